@@ -1,0 +1,1 @@
+"""Plain Python models. Nothing here imports a solver."""

@@ -1,0 +1,1 @@
+"""The PTO tile ops in plain Python."""

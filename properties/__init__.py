@@ -1,0 +1,1 @@
+"""The claims, each written once for every model."""

@@ -1,0 +1,1 @@
+"""Terms, loops and solvers, and the models that are written with them."""

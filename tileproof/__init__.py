@@ -1,0 +1,1 @@
+"""Formal verification of the PTO tile ISA."""
