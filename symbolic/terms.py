@@ -1,0 +1,248 @@
+"""The term DAG. Equal terms are one object, and constants are plain `bool`, `int` and `Bits`.
+
+Every integer term carries an interval that holds all its values. That is what lets ASL's unbounded
+integers become bit-vectors that cannot overflow.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import count
+from typing import Any, NamedTuple, TypeVar
+
+# A constant or a term. Models are written once for both, so the aliases only say which sort is meant.
+Value = Any
+Bool = Any
+Int = Any
+Word = Any
+
+sys.setrecursionlimit(max(sys.getrecursionlimit(), 20_000))
+
+
+class Unsupported(Exception):
+    """Something that cannot be expressed as a term. Never success."""
+
+
+class Sort(NamedTuple):
+    kind: str  # bool, int, bits, array or group
+    width: int = 0  # of the bits, or of an array's cells
+    length: int = 0
+
+
+BOOL, INT, GROUP = Sort("bool"), Sort("int"), Sort("group")
+
+BUILD: dict[str, Callable[..., Value]] = {}
+_Builder = TypeVar("_Builder", bound=Callable[..., Value])
+
+
+def builds(op: str) -> Callable[[_Builder], _Builder]:
+    """Register the simplifying constructor that rebuilds `op` from its arguments."""
+
+    def register(builder: _Builder) -> _Builder:
+        BUILD[op] = builder
+        return builder
+
+    return register
+
+
+def _operator(symbol: str, reflected: bool = False) -> Callable[[Any, Value], Value]:
+    if reflected:
+        return lambda self, other: BUILD[symbol](other, self)
+    return lambda self, other: BUILD[symbol](self, other)
+
+
+class _Operators:
+    __slots__ = ()
+    __add__, __radd__ = _operator("+"), _operator("+", True)
+    __sub__, __rsub__ = _operator("-"), _operator("-", True)
+    __mul__, __rmul__ = _operator("*"), _operator("*", True)
+    __and__, __rand__ = _operator("&"), _operator("&", True)
+    __or__, __ror__ = _operator("|"), _operator("|", True)
+    __xor__, __rxor__ = _operator("^"), _operator("^", True)
+
+
+class Bits(_Operators):
+    """A constant bit-vector. `value` is unsigned and already fits."""
+
+    __slots__ = ("value", "width")
+
+    def __init__(self, width: int, value: int) -> None:
+        self.width = width
+        self.value = value
+
+    def __eq__(self, other: object) -> bool:
+        if type(other) is Bits:
+            return self.width == other.width and self.value == other.value
+        return NotImplemented
+
+    def __hash__(self) -> int:
+        return hash((self.width, self.value))
+
+    def __repr__(self) -> str:
+        return f"Bits({self.width}, {self.value:#x})"
+
+
+class Term(_Operators):
+    __slots__ = ("args", "hi", "lo", "op", "serial", "sort", "support", "width")
+    op: str
+    args: tuple[Any, ...]
+    sort: Sort
+    width: int
+    lo: int
+    hi: int
+    serial: int
+    support: int  # one bit for each free variable
+
+    __hash__ = object.__hash__
+    __floordiv__, __rfloordiv__ = _operator("div"), _operator("div", True)
+    __mod__, __rmod__ = _operator("mod"), _operator("mod", True)
+    __lt__, __gt__ = _operator("lt"), _operator("lt", True)
+    __le__, __ge__ = _operator("<="), _operator("<=", True)
+
+    def __eq__(self, other: object) -> Any:
+        return BUILD["eq"](self, other)
+
+    def __ne__(self, other: object) -> Any:
+        return BUILD["not"](self == other)
+
+    def __neg__(self) -> Value:
+        return 0 - self
+
+    def __bool__(self) -> bool:
+        raise TypeError("a symbolic value has no truth value: use &, |, not_() or ite() for and, or, not, if")
+
+    def __repr__(self) -> str:
+        return _show(self, 4)
+
+
+def _show(value: Value, depth: int) -> str:
+    if type(value) is not Term:
+        return repr(value)
+    if value.op == "var":
+        return str(value.args[0])
+    return f"{value.op}({', '.join(_show(a, depth - 1) for a in value.args) if depth else '…'})"
+
+
+_interned: dict[tuple[Any, ...], Term] = {}
+_serials, _variable_bits = count(), count()
+BINDERS = frozenset({"search", "written", "tally"})  # their first argument declares the bound variables
+
+
+def bound_variables(binder: Term) -> tuple[Term, ...]:
+    variables: tuple[Term, ...] = binder.args[0].args[::3]
+    return variables
+
+
+def node(op: str, args: tuple[Any, ...], sort: Sort, lo: int = 0, hi: int = 0) -> Term:
+    """The one term with this operator and these arguments, unsimplified."""
+    key = (op, sort, args)
+    term = _interned.get(key)
+    if term is None:
+        term = _interned[key] = Term()
+        term.op, term.args, term.sort, term.width = op, args, sort, sort.width
+        term.lo, term.hi, term.serial = lo, hi, next(_serials)
+        term.support = 1 << next(_variable_bits) if op == "var" else support(args)
+        if op in BINDERS:
+            term.support &= ~support(bound_variables(term))
+    return term
+
+
+def variable(name: str, sort: Sort, lo: int = 0, hi: int = 0) -> Term:
+    return node("var", (name, lo, hi), sort, lo, hi)
+
+
+@builds("group")
+def group(*items: Value) -> Term:
+    # True and 1 hash alike, so the sort tells them apart.
+    flags = sum(1 << n for n, item in enumerate(items) if type(item) is bool)
+    return node("group", items, Sort("group", 0, flags))
+
+
+def support(values: Iterable[Value]) -> int:
+    mask = 0
+    for value in values:
+        if type(value) is Term:
+            mask |= value.support
+    return mask
+
+
+def is_op(value: Value, op: str) -> bool:
+    return type(value) is Term and value.op == op
+
+
+def same(a: Value, b: Value) -> bool:
+    """Whether two scalars are the same term or the same constant."""
+    return a is b or (type(a) is not Term and type(b) is not Term and bool(a == b))
+
+
+def sort_of(value: Value) -> Sort:
+    if type(value) is Term:
+        return value.sort
+    if type(value) is bool:
+        return BOOL
+    if type(value) is Bits:
+        return Sort("bits", value.width)
+    if isinstance(value, int):
+        return INT
+    raise Unsupported(f"a {type(value).__name__} value that depends on a symbolic condition")
+
+
+def interval(value: Int) -> tuple[int, int]:
+    return (value.lo, value.hi) if type(value) is Term else (int(value), int(value))
+
+
+def subterms(roots: Iterable[Value], within: int | None = None) -> Iterator[Term]:
+    """Each term once, arguments first. `within` keeps to terms that mention those variables."""
+    seen: set[Term] = set()
+    stack = [(root, False) for root in reversed(list(roots))]
+    while stack:
+        term, finished = stack.pop()
+        if finished:
+            yield term
+        elif type(term) is Term and term not in seen and (within is None or term.support & within):
+            seen.add(term)
+            stack.append((term, True))
+            stack.extend((argument, False) for argument in reversed(term.args))
+
+
+def rebuild(term: Term, args: list[Value]) -> Value:
+    for old, new in zip(term.args, args, strict=True):
+        if old is not new:
+            return BUILD[term.op](*args)
+    return term
+
+
+class Substitution:
+    """Replaces terms by values and simplifies again. Call it on many terms to share the work."""
+
+    def __init__(self, mapping: Mapping[Term, Value]) -> None:
+        self._mapping = mapping
+        self._done: dict[Term, Value] = dict(mapping)
+        self._mask = support(mapping) if all(key.support for key in mapping) else -1
+        self._incoming = support(mapping.values())
+
+    def __call__(self, value: Value) -> Value:
+        if type(value) is not Term or (self._mask != -1 and not value.support & self._mask):
+            return value
+        if value not in self._done:
+            rewrite = self._under(value) if value.op in BINDERS else self
+            self._done[value] = rebuild(value, [rewrite(argument) for argument in value.args])
+        return self._done[value]
+
+    def _under(self, binder: Term) -> Substitution:
+        bound = support(bound_variables(binder))
+        if not bound & (self._incoming | self._mask):
+            return self
+        reached = {
+            key: value
+            for key, value in self._mapping.items()
+            if not key.support & bound and not key.support & ~binder.support
+        }
+        if support(reached.values()) & bound:
+            raise Unsupported("a loop index would be captured by another loop")
+        return Substitution(reached)
+
+
+def substitute(value: Value, mapping: Mapping[Term, Value]) -> Value:
+    return Substitution(mapping)(value)
