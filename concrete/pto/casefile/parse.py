@@ -29,7 +29,7 @@ def parse_case(obj: Any, place: str) -> Case:
     root = Field(obj, f"{place} ({show(obj['id'])})" if named else place)
     # A later format may have other keys, so its number is the better complaint.
     version = root.members().get("format")
-    if version is not None and version.number() != 1:
+    if version is not None and version.optional(Field.number) not in (None, 1):
         version.expected("1, the only version of the format")
     keys = root.record(["format", "op", "args", "note", *_CASE_KEYS], required=["op", "args"])
     op = keys["op"].name(OPS, "op")

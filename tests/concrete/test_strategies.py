@@ -1,0 +1,54 @@
+"""The generated cases reach what the cross-checks rely on them to reach."""
+
+from collections import Counter
+from functools import cache
+from random import Random
+
+import pytest
+from hypothesis import find
+
+from concrete.pto.results import run
+from concrete.pto.vocabulary import OPS, DataType, Layout, Operand
+from tests.strategies import cases, random_case
+
+MEMORY_OPS = [op for op in OPS if op.startswith("M") or op == "TPREFETCH"]
+
+
+@cache
+def sample(op):
+    rng = Random(1)
+    return [random_case(rng, op) for _ in range(150)]
+
+
+@pytest.mark.parametrize("op", OPS)
+def test_each_outcome_of_an_op_is_generated_and_ok_is_the_commonest(op):
+    outcomes = Counter(run(case)["outcome"] for case in sample(op))
+    expected = {"ok", "illegal"}
+    if op in MEMORY_OPS:
+        expected |= {"fault", "spec_error"}
+    if op == "TSHUF":
+        expected |= {"spec_error"}
+    assert set(outcomes) == expected
+    assert outcomes.most_common(1)[0][0] == "ok"
+
+
+@pytest.mark.parametrize("outcome", ["ok", "illegal", "fault", "spec_error"])
+def test_hypothesis_finds_each_outcome(outcome):
+    find(cases("MGATHER"), lambda case: run(case)["outcome"] == outcome)
+
+
+def test_every_type_and_layout_is_generated_mostly_in_small_tiles():
+    tiles = [tile for op in OPS for case in sample(op) for tile in case.tiles.values()]
+    assert {tile.dtype for tile in tiles} == set(DataType)
+    assert {tile.layout for tile in tiles} == set(Layout)
+    assert sum(tile.capacity <= 512 for tile in tiles) > 0.8 * len(tiles)
+
+
+@pytest.mark.parametrize("op", ["TINSERT", "TPERMUTE", "MGATHER"])
+def test_awkward_operands_are_generated(op):
+    roles = [name for name, kind in OPS[op].items() if kind == Operand.TILE]
+    destinations = [c.tiles[c.args["destination"]] for c in sample(op) if c.args["destination"] in c.tiles]
+    assert any(len({case.args[role] for role in roles}) < len(roles) for case in sample(op))
+    assert any(tile.predicate for case in sample(op) for tile in case.tiles.values())
+    assert any(tile.stale for tile in destinations)
+    assert any(row >= tile.valid[0] for tile in destinations for row, _, _ in tile.writes())
