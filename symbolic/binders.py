@@ -9,7 +9,22 @@ from dataclasses import dataclass, field
 
 from symbolic import ops
 from symbolic.arrays import Write
-from symbolic.terms import BOOL, GROUP, INT, Bool, Int, Sort, Term, Value, builds, group, interval, node
+from symbolic.terms import (
+    BOOL,
+    GROUP,
+    INT,
+    Bool,
+    Int,
+    Sort,
+    Substitution,
+    Term,
+    Value,
+    builds,
+    group,
+    interval,
+    node,
+    support,
+)
 
 Point = tuple[Int, ...]
 
@@ -30,6 +45,18 @@ def indices(iterations: Term) -> tuple[Term, ...]:
 
 def inside(iterations: Term) -> Bool:
     return ops.and_(*(ops.between(first, index, last) for index, first, last in dimensions(iterations)))
+
+
+def at(iterations: Term, point: Point) -> Substitution:
+    """Turns what holds of an iteration in general into what holds of this one."""
+    return Substitution(dict(zip(indices(iterations), point, strict=True)))
+
+
+def holds_at(iterations: Term, condition: Bool, point: Point) -> Bool:
+    """Whether `point` is an iteration that meets `condition`."""
+    # Terms were simplified for indices within their intervals, so they say nothing of a point outside.
+    within = (ops.between(i.lo, x, i.hi) for i, x in zip(indices(iterations), point, strict=True))
+    return ops.and_(*within, at(iterations, point)(ops.and_(inside(iterations), condition)))
 
 
 def before(a: Point, b: Point, or_equal: bool = False) -> Bool:
@@ -62,6 +89,14 @@ def _coordinate(sought: Term, position: int) -> Int:
 def witness(sought: Term) -> Point:
     """The iteration that was found. If none was, any point."""
     return tuple(_coordinate(sought, position) for position in range(len(indices(sought.args[0]))))
+
+
+def exists(iterations: Term, condition: Bool) -> Bool:
+    """Whether some iteration meets `condition`. What is the same for all of them stays outside the search."""
+    bound = support(indices(iterations))
+    fixed = [part for part in ops.conjuncts(condition) if not support([part]) & bound]
+    varying = [part for part in ops.conjuncts(condition) if support([part]) & bound]
+    return ops.and_(*fixed, found(search(iterations, ops.and_(*varying))))
 
 
 @builds("written")

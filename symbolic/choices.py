@@ -5,7 +5,7 @@ from functools import cache
 
 from symbolic import ops
 from symbolic.binders import Function, Point
-from symbolic.terms import BOOL, INT, Bool, Int, Sort, Value
+from symbolic.terms import BOOL, INT, Bool, Int, Sort, Term, Value
 
 MOST_POSITIONS = 1 << 20
 
@@ -13,6 +13,10 @@ MOST_POSITIONS = 1 << 20
 @cache
 def _choice(occurrence: int, depth: int, sort: Sort, lo: int, hi: int) -> Function:
     return Function(f"choice{occurrence}", sort, lo, hi)
+
+
+def is_choice(term: Term) -> bool:
+    return term.op == "call" and term.args[0].name.startswith("choice")
 
 
 def _bijection(forward: Function, backward: Function) -> None:

@@ -18,9 +18,8 @@ from symbolic.choices import Choices, Recorded
 from symbolic.terms import Bool, Int, Term, Value, interval, sort_of
 from symbolic.values import merge
 
-# Up to this many iterations a loop is unrolled. A nest is summarised as a whole unless it is tiny.
-MOST_UNROLLED = 256
-MOST_UNROLLED_IN_NEST = 4
+# A loop is unrolled up to so many iterations: if their number is constant, if not, and around a nest.
+MOST_UNROLLED, MOST_UNROLLED_SYMBOLIC, MOST_UNROLLED_IN_NEST = 256, 17, 4
 # How far a loop with no summary is unrolled: in each dimension of a nest, and alone.
 FALLBACK_IN_NEST, FALLBACK_ALONE = 2, 4
 
@@ -168,16 +167,16 @@ class Run:
         most = interval(span.last - span.first + 1)[1]
         if span.limit is not None:
             most = min(most, span.limit + 1)
-        if not self.reasoner or most <= (MOST_UNROLLED_IN_NEST if nest else MOST_UNROLLED):
+        symbolic = type(span.last - span.first) is Term
+        short = MOST_UNROLLED_IN_NEST if nest else MOST_UNROLLED_SYMBOLIC if symbolic else MOST_UNROLLED
+        if not self.reasoner or most <= short:
             return self._unroll(site, span, state, body, most)
         recorded = len(self.failures)
         try:
             return self.reasoner.summarise(self, site, span, state, body, nest)
         except NoSummary as refusal:
-            if self.summarising:
-                raise
             del self.failures[recorded:]
-            if type(span.last - span.first) is Term:
+            if symbolic and (nest or tail or most > MOST_UNROLLED):
                 most = FALLBACK_IN_NEST if nest or tail else FALLBACK_ALONE
                 self.bound(site, span.last - span.first < most, most, str(refusal))
             return self._unroll(site, span, state, body, most)

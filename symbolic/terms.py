@@ -246,3 +246,12 @@ class Substitution:
 
 def substitute(value: Value, mapping: Mapping[Term, Value]) -> Value:
     return Substitution(mapping)(value)
+
+
+def transform(value: Value, change: Callable[[Term], Value]) -> Value:
+    """Rebuild from the leaves up, also under binders, passing each term through `change`."""
+    done: dict[Term, Value] = {}
+    for term in subterms([value]):
+        built = rebuild(term, [done[a] if type(a) is Term else a for a in term.args])
+        done[term] = change(built) if type(built) is Term else built
+    return done[value] if type(value) is Term else value

@@ -1,0 +1,269 @@
+"""Turn a formula with searches, tallies and array writes into a quantifier-free one.
+
+The result says less than the formula, never more: a fact about every iteration is used at finitely many
+points, and a product or an opaque function keeps only some of its laws. So `unsat` carries over, and
+`sat` is a candidate that must be replayed. Higher efforts use more points.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import reduce
+from math import gcd
+
+from symbolic import arithmetic, binders, bits, ops
+from symbolic.arrays import Write, select
+from symbolic.binders import Point
+from symbolic.choices import SHUFFLED, UNSHUFFLED
+from symbolic.matching import Matcher
+from symbolic.tallies import Tallies
+from symbolic.terms import (
+    BOOL,
+    INT,
+    Bool,
+    Int,
+    Substitution,
+    Term,
+    Unsupported,
+    Value,
+    Word,
+    group,
+    is_op,
+    rebuild,
+    same,
+    subterms,
+    support,
+    variable,
+)
+
+MOST_EFFORT = 3
+
+
+def propagate(formula: Bool) -> Bool:
+    """Use each conjunct to simplify the others."""
+    for _ in range(4):
+        if type(formula) is not Term:
+            break
+        atoms = [(p.args[0], False) if p.op == "not" else (p, True) for p in ops.conjuncts(formula)]
+        known = Substitution(dict(atoms))
+        simpler = ops.and_(
+            *(ops.eq(rebuild(atom, list(map(known, atom.args))), truth) for atom, truth in atoms)
+        )
+        if simpler is formula:
+            break
+        formula = simpler
+    return formula
+
+
+@dataclass
+class _Search:
+    term: Term
+    found: Bool
+    witness: Point
+    patterns: list[Term]
+    solved: bool = False  # its points follow from the cell that is read
+    used: set[Term] = field(default_factory=set)
+
+
+class Grounding:
+    def __init__(self, formula: Bool, points: Iterable[Point] = (), exact: bool = False) -> None:
+        """`points` are iterations worth a look. `exact` keeps products and inlines definitions."""
+        self.exact = exact
+        self.facts: list[Bool] = []
+        self.searches: dict[Term, _Search] = {}
+        # What the grounded formula mentions, each with the number of guesses that led to it.
+        self.calls: dict[Term, int] = {}
+        self.points: dict[Term, int] = {}
+        self._generation = 0
+        self._done: dict[Term, Value] = {}
+        self._reads: dict[tuple[Term, Int, Int, int], Word] = {}
+        self._products = arithmetic.Products(self.facts.append)
+        self._tallies = Tallies(self.ground, self.facts.append, self._note_point)
+        formula = propagate(formula)
+        self._absent = {
+            p.args[0].args[0] for p in ops.conjuncts(formula) if is_op(p, "not") and is_op(p.args[0], "found")
+        }
+        self.facts.append(self.ground(formula))
+        for point in points:
+            self._note_point(tuple(map(self.ground, point)))
+
+    @property
+    def formula(self) -> Bool:
+        self._tallies.settle()
+        return ops.and_(*self.facts)
+
+    def ground(self, value: Value) -> Value:
+        if type(value) is not Term or value.op == "var":
+            return value
+        if value not in self._done:
+            self._done[value] = self._ground(value)
+        return self._done[value]
+
+    def _ground(self, term: Term) -> Value:
+        match term.op:
+            case "select":
+                return self._read(term.args[0], self.ground(term.args[1]), 0, term.width)
+            case "extract" if is_op(term.args[0], "select"):
+                array, cell = term.args[0].args
+                return self._read(array, self.ground(cell), self.ground(term.args[1]), term.width)
+            case "found":
+                return self._search(term.args[0]).found
+            case "witness":
+                return self._search(term.args[0]).witness[term.args[1]]
+            case "total":
+                return self._tallies.total(term.args[0])
+            case "rank":
+                return self._tallies.rank(term.args[0], tuple(map(self.ground, term.args[1:])))
+            case "wide":
+                raise bits.too_wide(term)
+            case "ite" if type(condition := self.ground(term.args[0])) is bool:
+                return self.ground(term.args[1 if condition else 2])
+        if term.sort.kind not in ("bool", "int", "bits"):
+            raise Unsupported("a comparison of whole arrays")
+        built = rebuild(term, [self.ground(argument) for argument in term.args])
+        if term.op == "call" and is_op(built, "call"):
+            return self._call(built)
+        return self._products.abstract(built) if is_op(built, "mul") and not self.exact else built
+
+    def _call(self, call: Term) -> Value:
+        function, *args = call.args
+        new = call not in self.calls
+        self.calls.setdefault(call, self._generation)
+        if self.exact and function.definition:
+            return self.ground(function.definition(*args))
+        if new and function.facts:
+            # The calls that these facts mention get no facts of their own, or there would be no end.
+            self.facts.append(self._products.abstract_all(function.facts(call, *args), self.exact))
+        return call
+
+    def _read(self, array: Term, cell: Int, offset: Int, width: int) -> Word:
+        key = (array, cell, offset, width)
+        if key not in self._reads:
+            self._reads[key] = self._resolve(array, cell, offset, width)
+        return self._reads[key]
+
+    def _resolve(self, array: Term, cell: Int, offset: Int, width: int) -> Word:
+        match array.op:
+            case "var":
+                return bits.extract(select(array, cell), offset, width)
+            case "filled":
+                return self.ground(bits.extract(array.args[0], offset, width))
+            case "ite":
+                condition = self.ground(array.args[0])
+                return ops.ite(condition, *(self._read(a, cell, offset, width) for a in array.args[1:]))
+        stored = array.op == "store"
+        writes = [Write(*array.args[1:])] if stored else [Write(*w.args) for w in array.args[2:]]
+        # Read in pieces so small that each write covers a piece wholly or not at all.
+        piece = gcd(width, ops.stride(offset), *(gcd(w.value.width, ops.stride(w.offset)) for w in writes))
+        if piece < width:
+            pieces = [self._read(array, cell, offset + at, piece) for at in range(0, width, piece)]
+            return reduce(lambda low, high: bits.concat(high, low), pieces)
+        hits = [
+            ops.and_(w.guard, ops.eq(w.cell, cell), ops.between(0, offset - w.offset, w.value.width - width))
+            for w in writes
+        ]
+        found: Bool = True
+        there = Substitution({})
+        if not stored:
+            sought = binders.search(array.args[0], ops.or_(*hits), True)
+            if binders.found(sought) is False:
+                return self._read(array.args[1], cell, offset, width)
+            search = self._search(
+                sought, [w.cell for w, hit in zip(writes, hits, strict=True) if hit is not False], cell
+            )
+            found, there = search.found, binders.at(array.args[0], search.witness)
+        value = self._read(array.args[0 if stored else 1], cell, offset, width)
+        for write, hit in zip(writes, hits, strict=True):
+            wins = found if len(writes) == 1 and not stored else ops.and_(found, self.ground(there(hit)))
+            if wins is not False:
+                new = self.ground(there(bits.extract(write.value, offset - write.offset, width)))
+                value = ops.ite(wins, new, value)
+        return value
+
+    def _search(self, term: Term, cells: Iterable[Int] = (), cell: Int = None) -> _Search:
+        if term in self.searches:
+            return self.searches[term]
+        space, condition, _ = term.args
+        indices, name = binders.indices(space), f"search{len(self.searches)}"
+        witness = tuple(variable(f"{name}.{n}", INT, i.lo, i.hi) for n, i in enumerate(indices))
+        patterns = [
+            t for t in subterms([condition], support(indices)) if t.op == "call" and t.args[0].inverse
+        ]
+        found = False if term in self._absent else variable(name, BOOL)
+        search = self.searches[term] = _Search(term, found, witness, patterns)
+        if found is not False:
+            self.facts.append(ops.implies(found, self._holds_at(term, witness)))
+        matcher = Matcher(indices, self._tallies.unrank)
+        for point in [p for written in cells for p in matcher.points([written], [cell])]:
+            search.solved = True
+            self._use(search, point)
+        if found is not False and not search.solved:
+            self._note_point(witness)
+        return search
+
+    def _holds_at(self, search: Term, point: Point) -> Bool:
+        return self.ground(binders.holds_at(search.args[0], search.args[1], point))
+
+    def _use(self, search: _Search, point: Point) -> None:
+        """If this iteration meets the condition then the search finds one, and none beyond it."""
+        point = tuple(map(self.ground, point))
+        key = group(*point)
+        if key in search.used or key is group(*search.witness):
+            return
+        search.used.add(key)
+        early, late = (point, search.witness) if search.term.args[2] else (search.witness, point)
+        answered = ops.and_(search.found, binders.before(early, late, or_equal=True))
+        self.facts.append(ops.implies(self._holds_at(search.term, point), answered))
+
+    def _note_point(self, point: Point) -> None:
+        self.points.setdefault(group(*point), self._generation)
+
+    def use_everywhere(self, points: Iterable[Point]) -> None:
+        points = list(points)
+        self._tallies.enumerate(points)
+        for search in list(self.searches.values()):
+            for point in points:
+                if not search.solved and len(point) == len(search.witness):
+                    self._use(search, point)
+
+    def deepen(self, effort: int) -> bool:
+        """Use the searches at the points that up to `effort` guesses lead to. False if nothing is new."""
+        known = len(self.facts)
+        for generation in range(1, effort + 1):
+            self._generation = generation
+            self._follow_bijections()
+            calls = [call for call, age in self.calls.items() if age < generation]
+            points = [point.args for point, age in self.points.items() if age < generation]
+            for search in [search for search in self.searches.values() if not search.solved]:
+                for point in self._triggered(search, calls):
+                    self._use(search, point)
+                if effort == MOST_EFFORT or not search.patterns or len(search.witness) == 1:
+                    for point in points:
+                        if len(point) == len(search.witness):
+                            self._use(search, point)
+        return len(self.facts) > known
+
+    def _triggered(self, search: _Search, calls: list[Term]) -> list[Point]:
+        indices = binders.indices(search.term.args[0])
+        matcher, mask = Matcher(indices, self._tallies.unrank), support(indices)
+        points: list[Point] = []
+        for pattern in search.patterns:
+            fixed = [(n, self.ground(a)) for n, a in enumerate(pattern.args) if n and not support([a]) & mask]
+            for call in calls:
+                if call.args[0] is pattern.args[0] and all(same(call.args[n], a) for n, a in fixed):
+                    points += matcher.points([pattern], [call])
+        return points
+
+    def _follow_bijections(self) -> None:
+        """An iteration leads to its rank in each tally, and that to its place in each shuffle."""
+        counts = list({group(c.args[1]) for c in self.calls if c.args[0] is SHUFFLED})
+        generation, self._generation = self._generation, self._generation - 1
+        for point in [
+            point.args
+            for point, age in self.points.items()
+            if age == 0 and point not in self._tallies.unranked
+        ]:
+            for rank in self._tallies.ranks(point):
+                self._note_point((rank,))
+                for count in counts:
+                    self._note_point((self.ground(UNSHUFFLED(count.args[0], rank)),))
+        self._generation = generation

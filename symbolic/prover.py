@@ -1,0 +1,126 @@
+"""Decide formulas with loops in them, and serve a symbolic run: its assumptions, branches and summaries."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
+
+from symbolic import grounding, ops, summary
+from symbolic.binders import Point
+from symbolic.grounding import Grounding
+from symbolic.run import Body, Run, Site, Span, Step
+from symbolic.smtlib import only_integers
+from symbolic.solver import Answer, Solver
+from symbolic.terms import Bool, Substitution, Term, Value, substitute, subterms, variable
+
+
+def attempts(solver: Solver, formula: Bool, points: Iterable[Point] = (), first: int = 0) -> Iterator[Answer]:
+    """Answers at rising effort. Any `unsat` is final; a `sat` may be due to too little effort."""
+    grounded = Grounding(formula, points)
+    for effort in range(first, grounding.MOST_EFFORT + 1):
+        if grounded.deepen(effort) or effort == first:
+            yield solver.check(grounded.formula)
+
+
+_proved: dict[tuple[Solver, Term], bool] = {}
+
+
+def proves(solver: Solver, claim: Bool, effort: int = 2) -> bool:
+    """Whether the claim was shown to hold always. False says only that it was not shown."""
+    if type(claim) is not Term:
+        return bool(claim)
+    if (solver, claim) not in _proved:
+        answers = attempts(solver, ops.not_(claim))
+        _proved[solver, claim] = any(
+            a.status == "unsat" for _, a in zip(range(effort + 1), answers, strict=False)
+        )
+    return _proved[solver, claim]
+
+
+def proves_by_cases(solver: Solver, claim: Bool, keys: Sequence[Term]) -> bool:
+    """Prove a claim of nonlinear arithmetic over the integers, for each value of some small variables."""
+    cases = product(*(range(key.lo, key.hi + 1) for key in keys))
+    claims = dict.fromkeys(substitute(claim, dict(zip(keys, case, strict=True))) for case in cases)
+    for each in claims:
+        if (solver, each) not in _proved:
+            denial = Grounding(ops.not_(each), exact=True).formula
+            _proved[solver, each] = solver.check(denial, integers=only_integers(denial)).status == "unsat"
+        if not _proved[solver, each]:
+            return False
+    return True
+
+
+class _Domain:
+    """What is assumed of a few variables, such as one tile's descriptor, and what follows from it."""
+
+    def __init__(self, solver: Solver, assumption: Bool) -> None:
+        self._solver, self._assumption = solver, assumption
+        self._samples: list[Substitution] = []
+        self._decided: dict[Term, bool | None] = {}
+
+    def decide(self, condition: Term) -> bool | None:
+        if condition not in self._decided:
+            possible = [truth for truth in (True, False) if self._can_be(condition, truth)]
+            self._decided[condition] = possible[0] if len(possible) == 1 else None
+        return self._decided[condition]
+
+    def _can_be(self, condition: Term, truth: bool) -> bool:
+        if any(sample(condition) is truth for sample in self._samples):
+            return True
+        answer = self._solver.check(Grounding(ops.and_(self._assumption, ops.eq(condition, truth))).formula)
+        if answer.status == "sat":
+            self._samples.append(Substitution(answer.values))
+        return answer.status != "unsat"
+
+
+_domains: dict[tuple[Solver, Bool], _Domain] = {}
+
+
+class Prover:
+    """The assumptions of one obligation. A run that has one of these summarises its loops."""
+
+    def __init__(self, solver: Solver) -> None:
+        self.solver = solver
+        self.assumptions: list[Bool] = []
+        self.bounds: list[str] = []
+        self._domains: list[tuple[int, Substitution, _Domain]] = []
+
+    def assume(self, condition: Bool) -> None:
+        self.assumptions.append(condition)
+
+    def assume_of_few(self, condition: Bool, prefix: str) -> None:
+        """Assume something of the variables named `prefix...`, and let it prune branches on them alone."""
+        self.assume(condition)
+        names = [term for term in subterms([condition]) if term.op == "var"]
+        # Without the prefix, domains that differ only in it share what they have found out.
+        rename = Substitution(
+            {v: variable(v.args[0].removeprefix(prefix) + "'", v.sort, v.lo, v.hi) for v in names}
+        )
+        key = (self.solver, rename(condition))
+        if key not in _domains:
+            _domains[key] = _Domain(*key)
+        if type(condition) is Term:
+            self._domains.insert(0, (condition.support, rename, _domains[key]))
+
+    def bound(self, condition: Bool, description: str) -> None:
+        self.assume(condition)
+        if description not in self.bounds:
+            self.bounds.append(description)
+
+    def decide(self, condition: Term) -> Bool:
+        if not any(condition.support & mask for mask, _, _ in self._domains):
+            return condition
+        if condition.op == "not":
+            return ops.not_(self.decide(condition.args[0]))
+        for mask, rename, domain in self._domains:
+            if not condition.support & ~mask:
+                renamed = rename(condition)
+                decided = domain.decide(renamed) if type(renamed) is Term else renamed
+                return condition if decided is None else decided
+        return ops.and_(*map(self.decide, condition.args)) if condition.op == "and" else condition
+
+    def proves(self, claim: Bool) -> bool:
+        return proves(self.solver, claim) or proves(
+            self.solver, ops.implies(ops.and_(*self.assumptions), claim)
+        )
+
+    def summarise(self, run: Run, site: Site, span: Span, state: Value, body: Body, nest: bool) -> Step:
+        return summary.summarise(self.proves, run, site, span, state, body, nest)
