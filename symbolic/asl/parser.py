@@ -1,0 +1,171 @@
+"""Parses one declaration into a tree of `Node`s, whose kinds are the rule names of grammar.lark."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from lark import Lark, Token
+from lark.exceptions import UnexpectedToken
+
+from symbolic.asl.errors import AslError
+from symbolic.asl.tokens import KEYWORDS, TOKEN
+
+MAX_NESTING = 200
+"""The deepest nesting of brackets, statements and operators in one declaration."""
+
+_LEVELS = ("|| && ==> <=>", "== !=", "< <= > >=", "+ - OR XOR AND :: ++", "* / DIV DIVRM MOD << >>", "^")
+_PRECEDENCE = {operator: level for level, row in enumerate(_LEVELS) for operator in row.split()}
+_ASSOCIATIVE = frozenset(["||", "&&", "<=>", "+", "OR", "XOR", "AND", "::", "++", "*"])
+_LITERAL = re.compile(
+    r"""\d[\d_]*(\.\d[\d_]*)?|0x[\da-fA-F][\da-fA-F_]*|'[01 ]*'|"([^"\\]|\\[nt"\\])*+"|TRUE|FALSE""", re.ASCII
+)
+_MASK = re.compile(r"'([01x ]|\([01 ]+\))*+'")
+_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+
+
+class Node:
+    """`children` holds nodes, tokens (strings with a `line`) and None for each optional part left out."""
+
+    __slots__ = ("children", "depth", "kind", "line")
+
+    def __init__(self, kind: str, parts: list[Any]) -> None:
+        self.kind, self.children = str(kind), parts
+        line = depth = 0
+        # Lark splices rules named `_...` into their parent, and regrows them once per item of a list.
+        for part in () if kind[0] == "_" else parts:
+            if part is not None:
+                line = line or part.line
+                if type(part) is Node and part.depth > depth:
+                    depth = part.depth
+        self.line: int = line
+        self.depth: int = depth + 1
+        if depth >= MAX_NESTING:
+            raise _RejectedError(f"nested more than {MAX_NESTING} levels deep", line)
+
+    def walk(self) -> Iterator[Node]:
+        """This node and all below it."""
+        pending = [self]
+        while pending:
+            node = pending.pop()
+            yield node
+            pending.extend(part for part in node.children if type(part) is Node)
+
+
+class _RejectedError(Exception):
+    """A syntax error's message and line, before its file is known."""
+
+
+class _Builder:
+    """Lark calls the method named after a rule, and `Node` itself for the other rules."""
+
+    def plain_call(self, parts: list[Any]) -> Node:
+        return Node("call", [parts[0], None, parts[1]])
+
+    def chain(self, parts: list[Any]) -> Node:
+        """Applies precedence. A run of one operator stays flat: `binary` is [a, op, b, op, c, ...]."""
+        open_runs: list[list[Any]] = []
+        items = iter(parts)
+        operand: Node = next(items)
+
+        def close(above: int) -> Node:
+            closed = operand
+            while open_runs and _PRECEDENCE[open_runs[-1][1]] > above:
+                closed = Node("binary", [*open_runs.pop(), closed])
+            return closed
+
+        for item in items:
+            if type(item) is Node:  # `as` binds loosest: it takes everything to its left.
+                operand = Node("conversion", [close(-1), *item.children])
+                continue
+            operand = close(_PRECEDENCE[item])
+            if open_runs and _PRECEDENCE[previous := open_runs[-1][1]] == _PRECEDENCE[item]:
+                if previous != item or item not in _ASSOCIATIVE:
+                    raise _RejectedError(f"`{previous}` followed by `{item}` needs parentheses", item.line)
+                open_runs[-1] += [operand, item]
+            else:
+                open_runs.append([operand, item])
+            operand = next(items)
+        return close(-1)
+
+
+@functools.cache
+def _grammar() -> tuple[Lark, dict[str, str]]:
+    """The parser, and the terminal's name for each fixed spelling."""
+    lark = Lark(
+        Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8"),
+        parser="lalr",
+        lexer="basic",
+        start=["declaration", "header"],
+        tree_class=Node,
+        transformer=_Builder(),
+        cache=True,
+    )
+    terminals = {terminal.pattern.value: terminal.name for terminal in lark.terminals}
+    return lark, dict.fromkeys(_PRECEDENCE, "OPERATOR") | terminals
+
+
+def _classify(text: str, line: int) -> str:
+    if _LITERAL.fullmatch(text):
+        return "LITERAL"
+    if _NAME.fullmatch(text) and text not in KEYWORDS:
+        return "NAME"
+    if _MASK.fullmatch(text):
+        return "MASK"
+    if text.startswith("/*"):
+        raise _RejectedError("this comment is never closed", line)
+    raise _RejectedError(f"cannot read {text[:40]!a}", line)
+
+
+def _tokens(text: str, line: int, terminals: dict[str, str]) -> Iterator[Token]:
+    kinds = dict(terminals)
+    brackets: list[str] = []
+    half_closed = False
+    for word in TOKEN.findall(text):
+        if word == "\n":
+            line += 1
+            continue
+        kind = kinds.get(word)
+        if kind is None:
+            if word.startswith("//") or (word.startswith("/*") and word.endswith("*/", 2)):
+                line += word.count("\n")
+                continue
+            kind = kinds[word] = _classify(word, line)
+        # `]]` is one token only where it closes `[[`, so that `a[[x[0]]]` reads as it looks.
+        if word == "]":
+            if brackets and brackets[-1] == "[[":
+                half_closed = not half_closed
+                if half_closed:
+                    continue
+                word, kind = "]]", kinds["]]"]
+            del brackets[-1:]
+        elif half_closed:
+            raise _RejectedError("`[[` is closed by a single `]`", line)
+        elif word in ("[", "[["):
+            brackets.append(word)
+        yield Token(kind, word, line=line)
+        if word[0] == '"':
+            line += word.count("\n")
+
+
+def parse(text: str, file: str, line: int, start: str = "declaration") -> Node:
+    """Parses `text`, which begins on `line` of `file`, as a declaration or as a function's `header`."""
+    lark, terminals = _grammar()
+    parser = lark.parse_interactive(start=start)
+    token = Token("$END", "", line=line)
+    try:
+        for token in _tokens(text, line, terminals):
+            parser.feed_token(token)
+        tree: Node = parser.feed_token(Token("$END", "", line=token.line))
+    except UnexpectedToken as error:
+        found = f"unexpected `{error.token[:40]}`" if error.token else "the declaration ends too early"
+        spelling = {name: f"`{word}`" for word, name in terminals.items() if name != "OPERATOR"}
+        wanted = sorted(spelling.get(name, name.lower()) for name in error.expected if name != "$END")
+        hint = f"; expected {' or '.join(wanted)}" if 0 < len(wanted) <= 3 else ""
+        raise AslError(f"syntax error: {found}{hint}", file, error.token.line or line) from None
+    except _RejectedError as error:
+        raise AslError(f"syntax error: {error.args[0]}", file, error.args[1] or line) from None
+    return tree

@@ -1,0 +1,153 @@
+"""An ASL specification: its source files and an index of their declarations."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from concrete.errors import InputError
+from symbolic.asl.errors import AslError
+from symbolic.asl.index import ROUTINES, Declaration, declarations
+from symbolic.asl.tokens import significant
+
+MAX_FILE_BYTES = 64 << 20
+
+
+def read_source(path: str | os.PathLike[str]) -> str:
+    """The text of one ASL file."""
+    try:
+        if Path(path).exists() and not Path(path).is_file():
+            raise InputError(f"{path}: not a file")
+        with open(path, "rb") as stream:
+            data = stream.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    if len(data) > MAX_FILE_BYTES:
+        raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES >> 20} MiB for an ASL file")
+    try:
+        return data.decode("utf-8")
+    except UnicodeDecodeError as error:
+        raise AslError("not UTF-8 text", str(path), data.count(b"\n", 0, error.start) + 1) from None
+
+
+def _normalised(text: str) -> str:
+    text = text.removeprefix("\ufeff")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+class Spec:
+    """Immutable. Parsed bodies are kept on the declarations, so specs that share a file share them."""
+
+    def __init__(self) -> None:
+        self.sources: dict[str, str] = {}
+        """File name to text, without a byte-order mark and with LF line ends."""
+        self.declarations: dict[str, list[Declaration]] = {}
+        """More than one means overloads, or an `impdef` function and its `implementation`."""
+        self.labels: dict[str, Declaration] = {}
+        """Each enumeration label's type."""
+        self._by_file: dict[str, list[Declaration]] = {}
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Spec:
+        """Loads a checkout that has an `asl/` folder, a folder of ASL files, or one file."""
+        root = Path(path)
+        if not root.is_dir():
+            sources = {root.name: read_source(root)}
+        else:
+            folder = root / "asl" if (root / "asl").is_dir() else root
+            # A checkout and its asl/ folder give the same file names.
+            prefix = "asl/" if folder is not root or folder.resolve().name == "asl" else ""
+            files = sorted(file for file in folder.rglob("*.asl") if not file.is_dir())
+            sources = {prefix + file.relative_to(folder).as_posix(): read_source(file) for file in files}
+        spec = cls.from_sources(sources)
+        if not spec.declarations:
+            raise InputError(f"{path}: no ASL declarations here; give a spec checkout or one .asl file")
+        return spec
+
+    @classmethod
+    def from_sources(cls, sources: Mapping[str, str]) -> Spec:
+        spec = cls()
+        for name, text in sources.items():
+            spec._add_file(name, text)
+        return spec
+
+    def with_source(self, name: str, text: str) -> Spec:
+        """This spec with one more file, or with a new text for one that it has."""
+        spec = Spec()
+        if name not in self.sources:
+            spec.sources, spec._by_file = dict(self.sources), dict(self._by_file)
+            spec.declarations, spec.labels = dict(self.declarations), dict(self.labels)
+            spec._add_file(name, text)
+            return spec
+        for file, old in self.sources.items():
+            if file == name:
+                spec._add_file(name, text)
+            else:
+                spec._add_declarations(file, old, self._by_file[file])
+        return spec
+
+    def reachable(self, names: Iterable[str]) -> set[str]:
+        """The declared names that `names` mention, directly or not, themselves included.
+
+        A label stands for its type. A local or a field that is spelt like a declaration counts as a
+        mention, so the set may be too large but is never too small.
+        """
+        found: set[str] = set()
+        pending = list(names)
+        while pending:
+            name = pending.pop()
+            if name in self.labels:
+                pending.append(self.labels[name].name)
+            if name in self.declarations and name not in found:
+                found.add(name)
+                for declaration in self.declarations[name]:
+                    pending.extend(declaration.words - found)
+        return found
+
+    def fingerprint(self, name: str) -> str:
+        """A hash of the tokens of `name`'s declarations, blind to comments, layout and their order."""
+        texts = sorted("\0".join(significant(item.text)) for item in self.declarations.get(name, ()))
+        return hashlib.sha256("\0\0".join(texts).encode()).hexdigest()
+
+    def check_syntax(self, names: Iterable[str] | None = None) -> None:
+        """Parses the named declarations, or all, now instead of when they first run."""
+        for name in self.declarations if names is None else sorted(names):
+            for declaration in self.declarations.get(name, ()):
+                _ = declaration.tree
+
+    def _add_file(self, name: str, text: str) -> None:
+        text = _normalised(text)
+        self._add_declarations(name, text, list(declarations(name, text)))
+
+    def _add_declarations(self, file: str, text: str, found: list[Declaration]) -> None:
+        self.sources[file], self._by_file[file] = text, found
+        for new in found:
+            earlier = self.declarations.get(new.name, [])
+            for old in earlier:
+                if _clash(old, new):
+                    raise duplicate(new.name, old, new)
+            if new.name in self.labels and new.kind not in ROUTINES:
+                raise duplicate(new.name, self.labels[new.name], new)
+            self.declarations[new.name] = [*earlier, new]  # A new list: other specs share the old one.
+            for label in new.labels:
+                others = [old for old in self.declarations.get(label, ()) if old.kind not in ROUTINES]
+                if label in self.labels or others:
+                    raise duplicate(label, self.labels.get(label) or others[0], new)
+                self.labels[label] = new
+
+
+def _clash(old: Declaration, new: Declaration) -> bool:
+    """Clashes that the text shows. The executor finds overloads that differ only in a type's name."""
+    if old.kind not in ROUTINES or new.kind not in ROUTINES:
+        return old.kind not in ROUTINES and new.kind not in ROUTINES  # Functions have their own namespace.
+    return not overrides(old, new) and not overrides(new, old) and old.argument_types() == new.argument_types()
+
+
+def overrides(new: Declaration, old: Declaration) -> bool:
+    return "implementation" in new.qualifiers and "impdef" in old.qualifiers
+
+
+def duplicate(name: str, old: Declaration, new: Declaration) -> AslError:
+    return AslError(f"`{name}` is already defined at {old.file}:{old.line}", new.file, new.line)
