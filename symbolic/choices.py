@@ -5,7 +5,7 @@ from functools import cache
 
 from symbolic import ops
 from symbolic.binders import Function, Point
-from symbolic.terms import BOOL, INT, Bool, Int, Sort, Term, Value
+from symbolic.terms import BOOL, INT, Bool, Int, Sort, Term, Value, support
 
 MOST_POSITIONS = 1 << 20
 
@@ -67,8 +67,8 @@ class TakenLast(Choices):
         self.item, self.last = item, count - 1
 
     def choose(self, occurrence: int, indices: Point, base: Value, sort: Sort, lo: int, hi: int) -> Value:
-        if sort is not BOOL or len(indices) != 2:
-            return base
+        if sort is not BOOL or len(indices) != 2 or support(indices):
+            return super().choose(occurrence, indices, base, sort, lo, hi)  # `shuffled` steers a summary
         position, candidate = indices
         return ops.and_(ops.eq(position, self.item), ops.eq(candidate, self.last))
 

@@ -153,7 +153,8 @@ class Grounding:
         stored = array.op == "store"
         writes = [Write(*array.args[1:])] if stored else [Write(*w.args) for w in array.args[2:]]
         # Read in pieces so small that each write covers a piece wholly or not at all.
-        piece = gcd(width, ops.stride(offset), *(gcd(w.value.width, ops.stride(w.offset)) for w in writes))
+        lanes = [gcd(w.value.width, ops.stride(w.offset)) for w in writes if w.value.width < array.width]
+        piece = gcd(width, ops.stride(offset), *lanes) if lanes else width
         if piece < width:
             pieces = [self._read(array, cell, offset + at, piece) for at in range(0, width, piece)]
             return reduce(lambda low, high: bits.concat(high, low), pieces)

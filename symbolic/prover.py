@@ -1,6 +1,6 @@
 """Decide formulas with loops in them, and serve a symbolic run: its assumptions, branches and summaries."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import product
 
 from symbolic import grounding, ops, summary
@@ -12,26 +12,28 @@ from symbolic.solver import Answer, Solver
 from symbolic.terms import Bool, Substitution, Term, Value, substitute, subterms, variable
 
 
-def attempts(solver: Solver, formula: Bool, points: Iterable[Point] = (), first: int = 0) -> Iterator[Answer]:
-    """Answers at rising effort. Any `unsat` is final; a `sat` may be due to too little effort."""
+def refute(
+    solver: Solver, formula: Bool, points: Iterable[Point] = (), most_effort: int = grounding.MOST_EFFORT
+) -> Answer:
+    """Try to show that nothing satisfies `formula`. A `sat` may be due only to too little effort."""
     grounded = Grounding(formula, points)
-    for effort in range(first, grounding.MOST_EFFORT + 1):
-        if grounded.deepen(effort) or effort == first:
-            yield solver.check(grounded.formula)
+    grounded.deepen(1)
+    answer = solver.check(grounded.formula)
+    for effort in range(2, most_effort + 1):
+        if answer.status == "sat" and grounded.deepen(effort):
+            answer = solver.check(grounded.formula)
+    return answer
 
 
 _proved: dict[tuple[Solver, Term], bool] = {}
 
 
-def proves(solver: Solver, claim: Bool, effort: int = 2) -> bool:
+def proves(solver: Solver, claim: Bool) -> bool:
     """Whether the claim was shown to hold always. False says only that it was not shown."""
     if type(claim) is not Term:
         return bool(claim)
     if (solver, claim) not in _proved:
-        answers = attempts(solver, ops.not_(claim))
-        _proved[solver, claim] = any(
-            a.status == "unsat" for _, a in zip(range(effort + 1), answers, strict=False)
-        )
+        _proved[solver, claim] = refute(solver, ops.not_(claim), most_effort=2).status == "unsat"
     return _proved[solver, claim]
 
 

@@ -89,6 +89,7 @@ class Run:
         self.constant = reasoner is None and isinstance(self.choices, Recorded)
         self.path: Bool = True
         self.failures: list[Failure] = []
+        self.marks: list[Bool] = []
         self.indices: list[Int] = []  # of the loops now running, outermost first
         self.summarising = 0  # how many of them stand for every iteration at once
         self.extend_nest: Callable[[Site, Span, Value, Body, bool], Step] | None = None
@@ -117,6 +118,10 @@ class Run:
         failing = ops.and_(self.path, ops.not_(self.decide(condition)))
         if failing is not False:
             self.failures.append(Failure(site, failing))
+
+    def mark(self) -> None:
+        """Note that the run gets here with nothing failed yet. In a summarised loop: that it may."""
+        self.marks.append(ops.and_(self.path, ops.not_(self.failed)))
 
     @contextmanager
     def when(self, condition: Bool) -> Iterator[None]:

@@ -45,9 +45,13 @@ def summarise(
 ) -> Step:
     forgotten: dict[Path, Term] = {}
     start = state
+    marked = len(run.marks)
     for _ in range(_MOST_PASSES):
         once = _Pass()
-        once.step = _iterate(run, once, support(forgotten.values()), site, span, start, body, nest)
+        try:
+            once.step = _iterate(run, once, support(forgotten.values()), site, span, start, body, nest)
+        finally:
+            marks, run.marks[marked:] = ops.or_(*run.marks[marked:]), []
         going_on = ops.not_(once.step.stopped)
         changed = {
             path: old
@@ -55,6 +59,8 @@ def summarise(
             if path not in forgotten and not same(effects.assuming(going_on, new), old)
         }
         if not changed:
+            blind = support([marks]) & support(forgotten.values())
+            run.marks.append(run.path if blind else binders.exists(binders.space(*once.dimensions), marks))
             return _Summary(proves, run, site, state, forgotten, once).finish()
         for path, old in changed.items():
             forgotten[path] = _forget(f"@{run.summarising}.{len(forgotten)}", old)

@@ -126,12 +126,18 @@ def _show(value: Value, depth: int) -> str:
 
 _interned: dict[tuple[Any, ...], Term] = {}
 _serials, _variable_bits = count(), count()
+GLOBAL = "global "  # how the names of those variables start
 BINDERS = frozenset({"search", "written", "tally"})  # their first argument declares the bound variables
 
 
 def bound_variables(binder: Term) -> tuple[Term, ...]:
     variables: tuple[Term, ...] = binder.args[0].args[::3]
     return variables
+
+
+def _variable_bit(name: str) -> int:
+    # A spec's globals make thousands of variables that nothing needs to tell apart by their support.
+    return 1 if name.startswith(GLOBAL) else 2 << next(_variable_bits)
 
 
 def node(op: str, args: tuple[Any, ...], sort: Sort, lo: int = 0, hi: int = 0) -> Term:
@@ -142,7 +148,7 @@ def node(op: str, args: tuple[Any, ...], sort: Sort, lo: int = 0, hi: int = 0) -
         term = _interned[key] = Term()
         term.op, term.args, term.sort, term.width = op, args, sort, sort.width
         term.lo, term.hi, term.serial = lo, hi, next(_serials)
-        term.support = 1 << next(_variable_bits) if op == "var" else support(args)
+        term.support = _variable_bit(args[0]) if op == "var" else support(args)
         if op in BINDERS:
             term.support &= ~support(bound_variables(term))
     return term

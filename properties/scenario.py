@@ -1,0 +1,105 @@
+"""What a property is checked over. The engine knows systems only through these three classes.
+
+As they stand they serve a property whose inputs are all picked by name. The PTO ops subclass them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from concrete.errors import InputError
+from properties.picks import Picks
+from symbolic import ops
+from symbolic.choices import Choices
+from symbolic.grounding import Grounding
+from symbolic.prover import Prover
+from symbolic.run import Run, Site
+from symbolic.smtlib import only_integers
+from symbolic.solver import Solver
+from symbolic.terms import Bool
+
+if TYPE_CHECKING:
+    from properties.claims import Claim
+
+CaseData = dict[str, Any]  # a case as it stands in a file
+
+
+class Models(NamedTuple):
+    """The model that is proved, and the one on which the solver's answers must replay."""
+
+    symbolic: Any
+    concrete: Any
+
+
+class Scenario:
+    """The argument of a property. With a prover its values are terms; in a replay they are constants."""
+
+    def __init__(self, op: str, model: Any, pick: Picks, prover: Prover | None, split: Any = None) -> None:
+        self.op, self.model, self.pick, self.prover, self.split = op, model, pick, prover, split
+        self.assumptions: list[str] = []  # in words, for the report
+        self.possible = True  # False for a case whose pre-state the model cannot build
+
+    def new_run(self) -> Run:
+        return Run(self.prover, Choices()) if self.prover else Run()
+
+    def cases(self, formula: Bool, solver: Solver, smallest: bool) -> Iterator[CaseData]:
+        """Cases that may satisfy `formula`, the most promising first. The engine replays them."""
+        grounded = Grounding(formula, self.pick.points, exact=True)
+        grounded.deepen(2)
+        query = grounded.formula
+        answer = solver.check(query, integers=only_integers(query))
+        if answer.status == "sat":
+            case = {"format": 1, "op": self.op, "inputs": self.pick.inputs(answer.values)}
+            yield case if self.split is None else case | {"split": self.split}
+
+    def recorded(self, case: CaseData) -> CaseData:
+        """In a replay, the case as it is to be stored."""
+        return case
+
+    def locate(self, claim: Claim) -> Site | None:
+        """In a replay, the place in the model that the refuted claim points at."""
+        return None
+
+    def formula(self, *conditions: Bool) -> Bool:
+        return ops.and_(*(self.prover.assumptions if self.prover else ()), *conditions)
+
+
+class Domain:
+    """All inputs of an op, in splits that are proved one by one. A split here is a string or an integer."""
+
+    def __init__(self, splits: Sequence[Hashable] = (None,)) -> None:
+        self._splits = splits
+
+    def applies(self, op: str, models: Models) -> bool:
+        """False if the model lacks the op."""
+        return True
+
+    def splits(self, op: str, models: Models) -> Sequence[Any]:
+        return self._splits
+
+    def scenario(self, op: str, models: Models, split: Any, solver: Solver) -> Scenario:
+        return Scenario(op, models.symbolic, Picks(), Prover(solver), split)
+
+    def replay(self, op: str, models: Models, case: CaseData) -> Scenario:
+        split = case.get("split")
+        if split not in self._splits:
+            raise InputError(f"split: expected one of {', '.join(map(str, self._splits))}")
+        return Scenario(op, models.concrete, Picks(case["inputs"]), None, split)
+
+    def simpler(self, case: CaseData) -> Iterator[CaseData]:
+        """Slightly smaller cases. The engine keeps each one that still refutes the claim."""
+        inputs: Mapping[str, int] = case["inputs"]
+        for name, value in inputs.items():
+            for smaller in smaller_numbers(value):
+                yield case | {"inputs": {**inputs, name: smaller}}
+
+
+def smaller_numbers(value: int) -> Iterator[int]:
+    """Zero, one, the low half, and the number without each of its set bits, the highest first."""
+    size = abs(value)
+    halves = [size & (1 << size.bit_length() // 2) - 1, size >> 1, size - 1]
+    cleared = [size ^ 1 << n for n in reversed(range(size.bit_length())) if size >> n & 1]
+    for smaller in dict.fromkeys([0, 1, *halves[:2], *cleared, halves[2]]):
+        if 0 <= smaller < size:
+            yield smaller if value > 0 else -smaller

@@ -1,0 +1,197 @@
+"""From a property to its verdicts. Nothing here knows any one system.
+
+`proved` takes an unsatisfiable negation in every split, and for each claim a witness that replays.
+`refuted` takes a case that replays with no solver. Anything else is not success.
+"""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from properties.claims import Claim, Defect, Property
+from properties.scenario import CaseData, Models, Scenario
+from symbolic import ops
+from symbolic.prover import refute
+from symbolic.solver import Disagreement, Solver
+from symbolic.terms import Bits, Bool, Unsupported, Value
+from tileproof.results import PROVED, REFUTED, UNKNOWN, UNSUPPORTED, VACUOUS, Result
+
+# Shrinking a counterexample stops after this many replays, or this long.
+_MOST_REPLAYS, _MOST_SHRINK_SECONDS = 400, 10
+
+
+@dataclass
+class _Region:
+    """The inputs inside one known defect, if one is given, and outside some others."""
+
+    inside: Defect | None
+    outside: Sequence[Defect]
+
+    def condition(self, scenario: Scenario) -> Bool:
+        within = self.inside.condition(scenario) if self.inside else True
+        if within is False:
+            return False
+        return ops.and_(within, *(ops.not_(defect.condition(scenario)) for defect in self.outside))
+
+
+@dataclass
+class _Findings:
+    bounds: dict[str, None] = field(default_factory=dict)
+    assumptions: dict[str, None] = field(default_factory=dict)
+    doubt: str | None = None
+    reached: dict[str, bool] = field(default_factory=dict)  # by claim
+
+
+def check(prop: Property, models: Models, solver: Solver) -> list[Result]:
+    """One result for each known defect that is there, then one for all other inputs."""
+    results, present = [], []
+    for defect in prop.defects:
+        others = [other for other in prop.defects if other is not defect]
+        result = _Check(prop, models, solver, _Region(defect, others)).run()
+        if result.verdict != PROVED:
+            results.append(replace(result, known=defect.id))
+            present.append(defect)
+    rest = _Check(prop, models, solver, _Region(None, present)).run()
+    rest.outside = [defect.id for defect in present]
+    if rest.verdict == PROVED:
+        rest.fixed = [defect.id for defect in prop.defects if defect not in present]
+    return [*results, rest]
+
+
+def refuted_claim(prop: Property, scenario: Scenario, says: str | None = None) -> Claim | None:
+    """In a replay, the first claim that does not hold."""
+    claims = (claim for claim in prop.check(scenario) if says in (None, claim.says))
+    return next((claim for claim in claims if claim.given and not all(claim.parts)), None)
+
+
+def detail(claim: Claim) -> dict[str, Any]:
+    def shown(value: Value) -> Any:
+        return (
+            hex(value.value) if type(value) is Bits else value if type(value) in (bool, str) else int(value)
+        )
+
+    values = {"expected": claim.expected, "actual": claim.actual}
+    described = {name: shown(value) for name, value in values.items() if value is not None}
+    if claim.element:
+        described["element"] = list(claim.element)
+    if claim.address is not None:
+        described["address"] = hex(claim.address)
+    return described
+
+
+class _Check:
+    def __init__(self, prop: Property, models: Models, solver: Solver, region: _Region) -> None:
+        self.prop, self.models, self.solver, self.region = prop, models, solver, region
+        self.found = _Findings()
+
+    def run(self) -> Result:
+        started = time.monotonic()
+        try:
+            result = self._decide()
+        except Unsupported as error:
+            result = self._result(UNSUPPORTED, reason=str(error))
+            if site := getattr(error, "site", None):
+                result.where = site._asdict()
+        except Disagreement as error:
+            result = self._result(UNKNOWN, reason=f"the solvers disagree: {error}")
+        result.seconds = round(time.monotonic() - started, 2)
+        return result
+
+    def _result(self, verdict: str, **fields: Any) -> Result:
+        prop, bounds = self.prop, list(self.found.bounds)
+        scope = "bounded" if bounds else "all-shapes"
+        return Result(
+            prop.system, prop.op, prop.id, verdict, scope, bounds, list(self.found.assumptions), **fields
+        )
+
+    def _decide(self) -> Result:
+        for scenario, claim, given in self._claims():
+            for part in claim.parts:
+                formula = scenario.formula(given, ops.not_(part))
+                answer = refute(self.solver, formula, scenario.pick.points)
+                if answer.status == "unsat":
+                    continue
+                for case in scenario.cases(formula, self.solver, smallest=True):
+                    if self._refutes(case, claim.says):
+                        return self._refutation(self._shrink(case, claim.says), claim.says)
+                why = answer.reason or "the solver's counterexample does not replay"
+                self.found.doubt = self.found.doubt or f"{claim.says}: {why}"
+            if not self.region.inside and not self.found.reached[claim.says]:
+                self.found.reached[claim.says] = self._witness(scenario, claim, given)
+        if self.found.doubt:
+            return self._result(UNKNOWN, reason=self.found.doubt)
+        unreached = [says for says, reached in self.found.reached.items() if not reached]
+        if not self.region.inside and (unreached or not self.found.reached):
+            why = (
+                f"no input was found that tests the claim: {unreached[0]}"
+                if unreached
+                else "it claims nothing"
+            )
+            return self._result(VACUOUS, reason=why)
+        return self._result(PROVED)
+
+    def _claims(self) -> Iterator[tuple[Scenario, Claim, Bool]]:
+        prop = self.prop
+        for split in prop.domain.splits(prop.op, self.models):
+            scenario = prop.domain.scenario(prop.op, self.models, split, self.solver)
+            region = self.region.condition(scenario)
+            if region is False:
+                continue
+            claims = list(prop.check(scenario))
+            self.found.assumptions |= dict.fromkeys(scenario.assumptions)
+            self.found.bounds |= dict.fromkeys(scenario.prover.bounds if scenario.prover else ())
+            for claim in claims:
+                self.found.reached.setdefault(claim.says, False)
+                if (given := ops.and_(region, claim.given)) is not False:
+                    yield scenario, claim, given
+
+    def _replay(self, case: CaseData) -> Scenario | None:
+        scenario = self.prop.domain.replay(self.prop.op, self.models, case)
+        return scenario if scenario.possible and self.region.condition(scenario) else None
+
+    def _witness(self, scenario: Scenario, claim: Claim, given: Bool) -> bool:
+        """Whether some input reaches the claim, on the solver's word and on the replaying model's."""
+        for case in scenario.cases(scenario.formula(given), self.solver, smallest=False):
+            replayed = self._replay(case)
+            for again in self.prop.check(replayed) if replayed else ():
+                if again.says == claim.says and again.given:
+                    if not all(again.parts) and not self.found.doubt:
+                        self.found.doubt = f"{claim.says}: the two models disagree on {case}"
+                    return True
+        return False
+
+    def _refutes(self, case: CaseData, says: str) -> bool:
+        scenario = self._replay(case)
+        return scenario is not None and refuted_claim(self.prop, scenario, says) is not None
+
+    def _shrink(self, case: CaseData, says: str) -> CaseData:
+        deadline, replays = time.monotonic() + _MOST_SHRINK_SECONDS, 0
+        failed: list[CaseData] = []
+        while True:
+            for simpler in self.prop.domain.simpler(case):
+                if replays >= _MOST_REPLAYS or time.monotonic() > deadline:
+                    return case
+                if simpler not in failed:
+                    replays += 1
+                    if self._refutes(simpler, says):
+                        case = simpler
+                        break
+                    failed.append(simpler)
+            else:
+                return case
+
+    def _refutation(self, case: CaseData, says: str) -> Result:
+        scenario = self.prop.domain.replay(self.prop.op, self.models, case)
+        claim = refuted_claim(self.prop, scenario, says)
+        assert claim is not None
+        name = "-".join([self.prop.name, *([self.region.inside.id] if self.region.inside else [])]).lower()
+        case = {"format": 1, "id": name} | {k: v for k, v in scenario.recorded(case).items() if k != "id"}
+        site = scenario.locate(claim)
+        return self._result(
+            REFUTED,
+            reason=says,
+            counterexample=case | {"property": self.prop.id},
+            detail=detail(claim),
+            where=site._asdict() if site else None,
+        )

@@ -1,0 +1,43 @@
+"""The result of checking one property, and the exit status that a set of results calls for."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+PROVED, REFUTED, UNKNOWN, VACUOUS, UNSUPPORTED = "proved", "refuted", "unknown", "vacuous", "unsupported"
+HOLDS, FAILS, BAD_INPUT, UNDECIDED = 0, 1, 2, 3
+
+
+@dataclass
+class Result:
+    system: str
+    op: str
+    property: str
+    verdict: str
+    scope: str = "all-shapes"
+    bounds: list[str] = field(default_factory=list)
+    assumptions: list[str] = field(default_factory=list)
+    known: str | None = None  # the known defect that this result lies inside
+    outside: list[str] = field(default_factory=list)  # the known defects that it leaves out
+    fixed: list[str] = field(default_factory=list)
+    reason: str | None = None  # the refuted claim, or why there is no verdict
+    counterexample: dict[str, Any] | None = None
+    # Of a counterexample: `expected`, `actual`, and the `element` or `address` that they are of.
+    detail: dict[str, Any] = field(default_factory=dict)
+    where: dict[str, Any] | None = None
+    seconds: float = 0
+    cached: bool = False
+
+    def status(self) -> int:
+        if self.verdict == PROVED or (self.verdict == REFUTED and self.known):
+            return HOLDS
+        return FAILS if self.verdict == REFUTED else UNDECIDED
+
+    def to_json(self) -> dict[str, Any]:
+        return {key: value for key, value in asdict(self).items() if value}
+
+
+def exit_status(statuses: Iterable[int]) -> int:
+    """A failure wins over an undecided result, and nothing at all is undecided."""
+    seen = set(statuses)
+    return FAILS if FAILS in seen else HOLDS if seen == {HOLDS} else UNDECIDED
