@@ -1,1 +1,79 @@
 """Formal verification of the PTO tile ISA."""
+
+import sys
+import time
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from concrete.errors import InputError
+    from properties.claims import Claim, same
+    from symbolic.bits import const, extract, sint, uint
+    from symbolic.ops import among, and_, between, eq, implies, ite, not_, or_
+    from symbolic.terms import Unsupported
+    from tileproof.api import generate, property_of, prove, run
+    from tileproof.record import Report
+    from tileproof.replay import CaseResult
+    from tileproof.results import Result
+
+__version__ = "0.1.0"
+__all__ = [
+    "CaseResult",
+    "Claim",
+    "InputError",
+    "Report",
+    "Result",
+    "Unsupported",
+    "among",
+    "and_",
+    "between",
+    "const",
+    "eq",
+    "extract",
+    "generate",
+    "implies",
+    "ite",
+    "not_",
+    "or_",
+    "property_of",
+    "prove",
+    "run",
+    "same",
+    "sint",
+    "uint",
+]
+
+_IMPORTED = time.time()  # the cache distrusts source files that change after this
+
+# Loaded on first use, so that the command line starts quickly.
+_HOMES = {
+    "concrete.errors": ["InputError"],
+    "properties.claims": ["Claim", "same"],
+    "symbolic.bits": ["const", "extract", "sint", "uint"],
+    "symbolic.ops": ["among", "and_", "between", "eq", "implies", "ite", "not_", "or_"],
+    "symbolic.terms": ["Unsupported"],
+    "tileproof.api": ["generate", "property_of", "prove", "run"],
+    "tileproof.record": ["Report"],
+    "tileproof.replay": ["CaseResult"],
+    "tileproof.results": ["Result"],
+}
+
+
+class _Package(ModuleType):
+    def __getattr__(self, name: str) -> Any:
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(home), name)
+        raise AttributeError(f"module 'tileproof' has no attribute {name!r}")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        # Importing the module tileproof.generate would otherwise hide the function of that name.
+        if not (name in __all__ and isinstance(value, ModuleType)):
+            super().__setattr__(name, value)
+
+    def __dir__(self) -> list[str]:
+        return [*__all__, "__version__"]
+
+
+sys.modules[__name__].__class__ = _Package

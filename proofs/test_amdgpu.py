@@ -1,0 +1,5 @@
+SYSTEM = "amdgpu"
+
+
+def test(task, prove):
+    prove(task)

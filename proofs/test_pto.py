@@ -1,0 +1,5 @@
+SYSTEM = "pto"
+
+
+def test(task, prove):
+    prove(task)

@@ -1,0 +1,5 @@
+SYSTEM = "riscv-fli"
+
+
+def test(task, prove):
+    prove(task)

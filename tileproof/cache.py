@@ -1,0 +1,100 @@
+"""Verdicts kept between runs, under a hash of everything that they depend on.
+
+An entry is one checksummed file that is renamed into place. One that cannot be read or written is a miss.
+"""
+
+import hashlib
+import json
+import os
+import platform
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, replace
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import tileproof
+from symbolic.solver import Solver
+from tileproof.results import PROVED, REFUTED, Result
+from tileproof.systems import Task, ops_of
+
+PACKAGES = [
+    Path(__file__).resolve().parent.parent / name
+    for name in ("concrete", "symbolic", "properties", "tileproof")
+]
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def _source_files() -> dict[str, Path]:
+    return {
+        file.relative_to(package.parent).as_posix(): file
+        for package in PACKAGES
+        for file in package.rglob("*")
+        if file.is_file() and "__pycache__" not in file.parts
+    }
+
+
+def source_digest() -> str:
+    return digest({name: hashlib.sha256(f.read_bytes()).hexdigest() for name, f in _source_files().items()})
+
+
+def _source_is_loaded() -> bool:
+    """False once a file has been edited under this process, whose code may then be the old or the new."""
+    return all(file.stat().st_ctime <= tileproof._IMPORTED for file in _source_files().values())
+
+
+def _is_ours(function: Any) -> bool:
+    code = getattr(getattr(function, "func", function), "__code__", None)
+    return code is not None and any(Path(code.co_filename).resolve().is_relative_to(p) for p in PACKAGES)
+
+
+class Cache:
+    def __init__(self, solver: Solver, folder: Path | None = None) -> None:
+        self.folder = folder or Path(os.environ.get("TILEPROOF_CACHE") or ".tileproof")
+        libraries = {name: metadata.version(name) for name in ("lark", "pysmt")}
+        self._tool = [source_digest(), platform.python_version(), libraries, solver.names, solver.versions()]
+
+    def key(self, task: Task) -> str | None:
+        """None for a task that the hash of our own source does not describe."""
+        prop = task.prop
+        if not task.stock or not all(map(_is_ours, [prop.check, *(d.condition for d in prop.defects)])):
+            return None
+        reached = {op: task.models.symbolic.fingerprint(op) for op in ops_of(prop)} if task.spec else None
+        return digest([self._tool, prop.system, prop.op, prop.id, [d.id for d in prop.defects], reached])
+
+    def load(self, task: Task) -> list[Result] | None:
+        if (key := self.key(task)) is None:
+            return None
+        try:
+            entry = json.loads((self.folder / f"{key}.json").read_bytes())
+            results = [Result(**fields) for fields in entry["results"]]
+            if results and entry["checksum"] == _checksum(key, task, results):
+                return [replace(result, cached=True) for result in results]
+        except (OSError, ValueError, TypeError, LookupError, AttributeError, RecursionError):
+            pass
+        return None
+
+    def store(self, task: Task, results: Sequence[Result]) -> None:
+        key = self.key(task)
+        if key is None or any(result.verdict not in (PROVED, REFUTED) for result in results):
+            return
+        entry = {"checksum": _checksum(key, task, results), "results": [asdict(r) for r in results]}
+        with suppress(OSError):
+            if _source_is_loaded():
+                self.folder.mkdir(parents=True, exist_ok=True)
+                with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
+                    draft = Path(scratch, "entry")
+                    draft.write_text(json.dumps(entry), encoding="utf-8")
+                    draft.replace(self.folder / f"{key}.json")
+
+
+def _checksum(key: str, task: Task, results: Sequence[Result]) -> str:
+    # A fingerprint is blind to comments and layout, but a line number is not.
+    sources = task.spec.sources if task.spec else {}
+    pointed_at = [sources.get(result.where.get("file", "")) for result in results if result.where]
+    return digest([key, [asdict(result) for result in results], pointed_at])

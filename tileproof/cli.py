@@ -1,0 +1,82 @@
+"""The `tileproof` command. Only the chosen sub-command is imported, so that it starts quickly."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from difflib import get_close_matches
+from importlib import import_module
+from typing import NoReturn
+
+import tileproof
+from concrete.errors import InputError
+from tileproof.reports.text import plain
+from tileproof.results import BAD_INPUT, UNDECIDED
+
+# Each is a module of tileproof.commands, with `configure(parser)` and `main(args) -> exit status`.
+# One that needs to may also have its own `parse(parser, argv)`.
+COMMANDS = {
+    "prove": "prove the properties of ops, on the built-in models or on a spec's ASL",
+    "run": "run case files, and replay counterexamples",
+    "generate": "have the solver make cases for an op",
+    "asl": "run ASL tests against a spec",
+    "fli": "find a value among RISC-V's FLI constants",
+    "merge": "join the reports of `prove --shard`",
+}
+INTERRUPTED, BROKEN_PIPE = 130, 141  # as a shell reports death by these signals
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see `{self.prog} --help`")
+
+
+def _dispatch(argv: list[str]) -> int:
+    parser = _Parser(
+        prog="tileproof",
+        description=tileproof.__doc__,
+        epilog="exit status: 0 all holds, 1 something is refuted, 2 bad usage or input, 3 undecided",
+    )
+    parser.add_argument("--version", action="version", version=f"tileproof {tileproof.__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if argv[:1] == [name]:
+            module = import_module(f"tileproof.commands.{name}")
+            module.configure(command)
+            parse = getattr(module, "parse", _Parser.parse_intermixed_args)
+            return int(module.main(parse(command, argv[1:])))
+    if argv and (close := get_close_matches(argv[0].lower(), COMMANDS, n=1)):
+        raise InputError(f"unknown command {argv[0]!r}; did you mean {close[0]}?")
+    parser.parse_args(argv)
+    parser.error("the command must come first")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        status = _dispatch(list(sys.argv[1:] if argv is None else argv))
+        sys.stdout.flush()
+        return status
+    except KeyboardInterrupt:
+        return _stop("interrupted", INTERRUPTED)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again at exit
+        return BROKEN_PIPE
+    except InputError as error:
+        return _stop(str(error), BAD_INPUT)
+    except OSError as error:
+        from tileproof.runner import describe_os_error
+
+        return _stop(describe_os_error(error), BAD_INPUT)
+    except Exception as error:
+        # Python's own status for this is 1, which here would mean "refuted".
+        sys.excepthook(type(error), error, error.__traceback__)
+        return _stop("internal error; nothing was decided", UNDECIDED)
+
+
+def _stop(message: str, status: int) -> int:
+    print(f"tileproof: {plain(message)}", file=sys.stderr)
+    return status

@@ -1,0 +1,1 @@
+"""One module for each sub-command, and the options that they share."""

@@ -1,0 +1,15 @@
+from argparse import ArgumentParser, Namespace
+
+from tileproof import shards
+from tileproof.commands import options, publish
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("reports", nargs="+", type=options.path, metavar="REPORT", help="a shard's JSON")
+    publish.add_options(parser)
+
+
+def main(args: Namespace) -> int:
+    for output in (args.json, args.html, args.markdown, args.junit):
+        options.keep_inputs(output, args.reports)
+    return publish.publish(shards.merge(args.reports), args)

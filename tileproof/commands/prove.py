@@ -1,0 +1,50 @@
+from argparse import ArgumentParser, Namespace
+
+from tileproof import counterexamples, shards, systems
+from tileproof.cache import Cache
+from tileproof.commands import options, publish
+from tileproof.proving import decide_all, empty_report, make_solver
+from tileproof.reports.progress import Progress
+from tileproof.reports.wording import label
+from tileproof.results import Result
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "names", nargs="*", metavar="NAME", help=f"an op, or {', '.join(systems.SYSTEMS)} (default: all)"
+    )
+    parser.add_argument("--property", action="append", metavar="ID", help="only this one; may be repeated")
+    options.add_spec(parser)
+    options.add_solver(parser)
+    options.add_jobs(parser)
+    parser.add_argument("--shard", metavar="I/N", help="do the Ith of N equal parts; see `merge`")
+    parser.add_argument("--no-cache", action="store_true", help="neither read nor keep earlier verdicts")
+    parser.add_argument(
+        "--out",
+        type=options.output_folder,
+        default=counterexamples.FOLDER,
+        metavar="DIR",
+        help="where counterexamples go (default: %(default)s)",
+    )
+    publish.add_options(parser)
+
+
+def main(args: Namespace) -> int:
+    for output in (args.json, args.html, args.markdown, args.junit):
+        options.keep_inputs(output, [args.spec])
+    solver = make_solver(args.solver, args.timeout, args.smt2)
+    plan = systems.select(args.names, args.property or (), options.load_spec(args.spec))
+    tasks, report = plan.tasks, empty_report(plan, solver, args.spec)
+    if args.shard is not None:
+        tasks, report.shard = shards.split(tasks, args.shard)
+    cache = None if args.no_cache else Cache(solver)
+    saved = {}
+
+    def done(results: list[Result]) -> None:
+        # Saved as they come, so that an interrupted run keeps what it has found.
+        saved.update({id(result): counterexamples.save(result, args.out, plan.spec) for result in results})
+        progress.advance(f"{results[0].op} {results[0].property}: {', '.join(map(label, results))}")
+
+    with Progress(len(tasks)) as progress:
+        report.results = decide_all(tasks, solver, cache, args.jobs, done, progress.refresh)
+    return publish.publish(report, args, [saved[id(result)] for result in report.results])

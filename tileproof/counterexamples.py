@@ -1,0 +1,31 @@
+"""Saving counterexamples as files."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from symbolic.asl.spec import Spec
+from tileproof.results import Result
+
+FOLDER = "counterexamples"
+
+
+@dataclass(frozen=True)
+class Saved:
+    case: Path
+    point: Path | None = None  # the AVS point
+    no_point: str | None = None  # why a PTO case has none
+
+
+def save(result: Result, folder: Path, spec: Spec | None = None) -> Saved | None:
+    """Write the result's case, if it has one."""
+    if not (case := result.counterexample):
+        return None
+    name = re.sub(r"[^a-z0-9_.-]+", "-", str(case["id"]).lower()).strip(".-")
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / f"{name}.json"
+    # One key to a line: fully indented, a tile would take a line for each element.
+    lines = ",\n".join(f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in case.items())
+    path.write_text(f"{{\n{lines}\n}}\n", encoding="utf-8")
+    return Saved(path)

@@ -1,0 +1,73 @@
+"""Deciding a plan's properties: from the cache where it can, and on every core where it cannot."""
+
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from os import PathLike
+from pathlib import Path
+
+import tileproof
+from concrete.errors import InputError
+from symbolic.solver import Solver
+from tileproof import engine
+from tileproof.cache import Cache, digest, source_digest
+from tileproof.record import Report
+from tileproof.results import UNKNOWN, Result
+from tileproof.runner import map_tasks
+from tileproof.systems import Plan, Task
+
+_MOST_SECONDS = 1_000_000  # solvers keep their limit in 32 bits of milliseconds
+
+
+def make_solver(
+    names: Sequence[str] | None = None, timeout: float | None = None, smt2: str | PathLike[str] | None = None
+) -> Solver:
+    """What is not given takes Solver's own default."""
+    seconds = Solver.seconds if timeout is None else timeout
+    if type(seconds) not in (int, float) or not 0.001 <= seconds <= _MOST_SECONDS:
+        raise InputError(f"timeout: expected seconds from 0.001 to {_MOST_SECONDS}, got {timeout!r}")
+    chosen = tuple(dict.fromkeys(str(name).casefold() for name in names)) if names else Solver().names
+    return Solver(chosen, seconds, None if smt2 is None else Path(smt2))
+
+
+def decide(task: Task, solver: Solver, cache: Cache | None = None) -> list[Result]:
+    """One property, in this process."""
+    if solver.export:  # a cached verdict has no queries to export
+        cache = None
+    if cache and (kept := cache.load(task)):
+        return kept
+    results = engine.check(task.prop, task.models, solver)
+    if cache:
+        cache.store(task, results)
+    return results
+
+
+def decide_all(
+    tasks: Sequence[Task],
+    solver: Solver,
+    cache: Cache | None = None,
+    jobs: int | None = None,
+    done: Callable[[list[Result]], object] = lambda results: None,
+    tick: Callable[[], object] = lambda: None,
+) -> list[Result]:
+    """The results in the order of the tasks. `done` sees each property's as they come."""
+    stream = map_tasks(
+        lambda task: decide(task, solver, cache),
+        tasks,
+        lost=lambda task, why: [Result(task.prop.system, task.prop.op, task.prop.id, UNKNOWN, reason=why)],
+        jobs=jobs,
+        group=lambda task: (task.prop.system, task.prop.op),  # a process keeps an op's transitions
+        tick=tick,
+    )
+    found = {}
+    with closing(stream):
+        for index, results in stream:
+            found[index] = results
+            done(results)
+    return [result for index in range(len(tasks)) for result in found[index]]
+
+
+def empty_report(plan: Plan, solver: Solver, spec_path: str | PathLike[str] | None = None) -> Report:
+    """A report that says what is about to be proved, and with what."""
+    tool = {"version": tileproof.__version__, "source": source_digest()}
+    spec = {"path": str(spec_path or ""), "sha256": digest(plan.spec.sources)} if plan.spec else None
+    return Report([], plan.absent, tool, solver.versions(), spec)

@@ -1,0 +1,138 @@
+"""Running cases on a model, and replaying counterexamples against the property that they name."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from concrete.errors import InputError
+from concrete.pto import results as concrete
+from concrete.pto.case import Case
+from concrete.pto.casefile import parse_case, to_json
+from concrete.pto.casefile.fields import Field
+from concrete.pto.vocabulary import OPS
+from properties.claims import Property
+from properties.scenario import CaseData, Models
+from symbolic.terms import Unsupported
+from tileproof import engine, systems
+from tileproof.results import FAILS, HOLDS, UNDECIDED
+from tileproof.runner import map_tasks
+
+if TYPE_CHECKING:
+    from symbolic.asl.spec import Spec
+
+MODELS = ("concrete", "symbolic")
+
+
+@dataclass
+class CaseResult:
+    id: str
+    result: dict[str, Any] | None = None  # shaped like `expect`
+    met: bool | None = None  # None if the case has no `expect`
+    mismatch: str | None = None
+    error: str | None = None  # why the case could not be run
+    # For a counterexample: its property, whether it still refutes it, and then which claim.
+    property: str | None = None
+    refutes: bool | None = None
+    reason: str | None = None
+    detail: dict[str, Any] = field(default_factory=dict)
+
+    def status(self) -> int:
+        return FAILS if self.met is False else UNDECIDED if self.error else HOLDS
+
+    def to_json(self) -> dict[str, Any]:
+        given = {key: value for key, value in asdict(self).items() if value not in (None, {})}
+        return {"id": self.id, "result": self.result} | given
+
+
+@dataclass(frozen=True)
+class _Entry:
+    id: str
+    data: CaseData
+    case: Case | None  # None if it is only a property's inputs
+    prop: Property | None
+
+
+def run_cases(
+    objects: Sequence[tuple[str, Any]],
+    model: str | None = None,
+    spec: "Spec | None" = None,
+    jobs: int | None = None,
+) -> list[CaseResult]:
+    """`objects` are as `read_objects` gives them. All are read before any is run."""
+    model = systems.resolve(model, MODELS, "model") if model else "symbolic" if spec else "concrete"
+    if spec and model == "concrete":
+        raise InputError("the concrete model does not read a spec; give the model or the spec, not both")
+    entries = [_entry(place, obj) for place, obj in objects]
+    involved = {entry.prop.system for entry in entries if entry.prop}
+    if model == "symbolic":
+        involved.add(systems.PTO)
+    models = {system: systems.models_of(system, spec) for system in involved}
+    execute: Callable[[Case], dict[str, Any]] = concrete.run
+    if model == "symbolic":
+        from properties.pto.execution import run_case
+
+        execute = partial(run_case, model=models[systems.PTO].symbolic)
+    stream = map_tasks(
+        lambda entry: _run(entry, execute, models),
+        entries,
+        lost=lambda entry, why: CaseResult(entry.id, error=why),
+        jobs=jobs,
+    )
+    return [result for _, result in sorted(stream, key=lambda pair: pair[0])]
+
+
+def _entry(place: str, obj: Any) -> _Entry:
+    is_op = isinstance(obj, dict) and ("args" in obj or str(obj.get("op")).strip().upper() in OPS)
+    if is_op or not isinstance(obj, dict) or "property" not in obj:
+        case = parse_case(obj, place)
+        owned = systems.named(case.op) if case.property else []
+        prop = next((p for p in owned if p.id == str(case.property).casefold()), None)
+        return _Entry(case.id, to_json(case) | {"inputs": case.inputs}, case, prop)
+    allowed = ["format", "id", "op", "property", "inputs", "split", "note"]
+    keys = Field(obj, place).record(allowed, ["op", "property", "inputs"])
+    if "format" in keys:
+        keys["format"].integer(1, 1)
+    everything = [prop for system in systems.SYSTEMS for prop in systems.properties_of(system)]
+    op = keys["op"].name(dict.fromkeys(prop.op for prop in everything), "op")
+    by_id = {prop.id: prop for prop in everything if prop.op == op}
+    prop = by_id[keys["property"].name(by_id, "property")]
+    inputs = {
+        name: int(member.value) if isinstance(member.value, bool) else member.number()
+        for name, member in keys["inputs"].members().items()
+    }
+    data = obj | {"op": op, "inputs": inputs}
+    return _Entry(keys["id"].text() if "id" in keys else place, data, None, prop)
+
+
+def _run(entry: _Entry, execute: Callable[[Case], dict[str, Any]], models: dict[str, Models]) -> CaseResult:
+    outcome = CaseResult(entry.id, property=entry.prop.id if entry.prop else entry.data.get("property"))
+    try:
+        if case := entry.case:
+            outcome.result = execute(case)
+            if case.expect is not None:
+                outcome.mismatch = concrete.mismatch(case, outcome.result, execute)
+                outcome.met = outcome.mismatch is None
+        if entry.prop:
+            _replay(entry, entry.prop, models[entry.prop.system], outcome)
+        elif outcome.property:
+            outcome.reason = "it is not one of the built-in properties"
+    except Unsupported as error:
+        outcome.error = f"unsupported: {error}"
+    return outcome
+
+
+def _replay(entry: _Entry, prop: Property, models: Models, outcome: CaseResult) -> None:
+    if not prop.domain.applies(prop.op, models):
+        outcome.reason = "it needs a spec that has its ops"
+        if not entry.case:
+            outcome.error = f"{prop.id} was not replayed: {outcome.reason}"
+        return
+    try:
+        scenario = prop.domain.replay(prop.op, models, entry.data)
+    except InputError as error:
+        raise InputError(f"case {entry.id!r}: {error}") from None
+    claim = engine.refuted_claim(prop, scenario) if scenario.possible else None
+    outcome.refutes = claim is not None
+    if claim:
+        outcome.reason, outcome.detail = claim.says, engine.detail(claim)

@@ -1,0 +1,160 @@
+"""A map over tasks in forked workers. It knows nothing of what the tasks are.
+
+Workers inherit the function and the tasks, so only results need to be picklable.
+"""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+import traceback
+from collections import deque
+from collections.abc import Callable, Generator, Hashable, Sequence
+from contextlib import suppress
+from multiprocessing.connection import Connection, wait
+from pathlib import Path
+from typing import Any, TypeVar
+
+from concrete.errors import InputError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_TICK_SECONDS = 0.25
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def map_tasks(
+    work: Callable[[T], R],
+    tasks: Sequence[T],
+    *,
+    lost: Callable[[T, str], R],
+    jobs: int | None = None,
+    group: Callable[[T], Hashable] | None = None,
+    tick: Callable[[], object] = lambda: None,
+) -> Generator[tuple[int, R], None, None]:
+    """Each task's index and result, as they come. Closing the generator stops the workers.
+
+    If `work` crashes or its process dies, `lost(task, why)` stands for the result. An InputError or OSError
+    ends the whole map. Tasks of one `group` go to one worker, unless another would stand idle.
+    `tick` is called while waiting: a progress display needs no thread, which would be unsafe to fork.
+    """
+    if jobs is not None and (type(jobs) is not int or jobs < 1):
+        raise InputError(f"jobs: expected a whole number from 1, got {jobs!r}")
+    groups: dict[Hashable, deque[int]] = {}
+    for index, task in enumerate(tasks):
+        groups.setdefault(group(task) if group else None, deque()).append(index)
+    queues = list(groups.values())
+    workers: list[_Worker] = []
+    try:
+        while True:
+            while len(workers) < min(jobs or cores(), len(tasks)) and any(queues):
+                workers.append(_Worker(lambda index: work(tasks[index])))
+                workers[-1].take(queues, workers)
+            busy = {worker.pipe: worker for worker in workers if worker.task is not None}
+            if not busy:
+                return
+            ready = wait(list(busy), _TICK_SECONDS)
+            tick()
+            for worker in [worker for pipe, worker in busy.items() if pipe in ready]:
+                assert worker.task is not None
+                index, (kind, value) = worker.task, worker.receive()
+                if kind == "refused":
+                    raise InputError(value)
+                if kind == "died":
+                    workers.remove(worker)
+                else:
+                    worker.take(queues, workers)
+                yield index, value if kind == "done" else lost(tasks[index], value)
+    finally:
+        for worker in workers:
+            worker.stop()
+
+
+def describe_os_error(error: OSError) -> str:
+    return f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
+
+
+class _Worker:
+    def __init__(self, work: Callable[[int], Any]) -> None:
+        self.task: int | None = None
+        self.queue: deque[int] = deque()
+        self.pipe, theirs = multiprocessing.Pipe()
+        self._process = multiprocessing.get_context("fork").Process(
+            target=_serve, args=(work, theirs, os.getpid())
+        )
+        # A Ctrl-C must not reach the child before it has left the terminal's process group.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        try:
+            self._process.start()
+            theirs.close()
+        finally:
+            try:
+                signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+            except KeyboardInterrupt:
+                self.stop()
+                raise
+
+    def take(self, queues: list[deque[int]], workers: list["_Worker"]) -> None:
+        """Start on the next task: of this worker's group, else of a new one, else of the longest."""
+        if not self.queue:
+            free = [queue for queue in queues if queue and all(queue is not w.queue for w in workers)]
+            self.queue = max(free or queues, key=len)
+        self.task = self.queue.popleft() if self.queue else None
+        if self.task is not None:
+            with suppress(OSError):  # if it has died, `receive` says so
+                self.pipe.send(self.task)
+
+    def receive(self) -> tuple[str, Any]:
+        try:
+            kind, value = self.pipe.recv()
+        except (EOFError, OSError):
+            self.stop()
+            code = self._process.exitcode or 0
+            how = signal.strsignal(-code) if code < 0 else f"exit status {code}"
+            return "died", f"the worker process died ({how})"
+        return kind, value
+
+    def stop(self) -> None:
+        if self.pipe.closed:
+            return
+        if self._process.pid:
+            with suppress(OSError):  # the group holds the worker's solver too
+                os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.kill()
+            self._process.join()
+        self.pipe.close()
+
+
+def _serve(work: Callable[[int], Any], pipe: Connection, parent: int) -> None:
+    os.setpgid(0, 0)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
+    with suppress(EOFError, OSError):
+        while True:
+            index = pipe.recv()
+            try:
+                result = work(index)
+                sys.stdout.flush()  # workers are killed, not asked to leave
+                pipe.send(("done", result))
+            except InputError as error:
+                pipe.send(("refused", str(error)))
+            except OSError as error:
+                pipe.send(("refused", describe_os_error(error)))
+            except Exception as error:
+                frame = traceback.extract_tb(error.__traceback__)[-1]
+                place = f"{Path(frame.filename).name}:{frame.lineno}"
+                pipe.send(("crashed", f"internal error at {place}: {type(error).__name__}: {error}"[:300]))
+
+
+def _die_with(parent: int) -> None:
+    """A parent that is killed outright cannot stop its workers, so each one watches for that."""
+    while os.getppid() == parent:
+        time.sleep(_TICK_SECONDS)
+    os.killpg(0, signal.SIGKILL)

@@ -1,0 +1,126 @@
+"""The systems that can be proved, and the choice of their properties by name."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+
+from concrete.errors import InputError
+from concrete.pto.casefile.fields import show, suggestion
+from properties.claims import Property
+from properties.scenario import Models
+from symbolic.asl.spec import Spec
+
+PTO = "pto"
+# Each module has `SUITE`, and `MODELS` or, for PTO, `models(spec)`.
+SYSTEMS = {PTO: "properties.pto", "riscv-fli": "properties.riscv_fli", "amdgpu": "properties.amdgpu"}
+
+
+@dataclass(frozen=True)
+class Task:
+    prop: Property
+    models: Models
+    spec: Spec | None = None
+    # The property and the models are both the registry's own. Nothing else may be cached.
+    stock: bool = False
+
+
+@dataclass
+class Plan:
+    tasks: list[Task] = field(default_factory=list)
+    # Each property that needs ops which the spec lacks, with those ops.
+    skipped: list[tuple[Property, list[str]]] = field(default_factory=list)
+    spec: Spec | None = None
+
+    @property
+    def absent(self) -> list[str]:
+        return list(dict.fromkeys(op for _, missing in self.skipped for op in missing))
+
+
+def properties_of(system: str) -> list[Property]:
+    return list(import_module(SYSTEMS[system]).SUITE.properties)
+
+
+def models_of(system: str, spec: Spec | None = None) -> Models:
+    module = import_module(SYSTEMS[system])
+    models: Models = module.models(spec) if system == PTO else module.MODELS
+    return models
+
+
+def ops_of(prop: Property) -> list[str]:
+    """The ops that a property involves: for a law, more than its own."""
+    involved = getattr(prop.domain, "ops", None)
+    return list(dict.fromkeys([prop.op, *(involved(prop.op) if involved else ())]))
+
+
+def resolve(name: str, valid: Collection[str], what: str) -> str:
+    """The one of `valid` that `name` spells, in any letter case."""
+    for candidate in valid:
+        if candidate.casefold() == name.strip().casefold():
+            return candidate
+    raise InputError(f"unknown {what} {show(name)}; {suggestion(name, valid)}")
+
+
+def named(name: str) -> list[Property]:
+    """The properties of a system or of an op."""
+    for system in SYSTEMS:
+        if system == name.strip().casefold():
+            return properties_of(system)
+    ops: list[str] = []
+    for system in SYSTEMS:  # one at a time, as each costs an import
+        everything = properties_of(system)
+        if found := [prop for prop in everything if prop.op.casefold() == name.strip().casefold()]:
+            return found
+        ops += [prop.op for prop in everything]
+    raise InputError(f"unknown op or system {show(name)}; {suggestion(name, [*SYSTEMS, *ops])}")
+
+
+def select(names: Sequence[str] = (), ids: Sequence[str] = (), spec: Spec | None = None) -> Plan:
+    """With no names, every system; or PTO alone if there is a spec."""
+    chosen = [prop for name in names or ([PTO] if spec else SYSTEMS) for prop in named(name)]
+    return plan(with_ids(chosen, ids), spec)
+
+
+def with_ids(props: Sequence[Property], ids: Sequence[str]) -> list[Property]:
+    available = dict.fromkeys(prop.id for prop in props)
+    wanted = set()
+    for name in ids:
+        if name.strip().casefold() not in map(str.casefold, available):
+            _refuse_if_elsewhere(name, props)
+        wanted.add(resolve(name, available, "property"))
+    return [prop for prop in props if not ids or prop.id in wanted]
+
+
+def _refuse_if_elsewhere(name: str, props: Sequence[Property]) -> None:
+    systems = dict.fromkeys(prop.system for prop in props if prop.system in SYSTEMS)
+    owners = [p.op for system in systems for p in properties_of(system) if p.id == name.strip().casefold()]
+    if owners:
+        raise InputError(f"none of the chosen ops has {show(name)}; it is a property of {', '.join(owners)}")
+
+
+def plan(props: Iterable[Property], spec: Spec | None = None) -> Plan:
+    """Pair each property with its system's models, and leave out those that do not apply."""
+    chosen = list(_distinct(props))
+    systems = dict.fromkeys(prop.system for prop in chosen)
+    if spec and PTO not in systems:
+        raise InputError(f"a spec concerns only {PTO}; name one of its ops, or leave the spec out")
+    models = {system: models_of(system, spec) for system in systems}
+    stock = {id(prop) for system in systems for prop in properties_of(system)}
+    made = Plan(spec=spec)
+    for prop in chosen:
+        pair, is_pto = models[prop.system], prop.system == PTO
+        if prop.domain.applies(prop.op, pair):
+            made.tasks.append(Task(prop, pair, spec if is_pto else None, id(prop) in stock))
+        elif is_pto and (missing := [op for op in ops_of(prop) if not pair.symbolic.has(op)]):
+            made.skipped.append((prop, missing))
+    return made
+
+
+def _distinct(props: Iterable[Property]) -> Iterator[Property]:
+    seen: dict[tuple[str, str, str], Property] = {}
+    for prop in props:
+        key = prop.system, prop.op, prop.id
+        if key not in seen:
+            seen[key] = prop
+            yield prop
+        elif seen[key] is not prop:
+            raise InputError(f"two properties of {prop.op} are called {prop.id!r}; give one another id")
