@@ -116,7 +116,9 @@ def declarations(file: str, text: str) -> Iterator[Declaration]:
             enumeration = _LABELS.match(code, head.end(), end) if kind == "type" else None
             labels = tuple(WORD.findall(enumeration[1])) if enumeration else ()
             for name in names:
-                yield Declaration(kind, name, file, line, text[start:end], start, tuple(head[1].split()), labels)
+                yield Declaration(
+                    kind, name, file, line, text[start:end], start, tuple(head[1].split()), labels
+                )
 
 
 def _last_end(code: str, start: int, limit: int) -> int:

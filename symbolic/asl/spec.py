@@ -142,7 +142,9 @@ def _clash(old: Declaration, new: Declaration) -> bool:
     """Clashes that the text shows. The executor finds overloads that differ only in a type's name."""
     if old.kind not in ROUTINES or new.kind not in ROUTINES:
         return old.kind not in ROUTINES and new.kind not in ROUTINES  # Functions have their own namespace.
-    return not overrides(old, new) and not overrides(new, old) and old.argument_types() == new.argument_types()
+    return (
+        not overrides(old, new) and not overrides(new, old) and old.argument_types() == new.argument_types()
+    )
 
 
 def overrides(new: Declaration, old: Declaration) -> bool:

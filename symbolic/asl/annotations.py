@@ -1,0 +1,187 @@
+"""Written types: resolving them, and checking values against them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from symbolic import ops, values
+from symbolic.asl import types
+from symbolic.asl.errors import type_error
+from symbolic.asl.machine import Code, Machine
+from symbolic.asl.parser import Node
+from symbolic.asl.scope import Annotation, Expr, Scope
+from symbolic.asl.slices import size, spans
+from symbolic.asl.types import ArrayOf, BitField, BitVector, Enumeration, Integer, Record, TupleOf, Type
+from symbolic.run import Site
+from symbolic.terms import Int, Term, Unsupported, Value, interval
+
+_SIMPLE: dict[str, Type] = {
+    "boolean": types.BOOLEAN,
+    "real": types.REAL,
+    "string": types.STRING,
+    "bit": BitVector(1),
+}
+
+
+def annotation(scope: Scope, node: Node, name: str = "") -> Annotation:
+    """`name` is for a record or an enumeration, which only a declaration can write."""
+    written = _annotation(scope, node, name)
+    if written.resolve is None or any(
+        part.kind == "name"
+        and (part.children[0] in scope.locals or scope.program.is_variable(part.children[0]))
+        for part in node.walk()
+    ):
+        return written
+    return Annotation(scope.program.evaluate(written.resolve))
+
+
+def _annotation(scope: Scope, node: Node, name: str) -> Annotation:
+    parts = node.children
+    match node.kind:
+        case "simple_type":
+            return Annotation(_SIMPLE[parts[0]])
+        case "named_type":
+            return Annotation(scope.program.named_type(parts[0], scope.site(node)))
+        case "integer_type":
+            return Annotation(types.INTEGER) if parts[1] is None else _annotation(scope, parts[1], name)
+        case "constraints":
+            return _ranges(scope, node)
+        case "bits_type":
+            width, fields = scope.expression(parts[1], types.INTEGER).code, _bit_fields(scope, parts[2])
+            site = scope.site(node)
+            return Annotation(BitVector(None, fields), lambda m: BitVector(size(m, width(m), site), fields))
+        case "array_type":
+            return _array(scope, node)
+        case "tuple_type":
+            items = [annotation(scope, part) for part in parts]
+            partial = TupleOf(tuple(item.type for item in items))
+            return Annotation(partial, lambda m: TupleOf(tuple(resolved(m, item) for item in items)))
+        case "enumeration_type":
+            return Annotation(Enumeration(name, tuple(map(str, parts))))
+    members = {str(part.children[0]): annotation(scope, part.children[1]).type for part in parts}
+    if len(members) < len(parts):
+        raise scope.error(f"`{name}` has two fields of the same name", node)
+    return Annotation(Record(name, members))
+
+
+def resolved(m: Machine, written: Annotation) -> Type:
+    whole: Type = written.type if written.resolve is None else written.resolve(m)
+    return whole
+
+
+def _ranges(scope: Scope, node: Node) -> Annotation:
+    if not node.children:  # `integer {}` takes its ranges from the initialiser.
+        return Annotation(types.INTEGER)
+    ends = [
+        [scope.expression(end or part.children[0], types.INTEGER).code for end in part.children]
+        for part in node.children
+    ]
+    return Annotation(types.INTEGER, lambda m: Integer(tuple((lo(m), hi(m)) for lo, hi in ends)))
+
+
+def _array(scope: Scope, node: Node) -> Annotation:
+    element, site = annotation(scope, node.children[1]), scope.site(node)
+    length = scope.expression(node.children[0], types.INTEGER).code
+    return Annotation(
+        ArrayOf(None, element.type), lambda m: ArrayOf(size(m, length(m), site), resolved(m, element))
+    )
+
+
+def _bit_fields(scope: Scope, node: Node | None) -> dict[str, BitField]:
+    fields = {}
+    for part in node.children if node else ():
+        slices, name, nested, written = part.children
+        if any(item.kind == "name" and item.children[0] in scope.locals for item in part.walk()):
+            raise Unsupported("a bit field whose position depends on a local")
+        pieces = tuple(scope.program.evaluate(spans(scope, slices)[0]))
+        inner = annotation(scope, written).type if written else BitVector(None, _bit_fields(scope, nested))
+        if not isinstance(inner, BitVector):
+            raise scope.error(f"type error: the bit field `{name}` cannot be {inner}", part)
+        fields[str(name)] = BitField(pieces, BitVector(sum(length for _, length in pieces), inner.fields))
+    return fields
+
+
+def default(m: Machine, of: Type, site: Site) -> Value:
+    try:
+        return types.base_value(of)
+    except ValueError:
+        m.fail(site, f"{of} has no values")
+
+
+def conform(m: Machine, value: Value, of: Type, site: Site) -> Value:
+    """Check a value's ranges and widths. A symbolic integer comes back narrowed to its range."""
+    if type(of) is Integer:
+        return value if of.ranges is None else _in_range(m, value, of, of.ranges, site)
+    if type(of) is BitVector:
+        if of.width is not None and value.width != of.width:
+            m.fail(site, f"a value of bits({value.width}) is not of type {of}")
+    elif type(of) is TupleOf:
+        return tuple(conform(m, item, part, site) for item, part in zip(value, of.items, strict=True))
+    elif type(of) is ArrayOf and of.length not in (None, values.length(value)):
+        raise type_error(f"expected {of}, found {values.length(value)} elements", site)
+    return value
+
+
+def _in_range(m: Machine, value: Int, of: Type, ranges: tuple[tuple[Int, Int], ...], site: Site) -> Int:
+    symbolic = type(value) is Term
+    for lo, hi in () if symbolic else ranges:
+        if type(lo) is Term or type(hi) is Term:
+            symbolic = True
+        elif lo <= value <= hi:
+            return value
+    if not symbolic:
+        m.fail(site, f"the value {value if abs(value) < 1 << 256 else 'here'} is not of type {of}")
+    inside = (ops.eq(value, lo) if lo is hi else ops.between(lo, value, hi) for lo, hi in ranges)
+    m.require(ops.or_(*inside), site, f"a value is not of type {of}")
+    least, most = min(interval(lo)[0] for lo, _ in ranges), max(interval(hi)[1] for _, hi in ranges)
+    return ops.narrow(value, least, max(least, most))
+
+
+Check = Callable[[Machine, Value], Value]
+
+
+def checker(scope: Scope, found: Type, wanted: Annotation, node: Node) -> Check | None:
+    """The check that a value needs before it is stored, passed or returned as `wanted`, if any.
+
+    ASL's type checker would prove these. A spec that it would reject fails here instead.
+    """
+    scope.expect(found, wanted.type, node)
+    site, (of, resolve) = scope.site(node), wanted
+    if resolve is not None:
+        return lambda m, value: conform(m, value, resolve(m), site)
+    return None if types.within(found, of) else lambda m, value: conform(m, value, of, site)
+
+
+def converted(scope: Scope, expr: Expr, wanted: Annotation, node: Node) -> Code:
+    code, check = expr.code, checker(scope, expr.type, wanted, node)
+    return code if check is None else lambda m: check(m, code(m))
+
+
+def arbitrary(m: Machine, of: Type, site: Site) -> Value:
+    base = default(m, of, site)
+    match of:
+        case Record():
+            return {name: arbitrary(m, member, site) for name, member in of.fields.items()}
+        case TupleOf():
+            return tuple(arbitrary(m, item, site) for item in of.items)
+        case ArrayOf() if m.run.constant:
+            return values.Array(base.length, arbitrary(m, of.element, site))
+        case ArrayOf() if base.length <= values.SHORT:
+            for index in range(base.length):
+                base = base.put(index, arbitrary(m, of.element, site))
+            return base
+        case Enumeration():
+            return m.run.choose(base, 0, len(of.labels) - 1)
+        case Integer(ranges) if ranges is not None:
+            ends = list(_ends(ranges))
+            value = m.run.choose(base, min(ends), max(ends))
+            return ops.ite(ops.or_(*(ops.between(lo, value, hi) for lo, hi in ranges)), value, base)
+        case types.Boolean() | BitVector():
+            return m.run.choose(base)
+    if not m.run.constant:
+        raise Unsupported(f"a free choice of any {of}")
+    return base
+
+
+def _ends(ranges: tuple[tuple[int, int], ...]) -> Iterator[int]:
+    return (end for lo, hi in ranges if lo <= hi for end in (lo, hi))

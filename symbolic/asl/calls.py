@@ -1,0 +1,112 @@
+"""Calls: picking the overload, and passing parameters and arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from symbolic.asl import stdlib
+from symbolic.asl.annotations import converted
+from symbolic.asl.machine import Code, Machine
+from symbolic.asl.parser import Node
+from symbolic.asl.routines import Routine
+from symbolic.asl.scope import EXPRESSIONS, STATEMENTS, Annotation, Expr, Scope, known, rule
+from symbolic.asl.slices import size
+from symbolic.asl.types import INTEGER, BitVector, Type
+from symbolic.terms import Bits, Value
+
+
+class _Call:
+    def __init__(self, scope: Scope, node: Node) -> None:
+        name, given, arguments = node.children
+        if given is not None and given.kind == "elided":
+            raise scope.error(
+                "syntax error: only `let x: bits(N) = F{}(...)` can leave out a parameter", node
+            )
+        self.scope, self.node, self.name, self.site = scope, node, str(name), scope.site(node)
+        self.widths = [scope.expression(part, INTEGER) for part in given.children] if given else []
+        self.arguments = [scope.expression(part) for part in arguments.children] if arguments else []
+        found = [argument.type for argument in self.arguments]
+        candidates = scope.program.routines(self.name)
+        self.routine = self._pick([routine for routine in candidates if routine.half != "setter"], found)
+        if not isinstance(self.routine, stdlib.Native) or not self.routine.infers_width(len(self.widths)):
+            self.routine.count_widths(len(self.widths), self.site)
+
+    def _pick(self, candidates: Sequence[Routine], found: list[Type]) -> Routine:
+        for routine in candidates:
+            if routine.accepts(found):
+                return routine
+        if not candidates:
+            raise self.scope.error(f"the function `{self.name}` is not defined", self.node)
+        have = " or ".join(f"({', '.join(map(str, r.signature.parameter_types))})" for r in candidates)
+        message = f"type error: {self.name} takes {have}, not ({', '.join(map(str, found))})"
+        raise self.scope.error(message, self.node)
+
+    def codes(self) -> tuple[list[Code], list[Code]]:
+        arguments = [
+            converted(self.scope, argument, Annotation(formal.type), self.node)
+            for argument, formal in zip(self.arguments, self.routine.arguments, strict=True)
+        ]
+        return [width.code for width in self.widths], arguments
+
+    def code(self) -> Code:
+        routine, site, name, (widths, arguments) = self.routine, self.site, self.name, self.codes()
+        if isinstance(routine, stdlib.Native):
+            return routine.compile(widths, arguments, site)
+        named = list(zip(routine.widths + routine.names, widths + arguments, strict=True))
+        enter = routine.enter
+
+        def call(m: Machine) -> Value:
+            if name in m.hooks:
+                return routine.call(m, [code(m) for code in widths], [code(m) for code in arguments], site)
+            variables = {}
+            for formal, code in named:
+                variables[formal] = code(m)
+            return enter(m, variables, site)
+
+        return call
+
+
+@rule(EXPRESSIONS, "call")
+def _function(scope: Scope, node: Node) -> Expr:
+    call = _Call(scope, node)
+    if call.routine.result is None:
+        raise scope.error(f"type error: {call.name} returns no value", node)
+    of = call.routine.result.type
+    if isinstance(call.routine, stdlib.Native) and call.widths and isinstance(of, BitVector):
+        width = call.widths[0].constant
+        if call.name == "Zeros" and width is not None and width >= 0:
+            # Specs write `Zeros{64} + 1` for every constant; folding it is most of their set-up time.
+            return known(
+                Bits(scope.program.evaluate(lambda m: size(m, width, call.site)), 0), BitVector(width)
+            )
+    return Expr(call.code(), of)
+
+
+@rule(STATEMENTS, "call_statement")
+def _procedure(scope: Scope, node: Node) -> Code:
+    call = _Call(scope, node.children[0])
+    if call.routine.result is not None:
+        raise scope.error(
+            f"type error: the value of {call.name} is not used; write `- = {call.name}(...)`", node
+        )
+    return call.code()
+
+
+class Accessor:
+    """A call on the left of an assignment. As in ASL, each use evaluates its arguments again."""
+
+    def __init__(self, scope: Scope, node: Node) -> None:
+        call = _Call(scope, node)
+        getter = call.routine
+        if getter.half is None or getter.result is None:
+            raise scope.error(
+                f"type error: {call.name} is not an accessor, so it cannot be assigned to", node
+            )
+        routines = scope.program.routines(call.name)
+        self._setter = next(r for r in routines if r.declaration is getter.declaration and r is not getter)
+        self._site, (self._widths, self._arguments) = call.site, call.codes()
+        self.type, self.get = getter.result.type, call.code()
+
+    def set(self, m: Machine, value: Value) -> None:
+        widths = [code(m) for code in self._widths]
+        self._setter.call(m, widths, [value, *(code(m) for code in self._arguments)], self._site)

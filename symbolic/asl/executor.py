@@ -1,0 +1,168 @@
+"""Runs the functions of a spec on constant or symbolic values."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from concrete.errors import InputError
+from symbolic import ops
+from symbolic.asl import types
+from symbolic.asl.annotations import conform
+from symbolic.asl.errors import AslError, UnsupportedAsl
+from symbolic.asl.index import ROUTINES, STORAGE, Declaration
+from symbolic.asl.machine import Globals, Machine
+from symbolic.asl.places import root_of
+from symbolic.asl.program import Program
+from symbolic.asl.routines import Frame, Hook, Routine, Signature
+from symbolic.asl.spec import Spec
+from symbolic.asl.stdlib import Native
+from symbolic.asl.types import Label, Type
+from symbolic.run import Run, Site
+from symbolic.terms import Value
+
+__all__ = ["Executor", "Frame", "Hook", "Signature"]
+
+_OUTSIDE = Site("")
+
+
+class Executor:
+    """Code is compiled when it first runs, and is then shared by all runs."""
+
+    def __init__(self, spec: Spec) -> None:
+        self.spec = spec
+        self._program = Program(spec)
+        self._started = False
+
+    def call(
+        self,
+        run: Run,
+        globals: Mapping[str, Value],
+        name: str,
+        args: Sequence[Value] = (),
+        *,
+        widths: Sequence[int] = (),
+        hooks: Mapping[str, Hook] | None = None,
+        on_write: Callable[[str, Site], None] | None = None,
+        output: Callable[[str], object] | None = None,
+    ) -> tuple[Value, Globals]:
+        """The result of a function, None for a procedure, and the globals after it.
+
+        A `var` that is not in `globals` has its initial value; other entries are carried along. A constant
+        run that fails raises SpecError. A symbolic run records its failures, and what it returns means
+        nothing for the inputs that fail. `widths` are the parameters in braces; `output` gets printed text.
+        """
+        self._start()
+        routine = self._overload(name, args)
+        routine.count_widths(len(widths), routine.site)
+        before = globals if isinstance(globals, Globals) and globals.initial == self._lookup else None
+        m = Machine(run, Globals(self._lookup, globals) if before is None else before)
+        m.hooks, m.on_write, m.output = hooks or {}, on_write, output
+
+        def enter(m: Machine) -> Value:
+            formals = routine.signature.parameter_types
+            checked = [conform(m, value, of, routine.site) for value, of in zip(args, formals, strict=True)]
+            return routine.call(m, widths, checked, routine.site)
+
+        try:
+            outcome = m.explore(True, enter, False)
+        except RecursionError:
+            message = f"runaway recursion: calls and statements under {name} are nested too deep"
+            raise AslError(message, routine.site.file, routine.site.line) from None
+        if self._program.arbitrary_initialiser and not run.constant:
+            raise UnsupportedAsl(
+                "ARBITRARY in the initial value of a global", self._program.arbitrary_initialiser
+            )
+        for escape in outcome.escapes:
+            assert escape.thrown is not None
+            reason = f"uncaught exception {escape.thrown.exception}"
+            run.check(ops.not_(escape.condition), escape.thrown.site, reason)
+        if outcome.through is None:
+            return routine.placeholder(m, routine.bind(widths, args)), m.globals
+        return outcome.through[:2]
+
+    def signatures(self, name: str) -> list[Signature]:
+        """The overloads that the spec declares, or none."""
+        return [routine.signature for routine in self._declared(name)]
+
+    def initial(self, name: str) -> Value:
+        """The value of a constant or a `config`, or the first value of a global."""
+        self._start()
+        return self._program.initial(self._find(name, "global", *STORAGE).name)
+
+    def global_type(self, name: str) -> Type:
+        return self._program.global_type(self._find(name, "global", *STORAGE).name, _OUTSIDE)
+
+    def named_type(self, name: str) -> Type:
+        return self._program.named_type(self._find(name, "type", "type").name, _OUTSIDE)
+
+    def label(self, name: str) -> Label:
+        if name not in self.spec.labels:
+            raise InputError(f"the spec has no enumeration label `{name}`")
+        return self._program.label(name)[0]
+
+    def effects(self, names: Iterable[str]) -> tuple[set[str], set[str]]:
+        """The `var` globals that these functions may read, and those that they may write. Never too few."""
+        reached = self.spec.reachable(names)
+        variables = {name for name in reached if self._program.is_variable(name)}
+        written: set[str] = set()
+        for name in reached:
+            for declaration in self.spec.declarations[name]:
+                if declaration.kind in ROUTINES and not variables.isdisjoint(declaration.words):
+                    written |= _assigned(declaration)
+        return variables, written & variables
+
+    def initialise(self) -> None:
+        """Runs the initialiser of every `var` and `let`, as the start of a program does."""
+        self._started = True
+        for declaration in self._initialised():
+            self._program.initial(declaration.name)
+
+    def _initialised(self) -> list[Declaration]:
+        found = (item for items in self.spec.declarations.values() for item in items)
+        return [item for item in found if item.kind in ("var", "let") and "=" in item.text]
+
+    def _start(self) -> None:
+        """Initial values can wait until they are read, unless an initialiser writes another global."""
+        if not self._started:
+            self._started = True
+            if self.effects(item.name for item in self._initialised())[1]:
+                self.initialise()
+
+    def _lookup(self, name: str) -> Value:
+        return self._program.initial(name)
+
+    def _find(self, name: str, what: str, *kinds: str) -> Declaration:
+        declaration = self._program.find(name, *kinds)
+        if declaration is None:
+            raise InputError(f"the spec has no {what} `{name}`")
+        return declaration
+
+    def _declared(self, name: str) -> list[Routine]:
+        return [r for r in self._program.routines(name) if not isinstance(r, Native) and r.half != "setter"]
+
+    def _overload(self, name: str, args: Sequence[Value]) -> Routine:
+        declaration = self._find(name, "function", *ROUTINES)
+        fitting = [
+            routine
+            for routine in self._declared(name)
+            if len(routine.names) == len(args)
+            and all(map(types.could_be, args, routine.signature.parameter_types))
+        ]
+        if len(fitting) != 1:
+            how_many = "more than one" if fitting else "no"
+            message = f"{how_many} declaration of {name} takes the {len(args)} arguments that it was given"
+            raise AslError(message, declaration.file, declaration.line)
+        return fitting[0]
+
+
+def _assigned(declaration: Declaration) -> set[str]:
+    """The names at the root of each left-hand side."""
+    targets = [node.children[0] for node in declaration.tree.walk() if node.kind == "assign_statement"]
+    names = set()
+    while targets:
+        root = root_of(targets.pop())[0]
+        if root.kind == "tuple":
+            targets += root.children
+        elif root.kind == "name":
+            names.add(str(root.children[0]))
+    return names

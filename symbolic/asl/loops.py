@@ -1,0 +1,205 @@
+"""Loops. On a symbolic run every `for` goes through `Run.loop`, which unrolls or summarises it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from symbolic import ops
+from symbolic.asl.machine import Code, Escape, Locals, Machine, Outcome, Thrown, first_of
+from symbolic.asl.parser import Node
+from symbolic.asl.scope import STATEMENTS, Annotation, Local, Scope, rule
+from symbolic.asl.statements import block
+from symbolic.asl.types import BOOLEAN, INTEGER
+from symbolic.run import Span, Step
+from symbolic.terms import Int, Term, Unsupported, Value
+
+MAX_ITERATIONS = 1 << 24
+"""Of one run of one loop."""
+MAX_UNDECIDED = 256
+"""How often a `while` or `repeat` may go on for some inputs and stop for others."""
+
+
+def _limit(scope: Scope, node: Node | None) -> Code:
+    if node is None:
+        return lambda _: None
+    code = scope.expression(node, INTEGER).code
+
+    def limit(m: Machine) -> int:
+        value = code(m)
+        if type(value) is Term:
+            raise Unsupported("a loop limit that depends on a symbolic value")
+        return max(int(value), 0)
+
+    return limit
+
+
+def _heads_nest(body: Node) -> bool:
+    """Only `let` may come before the inner loop: it would carry a `var` from one iteration to the next."""
+    *before, last = body.children
+    return last.kind == "for_statement" and all(
+        item.kind == "declare_statement" and item.children[0] == "let" for item in before
+    )
+
+
+@rule(STATEMENTS, "for_statement")
+def _for(scope: Scope, node: Node, tail: bool = False) -> Code:
+    index, start, direction, end, written_limit, inside = node.children
+    first, last = scope.expression(start, INTEGER).code, scope.expression(end, INTEGER).code
+    limit, site, name, names = _limit(scope, written_limit), scope.site(node), str(index), tuple(scope.locals)
+    sign, nest = 1 if direction == "to" else -1, _heads_nest(inside)
+    if nest:
+        inside = Node("block", [*inside.children[:-1], Node("inner_for", inside.children[-1].children)])
+    body = block(scope.declare(index, Local(Annotation(INTEGER))), inside)
+
+    def run(m: Machine) -> Any:
+        span = Span(sign * first(m), sign * last(m), limit(m))
+        if not m.run.constant or type(span.last - span.first) is Term:
+            return symbolic(m, span)
+        count = span.last - span.first + 1
+        allowed = min(count, MAX_ITERATIONS if span.limit is None else min(span.limit, MAX_ITERATIONS))
+        indices = m.run.indices
+        indices.append(0)
+        try:
+            for position in range(span.first, span.first + allowed):
+                indices[-1] = position
+                m.locals[name] = sign * position
+                result = body(m)
+                if result is not None:
+                    return result
+        finally:
+            indices.pop()
+        if allowed < count:
+            if allowed != span.limit:
+                raise Unsupported(f"a loop of more than {MAX_ITERATIONS} iterations")
+            m.fail(site, "loop limit reached")
+        return None
+
+    def symbolic(m: Machine, span: Span) -> Any:
+        exits = _Exits(names)
+
+        def iteration(position: Int, state: Value) -> Step:
+            m.globals, m.locals = state[0], {**state[1], name: sign * position}
+            outcome = m.explore(True, body, True)
+            if outcome.through is not None:
+                state = (outcome.through[1], _kept(outcome.through[2], names))
+            return exits.step(state, outcome.escapes)
+
+        ended = m.run.loop(site, span, (m.globals, _kept(m.locals, names)), iteration, nest, tail)
+        return m.resume(Outcome(exits.escapes(ended), (None, ended.state[0], dict(ended.state[1]))))
+
+    return run
+
+
+@rule(STATEMENTS, "inner_for")
+def _inner_for(scope: Scope, node: Node) -> Code:
+    return _for(scope, node, tail=True)
+
+
+def _kept(variables: Locals, names: Sequence[str]) -> Locals:
+    return {name: variables[name] for name in names}
+
+
+class _Payloads(dict[int, Value]):
+    """What each kind of exit carries. For a kind not taken, any value of the right form will do."""
+
+    def __init__(self, samples: dict[int, Value], known: dict[int, Value]) -> None:
+        super().__init__(known)
+        self.samples = samples
+
+    def __missing__(self, kind: int) -> Value:
+        return self.samples[kind]
+
+    def copy(self) -> _Payloads:
+        return _Payloads(self.samples, self)
+
+
+class _Exits:
+    """Packs returns and throws into the one early result that `Run.loop` knows, and unpacks it."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = names
+        self.kinds: list[Thrown | None] = []  # None for a return, and one for each type thrown
+        self.samples: dict[int, Value] = {}
+
+    def step(self, state: Value, escapes: list[Escape]) -> Step:
+        if not escapes:
+            return Step(state)
+        result = first_of([(escape.condition, self._pack(escape)) for escape in escapes])
+        return Step(state, ops.or_(*(escape.condition for escape in escapes)), result)
+
+    def _pack(self, escape: Escape) -> Value:
+        seen = [thrown and thrown.exception.name for thrown in self.kinds]
+        name = escape.thrown and escape.thrown.exception.name
+        if name not in seen:
+            self.kinds.append(escape.thrown)
+        kind = [*seen, name].index(name)
+        self.samples[kind] = (escape.value, _kept(escape.locals, self.names) if escape.thrown else {})
+        return kind, escape.globals, _Payloads(self.samples, {kind: self.samples[kind]})
+
+    def escapes(self, ended: Step) -> list[Escape]:
+        if ended.stopped is False:
+            return []
+        taken, globals_, payloads = ended.result
+        found = []
+        for kind, thrown in enumerate(self.kinds):
+            if (condition := ops.and_(ended.stopped, ops.eq(taken, kind))) is not False:
+                value, variables = payloads[kind]
+                found.append(Escape(condition, value, globals_, dict(variables), thrown))
+        return found
+
+
+@rule(STATEMENTS, "while_statement")
+def _while(scope: Scope, node: Node) -> Code:
+    _, test, limit, body = node.children
+    code = scope.expression(test, BOOLEAN).code
+    return _conditional_loop(scope, node, lambda m, _: code(m), _limit(scope, limit), block(scope, body))
+
+
+@rule(STATEMENTS, "repeat_statement")
+def _repeat(scope: Scope, node: Node) -> Code:
+    _, body, test, limit = node.children
+    code = scope.expression(test, BOOLEAN).code
+
+    def goes_on(m: Machine, count: int) -> Value:
+        return count == 0 or ops.not_(code(m))
+
+    return _conditional_loop(scope, node, goes_on, _limit(scope, limit), block(scope, body))
+
+
+def _conditional_loop(scope: Scope, node: Node, goes_on: Any, limit: Code, body: Code) -> Code:
+    site, names = scope.site(node), tuple(scope.locals)
+
+    def iterate(m: Machine, most: int | None, count: int, undecided: int, tested: bool) -> Any:
+        """From iteration `count` on. `tested` says that it is already known to run."""
+        parked = len(m.escapes)
+        while True:
+            if undecided + len(m.escapes) - parked > MAX_UNDECIDED:
+                raise Unsupported(f"a loop whose end is still undecided after {MAX_UNDECIDED} iterations")
+            if count > MAX_ITERATIONS:
+                raise Unsupported(f"a loop of more than {MAX_ITERATIONS} iterations")
+            m.run.indices[-1] = count
+            condition = tested or goes_on(m, count)
+            if condition is not True:
+                break
+            if count == most:
+                m.fail(site, "loop limit reached")
+            result = body(m)
+            if result is not None:
+                return result
+            count, tested = count + 1, False
+        if condition is False:
+            return None
+        return m.fork(
+            condition, lambda m: iterate(m, most, count, undecided + 1, True), lambda _: None, names
+        )
+
+    def run(m: Machine) -> Any:
+        most = limit(m)
+        m.run.indices.append(0)
+        try:
+            return iterate(m, most, 0, 0, False)
+        finally:
+            m.run.indices.pop()
+
+    return run

@@ -1,0 +1,213 @@
+"""The state of one execution, and how it splits and joins again at a symbolic condition.
+
+A statement gives None to go on, or `(value,)` to return. A `return` or `throw` that only some inputs
+reach is parked on `Machine.escapes`, and what follows runs under the condition that it was not taken.
+The function, `try` or loop around it merges it back in. So straight-line code never looks at conditions.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NoReturn
+
+from symbolic import ops
+from symbolic.asl.types import Record
+from symbolic.run import Run, Site
+from symbolic.terms import Bool, Term, Unsupported, Value
+from symbolic.values import merge
+
+Locals = dict[str, Value]
+
+
+class Globals(dict[str, Value]):
+    """The globals that were written. The others read as their initial value. Never changed once shared."""
+
+    __slots__ = ("initial",)
+
+    def __init__(self, initial: Callable[[str], Value], written: Mapping[str, Value]) -> None:
+        super().__init__(written)
+        self.initial = initial
+
+    def __missing__(self, name: str) -> Value:
+        return self.initial(name)
+
+    def copy(self) -> Globals:
+        return Globals(self.initial, self)
+
+
+class Dead(Exception):
+    """Every input that gets here has failed, and the failure is on record."""
+
+
+class Thrown(Exception):
+    """An ASL exception that every input on this path throws."""
+
+    def __init__(self, exception: Record, value: Value, site: Site) -> None:
+        super().__init__(exception.name)
+        self.exception, self.value, self.site = exception, value, site
+
+
+@dataclass(slots=True)
+class Escape:
+    """A return, or with `thrown` a throw. Of a list, the first whose condition holds is the one taken."""
+
+    condition: Bool
+    value: Value
+    globals: Globals
+    locals: Locals
+    thrown: Thrown | None = None
+
+    def under(self, guard: Bool) -> Escape:
+        return self if guard is True else replace(self, condition=ops.and_(guard, self.condition))
+
+
+@dataclass(slots=True)
+class Outcome:
+    """How a piece of code ends. If it cannot fall through, its last escape is unconditional."""
+
+    escapes: list[Escape] = field(default_factory=list)
+    through: tuple[Value, Globals, Locals] | None = None
+
+    @property
+    def dead(self) -> bool:
+        return self.through is None and not self.escapes
+
+
+class Machine:
+    __slots__ = ("active", "depth", "escapes", "globals", "hooks", "locals", "on_write", "output", "run")
+
+    def __init__(self, run: Run, globals: Globals) -> None:
+        self.run = run
+        self.globals = globals
+        self.locals: Locals = {}
+        self.escapes: list[Escape] = []
+        self.hooks: Mapping[str, Callable[..., Value]] = {}
+        self.on_write: Callable[[str, Site], None] | None = None
+        self.output: Callable[[str], object] | None = None
+        self.depth = 0
+        self.active: Counter[object] = Counter()  # calls in progress of functions with a `recurselimit`
+
+    def require(self, condition: Bool, site: Site, reason: str) -> None:
+        if condition is False:
+            self.fail(site, reason)
+        self.run.check(condition, site, reason)
+
+    def fail(self, site: Site, reason: str) -> NoReturn:
+        self.run.check(False, site, reason)
+        raise Dead
+
+    def explore(self, condition: Bool, code: Code, statement: bool) -> Outcome:
+        """Run `code` under a condition and leave this machine as it was."""
+        run, mark = self.run, len(self.escapes)
+        before = run.path, self.globals, self.locals
+        if condition is not True:
+            run.path = ops.and_(run.path, condition)
+        if statement:
+            self.locals = self.locals.copy()
+        try:
+            result = code(self)
+            if statement and result is not None:
+                return self.collect(mark, Escape(True, result[0], self.globals, self.locals))
+            return Outcome(self.escapes[mark:], (result, self.globals, self.locals))
+        except Thrown as thrown:
+            return self.collect(mark, Escape(True, thrown.value, self.globals, self.locals.copy(), thrown))
+        except Dead:
+            return self.collect(mark, None)
+        finally:
+            del self.escapes[mark:]
+            run.path, self.globals, self.locals = before
+
+    def collect(self, mark: int, last: Escape | None) -> Outcome:
+        """The escapes parked since `mark`, then the one that all other inputs take, unless they failed."""
+        escapes = self.escapes[mark:]
+        del self.escapes[mark:]
+        return Outcome(closed(escapes) if last is None else [*escapes, last])
+
+    def resume(self, outcome: Outcome) -> Any:
+        """Go on from an outcome: gives what its code would have given, or raises what it would have."""
+        if outcome.dead:
+            raise Dead
+        for escape in outcome.escapes:
+            if escape.condition is True:
+                self.globals, self.locals = escape.globals, escape.locals
+                if escape.thrown:
+                    raise Thrown(escape.thrown.exception, escape.value, escape.thrown.site)
+                return (escape.value,)
+            if escape.condition is not False:
+                self.escapes.append(escape)
+                self.run.path = ops.and_(self.run.path, ops.not_(escape.condition))
+        assert outcome.through is not None
+        result, self.globals, self.locals = outcome.through
+        return result
+
+    def fork(self, condition: Term, then: Code, otherwise: Code, names: Sequence[str] | None = None) -> Any:
+        """Run both arms and merge. For statements, `names` are the locals that outlive them."""
+        decided = self.run.decide(condition)
+        if type(decided) is not Term:
+            return then(self) if decided else otherwise(self)
+        taken = self.explore(decided, then, names is not None)
+        skipped = self.explore(ops.not_(decided), otherwise, names is not None)
+        return self.resume(join(decided, taken, skipped, names))
+
+
+Code = Callable[[Machine], Any]
+
+
+def closed(escapes: list[Escape]) -> list[Escape]:
+    """For escapes of which one is sure to be taken: the last needs no condition."""
+    return [*escapes[:-1], replace(escapes[-1], condition=True)] if escapes else []
+
+
+def join(condition: Bool, a: Outcome, b: Outcome, names: Sequence[str] | None) -> Outcome:
+    """`a` where the condition holds, else `b`. An arm that certainly fails adds nothing to the state."""
+    if type(condition) is not Term:
+        return a if condition else b
+    if a.dead or b.dead:
+        return b if a.dead else a
+    guard = ops.not_(condition) if a.through else True
+    escapes = [escape.under(condition) for escape in a.escapes] + [
+        escape.under(guard) for escape in b.escapes
+    ]
+    if a.through is None or b.through is None:
+        return Outcome(escapes, a.through or b.through)
+    (a_value, a_globals, a_locals), (b_value, b_globals, b_locals) = a.through, b.through
+    if names is not None:
+        a_locals = {name: merged(condition, a_locals[name], b_locals[name]) for name in names}
+    return Outcome(
+        escapes, (merged(condition, a_value, b_value), merged(condition, a_globals, b_globals), a_locals)
+    )
+
+
+def merged(condition: Bool, a: Value, b: Value) -> Value:
+    if a is b:
+        return a
+    try:
+        return merge(condition, a, b)
+    except TypeError:
+        raise Unsupported("a width that depends on a symbolic condition") from None
+
+
+def first_of(options: Sequence[tuple[Bool, Value]]) -> Value:
+    """The value of the first option whose condition holds, or else of the last."""
+    value = options[-1][1]
+    for condition, earlier in reversed(options[:-1]):
+        value = merged(condition, earlier, value)
+    return value
+
+
+def separate(escapes: list[Escape], wanted: Callable[[Escape], bool]) -> tuple[list[Escape], list[Escape]]:
+    """The wanted escapes and the others, each a list that is right without the other."""
+    chosen: list[Escape] = []
+    others: list[Escape] = []
+    no_chosen: Bool = True
+    no_other: Bool = True
+    for escape in escapes:
+        if wanted(escape):
+            chosen.append(escape.under(no_other))
+            no_chosen = ops.and_(no_chosen, ops.not_(escape.condition))
+        else:
+            others.append(escape.under(no_chosen))
+            no_other = ops.and_(no_other, ops.not_(escape.condition))
+    return chosen, others

@@ -1,0 +1,152 @@
+"""The global names of a spec, each resolved when it is first needed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+# Importing these registers their rules.
+from symbolic.asl import calls, expressions, loops, operators, patterns, places, stdlib, types  # noqa: F401
+from symbolic.asl.annotations import annotation, converted, default
+from symbolic.asl.errors import AslError, UnsupportedAsl
+from symbolic.asl.index import ROUTINES, STORAGE, Declaration
+from symbolic.asl.machine import Code, Globals, Machine, Thrown
+from symbolic.asl.routines import Routine
+from symbolic.asl.scope import Scope
+from symbolic.asl.spec import Spec, duplicate, overrides
+from symbolic.asl.statements import with_elided_width
+from symbolic.asl.types import Label, Type
+from symbolic.run import Run, Site, SpecError
+from symbolic.terms import Unsupported, Value
+
+
+class Program:
+    def __init__(self, spec: Spec) -> None:
+        self.spec = spec
+        self.arbitrary_initialiser: Site | None = None
+        self._types: dict[str, Type] = {}
+        self._storage: dict[str, tuple[Type, Code]] = {}
+        self._initial: dict[str, Value] = {}
+        self._labels: dict[str, tuple[Label, Type]] = {}
+        self._routines: dict[str, list[Routine]] = {}
+        self._resolving: list[tuple[str, str]] = []
+
+    def find(self, name: str, *kinds: str) -> Declaration | None:
+        return next((item for item in self.spec.declarations.get(name, ()) if item.kind in kinds), None)
+
+    def is_variable(self, name: str) -> bool:
+        return self.find(name, "var") is not None
+
+    def evaluate(self, code: Code) -> Value:
+        """Runs code that needs no locals, on the initial globals."""
+        m = Machine(Run(), Globals(self.initial, {}))
+        try:
+            value = code(m)
+        except Thrown as thrown:
+            raise SpecError(thrown.site, f"uncaught exception {thrown.exception}") from None
+        self._initial.update(m.globals)  # An initialiser may write other globals.
+        return value
+
+    def note_choice(self, site: Site) -> None:
+        if self._resolving:
+            self.arbitrary_initialiser = site
+
+    @contextmanager
+    def _resolve(self, what: str, declaration: Declaration) -> Iterator[Scope]:
+        name, file, line = declaration.name, declaration.file, declaration.line
+        if (what, name) in self._resolving:
+            raise AslError(f"the {what} of `{name}` depends on itself", file, line)
+        self._resolving.append((what, name))
+        try:
+            yield Scope(self, name, file)
+        except UnsupportedAsl:
+            raise
+        except Unsupported as error:
+            raise UnsupportedAsl(str(error), Site(name, file, line)) from None
+        finally:
+            self._resolving.pop()
+
+    def named_type(self, name: str, site: Site) -> Type:
+        if name not in self._types:
+            declaration = self.find(name, "type")
+            if declaration is None:
+                raise AslError(f"the type `{name}` is not defined", site.file, site.line)
+            with self._resolve("definition", declaration) as scope:
+                self._types[str(name)] = annotation(scope, declaration.tree.children[1], str(name)).type
+        return self._types[name]
+
+    def label(self, name: str) -> tuple[Label, Type]:
+        if name not in self._labels:
+            declaration = self.spec.labels[name]
+            of = self.named_type(declaration.name, Site(name, declaration.file, declaration.line))
+            self._labels |= {label: (Label(n, label), of) for n, label in enumerate(declaration.labels)}
+        return self._labels[name]
+
+    def global_type(self, name: str, site: Site) -> Type:
+        declaration = self.find(name, *STORAGE)
+        if declaration is None:
+            raise AslError(f"`{name}` is not defined", site.file, site.line)
+        return self._compiled(declaration)[0]
+
+    def _compiled(self, declaration: Declaration) -> tuple[Type, Code]:
+        if declaration.name not in self._storage:
+            with self._resolve("type", declaration) as scope:
+                self._storage[declaration.name] = _storage(scope, declaration)
+        return self._storage[declaration.name]
+
+    def initial(self, name: str) -> Value:
+        if name not in self._initial:
+            declaration = self.find(name, *STORAGE)
+            if declaration is None:
+                raise KeyError(name)
+            code = self._compiled(declaration)[1]
+            with self._resolve("initial value", declaration):
+                self._initial[name] = self.evaluate(code)
+        return self._initial[name]
+
+    def routines(self, name: str) -> list[Routine]:
+        """The overloads of a name: the spec's own, then the library's."""
+        if name not in self._routines:
+            found: list[Routine] = []
+            for declaration in self.spec.declarations.get(name, ()):
+                if declaration.kind in ROUTINES:
+                    halves = ("getter", "setter") if declaration.kind == "accessor" else (None,)
+                    with self._resolve("signature", declaration):
+                        found += [Routine(self, declaration, half) for half in halves]
+            self._routines[name] = _in_force(found) + stdlib.natives(self, name)
+        return self._routines[name]
+
+
+def _storage(scope: Scope, declaration: Declaration) -> tuple[Type, Code]:
+    node = declaration.tree
+    names, written, initial = node.children
+    if initial is None:
+        if written is None or declaration.kind != "var":
+            raise scope.error(f"syntax error: `{declaration.name}` needs a value", node)
+        of = annotation(scope, written, declaration.name).type
+        return of, lambda m: default(m, of, scope.site(node))
+    if len(names.children) > 1:
+        raise scope.error("syntax error: only one global at a time can be given a value", node)
+    value = scope.expression(with_elided_width(initial, written))
+    if written is None:
+        return types.widened(value.type) if declaration.kind == "var" else value.type, value.code
+    wanted = annotation(scope, written, declaration.name)
+    return wanted.type, converted(scope, value, wanted, node)
+
+
+def _in_force(routines: list[Routine]) -> list[Routine]:
+    """Drops each `impdef` that has an `implementation`, and rejects overloads that cannot be told apart."""
+
+    def rivals(a: Routine, b: Routine) -> bool:
+        return (a.half == "setter") == (b.half == "setter") and a.accepts(b.signature.parameter_types)
+
+    kept = [
+        old
+        for old in routines
+        if not any(rivals(old, new) and overrides(new.declaration, old.declaration) for new in routines)
+    ]
+    for position, new in enumerate(kept):
+        for old in kept[:position]:
+            if rivals(old, new):
+                raise duplicate(new.name, old.declaration, new.declaration)
+    return kept
