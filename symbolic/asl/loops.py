@@ -43,11 +43,13 @@ def _heads_nest(body: Node) -> bool:
 
 
 @rule(STATEMENTS, "for_statement")
-def _for(scope: Scope, node: Node, tail: bool = False) -> Code:
+@rule(STATEMENTS, "inner_for")
+def _for(scope: Scope, node: Node) -> Code:
     index, start, direction, end, written_limit, inside = node.children
     first, last = scope.expression(start, INTEGER).code, scope.expression(end, INTEGER).code
     limit, site, name, names = _limit(scope, written_limit), scope.site(node), str(index), tuple(scope.locals)
     sign, nest = 1 if direction == "to" else -1, _heads_nest(inside)
+    tail = node.kind == "inner_for"
     if nest:
         inside = Node("block", [*inside.children[:-1], Node("inner_for", inside.children[-1].children)])
     body = block(scope.declare(index, Local(Annotation(INTEGER))), inside)
@@ -89,11 +91,6 @@ def _for(scope: Scope, node: Node, tail: bool = False) -> Code:
         return m.resume(Outcome(exits.escapes(ended), (None, ended.state[0], dict(ended.state[1]))))
 
     return run
-
-
-@rule(STATEMENTS, "inner_for")
-def _inner_for(scope: Scope, node: Node) -> Code:
-    return _for(scope, node, tail=True)
 
 
 def _kept(variables: Locals, names: Sequence[str]) -> Locals:

@@ -39,11 +39,11 @@ def _real_divide(m: Machine, a: Fraction, b: Fraction, site: Site) -> Fraction:
 
 
 def _real_power(m: Machine, base: Fraction, exponent: int, site: Site) -> Fraction:
-    exponent = constant(exponent)
+    constant(exponent)
     m.require(base != 0 or exponent >= 0, site, "division by zero")
     if (max(abs(base.numerator), base.denominator).bit_length() - 1) * abs(exponent) > MAX_BITS:
         raise Unsupported(f"a real of more than {MAX_BITS} bits")
-    return base**exponent
+    return Fraction(base**exponent)
 
 
 def constant(value: Value) -> Value:

@@ -285,11 +285,11 @@ def _rotate_right(x: Word, amount: Int) -> Word:
 def _shift(name: str, shift: Callable[[Word, Int], Word], carry: Callable[[Word, Int], Word]) -> None:
     """Defines a shift, and the form that also gives the last bit shifted out."""
     head = "{N}(x: bits(N), amount: integer) =>"
-    possible = lambda x: x.width > 0 or name != "ASR"  # noqa: E731
-    _guarded(f"{name}{head} bits(N)", lambda x, n: ops.and_(n >= 0, possible(x)), shift)
+    least = 1 if name == "ASR" else 0  # It needs a sign bit.
+    _guarded(f"{name}{head} bits(N)", lambda x, n: ops.and_(n >= 0, x.width >= least), shift)
     _guarded(
         f"{name}_C{head} (bits(N), bit)",
-        lambda x, n: ops.and_(n > 0, possible(x)),
+        lambda x, n: ops.and_(n > 0, x.width >= least),
         lambda x, n: (shift(x, n), carry(x, n) if x.width else bits.zeros(1)),
     )
 

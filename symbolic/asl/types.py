@@ -124,7 +124,7 @@ def alike(a: Type, b: Type) -> bool:
         case TupleOf(), TupleOf():
             return len(a.items) == len(b.items) and all(map(alike, a.items, b.items))
         case (Record(), Record()) | (Enumeration(), Enumeration()):
-            return a.name == b.name
+            return str(a) == str(b)
     return type(a) is type(b)
 
 
