@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from symbolic import ops
+from symbolic.asl.annotations import resolved
 from symbolic.asl.machine import Code, Escape, Locals, Machine, Outcome, Thrown, first_of
 from symbolic.asl.parser import Node
 from symbolic.asl.scope import STATEMENTS, Annotation, Local, Scope, rule
 from symbolic.asl.statements import block
-from symbolic.asl.types import BOOLEAN, INTEGER
+from symbolic.asl.types import BOOLEAN, INTEGER, base_value
 from symbolic.run import Span, Step
 from symbolic.terms import Int, Term, Unsupported, Value
 
@@ -78,7 +79,8 @@ def _for(scope: Scope, node: Node) -> Code:
         return None
 
     def symbolic(m: Machine, span: Span) -> Any:
-        exits = _Exits(names)
+        entry = _kept(m.locals, names)
+        exits = _Exits(entry, lambda: scope.result and base_value(resolved(m, scope.result)))
 
         def iteration(position: Int, state: Value) -> Step:
             m.globals, m.locals = state[0], {**state[1], name: sign * position}
@@ -87,37 +89,40 @@ def _for(scope: Scope, node: Node) -> Code:
                 state = (outcome.through[1], _kept(outcome.through[2], names))
             return exits.step(state, outcome.escapes)
 
-        ended = m.run.loop(site, span, (m.globals, _kept(m.locals, names)), iteration, nest, tail)
+        ended = m.run.loop(site, span, (m.globals, entry), iteration, nest, tail)
         return m.resume(Outcome(exits.escapes(ended), (None, ended.state[0], dict(ended.state[1]))))
 
     return run
 
 
-def _kept(variables: Locals, names: Sequence[str]) -> Locals:
+def _kept(variables: Locals, names: Iterable[str]) -> Locals:
     return {name: variables[name] for name in names}
 
 
 class _Payloads(dict[int, Value]):
-    """What each kind of exit carries. For a kind not taken, any value of the right form will do."""
+    """What each kind of exit carries. A kind that is not taken reads as a fixed value of the right form."""
 
-    def __init__(self, samples: dict[int, Value], known: dict[int, Value]) -> None:
+    def __init__(self, filler: Callable[[int], Value], known: dict[int, Value]) -> None:
         super().__init__(known)
-        self.samples = samples
+        self.filler = filler
 
     def __missing__(self, kind: int) -> Value:
-        return self.samples[kind]
+        return self.filler(kind)
 
     def copy(self) -> _Payloads:
-        return _Payloads(self.samples, self)
+        return _Payloads(self.filler, self)
 
 
 class _Exits:
     """Packs returns and throws into the one early result that `Run.loop` knows, and unpacks it."""
 
-    def __init__(self, names: Sequence[str]) -> None:
-        self.names = names
+    def __init__(self, entry: Locals, result: Callable[[], Value]) -> None:
+        self.entry, self.result = entry, result
         self.kinds: list[Thrown | None] = []  # None for a return, and one for each type thrown
-        self.samples: dict[int, Value] = {}
+
+    def _filler(self, kind: int) -> Value:
+        thrown = self.kinds[kind]
+        return (base_value(thrown.exception), self.entry) if thrown else (self.result(), {})
 
     def step(self, state: Value, escapes: list[Escape]) -> Step:
         if not escapes:
@@ -131,8 +136,8 @@ class _Exits:
         if name not in seen:
             self.kinds.append(escape.thrown)
         kind = [*seen, name].index(name)
-        self.samples[kind] = (escape.value, _kept(escape.locals, self.names) if escape.thrown else {})
-        return kind, escape.globals, _Payloads(self.samples, {kind: self.samples[kind]})
+        payload = (escape.value, _kept(escape.locals, self.entry) if escape.thrown else {})
+        return kind, escape.globals, _Payloads(self._filler, {kind: payload})
 
     def escapes(self, ended: Step) -> list[Escape]:
         if ended.stopped is False:

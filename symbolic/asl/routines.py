@@ -83,7 +83,7 @@ class Routine:
             raise scope.error(
                 "syntax error: an accessor has `<=>`, and a function has not", declaration.header
             )
-        formals = [item.children for item in ([stored] if half == "setter" else []) + arguments.children]
+        formals = [item.children[-2:] for item in ([stored] if half == "setter" else []) + arguments.children]
         self.names = tuple(str(name) for name, _ in formals)
         self.arguments = [annotation(scope, written) for _, written in formals]
         ranges = [
@@ -97,7 +97,7 @@ class Routine:
         ]
         for (name, _), of in zip(formals, self.arguments, strict=True):
             scope = scope.declare(name, Local(of))
-        result = stored.children[1] if half == "getter" else result
+        result = stored.children[-1] if half == "getter" else result
         self.result = annotation(scope, result) if result else None
         self.limit: Code | None = scope.expression(limit, types.INTEGER).code if limit else None
         self.scope = replace(scope, result=self.result)
