@@ -91,9 +91,12 @@ def declarations(file: str, text: str) -> Iterator[Declaration]:
 
     def reject() -> NoReturn:
         # A function that lacks an `end;` spills into what follows, so the fault may be in the one before.
-        if previous[0] < start:
-            _parse(text[previous[0] : counted], file, previous[1])
-        _parse(text[start:], file, line)
+        origin = (start, line)
+        try:
+            _parse(text[previous[0] : start], file, previous[1])
+        except AslError:
+            origin = previous
+        _parse(text[origin[0] :], file, origin[1])
         raise AslError("syntax error: expected a declaration", file, line)
 
     while found := _NOT_BLANK.search(code, max(end, 0)):

@@ -7,12 +7,13 @@ from typing import Any
 
 from symbolic import ops
 from symbolic.asl.annotations import resolved
+from symbolic.asl.errors import UnsupportedAsl
 from symbolic.asl.machine import Code, Escape, Locals, Machine, Outcome, Thrown, first_of
 from symbolic.asl.parser import Node
 from symbolic.asl.scope import STATEMENTS, Annotation, Local, Scope, rule
 from symbolic.asl.statements import block
 from symbolic.asl.types import BOOLEAN, INTEGER, base_value
-from symbolic.run import Span, Step
+from symbolic.run import NoSummary, Span, Step
 from symbolic.terms import Int, Term, Unsupported, Value
 
 MAX_ITERATIONS = 1 << 24
@@ -84,7 +85,13 @@ def _for(scope: Scope, node: Node) -> Code:
 
         def iteration(position: Int, state: Value) -> Step:
             m.globals, m.locals = state[0], {**state[1], name: sign * position}
-            outcome = m.explore(True, body, True)
+            try:
+                outcome = m.explore(True, body, True)
+            except UnsupportedAsl as error:
+                # The index and the state are symbolic only for the summary's sake: unrolling may do better.
+                if m.run.summarising:
+                    raise NoSummary(error.reason) from error
+                raise
             if outcome.through is not None:
                 state = (outcome.through[1], _kept(outcome.through[2], names))
             return exits.step(state, outcome.escapes)
