@@ -9,7 +9,7 @@ from symbolic.grounding import Grounding
 from symbolic.run import Body, Run, Site, Span, Step
 from symbolic.smtlib import only_integers
 from symbolic.solver import Answer, Solver
-from symbolic.terms import Bool, Substitution, Term, Value, substitute, subterms, variable
+from symbolic.terms import Bool, Substitution, Term, Value, substitute, support, variable
 
 
 def refute(
@@ -53,8 +53,8 @@ def proves_by_cases(solver: Solver, claim: Bool, keys: Sequence[Term]) -> bool:
 class _Domain:
     """What is assumed of a few variables, such as one tile's descriptor, and what follows from it."""
 
-    def __init__(self, solver: Solver, assumption: Bool) -> None:
-        self._solver, self._assumption = solver, assumption
+    def __init__(self, solver: Solver, assumption: Bool, names: Sequence[Term]) -> None:
+        self._solver, self._assumption, self._names = solver, assumption, names
         self._samples: list[Substitution] = []
         self._decided: dict[Term, bool | None] = {}
 
@@ -67,7 +67,9 @@ class _Domain:
     def _can_be(self, condition: Term, truth: bool) -> bool:
         if any(sample(condition) is truth for sample in self._samples):
             return True
-        answer = self._solver.check(Grounding(ops.and_(self._assumption, ops.eq(condition, truth))).formula)
+        answer = self._solver.check(
+            Grounding(ops.and_(self._assumption, ops.eq(condition, truth))).formula, self._names
+        )
         if answer.status == "sat":
             self._samples.append(Substitution(answer.values))
         return answer.status != "unsat"
@@ -88,19 +90,26 @@ class Prover:
     def assume(self, condition: Bool) -> None:
         self.assumptions.append(condition)
 
-    def assume_of_few(self, condition: Bool, prefix: str) -> None:
-        """Assume something of the variables named `prefix...`, and let it prune branches on them alone."""
+    def fork(self) -> "Prover":
+        forked = Prover(self.solver)
+        forked.assumptions, forked.bounds, forked._domains = (
+            [*self.assumptions],
+            [*self.bounds],
+            [*self._domains],
+        )
+        return forked
+
+    def assume_of_few(self, condition: Bool, prefix: str, names: Sequence[Term]) -> None:
+        """Assume something of a few variables, and let it prune the branches that depend on them alone."""
         self.assume(condition)
-        names = [term for term in subterms([condition]) if term.op == "var"]
-        # Without the prefix, domains that differ only in it share what they have found out.
+        # Without their names' prefix, domains that differ only in it share what they have found out.
         rename = Substitution(
             {v: variable(v.args[0].removeprefix(prefix) + "'", v.sort, v.lo, v.hi) for v in names}
         )
         key = (self.solver, rename(condition))
         if key not in _domains:
-            _domains[key] = _Domain(*key)
-        if type(condition) is Term:
-            self._domains.insert(0, (condition.support, rename, _domains[key]))
+            _domains[key] = _Domain(*key, [rename(name) for name in names])
+        self._domains.insert(0, (support(names), rename, _domains[key]))
 
     def bound(self, condition: Bool, description: str) -> None:
         self.assume(condition)

@@ -10,13 +10,16 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from symbolic import ops
 from symbolic.binders import Point
 from symbolic.choices import Choices, Recorded
 from symbolic.terms import Bool, Int, Term, Value, interval, sort_of
 from symbolic.values import merge
+
+if TYPE_CHECKING:
+    from symbolic.solver import Solver
 
 # A loop is unrolled up to so many iterations: if their number is constant, if not, and around a nest.
 MOST_UNROLLED, MOST_UNROLLED_SYMBOLIC, MOST_UNROLLED_IN_NEST = 256, 17, 4
@@ -73,6 +76,8 @@ Body = Callable[[Int, Value], Step]
 
 class Reasoner(Protocol):
     """The solver's side of a symbolic run."""
+
+    solver: Solver
 
     def decide(self, condition: Term) -> Bool: ...
 

@@ -165,6 +165,19 @@ def equal(a: Value, b: Value) -> Bool:
     return ops.and_(*(ops.eq(x, y) for x, y in differences(a, b).values()))
 
 
+def same_constants(a: Value, b: Value) -> bool:
+    """`equal` for values with no terms in them, without turning a long array into one."""
+    if a is b:
+        return True
+    if isinstance(a, dict):
+        return all(same_constants(a[key], b[key]) for key in {*a, *b})
+    if isinstance(a, tuple | list):
+        return all(map(same_constants, a, b))
+    if type(a) is Array:
+        return all(same_constants(a.get(index), b.get(index)) for index in a.differences(b))
+    return bool(a == b)
+
+
 def at(value: Value, path: Path) -> Value:
     for key in path:
         value = value.get(key) if type(value) is Array else value[key]

@@ -109,7 +109,10 @@ class _Check:
         for scenario, claim, given in self._claims():
             for part in claim.parts:
                 formula = scenario.formula(given, ops.not_(part))
-                answer = refute(self.solver, formula, scenario.pick.points)
+                lean = ops.and_(*(p for p in ops.conjuncts(formula) if p not in scenario.dispensable))
+                answer = refute(self.solver, lean, scenario.pick.points)
+                if answer.status == "sat" and lean is not formula:
+                    answer = refute(self.solver, formula, scenario.pick.points)
                 if answer.status == "unsat":
                     continue
                 for case in scenario.cases(formula, self.solver, smallest=True):

@@ -25,7 +25,7 @@ def faults(state: State, address: int, size: int) -> bool:
 def load_element(state: State, agent: int, address: int, size: int) -> int:
     """LoadTranslatedUnsigned and RecordLoadEventForAgent."""
     value = int.from_bytes(state.memory[address : address + size], "little")
-    _record(state, Access(False, agent, address, size, value, _order(state)))
+    record(state, Access(False, agent, address, size, value, _order(state)))
     return value
 
 
@@ -37,10 +37,7 @@ def store_element(state: State, address: int, size: int, word: int) -> None:
         granule = state.reservation - state.reservation % RESERVATION_GRANULE
         if address < granule + RESERVATION_GRANULE and granule < address + size:
             state.reservation = None
-    if state.capture:
-        rank = 1 + sum(e.store and (e.address, e.size) == (address, size) for e in state.events)
-        require(rank < EVENT_BUFFER, "NextMemoryCoherenceRank")
-    _record(state, Access(True, state.agent, address, size, value, _order(state)))
+    record(state, Access(True, state.agent, address, size, value, _order(state)))
 
 
 def _order(state: State) -> int:
@@ -48,8 +45,10 @@ def _order(state: State) -> int:
     return state.acquire + 2 * state.release
 
 
-def _record(state: State, access: Access) -> None:
+def record(state: State, access: Access) -> None:
     if state.capture:
+        rank = 1 + sum(e.store and (e.address, e.size) == (access.address, access.size) for e in state.events)
+        require(not access.store or rank < EVENT_BUFFER, "NextMemoryCoherenceRank")
         require(len(state.events) < EVENT_BUFFER, "AddMemoryEvent")
         state.events.append(access)
     state.accesses.append(access)

@@ -1,0 +1,37 @@
+"""The properties of the PTO ops."""
+
+from functools import cache
+from typing import TYPE_CHECKING
+
+from properties.pto import cells, general, laws, moves, scatter, storage, transfers
+from properties.pto.domain import BUILTIN, OPERANDS
+from properties.pto.plain import Plain
+from properties.pto.suite import SUITE
+from properties.scenario import Models
+
+if TYPE_CHECKING:
+    from symbolic.asl.spec import Spec
+
+__all__ = [
+    "OPERANDS",
+    "SUITE",
+    "cells",
+    "general",
+    "laws",
+    "models",
+    "moves",
+    "scatter",
+    "storage",
+    "transfers",
+]
+
+
+@cache
+def models(spec: "Spec | None" = None) -> Models:
+    """The hand-written pair, or a spec's own ASL, on which its counterexamples also replay."""
+    if spec is None:
+        return Models(BUILTIN, Plain())
+    from symbolic.pto.binding import Binding
+
+    binding = Binding(spec)
+    return Models(binding, binding)

@@ -1,0 +1,100 @@
+"""The spec's known defects, each as a condition on an op's inputs. docs/defects.md has their cases."""
+
+from collections.abc import Callable
+
+from concrete.pto.vocabulary import DataType, Pad
+from properties.claims import Defect
+from properties.pto.transition import Transition
+from symbolic import bits, ops
+from symbolic.pto import shapes
+from symbolic.pto.datatypes import low_bits
+from symbolic.tables import one_of
+from symbolic.terms import Bool, Int
+
+Condition = Callable[[Transition], Bool]
+
+
+def known(id: str) -> Callable[[Condition], Defect]:
+    """Make a defect of a condition. Its docstring is the summary."""
+    return lambda condition: Defect(id, " ".join((condition.__doc__ or "").split()), condition)
+
+
+def _packed(t: Transition, operand: str, width: int) -> Bool:
+    tile = t.tile(operand)
+    return t.decide(ops.and_(shapes.is_packed(tile), ops.eq(tile.bits, width)))
+
+
+@known("four-bit-index")
+def four_bit_index(t: Transition) -> Bool:
+    """Gathers and scatters take a whole payload word for each index, though four-bit indices share words."""
+    return _packed(t, "indices", 4)
+
+
+@known("packed-index")
+def packed_index(t: Transition) -> Bool:
+    """They misread in the same way an index tile of more than 32,768 bytes, which is packed too."""
+    return _packed(t, "indices", 8)
+
+
+@known("packed-source")
+def packed_source(t: Transition) -> Bool:
+    """A scatter takes a whole payload word for each element of a source of more than 32,768 bytes."""
+    return _packed(t, "source", 8)
+
+
+@known("packed-destination")
+def packed_destination(t: Transition) -> Bool:
+    """A gather into a tile of more than 32,768 bytes indexes past the payload when it pads."""
+    return _packed(t, "destination", 8)
+
+
+@known("predicate-operand")
+def predicate_operand(t: Transition) -> Bool:
+    """Gathers and scatters accept a predicate tile for numeric data or indices, and treat its bits as words."""
+    return ops.or_(
+        *(t.tile(role).predicate for role in ("destination", "source", "indices") if role in t.args)
+    )
+
+
+@known("undefined-index")
+def undefined_index(t: Transition) -> Bool:
+    """MGATHER's legality accepts an index tile that is not wholly defined, and its handler asserts on it."""
+    return ops.not_(t.tile("indices").contents_defined)
+
+
+@known("xor-lane-overflow")
+def xor_lane_overflow(t: Transition) -> Bool:
+    """TSHUF's XOR mode casts the lane to 0..31 before it checks that the lane is within the segment."""
+    control, controls = t.args.control, t.tile("controls")
+    width = one_of(ops.minimum(bits.uint(bits.extract(control, 8, 8)), 4), [2, 4, 8, 16, 32])
+
+    def overflows(row: Int, word: Int) -> Bool:
+        crossed = bits.of_int(row % width, 5) ^ bits.extract(controls.element(row, word)[0], 0, 5)
+        return row // width * width + bits.uint(crossed) > 31
+
+    return ops.and_(
+        ops.eq(bits.extract(control, 0, 8), bits.const(8, 2)), t.pick.exists(controls.valid, overflows)
+    )
+
+
+@known("s4-pad")
+def s4_pad(t: Transition) -> Bool:
+    """S4X2 has no pad values of its own, so it pads with -1 for Max and 0 for Min."""
+    return ops.and_(
+        ops.eq(t.tile("destination").data_type, DataType.S4X2), ops.among(t.before.pad, (Pad.Max, Pad.Min))
+    )
+
+
+@known("stale-carrier-bits")
+def stale_carrier_bits(t: Transition) -> Bool:
+    """TPERMUTE and TSHUF write bytes into the destination's old words, and keep the bits above the element."""
+    old = t.tile("destination")
+
+    def dirty(row: Int, column: Int) -> Bool:
+        word = old.element(row, column)[0]
+        return ops.not_(ops.eq(word, low_bits(word, old.bits)))
+
+    return t.pick.exists(old.valid, dirty)
+
+
+MISREAD_INDICES = (four_bit_index, packed_index, predicate_operand)

@@ -1,0 +1,129 @@
+"""All operands and pre-states of a PTO op, as the engine takes them."""
+
+import copy
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+from concrete.errors import InputError
+from concrete.pto.case import Case
+from concrete.pto.casefile import parse_case, to_json
+from properties.claims import Claim
+from properties.picks import Picks
+from properties.pto import execution, inputs, shrinking, witnesses
+from properties.pto.splits import Split, splits, with_result
+from properties.pto.transition import Transition
+from properties.scenario import CaseData, Domain, Models, Scenario
+from symbolic.choices import Choices
+from symbolic.prover import Prover
+from symbolic.pto.builtin import Builtin
+from symbolic.pto.model import EVENT_BUFFER, Model
+from symbolic.run import Site
+from symbolic.solver import Solver
+from symbolic.terms import Bool
+
+_ASSUMED = [
+    "tiles are allocated as a case allocates them: on one PE, in the usual location, at the reset capacity",
+    "operands are tiles 0 to 3, in every aliasing; other tile numbers behave alike",
+]
+_ASSUMED_OF_MEMORY = [
+    "no fault is pending",
+    f"captured events start from an empty buffer and fit its {EVENT_BUFFER} entries and their ranks",
+]
+_LARGEST_DESCRIBED = 8192  # elements of a destination whose contents go into a counterexample's `expect`
+
+
+class _Proof(Transition):
+    def cases(self, formula: Bool, solver: Solver, smallest: bool) -> Iterator[CaseData]:
+        return map(to_json, witnesses.find(self, formula, solver, smallest))
+
+
+class _Replay(Transition):
+    case: Case
+
+    def recorded(self, case: CaseData) -> CaseData:
+        tile = self.tile("destination") if "destination" in self.args else None
+        if self.ran and tile and tile.rows * tile.columns > _LARGEST_DESCRIBED:
+            return case | {"expect": {"outcome": "ok" if self.ok else "fault"}}
+        return case | {"expect": execution.result_of(self.case, self)}
+
+    def locate(self, claim: Claim) -> Site | None:
+        return blame(self, claim)
+
+
+def blame(t: Transition, claim: Claim) -> Site | None:
+    return t.error.site if t.error else None
+
+
+@lru_cache(maxsize=128)
+def _transition(model: Model, ops: tuple[str, ...], split: Split, solver: Solver) -> Transition:
+    prover = Prover(solver)
+    t = _Proof(ops[0], model, Picks(), prover, split)
+    args = inputs.arguments(model, t.op, split)
+    t.spare = {role: number for role, number in split.numbers if role not in args}
+    t.assumptions = [
+        *(_ASSUMED if split.kinds else []),
+        *(_ASSUMED_OF_MEMORY if t.op[0] == "M" or not split.kinds else []),
+    ]
+    return t.perform(inputs.pre_state(prover, model, split, ops), args, Choices(), split.bypass)
+
+
+class Operands(Domain):
+    def __init__(
+        self,
+        bypass: bool = False,
+        partner: str | None = None,
+        result_like: str | None = None,
+        spec_only: bool = False,
+    ) -> None:
+        """`partner` is a second op that the property runs, maybe into a tile as wide as `result_like`."""
+        self._bypass, self._partner, self._result_like, self._spec_only = (
+            bypass,
+            partner,
+            result_like,
+            spec_only,
+        )
+
+    def ops(self, op: str) -> tuple[str, ...]:
+        return (op, self._partner) if self._partner else (op,)
+
+    def applies(self, op: str, models: Models) -> bool:
+        if self._spec_only and type(models.symbolic) is Builtin:
+            return False
+        return all(map(models.symbolic.has, self.ops(op)))
+
+    def splits(self, op: str, models: Models) -> Sequence[Split]:
+        found = splits(op)
+        if self._bypass:  # with no legality check, only the operands that the property speaks of are run
+            found += [replace(split, bypass=True) for split in found if split.covered is None]
+        if self._result_like:
+            found = [each for split in found for each in with_result(split, self._result_like)]
+        return [s for s in found if all(inputs.can_allocate(models.symbolic, kind) for kind in s.kinds)]
+
+    def scenario(self, op: str, models: Models, split: Split, solver: Solver) -> Transition:
+        t = copy.copy(_transition(models.symbolic, self.ops(op), split, solver))
+        assert t.prover
+        prover = t.prover = t.prover.fork()
+        t.pick = Picks()
+        t.setup = lambda model: inputs.pre_state(prover, model, split, self.ops(op))
+        return t
+
+    def replay(self, op: str, models: Models, case: CaseData) -> Scenario:
+        parsed = parse_case(case, str(case.get("id", "case")))
+        try:
+            t = execution.replay(parsed, models.concrete, _Replay)
+        except InputError:
+            if parsed.property:  # a stored counterexample, so the user should hear why it does not load
+                raise
+            impossible = Scenario(op, models.concrete, Picks({}), None)
+            impossible.possible = False
+            return impossible
+        t.case = parsed
+        return t
+
+    def simpler(self, case: CaseData) -> Iterator[CaseData]:
+        return map(to_json, shrinking.simpler(parse_case(case, "case")))
+
+
+OPERANDS = Operands()
+BUILTIN = Builtin()

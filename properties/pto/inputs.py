@@ -1,0 +1,205 @@
+"""The symbolic pre-state: any tiles that the model's own allocation builds, with any contents."""
+
+from collections.abc import Callable
+from functools import cache
+
+from concrete.pto.vocabulary import OPS, DataType, Layout, Operand, Pad
+from properties.picks import Picks
+from properties.pto.splits import ANY, Kind, Split
+from symbolic import arrays, ops, values
+from symbolic.choices import Choices
+from symbolic.prover import Prover, proves_by_cases
+from symbolic.pto import shapes
+from symbolic.pto.datatypes import element_bits
+from symbolic.pto.model import MEMORY_BYTES, PACKED_ELEMENTS, PAYLOAD_WORDS, PES, Model, Record, State
+from symbolic.run import Run
+from symbolic.solver import Solver
+from symbolic.tables import one_of
+from symbolic.terms import BOOL, INT, Bool, Int, Sort, Value, Word, subterms, support, variable
+
+Integer = Callable[[str, int, int], Int]
+LARGEST_EXTENT, LARGEST_BYTES = 65535, 262144
+
+
+def word(name: str, width: int = 64) -> Word:
+    return variable(name, Sort("bits", width))
+
+
+AMBIENT = Record(
+    memory=variable("memory", Sort("array", 8, MEMORY_BYTES)),
+    pad=variable("pad", INT, 0, len(Pad) - 1),
+    ring=variable("ring", INT, 0, 15),
+    capture=variable("capture", BOOL),
+    agent=variable("agent", INT, 0, PES - 1),
+    acquire=variable("acquire", BOOL),
+    release=variable("release", BOOL),
+    reserved=variable("reserved", BOOL),
+    reservation=word("reservation"),
+)
+
+
+def _choice(integer: Integer, name: str, options: list[int]) -> Int:
+    return one_of(integer(name, 0, len(options) - 1), options) if len(options) > 1 else options[0]
+
+
+def describe(model: Model, kind: Kind, integer: Integer) -> tuple[Record, Bool]:
+    """Any descriptor of this kind, and what ties its fields together. Allocation has the last word."""
+    wanted = Record(
+        predicate=kind.family == "predicate",
+        data_type=DataType.U8,
+        layout=Layout.RowMajor,
+        capacity_bytes=integer("capacity", 0, LARGEST_BYTES),
+        valid_rows=integer("valid_rows", 0, LARGEST_EXTENT),
+        valid_columns=integer("valid_columns", 0, LARGEST_EXTENT),
+    )
+    if wanted.predicate:
+        rows, columns = integer("rows", 0, LARGEST_EXTENT), integer("columns", 0, LARGEST_EXTENT)
+        return wanted.having(rows=rows, columns=columns), True
+    layouts = [
+        int(each) for each in model.layouts if (each in shapes.CUBE_LAYOUTS) == (kind.family == "cube")
+    ]
+    wanted["data_type"] = _choice(
+        integer, "data_type", [int(d) for d in kind.data_types if d in model.data_types]
+    )
+    wanted["layout"] = _choice(integer, "layout", layouts)
+    if kind.family == "cube":
+        rows, columns = (ops.narrow(extent, 0, LARGEST_EXTENT) for extent in shapes.cube_shape(wanted))
+        return wanted.having(rows=rows, columns=columns), True
+    # Stated this way round, the descriptor needs no division. `allocates_no_more` checks that it loses nothing.
+    wanted["rows"] = integer("rows", 0, LARGEST_EXTENT)
+    wanted["columns"] = _choice(integer, "log_columns", [1 << exponent for exponent in range(16)])
+    full = ops.eq(wanted.rows * wanted.columns * element_bits(wanted.data_type), 8 * wanted.capacity_bytes)
+    return wanted, ops.and_(full, kind.packed is None or ops.eq(shapes.is_packed(wanted), kind.packed))
+
+
+def can_allocate(model: Model, kind: Kind) -> bool:
+    has_layout = kind.family != "cube" or any(layout in model.layouts for layout in shapes.CUBE_LAYOUTS)
+    return has_layout and any(dtype in model.data_types for dtype in kind.data_types)
+
+
+@cache
+def allocates_no_more(model: Model, solver: Solver) -> bool:
+    """Whether every tile that ConfigureTile accepts has a power of two columns and fills its capacity."""
+    wanted, _ = describe(model, Kind("linear"), lambda name, lo, hi: variable(f"any {name}", INT, lo, hi))
+    wanted["columns"] = variable("any columns", INT, 0, LARGEST_EXTENT)
+    run = Run(choices=Choices())
+    tile = model.view(model.allocate(run, model.start(AMBIENT, {}), 0, wanted, False)).tiles.get(0)
+    full = ops.eq(tile.rows * tile.columns * element_bits(tile.data_type), 8 * tile.capacity_bytes)
+    claim = ops.or_(run.failed, ops.and_(shapes.is_power_of_two(wanted.columns), full))
+    return proves_by_cases(solver, claim, [wanted.data_type.args[0]])
+
+
+def allocate(
+    prover: Prover, model: Model, state: State, number: int, kind: Kind, integer: Integer, prefix: str
+) -> State:
+    """Assume that allocation succeeds. The variables that `integer` makes must start with `prefix`."""
+    wanted, tied = describe(model, kind, integer)
+    own = [term for term in subterms(wanted.values()) if term.op == "var"]
+    prover.assume_of_few(tied, prefix, own)
+    run = Run(prover, Choices())
+    state = model.allocate(run, state, number, wanted, kind.family == "cube")
+    succeeds = ops.conjuncts(ops.not_(run.failed))
+    local = [part for part in succeeds if part is False or not part.support & ~support(own)]
+    prover.assume_of_few(ops.and_(tied, *local), prefix, own)
+    prover.assume(ops.and_(*succeeds))
+    # The same terms for the same shape in every model: then equal loops are the very same search.
+    tile = model.view(state).tiles.get(number)
+    alike = {
+        name: wanted[name]
+        for name in ("rows", "columns")
+        if run.decide(ops.eq(tile[name], wanted[name])) is True
+    }
+    return model.with_fields(state, number, alike)
+
+
+def free_contents(name: str) -> Record:
+    def flags(field: str, length: int) -> Word:
+        return arrays.wide(variable(f"{name}.{field}", Sort("array", 1, length)))
+
+    return Record(
+        payload=variable(f"{name}.payload", Sort("array", 64, PAYLOAD_WORDS)),
+        defined_elements=flags("defined", PAYLOAD_WORDS),
+        packed_defined_elements=flags("packed_defined", PACKED_ELEMENTS),
+    )
+
+
+def observe(
+    prover: Prover | None, model: Model, state: State, number: int, row: Int, column: Int
+) -> tuple[Word, Bool]:
+    """An element's stored value and definedness. One that the model cannot index is undefined."""
+    run = Run(prover, Choices())
+    value, defined = model.element(run, state, number, row, column)
+    return value, ops.and_(defined, ops.not_(run.failed))
+
+
+def _fill(prover: Prover, model: Model, state: State, number: int, name: str) -> State:
+    """Any payload and any definedness, with the two summaries that the write functions keep of them."""
+    state = model.with_fields(state, number, free_contents(name))
+    tile = model.view(state).tiles.get(number)
+    extents = tile.valid_rows, tile.valid_columns
+    everywhere = Picks().forall(
+        extents, lambda row, column: observe(prover, model, state, number, row, column)[1]
+    )
+    # With an empty valid region the flag is set only by a write to the padding.
+    settled = ops.or_(ops.and_(extents[0] > 0, extents[1] > 0), variable(f"{name}.written", BOOL))
+    complete = ops.and_(tile.allocated, everywhere, settled)
+    count = ops.ite(complete, extents[0] * extents[1], variable(f"{name}.count", INT, 0, PACKED_ELEMENTS))
+    summaries = {
+        "contents_defined": complete,
+        "defined_valid_elements": ops.narrow(count, 0, PACKED_ELEMENTS),
+    }
+    return model.with_fields(state, number, summaries)
+
+
+def pre_state(
+    prover: Prover, model: Model, split: Split, op_names: tuple[str, ...], contents: str = ""
+) -> State:
+    """Given a `contents` suffix, the tiles have the same descriptors but contents of their own."""
+    state = model.start(AMBIENT, {})
+    for number, kind in enumerate(split.kinds):
+        families = [Kind(family) for family in ("linear", "cube", "predicate")] if kind == ANY else [kind]
+        options = []
+        for each in [family for family in families if can_allocate(model, family)]:
+            prefix = f"tile{number}.{each.family}."
+
+            def integer(name: str, lo: int, hi: int, prefix: str = prefix) -> Int:
+                return variable(prefix + name, INT, lo, hi)
+
+            options.append(allocate(prover, model, state, number, each, integer, prefix))
+        if kind == ANY:
+            family = variable(f"tile{number}.family", INT, 0, len(options))
+            for position, option in enumerate(options):
+                state = values.merge(family == position, option, state)
+        else:
+            (state,) = options
+    for number in range(len(split.kinds)):
+        state = _fill(prover, model, state, number, f"tile{number}{contents}")
+    tiles = model.view(state).tiles
+    for kinds in split.covered or ():
+        prover.assume(ops.not_(ops.and_(*(kind.covers(tiles.get(n)) for n, kind in enumerate(kinds)))))
+    if not allocates_no_more(model, prover.solver):
+        prover.bound(True, "a linear tile's columns are a power of two, and its rows fill its capacity")
+    for bound in model.bounds:
+        prover.bound(True, bound)
+    return model.loosen(state, op_names, range(len(split.kinds)))
+
+
+def arguments(model: Model, op: str, split: Split) -> Record:
+    def integer(name: str, lo: int, hi: int) -> Int:
+        return variable(name, INT, lo, hi)
+
+    def free(name: str, operand: Operand) -> Value:
+        match operand:
+            case Operand.TILE:
+                return dict(split.numbers)[name]
+            case Operand.WORD:
+                return word(name)
+            case Operand.WORD_PER_PE:
+                return tuple(word(f"{name}.{pe}") for pe in range(PES))
+            case Operand.PAD:
+                return integer(name, 0, len(Pad) - 1)
+            case Operand.DATA_TYPE:
+                return _choice(integer, name, [int(d) for d in split.data_types if d in model.data_types])
+        return integer(name, int(operand is Operand.EXTENT), LARGEST_EXTENT)
+
+    return Record({name: free(name, operand) for name, operand in OPS[op].items()})

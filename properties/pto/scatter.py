@@ -1,0 +1,105 @@
+"""What a scatter leaves in memory, under every order in which its lanes may commit."""
+
+from collections.abc import Iterator
+from itertools import chain, combinations
+
+from properties.claims import Claim, same
+from properties.pto import defects
+from properties.pto.domain import OPERANDS
+from properties.pto.general import untouched_bytes
+from properties.pto.lanes import Lanes
+from properties.pto.suite import SCATTERS, SUITE
+from properties.pto.transfers import silent_lanes
+from properties.pto.transition import Transition
+from symbolic import bits, ops, values
+from symbolic.binders import Point
+from symbolic.choices import Recorded, TakenLast
+from symbolic.terms import Bool, Int
+
+_MISREAD = (*defects.MISREAD_INDICES, defects.packed_source)
+_GRANULE, _MOST_ENUMERATED_LANES = 64, 4
+
+
+def alone(lanes: Lanes, lane: Point) -> Bool:
+    """No other active lane aims at this lane's address."""
+
+    def collides(row: Int, column: Int) -> Bool:
+        itself = ops.and_(ops.eq(row, lane[0]), ops.eq(column, lane[1]))
+        return ops.and_(ops.not_(itself), ops.eq(lanes.address(row, column), lanes.address(*lane)))
+
+    return ops.not_(lanes.some(collides))
+
+
+def _stored(t: Transition, says: str, lanes: Lanes, lane: Point, given: Bool) -> Claim:
+    address = lanes.address(*lane)
+    given = ops.and_(t.ok, lanes.active(*lane), given)
+    stored, at = t.after.load(address, lanes.size), ("source", *lane)
+    return same(says, stored, lanes.value(*lane), given=given, element=at, address=bits.uint(address))
+
+
+@SUITE.property("placement", *SCATTERS, domain=OPERANDS, defects=_MISREAD)
+def scatter_placement(t: Transition) -> Iterator[Claim]:
+    """A lane that no other collides with stores its element at the base plus its index, in any order."""
+    lanes, lane = Lanes(t), t.position()
+    yield _stored(t, "a lane with no collision stores its element", lanes, lane, alone(lanes, lane))
+
+
+@SUITE.property("winner-bounded", *SCATTERS, domain=OPERANDS, defects=_MISREAD)
+def winner_bounded(t: Transition) -> Iterator[Claim]:
+    """In every order each active lane commits once, and each address ends with one of its lanes' whole values.
+
+    So where no lanes collide the order does not matter.
+    """
+    lanes, lane, after = Lanes(t), t.position(), t.after
+    active, address, at = ops.and_(t.ok, lanes.active(*lane)), lanes.address(*lane), ("source", *lane)
+    yield same("there are as many stores as active lanes", after.trace.count, lanes.count(), given=t.ok)
+    commits = t.pick.exists([after.trace.count], lambda n: values.equal(after.access(n), lanes.access(*lane)))
+    yield Claim("each active lane commits", commits, active, element=at)
+    (turn,) = t.pick.point(turn=65535)
+    owned = lanes.some(lambda *other: values.equal(after.access(turn), lanes.access(*other)))
+    yield Claim("each store is an active lane's", owned, ops.and_(t.ok, turn < after.trace.count))
+    final = after.load(address, lanes.size)
+    won = lanes.some(
+        lambda *other: ops.and_(ops.eq(lanes.address(*other), address), ops.eq(lanes.value(*other), final))
+    )
+    says = "an address ends with the whole value of a lane that aims at it"
+    yield Claim(says, won, active, lanes.value(*lane), final, at, bits.uint(address))
+
+
+def _orders(t: Transition, turn: Int, count: Int) -> Iterator[Transition]:
+    """The order that commits this lane last. A replay that refutes must also try every other choice."""
+    if t.prover:
+        yield t.choosing(TakenLast(turn, count))
+        return
+    yield t.choosing(Recorded({(turn, count - 1)}))
+    asked = [(position, candidate) for position in range(count) for candidate in range(position, count)]
+    for true_at in chain.from_iterable(combinations(asked, n) for n in range(len(asked) + 1)):
+        yield t.choosing(Recorded(true_at))
+
+
+@SUITE.property("any-lane-can-win", *SCATTERS, domain=OPERANDS, defects=_MISREAD)
+def any_lane_can_win(t: Transition) -> Iterator[Claim]:
+    """For each active lane, some permitted order leaves its value in memory."""
+    lanes, lane, says = Lanes(t), t.position(), "some order lets this lane win"
+    claims = (_stored(each, says, lanes, lane, True) for each in _orders(t, lanes.count(lane), lanes.count()))
+    first = next(claims)
+    if t.prover or not first.given or first.holds:
+        yield first
+    elif lanes.count() <= _MOST_ENUMERATED_LANES:
+        yield next((claim for claim in claims if claim.given and claim.holds), first)
+
+
+@SUITE.property("inactive-lanes", "MSCATTER_MASK", domain=OPERANDS, defects=defects.MISREAD_INDICES)
+def inactive_scatter_lanes(t: Transition) -> Iterator[Claim]:
+    """An inactive lane stores nothing, and its address cannot fault."""
+    yield untouched_bytes(t, "a byte that only inactive lanes aim at keeps its value")
+    yield from silent_lanes(t)
+
+
+@SUITE.property("reservation", *SCATTERS, domain=OPERANDS, defects=defects.MISREAD_INDICES)
+def reservation(t: Transition) -> Iterator[Claim]:
+    """A reservation is lost exactly if some active lane stores into its 64-byte granule."""
+    lanes, granule = Lanes(t), bits.uint(t.before.reservation) // _GRANULE
+    hit = lanes.some(lambda *lane: ops.eq(bits.uint(lanes.address(*lane)) // _GRANULE, granule))
+    kept = ops.and_(t.before.reserved, ops.not_(hit))
+    yield same("only a store into its granule clears the reservation", t.after.reserved, kept, given=t.ok)

@@ -1,0 +1,119 @@
+"""How an op's operands are split into cases that a solver can take: by aliasing, and by kind of tile.
+
+The kinds listed for an op are only a guess at what is legal. For each way of aliasing, one last split has
+every other combination, so a spec that admits more is still covered.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import product
+
+from concrete.pto.vocabulary import OPS, DataType, Operand
+from symbolic import ops
+from symbolic.pto import shapes
+from symbolic.pto.datatypes import BITS, WITH_BITS
+from symbolic.pto.model import Record
+from symbolic.terms import Bool
+
+
+@dataclass(frozen=True)
+class Kind:
+    family: str  # linear, cube, predicate, or any, which takes in unallocated tiles too
+    data_types: tuple[DataType, ...] = tuple(DataType)
+    packed: bool | None = None
+
+    def covers(self, tile: Record) -> Bool:
+        if self.family == "predicate":
+            return ops.and_(tile.allocated, tile.predicate)
+        return ops.and_(
+            tile.allocated,
+            ops.not_(tile.predicate),
+            ops.eq(shapes.is_cube(tile.layout), self.family == "cube"),
+            ops.among(tile.data_type, self.data_types),
+            self.packed is None or ops.eq(shapes.is_packed(tile), self.packed),
+        )
+
+    def meet(self, other: "Kind") -> "Kind | None":
+        data_types = tuple(dtype for dtype in self.data_types if dtype in other.data_types)
+        if self.family != other.family or not data_types or {self.packed, other.packed} == {True, False}:
+            return None
+        return Kind(self.family, data_types, other.packed if self.packed is None else self.packed)
+
+
+ANY, PREDICATE = Kind("any"), Kind("predicate")
+# A tile that is written has one element width and one way of packing, so its writes have one width.
+LINEAR = (
+    *(Kind("linear", WITH_BITS[width], False) for width in (8, 16, 32, 64)),
+    Kind("linear", WITH_BITS[4], True),
+    Kind("linear", WITH_BITS[8], True),
+)
+CUBE = {width: Kind("cube", WITH_BITS[width]) for width in (8, 16, 32, 4)}
+_INDICES = (Kind("linear", packed=False), *LINEAR[4:], PREDICATE)
+_TRANSFERRED = (*(kind for kind in LINEAR if BITS[kind.data_types[0]] > 4), PREDICATE)
+
+Kinds = Mapping[str, Kind]
+
+
+@dataclass(frozen=True)
+class Split:
+    numbers: tuple[tuple[str, int], ...]  # each operand's tile
+    kinds: tuple[Kind, ...]  # by tile number
+    # In the last split of an aliasing, the combinations that the others have covered.
+    covered: tuple[tuple[Kind, ...], ...] | None = None
+    data_types: tuple[DataType, ...] = tuple(DataType)  # of a `data_type` operand
+    bypass: bool = False  # the legality check counts as passed
+
+
+def roles(op: str) -> list[str]:
+    return [name for name, operand in OPS[op].items() if operand is Operand.TILE]
+
+
+def _expected(op: str) -> list[Kinds]:
+    if op in ("TEXTRACT", "TINSERT", "TCONCAT"):
+        return [{role: replace(k, packed=None) for role in roles(op)} | {"destination": k} for k in LINEAR]
+    if op in ("TPERMUTE", "TSHUF"):
+        steering = {"indices": CUBE[8]} if op == "TPERMUTE" else {"controls": CUBE[32]}
+        return [dict.fromkeys(roles(op), kind) | steering for kind in CUBE.values()]
+    if op in ("TPACK", "TUNPACK"):
+        return [dict.fromkeys(roles(op), CUBE[32])]
+    data = "destination" if "destination" in OPS[op] else "source"
+    return [
+        {data: kind, "indices": index, "mask": PREDICATE} for index, kind in product(_INDICES, _TRANSFERRED)
+    ]
+
+
+def _aliasings(count: int) -> Iterator[tuple[int, ...]]:
+    """Every way to give `count` operands tiles, up to renumbering; the one with no aliasing first."""
+    for numbers in sorted(product(range(count), repeat=count), key=lambda each: -len(set(each))):
+        if all(number <= max(numbers[:n], default=-1) + 1 for n, number in enumerate(numbers)):
+            yield numbers
+
+
+def _by_number(numbers: Mapping[str, int], kinds: Kinds) -> tuple[Kind, ...] | None:
+    merged: dict[int, Kind] = {}
+    for role, number in numbers.items():
+        kind = merged.get(number, kinds[role]).meet(kinds[role])
+        if kind is None:
+            return None
+        merged[number] = kind
+    return tuple(merged.values())
+
+
+def splits(op: str) -> list[Split]:
+    if not roles(op):
+        return [Split((), (), data_types=data_types) for data_types in WITH_BITS.values()]
+    expected, others = [], []
+    for aliasing in _aliasings(len(roles(op))):
+        numbers = dict(zip(roles(op), aliasing, strict=True))
+        covered = dict.fromkeys(kinds for each in _expected(op) if (kinds := _by_number(numbers, each)))
+        expected += [Split(tuple(numbers.items()), kinds) for kinds in covered]
+        others.append(Split(tuple(numbers.items()), (ANY,) * len(set(aliasing)), tuple(covered)))
+    return expected + others
+
+
+def with_result(split: Split, like: str) -> list[Split]:
+    """The split with one more tile, `result`, of the width of operand `like`, for a second op to write."""
+    kind = split.kinds[dict(split.numbers)[like]]
+    options = [k for k in LINEAR if k.meet(replace(kind, packed=None))] if kind.family == "linear" else [kind]
+    numbers = (*split.numbers, ("result", len(split.kinds)))
+    return [replace(split, numbers=numbers, kinds=(*split.kinds, option)) for option in options]

@@ -1,0 +1,11 @@
+"""The PTO suite, and the groups of ops that share properties."""
+
+from properties.claims import Suite
+
+SUITE = Suite("pto")
+
+MOVES = ("TEXTRACT", "TINSERT", "TCONCAT")
+CELL_OPS = ("TPERMUTE", "TSHUF", "TPACK", "TUNPACK")
+GATHERS = ("MGATHER", "MGATHER_MASK")
+SCATTERS = ("MSCATTER", "MSCATTER_MASK")
+MEMORY_OPS = (*GATHERS, *SCATTERS, "TPREFETCH")

@@ -1,0 +1,238 @@
+"""What a PTO property is given: one op's pre-state, operands, outcome and post-state."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Mapping
+from typing import Self
+
+from concrete.pto.vocabulary import Fault, Outcome
+from properties.pto.inputs import LARGEST_EXTENT, observe
+from properties.scenario import Scenario
+from symbolic import arrays, bits, ops, values
+from symbolic.binders import Point
+from symbolic.choices import Choices
+from symbolic.prover import Prover
+from symbolic.pto.datatypes import element_bits, low_bits
+from symbolic.pto.model import CONTENTS, MEMORY_BYTES, Model, Record, State, access_at
+from symbolic.run import Run, SpecError
+from symbolic.terms import Bool, Int, Value, Word
+
+
+class Tile(Record):
+    """A tile's fields under the spec's names, and its elements by logical row and column."""
+
+    _read: Callable[[Int, Int], tuple[Word, Bool]]
+
+    def element(self, row: Int, column: Int) -> tuple[Word, Bool]:
+        """The whole stored word, and whether the element is defined."""
+        return self._read(row, column)
+
+    def value(self, row: Int, column: Int) -> Word:
+        """The element's own bits, zero-extended."""
+        return low_bits(self._read(row, column)[0], self.bits)
+
+    def defined(self, row: Int, column: Int) -> Bool:
+        return self._read(row, column)[1]
+
+    @property
+    def bits(self) -> Int:
+        return element_bits(self.data_type)
+
+    @property
+    def valid(self) -> tuple[Int, Int]:
+        return self.valid_rows, self.valid_columns
+
+    def is_valid(self, row: Int, column: Int) -> Bool:
+        return ops.and_(row < self.valid_rows, column < self.valid_columns)
+
+    def is_padding(self, row: Int, column: Int) -> Bool:
+        return ops.and_(row < self.rows, column < self.columns, ops.not_(self.is_valid(row, column)))
+
+
+class View:
+    """A state. Its attributes are the fields of a model's view, such as `ring` and `fault_address`."""
+
+    def __init__(
+        self, model: Model, state: State, numbers: Mapping[str, Value], prover: Prover | None
+    ) -> None:
+        self.model, self.state, self._numbers, self._prover = model, state, numbers, prover
+        self.fields = model.view(state)
+
+    def __getattr__(self, name: str) -> Value:
+        return getattr(self.fields, name)
+
+    def tile(self, operand: str | int) -> Tile:
+        number = self._numbers[operand] if isinstance(operand, str) else operand
+
+        def read(row: Int, column: Int) -> tuple[Word, Bool]:
+            at = ops.narrow(row, 0, LARGEST_EXTENT), ops.narrow(column, 0, LARGEST_EXTENT)
+            return observe(self._prover, self.model, self.state, number, *at)
+
+        tile = Tile(self.tiles.get(number))
+        tile._read = read
+        return tile
+
+    def byte(self, address: Int) -> Word:
+        return values.get(self.memory, ops.narrow(address, 0, MEMORY_BYTES - 1))
+
+    def load(self, address: Word, size: Int) -> Word:
+        """`size` bytes of memory, little-endian and zero-extended."""
+        word: Word = bits.zeros(0)
+        for offset in range(8):
+            byte = bits.zeros(8) if (offset < size) is False else self.byte(bits.uint(address + offset))
+            word = bits.concat(ops.ite(offset < size, byte, bits.zeros(8)), word)
+        return word
+
+    def access(self, position: Int) -> Record:
+        """The op's loads and stores, in order; there are `trace.count` of them."""
+        return access_at(self.trace, ops.narrow(position, 0, values.length(self.trace.entries) - 1))
+
+
+class Transition(Scenario):
+    args: Record
+    before: View
+    after: View  # means something only where nothing failed
+    legal: Bool
+    # One condition for each place where an assertion or a range annotation may trip.
+    legality_failures: list[Bool]
+    handler_failures: list[Bool]
+    wrote_a_tile: Bool  # before anything tripped
+    error: SpecError | None  # in a replay, what tripped
+    # Tiles that are no operands of this op, by role, and how to build the pre-state on another model.
+    spare: Mapping[str, int]
+    setup: Callable[[Model], State]
+
+    def perform(self, state: State, args: Record, choices: Choices, bypass: bool, given: Bool = True) -> Self:
+        run = Run(self.prover, choices)
+        self.args, self._choices, self.bypass, self.error = args, choices, bypass, None
+        self.legal, checked, after = False, None, state
+        try:
+            with run.when(given):
+                self.legal = bypass or self.model.legal(run, state, self.op, args)
+                checked = len(run.failures)
+                if self._may_run(given):
+                    with run.when(self.legal):
+                        after = self.model.execute(run, state, self.op, args, bypass)
+        except SpecError as error:
+            self.error = error
+        failures = [True] if self.error else [failure.condition for failure in run.failures]
+        self.legality_failures = failures[:checked]
+        self.handler_failures = failures[len(self.legality_failures) :]
+        self.wrote_a_tile = ops.or_(*run.marks)
+        self.before, self.after = (
+            View(self.model, s, {**self.spare, **args}, self.prover) for s in (state, after)
+        )
+        self.dispensable = self.dispensable | set(ops.conjuncts(ops.not_(self.failed)))
+        return self
+
+    def _may_run(self, given: Bool) -> bool:
+        """In the split for unexpected operands the handler is hard work, and seldom needed."""
+        if (
+            self.prover
+            and self.split.covered is not None
+            and self.prover.proves(ops.not_(ops.and_(given, self.legal)))
+        ):
+            self.legal = False
+        return ops.and_(given, self.legal) is not False
+
+    @property
+    def failed(self) -> Bool:
+        return ops.or_(*self.legality_failures, *self.handler_failures)
+
+    @property
+    def ran(self) -> Bool:
+        """The operands are legal and nothing tripped. The op may have faulted."""
+        return ops.and_(self.legal, ops.not_(self.failed))
+
+    @property
+    def ok(self) -> Bool:
+        return ops.and_(self.ran, ops.eq(self.after.fault, Fault.NoFault))
+
+    @property
+    def faulted(self) -> Bool:
+        return ops.and_(self.ran, ops.not_(ops.eq(self.after.fault, Fault.NoFault)))
+
+    @property
+    def outcome(self) -> Int:
+        ran = ops.ite(ops.eq(self.after.fault, Fault.NoFault), Outcome.ok, Outcome.fault)
+        return ops.ite(self.failed, Outcome.spec_error, ops.ite(self.legal, ran, Outcome.illegal))
+
+    def decide(self, condition: Bool) -> Bool:
+        """True or False if this split's kinds of tile settle the condition."""
+        return self.new_run().decide(condition)
+
+    def tile(self, operand: str) -> Tile:
+        """An operand, as it was before the op."""
+        return self.before.tile(operand)
+
+    @property
+    def result(self) -> Tile:
+        return self.after.tile("destination")
+
+    def position(self, prefix: str = "") -> Point:
+        """Any row and column."""
+        return self.pick.point(**{f"{prefix}row": LARGEST_EXTENT, f"{prefix}column": LARGEST_EXTENT})
+
+    def _next(self, op: str, model: Model, state: State, args: Record, choices: Choices, given: Bool) -> Self:
+        following = copy.copy(self)
+        following.op, following.model, following.spare = op, model, {**self.spare, **self.args}
+        following.perform(state, args, choices, False, given)
+        self.dispensable = following.dispensable
+        return following
+
+    def then(self, op: str, **args: Value) -> Self:
+        """Another op after this one. It means something only where this one is `ok`."""
+        return self._next(op, self.model, self.after.state, Record(args), self._choices, self.legal)
+
+    def instead(self, op: str, **args: Value) -> Self:
+        """Another op from the same pre-state, with the same choices, where this one is legal."""
+        return self._next(op, self.model, self.before.state, Record(args), self._choices, self.legal)
+
+    def choosing(self, choices: Choices) -> Self:
+        return self._next(self.op, self.model, self.before.state, self.args, choices, self.legal)
+
+    def on(self, model: Model) -> Self:
+        """The same op, inputs and choices on another model."""
+        return self._next(self.op, model, self.setup(model), self.args, self._choices, True)
+
+    def differ(self, a: Value, b: Value) -> Bool:
+        if self.prover is None:
+            return not values.same_constants(a, b)
+        return ops.or_(*(self._leaves_differ(x, y) for x, y in values.differences(a, b).values()))
+
+    def _leaves_differ(self, a: Value, b: Value) -> Bool:
+        if not values.is_long(a) and getattr(a, "width", 0) <= bits.WIDEST:
+            return ops.not_(ops.eq(a, b))
+        a, b = (a, b) if values.is_long(a) else (arrays.bit_array(a), arrays.bit_array(b))
+        return self.pick.exists(
+            [a.sort.length], lambda cell: ops.not_(ops.eq(arrays.select(a, cell), arrays.select(b, cell)))
+        )
+
+    def changes(self) -> dict[str, Bool]:
+        """For each part of the state that the op may have changed, whether it has."""
+        before, after = self.before.fields, self.after.fields
+        changed: dict[str, Bool] = {}
+        for number in before.tiles.differences(after.tiles):
+            old, new = before.tiles.get(number), after.tiles.get(number)
+            for name in old:
+                part = "contents" if name in CONTENTS else "descriptor"
+                area = f"the {part} of tile {number}"
+                changed[area] = ops.or_(changed.get(area, False), self.differ(old[name], new[name]))
+        for name in before.keys() - {"tiles", "trace", "other"}:
+            area = _AREAS.get(name, name)
+            changed[area] = ops.or_(changed.get(area, False), self.differ(before[name], after[name]))
+        changed["events"] = ops.or_(
+            changed.get("events", False), ops.and_(before.capture, after.trace.count > 0)
+        )
+        for name in before.get("other", {}).keys() | after.get("other", {}).keys():
+            changed[name] = self.differ(before.other[name], after.other[name])
+        return {area: condition for area, condition in sorted(changed.items()) if condition is not False}
+
+
+TRAP_STATE, RESERVATION = "trap state", "the reservation"
+_AREAS = dict.fromkeys(("trap", "fault", "fault_address", "ring"), TRAP_STATE) | {
+    "captured": "events",
+    "reserved": RESERVATION,
+    "reservation": RESERVATION,
+}

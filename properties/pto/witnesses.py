@@ -1,0 +1,239 @@
+"""From a satisfiable formula about a transition to small cases."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import product
+
+from concrete.pto.case import Case, TileCase
+from concrete.pto.races import choices_for_order
+from concrete.pto.vocabulary import DataType, Layout, Pad
+from properties.pto.execution import descriptor
+from properties.pto.inputs import AMBIENT, free_contents, observe
+from properties.pto.transition import Transition
+from symbolic import arrays, bits, ops
+from symbolic.choices import SHUFFLED, UNSHUFFLED, Choices, is_choice
+from symbolic.grounding import Grounding
+from symbolic.prover import refute
+from symbolic.pto import shapes
+from symbolic.pto.model import PAYLOAD_WORDS, Record
+from symbolic.run import Run
+from symbolic.solver import Solver
+from symbolic.terms import BOOL, GLOBAL, INT, Bits, Bool, Int, Substitution, Term, Value, subterms
+
+# Valid regions to look in first. Within one, every loop over the valid region is known exactly.
+_BOXES = ((2, 2), (4, 4))
+_SMALLER_BOXES = ((1, 1), (1, 2), (2, 1), (1, 4), (3, 1), (4, 1))
+_LEAST_PACKED_BYTES = PAYLOAD_WORDS + shapes.CELL_BYTES
+
+
+def find(t: Transition, formula: Bool, solver: Solver, smallest: bool) -> Iterator[Case]:
+    search = _Search(t, solver)
+    for box in _BOXES:
+        search.ground(ops.and_(formula, search.within(box)), box)
+        if search.prefer(search.small_capacities(512), True):
+            if smallest:
+                search.prefer(*(search.within(small) for small in _SMALLER_BOXES if small < box))
+                search.prefer(search.small_capacities(128))
+            yield search.case()
+        elif not smallest and refute(solver, formula, t.pick.points, 1).status == "unsat":
+            return
+    search.ground(formula, (1, 1))
+    if search.prefer(True):
+        for size in search.sizes() if smallest else ():
+            search.minimise(size)
+        yield search.case()
+
+
+class _Search:
+    def __init__(self, t: Transition, solver: Solver) -> None:
+        self.t, self.solver = t, solver
+        self.tiles = [t.before.tiles.get(number) for number in range(len(t.split.kinds))]
+        self.regions = [*self.tiles, *([t.args] if "valid_rows" in t.args else [])]
+
+    def ground(self, formula: Bool, box: tuple[int, int]) -> None:
+        grounded = Grounding(formula, self.t.pick.points, exact=True)
+        points = [*product(*map(range, box)), *((n,) for n in range(box[0] * box[1]))]
+        for effort in (1, 2 if box == (1, 1) else 0):
+            grounded.use_everywhere(points)
+            grounded.deepen(effort)
+        self.formula = grounded.formula
+        terms = list(subterms([self.formula]))
+        self.reads = [term for term in terms if term.op == "select"]
+        self.choices = [term for term in terms if term.op == "call" and _is_free(term)]
+        self.positions = [call.args[-2:] for call in grounded.calls if call.args[0].name.endswith("index")]
+        parts = [part for term in (*self.reads, *self.choices) for part in (term, *term.args[1:])]
+        self.wanted = [*parts, *(coordinate for position in self.positions for coordinate in position)]
+
+    def within(self, box: tuple[int, int]) -> Bool:
+        def fits(region: Record) -> Bool:
+            inside = ops.between(1, region.valid_rows, box[0]), ops.between(1, region.valid_columns, box[1])
+            return ops.implies(region.get("allocated", True), ops.and_(*inside))
+
+        return ops.and_(*map(fits, self.regions))
+
+    def small_capacities(self, most: int) -> Bool:
+        least = (
+            _LEAST_PACKED_BYTES if kind.packed and DataType.U8 in kind.data_types else 0
+            for kind in self.t.split.kinds
+        )
+        return ops.and_(
+            *(tile.capacity_bytes <= max(most, low) for tile, low in zip(self.tiles, least, strict=True))
+        )
+
+    def sizes(self) -> list[Int]:
+        extents = sum(region.valid_rows + region.valid_columns for region in self.regions)
+        return [extents, sum(tile.capacity_bytes for tile in self.tiles) // shapes.CELL_BYTES]
+
+    def prefer(self, *conditions: Bool) -> bool:
+        """Keep to the first of these that can hold."""
+        for condition in conditions:
+            answer = self.solver.check(ops.and_(self.formula, condition), self.wanted)
+            if answer.status == "sat":
+                self.formula, self.values = ops.and_(self.formula, condition), answer.values
+                return True
+        return False
+
+    def minimise(self, size: Int) -> None:
+        low = 0
+        while low < (current := self.value(size)):
+            bound = min(max(2 * low, 8), (low + current) // 2)
+            if not self.prefer(size <= bound):
+                low = bound + 1
+        self.formula = ops.and_(self.formula, size <= current)
+
+    def value(self, term: Value) -> Value:
+        """A variable that the solver was not asked about takes its least value."""
+        if type(term) is not Term:
+            return term
+        if term in self.values:
+            return self.values[term]
+        names = [each for each in subterms([term]) if each.op == "var"]
+        return Substitution({name: self.values.get(name, _least(name)) for name in names})(term)
+
+    def number(self, term: Value) -> Value:
+        value = tuple(map(self.number, term)) if isinstance(term, tuple) else self.value(term)
+        return value.value if type(value) is Bits else value
+
+    def cells(self, array: Term) -> dict[int, int]:
+        return {self.number(read.args[1]): self.number(read) for read in self.reads if read.args[0] is array}
+
+    def case(self) -> Case:
+        t = self.t
+        flags = {
+            name: self.number(AMBIENT[name]) for name in ("ring", "capture", "agent", "acquire", "release")
+        }
+        tiles = {n: self._tile(n) for n, tile in enumerate(self.tiles) if self.value(tile.allocated)}
+        return Case(
+            id=t.op.lower(),
+            op=t.op,
+            args={name: self.number(value) for name, value in t.args.items()},
+            tiles=tiles,
+            memory={address: byte for address, byte in sorted(self.cells(AMBIENT.memory).items()) if byte},
+            pad=Pad(self.value(AMBIENT.pad)),
+            reservation=self.number(AMBIENT.reservation) if self.value(AMBIENT.reserved) else None,
+            globals=self._globals(),
+            choices=self._choices(),
+            bypass_legality=t.bypass,
+            inputs=t.pick.inputs(self.values) | {f"{role} tile": number for role, number in t.spare.items()},
+            **flags,
+        )
+
+    def _globals(self) -> dict[str, int]:
+        stored = {name.args[0]: int(self.number(name)) for name in self.values if name.op == "var"}
+        stored |= {
+            f"{read.args[0].args[0]}[{self.number(read.args[1])}]": self.number(read) for read in self.reads
+        }
+        return {
+            path.removeprefix(GLOBAL): value
+            for path, value in sorted(stored.items())
+            if path.startswith(GLOBAL)
+        }
+
+    def _choices(self) -> frozenset[tuple[int, ...]]:
+        chosen = {
+            self.number(call.args[1:])
+            for call in self.choices
+            if is_choice(call) and self.value(call) is True
+        }
+        taken: dict[int, int] = {}
+        count = 0
+        for call in [call for call in self.choices if not is_choice(call)]:
+            (size, argument), answer = self.number(call.args[1:]), self.number(call)
+            if max(argument, answer) < size:
+                count = max(count, size)
+                taken.setdefault(*((argument, answer) if call.args[0] is SHUFFLED else (answer, argument)))
+        if not taken or len(set(taken.values())) < len(taken):
+            return frozenset(chosen)
+        rest = iter(sorted(set(range(count)) - set(taken.values())))
+        return choices_for_order(
+            [taken[position] if position in taken else next(rest) for position in range(count)]
+        )
+
+    def _tile(self, number: int) -> TileCase:
+        field = {name: self.value(self.tiles[number][name]) for name in descriptor(TileCase(0, (0, 0)))}
+        cube = field["layout"] in shapes.CUBE_LAYOUTS
+        empty = TileCase(
+            field["capacity_bytes"],
+            (field["valid_rows"], field["valid_columns"]),
+            DataType(field["data_type"]),
+            Layout(field["layout"]),
+            field["predicate"],
+            rows=field["rows"] if field["predicate"] else None,
+            columns=None if cube else field["columns"],
+        )
+        physical = (0, 0) if empty.predicate else (field["rows"], field["columns"])
+        small = empty.valid[0] * empty.valid[1] <= 64
+        positions = [
+            *(product(*map(range, empty.valid)) if small else [(0, 0)]),
+            *(p for p in map(self.number, self.positions) if _inside(p, empty.valid) or _inside(p, physical)),
+        ]
+        elements = self._elements(number, empty, positions)
+        stale = {
+            index: word for index, word in self.cells(free_contents(f"tile{number}").payload).items() if word
+        }
+        padding = {
+            p: value for p, value in elements.items() if value is not None and not _inside(p, empty.valid)
+        }
+        if small:
+            rows = tuple(tuple(elements[r, c] for c in range(empty.valid[1])) for r in range(empty.valid[0]))
+            return replace(empty, values=rows if all(empty.valid) else None, elements=padding, stale=stale)
+        fill = elements[0, 0] or 0
+        odd = {p: value for p, value in elements.items() if value != fill and _inside(p, empty.valid)}
+        return replace(empty, fill=fill, elements=odd | padding, stale=stale)
+
+    def _elements(
+        self, number: int, empty: TileCase, positions: Sequence[tuple[int, int]]
+    ) -> dict[tuple[int, int], int | None]:
+        """Read the solver's storage through the model. What it left open is a defined zero."""
+        model, free = self.t.model, free_contents(f"tile{number}")
+        contents = Record(
+            payload=_with(arrays.filled(bits.zeros(64), PAYLOAD_WORDS), self.cells(free.payload).items())
+        )
+        for name in ("defined_elements", "packed_defined_elements"):
+            cleared = (1 << index for index, flag in self.cells(free[name].args[0]).items() if not flag)
+            contents[name] = bits.const(free[name].width, ~sum(cleared))
+        cube = empty.layout in shapes.CUBE_LAYOUTS
+        state = model.allocate(
+            Run(choices=Choices()), model.start(AMBIENT, {}), number, descriptor(empty), cube
+        )
+        state = model.with_fields(state, number, contents)
+        read = {position: observe(None, model, state, number, *position) for position in positions}
+        return {position: value.value if defined else None for position, (value, defined) in read.items()}
+
+
+def _with(array: Term, cells: Iterable[tuple[int, int]]) -> Term:
+    for index, value in cells:
+        array = arrays.store(array, True, index, 0, Bits(array.width, value))
+    return array
+
+
+def _inside(position: tuple[int, int], extents: tuple[int, int]) -> bool:
+    return position[0] < extents[0] and position[1] < extents[1]
+
+
+def _is_free(call: Term) -> bool:
+    return is_choice(call) or call.args[0] in (SHUFFLED, UNSHUFFLED)
+
+
+def _least(name: Term) -> Value:
+    return False if name.sort is BOOL else name.lo if name.sort is INT else bits.zeros(name.width)
