@@ -32,7 +32,7 @@ _HEAD = re.compile(
 _END = re.compile(r"\bend\s*;")
 _BEGIN = re.compile(r"\bbegin\b")
 _LABELS = re.compile(r"\s*of\s+enumeration\s*\{([^}]*)\}")
-_NOT_BLANK = re.compile(r"[^ \t\n]")
+_BLANKS = re.compile(r"(?: ++|[\t\n])*+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,8 +99,7 @@ def declarations(file: str, text: str) -> Iterator[Declaration]:
         _parse(text[origin[0] :], file, origin[1])
         raise AslError("syntax error: expected a declaration", file, line)
 
-    while found := _NOT_BLANK.search(code, max(end, 0)):
-        start = found.start()
+    while (start := _after_blanks(code, max(end, 0))) < len(code):
         line += text.count("\n", counted, start)
         counted = start
         previous = previous if end >= 0 else (start, line)
@@ -122,6 +121,11 @@ def declarations(file: str, text: str) -> Iterator[Declaration]:
                 yield Declaration(
                     kind, name, file, line, text[start:end], start, tuple(head[1].split()), labels
                 )
+
+
+def _after_blanks(code: str, start: int) -> int:
+    blanks = _BLANKS.match(code, start)
+    return blanks.end() if blanks else start
 
 
 def _last_end(code: str, start: int, limit: int) -> int:

@@ -156,6 +156,8 @@ def binary(scope: Scope, symbol: str, left: Expr, right: Expr, node: Node) -> Ex
     fixed, plain = right.constant, left.plain and right.plain
     if fixed is None:
         return Expr(lambda m: total(a(m), b(m)), result, plain=plain)
+    if left.constant is None and symbol == "==":  # The commonest operator by far: save it a call.
+        return Expr(lambda m: a(m) == fixed, result, plain=plain)
     if left.constant is None:
         return Expr(lambda m: total(a(m), fixed), result, plain=plain)
     value = total(left.constant, fixed)

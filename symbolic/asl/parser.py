@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from lark import Lark, Token
+from lark import Lark
 from lark.exceptions import UnexpectedToken
 
 from symbolic.asl.errors import AslError
@@ -53,6 +53,20 @@ class Node:
             node = pending.pop()
             yield node
             pending.extend(part for part in node.children if type(part) is Node)
+
+
+class Token(str):
+    """All that lark's parser asks of a token. Lark's own class is several times slower to build."""
+
+    __slots__ = ("line", "type")
+    line: int
+    type: str
+
+
+def _token(kind: str, text: str, line: int) -> Token:
+    token = Token(text)
+    token.type, token.line = kind, line
+    return token
 
 
 class _RejectedError(Exception):
@@ -146,7 +160,7 @@ def _tokens(text: str, line: int, terminals: dict[str, str]) -> Iterator[Token]:
             raise _RejectedError("`[[` is closed by a single `]`", line)
         elif word in ("[", "[["):
             brackets.append(word)
-        yield Token(kind, word, line=line)
+        yield _token(kind, word, line)
         if word[0] == '"':
             line += word.count("\n")
 
@@ -154,12 +168,12 @@ def _tokens(text: str, line: int, terminals: dict[str, str]) -> Iterator[Token]:
 def parse(text: str, file: str, line: int, start: str = "declaration") -> Node:
     """Parses `text`, which begins on `line` of `file`, as a declaration or as a function's `header`."""
     lark, terminals = _grammar()
-    parser = lark.parse_interactive(start=start)
-    token = Token("$END", "", line=line)
+    feed: Callable[..., Node] = lark.parse_interactive(start=start).feed_token
+    token = _token("$END", "", line)
     try:
         for token in _tokens(text, line, terminals):
-            parser.feed_token(token)
-        tree: Node = parser.feed_token(Token("$END", "", line=token.line))
+            feed(token)
+        tree = feed(_token("$END", "", token.line))
     except UnexpectedToken as error:
         found = f"unexpected `{error.token[:40]}`" if error.token else "the declaration ends too early"
         spelling = {name: f"`{word}`" for word, name in terminals.items() if name != "OPERATOR"}

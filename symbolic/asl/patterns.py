@@ -44,6 +44,22 @@ def matcher(scope: Scope, of: Type, node: Node) -> Test:
     return any_of
 
 
+def constants(scope: Scope, of: Type, node: Node) -> list[Value] | None:
+    """The values that a list of patterns matches, if each is a literal or a label."""
+    if node.kind != "patterns" or any(part.kind != "equal_to" for part in node.children):
+        return None
+    found = []
+    for (item,) in (part.children for part in node.children):
+        is_label = item.kind == "name" and item.children[0] in scope.program.spec.labels
+        if item.kind != "literal" and not is_label:
+            return None
+        expr = scope.expression(item, of)
+        if expr.constant is None or (isinstance(of, BitVector) and expr.type != BitVector(of.width)):
+            return None
+        found.append(expr.constant)
+    return found
+
+
 def _pattern(scope: Scope, of: Type, node: Node) -> Test:
     parts, site = node.children, scope.site(node)
     if node.kind == "anything":

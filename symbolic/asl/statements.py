@@ -8,11 +8,11 @@ from typing import Any
 from symbolic import ops
 from symbolic.asl import types
 from symbolic.asl.annotations import annotation, converted, default, resolved
-from symbolic.asl.errors import AslError, UnsupportedAsl
+from symbolic.asl.errors import UnsupportedAsl
 from symbolic.asl.machine import Code, Escape, Machine, Outcome, Thrown, closed, first_of, join, separate
 from symbolic.asl.operators import printer
 from symbolic.asl.parser import Node
-from symbolic.asl.patterns import Test, matcher
+from symbolic.asl.patterns import Test, constants, matcher
 from symbolic.asl.scope import STATEMENTS, Annotation, Local, Scope, rule
 from symbolic.run import SpecError
 from symbolic.terms import Bool, Term, Unsupported, Value
@@ -58,16 +58,18 @@ def block(scope: Scope, node: Node | None) -> Code:
 
 
 def _when_reached(compile_: Callable[[], Test]) -> Test:
-    """Keeps an error in one `elsif` or `when` from stopping the arms before it."""
-    try:
-        return compile_()
-    except AslError as error:
-        postponed = error
+    """Like a statement, the test of an `elsif` or a `when` is compiled when it is first reached."""
+    compiled: list[Test] = []
 
-    def fail(m: Machine, value: Value) -> Bool:
-        raise postponed
+    def test(m: Machine, value: Value) -> Bool:
+        if not compiled:
+            try:
+                compiled.append(compile_())
+            except SpecError as error:
+                m.fail(error.site, error.reason)
+        return compiled[0](m, value)
 
-    return fail
+    return test
 
 
 def _chain(scope: Scope, arms: list[tuple[Test, Code]], otherwise: Code) -> Callable[..., Any]:
@@ -147,8 +149,22 @@ def _case(scope: Scope, node: Node) -> Code:
         return _when_reached(compile_), block(scope, body)
 
     otherwise: Code = block(scope, last) if last else lambda m: m.fail(site, "no `when` matches")
-    choose, code = _chain(scope, [tested(item) for item in alternatives], otherwise), subject.code
-    return lambda m: choose(m, code(m))
+    arms = [tested(item) for item in alternatives]
+    choose, code = _chain(scope, arms, otherwise), subject.code
+    table: dict[Value, Code] = {}
+    for alternative, (_, body) in zip(alternatives, arms, strict=True):
+        listed = None if alternative.children[1] else constants(scope, subject.type, alternative.children[0])
+        if listed is None:
+            break
+        table.update({value: body for value in listed if value not in table})
+
+    def run(m: Machine) -> Any:
+        # Decoders have hundreds of arms. A constant goes straight to its own, if only constants precede it.
+        value = code(m)
+        body = None if type(value) is Term else table.get(value)
+        return choose(m, value) if body is None else body(m)
+
+    return run
 
 
 @rule(STATEMENTS, "pass_statement")

@@ -36,7 +36,8 @@ _FORMS = {
     "bool": (
         "p | q | (a > 1) | (x[0] == '1') | (x[7] == '1') | (i == 2)",
         """($int < $int) | ($bits == $bits) | ($bool && $bool) | ($bool ‖ $bool) | ($bool ==> $bool)
-        | (!$bool) | ($int IN {0, 2..4}) | ($bits == 'x1xx xx0x') | ($colour == $colour) | ($bool <=> $bool)""",
+        | (!$bool) | ($int IN {0, 2..4}) | ($bits == 'x1xx xx0x') | ($colour == $colour)
+        | ($bool <=> $bool)""",
     ),
     "statement": (
         """i = $int; | y = $bits; | q = $bool; | _Total = _Total + $int; | _Flags.ends = $bits[1:0];

@@ -41,7 +41,8 @@ LOOPS = {
         if x == i[7:0] then throw Stop {at = i}; end; end;
         catch when stop: Stop => _Seen = stop.at; end; return 1;""",
     "var before the inner loop": """for r = 0 to n - 1 do var sum = 0;
-        for c = 0 to 19 do sum = sum + 1; _Data[[r * 20 + c]] = sum[7:0]; end; end; return UInt(_Data[[25]]);""",
+        for c = 0 to 19 do sum = sum + 1; _Data[[r * 20 + c]] = sum[7:0]; end; end;
+        return UInt(_Data[[25]]);""",
 }
 
 

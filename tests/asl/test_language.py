@@ -87,9 +87,12 @@ EFFECTS = {
     "Left(1) = '0011'; Left(1)[3] = '1'; print Left(1), _Pairs[[1]].left;": "0xb0x4",
     "for i = 3 downto 1 do print i; end; for i = 1 to 0 looplimit 0 do print i; end;": "321",
     "var n = 0; repeat n = n + 1; until TRUE; while n < 3 looplimit 2 do n = n + 1; end; print n;": "3",
-    "for i = 0 to 2 do case i of when 0..2 where i != 1 => print i; otherwise => print Red; end; end;": "0Red2",
-    "var n = 1; try n = 2; n = Raise(7); catch when Quiet => pass; when e: Oops => print n, e.code, _A; end;": "275",
-    "try try throw Quiet {-}; catch when Oops => print 1; end; catch when Oops => pass; otherwise => print 2; end;": "2",
+    "for i = 0 to 2 do case i of when - where i != 1 => print i; when 1 => print Red; end; end;": "0Red2",
+    "case 2 of when 1, 2 => print 1; when 2 => print 2; end;": "1",
+    "case 2 of when 0 => print 0; when >= 1 => print 1; when 2 => print 2; end;": "1",
+    "var n = 1; try n = 2; n = Raise(7); catch when e: Oops => print n, e.code, _A; end;": "275",
+    "try try throw Quiet {-}; catch when Oops => print 1; end; catch when Quiet => print 2; end;": "2",
+    "try throw Quiet {-}; catch when Oops => print 1; otherwise => print 2; end;": "2",
     "if TRUE then let x = 1; print x; end; let x = '1'; println x; pragma anything 1, 2;": "10x1\n",
 }
 

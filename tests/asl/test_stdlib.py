@@ -69,9 +69,9 @@ POINTS = [(Bits(5, x), n) for x, n in product(range(32), range(-1, 8))]
 
 
 def wrapped(call):
-    return f"var _Result = {call.replace('(x', '(X').replace(' n', ' N').replace('(n', '(N')}; " + (
-        f"constant X = '10110'; constant N = 2; func F(x: bits(5), n: integer) begin _Result = {call}; end;"
-    )
+    """`F` stores the call's result in a global, whose type is inferred from a sample."""
+    return f"""constant x = '10110'; constant n = 2; var _Result = {call};
+        func F(x: bits(5), n: integer) begin _Result = {call}; end;"""
 
 
 @pytest.mark.parametrize("call", CALLS)

@@ -64,7 +64,8 @@ def test_a_call_that_always_fails_is_recorded_not_raised():
 
 def test_an_uncaught_exception_fails_only_the_inputs_that_throw():
     run = free_run()
-    text = "type E of exception {-}; func F(p: boolean) => integer begin if p then throw E {-}; end; return 1; end;"
+    text = """type E of exception {-};
+        func F(p: boolean) => integer begin if p then throw E {-}; end; return 1; end;"""
     assert executor(text).call(run, {}, "F", [P])[0] == 1
     assert run.failed is P
 
