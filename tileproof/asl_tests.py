@@ -16,7 +16,7 @@ from symbolic.asl.executor import Executor
 from symbolic.asl.spec import Spec, read_source
 from symbolic.asl.tokens import significant
 from symbolic.run import Run, SpecError
-from symbolic.terms import Unsupported
+from symbolic.terms import Unsupported, Value
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
@@ -42,19 +42,33 @@ def _failure(file: str, status: Status, error: str) -> TestResult:
     return TestResult(file, False, error, status)
 
 
-def run_test(spec: Spec, file: str, text: str, output: Callable[[str], object] | None = None) -> TestResult:
-    """Runs one test in this process, with no time limit."""
-    try:
-        # The test must not replace a file of the spec that happens to have its name.
-        name = f"{file} (test)" if file in spec.sources else file
-        whole = spec.with_source(name, text)
-        own = [key for key, items in whole.declarations.items() if items[-1].file == name]
-        whole.check_syntax(own)
-        if "main" not in own:
-            raise AslError("the test has no `func main() => integer`", name, 1)
-        executor = Executor(whole)
+def _main(base: Executor, file: str, text: str, output: Callable[[str], object] | None) -> Value:
+    # The test must not replace a file of the spec that happens to have its name.
+    file = f"{file} (test)" if file in base.spec.sources else file
+    executor = base.with_test(file, text)
+    own = {declaration.name for declaration in executor.spec.declared_in(file)}
+    executor.spec.check_syntax(own)
+    if "main" not in own:
+        raise AslError("the test has no `func main() => integer`", file, 1)
+
+    def call(executor: Executor) -> Value:
         executor.initialise()
-        returned, _ = executor.call(Run(), {}, "main", output=output)
+        return executor.call(Run(), {}, "main", output=output)[0]
+
+    try:
+        return call(executor)
+    except AslError as error:
+        if error.file == file:
+            raise
+    return call(Executor(executor.spec))  # The spec may use a name that it leaves to the test to define.
+
+
+def run_test(
+    spec: Spec | Executor, file: str, text: str, output: Callable[[str], object] | None = None
+) -> TestResult:
+    """Runs one test in this process, with no time limit. Give an `Executor` to reuse its compiled code."""
+    try:
+        returned = _main(Executor(spec) if isinstance(spec, Spec) else spec, file, text, output)
     except SpecError as error:
         site = error.site
         return _failure(file, "failed", f"{site.file}:{site.line}: in {site.function}: {error.reason}")
@@ -88,7 +102,7 @@ def run_tests(
 
 
 class _Worker:
-    """A forked process that runs one test after another, so each function is parsed once in it."""
+    """A forked process that runs one test after another, so each function is compiled once in it."""
 
     def __init__(self, spec: Spec, tests: Sequence[tuple[str, str]], others: Iterable[Connection]) -> None:
         import multiprocessing
@@ -120,9 +134,10 @@ def _serve(
     # Parse trees live as long as the process; scanning them again and again would take a third of its time.
     gc.freeze()
     gc.set_threshold(200_000, 20, 100)
+    base = Executor(spec)
     try:
         while True:
-            connection.send(run_test(spec, *tests[connection.recv()]))
+            connection.send(run_test(base, *tests[connection.recv()]))
     except (EOFError, ConnectionError):
         return
 

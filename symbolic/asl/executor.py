@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from concrete.errors import InputError
 from symbolic import ops
-from symbolic.asl import types
+from symbolic.asl import stdlib, types
 from symbolic.asl.annotations import conform
 from symbolic.asl.errors import AslError, UnsupportedAsl
 from symbolic.asl.index import ROUTINES, STORAGE, Declaration
@@ -15,7 +15,6 @@ from symbolic.asl.places import root_of
 from symbolic.asl.program import Program
 from symbolic.asl.routines import Frame, Hook, Routine, Signature
 from symbolic.asl.spec import Spec
-from symbolic.asl.stdlib import Native
 from symbolic.asl.types import Label, Type
 from symbolic.run import Run, Site
 from symbolic.terms import Value
@@ -32,6 +31,25 @@ class Executor:
         self.spec = spec
         self._program = Program(spec)
         self._started = False
+
+    def with_test(self, file: str, text: str) -> Executor:
+        """An executor for this spec and one more file, for constant runs.
+
+        It shares this one's compiled code if the file changes the meaning of none of it. That code does not
+        see the file's names, so a spec that leaves a name for the file to define needs a new `Executor`.
+        """
+        extended = Executor(self.spec.with_source(file, text))
+        added = extended.spec.declared_in(file)
+        independent = file not in self.spec.sources and not any(
+            name in self.spec.declarations or name in self.spec.labels or stdlib.defines(name)
+            for item in added
+            for name in (item.name, *item.labels)
+        )
+        # An initialiser might write one of this spec's globals.
+        if independent and not any(map(_has_initialiser, added)):
+            self._start()
+            extended._program, extended._started = Program(extended.spec, self._program), True
+        return extended
 
     def call(
         self,
@@ -119,7 +137,7 @@ class Executor:
 
     def _initialised(self) -> list[Declaration]:
         found = (item for items in self.spec.declarations.values() for item in items)
-        return [item for item in found if item.kind in ("var", "let") and "=" in item.text]
+        return list(filter(_has_initialiser, found))
 
     def _start(self) -> None:
         """Initial values can wait until they are read, unless an initialiser writes another global."""
@@ -138,7 +156,9 @@ class Executor:
         return declaration
 
     def _declared(self, name: str) -> list[Routine]:
-        return [r for r in self._program.routines(name) if not isinstance(r, Native) and r.half != "setter"]
+        return [
+            r for r in self._program.routines(name) if not isinstance(r, stdlib.Native) and r.half != "setter"
+        ]
 
     def _overload(self, name: str, args: Sequence[Value]) -> Routine:
         declaration = self._find(name, "function", *ROUTINES)
@@ -153,6 +173,10 @@ class Executor:
             message = f"{how_many} declaration of {name} takes the {len(args)} arguments that it was given"
             raise AslError(message, declaration.file, declaration.line)
         return fitting[0]
+
+
+def _has_initialiser(declaration: Declaration) -> bool:
+    return declaration.kind in ("var", "let") and "=" in declaration.text
 
 
 def _assigned(declaration: Declaration) -> set[str]:

@@ -175,7 +175,8 @@ def parse(text: str, file: str, line: int, start: str = "declaration") -> Node:
             feed(token)
         tree = feed(_token("$END", "", token.line))
     except UnexpectedToken as error:
-        found = f"unexpected `{error.token[:40]}`" if error.token else "the declaration ends too early"
+        shown = " ".join(error.token[:40].split())  # A string may span lines.
+        found = f"unexpected `{shown}`" if shown else "the declaration ends too early"
         spelling = {name: f"`{word}`" for word, name in terminals.items() if name != "OPERATOR"}
         wanted = sorted(spelling.get(name, name.lower()) for name in error.expected if name != "$END")
         hint = f"; expected {' or '.join(wanted)}" if 0 < len(wanted) <= 3 else ""

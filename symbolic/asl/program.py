@@ -21,8 +21,9 @@ from symbolic.terms import Unsupported, Value
 
 
 class Program:
-    def __init__(self, spec: Spec) -> None:
-        self.spec = spec
+    def __init__(self, spec: Spec, base: Program | None = None) -> None:
+        """`base` answers for the names that it declares."""
+        self.spec, self._base = spec, base
         self.arbitrary_initialiser: Site | None = None
         self._types: dict[str, Type] = {}
         self._storage: dict[str, tuple[Type, Code]] = {}
@@ -33,6 +34,10 @@ class Program:
 
     def find(self, name: str, *kinds: str) -> Declaration | None:
         return next((item for item in self.spec.declarations.get(name, ()) if item.kind in kinds), None)
+
+    def _owner(self, name: str) -> Program:
+        base = self._base
+        return base if base and (name in base.spec.declarations or name in base.spec.labels) else self
 
     def is_variable(self, name: str) -> bool:
         return self.find(name, "var") is not None
@@ -67,6 +72,8 @@ class Program:
             self._resolving.pop()
 
     def named_type(self, name: str, site: Site) -> Type:
+        if (owner := self._owner(name)) is not self:
+            return owner.named_type(name, site)
         if name not in self._types:
             declaration = self.find(name, "type")
             if declaration is None:
@@ -86,7 +93,7 @@ class Program:
         declaration = self.find(name, *STORAGE)
         if declaration is None:
             raise AslError(f"`{name}` is not defined", site.file, site.line)
-        return self._compiled(declaration)[0]
+        return self._owner(name)._compiled(declaration)[0]
 
     def _compiled(self, declaration: Declaration) -> tuple[Type, Code]:
         if declaration.name not in self._storage:
@@ -95,6 +102,8 @@ class Program:
         return self._storage[declaration.name]
 
     def initial(self, name: str) -> Value:
+        if (owner := self._owner(name)) is not self:
+            return owner.initial(name)
         if name not in self._initial:
             declaration = self.find(name, *STORAGE)
             if declaration is None:
@@ -106,6 +115,8 @@ class Program:
 
     def routines(self, name: str) -> list[Routine]:
         """The overloads of a name: the spec's own, then the library's."""
+        if (owner := self._owner(name)) is not self:
+            return owner.routines(name)
         if name not in self._routines:
             found: list[Routine] = []
             for declaration in self.spec.declarations.get(name, ()):

@@ -88,6 +88,9 @@ class Spec:
                 spec._add_declarations(file, old, self._by_file[file])
         return spec
 
+    def declared_in(self, file: str) -> list[Declaration]:
+        return self._by_file[file]
+
     def reachable(self, names: Iterable[str]) -> set[str]:
         """The declared names that `names` mention, directly or not, themselves included.
 

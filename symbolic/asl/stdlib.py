@@ -58,6 +58,10 @@ class Native(Routine):
         return call
 
 
+def defines(name: str) -> bool:
+    return name in _LIBRARY
+
+
 def natives(program: Program, name: str) -> list[Routine]:
     return [Native(program, declaration, body) for declaration, body in _LIBRARY.get(name, ())]
 

@@ -31,6 +31,25 @@ def test_each_test_starts_afresh_and_gets_its_own_status(tmp_path, jobs):
     assert [r.error for r in results[2:4]] == ["spec.asl:3: in Bump: assertion failed", "main returned 3"]
 
 
+def test_what_one_test_declares_reaches_the_spec_but_not_the_next_test(tmp_path):
+    (tmp_path / "spec.asl").write_text("""var _N: integer;
+        impdef func Vendor() => integer begin return 0; end;
+        func Ask() => integer begin return Vendor() + _N; end;
+        func Open() => integer begin return Supplied(); end;""")
+    tests = [
+        ("Ask()", ""),
+        ("Ask() - 1", "implementation func Vendor() => integer begin return 1; end;"),
+        ("Ask() - 2", "let SET = Set(); func Set() => integer begin _N = 2; return 0; end;"),
+        ("Open() - 3", "func Supplied() => integer begin return 3; end;"),
+        ("Open() - 4", "func Supplied() => integer begin return 4; end;"),
+        ("Ask()", ""),
+    ]
+    files = [tmp_path / f"{n}.asl" for n in range(len(tests))]
+    for file, (result, declarations) in zip(files, tests, strict=True):
+        file.write_text(f"func main() => integer begin return {result}; end; {declarations}")
+    assert [result.error for result in run_tests(tmp_path / "spec.asl", files, 1)] == [None] * len(tests)
+
+
 def test_a_test_that_never_ends_is_stopped_and_the_next_runs(tmp_path):
     forever = "for i = 0 to 9999999 do for j = 0 to 9999999 do pass; end; end;"
     spec, files = write(tmp_path, a=forever, b=forever)

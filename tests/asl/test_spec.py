@@ -90,6 +90,7 @@ INVALID = [
     ("\nlet x = ;", "", "2: syntax error: unexpected `;`"),
     ("let x = 1\nlet y = 2;", "", "2: syntax error: unexpected `let`"),
     ("- = 1 - 2 - 3;", "", "1: syntax error: `-` followed by `-` needs parentheses"),
+    ('- = 1 "two\nlines";', "", '1: syntax error: unexpected `"two lines"`'),
     ("- = 1 $ 2;", "", "1: syntax error: cannot read '$'"),
     ("- = " + "-(" * 300 + "1" + ")" * 300 + ";", "", "1: syntax error: nested more than 200 levels deep"),
     ("pass;", "/* open", "3: syntax error: this comment is never closed"),
