@@ -1,0 +1,1 @@
+"""The register-bank rules of LLVM's AMDGPU back end, as terms."""

@@ -1,0 +1,77 @@
+"""The constant bus. An instruction's operands are all that it reads, a mask or an implicit VCC included."""
+
+from collections.abc import Iterable, Sequence
+
+from concrete.amdgpu.vocabulary import M0, Form, Operand, Source, Verdict
+from symbolic.ops import among, and_, eq, ite, le, lt, not_, or_
+from symbolic.terms import Bool, Int
+
+_COPY = Operand(Source.VGPR, 0)  # which VGPR takes a copy does not matter to the bus
+_REGISTERS = (Source.SGPR, Source.SGPR_PAIR)
+
+
+def _same(a: Operand, b: Operand) -> Bool:
+    return and_(eq(a.kind, b.kind), eq(a.number, b.number))
+
+
+def _count(conditions: Iterable[Bool]) -> Int:
+    return sum(ite(condition, 1, 0) for condition in conditions)
+
+
+def _first_uses(operands: Sequence[Operand], kinds: Sequence[Source]) -> list[Bool]:
+    return [
+        and_(among(operand.kind, kinds), *(not_(_same(operand, earlier)) for earlier in operands[:slot]))
+        for slot, operand in enumerate(operands)
+    ]
+
+
+def _or_copy(keep: Bool, operand: Operand) -> Operand:
+    return Operand(ite(keep, operand.kind, _COPY.kind), ite(keep, operand.number, _COPY.number))
+
+
+def limit(generation: Int, form: Form) -> Int:
+    return ite(and_(le(10, generation), form != Form.SHIFT64), 2, 1)
+
+
+def verdict(generation: Int, form: Form, operands: Sequence[Operand]) -> Int:
+    """The first rule that the operands break, in the assembler's order."""
+    encodable, takes_literal = True, le(10, generation)
+    if form == Form.VOP2:
+        encodable, takes_literal = eq(operands[1].kind, Source.VGPR), True
+    elif form == Form.MADMK:
+        encodable = and_(eq(operands[1].kind, Source.LITERAL), eq(operands[2].kind, Source.VGPR))
+        takes_literal = True
+    literals = _count(_first_uses(operands, [Source.LITERAL]))
+    if form == Form.WRITELANE:
+        operands = [operands[0], _or_copy(not_(_same(operands[1], M0)), operands[1])]
+    reads = _count(_first_uses(operands, _REGISTERS)) + literals
+    found = ite(lt(limit(generation, form), reads), Verdict.OVER_LIMIT, Verdict.LEGAL)
+    found = ite(lt(1, literals), Verdict.TWO_LITERALS, found)
+    found = ite(and_(lt(0, literals), not_(takes_literal)), Verdict.NO_LITERALS, found)
+    return ite(encodable, found, Verdict.ENCODING)
+
+
+def fold_copies(generation: Int, form: Form, origins: Sequence[Operand]) -> tuple[Operand, ...]:
+    """From VGPR copies of `origins`, go back to each origin in turn if the instruction stays legal."""
+    operands = [_COPY] * len(origins)
+    for slot, origin in enumerate(origins):
+        tried = [*operands[:slot], origin, *operands[slot + 1 :]]
+        fits = eq(verdict(generation, form, tried), Verdict.LEGAL)
+        operands[slot] = _or_copy(fits, origin)
+    return tuple(operands)
+
+
+def keep_most_used(generation: Int, form: Form, operands: Sequence[Operand]) -> tuple[Operand, ...]:
+    """Copy literals, and all scalar registers but the most used, to VGPRs. The earlier wins a tie."""
+    uses = [_count(_same(operand, other) for other in operands) for operand in operands]
+    firsts = _first_uses(operands, _REGISTERS)
+
+    def among_most_used(slot: int) -> Bool:
+        ahead = (le(uses[slot], n) if rival < slot else lt(uses[slot], n) for rival, n in enumerate(uses))
+        return and_(firsts[slot], lt(_count(map(and_, firsts, ahead)), limit(generation, form)))
+
+    def stays(operand: Operand) -> Bool:
+        chosen = (and_(among_most_used(slot), _same(operand, other)) for slot, other in enumerate(operands))
+        return or_(among(operand.kind, (Source.VGPR, Source.INLINE)), *chosen)
+
+    return tuple(_or_copy(stays(operand), operand) for operand in operands)

@@ -1,0 +1,65 @@
+"""The helpers on low-level types. As in a release build of LLVM, none checks its preconditions."""
+
+from collections.abc import Callable
+
+from concrete.amdgpu.vocabulary import Loads, Type
+from symbolic import bits
+from symbolic.ops import div, eq, ite, le, maximum
+from symbolic.terms import Bool, Int, Value, Word
+from symbolic.values import merge
+
+
+def _either(condition: Bool, a: Type, b: Type) -> Type:
+    return Type(ite(condition, a.elements, b.elements), ite(condition, a.size, b.size))
+
+
+def _scalar_or_vector(elements: Int, size: Int) -> Type:
+    return Type(ite(eq(elements, 1), 0, elements), size)
+
+
+def _total(ty: Type) -> Int:
+    return maximum(ty.elements, 1) * ty.size
+
+
+def half(ty: Type) -> Type:
+    """getHalfSizedType."""
+    vector = _scalar_or_vector(div(ty.elements, 2), ty.size)
+    return _either(eq(ty.elements, 0), Type(0, div(ty.size, 2)), vector)
+
+
+def split_unequal(ty: Type, first: Int) -> tuple[Type, Type]:
+    """splitUnequalType."""
+
+    def part(total: Int) -> Type:
+        return _either(eq(ty.elements, 0), Type(0, total), _scalar_or_vector(div(total, ty.size), ty.size))
+
+    return part(first), part(_total(ty) - first)
+
+
+def widen(ty: Type) -> Type:
+    """widen96To128."""
+    return _either(eq(ty.elements, 0), Type(0, 128), Type(div(128, ty.size), ty.size))
+
+
+def _legalised(generation: Int, ty: Type, align: Int, view: Callable[[Loads], Value]) -> Value:
+    """`view` of the chosen loads. Viewing each choice first keeps their sizes constant."""
+    whole, widened, split = Loads(ty), Loads(widen(ty)), Loads(*split_unequal(ty, 64), second_offset=8)
+    return merge(le(12, generation), view(whole), merge(le(16, align), view(widened), view(split)))
+
+
+def load96(generation: Int, ty: Type, align: Int) -> Loads:
+    """The loads that a uniform 96-bit load becomes."""
+    fields = _legalised(
+        generation, ty, align, lambda loads: (*loads.first, *loads.second, loads.second_offset)
+    )
+    return Loads(Type(*fields[:2]), Type(*fields[2:4]), fields[4])
+
+
+def read96(generation: Int, ty: Type, align: Int, memory: Word) -> Word:
+    """What those loads yield, from the 16 little-endian bytes at the address."""
+
+    def read(loads: Loads) -> Word:
+        second = bits.extract(memory, 8 * loads.second_offset, _total(loads.second))
+        return bits.extract(bits.concat(second, bits.extract(memory, 0, _total(loads.first))), 0, 96)
+
+    return _legalised(generation, ty, align, read)
