@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from symbolic.asl.spec import Spec
+from tileproof import avs, systems
+from tileproof.avs_setup import Inexpressible
 from tileproof.results import Result
 
 FOLDER = "counterexamples"
@@ -19,7 +21,7 @@ class Saved:
 
 
 def save(result: Result, folder: Path, spec: Spec | None = None) -> Saved | None:
-    """Write the result's case, if it has one."""
+    """Write the result's case, if it has one, and beside it the AVS point, if there can be one."""
     if not (case := result.counterexample):
         return None
     name = re.sub(r"[^a-z0-9_.-]+", "-", str(case["id"]).lower()).strip(".-")
@@ -28,4 +30,18 @@ def save(result: Result, folder: Path, spec: Spec | None = None) -> Saved | None
     # One key to a line: fully indented, a tile would take a line for each element.
     lines = ",\n".join(f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in case.items())
     path.write_text(f"{{\n{lines}\n}}\n", encoding="utf-8")
-    return Saved(path)
+    if "args" not in case:
+        return Saved(path)
+    try:
+        if _is_law(result):
+            raise Inexpressible("the property runs more than one op")
+        point = avs.point(result, spec)
+    except Inexpressible as why:
+        return Saved(path, no_point=str(why))
+    (folder / point.name).write_text(point.text, encoding="utf-8")
+    return Saved(path, folder / point.name)
+
+
+def _is_law(result: Result) -> bool:
+    props = systems.properties_of(result.system)
+    return any((p.op, p.id) == (result.op, result.property) and len(systems.ops_of(p)) > 1 for p in props)

@@ -5,7 +5,9 @@ from argparse import ArgumentParser, Namespace
 from tileproof.asl_tests import run_tests
 from tileproof.commands import options
 from tileproof.reports.text import count, plain
-from tileproof.results import FAILS, HOLDS, exit_status
+from tileproof.results import BAD_INPUT, FAILS, HOLDS, UNDECIDED, exit_status
+
+_STATUSES = {"passed": HOLDS, "failed": FAILS, "invalid": BAD_INPUT}
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -19,10 +21,10 @@ def configure(parser: ArgumentParser) -> None:
 def main(args: Namespace) -> int:
     options.keep_inputs(args.json, [*args.tests, args.spec])
     results = run_tests(args.spec, args.tests, args.jobs)
-    listed = [{"file": str(r.file), "passed": r.passed, "error": r.error} for r in results]
-    options.write_json(args.json, {"results": listed})
+    options.write_json(args.json, {"results": [vars(result) for result in results]})
     for result in results:
         if not result.passed:
-            print(plain(f"FAILED {result.file}: {result.error}"))
+            print(plain(f"{result.status.upper()} {result.file}: {result.error}"))
     print(f"{sum(result.passed for result in results)} of {count(len(results), 'test')} passed")
-    return exit_status(HOLDS if result.passed else FAILS for result in results)
+    statuses = {_STATUSES.get(result.status, UNDECIDED) for result in results}
+    return BAD_INPUT if BAD_INPUT in statuses and FAILS not in statuses else exit_status(statuses)
