@@ -16,6 +16,7 @@ class Picks:
         self._given = given
         self.variables: dict[str, Term] = {}
         self.points: list[Point] = []
+        self.clamped: dict[str, int] = {}  # in a replay, each integer as it was used
         self._depth = 0
 
     def _variable(self, name: str, sort: Sort, lo: int = 0, hi: int = 0) -> Term:
@@ -33,7 +34,8 @@ class Picks:
             raise ValueError(f"{name!r} is picked from the empty range {lo}..{hi}")
         if self._given is None:
             return self._variable(name, INT, lo, hi)
-        return ops.narrow(self._given.get(name, 0), lo, hi)
+        self.clamped[name] = ops.narrow(self._given.get(name, 0), lo, hi)
+        return self.clamped[name]
 
     def bits(self, name: str, width: int) -> Word:
         if self._given is None:

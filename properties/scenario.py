@@ -6,6 +6,7 @@ As they stand they serve a property whose inputs are all picked by name. The PTO
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from itertools import permutations
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from concrete.errors import InputError
@@ -56,8 +57,8 @@ class Scenario:
             yield case if self.split is None else case | {"split": self.split}
 
     def recorded(self, case: CaseData) -> CaseData:
-        """In a replay, the case as it is to be stored."""
-        return case
+        """In a replay, the case as it is to be stored: with the integers that were used, not those given."""
+        return case | {"inputs": case["inputs"] | self.pick.clamped} if "inputs" in case else case
 
     def locate(self, claim: Claim) -> Site | None:
         """In a replay, the place in the model that the refuted claim points at."""
@@ -99,6 +100,9 @@ class Domain:
         for name, value in inputs.items():
             for smaller in smaller_numbers(value):
                 yield case | {"inputs": {**inputs, name: smaller}}
+        # Two inputs that matter through their sum cannot shrink one at a time.
+        for first, second in permutations((name for name, value in inputs.items() if abs(value) > 1), 2):
+            yield case | {"inputs": {**inputs, first: 0, second: 1}}
 
 
 def smaller_numbers(value: int) -> Iterator[int]:
