@@ -9,7 +9,7 @@ from properties.scenario import Domain, Scenario
 from symbolic import bits
 from symbolic.ops import and_, between, div, eq, implies, ite, le, lt, mod, not_
 from symbolic.tables import one_of
-from symbolic.terms import Int
+from symbolic.terms import Bool, Int
 
 # One split for each element size keeps the arithmetic linear.
 _SIZES = (1, 2, 4, 8, 16, 24, 32, 48, 64, 128)
@@ -29,6 +29,11 @@ def _total(ty: Type) -> Int:
     return ite(eq(ty.elements, 0), ty.size, ty.elements * ty.size)
 
 
+def _length(s: Scenario, ty: Type) -> Int:
+    """A scalar's bits or a vector's elements. With `_of_its_kind`, this fixes a part's size."""
+    return ty.size if s.split == "scalar" else ite(eq(ty.elements, 0), 1, ty.elements)
+
+
 def _of_its_kind(s: Scenario, part: Type) -> Claim:
     bounded(s, f"vector elements of {', '.join(map(str, _SIZES))} bits")
     if s.split == "scalar":
@@ -41,24 +46,19 @@ def half(s: Scenario) -> Iterator[Claim]:
     """getHalfSizedType halves an even type and keeps its elements. One element is a scalar."""
     ty = _type(s)
     part = s.model.llt.half(ty)
-    even = eq(mod(ty.size if s.split == "scalar" else ty.elements, 2), 0)
-    yield same("two halves make the whole", 2 * _total(part), _total(ty), given=even)
+    even = eq(mod(_length(s, ty), 2), 0)
+    yield same("two halves make the whole", 2 * _length(s, part), _length(s, ty), given=even)
     yield _of_its_kind(s, part)
 
 
 @SUITE.property("sizes", "split-type", domain=_TYPES)
 def split(s: Scenario) -> Iterator[Claim]:
     """splitUnequalType cuts at the given size, if that is inside the type and between two elements."""
-    ty = _type(s)
-    size = (
-        s.pick.integer("first", 1, 2**32 - 1)
-        if s.split == "scalar"
-        else s.split * s.pick.integer("kept", 1, 2**16)
-    )
-    first, second = s.model.llt.split_unequal(ty, size)
-    inside = lt(size, _total(ty))
-    yield same("the first part has the given size", _total(first), size, given=inside)
-    yield same("the second part is the rest", _total(second), _total(ty) - size, given=inside)
+    ty, kept = _type(s), s.pick.integer("kept", 1, 2**32 - 1)
+    first, second = s.model.llt.split_unequal(ty, kept if s.split == "scalar" else kept * s.split)
+    inside = lt(kept, _length(s, ty))
+    yield same("the first part has the given size", _length(s, first), kept, given=inside)
+    yield same("the second part is the rest", _length(s, second), _length(s, ty) - kept, given=inside)
     yield _of_its_kind(s, first)
     yield _of_its_kind(s, second)
 
@@ -92,10 +92,13 @@ def footprint(s: Scenario) -> Iterator[Claim]:
     align, address = _align(s), s.pick.integer("address", 0, 2**64 - 1)
     loads = s.model.llt.load96(pick_generation(s), _OF_96_BITS[s.split], align)
 
-    def within(part: Type, offset: Int) -> Int:
+    def within(part: Type, offset: Int) -> Bool:
         last = address + offset + div(_total(part), 8) - 1
         blocks = and_(le(0, offset), between(div(address, 16), div(last, 16), div(address + 11, 16)))
         return implies(lt(0, _total(part)), blocks)
 
     parts = [within(loads.first, 0), within(loads.second, loads.second_offset)]
     yield Claim("each load stays within the original's blocks", parts, eq(mod(address, align), 0))
+    widened = and_(eq(mod(address, align), 0), lt(96, _total(loads.first)))
+    last = address + div(_total(loads.first), 8) - 1
+    yield same("a widened load stays in one block", div(last, 16), div(address, 16), given=widened)

@@ -62,7 +62,7 @@ _FORCED_VGPR = Defect(
 _THREE_BANKS = Defect(
     "three-banks",
     "By design, SGPR and AGPR meet in VGPR, which beats a VCC that would have beaten each.",
-    lambda s: _has(s, "abc", SGPR, AGPR, VCC),
+    lambda s: and_(_has(s, "abc", SGPR, AGPR, VCC), _has(s, "ac", VCC)),
 )
 
 
