@@ -51,8 +51,8 @@ class Declaration:
 
     @cached_property
     def words(self) -> frozenset[str]:
-        """Every identifier in the text."""
-        return frozenset(WORD.findall(code_only(self.text))) - KEYWORDS
+        """Every identifier and keyword in the text."""
+        return frozenset(WORD.findall(code_only(self.text)))
 
     @cached_property
     def tree(self) -> Node:

@@ -19,6 +19,8 @@ from symbolic.asl.types import Label, Type
 from symbolic.run import Run, Site, SpecError
 from symbolic.terms import Unsupported, Value
 
+_IMPURE = ("ARBITRARY", "print", "println", "recurselimit")
+
 
 class Program:
     def __init__(self, spec: Spec, base: Program | None = None) -> None:
@@ -41,6 +43,11 @@ class Program:
 
     def is_variable(self, name: str) -> bool:
         return self.find(name, "var") is not None
+
+    def is_pure(self, name: str) -> bool:
+        """Whether a function's result depends on its arguments alone. Its `pure` is not taken on trust."""
+        reached = [item for other in self.spec.reachable([name]) for item in self.spec.declarations[other]]
+        return all(item.kind != "var" and item.words.isdisjoint(_IMPURE) for item in reached)
 
     def evaluate(self, code: Code) -> Value:
         """Runs code that needs no locals, on the initial globals."""

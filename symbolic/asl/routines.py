@@ -34,6 +34,9 @@ if TYPE_CHECKING:
     from symbolic.asl.program import Program
 
 MAX_CALL_DEPTH = 1200
+_MOST_REMEMBERED = 1 << 14
+_CALLS_BEFORE_REMEMBERING = 64  # Showing that a function is pure costs more than a few calls of it.
+_SCALARS = (types.Boolean, types.Integer, types.Enumeration, types.BitVector)
 
 
 @dataclass(frozen=True)
@@ -102,6 +105,29 @@ class Routine:
         self.limit: Code | None = scope.expression(limit, types.INTEGER).code if limit else None
         self.scope = replace(scope, result=self.result)
         self.site = Site(self.name, declaration.file, declaration.line)
+        self._calls = 0
+
+    @cached_property
+    def results(self) -> dict[tuple[Value, ...], Value] | None:
+        """Results by arguments, if they can be reused. Decoders are asked the same many times."""
+        scalar = all(isinstance(argument.type, _SCALARS) for argument in self.arguments)
+        hopeful = scalar and self.result is not None and "pure" in self.declaration.qualifiers
+        return {} if hopeful and self.scope.program.is_pure(self.name) else None
+
+    def remembered(self, m: Machine, variables: Locals, caller: Site) -> Value:
+        """`enter`, for a constant run with no hooks."""
+        self._calls += 1
+        if self._calls < _CALLS_BEFORE_REMEMBERING:
+            return self.enter(m, variables, caller)
+        results, key = self.results, tuple(variables.values())
+        if results is None or Term in map(type, key):
+            return self.enter(m, variables, caller)
+        value = results.get(key)
+        if value is None:
+            if len(results) >= _MOST_REMEMBERED:
+                results.clear()
+            value = results[key] = self.enter(m, variables, caller)
+        return value
 
     @cached_property
     def signature(self) -> Signature:

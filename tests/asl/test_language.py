@@ -154,6 +154,15 @@ def test_an_initialiser_that_writes_another_global_runs_first():
     assert printed("print _N;", declarations) == "2"
 
 
+def test_results_are_reused_only_if_a_function_really_is_pure():
+    declarations = """var _N: integer;
+        pure func Twice(x: integer) => integer begin return 2 * x; end;
+        pure func Peek() => integer begin return _N; end;
+        pure func Liar(x: integer) => integer begin return Peek() + x; end;"""
+    body = "for i = 0 to 199 do _N = i; print Liar(1), Twice(i MOD 2); end;"
+    assert printed(body, declarations) == "".join(f"{i + 1}{i % 2 * 2}" for i in range(200))
+
+
 def test_a_tile_sized_array_is_not_copied_by_a_write():
     body = "var a: array [[60000000]] of bits(64); let b = a; a[[7]] = Ones{64}; print a[[7]][0], b[[7]][0];"
     assert printed(body) == "0x10x0"
