@@ -39,8 +39,6 @@ class Scenario:
     def __init__(self, op: str, model: Any, pick: Picks, prover: Prover | None, split: Any = None) -> None:
         self.op, self.model, self.pick, self.prover, self.split = op, model, pick, prover, split
         self.assumptions: list[str] = []  # in words, for the report
-        # Hypotheses that are costly and seldom needed, so a proof is first tried without them.
-        self.dispensable: set[Bool] = set()
         self.possible = True  # False for a case whose pre-state the model cannot build
 
     def new_run(self) -> Run:

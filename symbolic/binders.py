@@ -5,7 +5,7 @@ of nothing else.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from symbolic import ops
 from symbolic.arrays import Write
@@ -146,8 +146,11 @@ class Function:
     definition: Callable[..., Value] | None = None
     # Given a call and its arguments, what is true of it. Whoever supplies this has proved it.
     facts: Callable[..., Bool] | None = None
-    # Only a hint: given a result and the arguments, the last arguments that would lead to that result.
-    inverse: Callable[..., Point] | None = field(default=None)
+    # Only a hint: given a result and the arguments, the last argument that would lead to that result.
+    inverse: Callable[..., Int] | None = None
+    # A placement takes (certain, shape..., rows, columns, row, column). Where `certain` holds, different
+    # positions within one shape have different values. `certain` has no bearing on the value.
+    placement: bool = False
 
     def __call__(self, *args: Value) -> Value:
         return _call(self, *args)

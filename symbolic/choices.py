@@ -25,7 +25,7 @@ def _bijection(forward: Function, backward: Function) -> None:
         return ops.implies(ops.between(0, position, count - 1), undone)
 
     forward.facts = facts
-    forward.inverse = lambda result, count, _: (backward(count, result),)
+    forward.inverse = lambda result, count, _: backward(count, result)
 
 
 # For each count, some permutation of 0..count-1, and its inverse.

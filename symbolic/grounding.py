@@ -15,6 +15,7 @@ from symbolic.arrays import Write, select
 from symbolic.binders import Point
 from symbolic.choices import SHUFFLED, UNSHUFFLED
 from symbolic.matching import Matcher
+from symbolic.placements import Placements
 from symbolic.tallies import Tallies
 from symbolic.terms import (
     BOOL,
@@ -40,7 +41,7 @@ MOST_EFFORT = 3
 
 def propagate(formula: Bool) -> Bool:
     """Use each conjunct to simplify the others."""
-    for _ in range(4):
+    for _ in range(5):
         if type(formula) is not Term:
             break
         atoms = [(p.args[0], False) if p.op == "not" else (p, True) for p in ops.conjuncts(formula)]
@@ -78,6 +79,7 @@ class Grounding:
         self._reads: dict[tuple[Term, Int, Int, int], Word] = {}
         self._products = arithmetic.Products(self.facts.append)
         self._tallies = Tallies(self.ground, self.facts.append, self._note_point)
+        self._placements = Placements(lambda fact: self.facts.append(self._products.abstract_all(fact)))
         formula = propagate(formula)
         self._absent = {
             p.args[0].args[0] for p in ops.conjuncts(formula) if is_op(p, "not") and is_op(p.args[0], "found")
@@ -130,10 +132,11 @@ class Grounding:
         self.calls.setdefault(call, self._generation)
         if self.exact and function.definition:
             return self.ground(function.definition(*args))
+        value = self._placements.value(call) if function.placement else call
         if new and function.facts:
             # The calls that these facts mention get no facts of their own, or there would be no end.
-            self.facts.append(self._products.abstract_all(function.facts(call, *args), self.exact))
-        return call
+            self.facts.append(function.facts(value, *args))
+        return value
 
     def _read(self, array: Term, cell: Int, offset: Int, width: int) -> Word:
         key = (array, cell, offset, width)
@@ -187,19 +190,24 @@ class Grounding:
         indices, name = binders.indices(space), f"search{len(self.searches)}"
         witness = tuple(variable(f"{name}.{n}", INT, i.lo, i.hi) for n, i in enumerate(indices))
         patterns = [
-            t for t in subterms([condition], support(indices)) if t.op == "call" and t.args[0].inverse
+            t
+            for t in subterms([condition], support(indices))
+            if t.op == "call" and (t.args[0].inverse or t.args[0].placement)
         ]
         found = False if term in self._absent else variable(name, BOOL)
         search = self.searches[term] = _Search(term, found, witness, patterns)
         if found is not False:
             self.facts.append(ops.implies(found, self._holds_at(term, witness)))
-        matcher = Matcher(indices, self._tallies.unrank)
+        matcher = self._matcher(indices)
         for point in [p for written in cells for p in matcher.points([written], [cell])]:
             search.solved = True
             self._use(search, point)
         if found is not False and not search.solved:
             self._note_point(witness)
         return search
+
+    def _matcher(self, indices: tuple[Term, ...]) -> Matcher:
+        return Matcher(indices, self._tallies.unrank, self._placements.origins)
 
     def _holds_at(self, search: Term, point: Point) -> Bool:
         return self.ground(binders.holds_at(search.args[0], search.args[1], point))
@@ -241,14 +249,20 @@ class Grounding:
                     for point in points:
                         if len(point) == len(search.witness):
                             self._use(search, point)
+        if effort > 1:
+            self._placements.relate()
         return len(self.facts) > known
 
     def _triggered(self, search: _Search, calls: list[Term]) -> list[Point]:
         indices = binders.indices(search.term.args[0])
-        matcher, mask = Matcher(indices, self._tallies.unrank), support(indices)
+        matcher, mask = self._matcher(indices), support(indices)
         points: list[Point] = []
         for pattern in search.patterns:
-            fixed = [(n, self.ground(a)) for n, a in enumerate(pattern.args) if n and not support([a]) & mask]
+            fixed = [
+                (n, self.ground(a))
+                for n, a in enumerate(pattern.args)
+                if n > pattern.args[0].placement and not support([a]) & mask
+            ]
             for call in calls:
                 if call.args[0] is pattern.args[0] and all(same(call.args[n], a) for n, a in fixed):
                     points += matcher.points([pattern], [call])

@@ -3,7 +3,7 @@
 Only a guess: it picks where a fact about every iteration is used. A bad guess costs a proof, never truth.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import product
 
 from symbolic import ops
@@ -15,7 +15,11 @@ _MOST_GUESSES = 16
 
 
 class Matcher:
-    def __init__(self, indices: Sequence[Term], unrank: Callable[[Term, Value], Point]) -> None:
+    def __init__(
+        self, indices: Sequence[Term], unrank: Callable[[Term, Value], Point], origins: Mapping[Term, Term]
+    ) -> None:
+        """`origins` leads from a value back to the call that it stands for."""
+        self._origins = origins
         self._indices, self._mask, self._unrank = indices, support(indices), unrank
 
     def points(self, patterns: Sequence[Value], targets: Sequence[Value]) -> list[Point]:
@@ -36,6 +40,9 @@ class Matcher:
         if pattern.op == "narrow":
             return self._solve(pattern.args[0], ops.unnarrowed(target))
         bare = ops.unnarrowed(target)
+        bare = self._origins.get(bare, bare)
+        if is_op(bare, "ite") and pattern.op in ("call", "div"):
+            return [g for arm in bare.args[1:] if type(arm) is Term for g in self._solve(pattern, arm)]
         match pattern.op:
             case "ite":
                 return [guess for arm in pattern.args[1:] for guess in self._solve(arm, target) if guess]
@@ -52,8 +59,8 @@ class Matcher:
                 return self._solve_all(pattern.args[1:], bare.args[1:])
             case "call" if pattern.args[0].inverse:
                 last = pattern.args[0].inverse(bare, *pattern.args[1:])
-                if not support(last) & self._mask:
-                    return self._solve_all(pattern.args[-len(last) :], last)
+                if not support([last]) & self._mask:
+                    return self._solve(pattern.args[-1], last)
         return []
 
     def _solve_sum(self, pattern: Term, target: Value) -> list[Guess]:

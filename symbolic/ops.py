@@ -7,7 +7,7 @@ operator returns then no longer matters.
 from collections.abc import Callable, Iterable
 from math import gcd
 
-from symbolic.tables import tabulate
+from symbolic.tables import same_injective_table, tabulate
 from symbolic.terms import (
     BOOL,
     INT,
@@ -127,6 +127,8 @@ def eq(a: Value, b: Value) -> Bool:
         return folded
     if sort is BOOL:
         return ite(a, b, not_(b))
+    if same_injective_table(a, b):
+        return eq(a.args[0], b.args[0])
     if sort is INT:
         lo, hi = interval(sub(a, b))
         if lo > 0 or hi < 0 or lo == hi:
@@ -230,8 +232,16 @@ def mul(a: Int, b: Int) -> Int:
         return weighted_sum(0, int(b), a)
     if (folded := tabulate(mul, [a, b])) is not None:
         return folded
+    for x, y in ((a, b), (b, a)):
+        if _is_product_of_tables(y) and x.op != "table":
+            return mul(mul(x, y.args[0]), y.args[1])
     corners = [x * y for x in (a.lo, a.hi) for y in (b.lo, b.hi)]
     return node("mul", (a, b) if a.serial < b.serial else (b, a), INT, min(corners), max(corners))
+
+
+def _is_product_of_tables(a: Int) -> bool:
+    """Taken one factor at a time, it costs a solver two choices among constants, not a multiplier."""
+    return is_op(a, "mul") and all(factor.op == "table" and factor.lo > 0 for factor in a.args)
 
 
 @builds("div")
@@ -251,6 +261,13 @@ def _divide(op: str, a: Int, b: Int) -> Int:
         return a // b if op == "div" else a % b
     if (folded := tabulate(lambda x, y: _divide(op, x, y), [a, b])) is not None:
         return folded
+    if _is_product_of_tables(b):
+        first, second = b.args
+        return (
+            div(div(a, first), second)
+            if op == "div"
+            else add(mul(mod(div(a, first), second), first), mod(a, first))
+        )
     (lo, hi), (least, most) = interval(a), interval(b)
     if type(b) is not Term:
         if lo // b == hi // b:

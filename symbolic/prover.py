@@ -1,21 +1,24 @@
 """Decide formulas with loops in them, and serve a symbolic run: its assumptions, branches and summaries."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from itertools import product
 
-from symbolic import grounding, ops, summary
+from symbolic import arithmetic, grounding, ops, summary
 from symbolic.binders import Point
 from symbolic.grounding import Grounding
 from symbolic.run import Body, Run, Site, Span, Step
 from symbolic.smtlib import only_integers
 from symbolic.solver import Answer, Solver
-from symbolic.terms import Bool, Substitution, Term, Value, substitute, support, variable
+from symbolic.tables import one_of
+from symbolic.terms import Bool, Substitution, Term, Value, is_op, substitute, subterms, support, variable
 
 
 def refute(
     solver: Solver, formula: Bool, points: Iterable[Point] = (), most_effort: int = grounding.MOST_EFFORT
 ) -> Answer:
     """Try to show that nothing satisfies `formula`. A `sat` may be due only to too little effort."""
+    formula, points = arithmetic.merged(grounding.propagate(formula), points)
     grounded = Grounding(formula, points)
     grounded.deepen(1)
     answer = solver.check(grounded.formula)
@@ -43,8 +46,11 @@ def proves_by_cases(solver: Solver, claim: Bool, keys: Sequence[Term]) -> bool:
     claims = dict.fromkeys(substitute(claim, dict(zip(keys, case, strict=True))) for case in cases)
     for each in claims:
         if (solver, each) not in _proved:
-            denial = Grounding(ops.not_(each), exact=True).formula
-            _proved[solver, each] = solver.check(denial, integers=only_integers(denial)).status == "unsat"
+            denial = arithmetic.in_digits(arithmetic.solved(grounding.propagate(ops.not_(each))))
+            queries = (Grounding(denial, exact=exact).formula for exact in (False, True))
+            integers = only_integers(denial) and any(term.op == "mul" for term in subterms([denial]))
+            answers = (solver.check(query, integers=integers) for query in queries)
+            _proved[solver, each] = any(answer.status == "unsat" for answer in answers)
         if not _proved[solver, each]:
             return False
     return True
@@ -57,6 +63,7 @@ class _Domain:
         self._solver, self._assumption, self._names = solver, assumption, names
         self._samples: list[Substitution] = []
         self._decided: dict[Term, bool | None] = {}
+        self.is_empty = not self._can_be(True, True)
 
     def decide(self, condition: Term) -> bool | None:
         if condition not in self._decided:
@@ -64,7 +71,7 @@ class _Domain:
             self._decided[condition] = possible[0] if len(possible) == 1 else None
         return self._decided[condition]
 
-    def _can_be(self, condition: Term, truth: bool) -> bool:
+    def _can_be(self, condition: Bool, truth: bool) -> bool:
         if any(sample(condition) is truth for sample in self._samples):
             return True
         answer = self._solver.check(
@@ -85,23 +92,25 @@ class Prover:
         self.solver = solver
         self.assumptions: list[Bool] = []
         self.bounds: list[str] = []
-        self._domains: list[tuple[int, Substitution, _Domain]] = []
+        self.dispensable: set[Bool] = set()  # costly and seldom needed, so a proof first goes without
+        # For some sets of variables, what settles a condition that depends on them alone.
+        self._deciders: list[tuple[int, Callable[[Term], Bool]]] = []
 
     def assume(self, condition: Bool) -> None:
         self.assumptions.append(condition)
 
+    @property
+    def impossible(self) -> bool:
+        return any(assumption is False for assumption in self.assumptions)
+
     def fork(self) -> "Prover":
         forked = Prover(self.solver)
-        forked.assumptions, forked.bounds, forked._domains = (
-            [*self.assumptions],
-            [*self.bounds],
-            [*self._domains],
-        )
+        forked.assumptions, forked.bounds = [*self.assumptions], [*self.bounds]
+        forked.dispensable, forked._deciders = {*self.dispensable}, [*self._deciders]
         return forked
 
     def assume_of_few(self, condition: Bool, prefix: str, names: Sequence[Term]) -> None:
         """Assume something of a few variables, and let it prune the branches that depend on them alone."""
-        self.assume(condition)
         # Without their names' prefix, domains that differ only in it share what they have found out.
         rename = Substitution(
             {v: variable(v.args[0].removeprefix(prefix) + "'", v.sort, v.lo, v.hi) for v in names}
@@ -109,7 +118,36 @@ class Prover:
         key = (self.solver, rename(condition))
         if key not in _domains:
             _domains[key] = _Domain(*key, [rename(name) for name in names])
-        self._domains.insert(0, (support(names), rename, _domains[key]))
+        domain = _domains[key]
+
+        def decide(asked: Term) -> Bool:
+            renamed = rename(asked)
+            decided = domain.decide(renamed) if type(renamed) is Term else renamed
+            return asked if decided is None else decided
+
+        self.assume(False if domain.is_empty else condition)
+        self._deciders.insert(0, (support(names), decide))
+
+    def assume_by_cases(self, selector: Term, cases: Sequence["Prover"]) -> None:
+        """Where `selector` is n, assume what `cases[n]` does. Its values are just those."""
+        mask = selector.support
+        for number, case in enumerate(cases):
+            for part in ops.conjuncts(ops.and_(*case.assumptions)):
+                self.assume(conditional := ops.implies(selector == number, part))
+                if part in case.dispensable:
+                    self.dispensable.add(conditional)
+            for own, _ in case._deciders:
+                mask |= own
+        settings = [Substitution({selector: number}) for number in range(len(cases))]
+
+        @cache
+        def decide(asked: Term) -> Bool:
+            each = [there(asked) for there in settings]
+            each = [case.decide(c) if type(c) is Term else c for case, c in zip(cases, each, strict=True)]
+            settled = one_of(selector, [type(c) is not Term for c in each])
+            return ops.ite(settled, one_of(selector, [c is True for c in each]), asked)
+
+        self._deciders.insert(0, (mask, decide))
 
     def bound(self, condition: Bool, description: str) -> None:
         self.assume(condition)
@@ -117,21 +155,32 @@ class Prover:
             self.bounds.append(description)
 
     def decide(self, condition: Term) -> Bool:
-        if not any(condition.support & mask for mask, _, _ in self._domains):
+        """A condition that is equivalent under the assumptions: True or False, if they settle it."""
+        if not any(condition.support & mask for mask, _ in self._deciders):
             return condition
         if condition.op == "not":
             return ops.not_(self.decide(condition.args[0]))
-        for mask, rename, domain in self._domains:
-            if not condition.support & ~mask:
-                renamed = rename(condition)
-                decided = domain.decide(renamed) if type(renamed) is Term else renamed
-                return condition if decided is None else decided
-        return ops.and_(*map(self.decide, condition.args)) if condition.op == "and" else condition
+        if condition.op == "and":  # mostly settled part by part, and the parts come up again
+            parts = ops.and_(*map(self.decide, condition.args))
+            if not is_op(parts, "and"):
+                return parts
+            condition = parts
+        return next(
+            (decide(condition) for mask, decide in self._deciders if not condition.support & ~mask), condition
+        )
+
+    def refute(
+        self, formula: Bool, points: Sequence[Point] = (), most_effort: int = grounding.MOST_EFFORT
+    ) -> Answer:
+        """Try to show that nothing satisfies both the assumptions and `formula`."""
+        whole = ops.and_(*self.assumptions, formula)
+        lean = ops.and_(*(part for part in ops.conjuncts(whole) if part not in self.dispensable))
+        if lean is not whole and (answer := refute(self.solver, lean, points, 2)).status == "unsat":
+            return answer
+        return refute(self.solver, whole, points, most_effort)
 
     def proves(self, claim: Bool) -> bool:
-        return proves(self.solver, claim) or proves(
-            self.solver, ops.implies(ops.and_(*self.assumptions), claim)
-        )
+        return proves(self.solver, claim) or self.refute(ops.not_(claim), most_effort=2).status == "unsat"
 
     def summarise(self, run: Run, site: Site, span: Span, state: Value, body: Body, nest: bool) -> Step:
         return summary.summarise(self.proves, run, site, span, state, body, nest)

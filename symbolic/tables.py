@@ -6,7 +6,7 @@ constant when the entries agree. A `case` over 25 data types costs the solver ne
 
 from collections.abc import Callable, Sequence
 
-from symbolic.terms import INT, Int, Term, Value, builds, node, sort_of
+from symbolic.terms import INT, Int, Term, Value, builds, is_op, node, sort_of
 
 MOST_ENTRIES = 32
 
@@ -61,6 +61,15 @@ def tabulate(function: Callable[..., Value], args: Sequence[Value], small_keys: 
         for n in range(shape[2])
     )
     return table(shape[0], shape[1], *(function(*row) for row in rows))
+
+
+def same_injective_table(a: Value, b: Value) -> bool:
+    """Whether two values are equal exactly if the keys of their tables are."""
+    if not (is_op(a, "table") and is_op(b, "table")) or a.args[1:] != b.args[1:]:
+        return False
+    base, values = a.args[1], a.args[2:]
+    covered = all(base <= key.lo and key.hi < base + len(values) for key in (a.args[0], b.args[0]))
+    return covered and len(set(values)) == len(values)
 
 
 def one_of(key: Int, values: Sequence[Value]) -> Value:

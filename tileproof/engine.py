@@ -12,7 +12,7 @@ from typing import Any
 from properties.claims import Claim, Defect, Property
 from properties.scenario import CaseData, Models, Scenario
 from symbolic import ops
-from symbolic.prover import refute
+from symbolic.prover import Prover
 from symbolic.solver import Disagreement, Solver
 from symbolic.terms import Bits, Bool, Unsupported, Value
 from tileproof.results import PROVED, REFUTED, UNKNOWN, UNSUPPORTED, VACUOUS, Result
@@ -109,10 +109,7 @@ class _Check:
         for scenario, claim, given in self._claims():
             for part in claim.parts:
                 formula = scenario.formula(given, ops.not_(part))
-                lean = ops.and_(*(p for p in ops.conjuncts(formula) if p not in scenario.dispensable))
-                answer = refute(self.solver, lean, scenario.pick.points)
-                if answer.status == "sat" and lean is not formula:
-                    answer = refute(self.solver, formula, scenario.pick.points)
+                answer = (scenario.prover or Prover(self.solver)).refute(formula, scenario.pick.points)
                 if answer.status == "unsat":
                     continue
                 for case in scenario.cases(formula, self.solver, smallest=True):

@@ -60,6 +60,7 @@ class Fault(IntEnum):
     NoFault = 0
     DataAlignment = auto()
     DataPage = auto()
+    Other = auto()  # any other code that a spec raises
 
 
 class Operand(Enum):

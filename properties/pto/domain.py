@@ -11,6 +11,7 @@ from concrete.pto.casefile import parse_case, to_json
 from properties.claims import Claim
 from properties.picks import Picks
 from properties.pto import execution, inputs, shrinking, witnesses
+from properties.pto.blame import blame
 from properties.pto.splits import Split, splits, with_result
 from properties.pto.transition import Transition
 from properties.scenario import CaseData, Domain, Models, Scenario
@@ -49,10 +50,6 @@ class _Replay(Transition):
 
     def locate(self, claim: Claim) -> Site | None:
         return blame(self, claim)
-
-
-def blame(t: Transition, claim: Claim) -> Site | None:
-    return t.error.site if t.error else None
 
 
 @lru_cache(maxsize=128)

@@ -13,7 +13,7 @@ from properties.pto.transition import Transition
 from symbolic import bits
 from symbolic.choices import Recorded
 from symbolic.pto import shapes
-from symbolic.pto.model import MEMORY_BYTES, UNALLOCATED, Model, Record, State
+from symbolic.pto.model import MEMORY_BYTES, Model, Record, State
 from symbolic.run import Run, SpecError
 from symbolic.terms import Bits, Value
 from symbolic.values import Array
@@ -62,7 +62,9 @@ def load(model: Model, case: Case) -> State:
             state = model.allocate(run, state, number, descriptor(tile), tile.layout in shapes.CUBE_LAYOUTS)
             if tile.stale:
                 state = model.with_fields(
-                    state, number, {"payload": filled_with(UNALLOCATED.payload, tile.stale)}
+                    state,
+                    number,
+                    {"payload": filled_with(model.view(state).tiles.get(number).payload, tile.stale)},
                 )
             for row, column, value in tile.writes():
                 state = model.write(run, state, number, row, column, Bits(64, value))

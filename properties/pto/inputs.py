@@ -5,13 +5,13 @@ from functools import cache
 
 from concrete.pto.vocabulary import OPS, DataType, Layout, Operand, Pad
 from properties.picks import Picks
-from properties.pto.splits import ANY, Kind, Split
+from properties.pto.splits import ANY, EVERY_KIND, Kind, Split
 from symbolic import arrays, ops, values
 from symbolic.choices import Choices
 from symbolic.prover import Prover, proves_by_cases
 from symbolic.pto import shapes
 from symbolic.pto.datatypes import element_bits
-from symbolic.pto.model import MEMORY_BYTES, PACKED_ELEMENTS, PAYLOAD_WORDS, PES, Model, Record, State
+from symbolic.pto.model import MEMORY_BYTES, PACKED_ELEMENTS, PES, Model, Record, State
 from symbolic.run import Run
 from symbolic.solver import Solver
 from symbolic.tables import one_of
@@ -68,7 +68,9 @@ def describe(model: Model, kind: Kind, integer: Integer) -> tuple[Record, Bool]:
     # Stated this way round, the descriptor needs no division. `allocates_no_more` checks that it loses nothing.
     wanted["rows"] = integer("rows", 0, LARGEST_EXTENT)
     wanted["columns"] = _choice(integer, "log_columns", [1 << exponent for exponent in range(16)])
-    full = ops.eq(wanted.rows * wanted.columns * element_bits(wanted.data_type), 8 * wanted.capacity_bytes)
+    size = wanted.rows * wanted.columns * element_bits(wanted.data_type)
+    wanted["capacity_bytes"] = ops.narrow(size // 8, 0, LARGEST_BYTES)
+    full = ops.eq(size, 8 * wanted.capacity_bytes)
     return wanted, ops.and_(full, kind.packed is None or ops.eq(shapes.is_packed(wanted), kind.packed))
 
 
@@ -82,6 +84,7 @@ def allocates_no_more(model: Model, solver: Solver) -> bool:
     """Whether every tile that ConfigureTile accepts has a power of two columns and fills its capacity."""
     wanted, _ = describe(model, Kind("linear"), lambda name, lo, hi: variable(f"any {name}", INT, lo, hi))
     wanted["columns"] = variable("any columns", INT, 0, LARGEST_EXTENT)
+    wanted["capacity_bytes"] = variable("any capacity", INT, 0, LARGEST_BYTES)
     run = Run(choices=Choices())
     tile = model.view(model.allocate(run, model.start(AMBIENT, {}), 0, wanted, False)).tiles.get(0)
     full = ops.eq(tile.rows * tile.columns * element_bits(tile.data_type), 8 * tile.capacity_bytes)
@@ -109,18 +112,33 @@ def allocate(
         for name in ("rows", "columns")
         if run.decide(ops.eq(tile[name], wanted[name])) is True
     }
+    if kind.family == "linear":
+        prover.dispensable.update(succeeds, ops.conjuncts(tied))
+        tile = tile.having(**alike)
+        needed = [
+            tile.valid_rows <= tile.rows,
+            tile.valid_columns <= tile.columns,
+            ops.not_(shapes.is_packed(tile)),
+        ]
+        for fact in [fact for fact in needed if run.decide(fact) is True]:
+            prover.assume(fact)
+            prover.dispensable.difference_update(ops.conjuncts(fact))
     return model.with_fields(state, number, alike)
 
 
-def free_contents(name: str) -> Record:
-    def flags(field: str, length: int) -> Word:
-        return arrays.wide(variable(f"{name}.{field}", Sort("array", 1, length)))
+def free_contents(model: Model, name: str) -> Record:
+    """A payload and definedness flags of the sizes that this model's tiles have."""
+    like = _unallocated(model)
+    contents = Record(payload=variable(f"{name}.payload", Sort("array", 64, values.length(like.payload))))
+    for field in like.keys() & {"defined_elements", "packed_defined_elements"}:
+        contents[field] = arrays.wide(variable(f"{name}.{field}", Sort("array", 1, like[field].width)))
+    return contents
 
-    return Record(
-        payload=variable(f"{name}.payload", Sort("array", 64, PAYLOAD_WORDS)),
-        defined_elements=flags("defined", PAYLOAD_WORDS),
-        packed_defined_elements=flags("packed_defined", PACKED_ELEMENTS),
-    )
+
+@cache
+def _unallocated(model: Model) -> Record:
+    tile: Record = model.view(model.start(AMBIENT, {})).tiles.get(0)
+    return tile
 
 
 def observe(
@@ -134,7 +152,7 @@ def observe(
 
 def _fill(prover: Prover, model: Model, state: State, number: int, name: str) -> State:
     """Any payload and any definedness, with the two summaries that the write functions keep of them."""
-    state = model.with_fields(state, number, free_contents(name))
+    state = model.with_fields(state, number, free_contents(model, name))
     tile = model.view(state).tiles.get(number)
     extents = tile.valid_rows, tile.valid_columns
     everywhere = Picks().forall(
@@ -151,27 +169,31 @@ def _fill(prover: Prover, model: Model, state: State, number: int, name: str) ->
     return model.with_fields(state, number, summaries)
 
 
+def _allocate_tile(prover: Prover, model: Model, state: State, number: int, kind: Kind) -> State:
+    prefix = f"tile{number}."
+    return allocate(
+        prover, model, state, number, kind, lambda name, lo, hi: variable(prefix + name, INT, lo, hi), prefix
+    )
+
+
 def pre_state(
     prover: Prover, model: Model, split: Split, op_names: tuple[str, ...], contents: str = ""
 ) -> State:
     """Given a `contents` suffix, the tiles have the same descriptors but contents of their own."""
     state = model.start(AMBIENT, {})
     for number, kind in enumerate(split.kinds):
-        families = [Kind(family) for family in ("linear", "cube", "predicate")] if kind == ANY else [kind]
-        options = []
-        for each in [family for family in families if can_allocate(model, family)]:
-            prefix = f"tile{number}.{each.family}."
-
-            def integer(name: str, lo: int, hi: int, prefix: str = prefix) -> Int:
-                return variable(prefix + name, INT, lo, hi)
-
-            options.append(allocate(prover, model, state, number, each, integer, prefix))
-        if kind == ANY:
-            family = variable(f"tile{number}.family", INT, 0, len(options))
-            for position, option in enumerate(options):
-                state = values.merge(family == position, option, state)
-        else:
-            (state,) = options
+        if kind != ANY:
+            state = _allocate_tile(prover, model, state, number, kind)
+            continue
+        kinds = [each for each in EVERY_KIND if can_allocate(model, each)]
+        cases = [Prover(prover.solver) for _ in range(len(kinds) + 1)]  # the last is an unallocated tile
+        options = [
+            _allocate_tile(case, model, state, number, each) for case, each in zip(cases, kinds, strict=False)
+        ]
+        selector = variable(f"tile{number}.kind", INT, 0, len(kinds))
+        prover.assume_by_cases(selector, cases)
+        for position, option in enumerate(options):
+            state = values.merge(selector == position, option, state)
     for number in range(len(split.kinds)):
         state = _fill(prover, model, state, number, f"tile{number}{contents}")
     tiles = model.view(state).tiles
@@ -181,7 +203,7 @@ def pre_state(
         prover.bound(True, "a linear tile's columns are a power of two, and its rows fill its capacity")
     for bound in model.bounds:
         prover.bound(True, bound)
-    return model.loosen(state, op_names, range(len(split.kinds)))
+    return model.loosen(Run(prover, Choices()), state, op_names, range(len(split.kinds)))
 
 
 def arguments(model: Model, op: str, split: Split) -> Record:

@@ -77,7 +77,7 @@ class Plain:
     def fingerprint(self, op: str) -> str:
         return "concrete"
 
-    def start(self, ambient: Record, stored: Mapping[str, int]) -> machine.State:
+    def start(self, ambient: Record, others: Mapping[str, int]) -> machine.State:
         state = machine.State(
             pad=Pad(ambient.pad),
             reservation=ambient.reservation.value if ambient.reserved else None,
@@ -87,7 +87,9 @@ class Plain:
             state.memory[address] = ambient.memory.get(address).value
         return state
 
-    def loosen(self, state: machine.State, ops: Sequence[str], operands: Collection[int]) -> machine.State:
+    def loosen(
+        self, run: Run, state: machine.State, op_names: Sequence[str], operands: Collection[int]
+    ) -> machine.State:
         return state
 
     def allocate(

@@ -43,12 +43,15 @@ class Kind:
 ANY, PREDICATE = Kind("any"), Kind("predicate")
 # A tile that is written has one element width and one way of packing, so its writes have one width.
 LINEAR = (
-    *(Kind("linear", WITH_BITS[width], False) for width in (8, 16, 32, 64)),
-    Kind("linear", WITH_BITS[4], True),
+    Kind("linear", WITH_BITS[8], False),
+    *(Kind("linear", WITH_BITS[width]) for width in (16, 32, 64, 4)),
     Kind("linear", WITH_BITS[8], True),
 )
 CUBE = {width: Kind("cube", WITH_BITS[width]) for width in (8, 16, 32, 4)}
-_INDICES = (Kind("linear", packed=False), *LINEAR[4:], PREDICATE)
+# The reference spec allocates no CUBE tile of 64-bit elements, but another might.
+EVERY_KIND = (*LINEAR, *CUBE.values(), Kind("cube", WITH_BITS[64]), PREDICATE)
+_WHOLE_BYTES = tuple(dtype for dtype in DataType if BITS[dtype] > 4)
+_INDICES = (Kind("linear", _WHOLE_BYTES, False), LINEAR[4], Kind("linear", _WHOLE_BYTES, True), PREDICATE)
 _TRANSFERRED = (*(kind for kind in LINEAR if BITS[kind.data_types[0]] > 4), PREDICATE)
 
 Kinds = Mapping[str, Kind]

@@ -13,7 +13,15 @@ from symbolic.binders import Point
 from symbolic.choices import Choices
 from symbolic.pto import shapes
 from symbolic.pto.datatypes import BITS, element_bits, low_bits
-from symbolic.pto.model import EVENT_BUFFER, PAYLOAD_WORDS, Record, State, access_at, any_accesses
+from symbolic.pto.model import (
+    EVENT_BUFFER,
+    PAYLOAD_WORDS,
+    Record,
+    State,
+    access_at,
+    all_collide,
+    any_accesses,
+)
 from symbolic.run import Run
 from symbolic.terms import Bool, Int
 
@@ -51,7 +59,9 @@ def _allocated(s: Scenario) -> tuple[State, Bool]:
     state = s.model.start(ambient_of(None), {})
     if s.prover:
         state = inputs.allocate(s.prover, s.model, state, 0, KINDS[s.split], s.pick.integer, "pick ")
-        return s.model.with_fields(state, 0, {"payload": inputs.free_contents("tile0").payload}), True
+        return s.model.with_fields(
+            state, 0, {"payload": inputs.free_contents(s.model, "tile0").payload}
+        ), True
     (wanted, tied), run = _wanted(s), _run(s)
     state = s.model.allocate(run, state, 0, wanted, s.split.startswith("cube"))
     return state, ops.and_(tied, ops.not_(run.failed))
@@ -183,16 +193,10 @@ def lanes_apart(s: Scenario) -> Iterator[Claim]:
     )
 
 
-def _all_collide(s: Scenario) -> Bool:
-    first, *others = any_accesses(s.pick.boolean, s.pick.integer, s.pick.bits)
-    fields = ("store", "address", "size")
-    return ops.and_(first.store, *(ops.eq(other[name], first[name]) for other in others for name in fields))
-
-
 RANK_OVERFLOW = Defect(
     "coherence-rank",
     f"The {EVENT_BUFFER}th captured store to one location fits the event buffer, but its rank does not.",
-    _all_collide,
+    lambda s: all_collide(any_accesses(s.pick.boolean, s.pick.integer, s.pick.bits)),
 )
 
 

@@ -105,7 +105,7 @@ class Transition(Scenario):
 
     def perform(self, state: State, args: Record, choices: Choices, bypass: bool, given: Bool = True) -> Self:
         run = Run(self.prover, choices)
-        self.args, self._choices, self.bypass, self.error = args, choices, bypass, None
+        self.args, self.choices, self.bypass, self.error = args, choices, bypass, None
         self.legal, checked, after = False, None, state
         try:
             with run.when(given):
@@ -123,12 +123,13 @@ class Transition(Scenario):
         self.before, self.after = (
             View(self.model, s, {**self.spare, **args}, self.prover) for s in (state, after)
         )
-        self.dispensable = self.dispensable | set(ops.conjuncts(ops.not_(self.failed)))
+        if self.prover:
+            self.prover.dispensable.update(ops.conjuncts(ops.not_(self.failed)))
         return self
 
     def _may_run(self, given: Bool) -> bool:
         """In the split for unexpected operands the handler is hard work, and seldom needed."""
-        if (
+        if (self.prover and self.prover.impossible) or (
             self.prover
             and self.split.covered is not None
             and self.prover.proves(ops.not_(ops.and_(given, self.legal)))
@@ -177,24 +178,22 @@ class Transition(Scenario):
     def _next(self, op: str, model: Model, state: State, args: Record, choices: Choices, given: Bool) -> Self:
         following = copy.copy(self)
         following.op, following.model, following.spare = op, model, {**self.spare, **self.args}
-        following.perform(state, args, choices, False, given)
-        self.dispensable = following.dispensable
-        return following
+        return following.perform(state, args, choices, False, given)
 
     def then(self, op: str, **args: Value) -> Self:
         """Another op after this one. It means something only where this one is `ok`."""
-        return self._next(op, self.model, self.after.state, Record(args), self._choices, self.legal)
+        return self._next(op, self.model, self.after.state, Record(args), self.choices, self.legal)
 
     def instead(self, op: str, **args: Value) -> Self:
         """Another op from the same pre-state, with the same choices, where this one is legal."""
-        return self._next(op, self.model, self.before.state, Record(args), self._choices, self.legal)
+        return self._next(op, self.model, self.before.state, Record(args), self.choices, self.legal)
 
     def choosing(self, choices: Choices) -> Self:
         return self._next(self.op, self.model, self.before.state, self.args, choices, self.legal)
 
     def on(self, model: Model) -> Self:
         """The same op, inputs and choices on another model."""
-        return self._next(self.op, model, self.setup(model), self.args, self._choices, True)
+        return self._next(self.op, model, self.setup(model), self.args, self.choices, True)
 
     def differ(self, a: Value, b: Value) -> Bool:
         if self.prover is None:
@@ -205,9 +204,15 @@ class Transition(Scenario):
         if not values.is_long(a) and getattr(a, "width", 0) <= bits.WIDEST:
             return ops.not_(ops.eq(a, b))
         a, b = (a, b) if values.is_long(a) else (arrays.bit_array(a), arrays.bit_array(b))
-        return self.pick.exists(
-            [a.sort.length], lambda cell: ops.not_(ops.eq(arrays.select(a, cell), arrays.select(b, cell)))
-        )
+        # One lane at a time, since each lane of a packed word has a writer of its own.
+        width = 4 if a.width == 64 else a.width
+
+        def lanes_differ(cell: Int, lane: Int) -> Bool:
+            return ops.not_(
+                ops.eq(*(bits.extract(arrays.select(x, cell), width * lane, width) for x in (a, b)))
+            )
+
+        return self.pick.exists([a.sort.length, a.width // width], lanes_differ)
 
     def changes(self) -> dict[str, Bool]:
         """For each part of the state that the op may have changed, whether it has."""

@@ -189,7 +189,9 @@ class _Search:
         ]
         elements = self._elements(number, empty, positions)
         stale = {
-            index: word for index, word in self.cells(free_contents(f"tile{number}").payload).items() if word
+            index: word
+            for index, word in self.cells(free_contents(self.t.model, f"tile{number}").payload).items()
+            if word
         }
         padding = {
             p: value for p, value in elements.items() if value is not None and not _inside(p, empty.valid)
@@ -205,11 +207,13 @@ class _Search:
         self, number: int, empty: TileCase, positions: Sequence[tuple[int, int]]
     ) -> dict[tuple[int, int], int | None]:
         """Read the solver's storage through the model. What it left open is a defined zero."""
-        model, free = self.t.model, free_contents(f"tile{number}")
+        model, free = self.t.model, free_contents(self.t.model, f"tile{number}")
         contents = Record(
-            payload=_with(arrays.filled(bits.zeros(64), PAYLOAD_WORDS), self.cells(free.payload).items())
+            payload=_with(
+                arrays.filled(bits.zeros(64), free.payload.sort.length), self.cells(free.payload).items()
+            )
         )
-        for name in ("defined_elements", "packed_defined_elements"):
+        for name in free.keys() - {"payload"}:
             cleared = (1 << index for index, flag in self.cells(free[name].args[0]).items() if not flag)
             contents[name] = bits.const(free[name].width, ~sum(cleared))
         cube = empty.layout in shapes.CUBE_LAYOUTS

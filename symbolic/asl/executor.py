@@ -10,7 +10,7 @@ from symbolic.asl import stdlib, types
 from symbolic.asl.annotations import conform
 from symbolic.asl.errors import AslError, UnsupportedAsl
 from symbolic.asl.index import ROUTINES, STORAGE, Declaration
-from symbolic.asl.machine import Globals, Machine
+from symbolic.asl.machine import Globals, Machine, Watcher
 from symbolic.asl.places import root_of
 from symbolic.asl.program import Program
 from symbolic.asl.routines import Frame, Hook, Routine, Signature
@@ -61,6 +61,7 @@ class Executor:
         widths: Sequence[int] = (),
         hooks: Mapping[str, Hook] | None = None,
         on_write: Callable[[str, Site], None] | None = None,
+        on_assign: Watcher | None = None,
         output: Callable[[str], object] | None = None,
     ) -> tuple[Value, Globals]:
         """The result of a function, None for a procedure, and the globals after it.
@@ -74,7 +75,7 @@ class Executor:
         routine.count_widths(len(widths), routine.site)
         before = globals if isinstance(globals, Globals) and globals.initial == self._lookup else None
         m = Machine(run, Globals(self._lookup, globals) if before is None else before)
-        m.hooks, m.on_write, m.output = hooks or {}, on_write, output
+        m.hooks, m.on_write, m.on_assign, m.output = hooks or {}, on_write, on_assign, output
 
         def enter(m: Machine) -> Value:
             formals = routine.signature.parameter_types

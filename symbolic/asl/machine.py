@@ -75,8 +75,23 @@ class Outcome:
         return self.through is None and not self.escapes
 
 
+# Told of each assignment: the global's name or None, the old and the new value, and the place.
+Watcher = Callable[[str | None, Value, Value, Site], None]
+
+
 class Machine:
-    __slots__ = ("active", "depth", "escapes", "globals", "hooks", "locals", "on_write", "output", "run")
+    __slots__ = (
+        "active",
+        "depth",
+        "escapes",
+        "globals",
+        "hooks",
+        "locals",
+        "on_assign",
+        "on_write",
+        "output",
+        "run",
+    )
 
     def __init__(self, run: Run, globals: Globals) -> None:
         self.run = run
@@ -85,6 +100,7 @@ class Machine:
         self.escapes: list[Escape] = []
         self.hooks: Mapping[str, Callable[..., Value]] = {}
         self.on_write: Callable[[str, Site], None] | None = None
+        self.on_assign: Watcher | None = None
         self.output: Callable[[str], object] | None = None
         self.depth = 0
         self.active: Counter[object] = Counter()  # calls in progress of functions with a `recurselimit`

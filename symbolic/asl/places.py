@@ -106,9 +106,13 @@ def _variable(scope: Scope, node: Node) -> tuple[Annotation, Store]:
     name, site = str(node.children[0]), scope.site(node)
 
     def write_local(m: Machine, value: Value) -> None:
+        if m.on_assign:
+            m.on_assign(None, m.locals[name], value, site)
         m.locals[name] = value
 
     def write_global(m: Machine, value: Value) -> None:
+        if m.on_assign:
+            m.on_assign(name, m.globals[name], value, site)
         if m.on_write:
             m.on_write(name, site)
         m.globals = m.globals.copy()

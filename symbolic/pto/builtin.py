@@ -41,10 +41,10 @@ class Builtin:
     def fingerprint(self, op: str) -> str:
         return "built-in"
 
-    def start(self, ambient: Record, stored: Mapping[str, int]) -> Record:
+    def start(self, ambient: Record, others: Mapping[str, int]) -> Record:
         return Record(ambient, **FRESH, tiles=Array(64, UNALLOCATED), captured=NO_ACCESSES)
 
-    def loosen(self, state: Record, ops: Sequence[str], operands: Collection[int]) -> Record:
+    def loosen(self, run: Run, state: Record, op_names: Sequence[str], operands: Collection[int]) -> Record:
         return state
 
     def allocate(self, run: Run, state: Record, number: int, wanted: Record, cube: bool) -> Record:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, Protocol
 
 from concrete.pto.vocabulary import DataType, Fault, Layout
-from symbolic import bits, values
+from symbolic import bits, ops, values
 from symbolic.pto.datatypes import low_bits
 from symbolic.run import Run
 from symbolic.tables import one_of
@@ -14,6 +14,7 @@ from symbolic.terms import Bool, Int, Value, Word
 from symbolic.values import Array
 
 MEMORY_BYTES, PAYLOAD_WORDS, PACKED_ELEMENTS, PES, EVENT_BUFFER = 4096, 32768, 524288, 4, 16
+PREDICATE_INDICES = 16384  # the elements of a predicate tile that have an index
 _MOST_ACCESSES = 1 << 18
 
 State = Any
@@ -112,6 +113,12 @@ def any_accesses(
     return accesses
 
 
+def all_collide(accesses: Sequence[Record]) -> Bool:
+    """Whether all are stores to one location."""
+    first, fields = accesses[0], ("store", "address", "size")
+    return ops.and_(first.store, *(ops.eq(other[name], first[name]) for other in accesses for name in fields))
+
+
 class Model(Protocol):
     """A state is the model's own; `view` shows it as a Record.
 
@@ -120,19 +127,24 @@ class Model(Protocol):
     by name, in `trap`, `events` and `other`.
     """
 
-    data_types: Collection[DataType]
-    layouts: Collection[Layout]
-    # What this model has beyond the vocabulary, and so beyond the proofs.
-    bounds: Sequence[str]
+    @property
+    def data_types(self) -> Collection[DataType]: ...
+
+    @property
+    def layouts(self) -> Collection[Layout]: ...
+
+    @property
+    def bounds(self) -> Sequence[str]:
+        """What this model has beyond the vocabulary, and so beyond the proofs."""
 
     def has(self, op: str) -> bool: ...
 
     def fingerprint(self, op: str) -> str: ...
 
-    def start(self, ambient: Record, stored: Mapping[str, int]) -> State:
+    def start(self, ambient: Record, others: Mapping[str, int]) -> State:
         """The state after reset, with this ambient and with these other globals, given by path."""
 
-    def loosen(self, state: State, ops: Sequence[str], operands: Collection[int]) -> State:
+    def loosen(self, run: Run, state: State, op_names: Sequence[str], operands: Collection[int]) -> State:
         """Make free what else the ops touch: the other globals, and the tiles that are no operands."""
 
     def allocate(self, run: Run, state: State, number: int, wanted: Record, cube: bool) -> State:

@@ -7,7 +7,8 @@ one with no facts.
 """
 
 from collections.abc import Callable
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, partial
 
 from concrete.pto.vocabulary import DataType, Layout
 from symbolic import ops
@@ -16,17 +17,18 @@ from symbolic.choices import Choices
 from symbolic.prover import proves_by_cases
 from symbolic.pto import shapes
 from symbolic.pto.datatypes import element_bits
-from symbolic.pto.model import PAYLOAD_WORDS, Record
+from symbolic.pto.model import PAYLOAD_WORDS, PREDICATE_INDICES, Record
 from symbolic.run import Run, Site
 from symbolic.solver import Solver
 from symbolic.terms import (
-    BOOL,
     INT,
     Bool,
     Int,
+    Substitution,
     Term,
     Value,
     interval,
+    sort_of,
     substitute,
     subterms,
     support,
@@ -38,12 +40,13 @@ Index = Callable[[Run, Record, Int, Int], Int]
 _RANGES = {
     "layout": max(Layout),
     "data_type": max(DataType),
-    "rows": 65535,
-    "columns": 65535,
     "valid_rows": 65535,
     "valid_columns": 65535,
     "capacity_bytes": 262144,
+    "rows": 65535,
+    "columns": 65535,
 }
+_MOST_ELEMENTS = 2 * shapes.LARGEST_CAPACITY
 TILE = Record({name: variable(f"index {name}", INT, 0, int(hi)) for name, hi in _RANGES.items()})
 ROW, COLUMN, _OTHER_ROW, _OTHER_COLUMN = (variable(f"index at {n}", INT, 0, 65535) for n in range(4))
 _CASES = (TILE.layout, TILE.data_type)
@@ -58,114 +61,120 @@ def _sound_cube(tile: Record) -> Bool:
         tile.valid_columns >= 1,
         ops.eq(tile.rows, rows),
         ops.eq(tile.columns, columns),
-        tile.rows * tile.columns <= PAYLOAD_WORDS,
     )
 
 
-# For each kind of index, the descriptors that the lemma speaks of.
-_SOUND: dict[str, Callable[[Record], Bool]] = {
-    "linear": lambda tile: ops.and_(shapes.is_linear(tile), tile.rows * tile.columns <= PAYLOAD_WORDS),
-    "packed": lambda tile: ops.and_(
-        shapes.is_linear(tile),
-        tile.rows * tile.columns * element_bits(tile.data_type) <= tile.capacity_bytes * 8,
-    ),
-    "cube": _sound_cube,
-    "predicate": lambda tile: tile.rows * tile.columns <= PAYLOAD_WORDS // 2,  # the rest has no index
-}
+def _sound(kind: str, words: int, tile: Record) -> Bool:
+    """The descriptors that the lemma speaks of, for a kind of index and a payload of so many words."""
+    size = tile.rows * tile.columns
+    match kind:
+        case "linear":
+            return ops.and_(shapes.is_linear(tile), size <= words)
+        case "packed":
+            room = tile.capacity_bytes <= shapes.LARGEST_CAPACITY
+            return ops.and_(
+                shapes.is_linear(tile), room, size * element_bits(tile.data_type) <= 8 * tile.capacity_bytes
+            )
+        case "cube":
+            return ops.and_(_sound_cube(tile), size <= words)
+    return size <= PREDICATE_INDICES
+
+
+class _Formula:
+    """A term over the descriptor and the position, as a function of just the fields that it needs."""
+
+    def __init__(self, name: str, body: Value, lo: int = 0, hi: int = 0) -> None:
+        needed = support([TILE.rows, TILE.columns, body])
+        self.body, self.fields = (
+            body,
+            [field for field, parameter in TILE.items() if parameter.support & needed],
+        )
+        self._parameters = [*(TILE[field] for field in self.fields), ROW, COLUMN]
+        self.function = Function(name, sort_of(body), lo, hi, self._define)
+
+    def _define(self, _: Bool, *args: Int) -> Value:
+        return substitute(self.body, dict(zip(self._parameters, args, strict=True)))
+
+    def __call__(self, certain: Bool, tile: Record, row: Int, column: Int) -> Value:
+        return self.function(certain, *(tile[field] for field in self.fields), row, column)
+
+
+def _bounded(index: Int, certain: Bool, *args: Int) -> Bool:
+    rows, columns, row, column = args[-4:]
+    inside = ops.and_(certain, ops.between(0, row, rows - 1), ops.between(0, column, columns - 1))
+    return ops.implies(inside, index < _MOST_ELEMENTS)
 
 
 class OpaqueIndex:
-    def __init__(self, solver: Solver, kind: str, value: Int, fails: Bool) -> None:
-        self._value, self._fails, self._sound = value, fails, _SOUND[kind]
-        needed = support([TILE.layout, TILE.data_type, TILE.rows, TILE.columns, value, fails])
-        needed |= support([self._sound(TILE)])
-        self._fields = [name for name, parameter in TILE.items() if parameter.support & needed]
-        self._parameters = [*(TILE[name] for name in self._fields), ROW, COLUMN]
-        self._index = Function(f"{kind} index", INT, *interval(value), self._defined(value))
-        self._failure = Function(f"{kind} index fails", BOOL, definition=self._defined(fails))
-        self._coordinates = [Function(f"{kind} {name}", INT, 0, 65535) for name in ("row", "column")]
-        self._index.inverse = self._inverse
-        if self._lemma(solver):
-            self._index.facts, self._failure.facts = self._injective, self._total
+    def __init__(self, solver: Solver, kind: str, words: int, value: Int, fails: Bool) -> None:
+        self._kind, self._words, self._fails = kind, words, _Formula(f"{kind} index fails", fails)
+        given = ops.and_(_sound(kind, words, TILE), TILE.rows > ROW, TILE.columns > COLUMN)
+        known = _known.setdefault((solver, kind), [])
+        # An index that equals an earlier one is the same function to the solver, so models compare at once.
+        for other in known:
+            same = ops.or_(fails, ops.eq(value, other._index.body))
+            if words <= other._words and proves_by_cases(solver, same, _CASES):
+                self._index: _Formula = other._index
+                total = ops.implies(given, ops.not_(fails))
+                self._proved: bool = other._proved and proves_by_cases(solver, total, _CASES)
+                return
+        self._index = _Formula(f"{kind} index", value, *interval(value))
+        self._index.function.facts, self._index.function.placement = _bounded, True
+        self._proved = self._lemma(solver, given, value, fails)
+        known.append(self)
 
-    def _defined(self, body: Value) -> Callable[..., Value]:
-        return lambda *args: substitute(body, dict(zip(self._parameters, args, strict=True)))
-
-    def _lemma(self, solver: Solver) -> bool:
-        other = {ROW: _OTHER_ROW, COLUMN: _OTHER_COLUMN}
-        given = ops.and_(self._sound(TILE), TILE.rows > ROW, TILE.columns > COLUMN)
-        in_range = ops.and_(ops.not_(self._fails), ops.between(0, self._value, TILE.rows * TILE.columns - 1))
-        both = ops.and_(given, in_range, substitute(ops.and_(given, in_range), other))
-        collide = ops.and_(both, ops.eq(self._value, substitute(self._value, other)))
+    def _lemma(self, solver: Solver, given: Bool, value: Int, fails: Bool) -> bool:
+        in_range = ops.and_(value >= 0, value < TILE.rows * TILE.columns, value < _MOST_ELEMENTS)
+        good = ops.and_(ops.not_(fails), in_range)
+        other = Substitution({ROW: _OTHER_ROW, COLUMN: _OTHER_COLUMN})
+        collide = ops.and_(given, good, other(ops.and_(given, good)), ops.eq(value, other(value)))
         injective = ops.implies(collide, ops.and_(ROW == _OTHER_ROW, COLUMN == _OTHER_COLUMN))
-        return all(
-            proves_by_cases(solver, claim, _CASES) for claim in (ops.implies(given, in_range), injective)
-        )
-
-    def _covered(self, args: tuple[Int, ...]) -> tuple[Bool, Record]:
-        """Whether the lemma speaks of these arguments."""
-        tile, (row, column) = Record(zip(self._fields, args, strict=False)), args[-2:]
-        declared = (ops.between(p.lo, a, p.hi) for a, p in zip(args, self._parameters, strict=True))
-        return ops.and_(*declared, self._sound(tile), row < tile.rows, column < tile.columns), tile
-
-    def _inverse(self, index: Int, *args: Int) -> tuple[Int, ...]:
-        return tuple(coordinate(*args[:-2], index) for coordinate in self._coordinates)
-
-    def _injective(self, index: Int, *args: Int) -> Bool:
-        (covered, tile), (row, column) = self._covered(args), self._inverse(index, *args)
-        return ops.implies(
-            covered, ops.and_(index < tile.rows * tile.columns, row == args[-2], column == args[-1])
-        )
-
-    def _total(self, fails: Bool, *args: Int) -> Bool:
-        return ops.implies(self._covered(args)[0], ops.not_(fails))
-
-    def agrees(self, solver: Solver, value: Int, fails: Bool) -> bool:
-        same = ops.and_(ops.eq(fails, self._fails), ops.or_(fails, ops.eq(value, self._value)))
-        return proves_by_cases(solver, same, _CASES)
+        return all(proves_by_cases(solver, claim, _CASES) for claim in (ops.implies(given, good), injective))
 
     def __call__(self, run: Run, site: Site, tile: Record, row: Int, column: Int) -> Int:
-        given = list(
-            zip([*(tile[name] for name in self._fields), row, column], self._parameters, strict=True)
-        )
+        assert run.reasoner
+        given = [*((tile[name], parameter) for name, parameter in TILE.items()), (row, ROW), (column, COLUMN)]
         run.check(ops.and_(*(ops.between(p.lo, argument, p.hi) for argument, p in given)), site)
-        args = [ops.narrow(argument, p.lo, p.hi) for argument, p in given]
-        run.check(ops.not_(self._failure(*args)), site)
-        return self._index(*args)
+        *fields, row, column = (ops.narrow(argument, p.lo, p.hi) for argument, p in given)
+        tile = Record(zip(TILE, fields, strict=True))
+        sound = self._proved and _sound(self._kind, self._words, tile)
+        certain = run.reasoner.decide(sound) if type(sound) is Term else sound
+        safe = ops.and_(certain, row < tile.rows, column < tile.columns)
+        run.check(ops.or_(safe, ops.not_(self._fails(False, tile, row, column))), site)
+        return self._index(certain, tile, row, column)
 
 
 _known: dict[tuple[Solver, str], list[OpaqueIndex]] = {}
 
 
 @cache
-def hide(solver: Solver, kind: str, index: Index) -> OpaqueIndex | None:
-    """None if `index` depends on more than the descriptor.
-
-    Functions that are proved equal become one, so that two models can be compared without looking inside.
-    """
+def hide(solver: Solver, kind: str, index: Index, words: int) -> OpaqueIndex | None:
+    """None if `index` depends on more than the descriptor and the position."""
     run = Run(choices=Choices())
     value = index(run, TILE, ROW, COLUMN)
-    fails = run.failed
-    if type(value) is not Term or support([value, fails]) & ~support([*TILE.values(), ROW, COLUMN]):
+    parts = [value, run.failed]
+    if type(value) is not Term or support(parts) & ~support([*TILE.values(), ROW, COLUMN]):
         return None
-    if any(term.op == "call" for term in subterms([value, fails])):
+    if any(term.op == "call" for term in subterms(parts)):
         return None
-    known = _known.setdefault((solver, kind), [])
-    for each in known:
-        if each.agrees(solver, value, fails):
-            return each
-    known.append(OpaqueIndex(solver, kind, value, fails))
-    return known[-1]
+    return OpaqueIndex(solver, kind, words, value, run.failed)
 
 
-def opaque(kind: str, site: Site) -> Callable[[Index], Index]:
-    """Hide an index function whenever it is called in a proof."""
+@dataclass(frozen=True)
+class Opaque:
+    """An index function of the hand-written model. It is hidden whenever a proof calls it."""
 
-    def decorate(index: Index) -> Index:
-        def call(run: Run, tile: Record, row: Int, column: Int) -> Int:
-            hidden = run.reasoner and hide(run.reasoner.solver, kind, index)
-            return hidden(run, site, tile, row, column) if hidden else index(run, tile, row, column)
+    kind: str
+    site: Site
+    index: Index
 
-        return call
+    def hidden(self, solver: Solver) -> OpaqueIndex | None:
+        return hide(solver, self.kind, self.index, PAYLOAD_WORDS)
 
-    return decorate
+    def __call__(self, run: Run, tile: Record, row: Int, column: Int) -> Int:
+        hidden = run.reasoner and self.hidden(run.reasoner.solver)
+        return hidden(run, self.site, tile, row, column) if hidden else self.index(run, tile, row, column)
+
+
+def opaque(kind: str, site: Site) -> Callable[[Index], Opaque]:
+    return partial(Opaque, kind, site)

@@ -6,7 +6,7 @@ from concrete.pto.vocabulary import DataType, Layout, Pad
 from symbolic import bits, ops, values
 from symbolic.pto import shapes
 from symbolic.pto.datatypes import element_bits, pad_word
-from symbolic.pto.model import PAYLOAD_WORDS, UNALLOCATED, Record
+from symbolic.pto.model import PAYLOAD_WORDS, PREDICATE_INDICES, UNALLOCATED, Record
 from symbolic.pto.opaque import opaque
 from symbolic.run import Run, Site, Span, Step
 from symbolic.terms import Bool, Int, Value, Word
@@ -118,26 +118,24 @@ def linear_index(run: Run, tile: Record, row: Int, column: Int) -> Int:
 
 
 @opaque("packed", _PACKED)
-def _packed_index(run: Run, tile: Record, row: Int, column: Int) -> Int:
+def packed_index(run: Run, tile: Record, row: Int, column: Int) -> Int:
     index, room = _position(tile, row, column), 8 * tile.capacity_bytes // element_bits(tile.data_type)
     run.check(ops.and_(_inside(tile, row, column), tile.layout <= Layout.NZ, index < room), _PACKED)
     return ops.narrow(index, 0, 524287)
 
 
 @opaque("cube", _CUBE)
-def _cube_index(run: Run, tile: Record, row: Int, column: Int) -> Int:
+def cube_index(run: Run, tile: Record, row: Int, column: Int) -> Int:
     run.check(ops.and_(shapes.is_cube(tile.layout), shapes.cube_supports(tile.data_type)), _CUBE)
     run.check(_inside(tile, row, column), _CUBE)
     tall, wide = shapes.cell_shape(tile.layout, tile.data_type)
-    inner = column % wide
+    inner, cells_high = column % wide, (tile.valid_rows - 1) // tall + 1
     # A row of sixteen nibbles has its second and third quarters exchanged.
     swapped = ops.ite(
         ops.between(4, inner, 7), inner + 4, ops.ite(ops.between(8, inner, 11), inner - 4, inner)
     )
     by_rows = column // wide * (tall * wide) + row * wide + ops.ite(ops.eq(wide, 16), swapped, inner)
-    by_columns = (
-        (column // wide * (tile.rows // tall) + row // tall) * (tall * wide) + inner * tall + row % tall
-    )
+    by_columns = (column // wide * cells_high + row // tall) * (tall * wide) + inner * tall + row % tall
     index = ops.ite(ops.eq(tile.layout, Layout.CUBE_N8), by_columns, by_rows)
     run.check(index < PAYLOAD_WORDS, _CUBE)
     return ops.narrow(index, 0, PAYLOAD_WORDS - 1)
@@ -146,18 +144,18 @@ def _cube_index(run: Run, tile: Record, row: Int, column: Int) -> Int:
 @opaque("predicate", _PREDICATE)
 def predicate_index(run: Run, tile: Record, row: Int, column: Int) -> Int:
     index = row * tile.columns + column
-    run.check(ops.and_(_inside(tile, row, column), index < 16384), _PREDICATE)
-    return ops.narrow(index, 0, 16383)
+    run.check(ops.and_(_inside(tile, row, column), index < PREDICATE_INDICES), _PREDICATE)
+    return ops.narrow(index, 0, PREDICATE_INDICES - 1)
 
 
 def logical_index(run: Run, tile: Record, row: Int, column: Int) -> Int:
     def unpacked() -> Int:
         where = (run, tile, row, column)
         return run.branch(
-            shapes.is_cube(tile.layout), lambda: _cube_index(*where), lambda: linear_index(*where)
+            shapes.is_cube(tile.layout), lambda: cube_index(*where), lambda: linear_index(*where)
         )
 
-    return run.branch(shapes.is_packed(tile), lambda: _packed_index(run, tile, row, column), unpacked)
+    return run.branch(shapes.is_packed(tile), lambda: packed_index(run, tile, row, column), unpacked)
 
 
 def _by_packing(run: Run, tile: Record, packed: Callable[[int], Value], plain: Callable[[], Value]) -> Value:
