@@ -90,8 +90,6 @@ def generate(
     smt2: Location | None = None,
 ) -> list[dict[str, Any]]:
     """Different cases of a PTO op that end in `outcome`: `count` of them, or fewer if no more are found."""
-    from tileproof.generate import generate as search
-
     op = systems.resolve(str(op), OPS, "op")
     wanted = Outcome[systems.resolve(str(outcome), Outcome.__members__, "outcome")]
     if type(count) is not int or count < 1:
@@ -100,6 +98,8 @@ def generate(
     models = systems.models_of(systems.PTO, _spec(spec))
     if not models.symbolic.has(op):
         raise InputError(f"the spec has no {op}")
+    from tileproof.generate import generate as search
+
     return search(op, wanted, count, models, asker)
 
 

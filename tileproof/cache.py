@@ -20,6 +20,8 @@ from symbolic.solver import Solver
 from tileproof.results import PROVED, REFUTED, Result
 from tileproof.systems import Task, ops_of
 
+Where = dict[str, Any] | None
+
 PACKAGES = [
     Path(__file__).resolve().parent.parent / name
     for name in ("concrete", "symbolic", "properties", "tileproof")
@@ -72,29 +74,46 @@ class Cache:
             return None
         try:
             entry = json.loads((self.folder / f"{key}.json").read_bytes())
-            results = [Result(**fields) for fields in entry["results"]]
-            if results and entry["checksum"] == _checksum(key, task, results):
-                return [replace(result, cached=True) for result in results]
-        except (OSError, ValueError, TypeError, LookupError, AttributeError, RecursionError):
-            pass
-        return None
+            if entry["checksum"] != digest([key, entry["results"]]):
+                return None
+            kept = [Result(**fields) for fields in entry["results"]]
+            return [
+                replace(result, where=_placed(task, result.where), cached=True) for result in kept
+            ] or None
+        except (OSError, ValueError, TypeError, LookupError, RecursionError):
+            return None
 
     def store(self, task: Task, results: Sequence[Result]) -> None:
         key = self.key(task)
         if key is None or any(result.verdict not in (PROVED, REFUTED) for result in results):
             return
-        entry = {"checksum": _checksum(key, task, results), "results": [asdict(r) for r in results]}
-        with suppress(OSError):
+        with suppress(OSError, LookupError):
+            kept = [asdict(replace(result, where=_anchored(task, result.where))) for result in results]
+            text = json.dumps({"checksum": digest([key, kept]), "results": kept})
             if _source_is_loaded():
                 self.folder.mkdir(parents=True, exist_ok=True)
                 with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
                     draft = Path(scratch, "entry")
-                    draft.write_text(json.dumps(entry), encoding="utf-8")
+                    draft.write_text(text, encoding="utf-8")
                     draft.replace(self.folder / f"{key}.json")
 
 
-def _checksum(key: str, task: Task, results: Sequence[Result]) -> str:
-    # A fingerprint is blind to comments and layout, but a line number is not.
-    sources = task.spec.sources if task.spec else {}
-    pointed_at = [sources.get(result.where.get("file", "")) for result in results if result.where]
-    return digest([key, [asdict(result) for result in results], pointed_at])
+# A fingerprint is blind to comments and layout, but a line number is not. So a place in a spec is kept as
+# an offset into the exact text of its declaration. Both functions raise LookupError if there is none.
+
+
+def _anchored(task: Task, where: Where) -> Where:
+    if not task.spec or not where or not where["file"]:
+        return where
+    for declaration in task.spec.declarations[where["function"]]:
+        offset = where["line"] - declaration.line
+        if declaration.file == where["file"] and 0 <= offset <= declaration.text.count("\n"):
+            return {"function": where["function"], "text": digest(declaration.text), "offset": offset}
+    raise LookupError(where)
+
+
+def _placed(task: Task, where: Where) -> Where:
+    if not task.spec or not where or "offset" not in where:
+        return where
+    found = {digest(one.text): one for one in task.spec.declarations[where["function"]]}[where["text"]]
+    return {"function": where["function"], "file": found.file, "line": found.line + where["offset"]}

@@ -172,10 +172,9 @@ def test_the_setup_reproduces_the_recorded_cases(spec):
 
 
 def test_upstream_accepts_the_points(pto_spec):
-    shutil.copytree(pto_spec, "spec", ignore=shutil.ignore_patterns("build", ".git"))
+    shutil.copytree(pto_spec, "spec", ignore=shutil.ignore_patterns("build", ".git", "tests"))
     # The reference spec adds two units that no upstream test owns, so only the points' own checks apply.
     script = "from scripts.asl_tests import Path, _repository; print(_repository(Path.cwd())[1])"
-    shutil.rmtree("spec/tests/asl")
     for name in CLAIMS:
         point = claimed(name)
         Path("spec", point.folder).mkdir(parents=True, exist_ok=True)

@@ -37,7 +37,10 @@ def test_a_spec_edit_solves_only_what_reaches_it(copy):
 def test_a_moved_line_is_not_reported_at_its_old_place(copy):
     assert copy.prove("--spec", toy_spec("return 3", "return 4"))["TRIPLE-sum"]["where"]["line"] == 4
     copy.edit("toy.asl", "\n", "\n// a comment\n")
-    assert copy.prove("--spec", "toy.asl")["TRIPLE-sum"]["where"]["line"] == 5
+    moved = copy.prove("--spec", "toy.asl")["TRIPLE-sum"]
+    assert moved["cached"] and moved["where"] == {"function": "TRIPLE", "file": "toy.asl", "line": 5}
+    copy.edit("toy.asl", "return 4", "\nreturn 4")
+    assert "TRIPLE-sum" not in cached(copy.prove("--spec", "toy.asl"))
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+import os
 import socket
 import subprocess
 import sys
@@ -66,11 +67,15 @@ def test_a_remote_worker_sends_its_counterexamples_home(proofs):
     spec = Path(toy_spec("return 3", "return 4")).resolve()
     with socket.create_server(("127.0.0.1", 0)) as listener:
         argv = [sys.executable, "-c", SERVER, str(listener.fileno())]
-        with subprocess.Popen(argv, pass_fds=[listener.fileno()], stdout=subprocess.DEVNULL) as server:
+        env = os.environ | {"PYTHONPATH": os.getcwd()}  # as if that machine had the package installed
+        with subprocess.Popen(
+            argv, pass_fds=[listener.fileno()], stdout=subprocess.DEVNULL, env=env
+        ) as server:
             try:
-                worker = f"socket=127.0.0.1:{listener.getsockname()[1]}//chdir={Path.cwd()}"
-                status, out, _ = proofs("-d", "--tx", worker, f"--spec={spec}")
+                worker = f"socket=127.0.0.1:{listener.getsockname()[1]}//chdir={Path.cwd() / 'remote'}"
+                status, out, _ = proofs("-d", "--tx", worker, "--rsyncdir=proofs", f"--spec={spec}")
             finally:
                 server.kill()
     assert status == 1 and "2 failed, 2 passed" in out and "[at-zero]" in out, out
     assert load("counterexamples/triple-sum.json")["property"] == "sum"
+    assert Path("remote/proofs").exists() and not Path("remote/counterexamples").exists()

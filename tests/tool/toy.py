@@ -69,8 +69,8 @@ def repeated_sum(s):
 
 @SUITE.property("grows", "DOUBLE", domain=OPERANDS, defects=[AT_ZERO])
 def grows(s):
-    yield Claim("the result is greater", s.model.apply(s.op, number(s)) > number(s))
     misbehave(os.environ.get("TOY"), s)
+    yield Claim("the result is greater", s.model.apply(s.op, number(s)) > number(s))
 
 
 @SUITE.property("sixfold", "DOUBLE", domain=Numbers("TRIPLE"))
