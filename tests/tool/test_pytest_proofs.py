@@ -14,8 +14,8 @@ def proofs(copy):
     for file in Path("proofs").glob("test_*.py"):
         if file.name != "test_pto.py":
             file.unlink()
-    return lambda *argv, **env: copy.run(
-        "proofs", "--no-cache", "-pno:hypothesispytest", *argv, module="pytest", **env
+    return lambda *argv, path="proofs", **env: copy.run(
+        path, "--no-cache", "-pno:hypothesispytest", *argv, module="pytest", **env
     )
 
 
@@ -73,7 +73,14 @@ def test_a_remote_worker_sends_its_counterexamples_home(proofs):
         ) as server:
             try:
                 worker = f"socket=127.0.0.1:{listener.getsockname()[1]}//chdir={Path.cwd() / 'remote'}"
-                status, out, _ = proofs("-d", "--tx", worker, "--rsyncdir=proofs", f"--spec={spec}")
+                status, out, _ = proofs(
+                    "-d",
+                    "--tx",
+                    worker,
+                    "--rsyncdir=proofs",
+                    f"--spec={spec}",
+                    path=os.path.abspath("proofs"),
+                )
             finally:
                 server.kill()
     assert status == 1 and "2 failed, 2 passed" in out and "[at-zero]" in out, out
