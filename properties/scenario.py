@@ -5,7 +5,7 @@ As they stand they serve a property whose inputs are all picked by name. The PTO
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import permutations
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -43,6 +43,10 @@ class Scenario:
 
     def new_run(self) -> Run:
         return Run(self.prover, Choices()) if self.prover else Run()
+
+    def guesses(self, formula: Bool, solver: Solver) -> Iterable[CaseData]:
+        """Cases from a quick look at the smallest inputs, for when a counterexample is expected."""
+        return ()
 
     def cases(self, formula: Bool, solver: Solver, smallest: bool) -> Iterator[CaseData]:
         """Cases that may satisfy `formula`, the most promising first. The engine replays them."""

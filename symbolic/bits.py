@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache
 
 from symbolic import ops
-from symbolic.tables import tabulate
+from symbolic.tables import has_constant_arm, tabulate
 from symbolic.terms import (
     BUILD,
     INT,
@@ -189,7 +189,7 @@ def uint(a: Word) -> Int:
         return uint(a.args[1])
     if a.op == "of_int" and a.args[0].lo >= 0 and a.args[0].hi < 1 << a.width:
         return a.args[0]
-    if a.op == "ite" and any(type(arm) is Bits for arm in a.args[1:]):
+    if has_constant_arm(a):
         return ops.ite(a.args[0], uint(a.args[1]), uint(a.args[2]))
     return node("uint", (a,), INT, 0, (1 << a.width) - 1)
 

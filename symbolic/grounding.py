@@ -8,7 +8,8 @@ points, and a product or an opaque function keeps only some of its laws. So `uns
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import reduce
-from math import gcd
+from itertools import product
+from math import gcd, prod
 
 from symbolic import arithmetic, binders, bits, ops
 from symbolic.arrays import Write, select
@@ -37,6 +38,7 @@ from symbolic.terms import (
 )
 
 MOST_EFFORT = 3
+_MOST_UNROLLED = 4
 
 
 def propagate(formula: Bool) -> Bool:
@@ -74,6 +76,7 @@ class Grounding:
         # What the grounded formula mentions, each with the number of guesses that led to it.
         self.calls: dict[Term, int] = {}
         self.points: dict[Term, int] = {}
+        self._sources: dict[Term, int] = {}  # for a witness, the variables of its search
         self._generation = 0
         self._done: dict[Term, Value] = {}
         self._reads: dict[tuple[Term, Int, Int, int], Word] = {}
@@ -187,6 +190,9 @@ class Grounding:
         if term in self.searches:
             return self.searches[term]
         space, condition, _ = term.args
+        if self.exact and (unrolled := self._unrolled(term)):
+            self.searches[term] = unrolled
+            return unrolled
         indices, name = binders.indices(space), f"search{len(self.searches)}"
         witness = tuple(variable(f"{name}.{n}", INT, i.lo, i.hi) for n, i in enumerate(indices))
         patterns = [
@@ -202,9 +208,35 @@ class Grounding:
         for point in [p for written in cells for p in matcher.points([written], [cell])]:
             search.solved = True
             self._use(search, point)
+        for equation in [
+            part for part in ops.conjuncts(condition) if is_op(part, "eq") and part.args[0].sort is INT
+        ]:
+            for pattern, target in (equation.args, equation.args[::-1]):
+                for point in (
+                    () if support([target]) & support(indices) else matcher.points([pattern], [target])
+                ):
+                    self._use(search, point)
         if found is not False and not search.solved:
             self._note_point(witness)
+            self._sources[group(*witness)] = term.support
         return search
+
+    def _unrolled(self, term: Term) -> _Search | None:
+        """A search over a few constant iterations needs no guesses."""
+        ends = [(first, last) for _, first, last in binders.dimensions(term.args[0])]
+        if support(end for pair in ends for end in pair):
+            return None
+        ranges = [range(first, last + 1) for first, last in ends]
+        if prod(map(len, ranges)) > _MOST_UNROLLED:
+            return None
+        found, witness = False, tuple(index.lo for index in binders.indices(term.args[0]))
+        for point in sorted(product(*ranges), reverse=not term.args[2]):
+            holds = self._holds_at(term, point)
+            found, witness = (
+                ops.or_(holds, found),
+                tuple(ops.ite(holds, *pair) for pair in zip(point, witness, strict=True)),
+            )
+        return _Search(term, found, witness, [], solved=True)
 
     def _matcher(self, indices: tuple[Term, ...]) -> Matcher:
         return Matcher(indices, self._tallies.unrank, self._placements.origins)
@@ -241,17 +273,24 @@ class Grounding:
             self._generation = generation
             self._follow_bijections()
             calls = [call for call, age in self.calls.items() if age < generation]
-            points = [point.args for point, age in self.points.items() if age < generation]
+            points = [point for point, age in self.points.items() if age < generation]
             for search in [search for search in self.searches.values() if not search.solved]:
                 for point in self._triggered(search, calls):
                     self._use(search, point)
                 if effort == MOST_EFFORT or not search.patterns or len(search.witness) == 1:
-                    for point in points:
-                        if len(point) == len(search.witness):
-                            self._use(search, point)
+                    for other in points:
+                        if len(other.args) == len(search.witness) and (
+                            effort > 1 or self._akin(search, other)
+                        ):
+                            self._use(search, other.args)
         if effort > 1:
             self._placements.relate()
         return len(self.facts) > known
+
+    def _akin(self, search: _Search, point: Term) -> bool:
+        """A witness seldom matters to a search about other variables, such as another PE's."""
+        own, other = search.term.support, self._sources.get(point, 0)
+        return own | other in (own, other)
 
     def _triggered(self, search: _Search, calls: list[Term]) -> list[Point]:
         indices = binders.indices(search.term.args[0])

@@ -7,7 +7,7 @@ operator returns then no longer matters.
 from collections.abc import Callable, Iterable
 from math import gcd
 
-from symbolic.tables import same_injective_table, tabulate
+from symbolic.tables import has_constant_arm, same_injective_table, tabulate
 from symbolic.terms import (
     BOOL,
     INT,
@@ -92,6 +92,8 @@ def ite(condition: Bool, a: Value, b: Value) -> Value:
         b = b.args[2]
     if same(a, b):
         return a
+    if is_op(b, "ite") and same(a, b.args[1]):
+        return ite(or_(condition, b.args[0]), a, b.args[2])
     sort = sort_of(a)
     if sort != sort_of(b):
         raise TypeError(f"cannot choose between {a!r} and {b!r}")
@@ -123,6 +125,9 @@ def eq(a: Value, b: Value) -> Bool:
     sort = sort_of(a)
     if sort != sort_of(b):
         raise TypeError(f"cannot compare {a!r} with {b!r}")
+    for choice, constant in ((a, b), (b, a)):
+        if type(constant) is not Term and has_constant_arm(choice):
+            return ite(choice.args[0], eq(choice.args[1], constant), eq(choice.args[2], constant))
     if (folded := tabulate(eq, [a, b], small_keys=True)) is not None:
         return folded
     if sort is BOOL:
@@ -136,8 +141,6 @@ def eq(a: Value, b: Value) -> Bool:
         a, b = _sides(sub(a, b))
     if type(a) is not Term or (type(b) is Term and b.serial < a.serial):
         a, b = b, a
-    if a.op == "ite" and type(b) is not Term and any(type(arm) is not Term for arm in a.args[1:]):
-        return ite(a.args[0], eq(a.args[1], b), eq(a.args[2], b))
     return node("eq", (a, b), BOOL)
 
 

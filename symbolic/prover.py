@@ -144,8 +144,10 @@ class Prover:
         def decide(asked: Term) -> Bool:
             each = [there(asked) for there in settings]
             each = [case.decide(c) if type(c) is Term else c for case, c in zip(cases, each, strict=True)]
-            settled = one_of(selector, [type(c) is not Term for c in each])
-            return ops.ite(settled, one_of(selector, [c is True for c in each]), asked)
+            chosen = each[-1]
+            for condition in dict.fromkeys(each[:-1]):
+                chosen = ops.ite(one_of(selector, [other is condition for other in each]), condition, chosen)
+            return chosen
 
         self._deciders.insert(0, (mask, decide))
 

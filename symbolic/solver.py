@@ -9,6 +9,7 @@ import subprocess
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from importlib import metadata, util
 from pathlib import Path
 from typing import Any
@@ -49,6 +50,10 @@ class Solver:
     def check(self, formula: Bool, wanted: Iterable[Value] = (), integers: bool = False) -> Answer:
         if formula is False:
             return Answer("unsat")
+        return self._check(formula, tuple(term for term in wanted if type(term) is Term), integers)
+
+    @lru_cache(maxsize=1024)  # noqa: B019 - a process has few solvers, and needs them to the end
+    def _check(self, formula: Bool, wanted: tuple[Term, ...], integers: bool) -> Answer:
         script = (IntegerScript if integers else Script)(formula, wanted)
         if self.export:
             _export(script, self.export)

@@ -190,7 +190,7 @@ class _Summary:
         there = Substitution(
             {name: rule(at) for name, rule in rules.items()} | dict(zip(self.indices, at, strict=True))
         )
-        result = values.map_terms(self.result, there)
+        result = values.map_terms(self.result, lambda term: there(effects.assuming(self.stops, term)))
         return Step(values.merge(stopped, result, final)) if latched else Step(final, stopped, result)
 
     def _with(self, leaves: dict[Term, Value]) -> Value:

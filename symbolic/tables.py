@@ -6,7 +6,7 @@ constant when the entries agree. A `case` over 25 data types costs the solver ne
 
 from collections.abc import Callable, Sequence
 
-from symbolic.terms import INT, Int, Term, Value, builds, is_op, node, sort_of
+from symbolic.terms import BUILD, INT, Int, Term, Value, builds, is_op, node, sort_of
 
 MOST_ENTRIES = 32
 
@@ -22,6 +22,8 @@ def table(key: Int, base: int, *values: Value) -> Value:
         return at(key)
     if key.op == "table":
         return table(key.args[0], key.args[1], *(at(inner) for inner in key.args[2:]))
+    if has_constant_arm(key):  # keep the condition in sight, where a hypothesis can settle it
+        return BUILD["ite"](key.args[0], *(table(arm, base, *values) for arm in key.args[1:]))
     if key.hi - key.lo < MOST_ENTRIES and (key.lo, key.hi) != (base, base + len(values) - 1):
         return table(key, key.lo, *(at(position) for position in range(key.lo, key.hi + 1)))
     if values.count(values[0]) == len(values):
@@ -31,6 +33,10 @@ def table(key: Int, base: int, *values: Value) -> Value:
         return node("table", (key, base, *values), sort)
     numbers = [int(value) for value in values]
     return node("table", (key, base, *numbers), INT, min(numbers), max(numbers))
+
+
+def has_constant_arm(value: Value) -> bool:
+    return is_op(value, "ite") and any(type(arm) is not Term for arm in value.args[1:])
 
 
 def tabulate(function: Callable[..., Value], args: Sequence[Value], small_keys: bool = False) -> Value:

@@ -7,6 +7,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
 from properties.claims import Claim, Defect, Property
@@ -19,6 +20,7 @@ from tileproof.results import PROVED, REFUTED, UNKNOWN, UNSUPPORTED, VACUOUS, Re
 
 # Shrinking a counterexample stops after this many replays, or this long.
 _MOST_REPLAYS, _MOST_SHRINK_SECONDS = 400, 10
+_MOST_GUESSED_CLAIMS = 4
 
 
 @dataclass
@@ -88,7 +90,7 @@ class _Check:
     def run(self) -> Result:
         started = time.monotonic()
         try:
-            result = self._decide()
+            result = (self._guess() if self.region.inside else None) or self._decide()
         except Unsupported as error:
             result = self._result(UNSUPPORTED, reason=str(error))
             if site := getattr(error, "site", None):
@@ -105,6 +107,15 @@ class _Check:
             prop.system, prop.op, prop.id, verdict, scope, bounds, list(self.found.assumptions), **fields
         )
 
+    def _guess(self) -> Result | None:
+        """Inside a known defect a counterexample is likely, and far cheaper than an attempt at a proof."""
+        for scenario, claim, given in islice(self._claims(), _MOST_GUESSED_CLAIMS):
+            formula = scenario.formula(given, ops.not_(ops.and_(*claim.parts)))
+            for case in scenario.guesses(formula, self.solver):
+                if self._refutes(case, claim.says):
+                    return self._refutation(self._shrink(case, claim.says), claim.says)
+        return None
+
     def _decide(self) -> Result:
         for scenario, claim, given in self._claims():
             for part in claim.parts:
@@ -118,7 +129,7 @@ class _Check:
                 why = answer.reason or "the solver's counterexample does not replay"
                 self.found.doubt = self.found.doubt or f"{claim.says}: {why}"
             if not self.region.inside and not self.found.reached[claim.says]:
-                self.found.reached[claim.says] = self._witness(scenario, claim, given)
+                self._witness(scenario, claim, given)
         if self.found.doubt:
             return self._result(UNKNOWN, reason=self.found.doubt)
         unreached = [says for says, reached in self.found.reached.items() if not reached]
@@ -150,16 +161,16 @@ class _Check:
         scenario = self.prop.domain.replay(self.prop.op, self.models, case)
         return scenario if scenario.possible and self.region.condition(scenario) else None
 
-    def _witness(self, scenario: Scenario, claim: Claim, given: Bool) -> bool:
-        """Whether some input reaches the claim, on the solver's word and on the replaying model's."""
+    def _witness(self, scenario: Scenario, claim: Claim, given: Bool) -> None:
+        """Look for an input that reaches the claim. It counts for each claim that it reaches in a replay."""
         for case in scenario.cases(scenario.formula(given), self.solver, smallest=False):
             replayed = self._replay(case)
-            for again in self.prop.check(replayed) if replayed else ():
-                if again.says == claim.says and again.given:
-                    if not all(again.parts) and not self.found.doubt:
-                        self.found.doubt = f"{claim.says}: the two models disagree on {case}"
-                    return True
-        return False
+            for reached in [each for each in self.prop.check(replayed) if each.given] if replayed else ():
+                self.found.reached[reached.says] = True
+                if not all(reached.parts):
+                    self.found.doubt = self.found.doubt or f"{reached.says}: it fails in a replay of {case}"
+            if self.found.reached[claim.says]:
+                return
 
     def _refutes(self, case: CaseData, says: str) -> bool:
         scenario = self._replay(case)

@@ -35,6 +35,9 @@ _LARGEST_DESCRIBED = 8192  # elements of a destination whose contents go into a 
 
 
 class _Proof(Transition):
+    def guesses(self, formula: Bool, solver: Solver) -> Iterator[CaseData]:
+        return map(to_json, witnesses.guess(self, formula, solver))
+
     def cases(self, formula: Bool, solver: Solver, smallest: bool) -> Iterator[CaseData]:
         return map(to_json, witnesses.find(self, formula, solver, smallest))
 

@@ -11,11 +11,11 @@ from symbolic.choices import Choices
 from symbolic.prover import Prover, proves_by_cases
 from symbolic.pto import shapes
 from symbolic.pto.datatypes import element_bits
-from symbolic.pto.model import MEMORY_BYTES, PACKED_ELEMENTS, PES, Model, Record, State
+from symbolic.pto.model import MEMORY_BYTES, PACKED_ELEMENTS, PAYLOAD_WORDS, PES, Model, Record, State
 from symbolic.run import Run
 from symbolic.solver import Solver
 from symbolic.tables import one_of
-from symbolic.terms import BOOL, INT, Bool, Int, Sort, Value, Word, subterms, support, variable
+from symbolic.terms import BOOL, INT, Bool, Int, Sort, Term, Value, Word, subterms, support, variable
 
 Integer = Callable[[str, int, int], Int]
 LARGEST_EXTENT, LARGEST_BYTES = 65535, 262144
@@ -42,6 +42,11 @@ def _choice(integer: Integer, name: str, options: list[int]) -> Int:
     return one_of(integer(name, 0, len(options) - 1), options) if len(options) > 1 else options[0]
 
 
+def _layouts(model: Model, kind: Kind) -> list[Layout]:
+    cube = kind.family == "cube"
+    return [each for each in kind.layouts if each in model.layouts and (each in shapes.CUBE_LAYOUTS) == cube]
+
+
 def describe(model: Model, kind: Kind, integer: Integer) -> tuple[Record, Bool]:
     """Any descriptor of this kind, and what ties its fields together. Allocation has the last word."""
     wanted = Record(
@@ -55,9 +60,7 @@ def describe(model: Model, kind: Kind, integer: Integer) -> tuple[Record, Bool]:
     if wanted.predicate:
         rows, columns = integer("rows", 0, LARGEST_EXTENT), integer("columns", 0, LARGEST_EXTENT)
         return wanted.having(rows=rows, columns=columns), True
-    layouts = [
-        int(each) for each in model.layouts if (each in shapes.CUBE_LAYOUTS) == (kind.family == "cube")
-    ]
+    layouts = [int(each) for each in _layouts(model, kind)]
     wanted["data_type"] = _choice(
         integer, "data_type", [int(d) for d in kind.data_types if d in model.data_types]
     )
@@ -75,8 +78,7 @@ def describe(model: Model, kind: Kind, integer: Integer) -> tuple[Record, Bool]:
 
 
 def can_allocate(model: Model, kind: Kind) -> bool:
-    has_layout = kind.family != "cube" or any(layout in model.layouts for layout in shapes.CUBE_LAYOUTS)
-    return has_layout and any(dtype in model.data_types for dtype in kind.data_types)
+    return bool(_layouts(model, kind)) and any(dtype in model.data_types for dtype in kind.data_types)
 
 
 @cache
@@ -112,18 +114,26 @@ def allocate(
         for name in ("rows", "columns")
         if run.decide(ops.eq(tile[name], wanted[name])) is True
     }
-    if kind.family == "linear":
-        prover.dispensable.update(succeeds, ops.conjuncts(tied))
-        tile = tile.having(**alike)
-        needed = [
-            tile.valid_rows <= tile.rows,
-            tile.valid_columns <= tile.columns,
-            ops.not_(shapes.is_packed(tile)),
-        ]
-        for fact in [fact for fact in needed if run.decide(fact) is True]:
+    # Most proofs need only a few plain consequences of all that.
+    prover.dispensable.update(succeeds, ops.conjuncts(tied))
+    for fact in _plain_facts(tile.having(**alike)):
+        if type(fact) is Term and run.decide(fact) is True:
             prover.assume(fact)
             prover.dispensable.difference_update(ops.conjuncts(fact))
     return model.with_fields(state, number, alike)
+
+
+def _plain_facts(tile: Record) -> list[Bool]:
+    facts = [tile.valid_rows <= tile.rows, tile.valid_columns <= tile.columns]
+    if shapes.is_cube(tile.layout) is True:
+        return [
+            *facts,
+            tile.valid_rows > 0,
+            tile.valid_columns > 0,
+            tile.valid_columns <= 4096,
+            shapes.cube_supports(tile.data_type),
+        ]
+    return [*facts, tile.rows * tile.columns <= PAYLOAD_WORDS]
 
 
 def free_contents(model: Model, name: str) -> Record:
@@ -196,14 +206,16 @@ def pre_state(
             state = values.merge(selector == position, option, state)
     for number in range(len(split.kinds)):
         state = _fill(prover, model, state, number, f"tile{number}{contents}")
-    tiles = model.view(state).tiles
+    tiles, run = model.view(state).tiles, Run(prover, Choices())
     for kinds in split.covered or ():
-        prover.assume(ops.not_(ops.and_(*(kind.covers(tiles.get(n)) for n, kind in enumerate(kinds)))))
+        prover.assume(
+            ops.not_(ops.and_(*(run.decide(kind.covers(tiles.get(n))) for n, kind in enumerate(kinds))))
+        )
     if not allocates_no_more(model, prover.solver):
         prover.bound(True, "a linear tile's columns are a power of two, and its rows fill its capacity")
     for bound in model.bounds:
         prover.bound(True, bound)
-    return model.loosen(Run(prover, Choices()), state, op_names, range(len(split.kinds)))
+    return model.loosen(run, state, op_names, range(len(split.kinds)))
 
 
 def arguments(model: Model, op: str, split: Split) -> Record:

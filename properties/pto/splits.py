@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import product
 
-from concrete.pto.vocabulary import OPS, DataType, Operand
+from concrete.pto.vocabulary import OPS, DataType, Layout, Operand
 from symbolic import ops
 from symbolic.pto import shapes
 from symbolic.pto.datatypes import BITS, WITH_BITS
@@ -21,6 +21,7 @@ class Kind:
     family: str  # linear, cube, predicate, or any, which takes in unallocated tiles too
     data_types: tuple[DataType, ...] = tuple(DataType)
     packed: bool | None = None
+    layouts: tuple[Layout, ...] = tuple(Layout)
 
     def covers(self, tile: Record) -> Bool:
         if self.family == "predicate":
@@ -29,6 +30,7 @@ class Kind:
             tile.allocated,
             ops.not_(tile.predicate),
             ops.eq(shapes.is_cube(tile.layout), self.family == "cube"),
+            ops.among(tile.layout, self.layouts),
             ops.among(tile.data_type, self.data_types),
             self.packed is None or ops.eq(shapes.is_packed(tile), self.packed),
         )
@@ -37,7 +39,9 @@ class Kind:
         data_types = tuple(dtype for dtype in self.data_types if dtype in other.data_types)
         if self.family != other.family or not data_types or {self.packed, other.packed} == {True, False}:
             return None
-        return Kind(self.family, data_types, other.packed if self.packed is None else self.packed)
+        return replace(
+            self, data_types=data_types, packed=other.packed if self.packed is None else self.packed
+        )
 
 
 ANY, PREDICATE = Kind("any"), Kind("predicate")
@@ -47,9 +51,11 @@ LINEAR = (
     *(Kind("linear", WITH_BITS[width]) for width in (16, 32, 64, 4)),
     Kind("linear", WITH_BITS[8], True),
 )
-CUBE = {width: Kind("cube", WITH_BITS[width]) for width in (8, 16, 32, 4)}
+_M_LAYOUTS = (Layout.CUBE_M16, Layout.CUBE_M32)
+CUBE = {width: Kind("cube", WITH_BITS[width], layouts=_M_LAYOUTS) for width in (8, 16, 32, 4)}
+CUBE_N8 = Kind("cube", layouts=(Layout.CUBE_N8,))
 # The reference spec allocates no CUBE tile of 64-bit elements, but another might.
-EVERY_KIND = (*LINEAR, *CUBE.values(), Kind("cube", WITH_BITS[64]), PREDICATE)
+EVERY_KIND = (*LINEAR, *CUBE.values(), CUBE_N8, Kind("cube", WITH_BITS[64], layouts=_M_LAYOUTS), PREDICATE)
 _WHOLE_BYTES = tuple(dtype for dtype in DataType if BITS[dtype] > 4)
 _INDICES = (Kind("linear", _WHOLE_BYTES, False), LINEAR[4], Kind("linear", _WHOLE_BYTES, True), PREDICATE)
 _TRANSFERRED = (*(kind for kind in LINEAR if BITS[kind.data_types[0]] > 4), PREDICATE)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from properties.claims import Claim, Defect, same
 from properties.pto import inputs
 from properties.pto.execution import ambient_of
-from properties.pto.splits import CUBE, LINEAR, PREDICATE, Kind
+from properties.pto.splits import CUBE, CUBE_N8, LINEAR, PREDICATE, Kind
 from properties.pto.suite import SUITE
 from properties.scenario import Domain, Models, Scenario
 from symbolic import bits, ops, values
@@ -26,8 +26,9 @@ from symbolic.run import Run
 from symbolic.terms import Bool, Int
 
 KINDS = {
-    **{f"{'packed' if k.packed else 'linear'}-{BITS[k.data_types[0]]}": k for k in LINEAR},
+    **{f"linear-{BITS[kind.data_types[0]]}{'-packed' if kind.packed else ''}": kind for kind in LINEAR},
     **{f"cube-{width}": kind for width, kind in CUBE.items()},
+    "cube-n8": CUBE_N8,
     "predicate": PREDICATE,
 }
 _FAMILIES = {family: Kind(family) for family in ("linear", "cube", "predicate")}

@@ -10,23 +10,64 @@ from concrete.pto.vocabulary import DataType, Layout, Pad
 from properties.pto.execution import descriptor
 from properties.pto.inputs import AMBIENT, free_contents, observe
 from properties.pto.transition import Transition
-from symbolic import arrays, bits, ops
+from symbolic import arrays, bits, ops, values
 from symbolic.choices import SHUFFLED, UNSHUFFLED, Choices, is_choice
-from symbolic.grounding import Grounding
+from symbolic.grounding import Grounding, propagate
 from symbolic.prover import refute
 from symbolic.pto import shapes
+from symbolic.pto.datatypes import BITS
 from symbolic.pto.model import PAYLOAD_WORDS, Record
 from symbolic.run import Run
 from symbolic.solver import Solver
-from symbolic.terms import BOOL, GLOBAL, INT, Bits, Bool, Int, Substitution, Term, Value, subterms
+from symbolic.terms import BOOL, GLOBAL, INT, Bits, Bool, Int, Substitution, Term, Value, substitute, subterms
 
 # Valid regions to look in first. Within one, every loop over the valid region is known exactly.
 _BOXES = ((2, 2), (4, 4))
+_GUESSED_BOXES = ((1, 1), (1, 2), (2, 1), (2, 2), (3, 1), (1, 4))
 _SMALLER_BOXES = ((1, 1), (1, 2), (2, 1), (1, 4), (3, 1), (4, 1))
 _LEAST_PACKED_BYTES = PAYLOAD_WORDS + shapes.CELL_BYTES
 
 
+def guess(t: Transition, formula: Bool, solver: Solver) -> Iterator[Case]:
+    """Fix small descriptors first, from what the formula says of them alone. The rest is then easy."""
+    search = _Search(t, solver)
+    shaping = ops.and_(*(part for part in ops.conjuncts(propagate(formula)) if _is_plain(part)))
+    for box in _GUESSED_BOXES:
+        fills = ops.or_(
+            *(values.equal((each.valid_rows, each.valid_columns), box) for each in search.regions)
+        )
+        shaped = ops.and_(shaping, search.within(box), fills)
+        for most in (128, 512):
+            if (
+                fixed := _descriptors(t, solver, ops.and_(shaped, search.small_capacities(most)))
+            ) is not None:
+                search.fixed = fixed
+                search.ground(substitute(formula, fixed), box)
+                if search.prefer(True):
+                    yield search.case()
+                break
+
+
+def _is_plain(part: Bool) -> bool:
+    return not any(term.op in ("search", "tally", "select", "call") for term in subterms([part]))
+
+
+def _descriptors(t: Transition, solver: Solver, shaped: Bool) -> dict[Term, Value] | None:
+    answer = solver.check(shaped)
+    if answer.status != "sat":
+        return None
+    sizing = [name for name in answer.values if name.args[0].startswith(("tile", "valid_", "columns"))]
+    # Where a kind has one element width, its data type costs nothing and may matter.
+    open_types = [
+        f"tile{n}.data_type"
+        for n, kind in enumerate(t.split.kinds)
+        if len({BITS[d] for d in kind.data_types}) == 1
+    ]
+    return {name: answer.values[name] for name in sizing if name.args[0] not in open_types}
+
+
 def find(t: Transition, formula: Bool, solver: Solver, smallest: bool) -> Iterator[Case]:
+    yield from guess(t, formula, solver)
     search = _Search(t, solver)
     for box in _BOXES:
         search.ground(ops.and_(formula, search.within(box)), box)
@@ -47,11 +88,13 @@ def find(t: Transition, formula: Bool, solver: Solver, smallest: bool) -> Iterat
 class _Search:
     def __init__(self, t: Transition, solver: Solver) -> None:
         self.t, self.solver = t, solver
+        self.fixed: dict[Term, Value] = {}
         self.tiles = [t.before.tiles.get(number) for number in range(len(t.split.kinds))]
         self.regions = [*self.tiles, *([t.args] if "valid_rows" in t.args else [])]
 
     def ground(self, formula: Bool, box: tuple[int, int]) -> None:
-        grounded = Grounding(formula, self.t.pick.points, exact=True)
+        picked = [tuple(substitute(x, self.fixed) for x in point) for point in self.t.pick.points]
+        grounded = Grounding(formula, picked, exact=True)
         points = [*product(*map(range, box)), *((n,) for n in range(box[0] * box[1]))]
         for effort in (1, 2 if box == (1, 1) else 0):
             grounded.use_everywhere(points)
@@ -89,7 +132,7 @@ class _Search:
         for condition in conditions:
             answer = self.solver.check(ops.and_(self.formula, condition), self.wanted)
             if answer.status == "sat":
-                self.formula, self.values = ops.and_(self.formula, condition), answer.values
+                self.formula, self.values = ops.and_(self.formula, condition), answer.values | self.fixed
                 return True
         return False
 

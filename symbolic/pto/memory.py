@@ -18,7 +18,7 @@ def shift_and_add(left: Word, right: Word) -> Word:
 
 
 # No solver sees through two 64-bit multipliers, and no property needs more than that equal inputs agree.
-PRODUCT = Function("product", Sort("bits", 64), definition=shift_and_add)
+PRODUCT = Function("product", Sort("bits", 64), definition=bits.mul)
 
 
 def multiply(left: Word, right: Word) -> Word:
