@@ -30,8 +30,8 @@ class Products:
         if a.lo < 0 or b.lo < 0:
             return product
         if product not in self._values:
-            # A table has few values, so a product with one is a choice among constant multiples.
-            cheap = "table" in (a.op, b.op)
+            # A factor with few values makes the product a choice among constant multiples.
+            cheap = any(factor.op == "table" or factor.hi < 64 for factor in (a, b))
             value = product if cheap else variable(f"product{len(self._values)}", INT, product.lo, product.hi)
             if not cheap:
                 for x, y in ((a, b), (b, a)):

@@ -13,16 +13,18 @@ from math import gcd, prod
 
 from symbolic import arithmetic, binders, bits, ops
 from symbolic.arrays import Write, select
-from symbolic.binders import Point
+from symbolic.binders import Function, Point
 from symbolic.choices import SHUFFLED, UNSHUFFLED
 from symbolic.matching import Matcher
-from symbolic.placements import Placements
+from symbolic.placements import Placements, specialised
+from symbolic.tables import has_constant_arm
 from symbolic.tallies import Tallies
 from symbolic.terms import (
     BOOL,
     INT,
     Bool,
     Int,
+    Sort,
     Substitution,
     Term,
     Unsupported,
@@ -36,9 +38,12 @@ from symbolic.terms import (
     support,
     variable,
 )
+from symbolic.writers import Writers
 
 MOST_EFFORT = 3
 _MOST_UNROLLED = 4
+# Most proofs need of an address only that equal parts give equal sums, which is hard to see in an adder.
+_SUM = Function("sum", Sort("bits", 64))
 
 
 def propagate(formula: Bool) -> Bool:
@@ -57,6 +62,24 @@ def propagate(formula: Bool) -> Bool:
     return formula
 
 
+def _is_address_sum(value: Value) -> bool:
+    """Of two unknown words, neither of which is a small offset."""
+    if not is_op(value, "bvadd") or value.width != 64 or type(value.args[1]) is not Term:
+        return False
+    return not any(is_op(part, "of_int") and part.args[0].hi < 16 for part in value.args)
+
+
+def _low_address(value: Value) -> Int:
+    """An address that was checked to lie in a small memory is its own low bits, and those add up cheaply."""
+    if not is_op(value, "narrow") or not is_op(value.args[0], "uint") or value.args[0].args[0].width != 64:
+        return None
+    address, width = value.args[0].args[0], value.hi.bit_length()
+    if value.lo or value.hi != (1 << width) - 1 or width < 8:
+        return None
+    parts = address.args if address.op == "bvadd" else (address, bits.zeros(64))
+    return bits.uint(bits.extract(parts[0], 0, width) + bits.extract(parts[1], 0, width))
+
+
 @dataclass
 class _Search:
     term: Term
@@ -70,7 +93,7 @@ class _Search:
 class Grounding:
     def __init__(self, formula: Bool, points: Iterable[Point] = (), exact: bool = False) -> None:
         """`points` are iterations worth a look. `exact` keeps products and inlines definitions."""
-        self.exact = exact
+        self.exact, points = exact, list(points)
         self.facts: list[Bool] = []
         self.searches: dict[Term, _Search] = {}
         # What the grounded formula mentions, each with the number of guesses that led to it.
@@ -83,6 +106,8 @@ class Grounding:
         self._products = arithmetic.Products(self.facts.append)
         self._tallies = Tallies(self.ground, self.facts.append, self._note_point)
         self._placements = Placements(lambda fact: self.facts.append(self._products.abstract_all(fact)))
+        self._writers = Writers(self.ground, self._tallies.unrank, self._placements.origins)
+        self._meanings: dict[Term, Word] = {}
         formula = propagate(formula)
         self._absent = {
             p.args[0].args[0] for p in ops.conjuncts(formula) if is_op(p, "not") and is_op(p.args[0], "found")
@@ -90,6 +115,8 @@ class Grounding:
         self.facts.append(self.ground(formula))
         for point in points:
             self._note_point(tuple(map(self.ground, point)))
+        self._picked = [group(*map(self.ground, point)) for point in points]
+        self._picked += self._turns(formula)
 
     @property
     def formula(self) -> Bool:
@@ -124,7 +151,12 @@ class Grounding:
                 return self.ground(term.args[1 if condition else 2])
         if term.sort.kind not in ("bool", "int", "bits"):
             raise Unsupported("a comparison of whole arrays")
-        built = rebuild(term, [self.ground(argument) for argument in term.args])
+        args = [self.ground(argument) for argument in term.args]
+        built = rebuild(term, args)
+        if term.op == "bvadd" and not self.exact and _is_address_sum(built):
+            return self._loosened(_SUM(*args), built)
+        if not self.exact and (cell := _low_address(built)) is not None:
+            return cell
         if term.op == "call" and is_op(built, "call"):
             return self._call(built)
         return self._products.abstract(built) if is_op(built, "mul") and not self.exact else built
@@ -135,10 +167,22 @@ class Grounding:
         self.calls.setdefault(call, self._generation)
         if self.exact and function.definition:
             return self.ground(function.definition(*args))
+        if function.definition and function.sort.kind == "bits":
+            return self._loosened(call, call)
         value = self._placements.value(call) if function.placement else call
         if new and function.facts:
             # The calls that these facts mention get no facts of their own, or there would be no end.
             self.facts.append(function.facts(value, *args))
+        return value
+
+    def _loosened(self, call: Term, meaning: Word) -> Word:
+        """A function of its own for each variable among the arguments, so the solver compares few calls."""
+        function, *args = call.args
+        fixed = group(*(argument for argument in args if is_op(argument, "var")))
+        value = specialised(function, group(fixed, *(is_op(a, "var") for a in args)))(
+            *(a for a in args if not is_op(a, "var"))
+        )
+        self._meanings.setdefault(value, meaning)
         return value
 
     def _read(self, array: Term, cell: Int, offset: Int, width: int) -> Word:
@@ -170,13 +214,18 @@ class Grounding:
         ]
         found: Bool = True
         there = Substitution({})
+        live = [write for write, hit in zip(writes, hits, strict=True) if hit is not False]
+        if (
+            not stored
+            and len(live) == 1
+            and (value := self._direct(array, live[0], cell, offset, width)) is not None
+        ):
+            return value
         if not stored:
             sought = binders.search(array.args[0], ops.or_(*hits), True)
             if binders.found(sought) is False:
                 return self._read(array.args[1], cell, offset, width)
-            search = self._search(
-                sought, [w.cell for w, hit in zip(writes, hits, strict=True) if hit is not False], cell
-            )
+            search = self._search(sought, [write.cell for write in live], cell)
             found, there = search.found, binders.at(array.args[0], search.witness)
         value = self._read(array.args[0 if stored else 1], cell, offset, width)
         for write, hit in zip(writes, hits, strict=True):
@@ -185,6 +234,34 @@ class Grounding:
                 new = self.ground(there(bits.extract(write.value, offset - write.offset, width)))
                 value = ops.ite(wins, new, value)
         return value
+
+    def _direct(self, array: Term, write: Write, cell: Int, offset: Int, width: int) -> Word:
+        """The read without a search, or None."""
+        bare = ops.unnarrowed(cell)
+        if has_constant_arm(bare) and any(
+            arm in self._placements.origins for arm in bare.args[1:] if type(arm) is Term
+        ):
+            # An index that was itself read from a list. What lies past the list's end may be anything.
+            junk = variable(f"junk{len(self._reads)}.{bare.serial}", Sort("bits", width))
+            arms = (
+                self._read(array, arm, offset, width) if type(arm) is Term else junk for arm in bare.args[1:]
+            )
+            return ops.ite(bare.args[0], *arms)
+        space = array.args[0]
+        if (only := self._writers.only(space, write, cell, offset, width)) is None:
+            return None
+        there, moving = binders.at(space, only[0]), support([write.offset]) & support(binders.indices(space))
+        within = 0 if moving else offset - write.offset
+        covers = ops.and_(write.guard, ops.between(0, within, write.value.width - width))
+        old, wins = (
+            self._read(array.args[1], cell, offset, width),
+            ops.and_(only[1], self.ground(binders.holds_at(space, covers, only[0]))),
+        )
+        return (
+            old
+            if wins is False
+            else ops.ite(wins, self.ground(there(bits.extract(write.value, within, width))), old)
+        )
 
     def _search(self, term: Term, cells: Iterable[Int] = (), cell: Int = None) -> _Search:
         if term in self.searches:
@@ -269,15 +346,19 @@ class Grounding:
     def deepen(self, effort: int) -> bool:
         """Use the searches at the points that up to `effort` guesses lead to. False if nothing is new."""
         known = len(self.facts)
-        for generation in range(1, effort + 1):
+        for generation in range(effort + 1):
+            # The picked points are what the claim is about, so what they lead to counts as no guess.
             self._generation = generation
-            self._follow_bijections()
             calls = [call for call, age in self.calls.items() if age < generation]
-            points = [point for point, age in self.points.items() if age < generation]
+            points = (
+                [point for point, age in self.points.items() if age < generation]
+                if generation
+                else self._picked
+            )
             for search in [search for search in self.searches.values() if not search.solved]:
                 for point in self._triggered(search, calls):
                     self._use(search, point)
-                if effort == MOST_EFFORT or not search.patterns or len(search.witness) == 1:
+                if effort == MOST_EFFORT or not search.patterns or len(search.witness) == 1 or not generation:
                     for other in points:
                         if len(other.args) == len(search.witness) and (
                             effort > 1 or self._akin(search, other)
@@ -285,6 +366,8 @@ class Grounding:
                             self._use(search, other.args)
         if effort > 1:
             self._placements.relate()
+        while effort == MOST_EFFORT and self._meanings:
+            self.facts.append(ops.eq(*self._meanings.popitem()))
         return len(self.facts) > known
 
     def _akin(self, search: _Search, point: Term) -> bool:
@@ -307,17 +390,12 @@ class Grounding:
                     points += matcher.points([pattern], [call])
         return points
 
-    def _follow_bijections(self) -> None:
-        """An iteration leads to its rank in each tally, and that to its place in each shuffle."""
-        counts = list({group(c.args[1]) for c in self.calls if c.args[0] is SHUFFLED})
-        generation, self._generation = self._generation, self._generation - 1
-        for point in [
-            point.args
-            for point, age in self.points.items()
-            if age == 0 and point not in self._tallies.unranked
-        ]:
-            for rank in self._tallies.ranks(point):
-                self._note_point((rank,))
-                for count in counts:
-                    self._note_point((self.ground(UNSHUFFLED(count.args[0], rank)),))
-        self._generation = generation
+    def _turns(self, formula: Bool) -> list[Term]:
+        """Where a picked iteration's item comes in each shuffle of the items that a tally has listed."""
+        counts = {t.args[1] for t in subterms([formula]) if t.op == "call" and t.args[0] is SHUFFLED}
+        tallies = {t for t in subterms(counts) if t.op == "tally"}
+        return [
+            group(self.ground(UNSHUFFLED(count, binders.rank(tally, *point.args))))
+            for count, tally, point in product(counts, tallies, [*self._picked, *self._sources])
+            if len(binders.indices(tally.args[0])) == len(point.args)
+        ]

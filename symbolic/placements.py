@@ -13,8 +13,9 @@ from symbolic.terms import Bool, Term, group
 
 
 @cache
-def _for_shape(function: Function, shape: Term) -> Function:
-    return Function(f"{function.name} of a shape", function.sort, function.lo, function.hi)
+def specialised(function: Function, fixed: Term) -> Function:
+    """An unknown function that stands for `function` with some of its arguments fixed."""
+    return Function(f"{function.name} in part", function.sort, function.lo, function.hi)
 
 
 def _within(call: Term) -> Bool:
@@ -31,7 +32,7 @@ class Placements:
 
     def value(self, call: Term) -> Term:
         if call not in self._calls:
-            value = _for_shape(call.args[0], group(*call.args[2:-2]))(*call.args[-2:])
+            value = specialised(call.args[0], group(*call.args[2:-2]))(*call.args[-2:])
             for other, other_value in self._calls.items():
                 if other_value.args[0] is value.args[0] and other_value is not value:
                     alike = ops.and_(*map(ops.eq, value.args[1:], other_value.args[1:]))

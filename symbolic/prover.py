@@ -171,12 +171,21 @@ class Prover:
             (decide(condition) for mask, decide in self._deciders if not condition.support & ~mask), condition
         )
 
+    def lean(self, formula: Bool) -> Bool:
+        """Without the conjuncts that are dispensable, or that are so on some path."""
+
+        def needed(part: Bool) -> bool:
+            denied = ops.conjuncts(ops.not_(part))
+            return part not in self.dispensable and self.dispensable.isdisjoint(map(ops.not_, denied))
+
+        return ops.and_(*filter(needed, ops.conjuncts(formula)))
+
     def refute(
         self, formula: Bool, points: Sequence[Point] = (), most_effort: int = grounding.MOST_EFFORT
     ) -> Answer:
         """Try to show that nothing satisfies both the assumptions and `formula`."""
         whole = ops.and_(*self.assumptions, formula)
-        lean = ops.and_(*(part for part in ops.conjuncts(whole) if part not in self.dispensable))
+        lean = self.lean(whole)
         if lean is not whole and (answer := refute(self.solver, lean, points, 2)).status == "unsat":
             return answer
         return refute(self.solver, whole, points, most_effort)

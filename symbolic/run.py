@@ -48,6 +48,7 @@ class NoSummary(Exception):
 class Failure(NamedTuple):
     site: Site
     condition: Bool
+    cause: Bool  # the condition without the path to it
 
 
 class Span(NamedTuple):
@@ -120,9 +121,10 @@ class Run:
             return
         if condition is False and self.constant:
             raise SpecError(site, reason)
-        failing = ops.and_(self.path, ops.not_(self.decide(condition)))
+        cause = ops.not_(self.decide(condition))
+        failing = ops.and_(self.path, cause)
         if failing is not False:
-            self.failures.append(Failure(site, failing))
+            self.failures.append(Failure(site, failing, cause))
 
     def mark(self) -> None:
         """Note that the run gets here with nothing failed yet. In a summarised loop: that it may."""

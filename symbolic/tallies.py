@@ -13,6 +13,15 @@ def _function(name: str, lo: int, hi: int) -> Function:
     return Function(name, INT, lo, hi)
 
 
+@cache
+def _renamed(tally: Term) -> Term:
+    """The same tally whatever its indices were called."""
+    space, condition = tally.args
+    names = tuple(variable(f"counted {n}", INT, i.lo, i.hi) for n, i in enumerate(binders.indices(space)))
+    there = binders.at(space, names)
+    return binders.tally(there(space), there(condition))
+
+
 class Tallies:
     """Tallies that count the same iterations share an identity, and so their ranks and their total."""
 
@@ -23,7 +32,7 @@ class Tallies:
         self._identities: dict[Term, Term] = {}
         self._ranked: dict[Term, dict[Term, Int]] = {}
         self._ordered: set[tuple[Term, Term, Term]] = set()
-        self.unranked: set[Term] = set()
+        self._unranked: set[Term] = set()
 
     def _counts(self, tally: Term, point: Point) -> Bool:
         return self._ground(binders.holds_at(tally.args[0], tally.args[1], point))
@@ -45,7 +54,6 @@ class Tallies:
                         variable(f"{identity}.apart{number}.{n}", INT, min(a.lo, b.lo), max(a.hi, b.hi))
                         for n, (a, b) in enumerate(zip(indices, theirs, strict=True))
                     )
-                    self.unranked.add(group(*apart))
                     self._note(apart)
                     alike = ops.eq(self._counts(tally, apart), self._counts(other, apart))
                     self._state(ops.implies(alike, self._identities[tally] == identity))
@@ -64,9 +72,11 @@ class Tallies:
         return ops.narrow(value, 0, most)
 
     def total(self, tally: Term) -> Int:
+        tally = _renamed(tally)
         return self._narrowed(self._number("total", tally), binders.total(tally).hi)
 
     def rank(self, tally: Term, point: Point) -> Int:
+        tally = _renamed(tally)
         rank = self._narrowed(self._number(f"rank{len(point)}", tally, *point), binders.total(tally).hi)
         if group(*point) not in self._ranked[tally]:
             self._ranked[tally][group(*point)] = rank
@@ -74,12 +84,9 @@ class Tallies:
             self._state(ops.and_(rank <= total, ops.implies(self._counts(tally, point), rank < total)))
         return rank
 
-    def ranks(self, point: Point) -> list[Int]:
-        return [self.rank(t, point) for t in list(self._identities) if len(t.args[0].args) == 3 * len(point)]
-
     def unrank(self, tally: Term, number: Int) -> Point:
         """The counted iteration with this rank, if there is one."""
-        number = self._ground(number)
+        tally, number = _renamed(tally), self._ground(number)
         indices = binders.indices(tally.args[0])
         point = tuple(
             _function(f"unrank{len(indices)}.{n}", min(i.lo, 0), max(i.hi, 65535))(
@@ -87,8 +94,8 @@ class Tallies:
             )
             for n, i in enumerate(indices)
         )
-        if group(*point) not in self.unranked:
-            self.unranked.add(group(*point))
+        if group(*point) not in self._unranked:
+            self._unranked.add(group(*point))
             self._note(point)
             numbered = ops.and_(self._counts(tally, point), ops.eq(self.rank(tally, point), number))
             self._state(ops.implies(ops.between(0, number, self.total(tally) - 1), numbered))
@@ -105,7 +112,10 @@ class Tallies:
 
     def settle(self) -> None:
         """State the order of the ranks that have been asked for."""
+        points = [point.args for ranked in self._ranked.values() for point in ranked]
         for tally, ranked in list(self._ranked.items()):
+            for point in [point for point in points if 3 * len(point) == len(tally.args[0].args)]:
+                self.rank(tally, point)
             for a, a_rank in list(ranked.items()):
                 for b, b_rank in list(ranked.items()):
                     if a is not b and (tally, a, b) not in self._ordered:

@@ -67,7 +67,7 @@ def shuffle_placement(t: Transition) -> Iterator[Claim]:
     If it is not, the word is the row's own or zero.
     """
     mode, code, boundary = (control_field(t.args.control, n) for n in range(3))
-    width, source = one_of(ops.minimum(code, 4), [2, 4, 8, 16, 32]), t.tile("source")
+    width, source = one_of(code, [2, 4, 8, 16, 32]), t.tile("source")
 
     def shuffled(row: Int, byte: Int, half: Int) -> Word:
         b, own = bits.extract(t.tile("controls").element(row, byte // 4)[0], 0, 5), row % width

@@ -66,7 +66,7 @@ def undefined_index(t: Transition) -> Bool:
 def xor_lane_overflow(t: Transition) -> Bool:
     """TSHUF's XOR mode casts the lane to 0..31 before it checks that the lane is within the segment."""
     control, controls = t.args.control, t.tile("controls")
-    width = one_of(ops.minimum(bits.uint(bits.extract(control, 8, 8)), 4), [2, 4, 8, 16, 32])
+    width = one_of(bits.uint(bits.extract(control, 8, 8)), [2, 4, 8, 16, 32])
 
     def overflows(row: Int, word: Int) -> Bool:
         crossed = bits.of_int(row % width, 5) ^ bits.extract(controls.element(row, word)[0], 0, 5)

@@ -78,6 +78,8 @@ def describe(model: Model, kind: Kind, integer: Integer) -> tuple[Record, Bool]:
 
 
 def can_allocate(model: Model, kind: Kind) -> bool:
+    if kind.family == "predicate":
+        return model.masks
     return bool(_layouts(model, kind)) and any(dtype in model.data_types for dtype in kind.data_types)
 
 

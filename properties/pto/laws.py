@@ -20,7 +20,13 @@ from symbolic.terms import Bool, Word
 
 def _recovers(t: Transition, second: Transition, says: str, at: Point, expected: Word, given: Bool) -> Claim:
     given = ops.and_(t.ok, second.ok, second.result.is_valid(*at), given)
-    return same(says, second.result.value(*at), expected, given=given, element=("result", *at))
+    actual = second.result.value(*at)
+    # Each byte that comes from memory has a last writer of its own, so they are proved one by one.
+    width = 8 if second.op == "MGATHER" else 64
+    holds = [
+        ops.eq(*(bits.extract(word, n, width) for word in (actual, expected))) for n in range(0, 64, width)
+    ]
+    return Claim(says, holds, given, expected, actual, ("result", *at))
 
 
 @SUITE.property("extract-after-insert", "TINSERT", domain=Operands(partner="TEXTRACT", result_like="source"))

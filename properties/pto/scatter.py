@@ -14,7 +14,7 @@ from properties.pto.transition import Transition
 from symbolic import bits, ops, values
 from symbolic.binders import Point
 from symbolic.choices import Recorded, TakenLast
-from symbolic.terms import Bool, Int
+from symbolic.terms import Bool, Int, Word
 
 _MISREAD = (*defects.MISREAD_INDICES, defects.packed_source)
 _GRANULE, _MOST_ENUMERATED_LANES = 64, 4
@@ -30,11 +30,19 @@ def alone(lanes: Lanes, lane: Point) -> Bool:
     return ops.not_(lanes.some(collides))
 
 
+def _in_memory(
+    t: Transition, says: str, address: Word, size: Int, value: Word, given: Bool, lane: Point | None
+) -> Claim:
+    """That the memory at `address` holds `value`. The solver is asked about any one byte of it."""
+    byte, stored = t.pick.integer("offset", 0, 7), t.after.load(address, size)
+    holds = ops.eq(t.after.byte_at(address, byte), bits.extract(value, 8 * byte, 8))
+    given = ops.and_(t.ok, given, byte < size)
+    return Claim(says, holds, given, value, stored, lane and ("source", *lane), bits.uint(address))
+
+
 def _stored(t: Transition, says: str, lanes: Lanes, lane: Point, given: Bool) -> Claim:
-    address = lanes.address(*lane)
-    given = ops.and_(t.ok, lanes.active(*lane), given)
-    stored, at = t.after.load(address, lanes.size), ("source", *lane)
-    return same(says, stored, lanes.value(*lane), given=given, element=at, address=bits.uint(address))
+    given = ops.and_(lanes.active(*lane), given)
+    return _in_memory(t, says, lanes.address(*lane), lanes.size, lanes.value(*lane), given, lane)
 
 
 @SUITE.property("placement", *SCATTERS, domain=OPERANDS, defects=_MISREAD)
@@ -46,29 +54,38 @@ def scatter_placement(t: Transition) -> Iterator[Claim]:
 
 @SUITE.property("winner-bounded", *SCATTERS, domain=OPERANDS, defects=_MISREAD)
 def winner_bounded(t: Transition) -> Iterator[Claim]:
-    """In every order each active lane commits once, and each address ends with one of its lanes' whole values.
+    """In any order each active lane commits once, and an address ends with one of its lanes' whole values.
 
     So where no lanes collide the order does not matter.
     """
     lanes, lane, after = Lanes(t), t.position(), t.after
-    active, address, at = ops.and_(t.ok, lanes.active(*lane)), lanes.address(*lane), ("source", *lane)
+    active, at = ops.and_(t.ok, lanes.active(*lane)), ("source", *lane)
     yield same("there are as many stores as active lanes", after.trace.count, lanes.count(), given=t.ok)
     commits = t.pick.exists([after.trace.count], lambda n: values.equal(after.access(n), lanes.access(*lane)))
     yield Claim("each active lane commits", commits, active, element=at)
     (turn,) = t.pick.point(turn=65535)
     owned = lanes.some(lambda *other: values.equal(after.access(turn), lanes.access(*other)))
     yield Claim("each store is an active lane's", owned, ops.and_(t.ok, turn < after.trace.count))
-    final = after.load(address, lanes.size)
-    won = lanes.some(
-        lambda *other: ops.and_(ops.eq(lanes.address(*other), address), ops.eq(lanes.value(*other), final))
+    store = after.access(turn)
+    later = t.pick.exists(
+        [after.trace.count], lambda n: ops.and_(n > turn, ops.eq(after.access(n).address, store.address))
     )
-    says = "an address ends with the whole value of a lane that aims at it"
-    yield Claim(says, won, active, lanes.value(*lane), final, at, bits.uint(address))
+    last = ops.and_(turn < after.trace.count, ops.not_(later))
+    yield _in_memory(
+        t,
+        "the last store to an address leaves its whole value",
+        store.address,
+        lanes.size,
+        store.value,
+        last,
+        None,
+    )
 
 
 def _orders(t: Transition, turn: Int, count: Int) -> Iterator[Transition]:
     """The order that commits this lane last. A replay that refutes must also try every other choice."""
     if t.prover:
+        t.pick.points.append((count - 1,))
         yield t.choosing(TakenLast(turn, count))
         return
     yield t.choosing(Recorded({(turn, count - 1)}))

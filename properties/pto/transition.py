@@ -13,10 +13,11 @@ from symbolic import arrays, bits, ops, values
 from symbolic.binders import Point
 from symbolic.choices import Choices
 from symbolic.prover import Prover
+from symbolic.pto import shapes
 from symbolic.pto.datatypes import element_bits, low_bits
-from symbolic.pto.model import CONTENTS, MEMORY_BYTES, Model, Record, State, access_at
+from symbolic.pto.model import CONTENTS, DESCRIPTOR, MEMORY_BYTES, Model, Record, State, access_at
 from symbolic.run import Run, SpecError
-from symbolic.terms import Bool, Int, Value, Word
+from symbolic.terms import Bool, Int, Term, Value, Word, support
 
 
 class Tile(Record):
@@ -76,11 +77,14 @@ class View:
     def byte(self, address: Int) -> Word:
         return values.get(self.memory, ops.narrow(address, 0, MEMORY_BYTES - 1))
 
+    def byte_at(self, address: Word, offset: Int) -> Word:
+        return self.byte(bits.uint(address + offset))
+
     def load(self, address: Word, size: Int) -> Word:
         """`size` bytes of memory, little-endian and zero-extended."""
         word: Word = bits.zeros(0)
         for offset in range(8):
-            byte = bits.zeros(8) if (offset < size) is False else self.byte(bits.uint(address + offset))
+            byte = bits.zeros(8) if (offset < size) is False else self.byte_at(address, offset)
             word = bits.concat(ops.ite(offset < size, byte, bits.zeros(8)), word)
         return word
 
@@ -110,7 +114,7 @@ class Transition(Scenario):
         try:
             with run.when(given):
                 self.legal = bypass or self.model.legal(run, state, self.op, args)
-                checked = len(run.failures)
+                checked, self.legal = len(run.failures), self._spelled_out(state, self.legal)
                 if self._may_run(given):
                     with run.when(self.legal):
                         after = self.model.execute(run, state, self.op, args, bypass)
@@ -124,8 +128,25 @@ class Transition(Scenario):
             View(self.model, s, {**self.spare, **args}, self.prover) for s in (state, after)
         )
         if self.prover:
-            self.prover.dispensable.update(ops.conjuncts(ops.not_(self.failed)))
+            causes = (part for failure in run.failures for part in ops.conjuncts(failure.cause)[-1:])
+            self.prover.dispensable.update(ops.not_(cause) for cause in causes)
         return self
+
+    def _spelled_out(self, state: State, legal: Bool) -> Bool:
+        """The same condition, with what it implies of each tile's layout in the words of the index lemma."""
+        if not self.prover or type(legal) is not Term:
+            return legal
+        tiles = self.model.view(state).tiles
+        for number in [number for number, kind in enumerate(self.split.kinds) if kind.family == "linear"]:
+            indexed = self.decide(shapes.is_linear(tiles.get(number)))
+            layout = [
+                part
+                for part in ops.conjuncts(legal)
+                if not support([part]) & ~support(tiles.get(number)[f] for f in DESCRIPTOR)
+            ]
+            if self.decide(ops.implies(ops.and_(*layout), indexed)) is True:
+                legal = ops.and_(legal, indexed)
+        return legal
 
     def _may_run(self, given: Bool) -> bool:
         """In the split for unexpected operands the handler is hard work, and seldom needed."""

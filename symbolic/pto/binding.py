@@ -16,6 +16,7 @@ from symbolic.pto.intrinsics import CAPTURE, EVENT_GLOBALS, RECORDERS, TRACE, In
 from symbolic.pto.model import MEMORY_BYTES, NO_ACCESSES, Arguments, Record
 from symbolic.pto.spec_globals import free, stored
 from symbolic.pto.spec_names import Names
+from symbolic.pto.spec_needs import check_needs
 from symbolic.run import Run, Site
 from symbolic.tables import one_of
 from symbolic.terms import Bits, Bool, Int, Unsupported, Value, Word
@@ -77,6 +78,7 @@ class Binding:
 
     @cached_property
     def names(self) -> Names:
+        check_needs(self.executor)
         return Names(self.executor)
 
     @cached_property
@@ -91,6 +93,10 @@ class Binding:
     def layouts(self) -> Collection[Layout]:
         cubes = self._declares("ConfigureCubeTile")
         return [Layout(each) for each in self.names.layout.shared if cubes or each not in shapes.CUBE_LAYOUTS]
+
+    @property
+    def masks(self) -> bool:
+        return self._declares("ConfigurePredicateTile")
 
     @property
     def bounds(self) -> Sequence[str]:
@@ -127,6 +133,7 @@ class Binding:
 
     @cached_property
     def _after_reset(self) -> Globals:
+        check_needs(self.executor)
         state = self.executor.call(Run(), {TRACE: NO_ACCESSES}, "ResetProfileState")[1]
         if values.length(state["_Memory"]) != MEMORY_BYTES:
             raise Unsupported(f"a spec whose memory is not {MEMORY_BYTES} bytes")
@@ -161,9 +168,14 @@ class Binding:
             touched = touched - set(EVENT_GLOBALS)  # the real recorder runs, on an empty buffer
         loose = state.copy()
         loose.update({name: self._free(name) for name in touched - {"_LastFault"}})
-        for path in [("_SystemRegisters", "tile_capacity"), *(("_Tiles", number) for number in operands)]:
+        for path in [*self._register("tile_capacity"), *(("_Tiles", number) for number in operands)]:
             loose = values.replace(loose, path, values.at(state, path))
         return self._with_ambient(loose, state[_AMBIENT])
+
+    def _register(self, name: str) -> list[Path]:
+        """The path of a system register, if the spec has it."""
+        held = self._declares("_SystemRegisters") and name in self._after_reset["_SystemRegisters"]
+        return [("_SystemRegisters", name)] if held else []
 
     def tile(self, theirs: Mapping[str, Value]) -> Record:
         if id(theirs) not in self._tiles:
@@ -171,7 +183,9 @@ class Binding:
                 self._tiles.clear()
             ours = Record(theirs, data_type=self.names.data_type.ours(theirs["data_type"]))
             ours["layout"] = self.names.layout.ours(theirs["layout"])
-            ours["predicate"] = ops.eq(ours.pop("storage_kind"), self.executor.label("TileStorage_Predicate"))
+            ours["predicate"] = self.masks and ops.eq(
+                ours.pop("storage_kind"), self.executor.label("TileStorage_Predicate")
+            )
             self._tiles[id(theirs)] = theirs, ours  # held, so that its identity is not used again
         return self._tiles[id(theirs)][1]
 
@@ -287,11 +301,11 @@ class Binding:
         tiles = Array(state["_Tiles"].length, None)
         for number in range(tiles.length):
             tiles = tiles.put(number, self.tile(state["_Tiles"].get(number)))
-        core_state: Path = ("_SystemRegisters", "core_state")
-        other = values.replace(state, core_state, bits.zeros(64))
+        other, trap = state.copy(), {name: state[name] for name in TRAP_GLOBALS if self._declares(name)}
+        for path in self._register("core_state"):
+            other, trap["core_state"] = values.replace(other, path, bits.zeros(64)), values.at(state, path)
         for name in _SHOWN_APART:
             other.pop(name, None)
-        trap = {name: state[name] for name in TRAP_GLOBALS if self._declares(name)}
         return Record(
             {name: values.at(state, path) for name, path in _PLACES.items()},
             pad=state[_AMBIENT].pad,
@@ -301,7 +315,7 @@ class Binding:
             fault_address=state["_FaultAddress"],
             captured=self.intrinsics.captured(state),
             events={name: state[name] for name in EVENT_GLOBALS},
-            trap=trap | {"core_state": values.at(state, core_state)},
+            trap=trap,
             other=other,
         )
 

@@ -33,6 +33,7 @@ OPS: dict[str, tuple[Part, Part]] = {
 class Builtin:
     data_types: Collection[DataType] = tuple(DataType)
     layouts: Collection[Layout] = tuple(Layout)
+    masks = True
     bounds: Sequence[str] = ()
 
     def has(self, op: str) -> bool:

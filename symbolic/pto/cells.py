@@ -195,7 +195,7 @@ def tshuf_legal(run: Run, state: Record, a: Record) -> Bool:
 def tshuf(run: Run, state: Record, a: Record) -> Record:
     """A CUBE_M tile is one cell high, so a row is its own lane."""
     destination, source, controls = (state.tiles.get(n) for n in (a.destination, a.source, a.controls))
-    mode, width = _field(a.control, 0), one_of(ops.minimum(_field(a.control, 1), 4), [2, 4, 8, 16, 32])
+    mode, width = _field(a.control, 0), one_of(_field(a.control, 1), [2, 4, 8, 16, 32])
 
     def shuffle(row: Int, word: Int, result: Record) -> Record:
         first, own = row // width * width, _read_word(run, source, row, word)

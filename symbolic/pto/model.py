@@ -134,6 +134,10 @@ class Model(Protocol):
     def layouts(self) -> Collection[Layout]: ...
 
     @property
+    def masks(self) -> bool:
+        """Whether it has predicate tiles."""
+
+    @property
     def bounds(self) -> Sequence[str]:
         """What this model has beyond the vocabulary, and so beyond the proofs."""
 

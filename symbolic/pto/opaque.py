@@ -109,18 +109,19 @@ class OpaqueIndex:
     def __init__(self, solver: Solver, kind: str, words: int, value: Int, fails: Bool) -> None:
         self._kind, self._words, self._fails = kind, words, _Formula(f"{kind} index fails", fails)
         given = ops.and_(_sound(kind, words, TILE), TILE.rows > ROW, TILE.columns > COLUMN)
+        # Within the shape it never fails, and beyond it always, so no index from out there is ever used.
+        total = ops.implies(_sound(kind, words, TILE), ops.eq(given, ops.not_(fails)))
         known = _known.setdefault((solver, kind), [])
         # An index that equals an earlier one is the same function to the solver, so models compare at once.
         for other in known:
             same = ops.or_(fails, ops.eq(value, other._index.body))
             if words <= other._words and proves_by_cases(solver, same, _CASES):
                 self._index: _Formula = other._index
-                total = ops.implies(given, ops.not_(fails))
                 self._proved: bool = other._proved and proves_by_cases(solver, total, _CASES)
                 return
         self._index = _Formula(f"{kind} index", value, *interval(value))
         self._index.function.facts, self._index.function.placement = _bounded, True
-        self._proved = self._lemma(solver, given, value, fails)
+        self._proved = proves_by_cases(solver, total, _CASES) and self._lemma(solver, given, value, fails)
         known.append(self)
 
     def _lemma(self, solver: Solver, given: Bool, value: Int, fails: Bool) -> bool:
@@ -129,7 +130,10 @@ class OpaqueIndex:
         other = Substitution({ROW: _OTHER_ROW, COLUMN: _OTHER_COLUMN})
         collide = ops.and_(given, good, other(ops.and_(given, good)), ops.eq(value, other(value)))
         injective = ops.implies(collide, ops.and_(ROW == _OTHER_ROW, COLUMN == _OTHER_COLUMN))
-        return all(proves_by_cases(solver, claim, _CASES) for claim in (ops.implies(given, good), injective))
+        return all(
+            proves_by_cases(solver, claim, _CASES)
+            for claim in (ops.implies(ops.and_(given, ops.not_(fails)), good), injective)
+        )
 
     def __call__(self, run: Run, site: Site, tile: Record, row: Int, column: Int) -> Int:
         assert run.reasoner

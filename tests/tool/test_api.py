@@ -1,5 +1,3 @@
-from importlib import import_module
-
 import pytest
 
 import tileproof
@@ -9,7 +7,6 @@ from tileproof import Claim, InputError, property_of, prove, same
 
 
 def test_every_public_name_loads_and_no_module_hides_one():
-    import_module("tileproof.generate")
     assert all(callable(getattr(tileproof, name)) for name in tileproof.__all__)
 
 
