@@ -23,7 +23,7 @@ class Claim:
     # What a counterexample shows: two values, and the tile element or the memory byte that they are of.
     expected: Value = None
     actual: Value = None
-    element: tuple[str, Int, Int] | None = None  # operand, row, column
+    element: tuple[Any, ...] | None = None  # operand, row, column
     address: Int = None
 
     @property

@@ -109,5 +109,5 @@ def in_digits(formula: Bool) -> Bool:
 def _distribute(term: Term) -> Value:
     if term.op != "mul":
         return term
-    left, right = ([(1, constant), *parts.items()] for constant, parts in map(ops.linear, term.args))
+    left, right = (list[tuple[Int, int]]([(1, k), *parts.items()]) for k, parts in map(ops.linear, term.args))
     return sum(a * b * (j * k) for a, j in left for b, k in right)

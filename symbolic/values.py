@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from symbolic import arrays, ops
 from symbolic.terms import Bits, Bool, Int, Term, Unsupported, Value, same
@@ -12,7 +13,7 @@ _CHUNK = 1 << _CHUNK_BITS
 # Up to this length an array is a row of separate values; a longer one of bit-vectors becomes one term.
 SHORT = 256
 
-Path = tuple[Hashable, ...]
+Path = tuple[Any, ...]  # of field names and indices
 
 
 class Array:

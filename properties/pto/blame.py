@@ -12,7 +12,7 @@ from symbolic.values import Array
 
 
 def blame(t: Transition, claim: Claim) -> Site | None:
-    """What tripped; else the statement that last changed what the claim is about, or first changed anything."""
+    """What tripped, or else what last changed the claim's subject, or else what first changed anything."""
     if t.error and not (t.bypass and t.wrote_a_tile):
         return t.error.site
     if not hasattr(t.model, "spec"):

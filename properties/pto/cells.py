@@ -153,7 +153,7 @@ def _sound_descriptors(t: Transition) -> Bool:
 
 @SUITE.property("validate-before-write", "TPERMUTE", domain=Operands(bypass=True))
 def validate_before_write(t: Transition) -> Iterator[Claim]:
-    """An index that is too large, anywhere, is illegal; with legality bypassed it stops the handler in time."""
+    """An index that is too large is illegal, and with legality bypassed it stops the handler in time."""
     bad, (row, column) = _bad_index(t)
     at = ("indices", row, column)
     if not t.bypass:

@@ -50,7 +50,7 @@ def packed_destination(t: Transition) -> Bool:
 
 @known("predicate-operand")
 def predicate_operand(t: Transition) -> Bool:
-    """Gathers and scatters accept a predicate tile for numeric data or indices, and treat its bits as words."""
+    """Gathers and scatters accept a predicate tile as data or indices, and treat its bits as words."""
     return ops.or_(
         *(t.tile(role).predicate for role in ("destination", "source", "indices") if role in t.args)
     )
@@ -87,7 +87,7 @@ def s4_pad(t: Transition) -> Bool:
 
 @known("stale-carrier-bits")
 def stale_carrier_bits(t: Transition) -> Bool:
-    """TPERMUTE and TSHUF write bytes into the destination's old words, and keep the bits above the element."""
+    """TPERMUTE and TSHUF write into the destination's old words, and keep the bits above the element."""
     old = t.tile("destination")
 
     def dirty(row: Int, column: Int) -> Bool:

@@ -23,7 +23,7 @@ _GATHERED = (defects.packed_destination, *_PACKED_INDICES)
 @SUITE.property("total", "MGATHER_MASK", domain=OPERANDS, defects=_GATHERED)
 @SUITE.property("total", *SCATTERS, domain=OPERANDS, defects=[defects.packed_source, *_PACKED_INDICES])
 def total(t: Transition) -> Iterator[Claim]:
-    """Legal operands never trip an assertion or a range annotation, and no operands trip the legality check."""
+    """Legal operands trip no assertion or range annotation, and no operands trip the legality check."""
     yield Claim("the legality check trips nothing", [ops.not_(each) for each in t.legality_failures])
     yield Claim("legal operands trip nothing", [ops.not_(each) for each in t.handler_failures], given=t.legal)
 

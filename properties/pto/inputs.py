@@ -68,7 +68,7 @@ def describe(model: Model, kind: Kind, integer: Integer) -> tuple[Record, Bool]:
     if kind.family == "cube":
         rows, columns = (ops.narrow(extent, 0, LARGEST_EXTENT) for extent in shapes.cube_shape(wanted))
         return wanted.having(rows=rows, columns=columns), True
-    # Stated this way round, the descriptor needs no division. `allocates_no_more` checks that it loses nothing.
+    # This way round it needs no division. `allocates_no_more` checks that no tile is lost.
     wanted["rows"] = integer("rows", 0, LARGEST_EXTENT)
     wanted["columns"] = _choice(integer, "log_columns", [1 << exponent for exponent in range(16)])
     size = wanted.rows * wanted.columns * element_bits(wanted.data_type)
@@ -209,9 +209,9 @@ def pre_state(
     for number in range(len(split.kinds)):
         state = _fill(prover, model, state, number, f"tile{number}{contents}")
     tiles, run = model.view(state).tiles, Run(prover, Choices())
-    for kinds in split.covered or ():
+    for covered in split.covered or ():
         prover.assume(
-            ops.not_(ops.and_(*(run.decide(kind.covers(tiles.get(n))) for n, kind in enumerate(kinds))))
+            ops.not_(ops.and_(*(run.decide(kind.covers(tiles.get(n))) for n, kind in enumerate(covered))))
         )
     if not allocates_no_more(model, prover.solver):
         prover.bound(True, "a linear tile's columns are a power of two, and its rows fill its capacity")

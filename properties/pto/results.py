@@ -34,7 +34,7 @@ def _extreme(dtype: DataType, pad: Pad) -> int:
 
 
 def padded(t: Transition, says: str, row: Int, column: Int, pad: Int, given: Bool) -> Claim:
-    """The element is zero, or the type's extreme. Nothing is claimed of a float that has no stated extreme."""
+    """The element is zero, or the type's extreme. Of a float with no stated extreme it is only defined."""
     result, dtype = t.result, t.result.data_type
     most, least = (
         one_of(dtype, [bits.const(64, _extreme(d, p)) for d in DataType]) for p in (Pad.Max, Pad.Min)

@@ -236,7 +236,7 @@ class _Search:
             for index, word in self.cells(free_contents(self.t.model, f"tile{number}").payload).items()
             if word
         }
-        padding = {
+        padding: dict[tuple[int, int], int | None] = {
             p: value for p, value in elements.items() if value is not None and not _inside(p, empty.valid)
         }
         if small:

@@ -105,7 +105,7 @@ class Intrinsics:
     def _access(
         self, store: Value, agent: Int, address: Value, size: Int, value: Value, order: Int
     ) -> Record:
-        orders = [self._executor.label(name) for name in _ORDERS]
+        orders = [int(self._executor.label(name)) for name in _ORDERS]
         ours = one_of(order, [orders.index(n) if n in orders else 0 for n in range(max(orders) + 1)])
         return Record(
             store=store, agent=agent, address=address, size=size, value=low_bits(value, 8 * size), order=ours
@@ -136,7 +136,7 @@ class Intrinsics:
         return trace
 
     def _prove_capture(self, solver: Solver) -> bool:
-        """Recording touches only the buffer; with capture off not even that; and what fits is held as given."""
+        """Recording touches only the buffer, and that only under capture, and holds what fits as given."""
         reads, writes = self._executor.effects(RECORDERS.values())
         if not (reads <= {CAPTURE, *EVENT_GLOBALS} and writes <= set(EVENT_GLOBALS)):
             return False

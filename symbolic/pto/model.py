@@ -127,6 +127,8 @@ class Model(Protocol):
     by name, in `trap`, `events` and `other`.
     """
 
+    def __hash__(self) -> int: ...
+
     @property
     def data_types(self) -> Collection[DataType]: ...
 

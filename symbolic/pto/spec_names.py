@@ -1,7 +1,7 @@
 """How the vocabulary meets one revision of the spec: its enumerations, and its functions' parameters."""
 
 from collections.abc import Mapping
-from enum import IntEnum
+from typing import Any
 
 from concrete.errors import InputError
 from concrete.pto.vocabulary import DataType, Fault, Layout, Pad
@@ -15,9 +15,7 @@ from symbolic.terms import Int, Term, Value
 class Enumeration:
     """One of the spec's enumerations, matched to ours by label, whatever their order."""
 
-    def __init__(
-        self, executor: Executor, type_name: str, labels: Mapping[IntEnum, str], other: int = 0
-    ) -> None:
+    def __init__(self, executor: Executor, type_name: str, labels: Mapping[Any, str], other: int = 0) -> None:
         declared = executor.named_type(type_name)
         if not isinstance(declared, types.Enumeration):
             raise InputError(f"the spec's {type_name} is not an enumeration")
