@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from concrete.errors import InputError
 from concrete.pto.case import Case
@@ -123,6 +123,14 @@ class Operands(Domain):
 
     def simpler(self, case: CaseData) -> Iterator[CaseData]:
         return map(to_json, shrinking.simpler(parse_case(case, "case")))
+
+
+@cache
+def builtin_like(model: Model) -> Builtin:
+    """The hand-written model with just this model's kinds of tile, so that a variable picks alike in both."""
+    builtin = Builtin()
+    builtin.data_types, builtin.layouts, builtin.masks = model.data_types, model.layouts, model.masks
+    return builtin
 
 
 OPERANDS = Operands()

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from concrete.pto.vocabulary import OPS
 from properties.claims import Claim, same
 from properties.pto import defects
-from properties.pto.domain import BUILTIN, OPERANDS, Operands
+from properties.pto.domain import OPERANDS, Operands, builtin_like
 from properties.pto.lanes import Lanes
 from properties.pto.suite import CELL_OPS, GATHERS, MEMORY_OPS, MOVES, SCATTERS, SUITE
 from properties.pto.transition import RESERVATION, Transition
@@ -56,7 +56,7 @@ def untouched_bytes(t: Transition, says: str) -> Claim:
 @SUITE.property("models-agree", *OPS, domain=Operands(spec_only=True))
 def models_agree(t: Transition) -> Iterator[Claim]:
     """The hand-written model and the spec's ASL give the same outcome and the same state."""
-    ours = t.on(BUILTIN)
+    ours = t.on(builtin_like(t.model))
     yield same("the same operands are legal", ours.legal, t.legal)
     legal = ops.and_(t.legal, ours.legal)
     trips = [ops.implies(each, t.failed) for each in ours.handler_failures]

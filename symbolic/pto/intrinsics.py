@@ -64,9 +64,16 @@ class Intrinsics:
             others = binding.with_tile_fields(others, {"predicate": True})
 
         def index(run: Run, tile: Record, row: Int, column: Int) -> Int:
-            return self._executor.call(
-                run, {}, function, [binding.with_tile_fields(others, tile), row, column]
-            )[0]
+            args = [binding.with_tile_fields(others, tile), row, column]
+            # The lemma speaks of every layout and type. No tile has one that the spec lacks, so ours fills in.
+            return run.branch(
+                ops.and_(
+                    ops.among(tile.layout, binding.names.layout.shared),
+                    ops.among(tile.data_type, binding.names.data_type.shared),
+                ),
+                lambda: self._executor.call(run, {}, function, args)[0],
+                lambda: builtin.index(run, tile, row, column),
+            )
 
         builtin.hidden(solver)  # first, so that a spec which agrees with it shares its lemma
         return opaque.hide(solver, builtin.kind, index, binding.payload_words)
