@@ -6,7 +6,7 @@ from typing import Any
 
 from properties.scenario import Domain
 from symbolic import ops
-from symbolic.terms import Bool, Int, Value
+from symbolic.terms import BOOL, Bool, Int, Value
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,12 @@ class Claim:
 
     @property
     def parts(self) -> list[Bool]:
-        return list(self.holds) if isinstance(self.holds, Sequence) else [self.holds]
+        parts = list(self.holds) if isinstance(self.holds, Sequence) else [self.holds]
+        for part in parts:
+            # Python takes a generator, a function or a bit-vector for true, which would count as a proof.
+            if type(part) is not bool and getattr(part, "sort", None) is not BOOL:
+                raise TypeError(f"the claim {self.says!r} needs a Boolean or a list of them, not {part!r}")
+        return parts
 
 
 def same(says: str, actual: Value, expected: Value, **details: Any) -> Claim:

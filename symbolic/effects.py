@@ -6,6 +6,7 @@ for None, after the last.
 """
 
 from collections.abc import Callable
+from itertools import count as numbers
 from typing import NamedTuple
 
 from symbolic import arrays, binders, bits, ops
@@ -30,6 +31,7 @@ from symbolic.terms import (
 )
 
 WIDEST_INTEGER = 1 << 80
+_unknowns = numbers()
 
 Effect = Callable[[Point | None], Value]
 # The effect, and what the body's reads of the part stand for.
@@ -149,7 +151,7 @@ def shuffle(loop: Iteration, name: Term, initial: Value, new: Value) -> Readable
 
     def shuffled(point: Point | None) -> Value:
         if point is not None:  # part-way, nothing is known of the cells ahead
-            return variable(f"midway{name.args[0]}", name.sort)
+            return variable(f"midway{next(_unknowns)}", name.sort)
         return binders.written(loop.space, initial, [Write(True, index, 0, item)])
 
     return shuffled, {taken: item}

@@ -301,7 +301,7 @@ class Grounding:
     def _unrolled(self, term: Term) -> _Search | None:
         """A search over a few constant iterations needs no guesses."""
         ends = [(first, last) for _, first, last in binders.dimensions(term.args[0])]
-        if support(end for pair in ends for end in pair):
+        if any(type(end) is Term for pair in ends for end in pair):
             return None
         ranges = [range(first, last + 1) for first, last in ends]
         if prod(map(len, ranges)) > _MOST_UNROLLED:

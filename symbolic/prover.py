@@ -77,8 +77,9 @@ class _Domain:
         answer = self._solver.check(
             Grounding(ops.and_(self._assumption, ops.eq(condition, truth))).formula, self._names
         )
-        if answer.status == "sat":
-            self._samples.append(Substitution(answer.values))
+        # The query knows products only by their laws, so its answer need not be a true sample.
+        if answer.status == "sat" and (sample := Substitution(answer.values))(self._assumption) is True:
+            self._samples.append(sample)
         return answer.status != "unsat"
 
 

@@ -99,11 +99,17 @@ class Run:
         self.indices: list[Int] = []  # of the loops now running, outermost first
         self.summarising = 0  # how many of them stand for every iteration at once
         self.extend_nest: Callable[[Site, Span, Value, Body, bool], Step] | None = None
+        self.shuffled: Bool = False  # the paths on which a loop was summarised as a shuffle
         self._occurrences: Counter[int] = Counter()
 
     @property
     def failed(self) -> Bool:
         return ops.or_(*(failure.condition for failure in self.failures))
+
+    @property
+    def chose(self) -> bool:
+        """Whether a symbolic run has made a free choice."""
+        return bool(self._occurrences)
 
     def decide(self, condition: Bool) -> Bool:
         """`condition`, or True or False if it is known to be so here."""

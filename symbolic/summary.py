@@ -97,7 +97,7 @@ def _iterate(
     lo, hi = interval(span.first)[0], interval(span.last)[1]
     index = variable(f"#{run.summarising}", INT, lo, max(lo, hi))
     once.dimensions.append((index, span.first, span.last))
-    depth, recorded = len(once.failures), len(run.failures)
+    depth, recorded, marked = len(once.failures), len(run.failures), len(run.marks)
     once.failures.append([])
     inner: list[tuple[Step, int]] = []
 
@@ -106,6 +106,8 @@ def _iterate(
         prologue = [span.first, span.last, run.path, *(f.condition for f in run.failures[recorded:])]
         if support(prologue) & forgotten or _holding(entered, forgotten) != _holding(state, forgotten):
             raise NoSummary("its outer loop uses what the inner loop changes")
+        if len(run.marks) != marked or not _keeps(state, entered):
+            raise NoSummary("its outer loop changes the state before the inner loop")
         inner.append((_iterate(run, once, forgotten, site, span, entered, body, nest), len(run.failures)))
         return inner[-1][0]
 
@@ -128,6 +130,15 @@ def _iterate(
         run.extend_nest = None
         run.summarising -= 1
         run.indices.pop()
+
+
+def _keeps(state: Value, entered: Value) -> bool:
+    """Whether `entered` is `state`, but for new keys of a plain dict: the locals that were declared."""
+    if type(state) is tuple:
+        return len(state) == len(entered) and all(map(_keeps, state, entered))
+    if type(state) is dict:
+        entered = {key: entered[key] for key in state}
+    return not values.differences(state, entered)
 
 
 def _holding(state: Value, mask: int) -> list[int]:
@@ -213,6 +224,12 @@ class _Summary:
                 return True
         return False
 
+    def _note_shuffle(self) -> None:
+        """All shuffles of as many items stand for one order, so a run may pass through only one."""
+        if ops.and_(self.run.path, self.run.shuffled) is not False:
+            raise NoSummary("it is the second to shuffle")
+        self.run.shuffled = ops.or_(self.run.shuffled, self.run.path)
+
     def _rules(self) -> dict[Term, Effect]:
         """For each forgotten part, its value before a given iteration, or after the last."""
         going_on = ops.not_(self.stops)
@@ -225,6 +242,8 @@ class _Summary:
         for rule in (effects.unchanged, effects.counter, effects.shuffle) * 2:
             for name in [name for name in self.initial if name not in rules]:
                 if (matched := rule(loop, name, self.initial[name], self.next[name])) is not None:
+                    if rule is effects.shuffle:
+                        self._note_shuffle()
                     rules[name], seen = matched
                     self.rewrite(seen)
         for name in [name for name in self.initial if name not in rules]:

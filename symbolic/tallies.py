@@ -5,7 +5,9 @@ from functools import cache, reduce
 
 from symbolic import binders, ops
 from symbolic.binders import Function, Point
-from symbolic.terms import INT, Bool, Int, Term, Value, group, support, variable
+from symbolic.terms import INT, Bool, Int, Term, Unsupported, Value, group, support, variable
+
+_MOST_COUNTED, _MOST_TALLIES = 1 << 34, 256
 
 
 @cache
@@ -38,12 +40,14 @@ class Tallies:
         return self._ground(binders.holds_at(tally.args[0], tally.args[1], point))
 
     def _number(self, name: str, tally: Term, *args: Int) -> Int:
-        return _function(name, 0, 1 << 34)(self._identity(tally), *args)
+        return _function(name, 0, _MOST_COUNTED)(self._identity(tally), *args)
 
     def _identity(self, tally: Term) -> Term:
         if tally not in self._identities:
             others, number = dict(self._identities), len(self._identities)
-            self._identities[tally] = variable(f"tally{number}", INT, 0, 255)
+            if number >= _MOST_TALLIES or binders.total(tally).hi > _MOST_COUNTED:
+                raise Unsupported("too many counts in one query, or a count of too many iterations")
+            self._identities[tally] = variable(f"tally{number}", INT, 0, _MOST_TALLIES - 1)
             self._ranked[tally] = {}
             self._bound_total(tally)
             indices = binders.indices(tally.args[0])

@@ -17,7 +17,7 @@ from symbolic.pto import shapes
 from symbolic.pto.datatypes import element_bits, low_bits
 from symbolic.pto.model import CONTENTS, DESCRIPTOR, MEMORY_BYTES, Model, Record, State, access_at
 from symbolic.run import Run, SpecError
-from symbolic.terms import Bool, Int, Term, Value, Word, support
+from symbolic.terms import Bool, Int, Term, Unsupported, Value, Word, support
 
 
 class Tile(Record):
@@ -102,6 +102,7 @@ class Transition(Scenario):
     legality_failures: list[Bool]
     handler_failures: list[Bool]
     wrote_a_tile: Bool  # before anything tripped
+    chose: bool  # in a proof, whether this op or one that led to it made a free choice
     error: SpecError | None  # in a replay, what tripped
     # Tiles that are no operands of this op, by role, and how to build the pre-state on another model.
     spare: Mapping[str, int]
@@ -123,7 +124,7 @@ class Transition(Scenario):
         failures = [True] if self.error else [failure.condition for failure in run.failures]
         self.legality_failures = failures[:checked]
         self.handler_failures = failures[len(self.legality_failures) :]
-        self.wrote_a_tile = ops.or_(*run.marks)
+        self.wrote_a_tile, self.chose = ops.or_(*run.marks), run.chose
         self.before, self.after = (
             View(self.model, s, {**self.spare, **args}, self.prover) for s in (state, after)
         )
@@ -149,14 +150,15 @@ class Transition(Scenario):
         return legal
 
     def _may_run(self, given: Bool) -> bool:
-        """In the split for unexpected operands the handler is hard work, and seldom needed."""
-        if (self.prover and self.prover.impossible) or (
-            self.prover
-            and self.split.covered is not None
-            and self.prover.proves(ops.not_(ops.and_(given, self.legal)))
-        ):
+        if self._ruled_out(ops.and_(given, self.legal)):
             self.legal = False
         return ops.and_(given, self.legal) is not False
+
+    def _ruled_out(self, condition: Bool) -> bool:
+        """In the split for unexpected operands all is hard work, and the descriptors mostly spare it."""
+        if not self.prover or self.prover.impossible or self.split.covered is None:
+            return bool(self.prover and self.prover.impossible)
+        return self.prover.refute(of_descriptors(condition), most_effort=1).status == "unsat"
 
     @property
     def failed(self) -> Bool:
@@ -203,7 +205,11 @@ class Transition(Scenario):
 
     def then(self, op: str, **args: Value) -> Self:
         """Another op after this one. It means something only where this one is `ok`."""
-        return self._next(op, self.model, self.after.state, Record(args), self.choices, self.legal)
+        following = self._next(op, self.model, self.after.state, Record(args), self.choices, self.legal)
+        if self.chose and following.chose:  # both would get the same choices, and so would a case
+            raise Unsupported("two ops in a row that both make ARBITRARY choices")
+        following.chose |= self.chose
+        return following
 
     def instead(self, op: str, **args: Value) -> Self:
         """Another op from the same pre-state, with the same choices, where this one is legal."""

@@ -1,0 +1,233 @@
+"""One op on two revisions of a spec, from pre-states that correspond, and how its two results differ."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from functools import cache, cached_property
+
+from concrete.errors import InputError
+from concrete.pto.case import Case
+from concrete.pto.vocabulary import DataType, Layout
+from properties.picks import Picks
+from properties.pto import inputs
+from properties.pto.splits import roles
+from properties.pto.transition import Tile, Transition, View
+from symbolic import ops, values
+from symbolic.asl.spec import Spec
+from symbolic.asl.types import ArrayOf, Type
+from symbolic.pto.binding import Binding, entry_points
+from symbolic.pto.counterparts import Part, parts, spelt
+from symbolic.pto.intrinsics import EVENT_GLOBALS
+from symbolic.pto.model import DESCRIPTOR, State
+from symbolic.pto.revisions import Revisions
+from symbolic.pto.spec_globals import stored
+from symbolic.terms import INT, Bool, Int, Value, variable
+from symbolic.values import Path
+
+STORAGE = ("payload", "defined_elements", "packed_defined_elements")
+_SUMMARIES = ("contents_defined", "defined_valid_elements")
+
+
+class Side(Binding):
+    """One revision, held to the kinds of tile that the other has too, so that a variable picks alike in both."""
+
+    other: "Side"
+
+    @property
+    def kinds(self) -> set[str]:
+        own = [*super().data_types, *super().layouts]
+        return {each.name for each in own} | ({"predicate"} if super().masks else set())
+
+    @cached_property
+    def _shared(self) -> set[str]:
+        return self.kinds & self.other.kinds
+
+    @property
+    def data_types(self) -> Collection[DataType]:
+        return [each for each in DataType if each.name in self._shared]
+
+    @property
+    def layouts(self) -> Collection[Layout]:
+        return [each for each in Layout if each.name in self._shared]
+
+    @property
+    def masks(self) -> bool:
+        return "predicate" in self._shared
+
+    @property
+    def bounds(self) -> Sequence[str]:
+        alone = ", ".join(sorted(self.kinds ^ self.other.kinds))
+        return [*super().bounds, *([f"no operand is of {alone}, which one revision lacks"] if alone else [])]
+
+    def touched(self, op_names: Sequence[str]) -> set[str]:
+        """What only the other revision touches is free here too. Else a write of its reset value would hide."""
+        theirs = Binding.touched(self.other, op_names) - set(EVENT_GLOBALS)
+        return super().touched(op_names) | {name for name in theirs if self.type_of(name)}
+
+    def type_of(self, name: str) -> Type | None:
+        is_global = any(each.kind == "var" for each in self.spec.declarations.get(name, ()))
+        return self.executor.global_type(name) if is_global else None
+
+    def admitting(self, case: Case) -> Case:
+        """The case without the globals that only the other revision has."""
+
+        def has(path: str) -> bool:
+            try:
+                stored(self.reset(), path, 0)
+            except InputError:
+                return False
+            return True
+
+        return replace(case, globals={path: number for path, number in case.globals.items() if has(path)})
+
+
+class Pair(Revisions):
+    def __init__(self, old: Spec, new: Spec) -> None:
+        super().__init__(old, new)
+        self.sides = Side(old), Side(new)
+        self.sides[0].other, self.sides[1].other = reversed(self.sides)
+        self.state_of = cache(self._state_of)
+
+    def _state_of(self, op: str) -> list[Part]:
+        """Every piece of state that the op can reach on either side. Each tile is taken field by field."""
+        old, new = self.sides
+        found: list[Part] = []
+        for name in sorted(old.touched([op]) | new.touched([op])):
+            of = old.type_of(name), new.type_of(name)
+            if (
+                name == "_Tiles"
+                and isinstance(of[0], ArrayOf)
+                and isinstance(of[1], ArrayOf)
+                and of[0] == of[1]
+            ):
+                fields: dict[str, Type] = getattr(of[0].element, "fields", {})
+                found += [
+                    Part((name, n, f), t, t) for n in range(of[0].length or 0) for f, t in fields.items()
+                ]
+            else:
+                found += parts((name,), *of)
+        return found
+
+    def writes(self, op: str) -> set[str]:
+        return {name for side in self.sides for name in side.executor.effects(entry_points(op))[1]}
+
+    def carry(self, op: str, old: State, new: State, operands: Collection[int]) -> tuple[State, Bool]:
+        """`new` with the old values of all but the operand tiles and the event buffer, and whether they fit."""
+        fits = []
+        for part in self.state_of(op):
+            if (
+                part.old
+                and part.new
+                and part.path[0] not in EVENT_GLOBALS
+                and not _in_tiles(part.path, operands)
+            ):
+                value, held = part.carried(values.at(old, part.path))
+                if value is not values.at(new, part.path):
+                    new = values.replace(new, part.path, value)
+                fits.append(held)
+        return new, ops.and_(*fits)
+
+    def symbolic_start(self, t: Transition) -> tuple[State, Bool]:
+        """The new revision's pre-state for `t`, which is on the old, and the condition that they correspond."""
+        assert t.prover
+        new, numbers = self.sides[1], range(len(t.split.kinds))
+        state = inputs.pre_state(t.prover, new, t.split, (t.op,))
+        if apart := [n for n in numbers if self.readers_changed and not self._stored_alike(t, state, n)]:
+            own = inputs.pre_state(t.prover, new, t.split, (t.op,), contents="'")
+            for number in apart:
+                state = values.replace(state, ("_Tiles", number), own["_Tiles"].get(number))
+        state, fits = self.carry(t.op, t.before.state, state, numbers)
+        view = View(new, state, {}, t.prover)
+        related = [_read_alike_everywhere(t.before.tile(n), view.tile(n)) for n in apart]
+        described = [
+            t.decide(each) for n in numbers for each in _described_alike(t.before.tile(n), view.tile(n))
+        ]
+        return state, ops.and_(fits, *described, *related)
+
+    def _stored_alike(self, t: Transition, state: State, number: int) -> bool:
+        """Whether the two revisions' readers make the same of the same bits."""
+        assert t.prover
+        old, new = t.before.tile(number), View(self.sides[1], state, {}, t.prover).tile(number)
+        if any(old[name] is not new[name] for name in STORAGE if name in old and name in new):
+            return False
+        row, column = (variable(f"any {name}", INT, 0, inputs.LARGEST_EXTENT) for name in ("row", "column"))
+        inside = ops.and_(row < old.rows, column < old.columns)
+        return t.prover.proves(ops.implies(inside, read_alike(old, new, row, column)))
+
+    def constant_start(self, t: Transition, case: Case, loaded: State) -> tuple[State, bool]:
+        """The same for a replay, in which the new revision has `loaded` the case with its own functions."""
+        new = self.sides[1]
+        for number in () if self.readers_changed else case.tiles:
+            tile = t.before.tile(number)
+            loaded = new.with_fields(
+                loaded, number, {f: tile[f] for f in (*STORAGE, *_SUMMARIES) if f in tile}
+            )
+        state, fits = self.carry(t.op, t.before.state, loaded, case.tiles)
+        view, alike = View(new, state, {}, None), [fits]
+        for number, written in case.tiles.items():
+            tiles = t.before.tile(number), view.tile(number)
+            alike += _described_alike(*tiles)
+            if self.readers_changed:
+                alike += [read_alike(*tiles, row, column) for row, column, _ in written.writes()]
+        return state, all(alike)
+
+    def differences(self, old: Transition, new: Transition) -> dict[str, Bool]:
+        """For each piece of state but the event buffer, whether the two leave it different."""
+        operands = {old.args[role] for role in roles(old.op)}
+        found: dict[str, Bool] = {}
+        for part in self.state_of(old.op):
+            path = part.path
+            if path[0] in EVENT_GLOBALS or not any(_written(part, old, new)):
+                continue
+            if self.readers_changed and _in_tiles(path, operands) and path[-1] in STORAGE:
+                number: Value = path[1]
+                found[f"the elements of tile {number}"] = _elements_differ(old, new, number)
+            else:
+                found[spelt(path)] = differs(part, old, new)
+        return {name: condition for name, condition in found.items() if condition is not False}
+
+
+def _in_tiles(path: Path, numbers: Collection[int]) -> bool:
+    return path[0] == "_Tiles" and len(path) > 1 and path[1] in numbers
+
+
+def _written(part: Part, old: Transition, new: Transition) -> Iterator[bool]:
+    for of, t in ((part.old, old), (part.new, new)):
+        if of:
+            before, after = (values.at(view.state, part.path) for view in (t.before, t.after))
+            yield (
+                bool(values.differences(before, after))
+                if t.prover
+                else not values.same_constants(before, after)
+            )
+
+
+def differs(part: Part, old: Transition, new: Transition) -> Bool:
+    """A piece that only one revision has counts if that revision changes it."""
+    if part.old and part.new:
+        return old.differ(
+            part.translated(values.at(old.after.state, part.path)), values.at(new.after.state, part.path)
+        )
+    t = old if part.old else new
+    return old.differ(values.at(t.before.state, part.path), values.at(t.after.state, part.path))
+
+
+def _described_alike(old: Tile, new: Tile) -> list[Bool]:
+    return [ops.eq(old[name], new[name]) for name in (*DESCRIPTOR, *_SUMMARIES)]
+
+
+def read_alike(old: Tile, new: Tile, row: Int, column: Int) -> Bool:
+    """A reader refuses an undefined element, so its bits do not count."""
+    (value, defined), (new_value, new_defined) = old.element(row, column), new.element(row, column)
+    return ops.and_(ops.eq(defined, new_defined), ops.implies(defined, ops.eq(value, new_value)))
+
+
+def _read_alike_everywhere(old: Tile, new: Tile) -> Bool:
+    return Picks().forall((old.rows, old.columns), lambda row, column: read_alike(old, new, row, column))
+
+
+def _elements_differ(old: Transition, new: Transition, number: int) -> Bool:
+    (row, column), tile = old.position(), old.after.tile(number)
+    inside = ops.and_(row < tile.rows, column < tile.columns)
+    return inside is not False and ops.and_(
+        inside, ops.not_(read_alike(tile, new.after.tile(number), row, column))
+    )
