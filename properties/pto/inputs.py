@@ -153,6 +153,15 @@ def _unallocated(model: Model) -> Record:
     return tile
 
 
+def of_descriptors(formula: Bool) -> Bool:
+    """The conjuncts that do not look at any contents."""
+
+    def is_plain(part: Bool) -> bool:
+        return not any(term.op in ("search", "tally", "select", "call") for term in subterms([part]))
+
+    return ops.and_(*filter(is_plain, ops.conjuncts(formula)))
+
+
 def observe(
     prover: Prover | None, model: Model, state: State, number: int, row: Int, column: Int
 ) -> tuple[Word, Bool]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Self
 
 from concrete.pto.vocabulary import Fault, Outcome
-from properties.pto.inputs import LARGEST_EXTENT, observe
+from properties.pto.inputs import LARGEST_EXTENT, observe, of_descriptors
 from properties.scenario import Scenario
 from symbolic import arrays, bits, ops, values
 from symbolic.binders import Point
@@ -124,6 +124,7 @@ class Transition(Scenario):
         failures = [True] if self.error else [failure.condition for failure in run.failures]
         self.legality_failures = failures[:checked]
         self.handler_failures = failures[len(self.legality_failures) :]
+        self.legality_failures = [each for each in self.legality_failures if not self._ruled_out(each)]
         self.wrote_a_tile, self.chose = ops.or_(*run.marks), run.chose
         self.before, self.after = (
             View(self.model, s, {**self.spare, **args}, self.prover) for s in (state, after)

@@ -8,7 +8,7 @@ from concrete.pto.case import Case, TileCase
 from concrete.pto.races import choices_for_order
 from concrete.pto.vocabulary import DataType, Layout, Pad
 from properties.pto.execution import descriptor
-from properties.pto.inputs import AMBIENT, free_contents, observe
+from properties.pto.inputs import AMBIENT, free_contents, observe, of_descriptors
 from properties.pto.transition import Transition
 from symbolic import arrays, bits, ops, values
 from symbolic.choices import SHUFFLED, UNSHUFFLED, Choices, is_choice
@@ -31,7 +31,7 @@ _LEAST_PACKED_BYTES = PAYLOAD_WORDS + shapes.CELL_BYTES
 def guess(t: Transition, formula: Bool, solver: Solver) -> Iterator[Case]:
     """Fix small descriptors first, from what the formula says of them alone. The rest is then easy."""
     search = _Search(t, solver)
-    shaping = ops.and_(*(part for part in ops.conjuncts(propagate(formula)) if _is_plain(part)))
+    shaping = of_descriptors(propagate(formula))
     for box in _GUESSED_BOXES:
         fills = ops.or_(
             *(values.equal((each.valid_rows, each.valid_columns), box) for each in search.regions)
@@ -46,10 +46,6 @@ def guess(t: Transition, formula: Bool, solver: Solver) -> Iterator[Case]:
                 if search.prefer(True):
                     yield search.case()
                 break
-
-
-def _is_plain(part: Bool) -> bool:
-    return not any(term.op in ("search", "tally", "select", "call") for term in subterms([part]))
 
 
 def _descriptors(t: Transition, solver: Solver, shaped: Bool) -> dict[Term, Value] | None:
