@@ -159,9 +159,13 @@ class Binding:
         state["_BundleDataAttributesPresent"], state[_AMBIENT] = present, ambient
         return state
 
+    def touched(self, op_names: Sequence[str]) -> set[str]:
+        """The globals that these ops may read or write."""
+        return self._effects(tuple(name for op in op_names for name in entry_points(op)))[0]
+
     def loosen(self, run: Run, state: Value, op_names: Sequence[str], operands: Collection[int]) -> Value:
         assert run.reasoner
-        touched = self._effects(tuple(name for op in op_names for name in entry_points(op)))[0]
+        touched = self.touched(op_names)
         if not touched.isdisjoint(EVENT_GLOBALS) and not self.intrinsics.captures_faithfully(
             run.reasoner.solver
         ):
