@@ -21,6 +21,7 @@ COMMANDS = {
     "run": "run case files, and replay counterexamples",
     "generate": "have the solver make cases for an op",
     "asl": "run ASL tests against a spec",
+    "signoff": "say what a change to a spec does to each op",
     "fli": "find a value among RISC-V's FLI constants",
     "merge": "join the reports of `prove --shard`",
 }

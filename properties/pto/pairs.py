@@ -1,6 +1,6 @@
-"""One op on two revisions of a spec, from pre-states that correspond, and how its two results differ."""
+"""Two revisions of a spec as models, and the pre-state of the new one that corresponds to one of the old."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 
@@ -9,13 +9,12 @@ from concrete.pto.case import Case
 from concrete.pto.vocabulary import DataType, Layout
 from properties.picks import Picks
 from properties.pto import inputs
-from properties.pto.splits import roles
 from properties.pto.transition import Tile, Transition, View
 from symbolic import ops, values
 from symbolic.asl.spec import Spec
 from symbolic.asl.types import ArrayOf, Type
-from symbolic.pto.binding import Binding, entry_points
-from symbolic.pto.counterparts import Part, parts, spelt
+from symbolic.pto.binding import Binding
+from symbolic.pto.counterparts import Part, parts
 from symbolic.pto.intrinsics import EVENT_GLOBALS
 from symbolic.pto.model import DESCRIPTOR, State
 from symbolic.pto.revisions import Revisions
@@ -28,7 +27,7 @@ _SUMMARIES = ("contents_defined", "defined_valid_elements")
 
 
 class Side(Binding):
-    """One revision, held to the kinds of tile that the other has too, so that a variable picks alike in both."""
+    """One revision, held to the kinds of tile that both have, so that a variable picks alike in both."""
 
     other: "Side"
 
@@ -59,7 +58,7 @@ class Side(Binding):
         return [*super().bounds, *([f"no operand is of {alone}, which one revision lacks"] if alone else [])]
 
     def touched(self, op_names: Sequence[str]) -> set[str]:
-        """What only the other revision touches is free here too. Else a write of its reset value would hide."""
+        """What only the other touches is free here too. Else a write of its reset value would hide."""
         theirs = Binding.touched(self.other, op_names) - set(EVENT_GLOBALS)
         return super().touched(op_names) | {name for name in theirs if self.type_of(name)}
 
@@ -84,7 +83,7 @@ class Pair(Revisions):
     def __init__(self, old: Spec, new: Spec) -> None:
         super().__init__(old, new)
         self.sides = Side(old), Side(new)
-        self.sides[0].other, self.sides[1].other = reversed(self.sides)
+        self.sides[1].other, self.sides[0].other = self.sides
         self.state_of = cache(self._state_of)
 
     def _state_of(self, op: str) -> list[Part]:
@@ -107,11 +106,8 @@ class Pair(Revisions):
                 found += parts((name,), *of)
         return found
 
-    def writes(self, op: str) -> set[str]:
-        return {name for side in self.sides for name in side.executor.effects(entry_points(op))[1]}
-
     def carry(self, op: str, old: State, new: State, operands: Collection[int]) -> tuple[State, Bool]:
-        """`new` with the old values of all but the operand tiles and the event buffer, and whether they fit."""
+        """`new` with the old values of all but the operands and the event buffer, and whether they fit."""
         fits = []
         for part in self.state_of(op):
             if (
@@ -127,7 +123,7 @@ class Pair(Revisions):
         return new, ops.and_(*fits)
 
     def symbolic_start(self, t: Transition) -> tuple[State, Bool]:
-        """The new revision's pre-state for `t`, which is on the old, and the condition that they correspond."""
+        """The new revision's pre-state for `t`, which is on the old, and when the two correspond."""
         assert t.prover
         new, numbers = self.sides[1], range(len(t.split.kinds))
         state = inputs.pre_state(t.prover, new, t.split, (t.op,))
@@ -135,6 +131,8 @@ class Pair(Revisions):
             own = inputs.pre_state(t.prover, new, t.split, (t.op,), contents="'")
             for number in apart:
                 state = values.replace(state, ("_Tiles", number), own["_Tiles"].get(number))
+        for number in numbers:  # these follow from which elements are defined, on which the two agree
+            state = new.with_fields(state, number, _copied(t.before.tile(number), _SUMMARIES))
         state, fits = self.carry(t.op, t.before.state, state, numbers)
         view = View(new, state, {}, t.prover)
         related = [_read_alike_everywhere(t.before.tile(n), view.tile(n)) for n in apart]
@@ -157,10 +155,7 @@ class Pair(Revisions):
         """The same for a replay, in which the new revision has `loaded` the case with its own functions."""
         new = self.sides[1]
         for number in () if self.readers_changed else case.tiles:
-            tile = t.before.tile(number)
-            loaded = new.with_fields(
-                loaded, number, {f: tile[f] for f in (*STORAGE, *_SUMMARIES) if f in tile}
-            )
+            loaded = new.with_fields(loaded, number, _copied(t.before.tile(number), (*STORAGE, *_SUMMARIES)))
         state, fits = self.carry(t.op, t.before.state, loaded, case.tiles)
         view, alike = View(new, state, {}, None), [fits]
         for number, written in case.tiles.items():
@@ -170,45 +165,13 @@ class Pair(Revisions):
                 alike += [read_alike(*tiles, row, column) for row, column, _ in written.writes()]
         return state, all(alike)
 
-    def differences(self, old: Transition, new: Transition) -> dict[str, Bool]:
-        """For each piece of state but the event buffer, whether the two leave it different."""
-        operands = {old.args[role] for role in roles(old.op)}
-        found: dict[str, Bool] = {}
-        for part in self.state_of(old.op):
-            path = part.path
-            if path[0] in EVENT_GLOBALS or not any(_written(part, old, new)):
-                continue
-            if self.readers_changed and _in_tiles(path, operands) and path[-1] in STORAGE:
-                number: Value = path[1]
-                found[f"the elements of tile {number}"] = _elements_differ(old, new, number)
-            else:
-                found[spelt(path)] = differs(part, old, new)
-        return {name: condition for name, condition in found.items() if condition is not False}
-
 
 def _in_tiles(path: Path, numbers: Collection[int]) -> bool:
     return path[0] == "_Tiles" and len(path) > 1 and path[1] in numbers
 
 
-def _written(part: Part, old: Transition, new: Transition) -> Iterator[bool]:
-    for of, t in ((part.old, old), (part.new, new)):
-        if of:
-            before, after = (values.at(view.state, part.path) for view in (t.before, t.after))
-            yield (
-                bool(values.differences(before, after))
-                if t.prover
-                else not values.same_constants(before, after)
-            )
-
-
-def differs(part: Part, old: Transition, new: Transition) -> Bool:
-    """A piece that only one revision has counts if that revision changes it."""
-    if part.old and part.new:
-        return old.differ(
-            part.translated(values.at(old.after.state, part.path)), values.at(new.after.state, part.path)
-        )
-    t = old if part.old else new
-    return old.differ(values.at(t.before.state, part.path), values.at(t.after.state, part.path))
+def _copied(old: Tile, names: Sequence[str]) -> dict[str, Value]:
+    return {name: old[name] for name in names if name in old}
 
 
 def _described_alike(old: Tile, new: Tile) -> list[Bool]:
@@ -223,11 +186,3 @@ def read_alike(old: Tile, new: Tile, row: Int, column: Int) -> Bool:
 
 def _read_alike_everywhere(old: Tile, new: Tile) -> Bool:
     return Picks().forall((old.rows, old.columns), lambda row, column: read_alike(old, new, row, column))
-
-
-def _elements_differ(old: Transition, new: Transition, number: int) -> Bool:
-    (row, column), tile = old.position(), old.after.tile(number)
-    inside = ops.and_(row < tile.rows, column < tile.columns)
-    return inside is not False and ops.and_(
-        inside, ops.not_(read_alike(tile, new.after.tile(number), row, column))
-    )

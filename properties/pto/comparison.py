@@ -1,0 +1,199 @@
+"""Each way in which an op may change between two revisions of a spec, as the property that it does not.
+
+A proof runs both revisions on matched choices, which is enough for their sets of results to agree. A replay
+enumerates the choices, and refutes only with a result that one revision permits and the other cannot give.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
+from typing import Any, NamedTuple
+
+from concrete.errors import InputError
+from concrete.pto.casefile import parse_case, to_json
+from properties.claims import Claim, Property
+from properties.pto import execution
+from properties.pto.domain import Operands
+from properties.pto.endings import NEW, OLD, Ending, differences
+from properties.pto.orders import every_run
+from properties.pto.pairs import Pair
+from properties.pto.recording import Events
+from properties.pto.splits import Split
+from properties.pto.transition import Transition
+from properties.scenario import CaseData, Models, Scenario
+from symbolic import ops
+from symbolic.choices import Choices
+from symbolic.pto.binding import entry_points
+from symbolic.solver import Solver
+from symbolic.terms import Bool
+
+WIDENED, NARROWED, RESULT, FAULT = "legality widened", "legality narrowed", "result", "fault"
+INTRODUCED, REMOVED = "spec error introduced", "spec error removed"
+CHANGES = (WIDENED, NARROWED, RESULT, FAULT, INTRODUCED, REMOVED)
+_SAME_EVENTS = "an op that completes captures the same events"
+_MOST_HUNTED_SPLITS = 2
+
+
+class Rule(NamedTuple):
+    """`says` is broken where `given` and any of `breaks` hold."""
+
+    change: str
+    says: str
+    given: Bool
+    breaks: Callable[[], Sequence[Bool]]
+
+
+def rules(old: Ending, new: Ending, events: Events) -> Iterator[Rule]:
+    """Together these say that the two endings are the same."""
+    a, b = old.t, new.t
+
+    def state() -> list[Bool]:
+        return differences(old, new, events=False)
+
+    def buffers() -> list[Bool]:
+        if events is Events.BUFFERS:
+            return differences(old, new, events=True)
+        traces = (a.differ(a.after.trace[name], b.after.trace[name]) for name in ("count", "entries"))
+        return [ops.and_(a.before.capture, each) for each in traces]
+
+    yield Rule(WIDENED, "what was illegal stays illegal", old.refused, lambda: [new.accepted])
+    yield Rule(NARROWED, "what was legal stays legal", old.accepted, lambda: [new.refused])
+    ran, ok, faulted = ops.and_(a.ran, b.ran), ops.and_(a.ok, b.ok), ops.and_(a.faulted, b.faulted)
+    yield Rule(RESULT, "an op that completes leaves the same state", ok, state)
+    yield Rule(RESULT, _SAME_EVENTS, ok, buffers)
+    either = [ops.and_(a.faulted, b.ok), ops.and_(a.ok, b.faulted)]
+    yield Rule(FAULT, "the same operands fault", ran, lambda: either)
+    yield Rule(FAULT, "a fault leaves the same state", faulted, lambda: [*state(), *buffers()])
+    yield Rule(INTRODUCED, "nothing trips that did not", ops.not_(a.failed), partial(_failures, b))
+    yield Rule(REMOVED, "what tripped still trips", ops.not_(b.failed), partial(_failures, a))
+
+
+def _failures(t: Transition) -> list[Bool]:
+    return [*t.legality_failures, *t.handler_failures]
+
+
+def broken(old: Ending, new: Ending) -> set[str]:
+    """In a replay, what the two endings break."""
+    return {rule.says for rule in rules(old, new, Events.BUFFERS) if rule.given and any(rule.breaks())}
+
+
+class Stray(NamedTuple):
+    """An ending that the other revision cannot give, and the rules that stand between it and theirs."""
+
+    ending: Ending
+    says: set[str]
+
+
+@dataclass
+class Both:
+    """The two revisions on one input, with the same choices unless a proof steers the old one."""
+
+    old: Ending
+    new: Ending
+    correspond: Bool = True
+
+    def _endings(self, first: Ending) -> tuple[list[Ending], bool]:
+        spec = first.pair.sides[first.side].spec
+        reached = spec.reachable(entry_points(first.t.op))
+        if not any("ARBITRARY" in each.words for name in reached for each in spec.declarations[name]):
+            return [first], True
+        others, complete = every_run(
+            partial(Ending.of, first.pair, first.side, first.t, first.t.before.state)
+        )
+        return others if complete else [first, *others], complete
+
+    @cached_property
+    def endings(self) -> list[tuple[list[Ending], bool]]:
+        """In a replay, what each side permits, and whether that is all."""
+        return [self._endings(self.old), self._endings(self.new)]
+
+    def strays(self, side: int) -> Iterator[Stray]:
+        others, complete = self.endings[1 - side]
+        for ending in self.endings[side][0] if complete else ():
+            says: set[str] = set()
+            for other in others:
+                if not (between := broken(*((other, ending) if side == NEW else (ending, other)))):
+                    break
+                says |= between
+            else:
+                yield Stray(ending, says)
+
+
+class Compared(Operands):
+    """The operands and pre-states that both revisions have. A scenario is the old one's, with `both` added.
+
+    With `steering`, only the new results must be among the old, and the old revision makes these choices.
+    """
+
+    def __init__(self, pair: Pair, events: Events, steering: Choices | None = None) -> None:
+        super().__init__()
+        self.pair, self.events, self.steering = pair, events, steering
+        self.models = Models(pair.sides[OLD], pair.sides[OLD])
+        self._scenario = cache(self._build)
+
+    def scenario(self, op: str, models: Models, split: Split, solver: Solver) -> Transition:
+        return self._scenario(op, split, solver)
+
+    def _build(self, op: str, split: Split, solver: Solver) -> Transition:
+        t: Any = super().scenario(op, self.models, split, solver)
+        state, correspond = self.pair.symbolic_start(t)
+        old = Ending(self.pair, OLD, t)
+        if self.steering:
+            old = Ending.of(self.pair, OLD, t, t.before.state, self.steering)
+        t.both = Both(old, Ending.of(self.pair, NEW, t, state, t.choices), correspond)
+        built: Transition = t
+        return built
+
+    def replay(self, op: str, models: Models, case: CaseData) -> Scenario:
+        parsed = parse_case({key: value for key, value in case.items() if key != "property"}, "case")
+        old, new = self.pair.sides
+        t: Any = super().replay(op, models, to_json(old.admitting(parsed)))
+        replayed: Scenario = t
+        if not t.possible:
+            return replayed
+        try:
+            state, t.possible = self.pair.constant_start(
+                t, parsed, execution.load(new, new.admitting(parsed))
+            )
+        except InputError:
+            t.possible = False
+        if t.possible:
+            t.both = Both(Ending(self.pair, OLD, t), Ending.of(self.pair, NEW, t, state, t.choices))
+            t.locate = lambda _: None  # the changed definitions say where better than a replay can
+        return replayed
+
+    def claims(self, change: str, t: Any) -> Iterator[Claim]:
+        both: Both = t.both
+        sides = (NEW,) if self.steering else (NEW, OLD)
+        failing = (
+            set() if t.prover else {s for side in sides for stray in both.strays(side) for s in stray.says}
+        )
+        for rule in rules(both.old, both.new, self.events):
+            if rule.change != change:
+                continue
+            # Some input must complete on both sides. The other premises may well hold for none.
+            given = ops.and_(both.correspond, change != RESULT or rule.given)
+            if not t.prover:
+                yield Claim(rule.says, rule.says not in failing, given or rule.says in failing)
+            else:
+                breaks = () if rule.given is False else rule.breaks()
+                yield Claim(rule.says, [ops.not_(ops.and_(rule.given, each)) for each in breaks], given)
+
+    def unchanged(self, op: str, change: str) -> Property:
+        return Property("pto", op, change.replace(" ", "-"), partial(self.claims, change), self)
+
+
+class Captured(Compared):
+    """For recorders not proved alike: a search for a small case whose buffers differ. It proves nothing."""
+
+    def splits(self, op: str, models: Models) -> Sequence[Split]:
+        return [each for each in super().splits(op, models) if each.covered is None][:_MOST_HUNTED_SPLITS]
+
+    def claims(self, change: str, t: Any) -> Iterator[Claim]:
+        if not t.prover:
+            yield from (claim for claim in super().claims(change, t) if claim.says == _SAME_EVENTS)
+            return
+        trace, given = t.after.trace, ops.and_(t.both.correspond, t.ok, t.before.capture)
+        # What a recorder works out depends mostly on the earlier events at the same address.
+        collide = ops.and_(trace.count > 1, ops.eq(t.after.access(0).address, t.after.access(1).address))
+        yield Claim(_SAME_EVENTS, [trace.count < 1, ops.not_(collide)], given)

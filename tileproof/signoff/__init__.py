@@ -1,0 +1,1 @@
+"""What a change to a spec does to each op."""

@@ -1,0 +1,29 @@
+"""How each property's results on the new revision stand to those on the old."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from tileproof.results import PROVED, REFUTED, Result
+from tileproof.signoff.record import ALREADY_BROKEN, BROKEN, FIXED, HELD, NEWLY_BROKEN, OPEN, Regression
+
+
+def classify(new: Sequence[Result], old: Sequence[Result] | None) -> Iterator[Regression]:
+    """Each is all that one property gave; the last is for the inputs outside its known defects.
+
+    `old` is None if the old revision lacks the op.
+    """
+    before = {result.known: result.verdict for result in old or ()}
+    for result in new:
+        # With no result of its own, a known defect was not there.
+        was = before.get(result.known, PROVED if before.get(None) in (PROVED, REFUTED) else None)
+        if result.verdict == PROVED:
+            yield Regression(FIXED if was == REFUTED else HELD, result)
+        elif result.verdict != REFUTED:
+            yield Regression(OPEN, result)
+        elif old is None:
+            yield Regression(BROKEN if result.known else NEWLY_BROKEN, result)
+        else:
+            yield Regression({PROVED: NEWLY_BROKEN, REFUTED: ALREADY_BROKEN}.get(was or "", BROKEN), result)
+    for defect in new[-1].fixed:
+        if before.get(defect) == REFUTED:
+            yield Regression(FIXED, replace(new[-1], known=defect, outside=[], fixed=[]))

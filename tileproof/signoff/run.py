@@ -1,0 +1,158 @@
+"""A sign-off from start to end: what the text settles, then the comparisons and the properties."""
+
+from collections.abc import Callable, Collection, Sequence
+from contextlib import closing
+from functools import partial
+from typing import Any, NamedTuple
+
+import tileproof
+from concrete.errors import InputError
+from concrete.pto.vocabulary import OPS
+from properties.claims import Property
+from properties.pto.pairs import Pair
+from symbolic.asl.errors import AslError
+from symbolic.pto.binding import entry_points
+from symbolic.pto.revisions import Revisions
+from symbolic.solver import Solver
+from tileproof import systems
+from tileproof.cache import Cache, source_digest
+from tileproof.proving import decide
+from tileproof.reports.progress import Progress
+from tileproof.results import HOLDS, UNKNOWN, UNSUPPORTED, Result
+from tileproof.runner import map_tasks
+from tileproof.signoff import definitions, regressions, verdicts, waivers
+from tileproof.signoff.record import ADDED, EQUIVALENT, RETIRED, Json, OpVerdict, Signoff
+from tileproof.signoff.sources import Revision
+
+_STORAGE = "STORAGE"
+# An intended change always breaks the first. The second sees writes that leave no trace in a result.
+_LEFT_OUT, _SEES_INSIDE = "models-agree", "validate-before-write"
+
+
+class Settings(NamedTuple):
+    solver: Solver
+    ops: Sequence[str] = ()  # none means all
+    waivers: Sequence[Json] = ()
+    properties: bool = True
+    cache: Cache | None = None
+    jobs: int | None = None
+
+
+class _Job(NamedTuple):
+    title: str
+    group: str  # jobs of one group share what a process has built
+    work: Callable[[], Any]
+    without_answer: Callable[[str, str], Any]  # given a verdict and a reason
+
+
+def sign_off(old: Revision, new: Revision, settings: Settings) -> Signoff:
+    tool = {"version": tileproof.__version__, "source": source_digest()}
+    signoff = Signoff(old.to_json(), new.to_json(), tool, settings.solver.versions())
+    text, chosen = Revisions(old.spec, new.spec), list(dict.fromkeys(settings.ops or OPS))
+    for revision in (old, new):
+        try:
+            revision.spec.check_syntax(text.changed)
+        except AslError as error:
+            raise InputError(f"in {revision.name}: {error}") from None
+    has = {op: [entry_points(op)[0] in spec.declarations for spec in (old.spec, new.spec)] for op in chosen}
+    reached = {op: text.changed_for(op) for op in chosen if any(has[op])}
+    found = {
+        op: OpVerdict(op, EQUIVALENT if all(has[op]) else RETIRED if has[op][0] else ADDED) for op in reached
+    }
+    compared = [op for op in reached if reached[op] and all(has[op])]
+    scope = [*chosen, *([] if settings.ops else [_STORAGE])]
+    props = _properties(text, scope, settings) if settings.properties and reached else []
+    tasks = systems.plan(props, new.spec).tasks if props else []
+    pair = Pair(old.spec, new.spec)
+    answers = _run(
+        [*(_comparison(pair, op, settings) for op in compared), *_proofs(tasks, settings)], settings
+    )
+    found |= dict(zip(compared, answers, strict=False))
+    for op, names in reached.items():
+        found[op].definitions = definitions.located(text, names)
+        found[op].fingerprint = definitions.fingerprint(text, names) if names else None
+    signoff.ops, signoff.absent = list(found.values()), [op for op in chosen if op not in reached]
+    _add_regressions(signoff, old, [task.prop for task in tasks], answers[len(compared) :], settings)
+    signoff.properties_checked, signoff.setup = settings.properties, definitions.setup_notes(text)
+    signoff.unreached = definitions.located(text, text.changed.difference(*reached.values()))
+    waivers.apply(signoff, settings.waivers, scope)
+    return signoff
+
+
+def _properties(text: Revisions, ops: Collection[str], settings: Settings) -> list[Property]:
+    """Those that the change can affect, and those with a waiver, which might have gone stale."""
+    changed = {op for op in (*OPS, _STORAGE) if text.changed_for(op)}
+    waived = {(waiver["op"], waiver.get("property")) for waiver in settings.waivers}
+    return [
+        prop
+        for prop in systems.properties_of(systems.PTO)
+        if prop.id != _LEFT_OUT
+        and any(op in ops for op in systems.ops_of(prop))
+        and (not changed.isdisjoint(systems.ops_of(prop)) or (prop.op, prop.id) in waived)
+    ]
+
+
+def _add_regressions(
+    signoff: Signoff, old: Revision, props: list[Property], results: list[list[Result]], settings: Settings
+) -> None:
+    same = {each.op for each in signoff.ops if (each.verdict, each.scope) == (EQUIVALENT, "all-shapes")}
+    before: dict[str, list[Result]] = {}
+    for prop, new in zip(props, results, strict=True):
+        # What holds of an op holds of an equivalent one, so that proof is not run twice.
+        holds = all(result.status() == HOLDS for result in new)
+        if holds and prop.id != _SEES_INSIDE and same.issuperset(systems.ops_of(prop)):
+            before[prop.name] = new
+    wanted = [prop for prop in props if prop.name not in before]
+    tasks = systems.plan(wanted, old.spec).tasks if wanted else []
+    answers = _run(_proofs(tasks, settings, " on the old revision"), settings)
+    before |= {task.prop.name: answer for task, answer in zip(tasks, answers, strict=True)}
+    for prop, new in zip(props, results, strict=True):
+        signoff.properties += regressions.classify(new, before.get(prop.name))
+
+
+def _comparison(pair: Pair, op: str, settings: Settings) -> _Job:
+    work = partial(verdicts.compare, pair, op, settings.solver)
+    return _Job(
+        f"{op} compared", f"{op} compared", work, lambda v, why: OpVerdict(op, v, by="solver", reason=why)
+    )
+
+
+def _proofs(tasks: Sequence[systems.Task], settings: Settings, suffix: str = "") -> list[_Job]:
+    def job(task: systems.Task) -> _Job:
+        prop, work = task.prop, partial(decide, task, settings.solver, settings.cache)
+        title = f"{prop.op} {prop.id}{suffix}"
+        return _Job(
+            title, prop.op, work, lambda v, why: [Result(prop.system, prop.op, prop.id, v, reason=why)]
+        )
+
+    return [job(task) for task in tasks]
+
+
+def _attempt(job: _Job) -> Any:
+    """Wrong ASL is bad input. A spec that only lacks what one job needs leaves the rest decidable."""
+    try:
+        return job.work()
+    except AslError:
+        raise
+    except InputError as error:
+        return job.without_answer(UNSUPPORTED, str(error))
+
+
+def _run(jobs: Sequence[_Job], settings: Settings) -> list[Any]:
+    answers: dict[int, Any] = {}
+    if not jobs:
+        return []
+    with Progress(len(jobs)) as progress:
+        stream = map_tasks(
+            _attempt,
+            jobs,
+            lost=lambda job, why: job.without_answer(UNKNOWN, why),
+            jobs=settings.jobs,
+            group=lambda job: job.group,
+            tick=progress.refresh,
+        )
+        with closing(stream):
+            for index, answer in stream:
+                answers[index] = answer
+                progress.advance(jobs[index].title)
+    return [answers[index] for index in range(len(jobs))]
