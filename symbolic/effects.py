@@ -101,9 +101,21 @@ def counter(loop: Iteration, name: Term, initial: Value, new: Value) -> Readable
     counted = binders.tally(loop.space, counts)
 
     def ranked(point: Point | None) -> Value:
-        return initial + (binders.total(counted) if point is None else binders.rank(counted, *point))
+        value = initial + (binders.total(counted) if point is None else binders.rank(counted, *point))
+        if name.sort is not INT:
+            return value
+        # A range check on each increment bounds the count, and later loops over it rely on that.
+        least, most = interval(initial)
+        return ops.narrow(value, least, max(most, _ceiling(name, new)))
 
     return ranked, {name: ranked(indices)}
+
+
+def _ceiling(name: Term, new: Value) -> int:
+    """The most that an iteration which changes an integer can make of it."""
+    if is_op(new, "ite"):
+        return max(_ceiling(name, arm) for arm in new.args[1:])
+    return name.lo if new is name else interval(new)[1]
 
 
 def _step(name: Term, new: Value) -> int | None:

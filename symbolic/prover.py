@@ -1,6 +1,7 @@
 """Decide formulas with loops in them, and serve a symbolic run: its assumptions, branches and summaries."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import product
 
@@ -40,6 +41,17 @@ def proves(solver: Solver, claim: Bool) -> bool:
     return _proved[solver, claim]
 
 
+def _arithmetic_attempts(solver: Solver, formula: Bool) -> Iterator[Answer]:
+    """Integers mostly answer at once. Where they do not, bit-vectors tend to."""
+    lawful = Grounding(formula).formula
+    nonlinear = only_integers(formula) and any(term.op == "mul" for term in subterms([formula]))
+    if nonlinear:
+        yield (answer := replace(solver, seconds=min(solver.seconds, 1)).check(lawful, integers=True))
+    if not nonlinear or answer.status == "unknown":
+        yield solver.check(lawful)
+    yield solver.check(Grounding(formula, exact=True).formula, integers=nonlinear)
+
+
 def proves_by_cases(solver: Solver, claim: Bool, keys: Sequence[Term]) -> bool:
     """Prove a claim of nonlinear arithmetic over the integers, for each value of some small variables."""
     cases = product(*(range(key.lo, key.hi + 1) for key in keys))
@@ -47,10 +59,9 @@ def proves_by_cases(solver: Solver, claim: Bool, keys: Sequence[Term]) -> bool:
     for each in claims:
         if (solver, each) not in _proved:
             denial = arithmetic.in_digits(arithmetic.solved(grounding.propagate(ops.not_(each))))
-            queries = (Grounding(denial, exact=exact).formula for exact in (False, True))
-            integers = only_integers(denial) and any(term.op == "mul" for term in subterms([denial]))
-            answers = (solver.check(query, integers=integers) for query in queries)
-            _proved[solver, each] = any(answer.status == "unsat" for answer in answers)
+            _proved[solver, each] = any(
+                answer.status == "unsat" for answer in _arithmetic_attempts(solver, denial)
+            )
         if not _proved[solver, each]:
             return False
     return True

@@ -101,6 +101,10 @@ class Tallies:
         if group(*point) not in self._unranked:
             self._unranked.add(group(*point))
             self._note(point)
+            for known, rank in list(self._ranked[tally].items()):
+                if rank is number:  # it follows from the order of the ranks, but not cheaply
+                    alike = ops.and_(*map(ops.eq, point, known.args))
+                    self._state(ops.implies(self._counts(tally, known.args), alike))
             numbered = ops.and_(self._counts(tally, point), ops.eq(self.rank(tally, point), number))
             self._state(ops.implies(ops.between(0, number, self.total(tally) - 1), numbered))
         return point

@@ -171,14 +171,15 @@ def observe(
     return value, ops.and_(defined, ops.not_(run.failed))
 
 
-def _fill(prover: Prover, model: Model, state: State, number: int, name: str) -> State:
+def _fill(prover: Prover, model: Model, state: State, number: int, name: str, kind: Kind) -> State:
     """Any payload and any definedness, with the two summaries that the write functions keep of them."""
     state = model.with_fields(state, number, free_contents(model, name))
     tile = model.view(state).tiles.get(number)
     extents = tile.valid_rows, tile.valid_columns
-    everywhere = Picks().forall(
-        extents, lambda row, column: observe(prover, model, state, number, row, column)[1]
-    )
+    if kind == ANY:  # reading a tile of any kind is costly, and a free flag leaves no state out
+        everywhere = variable(f"tile{number}.complete", BOOL)
+    else:
+        everywhere = Picks().forall(extents, lambda *at: observe(prover, model, state, number, *at)[1])
     # With an empty valid region the flag is set only by a write to the padding.
     settled = ops.or_(ops.and_(extents[0] > 0, extents[1] > 0), variable(f"{name}.written", BOOL))
     complete = ops.and_(tile.allocated, everywhere, settled)
@@ -215,8 +216,8 @@ def pre_state(
         prover.assume_by_cases(selector, cases)
         for position, option in enumerate(options):
             state = values.merge(selector == position, option, state)
-    for number in range(len(split.kinds)):
-        state = _fill(prover, model, state, number, f"tile{number}{contents}")
+    for number, kind in enumerate(split.kinds):
+        state = _fill(prover, model, state, number, f"tile{number}{contents}", kind)
     tiles, run = model.view(state).tiles, Run(prover, Choices())
     for covered in split.covered or ():
         prover.assume(
