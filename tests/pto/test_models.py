@@ -1,0 +1,56 @@
+"""The symbolic models against ASLRef's recorded results and against the concrete model."""
+
+from dataclasses import replace
+from functools import partial
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from concrete.pto.casefile import parse_case
+from concrete.pto.results import mismatch, run
+from concrete.pto.vocabulary import OPS
+from properties import pto
+from properties.pto.execution import run_case
+from symbolic.asl.spec import Spec
+from tests.concrete.test_vectors import OBJECTS
+from tests.strategies import cases
+
+VECTORS = [parse_case(obj, place) for place, obj in OBJECTS]
+
+
+def mismatches(model, op):
+    on_model = partial(run_case, model=model)
+    ours = [case for case in VECTORS if case.op == op]
+    assert ours
+    return {case.id: why for case in ours if (why := mismatch(case, on_model(case), on_model))}
+
+
+@pytest.fixture(scope="module")
+def binding(pto_spec):
+    return pto.models(Spec.load(pto_spec)).symbolic
+
+
+@pytest.mark.parametrize("op", OPS)
+def test_the_symbolic_model_reproduces_the_vectors(op):
+    assert mismatches(pto.models().symbolic, op) == {}
+
+
+@pytest.mark.parametrize("op", OPS)
+def test_the_reference_spec_reproduces_the_vectors(binding, op):
+    assert mismatches(binding, op) == {}
+
+
+@pytest.mark.parametrize("op", OPS)
+@settings(max_examples=settings().max_examples // 2)
+@given(data=st.data())
+def test_the_models_agree(op, data):
+    case = data.draw(cases(op))
+    assert run_case(case, pto.models().symbolic) == run(case)
+
+
+@settings(max_examples=settings().max_examples // 2)
+@given(cases("TPERMUTE"))
+def test_the_models_agree_with_legality_bypassed(case):
+    case = replace(case, bypass_legality=True)
+    assert run_case(case, pto.models().symbolic) == run(case)

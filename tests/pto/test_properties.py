@@ -1,0 +1,54 @@
+"""Each property is refuted by a broken model, with a case that the sound model passes."""
+
+from dataclasses import replace
+from functools import cache
+
+import pytest
+
+from properties import pto
+from properties.scenario import Models
+from symbolic import ops
+from symbolic.solver import Solver
+from tests.pto.bugs import BUGS
+from tests.pto.support import named, narrowed
+from tileproof.engine import check, refuted_claim
+
+
+@cache
+def refutation(name):
+    bug = BUGS[name]
+    model, prop = bug.model(), named(bug.property)
+    # The buffer's one split takes in its known defect, which would be found first.
+    defects = prop.defects if prop.id == "event-capture" else ()
+
+    def claims(scenario):
+        for claim in prop.check(scenario):
+            if claim.says == bug.refutes:
+                yield replace(claim, given=ops.and_(claim.given, bug.among(scenario)))
+
+    quick = narrowed(prop, bug.relevant, defects=defects, check=claims)
+    quick.domain.simpler = lambda case: iter(())
+    return check(quick, Models(model, model), Solver())[-1]
+
+
+def test_every_way_of_checking_has_a_bug_to_find():
+    tested = {named(bug.property).check for bug in BUGS.values()}
+    assert [prop.name for prop in pto.SUITE.properties if prop.check not in tested] == []
+
+
+@pytest.mark.parametrize("name", BUGS)
+def test_a_broken_model_is_refuted(name):
+    bug, found = BUGS[name], refutation(name)
+    assert (found.verdict, found.reason, found.known) == ("refuted", bug.refutes, None)
+    prop, broken = named(bug.property), bug.model()
+    on_broken, on_sound = (
+        refuted_claim(prop, prop.domain.replay(prop.op, models, found.counterexample), bug.refutes)
+        for models in (Models(broken, broken), pto.models())
+    )
+    assert on_broken is not None
+    assert on_sound is None
+
+
+def test_a_bug_that_no_small_tile_shows_is_found():
+    found = refutation("wraps-far-columns")
+    assert found.counterexample["args"]["column_offset"] + found.detail["element"][2] >= 1024
