@@ -1,5 +1,6 @@
 """From a satisfiable formula about a transition to small cases."""
 
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
@@ -25,6 +26,7 @@ from symbolic.terms import BOOL, GLOBAL, INT, Bits, Bool, Int, Substitution, Ter
 _BOXES = ((2, 2), (4, 4))
 _GUESSED_BOXES = ((1, 1), (1, 2), (2, 1), (2, 2), (3, 1), (1, 4))
 _SMALLER_BOXES = ((1, 1), (1, 2), (2, 1), (1, 4), (3, 1), (4, 1))
+_MOST_MINIMISING_SECONDS = 4
 _LEAST_PACKED_BYTES = PAYLOAD_WORDS + shapes.CELL_BYTES
 
 
@@ -133,8 +135,10 @@ class _Search:
         return False
 
     def minimise(self, size: Int) -> None:
-        low = 0
-        while low < (current := self.value(size)):
+        """There is a case already, so a smaller one is not worth a long wait."""
+        self.solver = replace(self.solver, seconds=min(self.solver.seconds, _MOST_MINIMISING_SECONDS))
+        low, deadline = 0, time.monotonic() + 3 * _MOST_MINIMISING_SECONDS
+        while low < (current := self.value(size)) and time.monotonic() < deadline:
             bound = min(max(2 * low, 8), (low + current) // 2)
             if not self.prefer(size <= bound):
                 low = bound + 1
