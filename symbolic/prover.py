@@ -45,10 +45,11 @@ def _arithmetic_attempts(solver: Solver, formula: Bool) -> Iterator[Answer]:
     """Integers mostly answer at once. Where they do not, bit-vectors tend to."""
     lawful = Grounding(formula).formula
     nonlinear = only_integers(formula) and any(term.op == "mul" for term in subterms([formula]))
-    if nonlinear:
-        yield (answer := replace(solver, seconds=min(solver.seconds, 1)).check(lawful, integers=True))
-    if not nonlinear or answer.status == "unknown":
-        yield solver.check(lawful)
+    hasty = replace(solver, seconds=min(solver.seconds, 1))
+    for each, integers in product((hasty, solver), (True, False)) if nonlinear else [(solver, False)]:
+        yield (answer := each.check(lawful, integers=integers))
+        if answer.status != "unknown":
+            break
     yield solver.check(Grounding(formula, exact=True).formula, integers=nonlinear)
 
 

@@ -63,7 +63,10 @@ def differences(old: Ending, new: Ending, events: bool) -> list[Bool]:
             found[part.path] = old.t.differ(*_values(part, old, new, translated=True))
         elif part.path[:2] not in found:
             found[part.path[:2]] = _elements_differ(old.t, new.t, part.path[1])
-    return [condition for condition in found.values() if condition is not False]
+    found = {path: condition for path, condition in found.items() if condition is not False}
+    # These add nothing to a proof, but a solver finds a wrong element far sooner by its row and column.
+    stored = dict.fromkeys(path[1] for path in found if old.t.prover and _is_storage(old, path))
+    return [*(_elements_differ(old.t, new.t, number) for number in stored), *found.values()]
 
 
 def _written(old: Ending, new: Ending) -> list[Part]:
@@ -72,10 +75,13 @@ def _written(old: Ending, new: Ending) -> list[Part]:
     return [state[number] for number in sorted(old.written | new.written)]
 
 
+def _is_storage(old: Ending, path: Path) -> bool:
+    return path[:2] in [("_Tiles", old.t.args[role]) for role in roles(old.t.op)] and path[-1] in STORAGE
+
+
 def _is_read(old: Ending, part: Part) -> bool:
     """Whether this is an operand's storage, and can be compared only through the readers."""
-    operands = [("_Tiles", old.t.args[role]) for role in roles(old.t.op)]
-    return old.pair.readers_changed and part.path[:2] in operands and part.path[-1] in STORAGE
+    return old.pair.readers_changed and _is_storage(old, part.path)
 
 
 def _values(part: Part, old: Ending, new: Ending, translated: bool) -> tuple[Value, Value]:

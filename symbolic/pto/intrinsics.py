@@ -53,7 +53,7 @@ class Intrinsics:
     def _is_pure(self, function: str) -> bool:
         return not self._executor.effects([function])[0]
 
-    def _hide(self, function: str, solver: Solver) -> opaque.OpaqueIndex | None:
+    def _hide(self, function: str, kind: str, solver: Solver) -> opaque.OpaqueIndex | None:
         binding, builtin = self._binding, _INDICES[function]
         signatures = self._executor.signatures(function)
         if not self._is_pure(function) or [len(each.parameter_names) for each in signatures] != [3]:
@@ -75,18 +75,21 @@ class Intrinsics:
                 lambda: builtin.index(run, tile, row, column),
             )
 
-        builtin.hidden(solver)  # first, so that a spec which agrees with it shares its lemma
-        return opaque.hide(solver, builtin.kind, index, binding.payload_words)
+        builtin.hidden(kind, solver)  # first, so that a spec which agrees with it shares its lemma
+        return opaque.hide(solver, kind, index, binding.payload_words)
 
     def _index(self, function: str, frame: Frame, args: Sequence[Value], proceed: Proceed) -> Value:
         run = frame.run
-        hidden = run.reasoner and self._hidden(function, run.reasoner.solver)
-        if not hidden:
+        if not run.reasoner or len(args) != 3:
             return proceed(args)
-        tile = self._binding.tile(args[0])
-        applies = _INDICES[function].kind != "predicate" or tile.predicate
-        return run.branch(
-            applies, lambda: hidden(run, frame.signature.site, tile, *args[1:]), lambda: proceed(args)
+        tile, site = self._binding.tile(args[0]), frame.signature.site
+        return opaque.through(
+            run,
+            _INDICES[function].kind,
+            tile,
+            partial(self._hidden, function),
+            lambda index: index(run, site, tile, *args[1:]),
+            lambda: proceed(args),
         )
 
     def _prove_multiply(self, solver: Solver) -> bool:

@@ -20,6 +20,7 @@ from symbolic.pto.datatypes import element_bits
 from symbolic.pto.model import PAYLOAD_WORDS, PREDICATE_INDICES, Record
 from symbolic.run import Run, Site
 from symbolic.solver import Solver
+from symbolic.tables import one_of
 from symbolic.terms import (
     INT,
     Bool,
@@ -49,6 +50,8 @@ _RANGES = {
 _MOST_ELEMENTS = 2 * shapes.LARGEST_CAPACITY
 TILE = Record({name: variable(f"index {name}", INT, 0, int(hi)) for name, hi in _RANGES.items()})
 ROW, COLUMN, _OTHER_ROW, _OTHER_COLUMN = (variable(f"index at {n}", INT, 0, 65535) for n in range(4))
+# Only the lemmas index a CUBE_N8 tile, and its proof is the hardest, so it stands apart.
+_CUBES = {"cube": (Layout.CUBE_M16, Layout.CUBE_M32), "cube-n8": (Layout.CUBE_N8,)}
 _CASES = (TILE.layout, TILE.data_type)
 
 
@@ -75,8 +78,8 @@ def _sound(kind: str, words: int, tile: Record) -> Bool:
             return ops.and_(
                 shapes.is_linear(tile), room, size * element_bits(tile.data_type) <= 8 * tile.capacity_bytes
             )
-        case "cube":
-            return ops.and_(_sound_cube(tile), size <= words)
+        case "cube" | "cube-n8":
+            return ops.and_(ops.among(tile.layout, _CUBES[kind]), _sound_cube(tile), size <= words)
     return size <= PREDICATE_INDICES
 
 
@@ -155,13 +158,36 @@ _known: dict[tuple[Solver, str], list[OpaqueIndex]] = {}
 def hide(solver: Solver, kind: str, index: Index, words: int) -> OpaqueIndex | None:
     """None if `index` depends on more than the descriptor and the position."""
     run = Run(choices=Choices())
-    value = index(run, TILE, ROW, COLUMN)
+    layouts = [each if each in _CUBES.get(kind, Layout) else _CUBES[kind][0] for each in Layout]
+    value = index(
+        run, TILE.having(layout=one_of(TILE.layout, layouts)) if kind in _CUBES else TILE, ROW, COLUMN
+    )
     parts = [value, run.failed]
     if type(value) is not Term or support(parts) & ~support([*TILE.values(), ROW, COLUMN]):
         return None
     if any(term.op == "call" for term in subterms(parts)):
         return None
     return OpaqueIndex(solver, kind, words, value, run.failed)
+
+
+def through(
+    run: Run,
+    kind: str,
+    tile: Record,
+    hidden: Callable[[str, Solver], OpaqueIndex | None],
+    call: Callable[[OpaqueIndex], Int],
+    body: Callable[[], Int],
+) -> Int:
+    """In a proof, `call` the hidden index wherever that stands for the function; else run its `body`."""
+    if kind == "cube" and ops.eq(tile.layout, Layout.CUBE_N8) is True:
+        kind = "cube-n8"
+    index = run.reasoner and hidden(kind, run.reasoner.solver)
+    if not index:
+        return body()
+    applies = (
+        ops.among(tile.layout, _CUBES[kind]) if kind in _CUBES else kind != "predicate" or tile.predicate
+    )
+    return run.branch(applies, lambda: call(index), body)
 
 
 @dataclass(frozen=True)
@@ -172,12 +198,19 @@ class Opaque:
     site: Site
     index: Index
 
-    def hidden(self, solver: Solver) -> OpaqueIndex | None:
-        return hide(solver, self.kind, self.index, PAYLOAD_WORDS)
+    def hidden(self, kind: str, solver: Solver) -> OpaqueIndex | None:
+        return hide(solver, kind, self.index, PAYLOAD_WORDS)
 
     def __call__(self, run: Run, tile: Record, row: Int, column: Int) -> Int:
-        hidden = run.reasoner and self.hidden(run.reasoner.solver)
-        return hidden(run, self.site, tile, row, column) if hidden else self.index(run, tile, row, column)
+        at = (tile, row, column)
+        return through(
+            run,
+            self.kind,
+            tile,
+            self.hidden,
+            lambda index: index(run, self.site, *at),
+            lambda: self.index(run, *at),
+        )
 
 
 def opaque(kind: str, site: Site) -> Callable[[Index], Opaque]:
