@@ -69,6 +69,7 @@ class Plain:
 
     data_types: Collection[DataType] = tuple(DataType)
     layouts: Collection[Layout] = tuple(Layout)
+    masks = True
     bounds: Sequence[str] = ()
 
     def has(self, op: str) -> bool:

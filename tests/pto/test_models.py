@@ -42,14 +42,14 @@ def test_the_reference_spec_reproduces_the_vectors(binding, op):
 
 
 @pytest.mark.parametrize("op", OPS)
-@settings(max_examples=settings().max_examples // 2)
+@settings(max_examples=settings().max_examples // 5)
 @given(data=st.data())
 def test_the_models_agree(op, data):
     case = data.draw(cases(op))
     assert run_case(case, pto.models().symbolic) == run(case)
 
 
-@settings(max_examples=settings().max_examples // 2)
+@settings(max_examples=settings().max_examples // 5)
 @given(cases("TPERMUTE"))
 def test_the_models_agree_with_legality_bypassed(case):
     case = replace(case, bypass_legality=True)

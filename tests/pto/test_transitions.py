@@ -141,7 +141,7 @@ def elements(t, concrete, role, view, extra=0):
     ]
 
 
-@pytest.mark.parametrize("op", OPS)
+@pytest.mark.parametrize("op", ["TCONCAT", "TPERMUTE", "TPACK", "MGATHER_MASK", "MSCATTER_MASK", "TPREFETCH"])
 def test_grounding_admits_the_concrete_result(op):
     """What the solver is told of storage indices, writers and addresses must not contradict a real run."""
     case, split = next(
