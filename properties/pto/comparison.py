@@ -7,18 +7,21 @@ enumerates the choices, and refutes only with a result that one revision permits
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 from concrete.errors import InputError
 from concrete.pto.casefile import parse_case, to_json
-from properties.claims import Claim, Property
+from properties.claims import Claim, Defect, Property
 from properties.pto import execution
 from properties.pto.domain import Operands
 from properties.pto.endings import NEW, OLD, Ending, differences
+from properties.pto.lanes import Lanes
 from properties.pto.orders import every_run
 from properties.pto.pairs import Pair
 from properties.pto.recording import Events
 from properties.pto.splits import Split
+from properties.pto.suite import SCATTERS
 from properties.pto.transition import Transition
 from properties.scenario import CaseData, Models, Scenario
 from symbolic import ops
@@ -32,6 +35,8 @@ INTRODUCED, REMOVED = "spec error introduced", "spec error removed"
 CHANGES = (WIDENED, NARROWED, RESULT, FAULT, INTRODUCED, REMOVED)
 _SAME_EVENTS = "an op that completes captures the same events"
 _MOST_HUNTED_SPLITS = 2
+# Inside a defect the engine tries the smallest cases first. A failed proof of equal results costs far more.
+_ANYWHERE = Defect("anywhere", "Any input may show a change.", lambda _: True)
 
 
 class Rule(NamedTuple):
@@ -54,7 +59,8 @@ def rules(old: Ending, new: Ending, events: Events) -> Iterator[Rule]:
         if events is Events.BUFFERS:
             return differences(old, new, events=True)
         traces = (a.differ(a.after.trace[name], b.after.trace[name]) for name in ("count", "entries"))
-        return [ops.and_(a.before.capture, each) for each in traces]
+        captured = [ops.and_(a.before.capture, each) for each in traces]
+        return captured if events is Events.TRACES else [*captured, *differences(old, new, events=True)]
 
     yield Rule(WIDENED, "what was illegal stays illegal", old.refused, lambda: [new.accepted])
     yield Rule(NARROWED, "what was legal stays legal", old.accepted, lambda: [new.refused])
@@ -129,7 +135,7 @@ class Compared(Operands):
         super().__init__()
         self.pair, self.events, self.steering = pair, events, steering
         self.models = Models(pair.sides[OLD], pair.sides[OLD])
-        self._scenario = cache(self._build)
+        self._scenario, self._races = cache(self._build), cache(self._find_races)
 
     def scenario(self, op: str, models: Models, split: Split, solver: Solver) -> Transition:
         return self._scenario(op, split, solver)
@@ -141,8 +147,26 @@ class Compared(Operands):
         if self.steering:
             old = Ending.of(self.pair, OLD, t, t.before.state, self.steering)
         t.both = Both(old, Ending.of(self.pair, NEW, t, state, t.choices), correspond)
+        if op in SCATTERS:
+            t.guesses = lambda formula, _: () if formula is False else self._races(op, solver)
         built: Transition = t
         return built
+
+    def _find_races(self, op: str, solver: Solver) -> list[CaseData]:
+        """Two lanes with different values, at two addresses and at one.
+
+        These show most changes to a commit order, and asking a solver for two orders that differ takes minutes.
+        """
+        plain = (each for each in self.splits(op, self.models) if len(each.kinds) == len(each.numbers))
+        found: list[CaseData] = []
+        for t in (Operands.scenario(self, op, self.models, split, solver) for split in islice(plain, 1)):
+            lanes, two = Lanes(t), [(0, 0), (0, 1)]
+            stored, addresses = [lanes.value(*lane) for lane in two], [lanes.address(*lane) for lane in two]
+            shows = [ops.not_(ops.eq(v, t.before.load(a, lanes.size))) for v in stored for a in addresses]
+            shows += [*(lanes.active(*lane) for lane in two), ops.not_(ops.eq(*stored))]
+            for race in (ops.not_(ops.eq(*addresses)), ops.eq(*addresses)):
+                found += islice(t.guesses(t.formula(t.ok, race, *shows), solver), 1)
+        return found
 
     def replay(self, op: str, models: Models, case: CaseData) -> Scenario:
         parsed = parse_case({key: value for key, value in case.items() if key != "property"}, "case")
@@ -180,7 +204,8 @@ class Compared(Operands):
                 yield Claim(rule.says, [ops.not_(ops.and_(rule.given, each)) for each in breaks], given)
 
     def unchanged(self, op: str, change: str) -> Property:
-        return Property("pto", op, change.replace(" ", "-"), partial(self.claims, change), self)
+        expected = (_ANYWHERE,) if change == RESULT else ()
+        return Property("pto", op, change.replace(" ", "-"), partial(self.claims, change), self, expected)
 
 
 class Captured(Compared):

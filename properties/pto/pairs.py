@@ -59,7 +59,7 @@ class Side(Binding):
 
     def touched(self, op_names: Sequence[str]) -> set[str]:
         """What only the other touches is free here too. Else a write of its reset value would hide."""
-        theirs = Binding.touched(self.other, op_names) - set(EVENT_GLOBALS)
+        theirs = Binding.touched(self.other, op_names)
         return super().touched(op_names) | {name for name in theirs if self.type_of(name)}
 
     def type_of(self, name: str) -> Type | None:

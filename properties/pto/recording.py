@@ -27,11 +27,13 @@ class Events(Enum):
 
 
 def how_to_compare(pair: Pair, op: str, solver: Solver) -> Events:
+    if any(_goes_around(side, op) for side in pair.sides):
+        return Events.UNDECIDED
     hidden = [_records(side, op) and side.intrinsics.captures_faithfully(solver) for side in pair.sides]
     if not any(hidden):
         return Events.BUFFERS
     for side, is_hidden in zip(pair.sides, hidden, strict=True):
-        if (_records(side, op) and not is_hidden) or _goes_around(side, op):
+        if _records(side, op) and not is_hidden:
             return Events.UNDECIDED
     alike = not all(hidden) or not pair.recorders_changed or _record_alike(pair, solver)
     return Events.TRACES if alike else Events.UNDECIDED

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from symbolic.asl.index import Declaration
-from symbolic.asl.tokens import code_only
+from symbolic.asl.tokens import code_only, significant
 from symbolic.pto.revisions import ALLOCATORS, READERS, RESET, WRITERS, Revisions
 from tileproof.cache import digest
 from tileproof.signoff.record import Definition
@@ -39,6 +39,22 @@ def _first_change(old: list[Declaration], new: list[Declaration]) -> tuple[str, 
             )
             return declaration.file, declaration.line + max(offsets, default=0)
     return (new or old)[0].file, (new or old)[0].line
+
+
+def lesser_overloads(revisions: Revisions, names: Iterable[str]) -> list[Definition]:
+    """Changed overloads of an op's own functions that take fewer arguments than the one that is checked."""
+
+    def lesser(declarations: list[Declaration]) -> list[Declaration]:
+        most = max((each.argument_types().count(":") for each in declarations), default=0)
+        return [each for each in declarations if each.argument_types().count(":") < most]
+
+    found = []
+    for name in sorted(revisions.changed.intersection(names)):
+        old, new = (lesser(spec.declarations.get(name, [])) for spec in (revisions.old, revisions.new))
+        if sorted(significant(each.text) for each in old) != sorted(significant(each.text) for each in new):
+            change = "changed" if old and new else "added" if new else "removed"
+            found.append(Definition(f"an overload of {name}", change, *_first_change(old, new)))
+    return found
 
 
 def fingerprint(revisions: Revisions, names: Collection[str]) -> str:

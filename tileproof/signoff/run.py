@@ -75,6 +75,7 @@ def sign_off(old: Revision, new: Revision, settings: Settings) -> Signoff:
     _add_regressions(signoff, old, [task.prop for task in tasks], answers[len(compared) :], settings)
     signoff.properties_checked, signoff.setup = settings.properties, definitions.setup_notes(text)
     signoff.unreached = definitions.located(text, text.changed.difference(*reached.values()))
+    signoff.unreached += definitions.lesser_overloads(text, (f for op in reached for f in entry_points(op)))
     waivers.apply(signoff, settings.waivers, scope)
     return signoff
 

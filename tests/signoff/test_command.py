@@ -1,0 +1,215 @@
+import json
+import subprocess
+import tomllib
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from symbolic.pto.revisions import Revisions
+from symbolic.solver import Solver
+from tests.spec.example import SPEC, after_extract, declaring, edited, line_of, save
+from tileproof.results import Result
+from tileproof.signoff.definitions import lesser_overloads
+from tileproof.signoff.regressions import classify
+
+UNREACHED = declaring("func Spare() => integer begin return 1; end;")
+RETIRING = "func TINSERT(", "func Insert("
+WAIVER = '[[waiver]]\nop = "TINSERT"\nverdict = "retired"\nchanges = []\nfingerprint = "f"\nreason = "r"\nreference = "ADR-1"\n'
+
+
+@pytest.fixture
+def signoff(command):
+    def run(old, new, *flags):
+        old, new = (
+            save(s, name) if not isinstance(s, str) else s for s, name in ((old, "old"), (new, "new"))
+        )
+        status, run.output, run.errors = command("signoff", old, new, "-j1", "--json", "out.json", *flags)
+        return status, json.loads(Path("out.json").read_text()) if status != 2 else None
+
+    return run
+
+
+def verdicts(record):
+    return {op["op"]: op["verdict"] for op in record["ops"] if op["verdict"] != "equivalent"}
+
+
+def drafted(output):
+    table = output[output.index("[[waiver]]") : output.index("\nFrom ")]
+    return table.replace('reason = ""', 'reason = "meant"').replace('reference = ""', 'reference = "ADR-7"')
+
+
+def test_a_change_that_reaches_no_op_needs_no_solver_and_is_named(signoff, monkeypatch):
+    monkeypatch.setattr(Solver, "check", None)
+    new = edited(UNREACHED, ("let pad = BundlePad();", "let pad=BundlePad( ); // the bundle's"))
+    status, record = signoff(SPEC, new, "--annotations")
+    assert (status, len(record["ops"]), verdicts(record), record["properties"]) == (0, 4, {}, [])
+    file, line = line_of(new, "func Spare")
+    assert record["unreached"] == [{"name": "Spare", "change": "added", "file": file, "line": line}]
+    assert f"::warning file=new/{file},line={line}," in signoff.output
+    assert record["old"]["sha256"] != record["new"]["sha256"] and "z3" in record["solvers"]
+
+
+def test_an_overload_that_no_check_calls_is_named():
+    old = edited(declaring("func MGATHER(to: TileNumber) begin MGATHER(to, Zeros{64}, 0, TilePad_Max); end;"))
+    in_wrapper, in_handler = ("0, TilePad_Max)", "0, TilePad_Min)"), ("assert offsets.contents_defined;", "")
+    named = [
+        lesser_overloads(Revisions(old, edited(e, spec=old)), ["MGATHER"]) for e in (in_wrapper, in_handler)
+    ]
+    assert [[each.name for each in found] for found in named] == [["an overload of MGATHER"], []]
+
+
+def test_added_and_retired_ops(signoff):
+    status, record = signoff(SPEC, edited(RETIRING))
+    assert (status, verdicts(record)) == (1, {"TINSERT": "retired"})
+    status, record = signoff(edited(RETIRING), SPEC, "--no-properties")
+    assert (status, verdicts(record)) == (1, {"TINSERT": "added"})
+
+
+def test_an_op_in_neither_revision_decides_nothing(signoff):
+    status, record = signoff(SPEC, SPEC, "--op", "tpack")
+    assert (status, record["ops"], record["absent"]) == (3, [], ["TPACK"])
+
+
+def test_a_revision_that_cannot_be_bound_is_unsupported(signoff):
+    new = edited(("func ConfigureTile(", "func Allocate("))
+    status, record = signoff(SPEC, new, "--op", "TEXTRACT", "--no-properties")
+    assert (status, verdicts(record)) == (3, {"TEXTRACT": "unsupported"})
+    assert "Allocation changed (ConfigureTile)" in record["setup"][0]
+
+
+def test_a_waiver_accepts_its_own_change_only_and_then_goes_stale(signoff):
+    signoff(SPEC, edited(RETIRING))
+    Path("waivers.toml").write_text(drafted(signoff.output))
+    flags = "--waivers", "waivers.toml"
+    status, record = signoff(SPEC, edited(RETIRING), *flags)
+    assert (status, record["ops"][1]["waiver"]["reference"]) == (0, "ADR-7")
+    other = edited(RETIRING, ("new.layout == old.layout", "TRUE"))
+    status, record = signoff(SPEC, other, *flags)
+    assert status == 1 and "waiver" not in record["ops"][1]
+    status, record = signoff(SPEC, SPEC, *flags)
+    assert (status, len(record["stale_waivers"])) == (1, 1)
+    assert signoff(SPEC, SPEC, *flags, "--op", "MGATHER")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "no [[waiver]]"),
+        ("[[waiver]\n", "not TOML"),
+        ("waiver = 3", "expected only [[waiver]] tables"),
+        (WAIVER.replace('reason = "r"\n', ""), "waiver 1: it lacks reason"),
+        (WAIVER.replace('"ADR-1"', '" "'), "reference: expected some text"),
+        (WAIVER.replace("fingerprint", "fingerprnt"), "unknown key 'fingerprnt'"),
+        (WAIVER.replace("TINSERT", "TINSRT"), "unknown op"),
+        (WAIVER.replace("retired", "unknown"), "unknown verdict"),
+        (WAIVER.replace("[]", '["all"]'), "changes: expected a list"),
+    ],
+)
+def test_malformed_waivers(signoff, text, message):
+    Path("waivers.toml").write_text(text)
+    assert signoff(SPEC, SPEC, "--waivers", "waivers.toml")[0] == 2
+    assert message in signoff.errors
+
+
+def test_bad_revisions(signoff):
+    Path("empty").mkdir()
+    assert signoff(SPEC, "empty")[0] == 2 and "no ASL" in signoff.errors
+    assert signoff(SPEC, "main")[0] == 2 and "add --repo" in signoff.errors
+    assert signoff(SPEC, edited(("let pad = ", "let pad = = ")))[0] == 2
+    assert "in new: asl/moves.asl:" in signoff.errors
+
+
+def git(*args, cwd="repo"):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
+    return subprocess.run(
+        ["git", *identity, *args], cwd=cwd, check=True, capture_output=True, text=True
+    ).stdout.strip()
+
+
+@pytest.fixture
+def commits():
+    """A commit with no ASL, the example, and the example less an op."""
+    git("init", "-q", "repo", cwd=".")
+    git("config", "uploadpack.allowFilter", "true")
+    Path("repo/outside.asl").write_text("not ASL")
+    for spec in (None, SPEC, edited(RETIRING)):
+        if spec:
+            save(spec, "repo")
+        git("add", ".")
+        git("commit", "-qm", "step")
+    return git("rev-parse", "HEAD~1", "HEAD").split()
+
+
+@pytest.mark.parametrize(
+    "clone", [[], ["--bare"], ["--bare", "--filter=blob:none"]], ids=["plain", "bare", "partial"]
+)
+def test_git_revisions(signoff, commits, clone, monkeypatch):
+    monkeypatch.delenv("GIT_NO_LAZY_FETCH", raising=False)
+    git("clone", "-q", *clone, Path("repo").resolve().as_uri(), "clone", cwd=".")
+    if not clone:
+        Path("clone/asl/moves.asl").write_text("an edit in progress")
+    status, record = signoff("HEAD~1", "HEAD", "--repo", "clone")
+    assert (status, verdicts(record)) == (1, {"TINSERT": "retired"})
+    assert [record[side]["commit"] for side in ("old", "new")] == commits
+    assert clone or Path("clone/asl/moves.asl").read_text() == "an edit in progress"
+    assert record["old"]["sha256"] == signoff(SPEC, SPEC)[1]["old"]["sha256"]
+
+
+@pytest.mark.parametrize(
+    ("old", "repo", "message"),
+    [
+        ("nowhere", "repo", "has no commit 'nowhere'"),
+        ("HEAD~2", "repo", "no ASL"),
+        ("HEAD", "missing", "missing: git"),
+    ],
+)
+def test_bad_git_revisions(signoff, commits, old, repo, message):
+    assert signoff(old, "HEAD", "--repo", repo)[0] == 2
+    assert message in signoff.errors
+
+
+def test_a_change_in_every_report_and_then_waived(signoff, command):
+    old = edited(declaring("var _Busy: boolean;"), RETIRING)
+    new = edited(after_extract("_Busy = TRUE;"), spec=old)
+    reports = "--html", "page.html", "--markdown", "summary.md", "--junit", "junit.xml", "--annotations"
+    status, record = signoff(old, new, "--out", "cases", *reports)
+    op, (file, line) = record["ops"][0], line_of(new, "_Busy = TRUE;")
+    assert (status, verdicts(record), op["changes"]) == (1, {"TEXTRACT": "differs"}, ["result"])
+    assert op["definitions"] == [{"name": "TEXTRACT", "change": "changed", "file": file, "line": line}]
+    states = {each["property"]: each["state"] for each in record["properties"]}
+    assert states == {"total": "holds", "frame": "newly broken", "placement": "holds", "padding": "holds"}
+    assert f"::error file=new/{file},line={line},title=TEXTRACT differs::result" in signoff.output
+    assert "| TEXTRACT | differs | result |" in Path("summary.md").read_text()
+    assert "old False, new True" in Path("page.html").read_text()
+    failed = [case.get("name") for case in ElementTree.parse("junit.xml").iter("testcase") if len(case)]
+    assert failed == ["verdict", "frame"]
+    Path("waivers.toml").write_text(drafted(signoff.output))
+    assert len(tomllib.loads(Path("waivers.toml").read_text())["waiver"]) == 2
+    assert command("run", "cases/textract-result.json", "--spec", "old", "-j1")[0] == 0
+    assert signoff(old, new, "--waivers", "waivers.toml")[0] == 0
+
+
+def result(verdict, known=None, fixed=()):
+    return Result("pto", "MGATHER", "total", verdict, known=known, fixed=list(fixed))
+
+
+DEFECT, PROVED, REFUTED = result("refuted", "d"), result("proved"), result("refuted")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ([PROVED], [REFUTED], [("newly broken", 1)]),
+        ([REFUTED], [REFUTED], [("already broken", 1)]),
+        ([REFUTED], [PROVED], [("fixed", 0)]),
+        ([result("unknown")], [REFUTED], [("broken", 1)]),
+        ([PROVED], [result("vacuous")], [("undecided", 3)]),
+        (None, [DEFECT, REFUTED], [("broken", 0), ("newly broken", 1)]),
+        ([DEFECT, PROVED], [DEFECT, PROVED], [("already broken", 0), ("holds", 0)]),
+        ([PROVED], [DEFECT, PROVED], [("newly broken", 1), ("holds", 0)]),
+        ([DEFECT, PROVED], [result("proved", fixed="d")], [("holds", 0), ("fixed", 0)]),
+    ],
+)
+def test_regressions(old, new, expected):
+    assert [(each.state, each.status()) for each in classify(new, old)] == expected
