@@ -5,6 +5,7 @@ operator returns then no longer matters.
 """
 
 from collections.abc import Callable, Iterable
+from functools import cache
 from math import gcd
 
 from symbolic.tables import has_constant_arm, same_injective_table, tabulate
@@ -33,7 +34,12 @@ def not_(a: Bool) -> Bool:
         return not a
     if a.op == "not":
         return a.args[0]
-    return tabulate(not_, [a]) if a.op == "table" else node("not", (a,), BOOL)
+    return _of_tables(not_, a) if a.op == "table" else node("not", (a,), BOOL)
+
+
+@cache
+def _of_tables(operator: Callable[..., Bool], *tables: Term) -> Bool:
+    return tabulate(operator, tables)
 
 
 def conjuncts(a: Bool) -> tuple[Bool, ...]:
@@ -52,7 +58,7 @@ def and_(*parts: Bool) -> Bool:
                 raise TypeError(f"expected a Boolean, not {item!r}")
             if item.op == "table":
                 key = (item.args[0], item.args[1], len(item.args))
-                tables[key] = tabulate(and_, [tables[key], item]) if key in tables else item
+                tables[key] = _of_tables(and_, tables[key], item) if key in tables else item
                 if tables[key] is False:
                     return False
             else:
@@ -146,8 +152,11 @@ def eq(a: Value, b: Value) -> Bool:
 
 @builds("lt")
 def lt(a: Int, b: Int) -> Bool:
-    if type(a) is not Term and type(b) is not Term:
-        return a < b
+    return _lt(a, b) if type(a) is Term or type(b) is Term else a < b
+
+
+@cache
+def _lt(a: Int, b: Int) -> Bool:
     if (folded := tabulate(lt, [a, b], small_keys=True)) is not None:
         return folded
     difference = sub(a, b)

@@ -116,10 +116,15 @@ class Prover:
     def impossible(self) -> bool:
         return any(assumption is False for assumption in self.assumptions)
 
+    def include(self, other: "Prover") -> None:
+        self.assumptions += other.assumptions
+        self.bounds += [bound for bound in other.bounds if bound not in self.bounds]
+        self.dispensable |= other.dispensable
+        self._deciders = other._deciders + self._deciders
+
     def fork(self) -> "Prover":
         forked = Prover(self.solver)
-        forked.assumptions, forked.bounds = [*self.assumptions], [*self.bounds]
-        forked.dispensable, forked._deciders = {*self.dispensable}, [*self._deciders]
+        forked.include(self)
         return forked
 
     def assume_of_few(self, condition: Bool, prefix: str, names: Sequence[Term]) -> None:
@@ -183,6 +188,15 @@ class Prover:
         return next(
             (decide(condition) for mask, decide in self._deciders if not condition.support & ~mask), condition
         )
+
+    def decide_jointly(self, condition: Bool) -> Bool:
+        """`decide`, which also takes together the conjuncts that are about the same few variables."""
+        for mask, decide in self._deciders:
+            parts = ops.conjuncts(condition)
+            own = ops.and_(*(part for part in parts if type(part) is Term and not part.support & ~mask))
+            if type(own) is Term:
+                condition = ops.and_(decide(own), *(part for part in parts if part.support & ~mask))
+        return condition
 
     def lean(self, formula: Bool) -> Bool:
         """Without the conjuncts that are dispensable, or that are so on some path."""

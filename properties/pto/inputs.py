@@ -1,7 +1,7 @@
 """The symbolic pre-state: any tiles that the model's own allocation builds, with any contents."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 
 from concrete.pto.vocabulary import OPS, DataType, Layout, Operand, Pad
 from properties.picks import Picks
@@ -198,24 +198,33 @@ def _allocate_tile(prover: Prover, model: Model, state: State, number: int, kind
     )
 
 
+@lru_cache(maxsize=256)
+def _allocated(model: Model, kinds: tuple[Kind, ...], solver: Solver) -> tuple[Prover, State]:
+    """Tiles of these kinds, and what is assumed of them. Many splits start with the same ones."""
+    if not kinds:
+        return Prover(solver), model.start(AMBIENT, {})
+    earlier, state = _allocated(model, kinds[:-1], solver)
+    prover, number = earlier.fork(), len(kinds) - 1
+    if kinds[-1] != ANY:
+        return prover, _allocate_tile(prover, model, state, number, kinds[-1])
+    every = [each for each in EVERY_KIND if can_allocate(model, each)]
+    cases = [Prover(solver) for _ in range(len(every) + 1)]  # the last is an unallocated tile
+    options = [
+        _allocate_tile(case, model, state, number, each) for case, each in zip(cases, every, strict=False)
+    ]
+    selector = variable(f"tile{number}.kind", INT, 0, len(every))
+    prover.assume_by_cases(selector, cases)
+    for position, option in enumerate(options):
+        state = values.merge(selector == position, option, state)
+    return prover, state
+
+
 def pre_state(
     prover: Prover, model: Model, split: Split, op_names: tuple[str, ...], contents: str = ""
 ) -> State:
     """Given a `contents` suffix, the tiles have the same descriptors but contents of their own."""
-    state = model.start(AMBIENT, {})
-    for number, kind in enumerate(split.kinds):
-        if kind != ANY:
-            state = _allocate_tile(prover, model, state, number, kind)
-            continue
-        kinds = [each for each in EVERY_KIND if can_allocate(model, each)]
-        cases = [Prover(prover.solver) for _ in range(len(kinds) + 1)]  # the last is an unallocated tile
-        options = [
-            _allocate_tile(case, model, state, number, each) for case, each in zip(cases, kinds, strict=False)
-        ]
-        selector = variable(f"tile{number}.kind", INT, 0, len(kinds))
-        prover.assume_by_cases(selector, cases)
-        for position, option in enumerate(options):
-            state = values.merge(selector == position, option, state)
+    assumed, state = _allocated(model, split.kinds, prover.solver)
+    prover.include(assumed)
     for number, kind in enumerate(split.kinds):
         state = _fill(prover, model, state, number, f"tile{number}{contents}", kind)
     tiles, run = model.view(state).tiles, Run(prover, Choices())

@@ -124,7 +124,7 @@ class Transition(Scenario):
         failures = [True] if self.error else [failure.condition for failure in run.failures]
         self.legality_failures = failures[:checked]
         self.handler_failures = failures[len(self.legality_failures) :]
-        self.legality_failures = [each for each in self.legality_failures if not self._ruled_out(each)]
+        self.legality_failures = self._not_ruled_out(self.legality_failures)
         self.wrote_a_tile, self.chose = ops.or_(*run.marks), run.chose
         self.before, self.after = (
             View(self.model, s, {**self.spare, **args}, self.prover) for s in (state, after)
@@ -151,15 +151,20 @@ class Transition(Scenario):
         return legal
 
     def _may_run(self, given: Bool) -> bool:
-        if self._ruled_out(ops.and_(given, self.legal)):
+        if not self._not_ruled_out([ops.and_(given, self.legal)]):
             self.legal = False
         return ops.and_(given, self.legal) is not False
 
-    def _ruled_out(self, condition: Bool) -> bool:
+    def _not_ruled_out(self, conditions: list[Bool]) -> list[Bool]:
         """In the split for unexpected operands all is hard work, and the descriptors mostly spare it."""
-        if not self.prover or self.prover.impossible or self.split.covered is None:
-            return bool(self.prover and self.prover.impossible)
-        return self.prover.refute(of_descriptors(condition), most_effort=1).status == "unsat"
+        prover = self.prover
+        if not prover or prover.impossible or self.split.covered is None:
+            return [] if prover and prover.impossible else conditions
+        plain = [prover.decide_jointly(of_descriptors(each)) for each in conditions]
+        possible = {
+            each: prover.refute(each, most_effort=1).status != "unsat" for each in dict.fromkeys(plain)
+        }
+        return [each for each, part in zip(conditions, plain, strict=True) if possible[part]]
 
     @property
     def failed(self) -> Bool:

@@ -217,13 +217,15 @@ class Binding:
             offered["rows"] = ops.maximum(wanted.valid_rows, 1)
         if (location := f"TileLocation_{'Matrix' if cube else 'Any'}") in self.spec.labels:
             offered["location"] = self.executor.label(location)
-        accepted, state = self.call(run, state, function, offered)
+        before, (accepted, state) = state, self.call(run, state, function, offered)
         run.check(
             accepted is None or accepted, self.executor.signatures(function)[0].site, "it returns FALSE"
         )
         if accepted is None or run.constant:
             return state
-        return values.map_terms(state, lambda term: assuming(accepted, term))  # a refusal is a failure
+        return values.combine(
+            before, state, lambda _, old, new: assuming(accepted, new)
+        )  # a refusal is a failure
 
     def write(self, run: Run, state: Value, number: int, row: Int, column: Int, value: Word) -> Value:
         offered = Record(index=number, row=row, column=column, value=value)
