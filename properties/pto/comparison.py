@@ -155,7 +155,7 @@ class Compared(Operands):
     def _find_races(self, op: str, solver: Solver) -> list[CaseData]:
         """Two lanes with different values, at two addresses and at one.
 
-        These show most changes to a commit order, and asking a solver for two orders that differ takes minutes.
+        These show most changes to a commit order, on which a direct query times out.
         """
         plain = (each for each in self.splits(op, self.models) if len(each.kinds) == len(each.numbers))
         found: list[CaseData] = []

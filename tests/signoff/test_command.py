@@ -15,7 +15,14 @@ from tileproof.signoff.regressions import classify
 
 UNREACHED = declaring("func Spare() => integer begin return 1; end;")
 RETIRING = "func TINSERT(", "func Insert("
-WAIVER = '[[waiver]]\nop = "TINSERT"\nverdict = "retired"\nchanges = []\nfingerprint = "f"\nreason = "r"\nreference = "ADR-1"\n'
+WAIVER = """[[waiver]]
+op = "TINSERT"
+verdict = "retired"
+changes = []
+fingerprint = "f"
+reason = "r"
+reference = "ADR-1"
+"""
 
 
 @pytest.fixture

@@ -70,7 +70,7 @@ def test_an_edit_is_refuted_in_the_edited_function():
 def test_frame_sees_a_write_of_the_value_that_a_global_has_after_reset():
     spec = edited(declaring("var _Busy: boolean;"), after_extract("_Busy = FALSE;"))
     [result] = check(spec, "TEXTRACT", "frame")
-    assert (result.verdict, result.counterexample["globals"]) == ("refuted", {"_Busy": 1})
+    assert (result.verdict, result.counterexample["globals"]) == ("refuted", {"_Busy": "0x1"})
     assert result.where["line"] == line_of(spec, "_Busy = FALSE;")[1]
 
 
