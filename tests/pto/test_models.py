@@ -1,5 +1,6 @@
 """The symbolic models against ASLRef's recorded results and against the concrete model."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
@@ -38,7 +39,10 @@ def test_the_symbolic_model_reproduces_the_vectors(op):
 
 @pytest.mark.parametrize("op", OPS)
 def test_the_reference_spec_reproduces_the_vectors(binding, op):
-    assert mismatches(binding, op) == {}
+    # On top of pytest's frames, the executor's calls keep crossing the end of a chunk of CPython's stack,
+    # which maps and unmaps the next one each time. A new thread starts with an empty stack.
+    with ThreadPoolExecutor(1) as thread:
+        assert thread.submit(mismatches, binding, op).result() == {}
 
 
 @pytest.mark.parametrize("op", OPS)
