@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
+from concrete.pto.vocabulary import OPS, Operand
 from symbolic.asl.index import ROUTINES
 from symbolic.asl.spec import Spec
 from symbolic.pto.binding import SETUP, entry_points
@@ -39,7 +40,8 @@ class Revisions:
 
         It does not depend on the reset, which only picks one of the states that the op may start from.
         """
-        setup = [name for name in SETUP if name != RESET]
+        has_tiles = op not in OPS or Operand.TILE in OPS[op].values()
+        setup = [name for name in SETUP if has_tiles and name != RESET]
         return self.changed_under([*entry_points(op), *setup, *self._active_initialisers])
 
     @cached_property
