@@ -287,7 +287,8 @@ def _divide(op: str, a: Int, b: Int) -> Int:
         constant, parts = linear(a)
         if exact := {part: k // b for part, k in parts.items() if k % b == 0}:
             whole = _sum_of(constant // b, exact)
-            rest = _divide(op, sub(a, mul(whole, b)), b)
+            # Not by subtraction: a multiple of a table folds to another table, which would not cancel.
+            rest = _divide(op, _sum_of(constant % b, {part: k for part, k in parts.items() if k % b}), b)
             return add(whole, rest) if op == "div" else rest
     if op == "mod":
         return node(op, (_plain(a), _plain(b)), INT, 0, min(most - 1, hi) if lo >= 0 else most - 1)

@@ -12,6 +12,7 @@ from symbolic.evaluate import Evaluation
 from symbolic.grounding import propagate
 from symbolic.prover import proves, proves_by_cases, refute
 from symbolic.solver import Solver
+from symbolic.tables import one_of
 from symbolic.terms import INT, Bits, Sort, Substitution, Term, Unsupported, interval, substitute, variable
 from tests.symbolic.samples import POINTS, Pool, plain
 
@@ -130,6 +131,12 @@ X, Y = variable("x", INT, -40, 100), variable("y", INT, 0, 50)
 )
 def test_nonlinear_claims_are_decided_at_their_edges(claim, true):
     assert proves_by_cases(SOLVER, claim, []) is true
+
+
+@pytest.mark.parametrize("divide", [ops.div, ops.mod])
+def test_a_sum_with_a_multiple_of_a_table_divides(divide):
+    dividend = ops.weighted_sum(1, 4, one_of(Y, [1, 5, 2]), 1, X)
+    assert Evaluation({X: 10, Y: 1})(divide(dividend, 4)) == divide(1 + 4 * 5 + 10, 4)
 
 
 def test_merging_equal_variables_keeps_both_ranges():
