@@ -17,7 +17,7 @@ Reply = tuple[str, dict[str, int]]
 
 # Much faster than z3's default on bit-vectors with a few unknown functions.
 _Z3_BIT_BLAST = """(then simplify propagate-values solve-eqs simplify
-    (! ackermannize_bv :div0_ackermann_limit 1000000) simplify bit-blast sat)"""
+    (! ackermannize_bv :div0_ackermann_limit 1000000) simplify max-bv-sharing bit-blast aig sat)"""
 
 
 def _values(text: str) -> dict[str, int]:

@@ -195,6 +195,8 @@ class _Summary:
             reached = ops.or_(ops.not_(stopped), binders.before(self.indices[:depth], at[:depth], True))
             failed = binders.exists(binders.space(*self.once.dimensions[:depth]), ops.and_(failing, reached))
             self.run.check(ops.not_(failed), self.site)
+        if stopped is False and self._last_fails():
+            self.run.check(False, self.site)
         final = self._with({name: rule(None) for name, rule in rules.items()})
         if stopped is False:
             return Step(final)
@@ -203,6 +205,13 @@ class _Summary:
         )
         result = values.map_terms(self.result, lambda term: there(effects.assuming(self.stops, term)))
         return Step(values.merge(stopped, result, final)) if latched else Step(final, stopped, result)
+
+    def _last_fails(self) -> bool:
+        """This follows from the search for a failure, but a query would not look at that iteration."""
+        last = tuple(end for _, _, end in self.once.dimensions)
+        if support(last) & support(self.indices):
+            return False
+        return self.run.decide(binders.holds_at(self.space, self.failing[-1], last)) is True
 
     def _with(self, leaves: dict[Term, Value]) -> Value:
         state = self.state

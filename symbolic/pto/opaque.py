@@ -8,7 +8,7 @@ one with no facts.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 from concrete.pto.vocabulary import DataType, Layout
 from symbolic import ops
@@ -17,7 +17,7 @@ from symbolic.choices import Choices
 from symbolic.prover import proves_by_cases
 from symbolic.pto import shapes
 from symbolic.pto.datatypes import element_bits
-from symbolic.pto.model import PAYLOAD_WORDS, PREDICATE_INDICES, Record
+from symbolic.pto.model import PACKED_ELEMENTS, PAYLOAD_WORDS, PREDICATE_INDICES, Record
 from symbolic.run import Run, Site
 from symbolic.solver import Solver
 from symbolic.tables import one_of
@@ -67,6 +67,11 @@ def _sound_cube(tile: Record) -> Bool:
     )
 
 
+def _within_capacity(tile: Record) -> Bool:
+    size = tile.rows * tile.columns * element_bits(tile.data_type)
+    return ops.and_(tile.capacity_bytes <= shapes.LARGEST_CAPACITY, size <= 8 * tile.capacity_bytes)
+
+
 def _sound(kind: str, words: int, tile: Record) -> Bool:
     """The descriptors that the lemma speaks of, for a kind of index and a payload of so many words."""
     size = tile.rows * tile.columns
@@ -74,10 +79,7 @@ def _sound(kind: str, words: int, tile: Record) -> Bool:
         case "linear":
             return ops.and_(shapes.is_linear(tile), size <= words)
         case "packed":
-            room = tile.capacity_bytes <= shapes.LARGEST_CAPACITY
-            return ops.and_(
-                shapes.is_linear(tile), room, size * element_bits(tile.data_type) <= 8 * tile.capacity_bytes
-            )
+            return ops.and_(shapes.is_linear(tile), _within_capacity(tile))
         case "cube" | "cube-n8":
             return ops.and_(ops.among(tile.layout, _CUBES[kind]), _sound_cube(tile), size <= words)
     return size <= PREDICATE_INDICES
@@ -108,8 +110,18 @@ def _bounded(index: Int, certain: Bool, *args: Int) -> Bool:
     return ops.implies(inside, index < _MOST_ELEMENTS)
 
 
+def _position(run: Run, tile: Record, row: Int, column: Int) -> Int:
+    run.check(ops.and_(shapes.is_linear(tile), row < tile.rows, column < tile.columns), Site("position"))
+    return ops.narrow(shapes.position(tile, row, column), 0, PACKED_ELEMENTS - 1)
+
+
+def _is_last(tile: Record, row: Int, column: Int) -> Bool:
+    return ops.and_(ops.eq(row, tile.rows - 1), ops.eq(column, tile.columns - 1))
+
+
 class OpaqueIndex:
     def __init__(self, solver: Solver, kind: str, words: int, value: Int, fails: Bool) -> None:
+        self._solver, self._value = solver, value
         self._kind, self._words, self._fails = kind, words, _Formula(f"{kind} index fails", fails)
         given = ops.and_(_sound(kind, words, TILE), TILE.rows > ROW, TILE.columns > COLUMN)
         # Within the shape it never fails, and beyond it always, so no index from out there is ever used.
@@ -138,12 +150,30 @@ class OpaqueIndex:
             for claim in (ops.implies(ops.and_(given, ops.not_(fails)), good), injective)
         )
 
+    def _outgrows(self, tile: Record) -> Bool:
+        large = ops.and_(_within_capacity(tile), tile.rows * tile.columns > self._words)
+        return self._kind == "linear" and large
+
+    @cached_property
+    def _unbounded(self) -> "OpaqueIndex | None":
+        """In a tile that outgrows the payload: an index that this one equals, but where it is too large."""
+        wide = hide(self._solver, "packed", _position, self._words)
+        assert wide
+        beyond = ops.or_(wide._fails.body, _is_last(TILE, ROW, COLUMN), wide._value >= self._words)
+        alike = [ops.eq(self._fails.body, beyond), ops.or_(beyond, ops.eq(self._value, wide._value))]
+        claims = (ops.implies(self._outgrows(TILE), each) for each in alike)
+        return wide if all(proves_by_cases(self._solver, claim, _CASES) for claim in claims) else None
+
     def __call__(self, run: Run, site: Site, tile: Record, row: Int, column: Int) -> Int:
         assert run.reasoner
         given = [*((tile[name], parameter) for name, parameter in TILE.items()), (row, ROW), (column, COLUMN)]
         run.check(ops.and_(*(ops.between(p.lo, argument, p.hi) for argument, p in given)), site)
         *fields, row, column = (ops.narrow(argument, p.lo, p.hi) for argument, p in given)
         tile = Record(zip(TILE, fields, strict=True))
+        if run.decide(self._outgrows(tile)) is True and self._unbounded:
+            index = self._unbounded(run, site, tile, row, column)
+            run.check(ops.and_(index < self._words, ops.not_(_is_last(tile, row, column))), site)
+            return ops.narrow(index, 0, self._words - 1)
         sound = self._proved and _sound(self._kind, self._words, tile)
         certain = run.reasoner.decide(sound) if type(sound) is Term else sound
         safe = ops.and_(certain, row < tile.rows, column < tile.columns)

@@ -36,6 +36,27 @@ def is_linear(tile: Record) -> Bool:
     return ops.or_(ops.among(tile.layout, (Layout.RowMajor, Layout.ColumnMajor)), whole_fractals)
 
 
+def position(tile: Record, row: Int, column: Int) -> Int:
+    """Where an element comes in a linear layout."""
+    tall, wide = FRACTAL_ROWS, fractal_columns(tile.data_type)
+    zn = (
+        (row // tall * (tile.columns // wide) + column // wide) * (tall * wide)
+        + column % wide * tall
+        + row % tall
+    )
+    nz = (
+        (column // wide * (tile.rows // tall) + row // tall) * (tall * wide)
+        + row % tall * wide
+        + column % wide
+    )
+    by_columns = ops.ite(
+        ops.eq(tile.layout, Layout.ColumnMajor),
+        column * tile.rows + row,
+        ops.ite(ops.eq(tile.layout, Layout.ZN), zn, nz),
+    )
+    return ops.ite(ops.eq(tile.layout, Layout.RowMajor), row * tile.columns + column, by_columns)
+
+
 def is_packed(tile: Record) -> Bool:
     """Whether several elements share a payload word."""
     dense = ops.or_(is_four_bit(tile.data_type), tile.rows * tile.columns > PAYLOAD_WORDS)

@@ -90,36 +90,16 @@ def _inside(tile: Record, row: Int, column: Int) -> Bool:
     return ops.and_(row < tile.rows, column < tile.columns)
 
 
-def _position(tile: Record, row: Int, column: Int) -> Int:
-    tall, wide = shapes.FRACTAL_ROWS, shapes.fractal_columns(tile.data_type)
-    zn = (
-        (row // tall * (tile.columns // wide) + column // wide) * (tall * wide)
-        + column % wide * tall
-        + row % tall
-    )
-    nz = (
-        (column // wide * (tile.rows // tall) + row // tall) * (tall * wide)
-        + row % tall * wide
-        + column % wide
-    )
-    by_columns = ops.ite(
-        ops.eq(tile.layout, Layout.ColumnMajor),
-        column * tile.rows + row,
-        ops.ite(ops.eq(tile.layout, Layout.ZN), zn, nz),
-    )
-    return ops.ite(ops.eq(tile.layout, Layout.RowMajor), row * tile.columns + column, by_columns)
-
-
 @opaque("linear", _LINEAR)
 def linear_index(run: Run, tile: Record, row: Int, column: Int) -> Int:
-    index = _position(tile, row, column)
+    index = shapes.position(tile, row, column)
     run.check(ops.and_(_inside(tile, row, column), shapes.is_linear(tile), index < PAYLOAD_WORDS), _LINEAR)
     return ops.narrow(index, 0, PAYLOAD_WORDS - 1)
 
 
 @opaque("packed", _PACKED)
 def packed_index(run: Run, tile: Record, row: Int, column: Int) -> Int:
-    index, room = _position(tile, row, column), 8 * tile.capacity_bytes // element_bits(tile.data_type)
+    index, room = shapes.position(tile, row, column), 8 * tile.capacity_bytes // element_bits(tile.data_type)
     run.check(ops.and_(_inside(tile, row, column), tile.layout <= Layout.NZ, index < room), _PACKED)
     return ops.narrow(index, 0, 524287)
 
