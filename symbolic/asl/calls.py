@@ -53,7 +53,7 @@ class _Call:
         if isinstance(routine, stdlib.Native):
             return routine.compile(widths, arguments, site)
         named = list(zip(routine.widths + routine.names, widths + arguments, strict=True))
-        enter, remembered = routine.enter, routine.remembered
+        remembered = routine.remembered
 
         def call(m: Machine) -> Value:
             if name in m.hooks:
@@ -61,7 +61,7 @@ class _Call:
             variables = {}
             for formal, code in named:
                 variables[formal] = code(m)
-            return (remembered if m.run.constant and not m.hooks else enter)(m, variables, site)
+            return remembered(m, variables, site)
 
         return call
 

@@ -24,6 +24,7 @@ from symbolic.asl.machine import (
     first_of,
     separate,
 )
+from symbolic.asl.memo import Memo
 from symbolic.asl.scope import Annotation, Local, Scope
 from symbolic.asl.statements import block
 from symbolic.asl.types import Type
@@ -34,7 +35,6 @@ if TYPE_CHECKING:
     from symbolic.asl.program import Program
 
 MAX_CALL_DEPTH = 1200
-_MOST_REMEMBERED = 1 << 14
 _CALLS_BEFORE_REMEMBERING = 64  # Showing that a function is pure costs more than a few calls of it.
 _SCALARS = (types.Boolean, types.Integer, types.Enumeration, types.BitVector)
 
@@ -108,26 +108,22 @@ class Routine:
         self._calls = 0
 
     @cached_property
-    def results(self) -> dict[tuple[Value, ...], Value] | None:
-        """Results by arguments, if they can be reused. Decoders are asked the same many times."""
+    def _memo(self) -> Memo | None:
         scalar = all(isinstance(argument.type, _SCALARS) for argument in self.arguments)
-        hopeful = scalar and self.result is not None and "pure" in self.declaration.qualifiers
-        return {} if hopeful and self.scope.program.is_pure(self.name) else None
+        return Memo(self.enter) if scalar and self.result and self.scope.program.is_pure(self.name) else None
+
+    @cached_property
+    def _reached(self) -> set[str]:
+        return self.scope.program.spec.reachable([self.name])
 
     def remembered(self, m: Machine, variables: Locals, caller: Site) -> Value:
-        """`enter`, for a constant run with no hooks."""
+        """`enter`, or what it gave before."""
         self._calls += 1
-        if self._calls < _CALLS_BEFORE_REMEMBERING:
+        if m.run.constant and self._calls < _CALLS_BEFORE_REMEMBERING:
             return self.enter(m, variables, caller)
-        results, key = self.results, tuple(variables.values())
-        if results is None or Term in map(type, key):
+        if self._memo is None or m.on_assign or not self._reached.isdisjoint(m.hooks):
             return self.enter(m, variables, caller)
-        value = results.get(key)
-        if value is None:
-            if len(results) >= _MOST_REMEMBERED:
-                results.clear()
-            value = results[key] = self.enter(m, variables, caller)
-        return value
+        return self._memo(m, variables, caller)
 
     @cached_property
     def signature(self) -> Signature:

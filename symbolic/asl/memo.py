@@ -1,0 +1,57 @@
+"""Results of a pure function, kept by its arguments.
+
+Decoders are asked the same many times, and so is every function of a data type or a layout.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from symbolic import ops
+from symbolic.asl.machine import Locals, Machine
+from symbolic.choices import Choices
+from symbolic.run import Failure, Run, Site
+from symbolic.terms import Term, Unsupported, Value
+
+_MOST_KEPT = 1 << 14
+
+
+class _Call(NamedTuple):
+    result: Value
+    failures: list[Failure]
+
+
+class Memo:
+    def __init__(self, enter: Callable[[Machine, Locals, Site], Value]) -> None:
+        self._enter = enter
+        self._constants: dict[tuple[Value, ...], Value] = {}
+        self._symbolic: dict[tuple[Value, ...], _Call | None] = {}
+
+    def __call__(self, m: Machine, variables: Locals, caller: Site) -> Value:
+        key = tuple(variables.values())
+        if len(self._constants) + len(self._symbolic) >= _MOST_KEPT:
+            self._constants, self._symbolic = {}, {}
+        if m.run.constant and Term not in map(type, key):
+            if key not in self._constants:
+                self._constants[key] = self._enter(m, variables, caller)
+            return self._constants[key]
+        # Other terms may need the caller's path, or its summaries of loops.
+        if m.run.constant or any(type(value) is Term and value.op != "table" for value in key):
+            return self._enter(m, variables, caller)
+        if key not in self._symbolic:
+            self._symbolic[key] = self._on_any_path(m, variables.copy(), caller)
+        if (call := self._symbolic[key]) is None:
+            return self._enter(m, variables, caller)
+        for failure in call.failures:
+            m.run.check(ops.not_(failure.condition), failure.site)
+        return call.result
+
+    def _on_any_path(self, m: Machine, variables: Locals, caller: Site) -> _Call | None:
+        alone = Machine(Run(choices=Choices()), m.globals)
+        alone.depth = m.depth
+        try:
+            outcome = alone.explore(True, lambda m: self._enter(m, variables, caller), False)
+        except Unsupported:
+            return None
+        if outcome.through is None or outcome.escapes:
+            return None
+        return _Call(outcome.through[0], alone.run.failures)
