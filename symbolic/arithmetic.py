@@ -19,6 +19,8 @@ from symbolic.terms import (
     variable,
 )
 
+_FEW = 64
+
 
 class Products:
     def __init__(self, state: Callable[[Bool], None]) -> None:
@@ -31,13 +33,14 @@ class Products:
             return product
         if product not in self._values:
             # A factor with few values makes the product a choice among constant multiples.
-            cheap = any(factor.op == "table" or factor.hi < 64 for factor in (a, b))
+            cheap = any(factor.op == "table" or factor.hi < _FEW for factor in (a, b))
             value = product if cheap else variable(f"product{len(self._values)}", INT, product.lo, product.hi)
             if not cheap:
                 for x, y in ((a, b), (b, a)):
                     self._state(ops.implies(x == 0, value == 0))
                     self._state(ops.implies(x == 1, value == y))
                     self._state(ops.implies(x > 0, value >= y))
+                    self._state(ops.implies(x <= _FEW, value <= _FEW * y))
             for other, other_value in self._values.items():
                 if not cheap or other_value is not other:
                     self._order(product, value, other, other_value)
@@ -103,7 +106,19 @@ def in_digits(formula: Bool) -> Bool:
             return in_digits(
                 ops.and_(ops.between(name.lo, whole, name.hi), substitute(formula, {name: whole}))
             )
-    return transform(formula, _distribute)
+    return transform(_with_upper_bounds(formula), _distribute)
+
+
+def _with_upper_bounds(formula: Bool) -> Bool:
+    """A quotient's own bound shows that rounding up does not overflow, so the clamp around it goes."""
+    for bound in ops.conjuncts(formula):
+        if is_op(bound, "lt") and type(limit := bound.args[1]) is int:
+            constant, parts = ops.linear(bound.args[0])
+            name, factor = next(iter(parts.items()))
+            if len(parts) == 1 and name.op == "var" and factor > 0:
+                bounded = variable(name.args[0], INT, name.lo, (limit - constant - 1) // factor)
+                return _with_upper_bounds(substitute(formula, {name: bounded}))
+    return formula
 
 
 def _distribute(term: Term) -> Value:

@@ -69,14 +69,15 @@ def _is_address_sum(value: Value) -> bool:
     return not any(is_op(part, "of_int") and part.args[0].hi < 16 for part in value.args)
 
 
-def _low_address(value: Value) -> Int:
+def _is_checked_address(term: Term) -> bool:
+    if term.op != "narrow" or not is_op(term.args[0], "uint") or term.args[0].args[0].width != 64:
+        return False
+    return term.lo == 0 and term.hi >= 255 and (term.hi + 1).bit_count() == 1
+
+
+def _low_bits(address: Word, width: int) -> Int:
     """An address that was checked to lie in a small memory is its own low bits, and those add up cheaply."""
-    if not is_op(value, "narrow") or not is_op(value.args[0], "uint") or value.args[0].args[0].width != 64:
-        return None
-    address, width = value.args[0].args[0], value.hi.bit_length()
-    if value.lo or value.hi != (1 << width) - 1 or width < 8:
-        return None
-    parts = address.args if address.op == "bvadd" else (address, bits.zeros(64))
+    parts = address.args if is_op(address, "bvadd") else (address, bits.zeros(64))
     return bits.uint(bits.extract(parts[0], 0, width) + bits.extract(parts[1], 0, width))
 
 
@@ -145,6 +146,8 @@ class Grounding:
                 return self._tallies.total(term.args[0])
             case "rank":
                 return self._tallies.rank(term.args[0], tuple(map(self.ground, term.args[1:])))
+            case "narrow" if not self.exact and _is_checked_address(term):
+                return _low_bits(self.ground(term.args[0].args[0]), term.hi.bit_length())
             case "wide":
                 raise bits.too_wide(term)
             case "ite" if type(condition := self.ground(term.args[0])) is bool:
@@ -155,8 +158,6 @@ class Grounding:
         built = rebuild(term, args)
         if term.op == "bvadd" and not self.exact and _is_address_sum(built):
             return self._loosened(_SUM(*args), built)
-        if not self.exact and (cell := _low_address(built)) is not None:
-            return cell
         if term.op == "call" and is_op(built, "call"):
             return self._call(built)
         return self._products.abstract(built) if is_op(built, "mul") and not self.exact else built

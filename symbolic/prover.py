@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import product
+from math import prod
 
 from symbolic import arithmetic, grounding, ops, summary
 from symbolic.binders import Point
@@ -12,7 +13,21 @@ from symbolic.run import Body, Run, Site, Span, Step
 from symbolic.smtlib import only_integers
 from symbolic.solver import Answer, Solver
 from symbolic.tables import one_of
-from symbolic.terms import Bool, Substitution, Term, Value, is_op, substitute, subterms, support, variable
+from symbolic.terms import (
+    BINDERS,
+    Bool,
+    Substitution,
+    Term,
+    Value,
+    is_op,
+    substitute,
+    subterms,
+    support,
+    variable,
+)
+from symbolic.universals import used_in_loops
+
+_MOST_CASES = 256
 
 
 def refute(
@@ -20,6 +35,7 @@ def refute(
 ) -> Answer:
     """Try to show that nothing satisfies `formula`. A `sat` may be due only to too little effort."""
     formula, points = arithmetic.merged(grounding.propagate(formula), points)
+    formula = used_in_loops(formula)
     grounded = Grounding(formula, points)
     grounded.deepen(1)
     answer = solver.check(grounded.formula)
@@ -45,9 +61,10 @@ def _arithmetic_attempts(solver: Solver, formula: Bool) -> Iterator[Answer]:
     """Integers mostly answer at once. Where they do not, bit-vectors tend to."""
     lawful = Grounding(formula).formula
     nonlinear = only_integers(formula) and any(term.op == "mul" for term in subterms([formula]))
-    hasty = replace(solver, seconds=min(solver.seconds, 1))
-    for each, integers in product((hasty, solver), (True, False)) if nonlinear else [(solver, False)]:
-        yield (answer := each.check(lawful, integers=integers))
+    attempts = [(1, True), (8, False), (solver.seconds, True)] if nonlinear else []
+    for seconds, integers in [*attempts, (solver.seconds, False)]:
+        hurried = replace(solver, seconds=min(solver.seconds, seconds))
+        yield (answer := hurried.check(lawful, integers=integers))
         if answer.status != "unknown":
             break
     yield solver.check(Grounding(formula, exact=True).formula, integers=nonlinear)
@@ -66,6 +83,18 @@ def proves_by_cases(solver: Solver, claim: Bool, keys: Sequence[Term]) -> bool:
         if not _proved[solver, each]:
             return False
     return True
+
+
+def _refutes_by_cases(solver: Solver, formula: Bool) -> bool:
+    """For plain arithmetic, whose products are exact only with a data type and a layout put in."""
+    terms = list(subterms([formula]))
+    if not only_integers(formula) or any(term.op in ("call", *BINDERS) for term in terms):
+        return False
+    keys = list({term.args[0]: None for term in terms if term.op == "table" and term.args[0].op == "var"})
+    few = prod(key.hi - key.lo + 1 for key in keys) <= _MOST_CASES
+    return (
+        few and any(term.op == "mul" for term in terms) and proves_by_cases(solver, ops.not_(formula), keys)
+    )
 
 
 class _Domain:
@@ -215,7 +244,19 @@ class Prover:
         lean = self.lean(whole)
         if lean is not whole and (answer := refute(self.solver, lean, points, 2)).status == "unsat":
             return answer
-        return refute(self.solver, whole, points, most_effort)
+        answer = refute(self.solver, whole, points, most_effort)
+        last_resort = answer.status == "sat" and most_effort == grounding.MOST_EFFORT
+        return Answer("unsat") if last_resort and _refutes_by_cases(self.solver, whole) else answer
+
+    def refute_leanly(self, formula: Bool, points: Sequence[Point] = (), most_effort: int = 1) -> Answer:
+        return refute(self.solver, self.lean(ops.and_(*self.assumptions, formula)), points, most_effort)
+
+    def learn(self, fact: Bool, prefix: str) -> None:
+        """Assume a fact of nonlinear arithmetic, if it follows from what is assumed of its variables."""
+        assumed = ops.and_(*self.assumptions)
+        if _refutes_by_cases(self.solver, ops.and_(assumed, ops.not_(fact))):
+            names = [term for term in subterms([assumed, fact]) if term.op == "var"]
+            self.assume_of_few(ops.and_(assumed, fact), prefix, names)
 
     def proves(self, claim: Bool) -> bool:
         return proves(self.solver, claim) or self.refute(ops.not_(claim), most_effort=2).status == "unsat"

@@ -52,7 +52,7 @@ class Solver:
             return Answer("unsat")
         return self._check(formula, tuple(term for term in wanted if type(term) is Term), integers)
 
-    @lru_cache(maxsize=1024)  # noqa: B019 - a process has few solvers, and needs them to the end
+    @lru_cache(maxsize=16384)  # noqa: B019 - a process has few solvers, and needs them to the end
     def _check(self, formula: Bool, wanted: tuple[Term, ...], integers: bool) -> Answer:
         script = (IntegerScript if integers else Script)(formula, wanted)
         if self.export:
