@@ -37,9 +37,8 @@ def concrete_model() -> None:
         outcome = results.run(Case("full", "TEXTRACT", dict(args), {0: tile, 1: tile}))["outcome"]
         seconds = time.monotonic() - started
         each = 1e6 * seconds / (2 * capacity)
-        print(
-            f"{f'concrete model, {2 * capacity} elements':<40} {seconds:8.2f} s {each:7.1f} µs each, {outcome}"
-        )
+        name = f"concrete model, {2 * capacity} elements"
+        print(f"{name:<40} {seconds:8.2f} s {each:7.1f} µs each, {outcome}")
 
 
 def asl_tests(spec: Path, aslref: Path | None, scratch: Path) -> None:

@@ -7,7 +7,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import groupby, islice
 from typing import Any
 
 from properties.claims import Claim, Defect, Property
@@ -109,7 +109,8 @@ class _Check:
 
     def _guess(self) -> Result | None:
         """Inside a known defect a counterexample is likely, and far cheaper than an attempt at a proof."""
-        for scenario, claim, given in islice(self._claims(), _MOST_GUESSED_CLAIMS):
+        first_split = next(groupby(self._claims(), key=lambda each: each[0]), (None, ()))[1]
+        for scenario, claim, given in islice(first_split, _MOST_GUESSED_CLAIMS):
             formula = scenario.formula(given, ops.not_(ops.and_(*claim.parts)))
             for case in scenario.guesses(formula, self.solver):
                 if self._refutes(case, claim.says):

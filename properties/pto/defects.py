@@ -48,12 +48,16 @@ def packed_destination(t: Transition) -> Bool:
     return _packed(t, "destination", 8)
 
 
-@known("predicate-operand")
-def predicate_operand(t: Transition) -> Bool:
-    """Gathers and scatters accept a predicate tile as data or indices, and treat its bits as words."""
-    return ops.or_(
-        *(t.tile(role).predicate for role in ("destination", "source", "indices") if role in t.args)
-    )
+@known("predicate-index")
+def predicate_index(t: Transition) -> Bool:
+    """Gathers and scatters accept a predicate tile as indices, and take a payload word for each bit."""
+    return t.tile("indices").predicate
+
+
+@known("predicate-data")
+def predicate_data(t: Transition) -> Bool:
+    """They accept one as the source or the destination too, and read or write a word for each bit."""
+    return t.tile("source" if "source" in t.args else "destination").predicate
 
 
 @known("undefined-index")
@@ -97,4 +101,5 @@ def stale_carrier_bits(t: Transition) -> Bool:
     return t.pick.exists(old.valid, dirty)
 
 
-MISREAD_INDICES = (four_bit_index, packed_index, predicate_operand)
+MISREAD_INDICES = (four_bit_index, packed_index, predicate_index)
+MISREAD_STORES = (*MISREAD_INDICES, packed_source, predicate_data)

@@ -16,7 +16,6 @@ from symbolic.binders import Point
 from symbolic.choices import Recorded, TakenLast
 from symbolic.terms import Bool, Int, Word
 
-_MISREAD = (*defects.MISREAD_INDICES, defects.packed_source)
 _GRANULE, _MOST_ENUMERATED_LANES = 64, 4
 
 
@@ -45,14 +44,14 @@ def _stored(t: Transition, says: str, lanes: Lanes, lane: Point, given: Bool) ->
     return _in_memory(t, says, lanes.address(*lane), lanes.size, lanes.value(*lane), given, lane)
 
 
-@SUITE.property("placement", *SCATTERS, domain=OPERANDS, defects=_MISREAD)
+@SUITE.property("placement", *SCATTERS, domain=OPERANDS, defects=defects.MISREAD_STORES)
 def scatter_placement(t: Transition) -> Iterator[Claim]:
     """A lane that no other collides with stores its element at the base plus its index, in any order."""
     lanes, lane = Lanes(t), t.position()
     yield _stored(t, "a lane with no collision stores its element", lanes, lane, alone(lanes, lane))
 
 
-@SUITE.property("winner-bounded", *SCATTERS, domain=OPERANDS, defects=_MISREAD)
+@SUITE.property("winner-bounded", *SCATTERS, domain=OPERANDS, defects=defects.MISREAD_STORES)
 def winner_bounded(t: Transition) -> Iterator[Claim]:
     """In any order each active lane commits once, and an address ends with one of its lanes' whole values.
 
@@ -94,7 +93,7 @@ def _orders(t: Transition, turn: Int, count: Int) -> Iterator[Transition]:
         yield t.choosing(Recorded(true_at))
 
 
-@SUITE.property("any-lane-can-win", *SCATTERS, domain=OPERANDS, defects=_MISREAD)
+@SUITE.property("any-lane-can-win", *SCATTERS, domain=OPERANDS, defects=defects.MISREAD_STORES)
 def any_lane_can_win(t: Transition) -> Iterator[Claim]:
     """For each active lane, some permitted order leaves its value in memory."""
     lanes, lane, says = Lanes(t), t.position(), "some order lets this lane win"

@@ -57,7 +57,7 @@ CUBE_N8 = Kind("cube", layouts=(Layout.CUBE_N8,))
 # The reference spec allocates no CUBE tile of 64-bit elements, but another might.
 EVERY_KIND = (*LINEAR, *CUBE.values(), CUBE_N8, Kind("cube", WITH_BITS[64], layouts=_M_LAYOUTS), PREDICATE)
 _WHOLE_BYTES = tuple(dtype for dtype in DataType if BITS[dtype] > 4)
-_INDICES = (Kind("linear", _WHOLE_BYTES, False), LINEAR[4], Kind("linear", _WHOLE_BYTES, True), PREDICATE)
+_INDICES = (Kind("linear", _WHOLE_BYTES, False), LINEAR[4], LINEAR[5], PREDICATE)
 _TRANSFERRED = (*(kind for kind in LINEAR if BITS[kind.data_types[0]] > 4), PREDICATE)
 
 Kinds = Mapping[str, Kind]

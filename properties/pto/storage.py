@@ -60,6 +60,9 @@ def _allocated(s: Scenario) -> tuple[State, Bool]:
     state = s.model.start(ambient_of(None), {})
     if s.prover:
         state = inputs.allocate(s.prover, s.model, state, 0, KINDS[s.split], s.pick.integer, "pick ")
+        if s.split == "cube-n8":  # its cells are counted by a product, which a query knows only by its laws
+            tile = s.model.view(state).tiles.get(0)
+            s.prover.learn(tile.rows * tile.columns <= PAYLOAD_WORDS, "pick ")
         return s.model.with_fields(
             state, 0, {"payload": inputs.free_contents(s.model, "tile0").payload}
         ), True

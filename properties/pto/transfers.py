@@ -57,7 +57,7 @@ def load_events(t: Transition) -> Iterator[Claim]:
     yield same("there are as many loads as active lanes", t.after.trace.count, earlier, given=t.ok)
 
 
-@SUITE.property("placement", *GATHERS, domain=OPERANDS, defects=MISREAD_INDICES)
+@SUITE.property("placement", *GATHERS, domain=OPERANDS, defects=[*MISREAD_INDICES, defects.predicate_data])
 def gather_placement(t: Transition) -> Iterator[Claim]:
     """Each active lane's element is the memory at the base plus its index, extended as its type asks."""
     lanes, (row, column), result = Lanes(t), t.position(), t.result
@@ -70,7 +70,7 @@ def gather_placement(t: Transition) -> Iterator[Claim]:
     yield from list(placed(t, row, column, loaded, active))[1:]
 
 
-@SUITE.property("padding", *GATHERS, domain=OPERANDS, defects=[defects.predicate_operand])
+@SUITE.property("padding", *GATHERS, domain=OPERANDS, defects=[defects.predicate_data])
 def gather_padding(t: Transition) -> Iterator[Claim]:
     """The padding is the pad value, and for Null a defined zero."""
     row, column = t.position()
@@ -79,7 +79,7 @@ def gather_padding(t: Transition) -> Iterator[Claim]:
     )
 
 
-@SUITE.property("inactive-lanes", "MGATHER_MASK", domain=OPERANDS, defects=[defects.predicate_operand])
+@SUITE.property("inactive-lanes", "MGATHER_MASK", domain=OPERANDS, defects=[defects.predicate_data])
 def inactive_gather_lanes(t: Transition) -> Iterator[Claim]:
     """An inactive lane gets the pad value. It loads nothing, and its address cannot fault."""
     lanes, (row, column) = Lanes(t), t.position()

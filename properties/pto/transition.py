@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Self
 
 from concrete.pto.vocabulary import Fault, Outcome
 from properties.pto.inputs import LARGEST_EXTENT, observe, of_descriptors
 from properties.scenario import Scenario
 from symbolic import arrays, bits, ops, values
+from symbolic.alignment import Alignment
 from symbolic.binders import Point
 from symbolic.choices import Choices
 from symbolic.prover import Prover
@@ -151,19 +153,18 @@ class Transition(Scenario):
         return legal
 
     def _may_run(self, given: Bool) -> bool:
-        if not self._not_ruled_out([ops.and_(given, self.legal)]):
+        if not self._not_ruled_out([ops.and_(given, self.legal)], thoroughly=True):
             self.legal = False
         return ops.and_(given, self.legal) is not False
 
-    def _not_ruled_out(self, conditions: list[Bool]) -> list[Bool]:
+    def _not_ruled_out(self, conditions: list[Bool], thoroughly: bool = False) -> list[Bool]:
         """In the split for unexpected operands all is hard work, and the descriptors mostly spare it."""
         prover = self.prover
         if not prover or prover.impossible or self.split.covered is None:
             return [] if prover and prover.impossible else conditions
         plain = [prover.decide_jointly(of_descriptors(each)) for each in conditions]
-        possible = {
-            each: prover.refute(each, most_effort=1).status != "unsat" for each in dict.fromkeys(plain)
-        }
+        ask = partial(prover.refute, most_effort=1) if thoroughly else prover.refute_leanly
+        possible = {each: ask(each).status != "unsat" for each in dict.fromkeys(plain)}
         return [each for each, part in zip(conditions, plain, strict=True) if possible[part]]
 
     @property
@@ -226,7 +227,22 @@ class Transition(Scenario):
 
     def on(self, model: Model) -> Self:
         """The same op, inputs and choices on another model."""
-        return self._next(self.op, model, self.setup(model), self.args, self.choices, True)
+        other = self._next(self.op, model, self.setup(model), self.args, self.choices, True)
+        if self.prover and other.legal is not False:
+            other._align(self)
+        return other
+
+    def _align(self, reference: Transition) -> None:
+        """What a handler does counts only where its operands are legal, so that much may be assumed."""
+        assert self.prover
+        changed = values.differences(reference.before.state, reference.after.state).values()
+        terms = [reference.legal, *reference.handler_failures, *(new for _, new in changed)]
+        given = of_descriptors(self.legal)
+        aligned = Alignment(self.prover, given, terms)
+        self.legal = ops.and_(given, aligned(self.legal))
+        self.handler_failures = [ops.and_(given, aligned(each)) for each in self.handler_failures]
+        state = values.combine(self.before.state, self.after.state, lambda _, old, new: aligned(new))
+        self.after = View(self.model, state, {**self.spare, **self.args}, self.prover)
 
     def differ(self, a: Value, b: Value) -> Bool:
         if self.prover is None:

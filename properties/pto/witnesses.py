@@ -26,12 +26,13 @@ from symbolic.terms import BOOL, GLOBAL, INT, Bits, Bool, Int, Substitution, Ter
 _BOXES = ((2, 2), (4, 4))
 _GUESSED_BOXES = ((1, 1), (1, 2), (2, 1), (2, 2), (3, 1), (1, 4))
 _SMALLER_BOXES = ((1, 1), (1, 2), (2, 1), (1, 4), (3, 1), (4, 1))
-_MOST_MINIMISING_SECONDS = 4
+_MOST_GUESSING_SECONDS, _MOST_MINIMISING_SECONDS = 6, 4
 _LEAST_PACKED_BYTES = PAYLOAD_WORDS + shapes.CELL_BYTES
 
 
 def guess(t: Transition, formula: Bool, solver: Solver) -> Iterator[Case]:
     """Fix small descriptors first, from what the formula says of them alone. The rest is then easy."""
+    solver = replace(solver, seconds=min(solver.seconds, _MOST_GUESSING_SECONDS))
     search = _Search(t, solver)
     shaping = of_descriptors(propagate(formula))
     for box in _GUESSED_BOXES:

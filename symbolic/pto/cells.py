@@ -202,7 +202,7 @@ def tshuf(run: Run, state: Record, a: Record) -> Record:
         b = bits.extract(_read_word(run, controls, row, word), 0, 5)
         crossed = first + bits.uint(bits.of_int(row - first, 5) ^ b)
         run.check(ops.implies(ops.eq(mode, 2), crossed <= 31), Site("TSHUF"))
-        wrapped = ops.ite(ops.eq(mode, 2), crossed, first + bits.uint(b) % width)
+        wrapped = ops.ite(ops.eq(mode, 2), ops.narrow(crossed, 0, 31), first + bits.uint(b) % width)
         lane = ops.ite(
             ops.eq(mode, 0), row - bits.uint(b), ops.ite(ops.eq(mode, 1), row + bits.uint(b), wrapped)
         )

@@ -65,7 +65,7 @@ class Intrinsics:
 
         def index(run: Run, tile: Record, row: Int, column: Int) -> Int:
             args = [binding.with_tile_fields(others, tile), row, column]
-            # The lemma speaks of every layout and type. No tile has one that the spec lacks, so ours fills in.
+            # The lemma covers every layout and type. Ours fills in for those that the spec lacks.
             return run.branch(
                 ops.and_(
                     ops.among(tile.layout, binding.names.layout.shared),

@@ -121,8 +121,8 @@ def _is_last(tile: Record, row: Int, column: Int) -> Bool:
 
 class OpaqueIndex:
     def __init__(self, solver: Solver, kind: str, words: int, value: Int, fails: Bool) -> None:
-        self._solver, self._value = solver, value
-        self._kind, self._words, self._fails = kind, words, _Formula(f"{kind} index fails", fails)
+        self._solver, self._value, self._kind, self._words = solver, value, kind, words
+        self._fails: _Formula = _Formula(f"{kind} index fails", fails)
         given = ops.and_(_sound(kind, words, TILE), TILE.rows > ROW, TILE.columns > COLUMN)
         # Within the shape it never fails, and beyond it always, so no index from out there is ever used.
         total = ops.implies(_sound(kind, words, TILE), ops.eq(given, ops.not_(fails)))
@@ -133,6 +133,8 @@ class OpaqueIndex:
             if words <= other._words and proves_by_cases(solver, same, _CASES):
                 self._index: _Formula = other._index
                 self._proved: bool = other._proved and proves_by_cases(solver, total, _CASES)
+                if kind not in _CUBES and proves_by_cases(solver, ops.eq(fails, other._fails.body), _CASES):
+                    self._fails = other._fails
                 return
         self._index = _Formula(f"{kind} index", value, *interval(value))
         self._index.function.facts, self._index.function.placement = _bounded, True

@@ -27,6 +27,10 @@ def packed(kind):
     return kind.packed is True
 
 
+def predicate(kind):
+    return kind.family == "predicate"
+
+
 def first(split):
     return True
 
@@ -38,11 +42,8 @@ SMALLEST = {
     "packed-index": ("MGATHER-placement", having("indices", packed), [(128, 1, 2), (32896, 1, 2)]),
     "packed-source": ("MSCATTER-placement", having("source", packed), [(32896, 1, 2), (128, 1, 2)]),
     "packed-destination": ("MGATHER-total", having("destination", packed), [(32896, 1, 1), (128, 1, 1)]),
-    "predicate-operand": (
-        "MGATHER-placement",
-        having("indices", lambda kind: kind.family == "predicate"),
-        [(128, 1, 1)] * 2,
-    ),
+    "predicate-index": ("MGATHER-placement", having("indices", predicate), [(128, 1, 1)] * 2),
+    "predicate-data": ("MGATHER-placement", having("destination", predicate), [(128, 1, 1)] * 2),
     "undefined-index": ("MGATHER-total", first, [(128, 1, 1)] * 2),
     "xor-lane-overflow": ("TSHUF-total", first, [(128, 3, 1)] * 3),
     "s4-pad": ("TEXTRACT-padding", having("destination", four_bit), [(128, 1, 1)] * 2),
