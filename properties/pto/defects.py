@@ -8,6 +8,7 @@ from properties.pto.transition import Transition
 from symbolic import bits, ops
 from symbolic.pto import shapes
 from symbolic.pto.datatypes import low_bits
+from symbolic.pto.model import Record
 from symbolic.tables import one_of
 from symbolic.terms import Bool, Int
 
@@ -58,6 +59,16 @@ def predicate_index(t: Transition) -> Bool:
 def predicate_data(t: Transition) -> Bool:
     """They accept one as the source or the destination too, and read or write a word for each bit."""
     return t.tile("source" if "source" in t.args else "destination").predicate
+
+
+def overcharged(mask: Record) -> Bool:
+    return mask.rows * mask.columns > mask.capacity_bytes
+
+
+@known("mask-capacity")
+def mask_capacity(t: Transition) -> Bool:
+    """Allocation charges a predicate tile a bit for each element, but the descriptor check a byte."""
+    return ops.and_(t.tile("mask").predicate, overcharged(t.tile("mask")))
 
 
 @known("undefined-index")

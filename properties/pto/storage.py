@@ -1,9 +1,10 @@
 """Lemmas about tile storage and event capture, under the pseudo-op STORAGE. Their inputs are all picked."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from properties.claims import Claim, Defect, same
-from properties.pto import inputs
+from properties.pto import defects, inputs
 from properties.pto.execution import ambient_of
 from properties.pto.splits import CUBE, CUBE_N8, LINEAR, PREDICATE, Kind
 from properties.pto.suite import SUITE
@@ -92,10 +93,8 @@ CUBE_ELEMENTS = Defect(
     "TileCubeStorageElements admits 32,768 elements but is annotated for 16,384.",
     lambda s: s.split == "cube" and ops.between(PAYLOAD_WORDS // 2 + 1, _elements(s), PAYLOAD_WORDS),
 )
-MASK_CAPACITY = Defect(
-    "mask-capacity",
-    "Allocation charges a predicate tile a bit for each element, but the descriptor check a byte.",
-    lambda s: s.split == "predicate" and _elements(s) > _wanted(s)[0].capacity_bytes,
+MASK_CAPACITY = replace(
+    defects.mask_capacity, condition=lambda s: s.split == "predicate" and defects.overcharged(_wanted(s)[0])
 )
 MASK_INDEX = Defect(
     "mask-index-range",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cache, partial
 from typing import Self
 
 from concrete.pto.vocabulary import Fault, Outcome
@@ -59,8 +59,10 @@ class View:
     def __init__(
         self, model: Model, state: State, numbers: Mapping[str, Value], prover: Prover | None
     ) -> None:
-        self.model, self.state, self._numbers, self._prover = model, state, numbers, prover
+        self.model, self.state, self._numbers = model, state, numbers
         self.fields = model.view(state)
+        # Several properties look at the same elements, and each look runs the model's readers.
+        self._observe = cache(partial(observe, prover, model, state))
 
     def __getattr__(self, name: str) -> Value:
         return getattr(self.fields, name)
@@ -70,7 +72,7 @@ class View:
 
         def read(row: Int, column: Int) -> tuple[Word, Bool]:
             at = ops.narrow(row, 0, LARGEST_EXTENT), ops.narrow(column, 0, LARGEST_EXTENT)
-            return observe(self._prover, self.model, self.state, number, *at)
+            return self._observe(number, *at)
 
         tile = Tile(self.tiles.get(number))
         tile._read = read
@@ -116,9 +118,11 @@ class Transition(Scenario):
         self.legal, checked, after = False, None, state
         try:
             with run.when(given):
-                self.legal = bypass or self.model.legal(run, state, self.op, args)
+                # On this path the model may take `given` for true, and leave it out of its answer.
+                self.legal = ops.and_(given, bypass or self.model.legal(run, state, self.op, args))
                 checked, self.legal = len(run.failures), self._spelled_out(state, self.legal)
-                if self._may_run(given):
+                self.legal = self.may_hold(self.legal) and self.legal
+                if self.legal is not False:
                     with run.when(self.legal):
                         after = self.model.execute(run, state, self.op, args, bypass)
         except SpecError as error:
@@ -152,10 +156,9 @@ class Transition(Scenario):
                 legal = ops.and_(legal, indexed)
         return legal
 
-    def _may_run(self, given: Bool) -> bool:
-        if not self._not_ruled_out([ops.and_(given, self.legal)], thoroughly=True):
-            self.legal = False
-        return ops.and_(given, self.legal) is not False
+    def may_hold(self, condition: Bool) -> bool:
+        """False if the condition is known never to hold in this split."""
+        return condition is not False and bool(self._not_ruled_out([condition], thoroughly=True))
 
     def _not_ruled_out(self, conditions: list[Bool], thoroughly: bool = False) -> list[Bool]:
         """In the split for unexpected operands all is hard work, and the descriptors mostly spare it."""

@@ -92,6 +92,16 @@ def drops_a_lane(commit, run, state, source, lanes):
     return commit(run, state, source, lanes.having(count=ops.maximum(lanes.count - 1, 0)))
 
 
+class ExtractsFromRowZero(Builtin):
+    def legal(self, run, state, op, args):
+        return ops.and_(super().legal(run, state, op, args), ops.eq(args["row_offset"], 0))
+
+
+class ExtractsFromAnyRow(Builtin):
+    def legal(self, run, state, op, args):
+        return super().legal(run, state, op, Record(args, row_offset=0))
+
+
 class AllocatesAnything(Builtin):
     def allocate(self, run, state, number, wanted, cube):
         return super().allocate(Run(choices=Choices()), state, number, wanted, cube)
@@ -149,6 +159,10 @@ BUGS = {
     "reads-a-row-too-far": in_op(
         "TEXTRACT-total", "legal operands trip nothing", operands(lambda a: {"row_offset": a.row_offset + 1})
     ),
+    "refuses-row-offsets": Bug(
+        "TEXTRACT-legality", "operands that keep the rules are legal", ExtractsFromRowZero
+    ),
+    "accepts-any-row-offset": Bug("TEXTRACT-legality", "legal operands keep the rules", ExtractsFromAnyRow),
     "drops-the-reservation": in_op(
         "TEXTRACT-frame",
         "nothing changes but what the op is for",
