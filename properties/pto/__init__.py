@@ -3,7 +3,7 @@
 from functools import cache
 from typing import TYPE_CHECKING
 
-from properties.pto import cells, general, laws, moves, scatter, storage, transfers
+from properties.pto import cells, general, laws, legality, moves, scatter, storage, transfers, traps
 from properties.pto.domain import BUILTIN, OPERANDS
 from properties.pto.plain import Plain
 from properties.pto.suite import SUITE
@@ -18,11 +18,13 @@ __all__ = [
     "cells",
     "general",
     "laws",
+    "legality",
     "models",
     "moves",
     "scatter",
     "storage",
     "transfers",
+    "traps",
 ]
 
 

@@ -75,14 +75,14 @@ class Operands(Domain):
         partner: str | None = None,
         result_like: str | None = None,
         spec_only: bool = False,
+        needs: Sequence[str] = (),
     ) -> None:
-        """`partner` is a second op that the property runs, maybe into a tile as wide as `result_like`."""
-        self._bypass, self._partner, self._result_like, self._spec_only = (
-            bypass,
-            partner,
-            result_like,
-            spec_only,
-        )
+        """`partner` is a second op that the property runs, maybe into a tile as wide as `result_like`.
+
+        A property that `needs` some declarations of a spec does not apply to one that lacks them.
+        """
+        self._bypass, self._partner, self._result_like = bypass, partner, result_like
+        self._spec_only, self.needs = spec_only, needs
 
     def ops(self, op: str) -> tuple[str, ...]:
         return (op, self._partner) if self._partner else (op,)
@@ -90,7 +90,8 @@ class Operands(Domain):
     def applies(self, op: str, models: Models) -> bool:
         if self._spec_only and type(models.symbolic) is Builtin:
             return False
-        return all(map(models.symbolic.has, self.ops(op)))
+        declared = (name in models.symbolic.spec.declarations for name in self.needs)
+        return all(declared) and all(map(models.symbolic.has, self.ops(op)))
 
     def splits(self, op: str, models: Models) -> Sequence[Split]:
         found = splits(op)

@@ -78,6 +78,8 @@ def simpler(case: Case) -> Iterator[Case]:
         yield from (replace(case, tiles=case.tiles | {number: each}) for each in _plainer_tiles(tile))
     yield from (replace(case, memory=memory) for memory in _without_each(case.memory))
     yield from (replace(case, globals=stored) for stored in _without_each(case.globals))
+    for path, number in case.globals.items():
+        yield from (replace(case, globals=case.globals | {path: v}) for v in _smaller(number) if v)
     for name, value in case.args.items():
         if isinstance(value, tuple):
             for pe, word in enumerate(value):

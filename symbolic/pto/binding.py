@@ -44,6 +44,8 @@ TRAP_GLOBALS = (
     "_ExtendedSystemRegisters",
     "_PC",
 )
+# What `trap-entry` uses besides the op.
+TRAP_NEEDS = ("TrapVectorEntry", "RecoverTrapContext", "ReadBPC", "_BundleActive", "_BundleBodyActive")
 _SHOWN_APART = {"_Tiles", "_LastFault", "_FaultAddress", TRACE, _AMBIENT, *TRAP_GLOBALS, *EVENT_GLOBALS}
 _SHOWN_APART |= {str(path[0]) for path in _PLACES.values() if len(path) == 1}
 # What builds and reads the pre-state of every op, and what only the lemmas call.
@@ -114,7 +116,8 @@ class Binding:
         return self._declares(entry_points(op)[0])
 
     def fingerprint(self, op: str) -> str:
-        reached = sorted(self.spec.reachable([*entry_points(op), *SETUP]))
+        can_fault = "_LastFault" in self.spec.reachable(entry_points(op))
+        reached = sorted(self.spec.reachable([*entry_points(op), *SETUP, *(TRAP_NEEDS if can_fault else ())]))
         return hashlib.sha256(" ".join(map(self.spec.fingerprint, reached)).encode()).hexdigest()
 
     def call(

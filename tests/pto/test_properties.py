@@ -33,7 +33,9 @@ def refutation(name):
 
 def test_every_way_of_checking_has_a_bug_to_find():
     tested = {named(bug.property).check for bug in BUGS.values()}
-    assert [prop.name for prop in pto.SUITE.properties if prop.check not in tested] == []
+    # The hand-written model has no trap context, so tests/spec/test_traps.py breaks a spec instead.
+    untested = [prop.name for prop in pto.SUITE.properties if prop.check not in tested]
+    assert untested == ["TPREFETCH-trap-entry"]
 
 
 @pytest.mark.parametrize("name", BUGS)

@@ -1,0 +1,52 @@
+"""What a fault writes. `fault-atomicity` lets these writes pass, and only a spec's own ASL has them."""
+
+from collections.abc import Iterator
+
+from concrete.pto.vocabulary import Fault
+from properties.claims import Claim, same
+from properties.pto.domain import Operands
+from properties.pto.suite import SUITE
+from properties.pto.transition import Transition, View
+from symbolic import bits, ops, values
+from symbolic.choices import Choices
+from symbolic.pto.binding import TRAP_NEEDS
+from symbolic.run import Run
+from symbolic.terms import Value
+
+_ALIGNMENT_TRAP, _PAGE_TRAP = 34, 35
+
+
+# The memory ops share their trap, so the one with the simplest operands stands for all.
+@SUITE.property("trap-entry", "TPREFETCH", domain=Operands(spec_only=True, needs=TRAP_NEEDS))
+def trap_entry(t: Transition) -> Iterator[Claim]:
+    """A fault is described to the handling ring, which starts at its vector and can return to the op."""
+    if t.faulted is False:
+        return
+    after, run = t.after, Run(t.prover, Choices())
+    handling = {"target": after.ring, "fault_address": after.fault_address}
+
+    def told(register: str) -> Value:
+        return values.get(after.trap[f"_ACRTrap{register}"], after.ring)
+
+    number = ops.ite(ops.eq(after.fault, Fault.DataAlignment), _ALIGNMENT_TRAP, _PAGE_TRAP)
+    described = [
+        ops.eq(bits.uint(told("Number")), number),
+        ops.eq(bits.uint(told("Cause")), 0),
+        ops.eq(told("Argument0"), after.fault_address),
+        told("ArgumentValid"),
+        ops.not_(told("Asynchronous")),
+    ]
+    yield Claim("the trap registers describe the fault", ops.and_(*described), t.faulted)
+    vector = t.model.call(run, t.before.state, "TrapVectorEntry", handling)[0]
+    yield same("control passes to the ring's vector", after.trap["_PC"], vector, given=t.faulted)
+
+    recovered, state = t.model.call(run, after.state, "RecoverTrapContext", handling)
+    resumed, pc = View(t.model, state, {}, t.prover), t.before.trap["_PC"]
+    pairs = [(resumed.trap["_PC"], pc), (resumed.ring, t.before.ring), (resumed.other, t.before.other)]
+    restored = ops.and_(*(ops.not_(t.differ(*pair)) for pair in pairs))
+    # The spec refuses to return to an odd address, or into the body of a bundle that has not begun.
+    bundle, before = t.model.call(run, t.before.state, "ReadBPC", {})[0], t.before.state
+    even = ops.not_(ops.or_(bits.bit(pc, 0), bits.bit(bundle, 0)))
+    begun = ops.implies(before["_BundleBodyActive"], before["_BundleActive"])
+    holds = [ops.not_(run.failed), recovered, ops.implies(recovered, restored)]
+    yield Claim("a return from the trap restores the state", holds, ops.and_(t.faulted, even, begun))

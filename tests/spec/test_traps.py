@@ -1,0 +1,65 @@
+"""`trap-entry`, on the example spec with a trap handler added."""
+
+from dataclasses import replace
+
+import pytest
+
+from properties import pto
+from tests.pto.support import named, narrowed
+from tests.spec.example import SOLVER, SPEC, declaring, edited
+from tileproof import engine
+
+TRAPPING = edited(
+    declaring("""
+        var _PC, _BundlePC, _Vector: Word;
+        var _BundleActive, _BundleBodyActive: boolean;
+        var _ACRTrapAsynchronous, _ACRTrapArgumentValid: array [[2]] of boolean;
+        var _ACRTrapNumber, _ACRTrapCause, _ACRTrapArgument0: array [[2]] of Word;
+        type Saved of record { pc: Word, ring: integer {0..15}, active: boolean };
+        var _TrapContexts: array [[2]] of Saved;
+        func ReadBPC() => Word begin return _BundlePC; end;
+        func TrapVectorEntry(target: integer) => Word begin return _Vector + 4 * target; end;
+        func RecoverTrapContext(target: integer) => boolean
+        begin
+            let saved = _TrapContexts[[target]];
+            _PC = saved.pc; _CurrentACR = saved.ring; _BundleActive = saved.active;
+            return TRUE;
+        end;"""),
+    (
+        "    if _CurrentACR > 1 then _CurrentACR = 1; end;",
+        """let handler = if _CurrentACR > 0 then 1 else 0;
+        _TrapContexts[[handler]] = Saved { pc = _PC, ring = _CurrentACR, active = _BundleActive };
+        _ACRTrapNumber[[handler]] = Zeros{64} + (if fault == Fault_DataPage then 35 else 34);
+        _ACRTrapCause[[handler]] = Zeros{64};
+        _ACRTrapArgument0[[handler]] = address;
+        _ACRTrapArgumentValid[[handler]] = TRUE;
+        _ACRTrapAsynchronous[[handler]] = FALSE;
+        _CurrentACR = handler;
+        _PC = TrapVectorEntry(handler);""",
+    ),
+)
+# The example spec has no TPREFETCH.
+PROPERTY = narrowed(replace(named("TPREFETCH-trap-entry"), op="MGATHER"))
+
+
+def check(*edits):
+    [result] = engine.check(PROPERTY, pto.models(edited(*edits, spec=TRAPPING)), SOLVER)
+    return result.verdict, result.reason
+
+
+def test_it_applies_only_to_a_spec_with_a_trap_handler():
+    applies = [PROPERTY.domain.applies("MGATHER", pto.models(spec)) for spec in (None, SPEC, TRAPPING)]
+    assert applies == [False, False, True]
+    assert check() == ("proved", None)
+
+
+@pytest.mark.parametrize(
+    ("edit", "claim"),
+    [
+        (("then 35 else 34", "then 34 else 35"), "the trap registers describe the fault"),
+        (("_PC = TrapVectorEntry(handler)", "_PC = _Vector"), "control passes to the ring's vector"),
+        (("active = _BundleActive }", "active = TRUE }"), "a return from the trap restores the state"),
+    ],
+)
+def test_a_broken_trap_is_refuted(edit, claim):
+    assert check(edit) == ("refuted", claim)
