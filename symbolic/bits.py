@@ -102,7 +102,7 @@ def extract(a: Word, offset: Int, width: int) -> Word:
 
 @cache
 def _extract(a: Word, offset: Int, width: int) -> Word:
-    if (folded := tabulate(lambda x, at: extract(x, at, width), [a, offset], type(a) is Bits)) is not None:
+    if (folded := tabulate(extract, [a, offset, width], type(a) is Bits)) is not None:
         return folded
     first, last = interval(offset)
     match a.op if type(a) is Term else None:
@@ -203,7 +203,7 @@ def of_int(number: Int, width: int) -> Word:
     """The low `width` bits of an integer in two's complement."""
     if type(number) is not Term or width == 0:
         return const(width, number if width else 0)
-    if (folded := tabulate(lambda n: const(width, n), [number])) is not None:
+    if (folded := tabulate(const, [width, number])) is not None:
         return folded
     if number.op == "uint":
         word = number.args[0]

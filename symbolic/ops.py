@@ -271,7 +271,7 @@ def _divide(op: str, a: Int, b: Int) -> Int:
     b = narrow(b, 1, max(interval(b)[1], 1))
     if type(a) is not Term and type(b) is not Term:
         return a // b if op == "div" else a % b
-    if (folded := tabulate(lambda x, y: _divide(op, x, y), [a, b])) is not None:
+    if (folded := tabulate(_divide, [op, a, b])) is not None:
         return folded
     if _is_product_of_tables(b):
         first, second = b.args
@@ -306,7 +306,7 @@ def narrow(a: Int, lo: int, hi: int) -> Int:
         return a
     if most <= lo or least >= hi or lo == hi:
         return lo if most <= lo else hi
-    if (folded := tabulate(lambda x: narrow(x, lo, hi), [a])) is not None:
+    if (folded := tabulate(narrow, [a, lo, hi])) is not None:
         return folded
     lo, hi = max(lo, least), min(hi, most)
     return node("narrow", (a, lo, hi), INT, lo, hi)

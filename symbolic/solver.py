@@ -29,11 +29,17 @@ class Answer:
     reason: str = ""
 
 
+def _preferred() -> tuple[str, ...]:
+    """Bitwuzla is the faster on this suite; docs/performance.md has the figures."""
+    chosen = os.environ.get("TILEPROOF_SOLVER", "").strip().casefold()
+    return (chosen or ("bitwuzla" if util.find_spec("bitwuzla") else "z3"),)
+
+
 @dataclass(frozen=True)
 class Solver:
     """With two names, both solvers are asked, and an answer counts only if they agree."""
 
-    names: tuple[str, ...] = ("z3",)
+    names: tuple[str, ...] = field(default_factory=_preferred)
     seconds: float = 60
     export: Path | None = None
 

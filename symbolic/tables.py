@@ -5,6 +5,7 @@ constant when the entries agree. A `case` over 25 data types costs the solver ne
 """
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from symbolic.terms import BUILD, INT, Int, Term, Value, builds, is_op, node, sort_of
 
@@ -44,6 +45,18 @@ def tabulate(function: Callable[..., Value], args: Sequence[Value], small_keys: 
 
     With `small_keys`, an integer of small range may become a key itself.
     """
+    for argument in args:
+        if type(argument) is Term and argument.op != "table" and not (small_keys and _is_small(argument)):
+            return None
+    return _tabulated(function, *args)
+
+
+def _is_small(term: Term) -> bool:
+    return term.sort is INT and term.hi - term.lo < MOST_ENTRIES
+
+
+@lru_cache(maxsize=1 << 16, typed=True)
+def _tabulated(function: Callable[..., Value], *args: Value) -> Value:
     shape: tuple[Term, int, int] | None = None
     columns: list[Sequence[Value] | None] = []
     for argument in args:
@@ -52,10 +65,8 @@ def tabulate(function: Callable[..., Value], args: Sequence[Value], small_keys: 
             continue
         if argument.op == "table":
             key, base, values = argument.args[0], argument.args[1], argument.args[2:]
-        elif small_keys and argument.sort is INT and argument.hi - argument.lo < MOST_ENTRIES:
-            key, base, values = argument, argument.lo, tuple(range(argument.lo, argument.hi + 1))
         else:
-            return None
+            key, base, values = argument, argument.lo, tuple(range(argument.lo, argument.hi + 1))
         if shape is not None and (shape[0] is not key or shape[1:] != (base, len(values))):
             return None
         shape = (key, base, len(values))

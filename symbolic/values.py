@@ -175,6 +175,8 @@ def same_constants(a: Value, b: Value) -> bool:
     if isinstance(a, tuple | list):
         return all(map(same_constants, a, b))
     if type(a) is Array:
+        if same_constants(a.default, b.default):  # then only the cells that were written need a look
+            b = Array(b.length, a.default, b.chunks)
         return all(same_constants(a.get(index), b.get(index)) for index in a.differences(b))
     return bool(a == b)
 

@@ -10,6 +10,8 @@ settings.register_profile(
 )
 settings.register_profile("thorough", settings.get_profile("quick"), max_examples=2000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+# Tests pin minimal counterexamples, so they use the solver that every install has.
+os.environ.setdefault("TILEPROOF_SOLVER", "z3")
 
 
 @pytest.fixture(scope="session")

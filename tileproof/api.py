@@ -137,7 +137,8 @@ def _checked(function: Check, name: str) -> Check:
         for claim in claims if isinstance(claims, Iterable) else [claims]:
             if not isinstance(claim, Claim) or not isinstance(claim.says, str):
                 raise InputError(f'{name} must yield claims, as in `yield Claim("what it says", condition)`')
-            if not claim.parts or not all(map(_is_condition, [claim.given, *claim.parts])):
+            parts = claim.holds if isinstance(claim.holds, Sequence) else [claim.holds]
+            if not parts or not all(map(_is_condition, [claim.given, *parts])):
                 raise InputError(
                     f"{name}: in the claim {claim.says!r}, `holds` and `given` must be conditions,"
                     " such as comparisons or results of and_(), or_() and not_()"
