@@ -22,6 +22,7 @@ COMMANDS = {
     "generate": "have the solver make cases for an op",
     "asl": "run ASL tests against a spec",
     "signoff": "say what a change to a spec does to each op",
+    "mutate": "edit a spec's ASL mechanically, and see whether the properties notice",
     "fli": "find a value among RISC-V's FLI constants",
     "merge": "join the reports of `prove --shard`",
 }

@@ -61,6 +61,11 @@ def check(prop: Property, models: Models, solver: Solver) -> list[Result]:
     return [*results, rest]
 
 
+def check_outside_defects(prop: Property, models: Models, solver: Solver) -> Result:
+    """The one result for the inputs outside all known defects, whether or not they are there."""
+    return _Check(prop, models, solver, _Region(None, prop.defects)).run()
+
+
 def refuted_claim(prop: Property, scenario: Scenario, says: str | None = None) -> Claim | None:
     """In a replay, the first claim that does not hold."""
     claims = (claim for claim in prop.check(scenario) if says in (None, claim.says))

@@ -1,11 +1,12 @@
-"""Hypothesis strategies for PTO cases. Every case can be loaded; about half are legal.
+"""Random PTO cases. Every case can be loaded; about half are legal.
 
 A case is built legal and then spoilt in up to two ways, so that it misses legality narrowly if at all.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
-
-from hypothesis import strategies as st
+from random import Random
+from typing import Any
 
 from concrete.pto import shapes
 from concrete.pto.case import Case, TileCase
@@ -18,17 +19,13 @@ GENERIC = [Layout.RowMajor, Layout.ColumnMajor, Layout.ZN, Layout.NZ]
 CUBE_TYPES = [dtype for dtype in DataType if BITS[dtype] < 64 and dtype != DataType.HiF4X2]
 TRANSFER_TYPES = [dtype for dtype in DataType if dtype not in FOUR_BIT]
 
-
-@st.composite
-def cases(draw, op, bypass=False):
-    """Cases for `op`. With `bypass`, some of them skip its legality check."""
-    # Hypothesis's own draws favour small and repeated values, which leaves most of a tile's bits untested.
-    rng = draw(st.randoms(use_true_random=True))
-    return random_case(rng, op, bypass)
+Region = tuple[int, int]
+Draw = Callable[[], int] | None
+Operands = dict[str, Any]
 
 
-def random_case(rng, op, bypass=False):
-    """The same cases from a `random.Random`, for tests that want many of them quickly."""
+def random_case(rng: Random, op: str, bypass: bool = False) -> Case:
+    """With `bypass`, half of the cases skip the legality check."""
     operands = _BUILDERS[op](rng, op)
     roles = [name for name, kind in OPS[op].items() if kind == Operand.TILE]
     numbers = dict(zip(roles, rng.sample(range(64), len(roles)), strict=True))
@@ -64,56 +61,56 @@ def random_case(rng, op, bypass=False):
 # Tiles.
 
 
-def _word(rng, dtype):
+def _word(rng: Random, dtype: DataType) -> int:
     """Mostly a value of the type; sometimes a raw word with bits set above it."""
     return rng.getrandbits(64 if rng.random() < 0.2 else BITS[dtype])
 
 
-def _tile(rng, dtype, layout, valid, value=None):
+def _tile(rng: Random, dtype: DataType, layout: Layout, valid: Region, value: Draw = None) -> TileCase:
     """A small tile that holds `valid`, with its elements from `value()`."""
     rows, columns = valid
+    stored: int | None = None
     if layout in shapes.CUBE_LAYOUTS:
         cell_rows, cell_columns = shapes.cell_shape(layout, dtype)
         capacity = 128 * (-(-rows // cell_rows) * -(-columns // cell_columns) + rng.randrange(2))
-        columns = None
     else:
         if layout in (Layout.ZN, Layout.NZ):
             rows, columns = -(-rows // 16) * 16, max(columns, shapes.fractal_columns(dtype))
-        columns = 1 << (max(columns, 1) - 1).bit_length() + (rng.random() < 0.15)
+        stored = columns = 1 << (max(columns, 1) - 1).bit_length() + (rng.random() < 0.15)
         unit = max(128, columns * BITS[dtype] // 8 * (16 if layout in (Layout.ZN, Layout.NZ) else 1))
         capacity = unit * (-(-max(rows, 1) * columns * BITS[dtype] // (8 * unit)) + (rng.random() < 0.15))
-    return TileCase(capacity, valid, dtype, layout, columns=columns, values=_values(valid, value))
+    return TileCase(capacity, valid, dtype, layout, columns=stored, values=_values(valid, value))
 
 
-def _source(rng, dtype, layout, valid):
+def _source(rng: Random, dtype: DataType, layout: Layout, valid: Region) -> TileCase:
     return _tile(rng, dtype, layout, valid, lambda: _word(rng, dtype))
 
 
-def _mask(rng, valid):
+def _mask(rng: Random, valid: Region) -> TileCase:
     rows, columns = (max(1, extent + rng.randrange(3)) for extent in valid)
     values = _values(valid, lambda: int(rng.random() < 0.7))
     capacity = -(-rows * columns // 128) * 128
     return TileCase(capacity, valid, predicate=True, rows=rows, columns=columns, values=values)
 
 
-def _values(valid, value):
-    return value and tuple(tuple(value() for _ in range(valid[1])) for _ in range(valid[0]))
+def _values(valid: Region, value: Draw) -> tuple[tuple[int, ...], ...] | None:
+    return tuple(tuple(value() for _ in range(valid[1])) for _ in range(valid[0])) if value else None
 
 
-def _region(rng):
+def _region(rng: Random) -> Region:
     """Small, but now and then tall or wide enough to cross a fractal or a carrier."""
     tall, wide = (rng.randint(17, 18), 1), (1, rng.randint(9, 18))
     return rng.choice([(rng.randint(1, 3), rng.randint(1, 4))] * 8 + [tall, wide])
 
 
-def _layout(rng):
+def _layout(rng: Random) -> Layout:
     return rng.choice(GENERIC + GENERIC[:2])
 
 
 # Legal operands, by role.
 
 
-def _rearrangement(rng, op):
+def _rearrangement(rng: Random, op: str) -> Operands:
     dtype, small = rng.choice(list(DataType)), _region(rng)
     if op == "TCONCAT":
         right = small[0], rng.randint(1, 3)
@@ -124,7 +121,7 @@ def _rearrangement(rng, op):
         }
     slack = rng.randrange(3), rng.randrange(3)
     large = _source(rng, dtype, _layout(rng), (small[0] + slack[0], small[1] + slack[1]))
-    offsets = {"row_offset": rng.randint(0, slack[0]), "column_offset": rng.randint(0, slack[1])}
+    offsets: Operands = {"row_offset": rng.randint(0, slack[0]), "column_offset": rng.randint(0, slack[1])}
     if op == "TEXTRACT":
         return offsets | {"destination": _tile(rng, dtype, _layout(rng), small), "source": large}
     return offsets | {
@@ -134,13 +131,15 @@ def _rearrangement(rng, op):
     }
 
 
-def _cell(rng, op):
+def _cell(rng: Random, op: str) -> Operands:
     layout, span = rng.choice([(Layout.CUBE_M16, 8), (Layout.CUBE_M32, 4)])
     dtype = DataType.U32 if "PACK" in op else rng.choice(CUBE_TYPES)
     rows = rng.choice([1, 2, 3, 5, 128 // span])
     valid = rows, rng.randint(1, (2 if rows > 5 else 3) * span * 8 // BITS[dtype])
     size = (valid[1] * BITS[dtype] + 7) // 8
-    operands = {role: _source(rng, dtype, layout, valid) for role in OPS[op] if role.startswith("source")}
+    operands: Operands = {
+        role: _source(rng, dtype, layout, valid) for role in OPS[op] if role.startswith("source")
+    }
     operands["destination"] = _tile(rng, dtype, layout, valid)
     first = rng.randint(1, 3)
     if op == "TPERMUTE":
@@ -165,17 +164,17 @@ def _cell(rng, op):
     return operands
 
 
-def _base(rng):
+def _base(rng: Random) -> int:
     return rng.choice([0x400] * 12 + [0, 0xBF8, 0xFF8, WORD - 7])
 
 
-def _transfer(rng, op):
+def _transfer(rng: Random, op: str) -> Operands:
     dtype, index_type = rng.choice(TRANSFER_TYPES), rng.choice(sorted(INTEGER))
     valid = _region(rng) if rng.random() < 0.85 else (5, 5)
     layout = Layout.RowMajor if "MASK" in op else _layout(rng)
     spread = rng.choice([1, 3, 12])  # a narrow one makes lanes collide
 
-    def index():
+    def index() -> int:
         step = rng.randrange(-spread + 1 if index_type in SIGNED else 0, spread)
         if rng.random() < 0.02:
             return _word(rng, index_type)
@@ -191,7 +190,7 @@ def _transfer(rng, op):
     }
 
 
-def _prefetch(rng, op):
+def _prefetch(rng: Random, op: str) -> Operands:
     base = _base(rng)
     return {
         "base_addresses": tuple((base + 8 * rng.randrange(8)) & WORD for _ in range(4)),
@@ -214,7 +213,7 @@ _BUILDERS = {
 # Ways to disturb a tile or a case.
 
 
-def _dirty(rng, tile):
+def _dirty(rng: Random, tile: TileCase) -> TileCase:
     """Stale payload words, and written elements inside and outside the valid region."""
     physical = allocate(State(), 0, tile)
     places = [(rng.randrange(physical.rows), rng.randrange(physical.columns)) for _ in range(3)]
@@ -225,21 +224,21 @@ def _dirty(rng, tile):
     )
 
 
-def _set_element(rng, tile):
-    at = tuple(rng.randrange(max(1, extent)) for extent in tile.valid)
+def _set_element(rng: Random, tile: TileCase) -> TileCase:
+    at = rng.randrange(max(1, tile.valid[0])), rng.randrange(max(1, tile.valid[1]))
     value = rng.choice([None, None, 0, 1] if tile.predicate else [None, None, 7, 8, 16, 0x100, WORD])
     return replace(tile, elements=tile.elements | {at: value})
 
 
-def _resize(rng, tile):
-    valid = list(tile.valid)
-    axis = rng.randrange(2)
-    valid[axis] = max(0, valid[axis] + rng.choice([-1, 1]))
+def _resize(rng: Random, tile: TileCase) -> TileCase:
+    extents, axis = list(tile.valid), rng.randrange(2)
+    extents[axis] = max(0, extents[axis] + rng.choice([-1, 1]))
+    valid = extents[0], extents[1]
     values = _values(valid, lambda: rng.randrange(2))
-    return replace(tile, valid=tuple(valid), values=values, elements={})
+    return replace(tile, valid=valid, values=values, elements={})
 
 
-def _retype(rng, tile):
+def _retype(rng: Random, tile: TileCase) -> TileCase:
     """Another type or layout, or a numeric tile in place of a mask."""
     dtype, layout = rng.choice(
         [(rng.choice(list(DataType)), tile.layout), (tile.dtype, rng.choice(list(Layout)))]
@@ -251,17 +250,20 @@ def _retype(rng, tile):
     return replace(_tile(rng, dtype, layout, tile.valid), values=values)
 
 
-def _to_predicate(rng, tile):
+def _to_predicate(rng: Random, tile: TileCase) -> TileCase:
     return _mask(rng, tile.valid)
 
 
-def _change_tile(case, number, change, rng):
+def _change_tile(
+    case: Case, number: int, change: Callable[[Random, TileCase], TileCase], rng: Random
+) -> Case:
     return replace(case, tiles=case.tiles | {number: change(rng, case.tiles[number])})
 
 
-def _spoil(rng, case):
+def _spoil(rng: Random, case: Case) -> Case:
     name = rng.choice(list(case.args))
-    kind, value = OPS[case.op][name], case.args[name]
+    kind = OPS[case.op][name]
+    value: Any = case.args[name]
     if kind == Operand.TILE:
         if value in case.tiles and rng.random() < 0.7:
             change = rng.choice([_set_element, _set_element, _resize, _retype, _retype, _to_predicate])
@@ -277,7 +279,7 @@ def _spoil(rng, case):
     return replace(case, args=case.args | {name: value})
 
 
-def _if_loadable(case, otherwise):
+def _if_loadable(case: Case, otherwise: Case) -> Case:
     try:
         load(case)
     except SpecError:

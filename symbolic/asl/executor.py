@@ -103,6 +103,10 @@ class Executor:
         """The overloads that the spec declares, or none."""
         return [routine.signature for routine in self._declared(name)]
 
+    def reached(self) -> set[Site]:
+        """The statements that any run has come to."""
+        return set(self._program.reached)
+
     def initial(self, name: str) -> Value:
         """The value of a constant or a `config`, or the first value of a global."""
         self._start()

@@ -18,7 +18,7 @@ MAX_NESTING = 200
 """The deepest nesting of brackets, statements and operators in one declaration."""
 
 _LEVELS = ("|| && ==> <=>", "== !=", "< <= > >=", "+ - OR XOR AND :: ++", "* / DIV DIVRM MOD << >>", "^")
-_PRECEDENCE = {operator: level for level, row in enumerate(_LEVELS) for operator in row.split()}
+PRECEDENCE = {operator: level for level, row in enumerate(_LEVELS) for operator in row.split()}
 _ASSOCIATIVE = frozenset(["||", "&&", "<=>", "+", "OR", "XOR", "AND", "::", "++", "*"])
 _LITERAL = re.compile(
     r"""\d[\d_]*(\.\d[\d_]*)?|0x[\da-fA-F][\da-fA-F_]*|'[01 ]*'|"([^"\\]|\\[nt"\\])*+"|TRUE|FALSE""", re.ASCII
@@ -87,7 +87,7 @@ class _Builder:
 
         def close(above: int) -> Node:
             closed = operand
-            while open_runs and _PRECEDENCE[open_runs[-1][1]] > above:
+            while open_runs and PRECEDENCE[open_runs[-1][1]] > above:
                 closed = Node("binary", [*open_runs.pop(), closed])
             return closed
 
@@ -95,8 +95,8 @@ class _Builder:
             if type(item) is Node:  # `as` binds loosest: it takes everything to its left.
                 operand = Node("conversion", [close(-1), *item.children])
                 continue
-            operand = close(_PRECEDENCE[item])
-            if open_runs and _PRECEDENCE[previous := open_runs[-1][1]] == _PRECEDENCE[item]:
+            operand = close(PRECEDENCE[item])
+            if open_runs and PRECEDENCE[previous := open_runs[-1][1]] == PRECEDENCE[item]:
                 if previous != item or item not in _ASSOCIATIVE:
                     raise _RejectedError(f"`{previous}` followed by `{item}` needs parentheses", item.line)
                 open_runs[-1] += [operand, item]
@@ -106,20 +106,17 @@ class _Builder:
         return close(-1)
 
 
+def build_parser(**options: Any) -> Lark:
+    grammar = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
+    return Lark(grammar, parser="lalr", lexer="basic", start=["declaration", "header"], cache=True, **options)
+
+
 @functools.cache
 def _grammar() -> tuple[Lark, dict[str, str]]:
     """The parser, and the terminal's name for each fixed spelling."""
-    lark = Lark(
-        Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8"),
-        parser="lalr",
-        lexer="basic",
-        start=["declaration", "header"],
-        tree_class=Node,
-        transformer=_Builder(),
-        cache=True,
-    )
+    lark = build_parser(tree_class=Node, transformer=_Builder())
     terminals = {terminal.pattern.value: terminal.name for terminal in lark.terminals}
-    return lark, dict.fromkeys(_PRECEDENCE, "OPERATOR") | terminals
+    return lark, dict.fromkeys(PRECEDENCE, "OPERATOR") | terminals
 
 
 def _classify(text: str, line: int) -> str:
@@ -134,8 +131,8 @@ def _classify(text: str, line: int) -> str:
     raise _RejectedError(f"cannot read {text[:40]!a}", line)
 
 
-def _tokens(text: str, line: int, terminals: dict[str, str]) -> Iterator[Token]:
-    kinds = dict(terminals)
+def tokens(text: str, line: int) -> Iterator[Token]:
+    kinds = dict(_grammar()[1])
     brackets: list[str] = []
     half_closed = False
     for word in TOKEN.findall(text):
@@ -171,7 +168,7 @@ def parse(text: str, file: str, line: int, start: str = "declaration") -> Node:
     feed: Callable[..., Node] = lark.parse_interactive(start=start).feed_token
     token = _token("$END", "", line)
     try:
-        for token in _tokens(text, line, terminals):
+        for token in tokens(text, line):
             feed(token)
         tree = feed(_token("$END", "", token.line))
     except UnexpectedToken as error:

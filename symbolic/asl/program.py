@@ -27,6 +27,7 @@ class Program:
         """`base` answers for the names that it declares."""
         self.spec, self._base = spec, base
         self.arbitrary_initialiser: Site | None = None
+        self.reached: set[Site] = set()  # the statements that have been compiled, and so have run
         self._types: dict[str, Type] = {}
         self._storage: dict[str, tuple[Type, Code]] = {}
         self._initial: dict[str, Value] = {}

@@ -27,6 +27,7 @@ def block(scope: Scope, node: Node | None) -> Code:
     def stub(position: int) -> Code:
         def first_time(m: Machine) -> Any:
             here = scopes[position]
+            here.program.reached.add(here.site(nodes[position]))
             try:
                 result = STATEMENTS[nodes[position].kind](here, nodes[position])
             except SpecError as error:  # in a constant, a type or an initialiser that the statement names

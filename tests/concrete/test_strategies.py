@@ -7,9 +7,10 @@ from random import Random
 import pytest
 from hypothesis import find
 
+from concrete.pto.random_cases import random_case
 from concrete.pto.results import run
 from concrete.pto.vocabulary import OPS, DataType, Layout, Operand
-from tests.strategies import cases, random_case
+from tests.strategies import cases
 
 MEMORY_OPS = [op for op in OPS if op.startswith("M") or op == "TPREFETCH"]
 

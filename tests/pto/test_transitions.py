@@ -7,6 +7,7 @@ from itertools import islice, product
 import pytest
 
 from concrete.pto.races import choices_for_order
+from concrete.pto.random_cases import random_case
 from concrete.pto.vocabulary import OPS, Outcome
 from properties import pto
 from properties.pto.execution import ambient_of, replay
@@ -19,7 +20,6 @@ from symbolic.evaluate import Evaluation
 from symbolic.pto.model import DESCRIPTOR
 from symbolic.solver import Solver
 from symbolic.terms import BOOL, INT, is_op, substitute, variable
-from tests.strategies import random_case
 
 MODELS = pto.models()
 ROW, COLUMN = (variable(name, INT, 0, 65535) for name in ("looked at row", "looked at column"))

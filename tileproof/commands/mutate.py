@@ -1,0 +1,72 @@
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich.console import Console, Group
+
+from concrete.errors import InputError
+from concrete.pto.vocabulary import OPS
+from symbolic.asl.spec import Spec
+from symbolic.pto.binding import Binding
+from tileproof import systems
+from tileproof.commands import options
+from tileproof.mutation.record import EQUIVALENT, KILLED, OPEN, STATUSES, SURVIVED, Mutant
+from tileproof.mutation.run import Settings, mutate
+from tileproof.proving import make_solver
+from tileproof.reports import terminal
+from tileproof.results import exit_status
+
+_PER_OP = 10
+_TONES = {KILLED: "good", EQUIVALENT: "good", SURVIVED: "bad", OPEN: "open"}
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("ops", nargs="*", metavar="OP", help="a PTO op (default: all that the spec has)")
+    options.add_spec(parser)
+    parser.add_argument(
+        "--count", type=options.positive, metavar="N", help=f"mutants in all (default: {_PER_OP} for each op)"
+    )
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="picks the sample (default: 0)")
+    parser.add_argument(
+        "--mutant-timeout", type=options.positive, default=600, metavar="SECONDS", help="(default: 600)"
+    )
+    options.add_solver(parser)
+    options.add_jobs(parser)
+    options.add_json(parser)
+
+
+def main(args: Namespace) -> int:
+    options.keep_inputs(args.json, [args.spec])
+    asked = list(dict.fromkeys(systems.resolve(name, OPS, "op") for name in args.ops))
+    if args.spec is None and not Path("asl").is_dir():
+        raise InputError("there is no ASL to edit; give --spec, or run this in a checkout that has asl/")
+    spec, solver = Spec.load(args.spec or "."), make_solver(args.solver, args.timeout, args.smt2)
+    present = list(filter(Binding(spec).has, asked or OPS))
+    absent = [op for op in asked or OPS if op not in present]
+    settings = Settings(
+        solver, args.count or _PER_OP * len(present), args.seed, args.mutant_timeout, args.jobs
+    )
+    mutants = mutate(spec, present, settings) if present else []
+    options.write_json(
+        args.json, {"seed": args.seed, "absent": absent, "mutants": [m.to_json() for m in mutants]}
+    )
+    _show(mutants, absent)
+    return exit_status(STATUSES[mutant.status] for mutant in mutants)
+
+
+def _show(mutants: Sequence[Mutant], absent: Sequence[str]) -> None:
+    rows = []
+    for mutant in mutants:
+        place = "{file}:{line} ".format(**mutant.where) if mutant.where else ""
+        why = f"by {mutant.killed_by}" if mutant.killed_by else mutant.reason or ""
+        status = terminal.text(mutant.status, terminal.STYLES[_TONES[mutant.status]])
+        rows.append(
+            [terminal.text(mutant.op), status, terminal.text(why), terminal.text(place + mutant.edit)]
+        )
+    counts = Counter(mutant.status for mutant in mutants)
+    lines = [f"Absent from the spec: {', '.join(absent)}"] if absent else []
+    lines += [f"{len(mutants)} mutants: " + ", ".join(f"{counts[status]} {status}" for status in STATUSES)]
+    if killable := len(mutants) - counts[EQUIVALENT]:
+        lines += [f"Killed: {100 * counts[KILLED] / killable:.1f}% of those not proved equivalent"]
+    Console().print(Group(terminal.columns(rows), *map(terminal.text, lines)))

@@ -1,0 +1,1 @@
+"""Mutation testing: would the properties notice a wrong edit to the ASL?"""

@@ -1,0 +1,174 @@
+"""Whether the properties notice one mutant.
+
+A kill takes a case outside the property's known defects that refutes a claim on the mutant and not on the
+original. Replays find most such cases in a moment, so the solver comes second.
+"""
+
+import copy
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+from random import Random
+from typing import Any, NamedTuple
+
+from concrete.pto.case import Case
+from concrete.pto.casefile import parse_case, to_json
+from properties import pto
+from properties.claims import Property
+from properties.picks import Picks
+from properties.pto.pairs import Pair
+from properties.pto.suite import MEMORY_OPS
+from properties.pto.transition import Transition
+from properties.scenario import CaseData
+from symbolic import values
+from symbolic.asl.spec import Spec
+from symbolic.pto.binding import SETUP, entry_points
+from symbolic.pto.revisions import ALLOCATORS
+from symbolic.solver import Solver
+from tileproof import engine, systems
+from tileproof.mutation.record import EQUIVALENT, KILLED, OPEN, SURVIVED
+from tileproof.mutation.sampling import run_if_loadable, trial_runs
+from tileproof.results import PROVED, REFUTED, UNKNOWN, UNSUPPORTED
+from tileproof.signoff import verdicts
+
+_STORAGE, _TRAP_PROPERTY = "STORAGE", "trap-entry"
+_MOST_EXAMINED_CASES, _PICKS_PER_CASE = 24, 24
+
+
+class Finding(NamedTuple):
+    status: str
+    reason: str | None = None
+    killed_by: str | None = None
+    counterexample: CaseData | None = None
+
+
+class Original:
+    """An op of the unedited spec, with what all of its mutants are held against."""
+
+    def __init__(self, spec: Spec, op: str, solver: Solver) -> None:
+        self.spec, self.op, self.solver, self.models = spec, op, solver, pto.models(spec)
+        wanted = [
+            prop
+            for prop in systems.properties_of(systems.PTO)
+            if prop.op in (op, _STORAGE) or (prop.id == _TRAP_PROPERTY and op in MEMORY_OPS)
+        ]
+        self.properties = [
+            prop for prop in wanted if prop.id != "models-agree" and prop.domain.applies(prop.op, self.models)
+        ]
+        replayed = dict.fromkeys(prop.op for prop in self.properties if prop.op != _STORAGE)
+        self.runs = {each: trial_runs(self.models.symbolic, each) for each in replayed}
+
+
+class _Drawn(dict[str, int]):
+    """Picks that are drawn as a property asks for them: small numbers, or one of some addresses."""
+
+    def __init__(self, rng: Random, addresses: Sequence[int]) -> None:
+        self._rng, self._addresses = rng, addresses
+
+    def get(self, name: str, _: Any = None, /) -> Any:
+        if name not in self:
+            options = self._addresses if name == "address" else range(self._rng.choice([1, 2, 2, 4, 8, 32]))
+            self[name] = self._rng.choice(options)
+        return self[name]
+
+
+class Trial:
+    def __init__(self, original: Original, mutated: Spec) -> None:
+        self._original, self._op, self._solver = original, original.op, original.solver
+        self._pair, self._models = Pair(original.spec, mutated), pto.models(mutated)
+
+    def replay(self) -> Finding:
+        """Look among the trial runs. A mutant that differs on one and is not killed survives so far."""
+        found = Finding(OPEN)
+        for op, runs in self._original.runs.items():
+            props = [prop for prop in self._replayable if prop.op == op]
+            if op != self._op and not self._pair.changed_for(op):
+                continue
+            for case, old, new in islice(self._differing(runs), _MOST_EXAMINED_CASES):
+                if kill := self._examine(props, case, old, new):
+                    return kill
+                if op == self._op and found.status == OPEN:
+                    found = Finding(SURVIVED, "it differs on a random case", None, to_json(case))
+        return found
+
+    def compare(self) -> Finding:
+        # A comparison takes only the tiles that both can allocate, so it misses an edit to those rules.
+        if self._pair.changed_under(ALLOCATORS):
+            rules = self._prove([prop for prop in self._original.properties if prop.id == "allocation"])
+            if rules.status != SURVIVED:
+                return rules
+        verdict = verdicts.compare(self._pair, self._op, self._solver)
+        if (verdict.verdict, verdict.scope) == (EQUIVALENT, "all-shapes"):
+            return Finding(EQUIVALENT)
+        if verdict.verdict in (EQUIVALENT, UNKNOWN, UNSUPPORTED):
+            return Finding(OPEN, verdict.reason or f"equivalent only within bounds: {verdict.bounds[0]}")
+        props = [prop for prop in self._replayable if prop.op == self._op]
+        for case in (parse_case(finding.witness, "witness") for finding in verdict.findings):
+            old, new = (run_if_loadable(case, m.concrete) for m in (self._original.models, self._models))
+            if old and new and (kill := self._examine(props, case, old, new)):
+                return kill
+        return Finding(SURVIVED, f"changed: {', '.join(verdict.changes)}", None, verdict.findings[0].witness)
+
+    def prove(self) -> Finding:
+        """The lemmas come first, if the edit is under them."""
+        under_lemmas = self._pair.changed_under([*SETUP, *entry_points(_STORAGE)])
+        props = [prop for prop in self._original.properties if prop.op != _STORAGE or under_lemmas]
+        return self._prove(sorted(props, key=lambda prop: (prop.op != _STORAGE, prop.op == self._op)))
+
+    def _prove(self, props: Iterable[Property]) -> Finding:
+        found = Finding(SURVIVED)
+        for prop in props:
+            result = engine.check_outside_defects(prop, self._models, self._solver)
+            case = result.counterexample
+            if result.verdict == REFUTED and case and self._held(prop, case):
+                return Finding(KILLED, result.reason, prop.id, case)
+            if result.verdict != PROVED:
+                verdict = "refuted on the original too" if case else result.verdict
+                found = Finding(OPEN, f"{prop.id} is {verdict}: {result.reason}")
+        return found
+
+    @cached_property
+    def _replayable(self) -> list[Property]:
+        """Those that need nothing but a case for their op."""
+        return [
+            prop
+            for prop in self._original.properties
+            if prop.op != _STORAGE and len(systems.ops_of(prop)) == 1
+        ]
+
+    def _differing(
+        self, runs: Iterable[tuple[Case, Transition]]
+    ) -> Iterator[tuple[Case, Transition, Transition]]:
+        for case, old in runs:
+            new = run_if_loadable(case, self._models.concrete)
+            if new and (
+                old.outcome != new.outcome
+                or (old.ran and not values.same_constants(old.after.state, new.after.state))
+            ):
+                yield case, old, new
+
+    def _examine(
+        self, props: Sequence[Property], case: Case, old: Transition, new: Transition
+    ) -> Finding | None:
+        rng = Random(0)
+        addresses = sorted(old.after.memory.differences(new.after.memory)) or [0]
+        for prop in props:
+            for attempt in range(_PICKS_PER_CASE):
+                t, drawn = copy.copy(new), _Drawn(rng, addresses)
+                t.pick = Picks(drawn)
+                if attempt == 0 and any(defect.condition(t) for defect in prop.defects):
+                    break
+                if claim := engine.refuted_claim(prop, t):
+                    found = to_json(replace(case, inputs=dict(drawn)))
+                    if self._held(prop, found):
+                        return Finding(KILLED, claim.says, prop.id, found | {"property": prop.id})
+                if not drawn:
+                    break
+        return None
+
+    def _held(self, prop: Property, case: CaseData) -> bool:
+        """Whether the case refutes nothing on the original, which may also refuse to build it."""
+        unnamed = {key: value for key, value in case.items() if key != "property"}
+        scenario = prop.domain.replay(prop.op, self._original.models, unnamed)
+        return not scenario.possible or engine.refuted_claim(prop, scenario) is None

@@ -1,0 +1,25 @@
+"""What became of one mutant."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from tileproof.results import FAILS, HOLDS, UNDECIDED
+
+KILLED, EQUIVALENT, SURVIVED, OPEN = "killed", "equivalent", "survived", "undecided"
+STATUSES = {KILLED: HOLDS, EQUIVALENT: HOLDS, SURVIVED: FAILS, OPEN: UNDECIDED}
+
+
+@dataclass
+class Mutant:
+    op: str
+    edit: str
+    status: str
+    killed_by: str | None = None  # a property's id
+    reason: str | None = None  # the refuted claim, how a survivor differs, or why there is no verdict
+    kind: str | None = None
+    where: dict[str, Any] | None = None
+    counterexample: dict[str, Any] | None = None  # for a survivor, a case on which it differs
+    seconds: float = 0
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)

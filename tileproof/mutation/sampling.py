@@ -1,0 +1,90 @@
+"""Which edits to try for an op, and on which cases to try them first."""
+
+from dataclasses import replace
+from itertools import islice
+from random import Random
+
+from concrete.errors import InputError
+from concrete.pto.case import Case
+from concrete.pto.random_cases import random_case
+from properties.pto import execution
+from properties.pto.domain import OPERANDS
+from properties.pto.transition import Transition
+from properties.scenario import Models
+from symbolic import values
+from symbolic.asl.edits import Edit, edits
+from symbolic.asl.errors import AslError
+from symbolic.asl.spec import Spec
+from symbolic.pto.binding import Binding, entry_points
+from symbolic.pto.intrinsics import EVENT_GLOBALS
+from symbolic.pto.revisions import ALLOCATORS
+from symbolic.pto.spec_globals import free
+from symbolic.solver import Solver
+from symbolic.terms import BOOL, GLOBAL, INT, Term
+
+_CASES, _MOST_DRAWS = 300, 6000
+_SCRAMBLED_CASES, _MOST_SCRAMBLED_SCALARS = 16, 500
+
+
+def shuffled_edits(spec: Spec, op: str, solver: Solver, seed: int) -> list[Edit]:
+    """Every edit to a statement that a symbolic run of the op comes to. Others cannot change what it does."""
+    binding = Binding(spec)  # a new one, which has run nothing else
+    models = Models(binding, binding)
+    for split in OPERANDS.splits(op, models):
+        OPERANDS.scenario(op, models, split, solver)
+    reached = {(site.file, site.line) for site in binding.executor.reached()}
+    functions = (
+        each for name in sorted(spec.reachable(entry_points(op))) for each in spec.declarations[name]
+    )
+    found = [
+        edit
+        for function in functions
+        for edit in edits(spec, function)
+        if any((edit.file, line) in reached for line in edit.statement)
+    ]
+    Random(f"{op} {seed}").shuffle(found)
+    return found
+
+
+def trial_runs(binding: Binding, op: str) -> list[tuple[Case, Transition]]:
+    """Random cases that the spec can load, each with its run."""
+    rng, scrambled = Random(op), 0
+    runs: list[tuple[Case, Transition]] = []
+    for case in islice(iter(lambda: random_case(rng, op), None), _MOST_DRAWS):
+        if len(runs) == _CASES:
+            break
+        if (t := run_if_loadable(case, binding)) and t.faulted and scrambled < _SCRAMBLED_CASES:
+            # A trap saves much state, in which a slip is not seen while all of it is zero.
+            case, scrambled = replace(case, globals=_random_globals(binding, op, rng)), scrambled + 1
+            t = run_if_loadable(case, binding)
+        if t:
+            runs.append((case, t))
+    return runs
+
+
+def run_if_loadable(case: Case, binding: Binding) -> Transition | None:
+    try:
+        return execution.replay(case, binding, Transition)
+    except AslError:
+        raise
+    except InputError:
+        return None
+
+
+def _random_globals(binding: Binding, op: str, rng: Random) -> dict[str, int]:
+    """Words are even, as some are addresses to return to."""
+    chosen: dict[str, int] = {}
+    for name in sorted(binding.touched([op]) - binding.spec.reachable(ALLOCATORS) - {*EVENT_GLOBALS}):
+        any_value = free(name, binding.executor.global_type(name))
+        scalars: list[Term] = [
+            new for _, new in values.differences(binding.reset()[name], any_value).values()
+        ]
+        for scalar in scalars if len(scalars) <= _MOST_SCRAMBLED_SCALARS else ():
+            if type(scalar) is not Term or scalar.op != "var" or scalar.sort.kind == "array":
+                continue
+            path = scalar.args[0].removeprefix(GLOBAL)
+            if scalar.sort in (BOOL, INT):
+                chosen[path] = rng.randint(*((0, 1) if scalar.sort is BOOL else (scalar.lo, scalar.hi)))
+            else:
+                chosen[path] = rng.getrandbits(scalar.width) & ~(scalar.width == 64)
+    return chosen
