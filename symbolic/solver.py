@@ -3,11 +3,14 @@
 import atexit
 import hashlib
 import json
+import math
 import os
 import select
 import subprocess
 import sys
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
 from importlib import metadata, util
@@ -19,6 +22,7 @@ from symbolic.smtlib import IntegerScript, Script
 from symbolic.terms import Bool, Term, Value
 
 DISTRIBUTIONS = {"z3": "z3-solver", "cvc5": "cvc5", "bitwuzla": "bitwuzla"}
+_LEAST_SECONDS = 0.01  # to a solver, a limit that rounds to zero means none
 _GRACE_SECONDS = 10  # past its own time limit, before a solver is killed
 
 
@@ -72,10 +76,14 @@ class Solver:
         return next((answer for answer in answers if answer.status == "unknown"), answers[0])
 
     def _ask(self, name: str, script: Script) -> Answer:
-        request = {"solver": name, "text": script.text, "logic": script.logic, "seconds": self.seconds}
-        status, raw = _process.exchange(
-            request | {"wanted": list(script.wanted)}, self.seconds + _GRACE_SECONDS
-        )
+        seconds, started = min(self.seconds, _allowance.seconds), time.monotonic()
+        if seconds < min(_LEAST_SECONDS, self.seconds):
+            raise OutOfTime
+        request = {"solver": name, "text": script.text, "logic": script.logic, "seconds": seconds}
+        status, raw = _process.exchange(request | {"wanted": list(script.wanted)}, seconds + _GRACE_SECONDS)
+        _allowance.seconds -= time.monotonic() - started
+        if status not in ("sat", "unsat") and seconds < self.seconds:
+            raise OutOfTime  # not an answer, so that a later try asks again
         if status not in ("sat", "unsat"):
             reason = f"no answer within {self.seconds:g} s" if status == "unknown" else status
             return Answer("unknown", reason=f"{name}: {reason}")
@@ -86,6 +94,28 @@ class Solver:
 
 class Disagreement(Exception):
     """Two solvers gave opposite answers to one query."""
+
+
+class OutOfTime(Exception):
+    """The queries have used up what `allowing` gave them."""
+
+
+@dataclass
+class _Allowance:
+    seconds: float = math.inf
+
+
+_allowance = _Allowance()
+
+
+@contextmanager
+def allowing(seconds: float) -> Iterator[None]:
+    """Limit the time of all queries together. What has been answered is remembered for a later try."""
+    _allowance.seconds = seconds
+    try:
+        yield
+    finally:
+        _allowance.seconds = math.inf
 
 
 def _export(script: Script, folder: Path) -> None:

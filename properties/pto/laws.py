@@ -76,7 +76,7 @@ def unpack_after_pack(t: Transition) -> Iterator[Claim]:
     "gather-after-scatter",
     "MSCATTER",
     domain=Operands(partner="MGATHER", result_like="source"),
-    defects=defects.MISREAD_STORES,
+    defects=[*defects.MISREAD_INDICES, defects.packed_source],
 )
 def gather_after_scatter(t: Transition) -> Iterator[Claim]:
     """A gather with a scatter's base and indices gives back each element whose lane had no collision."""

@@ -9,16 +9,19 @@ from concrete.pto.case import Case
 from concrete.pto.vocabulary import DataType, Layout
 from properties.picks import Picks
 from properties.pto import inputs
+from properties.pto.splits import EVERY_KIND, Kind, Split
 from properties.pto.transition import Tile, Transition, View
 from symbolic import ops, values
 from symbolic.asl.spec import Spec
 from symbolic.asl.types import ArrayOf, Type
+from symbolic.prover import Prover
 from symbolic.pto.binding import Binding
 from symbolic.pto.counterparts import Part, parts
 from symbolic.pto.intrinsics import EVENT_GLOBALS
 from symbolic.pto.model import DESCRIPTOR, State
 from symbolic.pto.revisions import Revisions
 from symbolic.pto.spec_globals import stored
+from symbolic.solver import Solver
 from symbolic.terms import INT, Bool, Int, Value, variable
 from symbolic.values import Path
 
@@ -84,7 +87,7 @@ class Pair(Revisions):
         super().__init__(old, new)
         self.sides = Side(old), Side(new)
         self.sides[1].other, self.sides[0].other = self.sides
-        self.state_of = cache(self._state_of)
+        self.state_of, self._kinds_apart = cache(self._state_of), cache(self._find_kinds_apart)
 
     def _state_of(self, op: str) -> list[Part]:
         """Every piece of state that the op can reach on either side. Each tile is taken field by field."""
@@ -127,7 +130,7 @@ class Pair(Revisions):
         assert t.prover
         new, numbers = self.sides[1], range(len(t.split.kinds))
         state = inputs.pre_state(t.prover, new, t.split, (t.op,))
-        if apart := [n for n in numbers if self.readers_changed and not self._stored_alike(t, state, n)]:
+        if apart := self._apart(t, state) if self.readers_changed else []:
             own = inputs.pre_state(t.prover, new, t.split, (t.op,), contents="'")
             for number in apart:
                 state = values.replace(state, ("_Tiles", number), own["_Tiles"].get(number))
@@ -141,15 +144,30 @@ class Pair(Revisions):
         ]
         return state, ops.and_(fits, *described, *related)
 
-    def _stored_alike(self, t: Transition, state: State, number: int) -> bool:
-        """Whether the two revisions' readers make the same of the same bits."""
+    def _apart(self, t: Transition, state: State) -> list[int]:
+        """The operands whose contents must be matched through the readers, and not bit for bit."""
         assert t.prover
-        old, new = t.before.tile(number), View(self.sides[1], state, {}, t.prover).tile(number)
-        if any(old[name] is not new[name] for name in STORAGE if name in old and name in new):
-            return False
-        row, column = (variable(f"any {name}", INT, 0, inputs.LARGEST_EXTENT) for name in ("row", "column"))
-        inside = ops.and_(row < old.rows, column < old.columns)
-        return t.prover.proves(ops.implies(inside, read_alike(old, new, row, column)))
+        tiles, new = (
+            [t.before.tile(n) for n in range(len(t.split.kinds))],
+            View(self.sides[1], state, {}, t.prover),
+        )
+        if t.split.covered is None:
+            return [n for n, tile in enumerate(tiles) if not _stored_alike(t.prover, tile, new.tile(n))]
+        # Reading a tile of any kind is costly. Contents do not matter where the old revision refuses it.
+        kinds = self._kinds_apart(t.prover.solver)
+
+        def matters(tile: Tile, kind: Kind) -> bool:
+            return any(t.may_hold(ops.and_(kind.covers(tile), c)) for c in (t.legal, *t.legality_failures))
+
+        return [n for n, tile in enumerate(tiles) if any(matters(tile, kind) for kind in kinds)]
+
+    def _find_kinds_apart(self, solver: Solver) -> list[Kind]:
+        def alike(kind: Kind) -> bool:
+            prover = Prover(solver)
+            states = [(side, inputs.pre_state(prover, side, Split((), (kind,)), ())) for side in self.sides]
+            return _stored_alike(prover, *(View(*each, {}, prover).tile(0) for each in states))
+
+        return [kind for kind in EVERY_KIND if inputs.can_allocate(self.sides[0], kind) and not alike(kind)]
 
     def constant_start(self, t: Transition, case: Case, loaded: State) -> tuple[State, bool]:
         """The same for a replay, in which the new revision has `loaded` the case with its own functions."""
@@ -164,6 +182,15 @@ class Pair(Revisions):
             if self.readers_changed:
                 alike += [read_alike(*tiles, row, column) for row, column, _ in written.writes()]
         return state, all(alike)
+
+
+def _stored_alike(prover: Prover, old: Tile, new: Tile) -> bool:
+    """Whether the two revisions' readers make the same of the same bits."""
+    if any(old[name] is not new[name] for name in STORAGE if name in old and name in new):
+        return False
+    row, column = (variable(f"any {name}", INT, 0, inputs.LARGEST_EXTENT) for name in ("row", "column"))
+    inside = ops.and_(row < old.rows, column < old.columns)
+    return prover.proves(ops.implies(inside, read_alike(old, new, row, column)))
 
 
 def _in_tiles(path: Path, numbers: Collection[int]) -> bool:

@@ -104,6 +104,12 @@ class _Formula:
         return self.function(certain, *(tile[field] for field in self.fields), row, column)
 
 
+@cache
+def _failure(kind: str, fails: Bool) -> _Formula:
+    """Two revisions whose index fails alike get the very same terms, and so compare without a query."""
+    return _Formula(f"{kind} index fails", fails)
+
+
 def _bounded(index: Int, certain: Bool, *args: Int) -> Bool:
     rows, columns, row, column = args[-4:]
     inside = ops.and_(certain, ops.between(0, row, rows - 1), ops.between(0, column, columns - 1))
@@ -122,7 +128,7 @@ def _is_last(tile: Record, row: Int, column: Int) -> Bool:
 class OpaqueIndex:
     def __init__(self, solver: Solver, kind: str, words: int, value: Int, fails: Bool) -> None:
         self._solver, self._value, self._kind, self._words = solver, value, kind, words
-        self._fails: _Formula = _Formula(f"{kind} index fails", fails)
+        self._fails: _Formula = _failure(kind, fails)
         given = ops.and_(_sound(kind, words, TILE), TILE.rows > ROW, TILE.columns > COLUMN)
         # Within the shape it never fails, and beyond it always, so no index from out there is ever used.
         total = ops.implies(_sound(kind, words, TILE), ops.eq(given, ops.not_(fails)))

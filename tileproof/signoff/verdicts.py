@@ -1,7 +1,9 @@
 """The verdict on one op whose definitions have changed."""
 
+import math
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from properties.pto.comparison import CHANGES, RESULT, Both, Captured, Compared, broken
@@ -10,7 +12,7 @@ from properties.pto.orders import Backwards, InOrder
 from properties.pto.pairs import Pair
 from properties.pto.recording import Events, how_to_compare
 from symbolic.choices import Choices, Recorded
-from symbolic.solver import Solver
+from symbolic.solver import OutOfTime, Solver, allowing
 from symbolic.terms import Unsupported
 from tileproof import engine
 from tileproof.results import PROVED, REFUTED, UNKNOWN, UNSUPPORTED, VACUOUS, Result
@@ -20,6 +22,7 @@ _SHARED = "pre-states are those that both revisions can build"
 _BY_READERS = (
     "tiles compare by what each revision's own readers return, so not in the bits of undefined elements"
 )
+_LEFT_OPEN = "not every kind of change was decided in the time that a known difference is given"
 _RECORDERS = "the two revisions were not proved to record events alike"
 
 
@@ -39,7 +42,20 @@ def _check(domain: Compared, op: str, change: str, solver: Solver) -> Result:
 
 
 def _check_all(domain: Compared, op: str, solver: Solver) -> dict[str, Result]:
-    results = {change: _check(domain, op, change, solver) for change in CHANGES}
+    """Each kind of change gets a short try first. Once one is shown, the rest only add detail."""
+    results: dict[str, Result] = {}
+
+    def attempt(change: str, seconds: float) -> None:
+        with suppress(OutOfTime), allowing(seconds):
+            results[change] = _check(domain, op, change, solver)
+
+    for change in CHANGES:
+        attempt(change, solver.seconds / 4)
+    while unfinished := [change for change in CHANGES if change not in results]:
+        shown = any(result.verdict == REFUTED for result in results.values())
+        attempt(unfinished[0], solver.seconds / 2 if shown else math.inf)
+        results.setdefault(unfinished[0], Result("pto", op, unfinished[0], UNKNOWN, reason=_LEFT_OPEN))
+    results = {change: results[change] for change in CHANGES}
     if domain.events is Events.UNDECIDED and results[RESULT].verdict != REFUTED:
         hunted = _check(Captured(domain.pair, domain.events, domain.steering), op, RESULT, solver)
         if hunted.verdict != REFUTED:
