@@ -185,7 +185,9 @@ def test_a_change_in_every_report_and_then_waived(signoff, command):
     assert (status, verdicts(record), op["changes"]) == (1, {"TEXTRACT": "differs"}, ["result"])
     assert op["definitions"] == [{"name": "TEXTRACT", "change": "changed", "file": file, "line": line}]
     states = {each["property"]: each["state"] for each in record["properties"]}
-    assert states == {"total": "holds", "frame": "newly broken", "placement": "holds", "padding": "holds"}
+    assert states == dict.fromkeys(["total", "legality", "placement", "padding"], "holds") | {
+        "frame": "newly broken"
+    }
     assert f"::error file=new/{file},line={line},title=TEXTRACT differs::result" in signoff.output
     assert "| TEXTRACT | differs | result |" in Path("summary.md").read_text()
     assert "old False, new True" in Path("page.html").read_text()

@@ -5,7 +5,9 @@ from properties import pto
 from properties.pto.execution import run_case
 from properties.pto.pairs import Pair
 from properties.pto.recording import Events, how_to_compare
+from symbolic.solver import OutOfTime
 from tests.spec.example import SOLVER, SPEC, after_extract, declaring, edited
+from tileproof.signoff import verdicts
 from tileproof.signoff.verdicts import compare
 
 NO_SHUFFLE = (
@@ -58,6 +60,24 @@ def test_legality_that_moves_both_ways():
         ("illegal", "ok"),
         ("ok", "illegal"),
     ]
+
+
+def test_a_slow_kind_of_change_does_not_hold_up_a_known_difference(monkeypatch):
+    check = verdicts._check
+
+    def slow_for_results(domain, op, change, solver):
+        if change == "result":
+            raise OutOfTime
+        return check(domain, op, change, solver)
+
+    monkeypatch.setattr(verdicts, "_check", slow_for_results)
+    found = compare(Pair(SPEC, edited(after_extract("assert row_offset != 1;"))), "TEXTRACT", SOLVER)
+    assert (found.verdict, found.changes, found.undecided) == (
+        "differs",
+        ["spec error introduced"],
+        ["result"],
+    )
+    assert compare(Pair(SPEC, edited(after_extract("pass;"))), "TEXTRACT", SOLVER).verdict == "unknown"
 
 
 def test_a_new_assertion():

@@ -8,7 +8,7 @@ import z3
 from concrete.errors import InputError
 from symbolic import ops, solver
 from symbolic.prover import Prover, proves, proves_by_cases
-from symbolic.solver import Disagreement, Solver
+from symbolic.solver import Disagreement, OutOfTime, Solver, allowing
 from symbolic.terms import BOOL, INT, Bits, Sort, variable
 
 STAND_IN = """
@@ -97,6 +97,13 @@ def test_unknown_proves_nothing(x, stand_in):
     prover.assume_of_few(x * x > 50, "", [x])
     assert not prover.impossible
     assert prover.decide(x == 0) is (x == 0)
+
+
+def test_a_query_that_was_cut_short_is_asked_again(x, stand_in):
+    stand_in("status = 'unknown' if request['seconds'] < 60 else 'unsat'")
+    with pytest.raises(OutOfTime), allowing(5):
+        proves(Solver(), ops.not_(x * x == 50))
+    assert proves(Solver(), ops.not_(x * x == 50))
 
 
 def test_two_solvers_must_agree(x, stand_in):
