@@ -15,7 +15,7 @@ from tileproof.record import Report
 from tileproof.reports import terminal, wording
 from tileproof.reports.text import plain
 from tileproof.results import HOLDS, Result
-from tileproof.runner import cores
+from tileproof.runner import collect_seldom, cores
 
 SPEC = pytest.StashKey()
 SOLVER = pytest.StashKey()
@@ -54,6 +54,7 @@ def pytest_xdist_make_scheduler(config, log):
 
 
 def pytest_configure(config):
+    collect_seldom()
     option = config.option
     try:
         if option.spec == "":

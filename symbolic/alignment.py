@@ -26,8 +26,10 @@ from symbolic.terms import (
 class Alignment:
     """Call it on a term for one that is equal wherever `given` and the prover's assumptions hold."""
 
-    def __init__(self, prover: Prover, given: Bool, reference: Iterable[Value]) -> None:
-        self._prover, self._given = prover, given
+    def __init__(self, prover: Prover, given: Bool, reference: Iterable[Value], persist: bool = True) -> None:
+        """Unless it should `persist`, it leaves alone each loop that uses one with no counterpart."""
+        self._prover, self._given, self._persist = prover, given, persist
+        self._unmatched: set[Term] = set()
         self._loops = dict.fromkeys(term for term in subterms(reference) if term.op in BINDERS)
         self._indices = {index for loop in self._loops for index in bound_variables(loop)}
         self._done: dict[Term, Value] = {}
@@ -40,7 +42,10 @@ class Alignment:
                 self._indices.update(bound_variables(value))
             built = rebuild(value, [self(argument) for argument in value.args])
             if type(built) is Term and built.op in BINDERS and built not in self._loops:
-                built = self._counterpart(built)
+                if self._persist or self._unmatched.isdisjoint(subterms([built])):
+                    built = self._counterpart(built)
+                if built not in self._loops:
+                    self._unmatched.add(built)
             self._done[value] = built
         return self._done[value]
 

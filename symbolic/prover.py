@@ -28,6 +28,7 @@ from symbolic.terms import (
 from symbolic.universals import used_in_loops
 
 _MOST_CASES = 256
+_Decider = tuple[int, Callable[[Term], Bool]]
 
 
 def refute(
@@ -136,7 +137,8 @@ class Prover:
         self.bounds: list[str] = []
         self.dispensable: set[Bool] = set()  # costly and seldom needed, so a proof first goes without
         # For some sets of variables, what settles a condition that depends on them alone.
-        self._deciders: list[tuple[int, Callable[[Term], Bool]]] = []
+        self._deciders: list[_Decider] = []
+        self._decided: dict[Term, Bool] = {}
 
     def assume(self, condition: Bool) -> None:
         self.assumptions.append(condition)
@@ -149,7 +151,10 @@ class Prover:
         self.assumptions += other.assumptions
         self.bounds += [bound for bound in other.bounds if bound not in self.bounds]
         self.dispensable |= other.dispensable
-        self._deciders = other._deciders + self._deciders
+        self._add_deciders(*other._deciders)
+
+    def _add_deciders(self, *deciders: _Decider) -> None:
+        self._deciders, self._decided = [*deciders, *self._deciders], {}
 
     def fork(self) -> "Prover":
         forked = Prover(self.solver)
@@ -173,7 +178,7 @@ class Prover:
             return asked if decided is None else decided
 
         self.assume(False if domain.is_empty else condition)
-        self._deciders.insert(0, (support(names), decide))
+        self._add_deciders((support(names), decide))
 
     def assume_by_cases(self, selector: Term, cases: Sequence["Prover"]) -> None:
         """Where `selector` is n, assume what `cases[n]` does. Its values are just those."""
@@ -196,7 +201,7 @@ class Prover:
                 chosen = ops.ite(one_of(selector, [other is condition for other in each]), condition, chosen)
             return chosen
 
-        self._deciders.insert(0, (mask, decide))
+        self._add_deciders((mask, decide))
 
     def bound(self, condition: Bool, description: str) -> None:
         self.assume(condition)
@@ -205,6 +210,11 @@ class Prover:
 
     def decide(self, condition: Term) -> Bool:
         """A condition that is equivalent under the assumptions: True or False, if they settle it."""
+        if condition not in self._decided:
+            self._decided[condition] = self._decide(condition)
+        return self._decided[condition]
+
+    def _decide(self, condition: Term) -> Bool:
         if not any(condition.support & mask for mask, _ in self._deciders):
             return condition
         if condition.op == "not":

@@ -104,7 +104,7 @@ def _iterate(
     def extend(site: Site, span: Span, entered: Value, body: Body, nest: bool) -> Step:
         # What the outer body does first is done once for each outer index, not for each iteration.
         prologue = [span.first, span.last, run.path, *(f.condition for f in run.failures[recorded:])]
-        if support(prologue) & forgotten or _holding(entered, forgotten) != _holding(state, forgotten):
+        if forgotten and support([*prologue, *_terms_in(_declared(state, entered))]) & forgotten:
             raise NoSummary("its outer loop uses what the inner loop changes")
         if len(run.marks) != marked or not _keeps(state, entered):
             raise NoSummary("its outer loop changes the state before the inner loop")
@@ -141,16 +141,22 @@ def _keeps(state: Value, entered: Value) -> bool:
     return not values.differences(state, entered)
 
 
-def _holding(state: Value, mask: int) -> list[int]:
-    held: list[int] = []
+def _declared(state: Value, entered: Value) -> list[Value]:
+    """The values of those locals."""
+    if type(state) is tuple:
+        return [value for pair in zip(state, entered, strict=False) for value in _declared(*pair)]
+    return [value for key, value in entered.items() if key not in state] if type(state) is dict else []
+
+
+def _terms_in(value: Value) -> list[Term]:
+    held: list[Term] = []
 
     def note(term: Term) -> Term:
-        if term.support & mask:
-            held.append(term.serial)
+        held.append(term)
         return term
 
-    values.map_terms(state, note)
-    return sorted(held)
+    values.map_terms(value, note)
+    return held
 
 
 class _Summary:

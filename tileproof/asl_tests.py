@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import signal
 import time
@@ -17,6 +16,7 @@ from symbolic.asl.spec import Spec, read_source
 from symbolic.asl.tokens import significant
 from symbolic.run import Run, SpecError
 from symbolic.terms import Unsupported, Value
+from tileproof.runner import collect_seldom
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
@@ -131,9 +131,7 @@ def _serve(
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C the parent stops its workers.
     for other in inherited:
         other.close()  # Or no worker would see the parent go away.
-    # Parse trees live as long as the process; scanning them again and again would take a third of its time.
-    gc.freeze()
-    gc.set_threshold(200_000, 20, 100)
+    collect_seldom()
     base = Executor(spec)
     try:
         while True:

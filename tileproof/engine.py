@@ -66,6 +66,13 @@ def check_outside_defects(prop: Property, models: Models, solver: Solver) -> Res
     return _Check(prop, models, solver, _Region(None, prop.defects)).run()
 
 
+def hunt(prop: Property, models: Models, solver: Solver, split: Any, guessing: bool) -> Result | None:
+    """A refutation in one split, or that it is unsupported. Finding neither proves nothing."""
+    anywhere = Defect("anywhere", "", lambda _: True)  # inside a defect, no time goes on vacuity
+    result = _Check(prop, models, solver, _Region(anywhere, ()), [split]).run(guessing)
+    return result if result.verdict in (REFUTED, UNSUPPORTED) else None
+
+
 def refuted_claim(prop: Property, scenario: Scenario, says: str | None = None) -> Claim | None:
     """In a replay, the first claim that does not hold."""
     claims = (claim for claim in prop.check(scenario) if says in (None, claim.says))
@@ -88,14 +95,16 @@ def detail(claim: Claim) -> dict[str, Any]:
 
 
 class _Check:
-    def __init__(self, prop: Property, models: Models, solver: Solver, region: _Region) -> None:
+    def __init__(
+        self, prop: Property, models: Models, solver: Solver, region: _Region, splits: Sequence[Any] = ()
+    ) -> None:
         self.prop, self.models, self.solver, self.region = prop, models, solver, region
-        self.found = _Findings()
+        self.splits, self.found = splits, _Findings()
 
-    def run(self) -> Result:
+    def run(self, guessing: bool = True) -> Result:
         started = time.monotonic()
         try:
-            result = (self._guess() if self.region.inside else None) or self._decide()
+            result = (self._guess() if guessing and self.region.inside else None) or self._decide()
         except Unsupported as error:
             result = self._result(UNSUPPORTED, reason=str(error))
             if site := getattr(error, "site", None):
@@ -150,7 +159,7 @@ class _Check:
 
     def _claims(self) -> Iterator[tuple[Scenario, Claim, Bool]]:
         prop = self.prop
-        for split in prop.domain.splits(prop.op, self.models):
+        for split in self.splits or prop.domain.splits(prop.op, self.models):
             scenario = prop.domain.scenario(prop.op, self.models, split, self.solver)
             region = self.region.condition(scenario)
             if region is False:

@@ -3,6 +3,7 @@
 Workers inherit the function and the tasks, so only results need to be picklable.
 """
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -27,6 +28,12 @@ _TICK_SECONDS = 0.25
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def collect_seldom() -> None:
+    """Terms and parse trees live as long as the process, so scanning them again and again is wasted."""
+    gc.freeze()
+    gc.set_threshold(200_000, 20, 100)
 
 
 def map_tasks(
@@ -133,6 +140,7 @@ class _Worker:
 
 def _serve(work: Callable[[int], Any], pipe: Connection, parent: int) -> None:
     os.setpgid(0, 0)
+    collect_seldom()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_die_with, args=(parent,), daemon=True).start()

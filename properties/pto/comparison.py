@@ -4,9 +4,10 @@ A proof runs both revisions on matched choices, which is enough for their sets o
 enumerates the choices, and refutes only with a result that one revision permits and the other cannot give.
 """
 
+import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -136,6 +137,7 @@ class Compared(Operands):
         self.pair, self.events, self.steering = pair, events, steering
         self.models = Models(pair.sides[OLD], pair.sides[OLD])
         self._scenario, self._races = cache(self._build), cache(self._find_races)
+        self._replayed = lru_cache(maxsize=4)(self._replay)  # a large witness is slow, and is replayed often
 
     def scenario(self, op: str, models: Models, split: Split, solver: Solver) -> Transition:
         return self._scenario(op, split, solver)
@@ -169,9 +171,12 @@ class Compared(Operands):
         return found
 
     def replay(self, op: str, models: Models, case: CaseData) -> Scenario:
-        parsed = parse_case({key: value for key, value in case.items() if key != "property"}, "case")
-        old, new = self.pair.sides
-        t: Any = super().replay(op, models, to_json(old.admitting(parsed)))
+        inputs = {key: value for key, value in case.items() if key not in ("id", "property", "expect")}
+        return self._replayed(op, json.dumps(inputs, sort_keys=True))
+
+    def _replay(self, op: str, inputs: str) -> Scenario:
+        parsed, (old, new) = parse_case(json.loads(inputs), "case"), self.pair.sides
+        t: Any = super().replay(op, self.models, to_json(old.admitting(parsed)))
         replayed: Scenario = t
         if not t.possible:
             return replayed

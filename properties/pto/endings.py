@@ -31,7 +31,7 @@ class Ending:
         """Run the op and operands of `like` on one side."""
         start = copy.copy(like)
         start.setup, start.choices = lambda _: state, choices
-        return cls(pair, side, start.on(pair.sides[side]))
+        return cls(pair, side, start.on(pair.sides[side], alike=False))
 
     @cached_property
     def written(self) -> set[int]:

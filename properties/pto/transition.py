@@ -228,20 +228,20 @@ class Transition(Scenario):
     def choosing(self, choices: Choices) -> Self:
         return self._next(self.op, self.model, self.before.state, self.args, choices, self.legal)
 
-    def on(self, model: Model) -> Self:
-        """The same op, inputs and choices on another model."""
+    def on(self, model: Model, alike: bool = True) -> Self:
+        """The same op, inputs and choices on another model. One that should be `alike` gets more effort."""
         other = self._next(self.op, model, self.setup(model), self.args, self.choices, True)
         if self.prover and other.legal is not False:
-            other._align(self)
+            other._align(self, alike)
         return other
 
-    def _align(self, reference: Transition) -> None:
+    def _align(self, reference: Transition, persist: bool) -> None:
         """What a handler does counts only where its operands are legal, so that much may be assumed."""
         assert self.prover
         changed = values.differences(reference.before.state, reference.after.state).values()
         terms = [reference.legal, *reference.handler_failures, *(new for _, new in changed)]
         given = of_descriptors(self.legal)
-        aligned = Alignment(self.prover, given, terms)
+        aligned = Alignment(self.prover, given, terms, persist)
         self.legal = ops.and_(given, aligned(self.legal))
         self.handler_failures = [ops.and_(given, aligned(each)) for each in self.handler_failures]
         state = values.combine(self.before.state, self.after.state, lambda _, old, new: aligned(new))

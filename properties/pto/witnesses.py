@@ -66,9 +66,11 @@ def _descriptors(t: Transition, solver: Solver, shaped: Bool) -> dict[Term, Valu
 
 
 def find(t: Transition, formula: Bool, solver: Solver, smallest: bool) -> Iterator[Case]:
-    yield from guess(t, formula, solver)
     search = _Search(t, solver)
-    for box in _BOXES:
+    small = ops.and_(formula, search.within(_BOXES[-1]))
+    only_large = smallest and refute(solver, small, t.pick.points, 2).status == "unsat"
+    yield from () if only_large else guess(t, formula, solver)
+    for box in () if only_large else _BOXES:
         search.ground(ops.and_(formula, search.within(box)), box)
         if search.prefer(search.small_capacities(512), True):
             if smallest:

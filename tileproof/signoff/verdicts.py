@@ -2,11 +2,11 @@
 
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from properties.pto.comparison import CHANGES, RESULT, Both, Captured, Compared, broken
+from properties.pto.comparison import CHANGES, NARROWED, RESULT, WIDENED, Both, Captured, Compared, broken
 from properties.pto.endings import NEW, OLD, Ending, shown_differences
 from properties.pto.orders import Backwards, InOrder
 from properties.pto.pairs import Pair
@@ -41,45 +41,57 @@ def _check(domain: Compared, op: str, change: str, solver: Solver) -> Result:
     return engine.check(domain.unchanged(op, change), domain.models, solver)[0]
 
 
-def _check_all(domain: Compared, op: str, solver: Solver) -> dict[str, Result]:
-    """Each kind of change gets a short try first. Once one is shown, the rest only add detail."""
+def _possible_changes(pair: Pair, op: str) -> list[str]:
+    same_rules = not pair.changed_for(op, legality_only=True)
+    return [change for change in CHANGES if not (same_rules and change in (WIDENED, NARROWED))]
+
+
+def _first_change(domain: Compared, op: str, solver: Solver) -> dict[str, Result]:
+    """Split by split, with a short try for each kind first, so that no hard proof holds up a witness."""
+    for number, split in enumerate(domain.splits(op, domain.models)):
+        unfinished = _possible_changes(domain.pair, op)
+        for seconds in (solver.seconds / 4, solver.seconds, math.inf):
+            for change in unfinished.copy():
+                prop, guessing = domain.unchanged(op, change), (number, change) == (0, RESULT)
+                with suppress(OutOfTime), allowing(seconds):
+                    if found := engine.hunt(prop, domain.models, solver, split, guessing):
+                        return {change: found} if found.verdict == REFUTED else {}
+                    unfinished.remove(change)
+    return {}
+
+
+def _decide(domain: Compared, op: str, solver: Solver, shown: Mapping[str, Result]) -> OpVerdict:
+    """If one kind of change is `shown` already, the rest only add detail, and their time is limited."""
     results: dict[str, Result] = {}
-
-    def attempt(change: str, seconds: float) -> None:
-        with suppress(OutOfTime), allowing(seconds):
-            results[change] = _check(domain, op, change, solver)
-
-    for change in CHANGES:
-        attempt(change, solver.seconds / 4)
-    while unfinished := [change for change in CHANGES if change not in results]:
-        shown = any(result.verdict == REFUTED for result in results.values())
-        attempt(unfinished[0], solver.seconds / 2 if shown else math.inf)
-        results.setdefault(unfinished[0], Result("pto", op, unfinished[0], UNKNOWN, reason=_LEFT_OPEN))
-    results = {change: results[change] for change in CHANGES}
+    for change in _possible_changes(domain.pair, op):
+        results[change] = shown.get(change) or Result("pto", op, change, UNKNOWN, reason=_LEFT_OPEN)
+        if change not in shown:
+            with suppress(OutOfTime), allowing(solver.seconds / 2 if shown else math.inf):
+                results[change] = _check(domain, op, change, solver)
     if domain.events is Events.UNDECIDED and results[RESULT].verdict != REFUTED:
         hunted = _check(Captured(domain.pair, domain.events, domain.steering), op, RESULT, solver)
         if hunted.verdict != REFUTED:
             hunted.verdict, hunted.reason = UNKNOWN, _RECORDERS
         results[RESULT] = hunted
-    return results
+    return _verdict(domain, op, results)
 
 
 def _compare(pair: Pair, op: str, solver: Solver) -> OpVerdict:
     domain = Compared(pair, how_to_compare(pair, op, solver), None)
-    results = _check_all(domain, op, solver)
-    verdict = _verdict(domain, op, results)
-    if verdict.verdict != DIFFERS or any(finding.only_in != "old" for finding in verdict.findings):
-        return verdict
+    shown = _first_change(domain, op, solver)
+    lost = _verdict(domain, op, shown).findings
+    if not lost or lost[0].only_in != "old":
+        return _decide(domain, op, solver, shown)
     # So far the new revision has only lost results. It refines the old if it has gained none.
-    steering = _steering(_replayed(domain, op, verdict.findings[0].witness))
-    steered = Compared(pair, domain.events, steering)
-    gains = _verdict(steered, op, _check_all(steered, op, solver))
+    steered = Compared(pair, domain.events, _steering(_replayed(domain, op, lost[0].witness)))
+    gains = _decide(steered, op, solver, _first_change(steered, op, solver))
     if gains.verdict == DIFFERS:
-        gains.findings += [finding for finding in verdict.findings if finding.change not in gains.changes]
+        gains.findings += [finding for finding in lost if finding.change not in gains.changes]
         return gains
     if gains.verdict == EQUIVALENT:
-        gains.verdict, gains.findings = REFINES, verdict.findings
+        gains.verdict, gains.findings = REFINES, lost
         return gains
+    verdict = _decide(domain, op, solver, shown)
     verdict.reason = (
         f"it permits fewer results, and may permit no new ones; that was not proved: {gains.reason}"
     )
