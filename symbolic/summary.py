@@ -197,6 +197,10 @@ class _Summary:
         rules = self._rules()
         sought = binders.search(self.space, self.stops)
         stopped, at = binders.found(sought), binders.witness(sought)
+        if self.stops is True and len(self.indices) == 1:  # at most the first iteration runs
+            ((index, first, last),) = self.once.dimensions
+            stopped, at = ops.le(first, last), (ops.narrow(first, index.lo, index.hi),)
+            rules = {name: effects.constant(initial) for name, initial in self.initial.items()}
         for depth, failing in enumerate(self.failing, 1):
             reached = ops.or_(ops.not_(stopped), binders.before(self.indices[:depth], at[:depth], True))
             failed = binders.exists(binders.space(*self.once.dimensions[:depth]), ops.and_(failing, reached))

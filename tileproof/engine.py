@@ -67,10 +67,18 @@ def check_outside_defects(prop: Property, models: Models, solver: Solver) -> Res
 
 
 def hunt(prop: Property, models: Models, solver: Solver, split: Any, guessing: bool) -> Result | None:
-    """A refutation in one split, or that it is unsupported. Finding neither proves nothing."""
+    """A refutation in one split, or why one may have been missed. None is no proof."""
     anywhere = Defect("anywhere", "", lambda _: True)  # inside a defect, no time goes on vacuity
     result = _Check(prop, models, solver, _Region(anywhere, ()), [split]).run(guessing)
-    return result if result.verdict in (REFUTED, UNSUPPORTED) else None
+    return None if result.verdict == PROVED else result
+
+
+def refutation_by(prop: Property, models: Models, solver: Solver, case: CaseData) -> Result | None:
+    """If the case refutes the property, that verdict, with the case shrunk."""
+    check = _Check(prop, models, solver, _Region(None, ()))
+    scenario = check._replay(case)
+    claim = scenario and refuted_claim(prop, scenario)
+    return check._refutation(check._shrink(case, claim.says), claim.says) if claim else None
 
 
 def refuted_claim(prop: Property, scenario: Scenario, says: str | None = None) -> Claim | None:

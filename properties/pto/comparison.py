@@ -21,7 +21,7 @@ from properties.pto.lanes import Lanes
 from properties.pto.orders import every_run
 from properties.pto.pairs import Pair
 from properties.pto.recording import Events
-from properties.pto.splits import Split
+from properties.pto.splits import Kind, Split
 from properties.pto.suite import SCATTERS
 from properties.pto.transition import Transition
 from properties.scenario import CaseData, Models, Scenario
@@ -138,6 +138,19 @@ class Compared(Operands):
         self.models = Models(pair.sides[OLD], pair.sides[OLD])
         self._scenario, self._races = cache(self._build), cache(self._find_races)
         self._replayed = lru_cache(maxsize=4)(self._replay)  # a large witness is slow, and is replayed often
+
+    def splits(self, op: str, models: Models) -> Sequence[Split]:
+        """The plainest first, and each operand's kinds in turn, so that a limited search meets them all."""
+        seen: dict[int, list[Kind]] = {}
+
+        def oddness(split: Split) -> tuple[bool, int, int, int]:
+            ranks = [0]
+            for number, kind in enumerate(split.kinds):
+                ranks.append([*seen.setdefault(number, []), kind].index(kind))
+                seen[number] += [] if kind in seen[number] else [kind]
+            return split.covered is not None, -len(split.kinds), sum(map(bool, ranks)), sum(ranks)
+
+        return sorted(super().splits(op, models), key=oddness)
 
     def scenario(self, op: str, models: Models, split: Split, solver: Solver) -> Transition:
         return self._scenario(op, split, solver)

@@ -100,6 +100,16 @@ def test_what_is_not_quite_a_shuffle_is_bounded(change):
     assert any("the loop in Shuffle" in bound for bound in run.reasoner.bounds)
 
 
+def test_a_shuffle_that_always_takes_the_first_candidate_moves_nothing():
+    def earliest(run, first, last):
+        picked = run.loop(SITE, Span(first, last), None, lambda at, _: Step(None, True, at))
+        return ops.ite(picked.stopped, picked.result, first)
+
+    run = proof()
+    assert shuffled(run, ITEMS, N, select=earliest) is ITEMS and run.reasoner.bounds == []
+    assert proved(run, earliest(run, AT, N) == AT)
+
+
 def test_two_shuffles_need_not_take_the_same_order():
     run = proof()
     first, second = shuffled(run, ITEMS, N), shuffled(run, ITEMS, N)

@@ -2,11 +2,11 @@
 
 import math
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from properties.pto.comparison import CHANGES, NARROWED, RESULT, WIDENED, Both, Captured, Compared, broken
+from properties.pto.comparison import RESULT, Both, Captured, Compared, broken
 from properties.pto.endings import NEW, OLD, Ending, shown_differences
 from properties.pto.orders import Backwards, InOrder
 from properties.pto.pairs import Pair
@@ -16,6 +16,7 @@ from symbolic.solver import OutOfTime, Solver, allowing
 from symbolic.terms import Unsupported
 from tileproof import engine
 from tileproof.results import PROVED, REFUTED, UNKNOWN, UNSUPPORTED, VACUOUS, Result
+from tileproof.signoff.hunting import first_changes, possible_changes
 from tileproof.signoff.record import DIFFERS, EQUIVALENT, REFINES, Finding, Json, OpVerdict
 
 _SHARED = "pre-states are those that both revisions can build"
@@ -41,29 +42,10 @@ def _check(domain: Compared, op: str, change: str, solver: Solver) -> Result:
     return engine.check(domain.unchanged(op, change), domain.models, solver)[0]
 
 
-def _possible_changes(pair: Pair, op: str) -> list[str]:
-    same_rules = not pair.changed_for(op, legality_only=True)
-    return [change for change in CHANGES if not (same_rules and change in (WIDENED, NARROWED))]
-
-
-def _first_change(domain: Compared, op: str, solver: Solver) -> dict[str, Result]:
-    """Split by split, with a short try for each kind first, so that no hard proof holds up a witness."""
-    for number, split in enumerate(domain.splits(op, domain.models)):
-        unfinished = _possible_changes(domain.pair, op)
-        for seconds in (solver.seconds / 4, solver.seconds, math.inf):
-            for change in unfinished.copy():
-                prop, guessing = domain.unchanged(op, change), (number, change) == (0, RESULT)
-                with suppress(OutOfTime), allowing(seconds):
-                    if found := engine.hunt(prop, domain.models, solver, split, guessing):
-                        return {change: found} if found.verdict == REFUTED else {}
-                    unfinished.remove(change)
-    return {}
-
-
 def _decide(domain: Compared, op: str, solver: Solver, shown: Mapping[str, Result]) -> OpVerdict:
-    """If one kind of change is `shown` already, the rest only add detail, and their time is limited."""
+    """If some kind of change is `shown` already, the rest only add detail, and their time is limited."""
     results: dict[str, Result] = {}
-    for change in _possible_changes(domain.pair, op):
+    for change in possible_changes(domain.pair, op):
         results[change] = shown.get(change) or Result("pto", op, change, UNKNOWN, reason=_LEFT_OPEN)
         if change not in shown:
             with suppress(OutOfTime), allowing(solver.seconds / 2 if shown else math.inf):
@@ -78,13 +60,13 @@ def _decide(domain: Compared, op: str, solver: Solver, shown: Mapping[str, Resul
 
 def _compare(pair: Pair, op: str, solver: Solver) -> OpVerdict:
     domain = Compared(pair, how_to_compare(pair, op, solver), None)
-    shown = _first_change(domain, op, solver)
+    shown = first_changes(domain, op, solver)
     lost = _verdict(domain, op, shown).findings
-    if not lost or lost[0].only_in != "old":
+    if not lost or any(finding.only_in != "old" for finding in lost):
         return _decide(domain, op, solver, shown)
     # So far the new revision has only lost results. It refines the old if it has gained none.
     steered = Compared(pair, domain.events, _steering(_replayed(domain, op, lost[0].witness)))
-    gains = _decide(steered, op, solver, _first_change(steered, op, solver))
+    gains = _decide(steered, op, solver, first_changes(steered, op, solver))
     if gains.verdict == DIFFERS:
         gains.findings += [finding for finding in lost if finding.change not in gains.changes]
         return gains
