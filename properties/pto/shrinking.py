@@ -11,6 +11,7 @@ from properties.scenario import smaller_numbers
 from symbolic.pto.datatypes import BITS
 
 _PLAIN = Case("", "", {})
+_MOST_CROPPED_ELEMENTS = 256
 _AMBIENT = (
     "globals",
     "memory",
@@ -70,7 +71,36 @@ def _smaller_values(tile: TileCase) -> Iterator[TileCase]:
                 yield replace(tile, values=(*rows[:r], (*row[:c], v, *row[c + 1 :]), *rows[r + 1 :]))
 
 
+def _cropped(tile: TileCase, part: tuple[slice, slice]) -> TileCase:
+    rows, columns = (
+        range(extent)[kept] or range(extent) for extent, kept in zip(tile.valid, part, strict=True)
+    )
+    return replace(
+        tile,
+        valid=(len(rows), len(columns)),
+        values=tile.values and tuple(tuple(tile.values[r][c] for c in columns) for r in rows),
+        elements={
+            (rows.index(r), columns.index(c)): value
+            for (r, c), value in tile.elements.items()
+            if r in rows and c in columns
+        },
+    )
+
+
+def _smaller_regions(case: Case) -> Iterator[Case]:
+    """All tiles at once, as an op's operands mostly agree in shape. The solver has minimised a large one."""
+    sizes = [tile.valid[0] * tile.valid[1] for tile in case.tiles.values()]
+    if not 2 < max(sizes, default=0) <= _MOST_CROPPED_ELEMENTS:
+        return
+    for cut in (slice(1), slice(2), slice(-2, None), slice(-1), slice(1, None)):
+        for part in ((cut, slice(None)), (slice(None), cut)):
+            tiles = {number: _cropped(tile, part) for number, tile in case.tiles.items()}
+            if any(tiles[number].valid != tile.valid for number, tile in case.tiles.items()):
+                yield replace(case, tiles=tiles)
+
+
 def simpler(case: Case) -> Iterator[Case]:
+    yield from _smaller_regions(case)
     for name in _AMBIENT:
         if getattr(case, name) != getattr(_PLAIN, name):
             yield replace(case, **{name: getattr(_PLAIN, name)})

@@ -7,6 +7,7 @@ from properties.pto.pairs import Pair
 from properties.pto.recording import Events, how_to_compare
 from symbolic.solver import OutOfTime
 from tests.spec.example import SOLVER, SPEC, after_extract, declaring, edited
+from tileproof import engine
 from tileproof.signoff import verdicts
 from tileproof.signoff.verdicts import compare
 
@@ -78,6 +79,16 @@ def test_a_slow_kind_of_change_does_not_hold_up_a_known_difference(monkeypatch):
         ["result"],
     )
     assert compare(Pair(SPEC, edited(after_extract("pass;"))), "TEXTRACT", SOLVER).verdict == "unknown"
+
+
+def test_random_cases_stand_in_for_a_solver_that_runs_out_of_time(monkeypatch):
+    def too_slow(*_):
+        raise OutOfTime
+
+    monkeypatch.setattr(engine, "hunt", too_slow)
+    found = verdict("TEXTRACT", after_extract("assert row_offset != 1;"))
+    assert found.changes == ["spec error introduced"]
+    assert found.findings[0].witness["args"]["row_offset"] == 1
 
 
 def test_a_new_assertion():

@@ -2,21 +2,24 @@
 
 import math
 import time
-from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cached_property
+from itertools import islice
 from random import Random
+from typing import cast
 
+from concrete.pto.case import Case
 from concrete.pto.casefile import to_json
 from concrete.pto.random_cases import random_case
 from properties.pto.comparison import CHANGES, NARROWED, RESULT, WIDENED, Compared
 from properties.pto.pairs import Pair
+from properties.pto.splits import PREDICATE, Split
 from symbolic.solver import OutOfTime, Solver, allowing
 from symbolic.terms import Unsupported
 from tileproof import engine
-from tileproof.results import REFUTED, UNSUPPORTED, Result
+from tileproof.results import PROVED, REFUTED, UNKNOWN, UNSUPPORTED, Result
 
-_RANDOM_CASES = 150
+_DRAWN_CASES, _TRIED_CASES = 800, 60
 
 
 def possible_changes(pair: Pair, op: str) -> list[str]:
@@ -26,44 +29,63 @@ def possible_changes(pair: Pair, op: str) -> list[str]:
 
 def first_changes(domain: Compared, op: str, solver: Solver) -> dict[str, Result]:
     """Split by split, with a short try for each kind first, so that no hard proof holds up a witness."""
-    changes = possible_changes(domain.pair, op)
-
-    @cache
-    def at_random() -> dict[str, Result]:
-        return _among_random_cases(domain, op, changes, solver)
-
+    changes, sample = possible_changes(domain.pair, op), _Sample(domain, op, solver)
     for number, split in enumerate(domain.splits(op, domain.models)):
         unfinished = changes.copy()
         for seconds in (solver.seconds / 4, solver.seconds, math.inf):
-            doubted = False
             for change in unfinished.copy():
                 prop, guessing = domain.unchanged(op, change), (number, change) == (0, RESULT)
+                verdict = UNKNOWN
                 with suppress(OutOfTime), allowing(seconds):
                     found = engine.hunt(prop, domain.models, solver, split, guessing)
-                    if found and found.verdict == UNSUPPORTED:
-                        return at_random()
-                    if found and found.verdict == REFUTED:
-                        others = [each for each in changes if each != change]
-                        return {change: found} | _among_random_cases(domain, op, others, solver)
-                    doubted |= found is not None
+                    verdict = found.verdict if found else PROVED
+                    sample.shown |= {change: found} if found and verdict == REFUTED else {}
                     unfinished.remove(change)
-            if (unfinished or doubted) and at_random():
-                return at_random()
+                if verdict == UNKNOWN:
+                    sample.try_cases(split)
+                if sample.shown or verdict == UNSUPPORTED:
+                    sample.try_cases(None)
+                    return sample.shown
     return {}
 
 
-def _among_random_cases(
-    domain: Compared, op: str, changes: Sequence[str], solver: Solver
-) -> dict[str, Result]:
-    """Where two revisions store tiles differently, a solver's witness often needs bits that no case sets."""
-    rng, deadline = Random(op), time.monotonic() + solver.seconds / 2
-    cases = [to_json(random_case(rng, op)) for _ in range(_RANDOM_CASES)]
-    found: dict[str, Result] = {}
-    for case in sorted(cases, key=lambda case: len(str(case.get("tiles")))):
-        for change in (change for change in changes if change not in found):
-            with suppress(Unsupported):
-                if result := engine.refutation_by(domain.unchanged(op, change), domain.models, solver, case):
-                    found[change] = result
-        if time.monotonic() > deadline:
-            break
-    return found
+class _Sample:
+    """Random cases. If the revisions store tiles differently, a solver may use bits that no case sets."""
+
+    def __init__(self, domain: Compared, op: str, solver: Solver) -> None:
+        self._domain, self._op, self._solver = domain, op, solver
+        self._tried: set[Split | None] = set()
+        self.shown: dict[str, Result] = {}
+
+    @cached_property
+    def _cases(self) -> list[Case]:
+        rng = Random(self._op)
+        return [random_case(rng, self._op) for _ in range(_DRAWN_CASES)]
+
+    def try_cases(self, split: Split | None) -> None:
+        """Those with the split's data types, or any."""
+        if split in self._tried:
+            return
+        self._tried.add(split)
+        domain, cases = self._domain, (case for case in self._cases if not split or _is_like(case, split))
+        deadline = time.monotonic() + self._solver.seconds / 3
+        for case in map(to_json, islice(cases, _TRIED_CASES)):
+            for change in possible_changes(domain.pair, self._op):
+                prop = domain.unchanged(self._op, change)
+                with suppress(Unsupported):
+                    if change not in self.shown and (
+                        found := engine.refutation_by(prop, domain.models, self._solver, case)
+                    ):
+                        self.shown[change] = found
+            if time.monotonic() > deadline:
+                return
+
+
+def _is_like(case: Case, split: Split) -> bool:
+    pairs = (
+        (case.tiles.get(cast(int, case.args[role])), split.kinds[number]) for role, number in split.numbers
+    )
+    return all(
+        tile and tile.dtype in kind.data_types and tile.predicate == (kind == PREDICATE)
+        for tile, kind in pairs
+    )
