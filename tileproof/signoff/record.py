@@ -42,9 +42,7 @@ class OpVerdict:
     scope: str = "all-shapes"
     by: str = "text"  # or solver
     findings: list[Finding] = field(default_factory=list)
-    undecided: list[str] = field(
-        default_factory=list
-    )  # kinds of change that were neither shown nor ruled out
+    undecided: list[str] = field(default_factory=list)  # kinds of change neither shown nor ruled out
     reason: str | None = None
     where: Json | None = None
     bounds: list[str] = field(default_factory=list)
@@ -70,7 +68,9 @@ class OpVerdict:
         return UNDECIDED if self.undecided else HOLDS
 
     def to_json(self) -> Json:
-        witness = self.findings[0].witness if self.findings else None
+        # A changed result is the one that a program meets without any warning.
+        ranked = sorted(self.findings, key=lambda finding: finding.change != "result")
+        witness = ranked[0].witness if ranked else None
         given = {key: value for key, value in asdict(self).items() if value}
         return given | {"changes": self.changes, "witness": witness}
 
