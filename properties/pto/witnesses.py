@@ -80,7 +80,7 @@ def find(t: Transition, formula: Bool, solver: Solver, smallest: bool) -> Iterat
         elif not smallest and refute(solver, formula, t.pick.points, 1).status == "unsat":
             return
     search.ground(formula, (1, 1))
-    if search.prefer(True):
+    if (smallest and search.prefer_thin()) or search.prefer(True):
         for size in search.sizes() if smallest else ():
             search.minimise(size)
         yield search.case()
@@ -136,6 +136,16 @@ class _Search:
                 self.formula, self.values = ops.and_(self.formula, condition), answer.values | self.fixed
                 return True
         return False
+
+    def prefer_thin(self) -> bool:
+        """One long row or column in a plain layout is far easier to find than any large case."""
+        patient = self.solver
+        self.solver = replace(patient, seconds=min(patient.seconds, 2 * _MOST_GUESSING_SECONDS))
+        plain = [ops.not_(ops.among(tile.layout, (Layout.ZN, Layout.NZ))) for tile in self.tiles]
+        thin = ([each[extent] <= 1 for each in self.regions] for extent in ("valid_rows", "valid_columns"))
+        found = self.prefer(*(ops.and_(*plain, *each) for each in thin))
+        self.solver = patient
+        return found
 
     def minimise(self, size: Int) -> None:
         """There is a case already, so a smaller one is not worth a long wait."""
