@@ -14,6 +14,7 @@ from symbolic.run import Run
 from symbolic.terms import Value
 
 _ALIGNMENT_TRAP, _PAGE_TRAP = 34, 35
+_RESUMABLE = "a return from a trap is checked only with an even PC and BPC, and no body outside a bundle"
 
 
 # The memory ops share their trap, so the one with the simplest operands stands for all.
@@ -48,5 +49,6 @@ def trap_entry(t: Transition) -> Iterator[Claim]:
     bundle, before = t.model.call(run, t.before.state, "ReadBPC", {})[0], t.before.state
     even = ops.not_(ops.or_(bits.bit(pc, 0), bits.bit(bundle, 0)))
     begun = ops.implies(before["_BundleBodyActive"], before["_BundleActive"])
+    t.assumptions = [*t.assumptions, _RESUMABLE]
     holds = [ops.not_(run.failed), recovered, ops.implies(recovered, restored)]
     yield Claim("a return from the trap restores the state", holds, ops.and_(t.faulted, even, begun))

@@ -53,6 +53,11 @@ def test_it_applies_only_to_a_spec_with_a_trap_handler():
     assert check() == ("proved", None)
 
 
+def test_the_result_says_which_returns_it_leaves_out():
+    [result] = engine.check(PROPERTY, pto.models(TRAPPING), SOLVER)
+    assert any("even PC" in each for each in result.assumptions)
+
+
 @pytest.mark.parametrize(
     ("edit", "claim"),
     [
