@@ -34,7 +34,7 @@ class Answer:
 
 
 def _preferred() -> tuple[str, ...]:
-    """Bitwuzla is the faster on this suite; docs/performance.md has the figures."""
+    """Bitwuzla is an extra, so whoever has installed it wants it."""
     chosen = os.environ.get("TILEPROOF_SOLVER", "").strip().casefold()
     return (chosen or ("bitwuzla" if util.find_spec("bitwuzla") else "z3"),)
 
