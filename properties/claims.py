@@ -50,6 +50,10 @@ class Defect:
     condition: Callable[[Any], Bool]
 
 
+# Inside a defect the engine tries the smallest cases first, and spends no time on vacuity.
+ANYWHERE = Defect("anywhere", "Any input may show it.", lambda _: True)
+
+
 Check = Callable[[Any], Iterable[Claim]]
 
 

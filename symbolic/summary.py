@@ -142,7 +142,7 @@ def _keeps(state: Value, entered: Value) -> bool:
 
 
 def _declared(state: Value, entered: Value) -> list[Value]:
-    """The values of those locals."""
+    """The values of the locals that `entered` has and `state` has not."""
     if type(state) is tuple:
         return [value for pair in zip(state, entered, strict=False) for value in _declared(*pair)]
     return [value for key, value in entered.items() if key not in state] if type(state) is dict else []

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby, islice
 from typing import Any
 
-from properties.claims import Claim, Defect, Property
+from properties.claims import ANYWHERE, Claim, Defect, Property
 from properties.scenario import CaseData, Models, Scenario
 from symbolic import ops
 from symbolic.prover import Prover
@@ -68,8 +68,7 @@ def check_outside_defects(prop: Property, models: Models, solver: Solver) -> Res
 
 def hunt(prop: Property, models: Models, solver: Solver, split: Any, guessing: bool) -> Result | None:
     """A refutation in one split, or why one may have been missed. None is no proof."""
-    anywhere = Defect("anywhere", "", lambda _: True)  # inside a defect, no time goes on vacuity
-    result = _Check(prop, models, solver, _Region(anywhere, ()), [split]).run(guessing)
+    result = _Check(prop, models, solver, _Region(ANYWHERE, ()), [split]).run(guessing)
     return None if result.verdict == PROVED else result
 
 

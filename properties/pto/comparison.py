@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from concrete.errors import InputError
 from concrete.pto.casefile import parse_case, to_json
-from properties.claims import Claim, Defect, Property
+from properties.claims import ANYWHERE, Claim, Property
 from properties.pto import execution
 from properties.pto.domain import Operands
 from properties.pto.endings import NEW, OLD, Ending, differences
@@ -36,8 +36,6 @@ INTRODUCED, REMOVED = "spec error introduced", "spec error removed"
 CHANGES = (WIDENED, NARROWED, RESULT, FAULT, INTRODUCED, REMOVED)
 _SAME_EVENTS = "an op that completes captures the same events"
 _MOST_HUNTED_SPLITS = 2
-# Inside a defect the engine tries the smallest cases first. A failed proof of equal results costs far more.
-_ANYWHERE = Defect("anywhere", "Any input may show a change.", lambda _: True)
 
 
 class Rule(NamedTuple):
@@ -222,7 +220,8 @@ class Compared(Operands):
                 yield Claim(rule.says, [ops.not_(ops.and_(rule.given, each)) for each in breaks], given)
 
     def unchanged(self, op: str, change: str) -> Property:
-        expected = (_ANYWHERE,) if change == RESULT else ()
+        # A failed proof of equal results costs far more than a guess at a small case.
+        expected = (ANYWHERE,) if change == RESULT else ()
         return Property("pto", op, change.replace(" ", "-"), partial(self.claims, change), self, expected)
 
 

@@ -29,9 +29,9 @@ def possible_changes(pair: Pair, op: str) -> list[str]:
 
 def first_changes(domain: Compared, op: str, solver: Solver) -> dict[str, Result]:
     """Split by split, with a short try for each kind first, so that no hard proof holds up a witness."""
-    changes, sample = possible_changes(domain.pair, op), _Sample(domain, op, solver)
+    sample = _Sample(domain, op, solver)
     for number, split in enumerate(domain.splits(op, domain.models)):
-        unfinished = changes.copy()
+        unfinished = sample.changes.copy()
         for seconds in (solver.seconds / 4, solver.seconds, math.inf):
             for change in unfinished.copy():
                 prop, guessing = domain.unchanged(op, change), (number, change) == (0, RESULT)
@@ -54,6 +54,7 @@ class _Sample:
 
     def __init__(self, domain: Compared, op: str, solver: Solver) -> None:
         self._domain, self._op, self._solver = domain, op, solver
+        self.changes = possible_changes(domain.pair, op)
         self._tried: set[Split | None] = set()
         self.shown: dict[str, Result] = {}
 
@@ -70,7 +71,7 @@ class _Sample:
         domain, cases = self._domain, (case for case in self._cases if not split or _is_like(case, split))
         deadline = time.monotonic() + self._solver.seconds / 3
         for case in map(to_json, islice(cases, _TRIED_CASES)):
-            for change in possible_changes(domain.pair, self._op):
+            for change in self.changes:
                 prop = domain.unchanged(self._op, change)
                 with suppress(Unsupported):
                     if change not in self.shown and (
