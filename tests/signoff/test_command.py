@@ -10,7 +10,9 @@ from symbolic.pto.revisions import Revisions
 from symbolic.solver import Solver
 from tests.spec.example import SPEC, after_extract, declaring, edited, line_of, save
 from tileproof.results import Result
+from tileproof.signoff import waivers
 from tileproof.signoff.definitions import lesser_overloads
+from tileproof.signoff.record import Finding, OpVerdict, Signoff
 from tileproof.signoff.regressions import classify
 
 UNREACHED = declaring("func Spare() => integer begin return 1; end;")
@@ -97,6 +99,31 @@ def test_a_waiver_accepts_its_own_change_only_and_then_goes_stale(signoff):
     status, record = signoff(SPEC, SPEC, *flags)
     assert (status, len(record["stale_waivers"])) == (1, 1)
     assert signoff(SPEC, SPEC, *flags, "--op", "MGATHER")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("shown", "undecided", "status"),
+    [
+        (["result"], ["fault"], 0),
+        (["result", "fault"], [], 0),
+        (["result"], [], 0),
+        (["fault"], ["result"], 0),
+        (["fault"], [], 1),
+        (["result"], ["fault", "legality widened"], 1),
+        (["result", "legality widened"], [], 1),
+    ],
+)
+def test_a_waiver_must_cover_what_is_undecided_and_outlives_its_decision(shown, undecided, status):
+    def signed_off(shown, undecided):
+        findings = [Finding(change, "", {}, {}, {}) for change in shown]
+        op = OpVerdict("MGATHER", "differs", findings=findings, undecided=undecided, fingerprint="f")
+        return Signoff({}, {}, {}, {}, [op])
+
+    draft = waivers.drafts(signed_off(["result"], ["fault"]))
+    Path("waivers.toml").write_text(draft.replace('""', '"ADR-7"'))
+    record = signed_off(shown, undecided)
+    waivers.apply(record, waivers.read(Path("waivers.toml")), ["MGATHER"])
+    assert (record.status(), len(record.stale_waivers)) == (status, status)
 
 
 @pytest.mark.parametrize(

@@ -63,9 +63,7 @@ class OpVerdict:
     def status(self) -> int:
         if self.verdict in (UNKNOWN, UNSUPPORTED):
             return UNDECIDED
-        if self.is_change and not self.waiver:
-            return FAILS
-        return UNDECIDED if self.undecided else HOLDS
+        return FAILS if self.is_change and not self.waiver else HOLDS
 
     def to_json(self) -> Json:
         # A changed result is the one that a program meets without any warning.
@@ -113,6 +111,7 @@ class Signoff:
     properties: list[Regression] = field(default_factory=list)
     properties_checked: bool = True
     absent: list[str] = field(default_factory=list)  # from both revisions
+    not_checked: list[str] = field(default_factory=list)  # properties that need what the new revision lacks
     setup: list[str] = field(default_factory=list)  # what changed in how tiles are built and stored
     unreached: list[Definition] = field(default_factory=list)
     stale_waivers: list[Json] = field(default_factory=list)
@@ -130,5 +129,6 @@ class Signoff:
             "ops": [each.to_json() for each in self.ops],
             "properties": [each.to_json() for each in self.properties],
             "unreached": [asdict(each) for each in self.unreached],
-            **{key: getattr(self, key) for key in ("properties_checked", "absent", "setup", "stale_waivers")},
+            **{key: getattr(self, key) for key in ("properties_checked", "not_checked", "absent", "setup")},
+            "stale_waivers": self.stale_waivers,
         }

@@ -14,7 +14,9 @@ from tileproof import systems
 from tileproof.signoff.record import ADDED, DIFFERS, REFINES, RETIRED, Json, OpVerdict, Regression, Signoff
 
 _REQUIRED = ("op", "reason", "reference")
-_OF_A_CHANGE, _OF_A_DEFECT = ("verdict", "changes", "fingerprint"), ("property", "claim", "known")
+_OF_A_CHANGE = ("verdict", "changes", "may_change", "fingerprint")
+_OF_A_DEFECT = ("property", "claim", "known")
+_KINDS, _OPTIONAL = ("changes", "may_change"), ("known", "may_change")
 _VERDICTS = (DIFFERS, REFINES, ADDED, RETIRED)
 
 
@@ -47,11 +49,11 @@ def _check(waiver: Json) -> None:
     for key, value in waiver.items():
         if key not in (*_REQUIRED, *own):
             raise InputError(f"unknown key {key!r}; {suggestion(key, (*_REQUIRED, *own))}")
-        if key == "changes" and not (isinstance(value, list) and all(each in CHANGES for each in value)):
-            raise InputError(f"changes: expected a list of some of: {', '.join(CHANGES)}")
-        if key != "changes" and not (isinstance(value, str) and value.strip()):
+        if key in _KINDS and not (isinstance(value, list) and all(each in CHANGES for each in value)):
+            raise InputError(f"{key}: expected a list of some of: {', '.join(CHANGES)}")
+        if key not in _KINDS and not (isinstance(value, str) and value.strip()):
             raise InputError(f"{key}: expected some text")
-    if missing := [key for key in (*_REQUIRED, *own) if key not in waiver and key != "known"]:
+    if missing := [key for key in (*_REQUIRED, *own) if key not in waiver and key not in _OPTIONAL]:
         raise InputError(f"it lacks {', '.join(missing)}; a sign-off that fails prints the waiver to fill in")
     if "property" in waiver:
         props = [prop for prop in systems.properties_of(systems.PTO) if prop.id != "models-agree"]
@@ -64,13 +66,13 @@ def _check(waiver: Json) -> None:
 
 
 def _subject(found: OpVerdict | Regression) -> Json:
-    """The keys that a waiver must have, with these values and no others, to accept this."""
+    """The narrowest waiver for this, without its reason and reference."""
     if isinstance(found, OpVerdict):
-        changes = sorted(found.changes)
         return {
             "op": found.op,
             "verdict": found.verdict,
-            "changes": changes,
+            "changes": sorted(found.changes),
+            **({"may_change": sorted(found.undecided)} if found.undecided else {}),
             "fingerprint": found.fingerprint,
         }
     result = found.result
@@ -79,10 +81,16 @@ def _subject(found: OpVerdict | Regression) -> Json:
 
 
 def _accepts(waiver: Mapping[str, Any], subject: Json) -> bool:
-    given = {
-        k: sorted(v) if k == "changes" else v for k, v in waiver.items() if k not in ("reason", "reference")
-    }
-    return given == subject
+    """It must allow each kind of change that is not ruled out, and state none that is.
+
+    So a faster machine, which decides more of `may_change`, accepts the same waiver.
+    """
+    allowed, possible = ({kind for key in _KINDS for kind in each.get(key, ())} for each in (waiver, subject))
+    named = {*waiver, *subject} - {*_KINDS, "reason", "reference"}
+    return (
+        all(waiver.get(key) == subject.get(key) for key in named)
+        and set(waiver.get("changes", ())) <= possible <= allowed
+    )
 
 
 def _waivable(signoff: Signoff) -> list[OpVerdict | Regression]:
