@@ -19,7 +19,7 @@ from symbolic.pto.binding import Binding
 from symbolic.pto.counterparts import Part, parts
 from symbolic.pto.intrinsics import EVENT_GLOBALS
 from symbolic.pto.model import DESCRIPTOR, State
-from symbolic.pto.revisions import Revisions
+from symbolic.pto.revisions import ALLOCATORS, Revisions
 from symbolic.pto.spec_globals import stored
 from symbolic.solver import Solver
 from symbolic.terms import INT, Bool, Int, Value, variable
@@ -83,9 +83,10 @@ class Side(Binding):
 
 
 class Pair(Revisions):
-    def __init__(self, old: Spec, new: Spec) -> None:
+    def __init__(self, old: Spec, new: Spec, old_side: Side | None = None) -> None:
+        """An `old_side` keeps its runs. Then `new` must have its kinds of tile, and no other globals."""
         super().__init__(old, new)
-        self.sides = Side(old), Side(new)
+        self.sides = old_side or Side(old), Side(new)
         self.sides[1].other, self.sides[0].other = self.sides
         self.state_of, self._kinds_apart = cache(self._state_of), cache(self._find_kinds_apart)
 
@@ -160,6 +161,12 @@ class Pair(Revisions):
             return any(t.may_hold(ops.and_(kind.covers(tile), c)) for c in (t.legal, *t.legality_failures))
 
         return [n for n, tile in enumerate(tiles) if any(matters(tile, kind) for kind in kinds)]
+
+    def only_rephrases_access(self, op: str, solver: Solver) -> bool:
+        """Whether the op and allocation have the same text, and the readers read the same bits alike."""
+        if self.changed_for(op, setup=ALLOCATORS) or any(side.bounds for side in self.sides):
+            return False
+        return inputs.allocates_no_more(self.sides[0], solver) and not self._kinds_apart(solver)
 
     def _find_kinds_apart(self, solver: Solver) -> list[Kind]:
         def alike(kind: Kind) -> bool:

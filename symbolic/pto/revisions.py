@@ -35,13 +35,13 @@ class Revisions:
     def changed_under(self, names: Collection[str]) -> set[str]:
         return self.changed & (self.old.reachable(names) | self.new.reachable(names))
 
-    def changed_for(self, op: str, legality_only: bool = False) -> set[str]:
+    def changed_for(self, op: str, legality_only: bool = False, setup: Iterable[str] = SETUP) -> set[str]:
         """An op also depends on what gives its tiles their meaning.
 
         It does not depend on the reset, which only picks one of the states that the op may start from.
         """
         has_tiles = op not in OPS or Operand.TILE in OPS[op].values()
-        setup = [name for name in SETUP if has_tiles and name != RESET]
+        setup = [name for name in setup if has_tiles and name != RESET]
         own = entry_points(op)[1:] if legality_only else entry_points(op)
         return self.changed_under([*own, *setup, *self._active_initialisers])
 

@@ -133,6 +133,15 @@ def test_tiles_that_are_stored_differently_compare_by_what_is_read():
     assert verdict("TEXTRACT", TRANSPOSED, old=old).changes == ["result"]
 
 
+def test_a_change_to_the_readers_alone_runs_the_op_only_if_they_read_otherwise(monkeypatch):
+    reading = "return Element(_Tiles[[index]], row, column);"
+    flipped = edited((reading, "return Element(_Tiles[[index]], row, column) + row;"))
+    assert not Pair(SPEC, flipped).only_rephrases_access("TEXTRACT", SOLVER)
+    monkeypatch.setattr(verdicts, "Compared", None)
+    found = verdict("TEXTRACT", (reading, "let tile = _Tiles[[index]]; return Element(tile, row, column);"))
+    assert (found.verdict, found.scope) == ("equivalent", "all-shapes")
+
+
 def test_a_type_that_one_revision_lacks_bounds_the_verdict():
     found = verdict("TEXTRACT", ("{ TileDataType_U16,", "{ TileDataType_FP32, TileDataType_U16,"))
     assert (found.verdict, found.scope) == ("equivalent", "bounded") and "FP32" in found.bounds[0]

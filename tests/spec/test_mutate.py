@@ -4,6 +4,7 @@ import pytest
 
 import tileproof
 from symbolic.asl.edits import Edit
+from symbolic.pto.binding import Binding
 from tests.spec.example import CHECKED_INDICES, EXAMPLES, SOLVER, SPEC, SWAPPED_OFFSET, edited, line_of, save
 from tests.tool.conftest import load
 from tileproof.mutation import run
@@ -69,7 +70,7 @@ def test_an_edit_that_is_not_asl_is_no_mutant():
 
 def test_the_sample_is_seeded_and_lies_in_what_the_op_runs():
     spec = edited(("let pad = BundlePad();", "let pad = BundlePad(); if FALSE then\n_CurrentACR = 77;\nend;"))
-    first, again, other = (shuffled_edits(spec, "TEXTRACT", SOLVER, seed) for seed in (0, 0, 1))
+    first, again, other = (shuffled_edits(Binding(spec), "TEXTRACT", SOLVER, seed) for seed in (0, 0, 1))
     assert first == again != other and set(first) == set(other)
     functions = {edit.function for edit in first}
     assert {"TEXTRACT", "WindowFits"} <= functions and functions.isdisjoint(["TINSERT", "ConfigureTile"])

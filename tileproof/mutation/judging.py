@@ -48,6 +48,7 @@ class Original:
 
     def __init__(self, spec: Spec, op: str, solver: Solver) -> None:
         self.spec, self.op, self.solver, self.models = spec, op, solver, pto.models(spec)
+        self.side = Pair(spec, spec).sides[0]  # whose symbolic runs every comparison starts from
         wanted = [
             prop
             for prop in systems.properties_of(systems.PTO)
@@ -76,11 +77,17 @@ class _Drawn(dict[str, int]):
 class Trial:
     def __init__(self, original: Original, mutated: Spec) -> None:
         self._original, self._op, self._solver = original, original.op, original.solver
-        self._pair, self._models = Pair(original.spec, mutated), pto.models(mutated)
+        self._pair, self._models = Pair(original.spec, mutated, original.side), pto.models(mutated)
 
     def replay(self) -> Finding:
         """Look among the trial runs. A mutant that differs on one and is not killed survives so far."""
         found = Finding(OPEN)
+        # Both this and a comparison take only the tiles that both can allocate, so the rules come first.
+        if self._pair.changed_under(ALLOCATORS):
+            rules = self._prove([prop for prop in self._original.properties if prop.id == "allocation"])
+            if rules.status == KILLED:
+                return rules
+            found = rules if rules.status == OPEN else found
         for op, runs in self._original.runs.items():
             props = [prop for prop in self._replayable if prop.op == op]
             if op != self._op and not self._pair.changed_for(op):
@@ -93,12 +100,7 @@ class Trial:
         return found
 
     def compare(self) -> Finding:
-        # A comparison takes only the tiles that both can allocate, so it misses an edit to those rules.
-        if self._pair.changed_under(ALLOCATORS):
-            rules = self._prove([prop for prop in self._original.properties if prop.id == "allocation"])
-            if rules.status != SURVIVED:
-                return rules
-        verdict = verdicts.compare(self._pair, self._op, self._solver)
+        verdict = verdicts.compare(self._pair, self._op, self._solver, in_detail=False)
         if (verdict.verdict, verdict.scope) == (EQUIVALENT, "all-shapes"):
             return Finding(EQUIVALENT)
         if verdict.verdict in (EQUIVALENT, UNKNOWN, UNSUPPORTED):

@@ -37,7 +37,8 @@ def mutate(spec: Spec, op_names: Sequence[str], settings: Settings) -> list[Muta
 
     @lru_cache(maxsize=1)
     def prepared(op: str) -> tuple[Original, list[Edit]]:
-        return Original(spec, op, settings.solver), shuffled_edits(spec, op, settings.solver, settings.seed)
+        original = Original(spec, op, settings.solver)
+        return original, shuffled_edits(original.side, op, settings.solver, settings.seed)
 
     def fill(task: tuple[str, int]) -> Mutant | None:
         op, slot = task

@@ -14,7 +14,6 @@ from properties.scenario import Models
 from symbolic import values
 from symbolic.asl.edits import Edit, edits
 from symbolic.asl.errors import AslError
-from symbolic.asl.spec import Spec
 from symbolic.pto.binding import Binding, entry_points
 from symbolic.pto.intrinsics import EVENT_GLOBALS
 from symbolic.pto.revisions import ALLOCATORS
@@ -26,10 +25,12 @@ _CASES, _MOST_DRAWS = 300, 6000
 _SCRAMBLED_CASES, _MOST_SCRAMBLED_SCALARS = 16, 500
 
 
-def shuffled_edits(spec: Spec, op: str, solver: Solver, seed: int) -> list[Edit]:
-    """Every edit to a statement that a symbolic run of the op comes to. Others cannot change what it does."""
-    binding = Binding(spec)  # a new one, which has run nothing else
-    models = Models(binding, binding)
+def shuffled_edits(binding: Binding, op: str, solver: Solver, seed: int) -> list[Edit]:
+    """Every edit to a statement that a symbolic run of the op comes to. Others cannot change what it does.
+
+    The binding must have run nothing else.
+    """
+    spec, models = binding.spec, Models(binding, binding)
     for split in OPERANDS.splits(op, models):
         OPERANDS.scenario(op, models, split, solver)
     reached = {(site.file, site.line) for site in binding.executor.reached()}

@@ -27,10 +27,11 @@ _LEFT_OPEN = "not every kind of change was decided in the time that a known diff
 _RECORDERS = "the two revisions were not proved to record events alike"
 
 
-def compare(pair: Pair, op: str, solver: Solver) -> OpVerdict:
+def compare(pair: Pair, op: str, solver: Solver, in_detail: bool = True) -> OpVerdict:
+    """Unless it is wanted `in_detail`, the first witness ends it, and an op that refines `differs`."""
     started = time.monotonic()
     try:
-        verdict = _compare(pair, op, solver)
+        verdict = _compare(pair, op, solver, in_detail)
     except Unsupported as error:
         site = getattr(error, "site", None)
         verdict = OpVerdict(op, UNSUPPORTED, reason=str(error), where=site._asdict() if site else None)
@@ -58,10 +59,14 @@ def _decide(domain: Compared, op: str, solver: Solver, shown: Mapping[str, Resul
     return _verdict(domain, op, results)
 
 
-def _compare(pair: Pair, op: str, solver: Solver) -> OpVerdict:
+def _compare(pair: Pair, op: str, solver: Solver, in_detail: bool) -> OpVerdict:
+    if pair.only_rephrases_access(op, solver):
+        return OpVerdict(op, EQUIVALENT, assumptions=[_SHARED])
     domain = Compared(pair, how_to_compare(pair, op, solver), None)
     shown = first_changes(domain, op, solver)
-    lost = _verdict(domain, op, shown).findings
+    first = _verdict(domain, op, shown)
+    if (lost := first.findings) and not in_detail:
+        return first
     if not lost or any(finding.only_in != "old" for finding in lost):
         return _decide(domain, op, solver, shown)
     # So far the new revision has only lost results. It refines the old if it has gained none.
