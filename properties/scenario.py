@@ -84,6 +84,10 @@ class Domain:
         """False if the model lacks the op."""
         return True
 
+    def lacking(self, models: Models) -> list[str]:
+        """What the property needs of a spec besides its ops, and does not find."""
+        return []
+
     def splits(self, op: str, models: Models) -> Sequence[Any]:
         return self._splits
 

@@ -70,4 +70,4 @@ def empty_report(plan: Plan, solver: Solver, spec_path: str | PathLike[str] | No
     """A report that says what is about to be proved, and with what."""
     tool = {"version": tileproof.__version__, "source": source_digest()}
     spec = {"path": str(spec_path or ""), "sha256": digest(plan.spec.sources)} if plan.spec else None
-    return Report([], plan.absent, tool, solver.versions(), spec)
+    return Report([], plan.absent, tool, solver.versions(), spec, not_checked=plan.not_checked)

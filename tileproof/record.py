@@ -15,6 +15,7 @@ class Report:
     spec: dict[str, str] | None = None  # path, and a hash of its ASL
     shard: dict[str, Any] | None = None  # index, count, and the plan that all the shards share
     missing_shards: list[int] = field(default_factory=list)
+    not_checked: list[str] = field(default_factory=list)  # properties that need what the spec lacks
 
     def status(self) -> int:
         statuses = [result.status() for result in self.results]
@@ -25,7 +26,7 @@ class Report:
         return self.status() == HOLDS
 
     def to_json(self) -> dict[str, Any]:
-        optional = {"spec": self.spec, "shard": self.shard, "missing_shards": self.missing_shards}
+        optional = {key: getattr(self, key) for key in ("spec", "shard", "missing_shards", "not_checked")}
         return {
             "format": 1,
             "tool": self.tool,

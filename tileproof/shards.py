@@ -85,6 +85,7 @@ def _read(path: str | PathLike[str]) -> Report:
         _table(keys["solvers"]),
         _table(keys["spec"]) if "spec" in keys else None,
         {"index": shard["index"].integer(1, count), "count": count, "plan": plan},
+        not_checked=_texts(keys["not_checked"]) if "not_checked" in keys else [],
     )
 
 

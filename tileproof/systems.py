@@ -27,13 +27,24 @@ class Task:
 @dataclass
 class Plan:
     tasks: list[Task] = field(default_factory=list)
-    # Each property that needs ops which the spec lacks, with those ops.
+    # Each property that needs ops or other declarations which the spec lacks, with their names.
     skipped: list[tuple[Property, list[str]]] = field(default_factory=list)
     spec: Spec | None = None
 
     @property
     def absent(self) -> list[str]:
-        return list(dict.fromkeys(op for _, missing in self.skipped for op in missing))
+        return list(
+            dict.fromkeys(op for prop, missing in self.skipped for op in missing if op in ops_of(prop))
+        )
+
+    @property
+    def not_checked(self) -> list[str]:
+        """The properties that an op which is there goes without, and why."""
+        return [
+            f"{prop.op} {prop.id}: the spec has no {', '.join(missing)}"
+            for prop, missing in self.skipped
+            if missing[0] not in ops_of(prop)
+        ]
 
 
 def properties_of(system: str) -> list[Property]:
@@ -48,8 +59,7 @@ def models_of(system: str, spec: Spec | None = None) -> Models:
 
 def ops_of(prop: Property) -> list[str]:
     """The ops that a property involves: for a law, more than its own."""
-    involved = getattr(prop.domain, "ops", None)
-    return list(dict.fromkeys([prop.op, *(involved(prop.op) if involved else ())]))
+    return list(dict.fromkeys([prop.op, *prop.domain.ops(prop.op)]))
 
 
 def resolve(name: str, valid: Collection[str], what: str) -> str:
@@ -110,8 +120,10 @@ def plan(props: Iterable[Property], spec: Spec | None = None) -> Plan:
         pair, is_pto = models[prop.system], prop.system == PTO
         if prop.domain.applies(prop.op, pair):
             made.tasks.append(Task(prop, pair, spec if is_pto else None, id(prop) in stock))
-        elif is_pto and (missing := [op for op in ops_of(prop) if not pair.symbolic.has(op)]):
-            made.skipped.append((prop, missing))
+        elif is_pto:
+            absent = [op for op in ops_of(prop) if not pair.symbolic.has(op)]
+            if missing := absent or prop.domain.lacking(pair):
+                made.skipped.append((prop, missing))
     return made
 
 

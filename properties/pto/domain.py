@@ -82,7 +82,7 @@ class Operands(Domain):
         A property that `needs` some declarations of a spec does not apply to one that lacks them.
         """
         self._bypass, self._partner, self._result_like = bypass, partner, result_like
-        self._spec_only, self.needs = spec_only, needs
+        self._spec_only, self._needs = spec_only, needs
 
     def ops(self, op: str) -> tuple[str, ...]:
         return (op, self._partner) if self._partner else (op,)
@@ -90,8 +90,12 @@ class Operands(Domain):
     def applies(self, op: str, models: Models) -> bool:
         if self._spec_only and type(models.symbolic) is Builtin:
             return False
-        declared = (name in models.symbolic.spec.declarations for name in self.needs)
-        return all(declared) and all(map(models.symbolic.has, self.ops(op)))
+        return not self.lacking(models) and all(map(models.symbolic.has, self.ops(op)))
+
+    def lacking(self, models: Models) -> list[str]:
+        if type(models.symbolic) is Builtin:
+            return []
+        return [name for name in self._needs if name not in models.symbolic.spec.declarations]
 
     def splits(self, op: str, models: Models) -> Sequence[Split]:
         found = splits(op)

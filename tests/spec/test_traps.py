@@ -7,7 +7,9 @@ import pytest
 from properties import pto
 from tests.pto.support import named, narrowed
 from tests.spec.example import SOLVER, SPEC, declaring, edited
-from tileproof import engine
+from tileproof import engine, systems
+from tileproof.proving import empty_report
+from tileproof.reports.wording import notes
 
 TRAPPING = edited(
     declaring("""
@@ -51,6 +53,13 @@ def test_it_applies_only_to_a_spec_with_a_trap_handler():
     applies = [PROPERTY.domain.applies("MGATHER", pto.models(spec)) for spec in (None, SPEC, TRAPPING)]
     assert applies == [False, False, True]
     assert check() == ("proved", None)
+
+
+def test_a_report_names_what_a_spec_lacks_for_it():
+    plan = systems.plan([PROPERTY], edited(("func ReadBPC", "func BundleAddress"), spec=TRAPPING))
+    report = empty_report(plan, SOLVER)
+    assert (plan.tasks, report.absent) == ([], [])
+    assert notes(report)["Not checked"] == ["MGATHER trap-entry: the spec has no ReadBPC"]
 
 
 def test_the_result_says_which_returns_it_leaves_out():

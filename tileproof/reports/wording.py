@@ -65,6 +65,7 @@ def notes(report: Report) -> dict[str, list[str]]:
     sections = {
         "Missing shards": [str(index) for index in report.missing_shards],
         "Absent from the spec": [", ".join(report.absent)] if report.absent else [],
+        "Not checked": report.not_checked,
         "Known defects that this spec does not have": _shared(results, "fixed"),
         "Bounds": _shared(results, "bounds"),
         "Assumptions": _shared(results, "assumptions"),

@@ -62,7 +62,8 @@ def sign_off(old: Revision, new: Revision, settings: Settings) -> Signoff:
     compared = [op for op in reached if reached[op] and all(has[op])]
     scope = [*chosen, *([] if settings.ops else [_STORAGE])]
     props = _properties(text, scope, settings) if settings.properties and reached else []
-    tasks = systems.plan(props, new.spec).tasks if props else []
+    plan = systems.plan(props, new.spec) if props else systems.Plan()
+    tasks, signoff.not_checked = plan.tasks, plan.not_checked
     pair = Pair(old.spec, new.spec)
     answers = _run(
         [*(_comparison(pair, op, settings) for op in compared), *_proofs(tasks, settings)], settings

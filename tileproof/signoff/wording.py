@@ -146,6 +146,7 @@ def notes(signoff: Signoff) -> dict[str, list[str]]:
         "Stale waivers, which accept nothing here": list(map(waiver_line, signoff.stale_waivers)),
         "Waived": [waiver_line(waiver) for waiver in accepted if waiver],
         "Changed, but reached by no checked op": [named(signoff.unreached)] if signoff.unreached else [],
+        "Not checked": signoff.not_checked,
         "Set-up": signoff.setup,
         "In neither revision": [", ".join(signoff.absent)] if signoff.absent else [],
         "Bounds": _shared(bounds),
