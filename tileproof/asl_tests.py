@@ -1,13 +1,10 @@
 """Runs ASL tests against a spec that is loaded once. A test passes if its `main` returns 0."""
 
-from __future__ import annotations
-
 import os
-import signal
-import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
+from contextlib import closing
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from concrete.errors import InputError
 from symbolic.asl.errors import AslError
@@ -16,10 +13,7 @@ from symbolic.asl.spec import Spec, read_source
 from symbolic.asl.tokens import significant
 from symbolic.run import Run, SpecError
 from symbolic.terms import Unsupported, Value
-from tileproof.runner import collect_seldom
-
-if TYPE_CHECKING:
-    from multiprocessing.connection import Connection
+from tileproof.runner import map_tasks
 
 TIME_LIMIT = 300.0
 """Seconds for one test."""
@@ -98,80 +92,13 @@ def run_tests(
     for file, text in tests:
         if not significant(text.removeprefix("\ufeff").replace("\r", "\n")):
             raise InputError(f"{file}: the test is empty")
-    return _in_workers(Spec.load(spec_path), tests, max(1, jobs or os.cpu_count() or 1), time_limit)
-
-
-class _Worker:
-    """A forked process that runs one test after another, so each function is compiled once in it."""
-
-    def __init__(self, spec: Spec, tests: Sequence[tuple[str, str]], others: Iterable[Connection]) -> None:
-        import multiprocessing
-
-        context = multiprocessing.get_context("fork")
-        self.connection, theirs = context.Pipe()
-        inherited = [self.connection, *others]
-        self.process = context.Process(target=_serve, args=(spec, tests, theirs, inherited), daemon=True)
-        self.process.start()
-        theirs.close()
-        self.position, self.deadline = 0, 0.0
-
-    def begin(self, position: int, time_limit: float) -> None:
-        self.position, self.deadline = position, time.monotonic() + time_limit
-        self.connection.send(position)
-
-    def stop(self) -> None:
-        self.process.kill()
-        self.process.join()
-        self.connection.close()
-
-
-def _serve(
-    spec: Spec, tests: Sequence[tuple[str, str]], connection: Connection, inherited: Iterable[Connection]
-) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C the parent stops its workers.
-    for other in inherited:
-        other.close()  # Or no worker would see the parent go away.
-    collect_seldom()
-    base = Executor(spec)
-    try:
-        while True:
-            connection.send(run_test(base, *tests[connection.recv()]))
-    except (EOFError, ConnectionError):
-        return
-
-
-def _in_workers(
-    spec: Spec, tests: Sequence[tuple[str, str]], jobs: int, time_limit: float
-) -> list[TestResult]:
-    from multiprocessing.connection import wait
-
-    results: dict[int, TestResult] = {}
-    waiting = list(reversed(range(len(tests))))
-    busy: list[_Worker] = []
-    try:
-        while waiting or busy:
-            while waiting and len(busy) < jobs:
-                busy.append(_Worker(spec, tests, [worker.connection for worker in busy]))
-                busy[-1].begin(waiting.pop(), time_limit)
-            soonest = min(worker.deadline for worker in busy)
-            ready = wait([worker.connection for worker in busy], max(0.0, soonest - time.monotonic()))
-            for worker in list(busy):
-                file, usable = tests[worker.position][0], False
-                if worker.connection in ready:
-                    try:
-                        results[worker.position], usable = worker.connection.recv(), True
-                    except (EOFError, ConnectionError):
-                        results[worker.position] = _failure(file, "unknown", "the process running it died")
-                elif time.monotonic() >= worker.deadline:
-                    results[worker.position] = _failure(file, "unknown", f"no result after {time_limit:g} s")
-                else:
-                    continue
-                if usable and waiting:
-                    worker.begin(waiting.pop(), time_limit)
-                else:
-                    worker.stop()
-                    busy.remove(worker)
-    finally:
-        for worker in busy:
-            worker.stop()
-    return [results[position] for position in range(len(tests))]
+    base = Executor(Spec.load(spec_path))  # a worker compiles each function once for all of its tests
+    stream = map_tasks(
+        lambda test: run_test(base, *test),
+        tests,
+        lost=lambda test, why: _failure(test[0], "unknown", why),
+        jobs=jobs,
+        seconds=time_limit,
+    )
+    with closing(stream):
+        return [result for _, result in sorted(stream)]

@@ -4,6 +4,7 @@ Workers inherit the function and the tasks, so only results need to be picklable
 """
 
 import gc
+import math
 import multiprocessing
 import os
 import signal
@@ -44,11 +45,12 @@ def map_tasks(
     jobs: int | None = None,
     group: Callable[[T], Hashable] | None = None,
     tick: Callable[[], object] = lambda: None,
+    seconds: float = math.inf,
 ) -> Generator[tuple[int, R], None, None]:
     """Each task's index and result, as they come. Closing the generator stops the workers.
 
-    If `work` crashes or its process dies, `lost(task, why)` stands for the result. An InputError or OSError
-    ends the whole map. Tasks of one `group` go to one worker, unless another would stand idle.
+    If `work` crashes, dies or takes more than `seconds`, `lost(task, why)` stands for the result.
+    An InputError or OSError ends the whole map. Tasks of one `group` go to one worker, unless others idle.
     `tick` is called while waiting: a progress display needs no thread, which would be unsafe to fork.
     """
     if jobs is not None and (type(jobs) is not int or jobs < 1):
@@ -68,9 +70,10 @@ def map_tasks(
                 return
             ready = wait(list(busy), _TICK_SECONDS)
             tick()
-            for worker in [worker for pipe, worker in busy.items() if pipe in ready]:
+            for worker in [w for pipe, w in busy.items() if pipe in ready or w.elapsed() > seconds]:
                 assert worker.task is not None
-                index, (kind, value) = worker.task, worker.receive()
+                index = worker.task
+                kind, value = worker.receive() if worker.pipe.poll() else worker.give_up(seconds)
                 if kind == "refused":
                     raise InputError(value)
                 if kind == "died":
@@ -112,10 +115,17 @@ class _Worker:
         if not self.queue:
             free = [queue for queue in queues if queue and all(queue is not w.queue for w in workers)]
             self.queue = max(free or queues, key=len)
-        self.task = self.queue.popleft() if self.queue else None
+        self.task, self._started = self.queue.popleft() if self.queue else None, time.monotonic()
         if self.task is not None:
             with suppress(OSError):  # if it has died, `receive` says so
                 self.pipe.send(self.task)
+
+    def elapsed(self) -> float:
+        return time.monotonic() - self._started
+
+    def give_up(self, seconds: float) -> tuple[str, str]:
+        self.stop()
+        return "died", f"no result after {seconds:g} s"
 
     def receive(self) -> tuple[str, Any]:
         try:

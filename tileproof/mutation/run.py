@@ -1,6 +1,5 @@
 """A mutation run: a seeded sample of edits for each op, judged on every core."""
 
-import signal
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -102,8 +101,7 @@ def _apart(work: Callable[[], Finding], seconds: float) -> Finding:
     if seconds <= 0:
         return late
 
-    def timed(_: None) -> Finding:
-        signal.setitimer(signal.ITIMER_REAL, seconds)
+    def attempt(_: None) -> Finding:
         try:
             return work()
         except Unsupported as error:
@@ -116,5 +114,5 @@ def _apart(work: Callable[[], Finding], seconds: float) -> Finding:
     def lost(_: None, why: str) -> Finding:
         return late if time.monotonic() >= deadline else Finding(OPEN, why)
 
-    [(_, finding)] = map_tasks(timed, [None], lost=lost, jobs=1)
+    [(_, finding)] = map_tasks(attempt, [None], lost=lost, jobs=1, seconds=seconds)
     return finding
