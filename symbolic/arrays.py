@@ -125,10 +125,8 @@ def bit_array(vector: Word) -> Term:
     if type(vector) is not Bits:
         raise bits.too_wide(vector)
     common = int(2 * vector.value.bit_count() > vector.width)
-    array, rest = (
-        filled(Bits(1, common), vector.width),
-        vector.value ^ bits.const(vector.width, -common).value,
-    )
+    array = filled(Bits(1, common), vector.width)
+    rest = vector.value ^ bits.const(vector.width, -common).value
     while rest:
         position = rest.bit_length() - 1
         array, rest = store(array, True, position, 0, Bits(1, 1 - common)), rest ^ 1 << position

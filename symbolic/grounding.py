@@ -254,10 +254,8 @@ class Grounding:
         there, moving = binders.at(space, only[0]), support([write.offset]) & support(binders.indices(space))
         within = 0 if moving else offset - write.offset
         covers = ops.and_(write.guard, ops.between(0, within, write.value.width - width))
-        old, wins = (
-            self._read(array.args[1], cell, offset, width),
-            ops.and_(only[1], self.ground(binders.holds_at(space, covers, only[0]))),
-        )
+        old = self._read(array.args[1], cell, offset, width)
+        wins = ops.and_(only[1], self.ground(binders.holds_at(space, covers, only[0])))
         return (
             old
             if wins is False
@@ -310,10 +308,8 @@ class Grounding:
         found, witness = False, tuple(index.lo for index in binders.indices(term.args[0]))
         for point in sorted(product(*ranges), reverse=not term.args[2]):
             holds = self._holds_at(term, point)
-            found, witness = (
-                ops.or_(holds, found),
-                tuple(ops.ite(holds, *pair) for pair in zip(point, witness, strict=True)),
-            )
+            found = ops.or_(holds, found)
+            witness = tuple(ops.ite(holds, *pair) for pair in zip(point, witness, strict=True))
         return _Search(term, found, witness, [], solved=True)
 
     def _matcher(self, indices: tuple[Term, ...]) -> Matcher:

@@ -12,8 +12,9 @@ from concrete.errors import InputError
 from concrete.pto.case import Case
 from concrete.pto.casefile import parse_case
 from symbolic.asl.spec import Spec
+from symbolic.pto.binding import entry_points
 from tileproof.avs_claims import assertions
-from tileproof.avs_setup import Inexpressible, Setup, handler
+from tileproof.avs_setup import Inexpressible, Setup
 from tileproof.results import Result
 
 # The limits of upstream's scripts/check-asl-tests.
@@ -84,7 +85,7 @@ def _case(result: Result) -> Case:
 
 
 def _source(op: str, spec: Spec | None) -> str:
-    for declaration in spec.declarations.get(handler(op), ()) if spec else ():
+    for declaration in spec.declarations.get(entry_points(op)[0], ()) if spec else ():
         if _UNIT.fullmatch(declaration.file):
             return declaration.file
     return next((unit for unit, ops in _UNITS.items() if op in ops), _MEMORY_UNIT)

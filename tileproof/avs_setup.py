@@ -9,6 +9,7 @@ from concrete.pto.vocabulary import OPS, DataType, Operand, Pad
 from symbolic.asl.index import Declaration
 from symbolic.asl.spec import Spec
 from symbolic.asl.tokens import significant
+from symbolic.pto.binding import entry_points
 
 
 class Inexpressible(Exception):
@@ -17,10 +18,6 @@ class Inexpressible(Exception):
 
 def word(value: int, width: int = 64) -> str:
     return f"Zeros{{{width}}} + {value:#x}"
-
-
-def handler(op: str) -> str:
-    return "TPREFETCHCore" if op == "TPREFETCH" else op
 
 
 def _parameters(declaration: Declaration) -> list[str]:
@@ -63,7 +60,7 @@ class Setup:
                 yield from (f"{name}[[{pe}]] = {word(one)};" for pe, one in enumerate(value))
 
     def legality(self) -> str:
-        function, operands = f"TileOperandsLegal_{self.case.op}", self._operands()
+        function, operands = entry_points(self.case.op)[1], self._operands()
         if self.case.op != "TPREFETCH":
             return self.call(function, **operands)
         bases, strides = operands.pop("base_addresses"), operands.pop("row_stride_elements")
@@ -78,7 +75,7 @@ class Setup:
         )
 
     def execution(self) -> str:
-        return self.call(handler(self.case.op), **self._operands()) + ";"
+        return self.call(entry_points(self.case.op)[0], **self._operands()) + ";"
 
     def _operands(self) -> dict[str, str]:
         operands = {}

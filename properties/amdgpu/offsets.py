@@ -69,11 +69,9 @@ def no_wrap(s: Scenario) -> Iterator[Claim]:
 @SUITE.property("same-index", "reinsert-index-add", domain=WAVES)
 def reinsert(s: Scenario) -> Iterator[Claim]:
     """Looping on the base and adding inside the loop serves the same lanes with the same index."""
-    bases, active, offset = (
-        pick_lanes(s, "lane", s.split),
-        s.pick.bits("exec", s.split),
-        s.pick.bits("offset", 32),
-    )
+    bases = pick_lanes(s, "lane", s.split)
+    active = s.pick.bits("exec", s.split)
+    offset = s.pick.bits("offset", 32)
     first = s.model.waterfall.read_first_lane
     index = s.model.offsets.reinsert_index_add(bases, active, offset)
     yield same(
@@ -112,11 +110,9 @@ _LOST_OFFSET = Defect(
 
 def _right_element(s: Scenario, lowering: Any) -> Iterator[Claim]:
     elements, bank, base, offset = _access(s)
-    indexing, index, each = (
-        lowering(s.split, elements, bank, base, offset),
-        uint(base + offset),
-        s.split // 32,
-    )
+    indexing = lowering(s.split, elements, bank, base, offset)
+    index = uint(base + offset)
+    each = s.split // 32
     yield same("the whole element is accessed", len(indexing.dwords), each)
     for n, dword in enumerate(indexing.dwords):
         yield same(f"dword {n} is the element's", uint(dword), each * index + n, given=lt(index, elements))

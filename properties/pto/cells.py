@@ -88,11 +88,9 @@ def low_bytes(word: Word, count: Int) -> Word:
 @SUITE.property("placement", "TPACK", domain=OPERANDS)
 def pack_placement(t: Transition) -> Iterator[Claim]:
     """Each word is the first source's low bytes, then the second's, then zeros."""
-    (row, column), low, high = (
-        t.position(),
-        control_field(t.args.control, 0),
-        control_field(t.args.control, 1),
-    )
+    row, column = t.position()
+    low = control_field(t.args.control, 0)
+    high = control_field(t.args.control, 1)
     first, second = (t.tile(each).value(row, column) for each in ("source0", "source1"))
     yield from placed(
         t, row, column, low_bytes(first, low) | bits.shift_left(low_bytes(second, high), 8 * low)
@@ -102,11 +100,9 @@ def pack_placement(t: Transition) -> Iterator[Claim]:
 @SUITE.property("placement", "TUNPACK", domain=OPERANDS)
 def unpack_placement(t: Transition) -> Iterator[Claim]:
     """Each word is a run of the source's bytes, zero-extended."""
-    (row, column), first, count = (
-        t.position(),
-        control_field(t.args.control, 0),
-        control_field(t.args.control, 1),
-    )
+    row, column = t.position()
+    first = control_field(t.args.control, 0)
+    count = control_field(t.args.control, 1)
     yield from placed(
         t, row, column, low_bytes(bits.shift_right(t.tile("source").value(row, column), 8 * first), count)
     )

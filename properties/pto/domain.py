@@ -13,6 +13,7 @@ from properties.picks import Picks
 from properties.pto import execution, inputs, shrinking, witnesses
 from properties.pto.blame import blame
 from properties.pto.splits import Split, splits, with_result
+from properties.pto.suite import MEMORY_OPS
 from properties.pto.transition import Transition
 from properties.scenario import CaseData, Domain, Models, Scenario
 from symbolic.choices import Choices
@@ -63,7 +64,7 @@ def _transition(model: Model, ops: tuple[str, ...], split: Split, solver: Solver
     t.spare = {role: number for role, number in split.numbers if role not in args}
     t.assumptions = [
         *(_ASSUMED if split.kinds else []),
-        *(_ASSUMED_OF_MEMORY if t.op[0] == "M" or not split.kinds else []),
+        *(_ASSUMED_OF_MEMORY if t.op in MEMORY_OPS else []),
     ]
     return t.perform(inputs.pre_state(prover, model, split, ops), args, Choices(), split.bypass)
 

@@ -43,12 +43,10 @@ def extract_after_insert(t: Transition) -> Iterator[Claim]:
 )
 def extract_after_concat(t: Transition) -> Iterator[Claim]:
     """Extracting at column zero gives back the left tile, and at its width the right, whatever the widths."""
-    left, right, at, on_right = (
-        t.tile("source_left"),
-        t.tile("source_right"),
-        t.position(),
-        t.pick.boolean("right"),
-    )
+    left = t.tile("source_left")
+    right = t.tile("source_right")
+    at = t.position()
+    on_right = t.pick.boolean("right")
     offsets = {"row_offset": 0, "column_offset": ops.ite(on_right, left.valid_columns, 0)}
     extracted = t.then("TEXTRACT", destination=t.spare["result"], source=t.args.destination, **offsets)
     expected = ops.ite(on_right, right.value(*at), left.value(*at))
@@ -59,12 +57,10 @@ def extract_after_concat(t: Transition) -> Iterator[Claim]:
 @SUITE.property("unpack-after-pack", "TPACK", domain=Operands(partner="TUNPACK", result_like="destination"))
 def unpack_after_pack(t: Transition) -> Iterator[Claim]:
     """Unpacking either field of a packed word gives back that source's low bytes."""
-    low, high, at, second = (
-        control_field(t.args.control, 0),
-        control_field(t.args.control, 1),
-        t.position(),
-        t.pick.boolean("second"),
-    )
+    low = control_field(t.args.control, 0)
+    high = control_field(t.args.control, 1)
+    at = t.position()
+    second = t.pick.boolean("second")
     first, count = ops.ite(second, low, 0), ops.ite(second, high, low)
     control = bits.zero_extend(bits.concat(bits.of_int(count, 8), bits.of_int(first, 8)), 64)
     unpacked = t.then("TUNPACK", destination=t.spare["result"], source=t.args.destination, control=control)

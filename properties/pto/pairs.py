@@ -148,10 +148,8 @@ class Pair(Revisions):
     def _apart(self, t: Transition, state: State) -> list[int]:
         """The operands whose contents must be matched through the readers, and not bit for bit."""
         assert t.prover
-        tiles, new = (
-            [t.before.tile(n) for n in range(len(t.split.kinds))],
-            View(self.sides[1], state, {}, t.prover),
-        )
+        tiles = [t.before.tile(n) for n in range(len(t.split.kinds))]
+        new = View(self.sides[1], state, {}, t.prover)
         if t.split.covered is None:
             return [n for n, tile in enumerate(tiles) if not _stored_alike(t.prover, tile, new.tile(n))]
         # Reading a tile of any kind is costly. Contents do not matter where the old revision refuses it.

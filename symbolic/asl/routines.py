@@ -45,9 +45,8 @@ class Signature:
     parameter_names: tuple[str, ...]
     """Of the arguments, in round brackets."""
     parameter_types: tuple[Type, ...]
+    """A size that depends on a parameter in braces is None in them."""
     result: Type | None
-    width_names: tuple[str, ...]
-    """Of the parameters in braces. A size that depends on one is None in the types."""
     site: Site
 
 
@@ -129,7 +128,7 @@ class Routine:
     def signature(self) -> Signature:
         formals = tuple(argument.type for argument in self.arguments)
         result = self.result.type if self.result else None
-        return Signature(self.name, self.names, formals, result, self.widths, self.site)
+        return Signature(self.name, self.names, formals, result, self.site)
 
     @cached_property
     def body(self) -> Code:

@@ -247,10 +247,8 @@ class Binding:
         readable = self.with_fields(state, number, flags)
 
         def read(reader: str, tester: str) -> tuple[Word, Bool]:
-            value, defined = (
-                self.call(run, readable, reader, offered)[0],
-                self.call(run, state, tester, offered)[0],
-            )
+            value = self.call(run, readable, reader, offered)[0]
+            defined = self.call(run, state, tester, offered)[0]
             return (
                 value if reader == "ReadTileElement" else bits.zero_extend(bits.from_bool(value), 64)
             ), defined

@@ -137,10 +137,8 @@ class Intrinsics:
             event = Record(state["_MemoryEvents"].get(position))
             store = ops.eq(event.kind, self._executor.label("MemoryEvent_Store"))
             known = ops.or_(store, ops.eq(event.kind, self._executor.label("MemoryEvent_Load")))
-            value, size = (
-                ops.ite(store, event.write_value, event.read_value),
-                ops.ite(known, event.size_bytes, 0),
-            )
+            value = ops.ite(store, event.write_value, event.read_value)
+            size = ops.ite(known, event.size_bytes, 0)
             access = self._access(store, event.agent, event.address, size, value, event.order)
             trace = traced(trace, access.having(value=value))
         return trace

@@ -83,11 +83,6 @@ def cube_shape(tile: Record) -> tuple[Int, Int]:
     return rows, _round_up(tile.valid_columns, cell_columns)
 
 
-def cube_elements(tile: Record) -> Int:
-    rows, columns = cube_shape(tile)
-    return rows * columns
-
-
 def _round_up(extent: Int, unit: Int) -> Int:
     return ((extent - 1) // unit + 1) * unit
 

@@ -4,9 +4,9 @@ from symbolic import values
 from symbolic.asl.executor import Executor
 from symbolic.asl.spec import Spec
 from symbolic.choices import Choices
-from symbolic.evaluate import Evaluation
 from symbolic.run import Run, SpecError
 from symbolic.terms import INT, Sort, variable
+from tests.symbolic.evaluate import Evaluation
 
 
 def executor(text):

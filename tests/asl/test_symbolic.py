@@ -6,10 +6,10 @@ from symbolic import ops, values
 from symbolic.asl import types
 from symbolic.asl.errors import UnsupportedAsl
 from symbolic.choices import Recorded, is_choice
-from symbolic.evaluate import Evaluation
 from symbolic.run import Run, Site
 from symbolic.terms import BOOL, Bits, subterms, variable
 from tests.asl.support import executor, free_bits, free_integer, free_run
+from tests.symbolic.evaluate import Evaluation
 
 N, P = free_integer("n", 0, 9), variable("p", BOOL)
 STATE = """

@@ -16,10 +16,10 @@ from properties.pto.splits import roles
 from properties.pto.transition import Transition
 from symbolic import arrays, bits, ops, values
 from symbolic.choices import SHUFFLED
-from symbolic.evaluate import Evaluation
 from symbolic.pto.model import DESCRIPTOR
 from symbolic.solver import Solver
 from symbolic.terms import BOOL, INT, is_op, substitute, variable
+from tests.symbolic.evaluate import Evaluation
 
 MODELS = pto.models()
 ROW, COLUMN = (variable(name, INT, 0, 65535) for name in ("looked at row", "looked at column"))

@@ -7,12 +7,12 @@ import pytest
 from concrete.pto.races import choices_for_order
 from symbolic import arrays, bits, ops, values
 from symbolic.choices import SHUFFLED, Choices, Recorded, TakenLast
-from symbolic.evaluate import Evaluation
 from symbolic.prover import Prover
 from symbolic.run import Run, Site, Span, Step
 from symbolic.solver import Solver
 from symbolic.terms import INT, Sort, variable
 from symbolic.values import Array
+from tests.symbolic.evaluate import Evaluation
 
 N, AT, OTHER = (variable(name, INT, 0, 400) for name in ("n", "at", "other"))
 ITEMS = variable("items", Sort("array", 16, 512))

@@ -7,12 +7,12 @@ import pytest
 
 from symbolic import bits, ops, values
 from symbolic.choices import Choices
-from symbolic.evaluate import Evaluation
 from symbolic.prover import Prover
 from symbolic.run import Run, SpecError
 from symbolic.solver import Solver
 from symbolic.terms import Bits, subterms
 from tests.asl.support import executor, free_bits, free_integer
+from tests.symbolic.evaluate import Evaluation
 
 CELLS = 512
 DECLARATIONS = f"""

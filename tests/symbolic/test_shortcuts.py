@@ -8,7 +8,6 @@ from properties.picks import Picks
 from symbolic import ops
 from symbolic.alignment import Alignment
 from symbolic.choices import Choices
-from symbolic.evaluate import Evaluation
 from symbolic.prover import Prover
 from symbolic.run import Run
 from symbolic.solver import Solver
@@ -16,6 +15,7 @@ from symbolic.tables import one_of
 from symbolic.terms import Bits
 from symbolic.universals import used_in_loops
 from tests.asl.support import executor, free_bits, free_integer
+from tests.symbolic.evaluate import Evaluation
 
 N, M, KEY = free_integer("n", 0, 200), free_integer("m", 0, 200), free_bits("key", 8)
 

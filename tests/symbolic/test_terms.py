@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 from symbolic import arithmetic, arrays, binders, bits, ops
 from symbolic.effects import assuming
-from symbolic.evaluate import Evaluation
 from symbolic.grounding import propagate
 from symbolic.prover import proves, proves_by_cases, refute
 from symbolic.solver import Solver
 from symbolic.tables import one_of
 from symbolic.terms import INT, Bits, Sort, Substitution, Term, Unsupported, interval, substitute, variable
+from tests.symbolic.evaluate import Evaluation
 from tests.symbolic.samples import POINTS, Pool, plain
 
 RANDOMS = st.randoms(use_true_random=True)

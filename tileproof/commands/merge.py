@@ -10,6 +10,5 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    for output in (args.json, args.html, args.markdown, args.junit):
-        options.keep_inputs(output, args.reports)
+    publish.keep_inputs(args, args.reports)
     return publish.publish(shards.merge(args.reports), args)

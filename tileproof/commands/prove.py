@@ -30,8 +30,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    for output in (args.json, args.html, args.markdown, args.junit):
-        options.keep_inputs(output, [args.spec])
+    publish.keep_inputs(args, [args.spec])
     solver = make_solver(args.solver, args.timeout, args.smt2)
     plan = systems.select(args.names, args.property or (), options.load_spec(args.spec))
     tasks, report = plan.tasks, empty_report(plan, solver, args.spec)

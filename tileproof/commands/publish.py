@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
+from pathlib import Path
 
 from tileproof.commands import options
 from tileproof.counterexamples import Saved
@@ -19,6 +20,11 @@ def add_options(parser: ArgumentParser) -> None:
         parser.add_argument(flag, type=options.output_file, metavar="FILE", help=purpose)
     parser.add_argument("--annotations", action="store_true", help="print GitHub annotations on ASL lines")
     parser.add_argument("-v", "--verbose", action="store_true", help="also draw the known defects")
+
+
+def keep_inputs(args: Namespace, inputs: Sequence[Path | None]) -> None:
+    for output in (args.json, args.html, args.markdown, args.junit):
+        options.keep_inputs(output, inputs)
 
 
 def publish(report: Report, args: Namespace, saved: Sequence[Saved | None] = ()) -> int:

@@ -30,8 +30,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    for output in (args.json, args.html, args.markdown, args.junit):
-        options.keep_inputs(output, [args.waivers, *(() if args.repo else map(Path, (args.old, args.new)))])
+    publish.keep_inputs(args, [args.waivers, *(() if args.repo else map(Path, (args.old, args.new)))])
     solver = make_solver(args.solver, args.timeout, args.smt2)
     settings = Settings(
         solver,

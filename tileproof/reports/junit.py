@@ -10,7 +10,7 @@ from tileproof.reports import terminal, wording
 from tileproof.reports.text import plain
 from tileproof.results import PROVED, Result
 
-_KINDS = {"good": None, "known": "skipped", "bad": "failure", "open": "error"}
+KINDS = {"good": None, "known": "skipped", "bad": "failure", "open": "error"}
 
 
 class Check(NamedTuple):
@@ -47,7 +47,7 @@ def _check(result: Result) -> Check:
     return Check(
         f"{result.system}.{result.op}",
         result.property + (f" [{result.known}]" if result.known else ""),
-        _KINDS[wording.tone(result)],
+        KINDS[wording.tone(result)],
         f"{wording.label(result)}: {wording.explanation(result)}",
         "" if result.verdict == PROVED else terminal.as_text(terminal.finding(result)),
         result.seconds,

@@ -1,7 +1,7 @@
 """The report in a terminal."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
 
 from rich import box
@@ -30,6 +30,20 @@ def as_text(renderable: RenderableType) -> str:
     stream = io.StringIO()
     Console(file=stream, width=_WIDTH, color_system=None, force_jupyter=False).print(renderable)
     return "\n".join(line.rstrip() for line in stream.getvalue().splitlines()).strip("\n")
+
+
+def standard_output() -> Console:
+    console = Console()
+    if not console.is_terminal:
+        console.width = _WIDTH
+    return console
+
+
+def print_notes(console: Console, notes: Mapping[str, Sequence[str]]) -> None:
+    for heading, lines in notes.items():
+        console.print(text(heading, "bold"))
+        for line in lines:
+            console.print(Padding(text(line), (0, 0, 0, 2), expand=False))
 
 
 def columns(rows: Sequence[Sequence[Text]]) -> Table:
@@ -80,9 +94,7 @@ def _overview(report: Report) -> Iterator[list[Text]]:
 
 def show(report: Report, saved: Sequence[Saved | None] = (), verbose: bool = False) -> None:
     """`saved` goes with the report's results, one for one."""
-    console = Console()
-    if not console.is_terminal:
-        console.width = _WIDTH
+    console = standard_output()
     pairs = [(result, files) for result, files in zip_longest(report.results, saved) if result is not None]
     known = [(result, files) for result, files in pairs if wording.tone(result) == "known"]
     if report.results:
@@ -98,9 +110,6 @@ def show(report: Report, saved: Sequence[Saved | None] = (), verbose: bool = Fal
     for result, files in pairs:
         if result.verdict != PROVED and (verbose or wording.tone(result) != "known"):
             console.print(finding(result, files))
-    for heading, lines in wording.notes(report).items():
-        console.print(text(heading, "bold"))
-        for line in lines:
-            console.print(Padding(text(line), (0, 0, 0, 2), expand=False))
+    print_notes(console, wording.notes(report))
     console.print(text(f"On {wording.provenance(report)}", "dim"), soft_wrap=True)
     console.print(text(wording.headline(report), STYLES[wording.TONES[report.status()]]), soft_wrap=True)

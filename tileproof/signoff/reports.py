@@ -3,9 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from rich.console import Console
-from rich.padding import Padding
-
 from tileproof.reports import github, html, junit, terminal
 from tileproof.reports.exhibits import Exhibit
 from tileproof.reports.html import tag
@@ -16,9 +13,7 @@ from tileproof.signoff import waivers, wording
 from tileproof.signoff.record import Signoff
 from tileproof.signoff.wording import about, label, tone
 
-_WIDTH = 110  # where there is no terminal to ask
 _DRAFTS = "To accept this, fill in these waivers and give their file to --waivers"
-_KINDS = {"good": None, "known": "skipped", "bad": "failure", "open": "error"}
 _OP_COLUMNS, _PROPERTY_COLUMNS = ("op", "verdict", ""), ("op", "on the new revision", "properties")
 
 
@@ -40,9 +35,7 @@ def _drawn(shown: Exhibit) -> str:
 
 
 def show(signoff: Signoff, verbose: bool = False) -> None:
-    console = Console()
-    if not console.is_terminal:
-        console.width = _WIDTH
+    console = terminal.standard_output()
     for rows in (_op_rows(signoff), list(wording.property_rows(signoff))):
         if rows:
             cells = [
@@ -51,10 +44,7 @@ def show(signoff: Signoff, verbose: bool = False) -> None:
             console.print(terminal.columns(cells), "")
     for shown, how in _exhibits(signoff, verbose):
         console.print(terminal.exhibit(shown, STYLES[how]))
-    for heading, lines in wording.notes(signoff).items():
-        console.print(text(heading, "bold"))
-        for line in lines:
-            console.print(Padding(text(line), (0, 0, 0, 2), expand=False))
+    terminal.print_notes(console, wording.notes(signoff))
     if drafts := waivers.drafts(signoff):
         console.print(text(_DRAFTS, "bold"))
         for line in drafts.split("\n"):
@@ -112,9 +102,11 @@ def junit_document(signoff: Signoff) -> str:
     for op in signoff.ops:
         body = "\n\n".join(map(_drawn, wording.op_exhibits(op)))
         message = f"{label(op)}: {about(op)}"
-        checks.append(junit.Check(f"signoff.{op.op}", "verdict", _KINDS[tone(op)], message, body, op.seconds))
+        checks.append(
+            junit.Check(f"signoff.{op.op}", "verdict", junit.KINDS[tone(op)], message, body, op.seconds)
+        )
     for each in signoff.properties:
-        result, kind = each.result, _KINDS[tone(each)]
+        result, kind = each.result, junit.KINDS[tone(each)]
         body = _drawn(wording.property_exhibit(each)) if kind else ""
         name, message = title(result).removeprefix(f"{result.op} "), f"{label(each)}: {explanation(result)}"
         checks.append(junit.Check(f"signoff.{result.op}", name, kind, message, body, result.seconds))
