@@ -46,11 +46,14 @@ def map_tasks(
     group: Callable[[T], Hashable] | None = None,
     tick: Callable[[], object] = lambda: None,
     seconds: float = math.inf,
+    urgent: Callable[[T], bool] = lambda _: False,
+    wanted: Callable[[T], bool] = lambda _: True,
 ) -> Generator[tuple[int, R], None, None]:
     """Each task's index and result, as they come. Closing the generator stops the workers.
 
     If `work` crashes, dies or takes more than `seconds`, `lost(task, why)` stands for the result.
     An InputError or OSError ends the whole map. Tasks of one `group` go to one worker, unless others idle.
+    A group that starts with an `urgent` task goes first. A task that is no longer `wanted` gives no result.
     `tick` is called while waiting: a progress display needs no thread, which would be unsafe to fork.
     """
     if jobs is not None and (type(jobs) is not int or jobs < 1):
@@ -60,11 +63,25 @@ def map_tasks(
         groups.setdefault(group(task) if group else None, deque()).append(index)
     queues = list(groups.values())
     workers: list[_Worker] = []
+
+    def start(worker: _Worker) -> None:
+        """On the next task: of this worker's group, else of a new one, else of the longest."""
+        for queue in queues:
+            while queue and not wanted(tasks[queue[0]]):
+                queue.popleft()
+        if not worker.queue and (waiting := list(filter(None, queues))):
+            free = [queue for queue in waiting if all(queue is not other.queue for other in workers)]
+            worker.queue = max(free or waiting, key=lambda queue: (urgent(tasks[queue[0]]), len(queue)))
+        worker.take_next()
+
     try:
         while True:
+            for worker in [w for w in workers if w.task is not None and not wanted(tasks[w.task])]:
+                worker.stop()
+                workers.remove(worker)
             while len(workers) < min(jobs or cores(), len(tasks)) and any(queues):
                 workers.append(_Worker(lambda index: work(tasks[index])))
-                workers[-1].take(queues, workers)
+                start(workers[-1])
             busy = {worker.pipe: worker for worker in workers if worker.task is not None}
             if not busy:
                 return
@@ -79,7 +96,7 @@ def map_tasks(
                 if kind == "died":
                     workers.remove(worker)
                 else:
-                    worker.take(queues, workers)
+                    start(worker)
                 yield index, value if kind == "done" else lost(tasks[index], value)
     finally:
         for worker in workers:
@@ -110,11 +127,7 @@ class _Worker:
                 self.stop()
                 raise
 
-    def take(self, queues: list[deque[int]], workers: list["_Worker"]) -> None:
-        """Start on the next task: of this worker's group, else of a new one, else of the longest."""
-        if not self.queue:
-            free = [queue for queue in queues if queue and all(queue is not w.queue for w in workers)]
-            self.queue = max(free or queues, key=len)
+    def take_next(self) -> None:
         self.task, self._started = self.queue.popleft() if self.queue else None, time.monotonic()
         if self.task is not None:
             with suppress(OSError):  # if it has died, `receive` says so

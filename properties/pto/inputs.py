@@ -83,17 +83,24 @@ def can_allocate(model: Model, kind: Kind) -> bool:
     return bool(_layouts(model, kind)) and any(dtype in model.data_types for dtype in kind.data_types)
 
 
+def any_linear_tile(model: Model, state: State, integer: Integer) -> tuple[Record, Bool, Bool]:
+    """Any request to ConfigureTile, whether it is accepted, and whether `describe` has the tile it gives."""
+    wanted, _ = describe(model, Kind("linear"), integer)
+    wanted["columns"] = integer("columns", 0, LARGEST_EXTENT)
+    wanted["capacity_bytes"] = integer("capacity", 0, LARGEST_BYTES)
+    run = Run(choices=Choices())
+    tile = model.view(model.allocate(run, state, 0, wanted, False)).tiles.get(0)
+    full = ops.eq(tile.rows * tile.columns * element_bits(tile.data_type), 8 * tile.capacity_bytes)
+    return wanted, ops.not_(run.failed), ops.and_(shapes.is_power_of_two(wanted.columns), full)
+
+
 @cache
 def allocates_no_more(model: Model, solver: Solver) -> bool:
     """Whether every tile that ConfigureTile accepts has a power of two columns and fills its capacity."""
-    wanted, _ = describe(model, Kind("linear"), lambda name, lo, hi: variable(f"any {name}", INT, lo, hi))
-    wanted["columns"] = variable("any columns", INT, 0, LARGEST_EXTENT)
-    wanted["capacity_bytes"] = variable("any capacity", INT, 0, LARGEST_BYTES)
-    run = Run(choices=Choices())
-    tile = model.view(model.allocate(run, model.start(AMBIENT, {}), 0, wanted, False)).tiles.get(0)
-    full = ops.eq(tile.rows * tile.columns * element_bits(tile.data_type), 8 * tile.capacity_bytes)
-    claim = ops.or_(run.failed, ops.and_(shapes.is_power_of_two(wanted.columns), full))
-    return proves_by_cases(solver, claim, [wanted.data_type.args[0]])
+    wanted, accepted, described = any_linear_tile(
+        model, model.start(AMBIENT, {}), lambda name, lo, hi: variable(f"any {name}", INT, lo, hi)
+    )
+    return proves_by_cases(solver, ops.implies(accepted, described), [wanted.data_type.args[0]])
 
 
 def allocate(

@@ -139,6 +139,11 @@ def allocation(s: Scenario) -> Iterator[Claim]:
     yield Claim(
         "the tile has the descriptor that was asked for", stored, ops.and_(tied, ops.not_(run.failed))
     )
+    if s.split == "linear":
+        _, accepted, described = inputs.any_linear_tile(
+            s.model, s.model.start(ambient_of(None), {}), s.pick.integer
+        )
+        yield Claim("a tile has a power of two columns, and fills its capacity", described, accepted)
 
 
 @SUITE.property("descriptor-check", "STORAGE", domain=EVERY_KIND, defects=[MASK_CAPACITY])

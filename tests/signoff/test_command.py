@@ -10,7 +10,7 @@ from symbolic.pto.revisions import Revisions
 from symbolic.solver import Solver
 from tests.spec.example import SPEC, after_extract, declaring, edited, line_of, save
 from tileproof.results import Result
-from tileproof.signoff import waivers
+from tileproof.signoff import run, waivers
 from tileproof.signoff.definitions import lesser_overloads
 from tileproof.signoff.record import Finding, OpVerdict, Signoff
 from tileproof.signoff.regressions import classify
@@ -29,14 +29,14 @@ reference = "ADR-1"
 
 @pytest.fixture
 def signoff(command):
-    def run(old, new, *flags):
+    def sign(old, new, *flags):
         old, new = (
             save(s, name) if not isinstance(s, str) else s for s, name in ((old, "old"), (new, "new"))
         )
-        status, run.output, run.errors = command("signoff", old, new, "-j1", "--json", "out.json", *flags)
+        status, sign.output, sign.errors = command("signoff", old, new, "-j1", "--json", "out.json", *flags)
         return status, json.loads(Path("out.json").read_text()) if status != 2 else None
 
-    return run
+    return sign
 
 
 def verdicts(record):
@@ -224,6 +224,20 @@ def test_a_change_in_every_report_and_then_waived(signoff, command):
     assert len(tomllib.loads(Path("waivers.toml").read_text())["waiver"]) == 2
     assert command("run", "cases/textract-result.json", "--spec", "old", "-j1")[0] == 0
     assert signoff(old, new, "--waivers", "waivers.toml")[0] == 0
+
+
+def test_the_properties_of_an_equivalent_op_run_only_if_allocation_has_changed(signoff, monkeypatch):
+    monkeypatch.setattr(run, "decide", lambda task, *_: [Result("pto", task.prop.op, task.prop.id, "proved")])
+    monkeypatch.setattr(run.verdicts, "compare", lambda _, op, __: OpVerdict(op, "equivalent"))
+    rephrased = edited(after_extract("pass;"))
+    status, record = signoff(SPEC, rephrased, "--op", "TEXTRACT")
+    assert (status, record["properties"]) == (0, []) and "placement" in record["not_checked"][0]
+    assert "Not checked" in signoff.output
+    new = edited(
+        ("func ConfigureTile(", "func ConfigureTile(spare: boolean) begin pass; end; func ConfigureTile(")
+    )
+    _, record = signoff(SPEC, new, "--op", "TEXTRACT")
+    assert "placement" in [each["property"] for each in record["properties"]] and not record["not_checked"]
 
 
 def result(verdict, known=None, fixed=()):

@@ -55,7 +55,7 @@ def test_what_no_property_speaks_of_survives():
 def test_a_known_defect_kills_nothing():
     """The mutant refutes `total` and `legality`, but only on undefined indices."""
     mended = Original(edited(CHECKED_INDICES), "MGATHER", SOLVER)
-    assert Trial(mended, SPEC).replay().status == "survived"
+    assert Trial(mended, SPEC).replay(slice(None)).status == "survived"
 
 
 def test_a_mutant_that_runs_too_long_is_undecided():

@@ -33,7 +33,7 @@ from tileproof.results import PROVED, REFUTED, UNKNOWN, UNSUPPORTED
 from tileproof.signoff import verdicts
 
 _STORAGE, _TRAP_PROPERTY = "STORAGE", "trap-entry"
-_MOST_EXAMINED_CASES, _PICKS_PER_CASE = 24, 24
+_FIRST_CASES, _MOST_EXAMINED_CASES, _PICKS_PER_CASE = 60, 24, 24
 
 
 class Finding(NamedTuple):
@@ -79,20 +79,23 @@ class Trial:
         self._original, self._op, self._solver = original, original.op, original.solver
         self._pair, self._models = Pair(original.spec, mutated, original.side), pto.models(mutated)
 
-    def replay(self) -> Finding:
+    def screen(self) -> Finding:
+        """The checks that are cheaper than a comparison. Most kills come within the first few cases."""
+        found = self.replay(slice(_FIRST_CASES))
+        # Replays and a comparison take only the tiles that both can allocate, and miss an edit to that.
+        if found.status != KILLED and self._pair.changed_under(ALLOCATORS):
+            rules = self._prove([prop for prop in self._original.properties if prop.id == "allocation"])
+            return found if rules.status == SURVIVED else rules
+        return found
+
+    def replay(self, part: slice) -> Finding:
         """Look among the trial runs. A mutant that differs on one and is not killed survives so far."""
         found = Finding(OPEN)
-        # Both this and a comparison take only the tiles that both can allocate, so the rules come first.
-        if self._pair.changed_under(ALLOCATORS):
-            rules = self._prove([prop for prop in self._original.properties if prop.id == "allocation"])
-            if rules.status == KILLED:
-                return rules
-            found = rules if rules.status == OPEN else found
         for op, runs in self._original.runs.items():
             props = [prop for prop in self._replayable if prop.op == op]
             if op != self._op and not self._pair.changed_for(op):
                 continue
-            for case, old, new in islice(self._differing(runs), _MOST_EXAMINED_CASES):
+            for case, old, new in islice(self._differing(runs[part]), _MOST_EXAMINED_CASES):
                 if kill := self._examine(props, case, old, new):
                     return kill
                 if op == self._op and found.status == OPEN:
@@ -101,7 +104,7 @@ class Trial:
 
     def compare(self) -> Finding:
         verdict = verdicts.compare(self._pair, self._op, self._solver, in_detail=False)
-        if (verdict.verdict, verdict.scope) == (EQUIVALENT, "all-shapes"):
+        if verdict.is_same:
             return Finding(EQUIVALENT)
         if verdict.verdict in (EQUIVALENT, UNKNOWN, UNSUPPORTED):
             return Finding(OPEN, verdict.reason or f"equivalent only within bounds: {verdict.bounds[0]}")
@@ -113,7 +116,9 @@ class Trial:
         return Finding(SURVIVED, f"changed: {', '.join(verdict.changes)}", None, verdict.findings[0].witness)
 
     def prove(self) -> Finding:
-        """The lemmas come first, if the edit is under them."""
+        """The other trial runs come first, and then the lemmas, if the edit is under them."""
+        if (found := self.replay(slice(_FIRST_CASES, None))).status == KILLED:
+            return found
         under_lemmas = self._pair.changed_under([*SETUP, *entry_points(_STORAGE)])
         props = [prop for prop in self._original.properties if prop.op != _STORAGE or under_lemmas]
         return self._prove(sorted(props, key=lambda prop: (prop.op != _STORAGE, prop.op == self._op)))

@@ -74,7 +74,7 @@ def judge(original: Original, edit: Edit, seconds: int) -> Mutant | None:
         left = started + seconds - time.monotonic()
         return _apart(lambda: step(Trial(original, edit.applied_to(original.spec))), left)
 
-    found = stage(Trial.replay)
+    found = stage(Trial.screen)
     if found.status == OPEN and not found.reason:
         found = stage(Trial.compare)
     if found.status not in (KILLED, EQUIVALENT, _INVALID):

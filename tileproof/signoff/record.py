@@ -60,6 +60,10 @@ class OpVerdict:
     def is_change(self) -> bool:
         return self.verdict in (REFINES, DIFFERS, ADDED, RETIRED)
 
+    @property
+    def is_same(self) -> bool:
+        return (self.verdict, self.scope) == (EQUIVALENT, "all-shapes")
+
     def status(self) -> int:
         if self.verdict in (UNKNOWN, UNSUPPORTED):
             return UNDECIDED
@@ -111,7 +115,7 @@ class Signoff:
     properties: list[Regression] = field(default_factory=list)
     properties_checked: bool = True
     absent: list[str] = field(default_factory=list)  # from both revisions
-    not_checked: list[str] = field(default_factory=list)  # properties that need what the new revision lacks
+    not_checked: list[str] = field(default_factory=list)  # properties, and why
     setup: list[str] = field(default_factory=list)  # what changed in how tiles are built and stored
     unreached: list[Definition] = field(default_factory=list)
     stale_waivers: list[Json] = field(default_factory=list)

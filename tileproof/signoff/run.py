@@ -1,6 +1,6 @@
 """A sign-off from start to end: what the text settles, then the comparisons and the properties."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ from properties.claims import Property
 from properties.pto.pairs import Pair
 from symbolic.asl.errors import AslError
 from symbolic.pto.binding import entry_points
-from symbolic.pto.revisions import Revisions
+from symbolic.pto.revisions import ALLOCATORS, Revisions
 from symbolic.solver import Solver
 from tileproof import systems
 from tileproof.cache import Cache, source_digest
@@ -25,8 +25,11 @@ from tileproof.signoff.record import ADDED, EQUIVALENT, RETIRED, Json, OpVerdict
 from tileproof.signoff.sources import Revision
 
 _STORAGE = "STORAGE"
-# An intended change always breaks the first. The second sees writes that leave no trace in a result.
-_LEFT_OUT, _SEES_INSIDE = "models-agree", "validate-before-write"
+_LEFT_OUT = "models-agree"  # an intended change always breaks it
+# These look at more than an op's results: at writes that leave no trace, and at the return from a trap.
+_SEE_MORE = ("validate-before-write", "trap-entry")
+
+_Proved = list[tuple[Property, list[Result]]]
 
 
 class Settings(NamedTuple):
@@ -43,6 +46,7 @@ class _Job(NamedTuple):
     group: str  # jobs of one group share what a process has built
     work: Callable[[], Any]
     without_answer: Callable[[str, str], Any]  # given a verdict and a reason
+    prop: Property | None = None  # a comparison has none
 
 
 def sign_off(old: Revision, new: Revision, settings: Settings) -> Signoff:
@@ -63,17 +67,17 @@ def sign_off(old: Revision, new: Revision, settings: Settings) -> Signoff:
     scope = [*chosen, *([] if settings.ops else [_STORAGE])]
     props = _properties(text, scope, settings) if settings.properties and reached else []
     plan = systems.plan(props, new.spec) if props else systems.Plan()
-    tasks, signoff.not_checked = plan.tasks, plan.not_checked
-    pair = Pair(old.spec, new.spec)
-    answers = _run(
-        [*(_comparison(pair, op, settings) for op in compared), *_proofs(tasks, settings)], settings
-    )
-    found |= dict(zip(compared, answers, strict=False))
+    decided, results, spared = _compare_and_prove(Pair(old.spec, new.spec), compared, plan.tasks, settings)
+    found |= decided
+    signoff.not_checked = plan.not_checked + [
+        f"{op} {', '.join(prop.id for prop in spared if prop.op == op)}: the op is equivalent"
+        for op in dict.fromkeys(prop.op for prop in spared)
+    ]
     for op, names in reached.items():
         found[op].definitions = definitions.located(text, names)
         found[op].fingerprint = definitions.fingerprint(text, names) if names else None
     signoff.ops, signoff.absent = list(found.values()), [op for op in chosen if op not in reached]
-    _add_regressions(signoff, old, [task.prop for task in tasks], answers[len(compared) :], settings)
+    _add_regressions(signoff, old, results, settings)
     signoff.properties_checked, signoff.setup = settings.properties, definitions.setup_notes(text)
     signoff.unreached = definitions.located(text, text.changed.difference(*reached.values()))
     signoff.unreached += definitions.lesser_overloads(text, (f for op in reached for f in entry_points(op)))
@@ -84,31 +88,60 @@ def sign_off(old: Revision, new: Revision, settings: Settings) -> Signoff:
 def _properties(text: Revisions, ops: Collection[str], settings: Settings) -> list[Property]:
     """Those that the change can affect, and those with a waiver, which might have gone stale."""
     changed = {op for op in (*OPS, _STORAGE) if text.changed_for(op)}
-    waived = {(waiver["op"], waiver.get("property")) for waiver in settings.waivers}
     return [
         prop
         for prop in systems.properties_of(systems.PTO)
         if prop.id != _LEFT_OUT
         and any(op in ops for op in systems.ops_of(prop))
-        and (not changed.isdisjoint(systems.ops_of(prop)) or (prop.op, prop.id) in waived)
+        and (not changed.isdisjoint(systems.ops_of(prop)) or _is_waived(prop, settings))
     ]
 
 
-def _add_regressions(
-    signoff: Signoff, old: Revision, props: list[Property], results: list[list[Result]], settings: Settings
-) -> None:
-    same = {each.op for each in signoff.ops if (each.verdict, each.scope) == (EQUIVALENT, "all-shapes")}
+def _is_waived(prop: Property, settings: Settings) -> bool:
+    return any((waiver["op"], waiver.get("property")) == (prop.op, prop.id) for waiver in settings.waivers)
+
+
+def _compare_and_prove(
+    pair: Pair, ops: Sequence[str], tasks: Sequence[systems.Task], settings: Settings
+) -> tuple[dict[str, OpVerdict], _Proved, list[Property]]:
+    """The verdicts, the results on the new revision, and the properties that equivalence made needless.
+
+    A proof starts as soon as a core is free, and is called off if its ops turn out to be equivalent.
+    """
+    # The new revision may allocate tiles that no comparison has seen.
+    same_tiles = not pair.changed_under(ALLOCATORS)
+    alike = {op for op in OPS if same_tiles and not pair.changed_for(op)}
+
+    def wanted(job: _Job) -> bool:
+        prop = job.prop
+        if not prop or prop.id in _SEE_MORE or _is_waived(prop, settings):
+            return True
+        return not alike.issuperset(systems.ops_of(prop))
+
+    jobs = [*(_comparison(pair, op, settings) for op in ops), *_proofs(tasks, settings)]
+    answers: dict[int, Any] = {}
+    for index, answer in _run(jobs, settings, wanted):
+        answers[index] = answer
+        if index < len(ops) and same_tiles and answer.is_same:
+            alike.add(ops[index])
+    proved = [(job.prop, answers[n]) for n, job in enumerate(jobs) if job.prop and wanted(job)]
+    spared = [job.prop for job in jobs if job.prop and not wanted(job)]
+    return {op: answers[n] for n, op in enumerate(ops)}, proved, spared
+
+
+def _add_regressions(signoff: Signoff, old: Revision, proved: _Proved, settings: Settings) -> None:
+    same = {each.op for each in signoff.ops if each.is_same}
     before: dict[str, list[Result]] = {}
-    for prop, new in zip(props, results, strict=True):
+    for prop, new in proved:
         # What holds of an op holds of an equivalent one, so that proof is not run twice.
         holds = all(result.status() == HOLDS for result in new)
-        if holds and prop.id != _SEES_INSIDE and same.issuperset(systems.ops_of(prop)):
+        if holds and prop.id not in _SEE_MORE and same.issuperset(systems.ops_of(prop)):
             before[prop.name] = new
-    wanted = [prop for prop in props if prop.name not in before]
+    wanted = [prop for prop, _ in proved if prop.name not in before]
     tasks = systems.plan(wanted, old.spec).tasks if wanted else []
-    answers = _run(_proofs(tasks, settings, " on the old revision"), settings)
-    before |= {task.prop.name: answer for task, answer in zip(tasks, answers, strict=True)}
-    for prop, new in zip(props, results, strict=True):
+    for index, answer in _run(_proofs(tasks, settings, " on the old revision"), settings):
+        before[tasks[index].prop.name] = answer
+    for prop, new in proved:
         signoff.properties += regressions.classify(new, before.get(prop.name))
 
 
@@ -124,7 +157,7 @@ def _proofs(tasks: Sequence[systems.Task], settings: Settings, suffix: str = "")
         prop, work = task.prop, partial(decide, task, settings.solver, settings.cache)
         title = f"{prop.op} {prop.id}{suffix}"
         return _Job(
-            title, prop.op, work, lambda v, why: [Result(prop.system, prop.op, prop.id, v, reason=why)]
+            title, prop.op, work, lambda v, why: [Result(prop.system, prop.op, prop.id, v, reason=why)], prop
         )
 
     return [job(task) for task in tasks]
@@ -140,10 +173,11 @@ def _attempt(job: _Job) -> Any:
         return job.without_answer(UNSUPPORTED, str(error))
 
 
-def _run(jobs: Sequence[_Job], settings: Settings) -> list[Any]:
-    answers: dict[int, Any] = {}
+def _run(
+    jobs: Sequence[_Job], settings: Settings, wanted: Callable[[_Job], bool] = lambda _: True
+) -> Iterator[tuple[int, Any]]:
     if not jobs:
-        return []
+        return
     with Progress(len(jobs)) as progress:
         stream = map_tasks(
             _attempt,
@@ -152,9 +186,10 @@ def _run(jobs: Sequence[_Job], settings: Settings) -> list[Any]:
             jobs=settings.jobs,
             group=lambda job: job.group,
             tick=progress.refresh,
+            urgent=lambda job: not job.prop,
+            wanted=wanted,
         )
         with closing(stream):
             for index, answer in stream:
-                answers[index] = answer
                 progress.advance(jobs[index].title)
-    return [answers[index] for index in range(len(jobs))]
+                yield index, answer
