@@ -17,6 +17,7 @@ from symbolic.terms import (
     Term,
     Value,
     builds,
+    incomparable,
     interval,
     is_op,
     node,
@@ -128,9 +129,8 @@ def eq(a: Value, b: Value) -> Bool:
         return True
     if type(a) is not Term and type(b) is not Term:
         return bool(a == b)
-    sort = sort_of(a)
-    if sort != sort_of(b):
-        raise TypeError(f"cannot compare {a!r} with {b!r}")
+    if str in (type(a), type(b)) or (sort := sort_of(a)) != sort_of(b):
+        raise incomparable(a, b)
     for choice, constant in ((a, b), (b, a)):
         if type(constant) is not Term and has_constant_arm(choice):
             return ite(choice.args[0], eq(choice.args[1], constant), eq(choice.args[2], constant))

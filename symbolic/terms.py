@@ -62,6 +62,29 @@ class _Operators:
     __xor__, __rxor__ = _operator("^"), _operator("^", True)
 
 
+def incomparable(a: object, b: object) -> TypeError:
+    hint = "name a member, as in DataType.U8" if str in (type(a), type(b)) else "use uint() or const()"
+    return TypeError(f"cannot compare {a!r} with {b!r}; {hint}")
+
+
+class Number(int):
+    """The constant value of an enumeration. Like a term, it refuses to be compared with a name."""
+
+    __hash__ = int.__hash__
+
+    def __eq__(self, other: object) -> Any:
+        if isinstance(other, str):
+            raise incomparable(self, other)
+        return int.__eq__(self, other)
+
+    def __ne__(self, other: object) -> Any:
+        return BUILD["not"](BUILD["eq"](self, other))
+
+
+def enumerated(value: Int) -> Int:
+    return value if type(value) is Term else Number(value)
+
+
 class Bits(_Operators):
     """A constant bit-vector. `value` is unsigned and already fits."""
 
@@ -72,8 +95,10 @@ class Bits(_Operators):
         self.value = value
 
     def __eq__(self, other: object) -> bool:
-        if type(other) is Bits:
-            return self.width == other.width and self.value == other.value
+        if type(other) is Bits and self.width == other.width:
+            return self.value == other.value
+        if isinstance(other, Bits | int | str):  # were it just unequal, `word != 0` would be proved
+            raise incomparable(self, other)
         return NotImplemented
 
     def __hash__(self) -> int:
@@ -179,6 +204,8 @@ def is_op(value: Value, op: str) -> bool:
 
 def same(a: Value, b: Value) -> bool:
     """Whether two scalars are the same term or the same constant."""
+    if type(a) is Bits or type(b) is Bits:
+        return type(a) is type(b) and a.width == b.width and a.value == b.value
     return a is b or (type(a) is not Term and type(b) is not Term and bool(a == b))
 
 

@@ -178,7 +178,7 @@ def same_constants(a: Value, b: Value) -> bool:
         if same_constants(a.default, b.default):  # then only the cells that were written need a look
             b = Array(b.length, a.default, b.chunks)
         return all(same_constants(a.get(index), b.get(index)) for index in a.differences(b))
-    return bool(a == b)
+    return same(a, b)
 
 
 def at(value: Value, path: Path) -> Value:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from concrete.errors import InputError
+    from concrete.pto.vocabulary import DataType, Fault, Layout, Pad
     from properties.claims import Claim, same
     from symbolic.bits import const, extract, sint, uint
     from symbolic.ops import among, and_, between, eq, implies, ite, not_, or_
@@ -19,7 +20,11 @@ __version__ = "0.1.0"
 __all__ = [
     "CaseResult",
     "Claim",
+    "DataType",
+    "Fault",
     "InputError",
+    "Layout",
+    "Pad",
     "Report",
     "Result",
     "Unsupported",
@@ -47,6 +52,7 @@ _IMPORTED = time.time()  # the cache distrusts source files that change after th
 # Loaded on first use, so that the command line starts quickly.
 _HOMES = {
     "concrete.errors": ["InputError"],
+    "concrete.pto.vocabulary": ["DataType", "Fault", "Layout", "Pad"],
     "properties.claims": ["Claim", "same"],
     "symbolic.bits": ["const", "extract", "sint", "uint"],
     "symbolic.ops": ["among", "and_", "between", "eq", "implies", "ite", "not_", "or_"],

@@ -6,22 +6,28 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import wraps
 from importlib import import_module
+from random import Random
 from typing import Any
 
 from concrete.errors import InputError
-from concrete.pto.casefile import read_objects
+from concrete.pto.casefile import read_objects, to_json
+from concrete.pto.random_cases import random_case
 from concrete.pto.vocabulary import OPS, Outcome
 from properties.claims import Check, Claim, Property, Suite
 from symbolic.asl.spec import Spec
+from symbolic.solver import Solver
 from symbolic.terms import BOOL, Term
-from tileproof import systems
+from tileproof import engine, systems
 from tileproof.cache import Cache
 from tileproof.proving import decide, decide_all, empty_report, make_solver
 from tileproof.record import Report
 from tileproof.replay import CaseResult, run_cases
+from tileproof.results import PROVED, Result
 
 Location = str | os.PathLike[str]
 Names = str | Sequence[str] | None
+
+_REPLAYS = 40
 
 
 def prove(
@@ -52,10 +58,20 @@ def prove(
     plan = systems.plan(systems.with_ids(props, _names(property, "property")), loaded)
     report = empty_report(plan, asker, spec)
     # A user's own property runs in this process, where its mistakes raise and a debugger works.
-    own = [result for task in plan.tasks if not task.stock for result in decide(task, asker)]
+    own = [result for task in plan.tasks if not task.stock for result in _decide_own(task, asker)]
     stock = [task for task in plan.tasks if task.stock]
     report.results = own + decide_all(stock, asker, Cache(asker) if cache else None, jobs)
     return report
+
+
+def _decide_own(task: systems.Task, solver: Solver) -> list[Result]:
+    """Python's `is` and `isinstance` see a term, not its value, so a proof is tried on random cases too."""
+    results, prop, rng = decide(task, solver), task.prop, Random(0)
+    if prop.op in OPS and [result.verdict for result in results] == [PROVED]:
+        cases = (to_json(random_case(rng, prop.op)) for _ in range(_REPLAYS))
+        refutations = (engine.refutation_by(prop, task.models, solver, case) for case in cases)
+        return [next(filter(None, refutations), results[0])]
+    return results
 
 
 def run(
@@ -143,6 +159,8 @@ def _checked(function: Check, name: str) -> Check:
                     f"{name}: in the claim {claim.says!r}, `holds` and `given` must be conditions,"
                     " such as comparisons or results of and_(), or_() and not_()"
                 )
+            if claim.element is not None and not _is_element(claim.element, transition):
+                raise InputError(f"{name}: in the claim {claim.says!r}, `element` is (operand, row, column)")
             yield claim
 
     return check
@@ -150,6 +168,10 @@ def _checked(function: Check, name: str) -> Check:
 
 def _is_condition(value: object) -> bool:
     return type(value) is bool or (isinstance(value, Term) and value.sort == BOOL)
+
+
+def _is_element(value: object, transition: Any) -> bool:
+    return isinstance(value, tuple) and len(value) == 3 and value[0] in transition.args
 
 
 def _names(given: Names, what: str) -> list[str]:

@@ -25,6 +25,11 @@ class Report:
         """So that `assert prove(...)` means what it seems to."""
         return self.status() == HOLDS
 
+    def __str__(self) -> str:
+        from tileproof.reports.terminal import described
+
+        return described(self)
+
     def to_json(self) -> dict[str, Any]:
         optional = {key: getattr(self, key) for key in ("spec", "shard", "missing_shards", "not_checked")}
         return {

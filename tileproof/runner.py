@@ -136,7 +136,7 @@ class _Worker:
     def elapsed(self) -> float:
         return time.monotonic() - self._started
 
-    def give_up(self, seconds: float) -> tuple[str, str]:
+    def give_up(self, seconds: float) -> tuple[str, Any]:
         self.stop()
         return "died", f"no result after {seconds:g} s"
 

@@ -6,6 +6,7 @@ from importlib import import_module
 
 from concrete.errors import InputError
 from concrete.pto.casefile.fields import show, suggestion
+from concrete.pto.vocabulary import OPS
 from properties.claims import Property
 from properties.scenario import Models
 from symbolic.asl.spec import Spec
@@ -81,6 +82,8 @@ def named(name: str) -> list[Property]:
         if found := [prop for prop in everything if prop.op.casefold() == name.strip().casefold()]:
             return found
         ops += [prop.op for prop in everything]
+    if name.strip().upper() in OPS:
+        raise InputError(f"{name.strip().upper()} has no properties")
     raise InputError(f"unknown op or system {show(name)}; {suggestion(name, [*SYSTEMS, *ops])}")
 
 

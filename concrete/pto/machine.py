@@ -1,4 +1,4 @@
-"""The state that the twelve ops touch, and how a case builds it with the spec's allocation functions."""
+"""The state that the ops touch, and how a case builds it with the spec's allocation functions."""
 
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple

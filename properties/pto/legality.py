@@ -11,7 +11,7 @@ from properties.pto import defects
 from properties.pto.cells import control_field
 from properties.pto.domain import OPERANDS
 from properties.pto.lanes import data_tile
-from properties.pto.suite import CELL_OPS, MOVES, SCATTERS, SUITE
+from properties.pto.suite import CELL_OPS, GATHERS, MOVES, SCATTERS, SUITE
 from properties.pto.transition import Tile, Transition
 from symbolic import bits, ops
 from symbolic.pto import shapes
@@ -42,7 +42,7 @@ def _move(t: Transition) -> list[Bool]:
         fits = [result.valid_rows > 0, *(ops.eq(each.valid_rows, result.valid_rows) for each in sources)]
         fits += [ops.eq(result.valid_columns, sum(each.valid_columns for each in sources))]
     else:
-        window, whole = (result, sources[0]) if t.op == "TEXTRACT" else (sources[0], result)
+        window, whole = {"TEXTRACT": (result, sources[0]), "TINSERT": (sources[0], result)}[t.op]
         fits = [
             t.args.row_offset + window.valid_rows <= whole.valid_rows,
             t.args.column_offset + window.valid_columns <= whole.valid_columns,
@@ -142,7 +142,7 @@ _RULES: dict[str, Rules] = (
 )
 def legality(t: Transition) -> Iterator[Claim]:
     """Operands are legal exactly if they keep the op's rules."""
-    rules = _RULES.get(t.op, _transfer)(t)
+    rules = (_transfer if t.op in (*GATHERS, *SCATTERS) else _RULES[t.op])(t)
     if t.op == "TPERMUTE" and t.may_hold(ops.and_(*rules)):
         rules.append(_selects_defined_bytes(t))
     yield Claim("legal operands keep the rules", rules, t.legal)

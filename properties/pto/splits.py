@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 from concrete.pto.vocabulary import OPS, DataType, Layout, Operand
+from properties.pto.suite import MEMORY_OPS, MOVES
 from symbolic import ops
 from symbolic.pto import shapes
 from symbolic.pto.datatypes import BITS, WITH_BITS
@@ -78,13 +79,15 @@ def roles(op: str) -> list[str]:
 
 
 def _expected(op: str) -> list[Kinds]:
-    if op in ("TEXTRACT", "TINSERT", "TCONCAT"):
+    if op in MOVES:
         return [{role: replace(k, packed=None) for role in roles(op)} | {"destination": k} for k in LINEAR]
     if op in ("TPERMUTE", "TSHUF"):
         steering = {"indices": CUBE[8]} if op == "TPERMUTE" else {"controls": CUBE[32]}
         return [dict.fromkeys(roles(op), kind) | steering for kind in CUBE.values()]
     if op in ("TPACK", "TUNPACK"):
         return [dict.fromkeys(roles(op), CUBE[32])]
+    if op not in MEMORY_OPS:
+        return []
     data = "destination" if "destination" in OPS[op] else "source"
     return [
         {data: kind, "indices": index, "mask": PREDICATE} for index, kind in product(_INDICES, _TRANSFERRED)

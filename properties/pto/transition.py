@@ -19,7 +19,7 @@ from symbolic.pto import shapes
 from symbolic.pto.datatypes import element_bits, low_bits
 from symbolic.pto.model import CONTENTS, DESCRIPTOR, MEMORY_BYTES, Model, Record, State, access_at
 from symbolic.run import Run, SpecError
-from symbolic.terms import Bool, Int, Term, Unsupported, Value, Word, support
+from symbolic.terms import Bool, Int, Term, Unsupported, Value, Word, enumerated, support
 
 
 class Tile(Record):
@@ -67,7 +67,13 @@ class View:
     def __getattr__(self, name: str) -> Value:
         return getattr(self.fields, name)
 
+    @property
+    def fault(self) -> Int:
+        return enumerated(self.fields.fault)
+
     def tile(self, operand: str | int) -> Tile:
+        if isinstance(operand, str) and operand not in self._numbers:
+            raise LookupError(f"there is no operand {operand!r} among {', '.join(self._numbers)}")
         number = self._numbers[operand] if isinstance(operand, str) else operand
 
         def read(row: Int, column: Int) -> tuple[Word, Bool]:
@@ -75,6 +81,7 @@ class View:
             return self._observe(number, *at)
 
         tile = Tile(self.tiles.get(number))
+        tile.update(data_type=enumerated(tile.data_type), layout=enumerated(tile.layout))
         tile._read = read
         return tile
 
@@ -190,7 +197,7 @@ class Transition(Scenario):
     @property
     def outcome(self) -> Int:
         ran = ops.ite(ops.eq(self.after.fault, Fault.NoFault), Outcome.ok, Outcome.fault)
-        return ops.ite(self.failed, Outcome.spec_error, ops.ite(self.legal, ran, Outcome.illegal))
+        return enumerated(ops.ite(self.failed, Outcome.spec_error, ops.ite(self.legal, ran, Outcome.illegal)))
 
     def decide(self, condition: Bool) -> Bool:
         """True or False if this split's kinds of tile settle the condition."""

@@ -28,7 +28,7 @@ class Record(dict[str, Value]):
         try:
             return self[name]
         except KeyError:
-            raise AttributeError(name) from None
+            raise AttributeError(f"there is no {name!r} among {', '.join(self)}") from None
 
     def copy(self) -> Record:
         return Record(self)

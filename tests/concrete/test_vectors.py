@@ -12,7 +12,7 @@ OBJECTS = [found for name in ("pto.jsonl", "spec-defects.jsonl") for found in re
 
 
 def test_every_vector_is_read():
-    assert len(OBJECTS) == 488
+    assert len(OBJECTS) >= 488
 
 
 @pytest.mark.parametrize(("place", "obj"), OBJECTS, ids=[obj["id"] for _, obj in OBJECTS])

@@ -23,7 +23,7 @@ VECTORS = [parse_case(obj, place) for place, obj in OBJECTS]
 def mismatches(model, op):
     on_model = partial(run_case, model=model)
     ours = [case for case in VECTORS if case.op == op]
-    assert ours
+    assert ours, f"tests/data/pto.jsonl has no case of {op}"
     return {case.id: why for case in ours if (why := mismatch(case, on_model(case), on_model))}
 
 

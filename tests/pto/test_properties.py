@@ -5,6 +5,7 @@ from functools import cache
 
 import pytest
 
+from concrete.pto.vocabulary import OPS
 from properties import pto
 from properties.scenario import Models
 from symbolic import ops
@@ -36,6 +37,13 @@ def test_every_way_of_checking_has_a_bug_to_find():
     # The hand-written model has no trap context, so tests/spec/test_traps.py breaks a spec instead.
     untested = [prop.name for prop in pto.SUITE.properties if prop.check not in tested]
     assert untested == ["TPREFETCH-trap-entry"]
+
+
+@pytest.mark.parametrize("op", OPS)
+def test_no_op_goes_without_the_basic_properties(op):
+    basic = {"total", "frame", "legality", "models-agree"}
+    basic |= {"placement", "padding"} if "destination" in OPS[op] else set()
+    assert basic <= {prop.id for prop in pto.SUITE.properties if prop.op == op}
 
 
 @pytest.mark.parametrize("name", BUGS)

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from concrete.errors import InputError
+from concrete.pto.vocabulary import OPS
 from properties import pto
 from symbolic.asl.spec import Spec
 from tests.spec.example import (
@@ -43,7 +44,7 @@ def test_the_asl_tests_pass(command):
 def test_ops_that_the_spec_lacks_are_absent():
     plan = systems.select(spec=SPEC)
     assert {task.prop.op for task in plan.tasks} == {"TEXTRACT", "TINSERT", "MGATHER", "MSCATTER", "STORAGE"}
-    assert len(plan.absent) == 8 and "TCONCAT" in plan.absent
+    assert len(plan.absent) == len(OPS) - 4 and "TCONCAT" in plan.absent
 
 
 def test_a_known_defect_shows_until_it_is_fixed():

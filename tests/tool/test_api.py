@@ -3,7 +3,7 @@ import pytest
 import tileproof
 from tests.tool.conftest import toy_spec
 from tests.tool.examples import GATHER
-from tileproof import Claim, InputError, property_of, prove, same
+from tileproof import Claim, Fault, InputError, property_of, prove, same
 
 
 def test_every_public_name_loads_and_no_module_hides_one():
@@ -33,9 +33,45 @@ def test_a_property_of_ones_own(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize(
+    ("condition", "message"),
+    [
+        (lambda t: t.before.fault != "NoFault", "as in DataType.U8"),
+        (lambda t: t.args.data_type != "U8", "as in DataType.U8"),
+        (lambda t: t.before.fault_address != 0, "use uint"),
+        (lambda t: tileproof.not_(tileproof.eq(t.before.fault_address, tileproof.const(8, 0))), "use uint"),
+        (lambda t: t.tile("source").allocated, "no operand 'source' among"),
+        (lambda t: t.args.colums > 0, "no 'colums' among"),
+    ],
+)
+def test_a_slip_in_a_property_raises_and_is_not_proved(condition, message):
+    slip = property_of("TPREFETCH", id="slip")(lambda t: [Claim("it holds", condition(t), given=t.ran)])
+    with pytest.raises((TypeError, LookupError, AttributeError), match=message):
+        prove(slip)
+
+
+def test_a_property_that_holds_only_of_terms_is_refuted():
+    @property_of("TPREFETCH")
+    def never_misaligned(t):
+        faulted = isinstance(t.after.fault, int) and t.after.fault == Fault.DataAlignment
+        yield Claim("no address is misaligned", not faulted)
+
+    report = prove(never_misaligned)
+    assert [result.verdict for result in report.results] == ["refuted"]
+    assert "no address is misaligned" in str(report)
+
+
 @pytest.mark.usefixtures("toy")
 @pytest.mark.parametrize(
-    "claims", [None, [True], [Claim("none", [])], [Claim("number", 1)], [Claim("text", True, given="yes")]]
+    "claims",
+    [
+        None,
+        [True],
+        [Claim("none", [])],
+        [Claim("number", 1)],
+        [Claim("text", True, given="yes")],
+        [Claim("place", True, element=(0, 0))],
+    ],
 )
 def test_what_is_not_a_claim_is_refused(claims):
     [prop] = property_of("MGATHER", id="mine")(lambda t: claims).properties

@@ -28,7 +28,15 @@ def text(value: object, style: str = "") -> Text:
 
 def as_text(renderable: RenderableType) -> str:
     stream = io.StringIO()
-    Console(file=stream, width=_WIDTH, color_system=None, force_jupyter=False).print(renderable)
+    _writing_to(stream).print(renderable)
+    return _trimmed(stream)
+
+
+def _writing_to(stream: io.StringIO) -> Console:
+    return Console(file=stream, width=_WIDTH, color_system=None, force_jupyter=False)
+
+
+def _trimmed(stream: io.StringIO) -> str:
     return "\n".join(line.rstrip() for line in stream.getvalue().splitlines()).strip("\n")
 
 
@@ -92,9 +100,17 @@ def _overview(report: Report) -> Iterator[list[Text]]:
             yield [text("" if number else op, "bold"), text(label, STYLES[tone]), text(", ".join(names))]
 
 
-def show(report: Report, saved: Sequence[Saved | None] = (), verbose: bool = False) -> None:
+def described(report: Report) -> str:
+    stream = io.StringIO()
+    show(report, console=_writing_to(stream))
+    return _trimmed(stream)
+
+
+def show(
+    report: Report, saved: Sequence[Saved | None] = (), verbose: bool = False, console: Console | None = None
+) -> None:
     """`saved` goes with the report's results, one for one."""
-    console = standard_output()
+    console = console or standard_output()
     pairs = [(result, files) for result, files in zip_longest(report.results, saved) if result is not None]
     known = [(result, files) for result, files in pairs if wording.tone(result) == "known"]
     if report.results:

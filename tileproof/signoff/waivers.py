@@ -52,7 +52,7 @@ def _check(waiver: Json) -> None:
         if key in _KINDS and not (isinstance(value, list) and all(each in CHANGES for each in value)):
             raise InputError(f"{key}: expected a list of some of: {', '.join(CHANGES)}")
         if key not in _KINDS and not (isinstance(value, str) and value.strip()):
-            raise InputError(f"{key}: expected some text")
+            raise InputError(f"{key}: expected {'an issue or ADR' if key == 'reference' else 'some text'}")
     if missing := [key for key in (*_REQUIRED, *own) if key not in waiver and key not in _OPTIONAL]:
         raise InputError(f"it lacks {', '.join(missing)}; a sign-off that fails prints the waiver to fill in")
     if "property" in waiver:

@@ -1,4 +1,4 @@
-"""The twelve ops. Each is a legality predicate and a handler, both called as f(state, **operands).
+"""The ops. Each is a legality predicate and a handler, both called as f(state, **operands).
 
 An ASL handler's opening `assert TileOperandsLegal_*` has no counterpart: `step` has either just
 evaluated that predicate or is bypassing it.
@@ -7,6 +7,7 @@ evaluated that predicate or is bypassing it.
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from concrete.errors import InputError
 from concrete.pto.case import Argument
 from concrete.pto.checks import SpecError
 from concrete.pto.machine import State
@@ -48,6 +49,8 @@ def step(
     bypass_legality: bool = False,
 ) -> Step:
     """Run one op on a copy of `state`."""
+    if op not in REGISTRY:
+        raise InputError(f"{op} has no built-in model; give a spec to run it on")
     _, handler = REGISTRY[op]
     after = state.copy()
     after.fault, after.fault_address = Fault.NoFault, 0
