@@ -70,13 +70,13 @@ def judge(original: Original, edit: Edit, seconds: int) -> Mutant | None:
     """None if the edited text is not valid ASL."""
     started = time.monotonic()
 
-    def stage(step: Callable[[Trial], Finding]) -> Finding:
-        left = started + seconds - time.monotonic()
+    def stage(step: Callable[[Trial], Finding], share: float = 1) -> Finding:
+        left = share * (started + seconds - time.monotonic())
         return _apart(lambda: step(Trial(original, edit.applied_to(original.spec))), left)
 
     found = stage(Trial.screen)
     if found.status == OPEN and not found.reason:
-        found = stage(Trial.compare)
+        found = stage(Trial.compare, 1 / 2)  # a hard comparison must leave time for the properties
     if found.status not in (KILLED, EQUIVALENT, _INVALID):
         proofs = stage(Trial.prove)
         if proofs.status in (KILLED, _INVALID):
