@@ -3,7 +3,7 @@
 from functools import cache
 from typing import TYPE_CHECKING
 
-from properties.pto import cells, general, laws, legality, moves, scatter, storage, transfers, traps
+from properties.pto import cells, events, general, laws, legality, moves, scatter, storage, transfers, traps
 from properties.pto.domain import BUILTIN, OPERANDS
 from properties.pto.plain import Plain
 from properties.pto.suite import SUITE
@@ -16,6 +16,7 @@ __all__ = [
     "OPERANDS",
     "SUITE",
     "cells",
+    "events",
     "general",
     "laws",
     "legality",

@@ -69,6 +69,13 @@ def _transition(model: Model, ops: tuple[str, ...], split: Split, solver: Solver
     return t.perform(inputs.pre_state(prover, model, split, ops), args, Choices(), split.bypass)
 
 
+def lacking_in(models: Models, needs: Sequence[str]) -> list[str]:
+    """The declarations that a spec does not have. The hand-written model is asked for none."""
+    if type(models.symbolic) is Builtin:
+        return []
+    return [name for name in needs if name not in models.symbolic.spec.declarations]
+
+
 class Operands(Domain):
     def __init__(
         self,
@@ -94,9 +101,7 @@ class Operands(Domain):
         return not self.lacking(models) and all(map(models.symbolic.has, self.ops(op)))
 
     def lacking(self, models: Models) -> list[str]:
-        if type(models.symbolic) is Builtin:
-            return []
-        return [name for name in self._needs if name not in models.symbolic.spec.declarations]
+        return lacking_in(models, self._needs)
 
     def splits(self, op: str, models: Models) -> Sequence[Split]:
         found = splits(op)

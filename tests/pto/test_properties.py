@@ -34,9 +34,9 @@ def refutation(name):
 
 def test_every_way_of_checking_has_a_bug_to_find():
     tested = {named(bug.property).check for bug in BUGS.values()}
-    # The hand-written model has no trap context, so tests/spec/test_traps.py breaks a spec instead.
+    # The hand-written model has no trap context and no ties between events, so tests/spec breaks a spec.
     untested = [prop.name for prop in pto.SUITE.properties if prop.check not in tested]
-    assert untested == ["TPREFETCH-trap-entry"]
+    assert sorted(untested) == ["STORAGE-event-ties", "TPREFETCH-trap-entry"]
 
 
 @pytest.mark.parametrize("op", OPS)

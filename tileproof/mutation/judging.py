@@ -24,6 +24,7 @@ from properties.scenario import CaseData
 from symbolic import values
 from symbolic.asl.spec import Spec
 from symbolic.pto.binding import SETUP, entry_points
+from symbolic.pto.intrinsics import RECORDERS
 from symbolic.pto.revisions import ALLOCATORS
 from symbolic.solver import Solver
 from tileproof import engine, systems
@@ -33,6 +34,13 @@ from tileproof.results import PROVED, REFUTED, UNKNOWN, UNSUPPORTED
 from tileproof.signoff import verdicts
 
 _STORAGE, _TRAP_PROPERTY = "STORAGE", "trap-entry"
+# Replays and a comparison take only the tiles that both can allocate, and miss an edit to that.
+# An op's own properties look at the events that it reports, and not at how the spec files them.
+_EARLY_LEMMAS = {
+    "allocation": ALLOCATORS,
+    "event-ties": tuple(RECORDERS.values()),
+    "event-capture": tuple(RECORDERS.values()),
+}
 _FIRST_CASES, _MOST_EXAMINED_CASES, _PICKS_PER_CASE = 60, 24, 24
 
 
@@ -82,11 +90,15 @@ class Trial:
     def screen(self) -> Finding:
         """The checks that are cheaper than a comparison. Most kills come within the first few cases."""
         found = self.replay(slice(_FIRST_CASES))
-        # Replays and a comparison take only the tiles that both can allocate, and miss an edit to that.
-        if found.status != KILLED and self._pair.changed_under(ALLOCATORS):
-            rules = self._prove([prop for prop in self._original.properties if prop.id == "allocation"])
-            return found if rules.status == SURVIVED else rules
-        return found
+        if found.status == KILLED:
+            return found
+        lemmas = [
+            prop
+            for prop in self._original.properties
+            if prop.id in _EARLY_LEMMAS and self._pair.changed_under(_EARLY_LEMMAS[prop.id])
+        ]
+        rules = self._prove(lemmas)
+        return found if rules.status == SURVIVED else rules
 
     def replay(self, part: slice) -> Finding:
         """Look among the trial runs. A mutant that differs on one and is not killed survives so far."""

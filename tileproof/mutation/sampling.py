@@ -22,7 +22,8 @@ from symbolic.solver import Solver
 from symbolic.terms import BOOL, GLOBAL, INT, Term
 
 _CASES, _MOST_DRAWS = 300, 6000
-_SCRAMBLED_CASES, _MOST_SCRAMBLED_SCALARS = 16, 500
+_SCRAMBLED_CASES, _MOST_SCRAMBLED_SCALARS = 32, 500
+_RINGS = 16
 
 
 def shuffled_edits(binding: Binding, op: str, solver: Solver, seed: int) -> list[Edit]:
@@ -56,8 +57,9 @@ def trial_runs(binding: Binding, op: str) -> list[tuple[Case, Transition]]:
             break
         if (t := run_if_loadable(case, binding)) and t.faulted and scrambled < _SCRAMBLED_CASES:
             # A trap saves much state, in which a slip is not seen while all of it is zero.
-            case, scrambled = replace(case, globals=_random_globals(binding, op, rng)), scrambled + 1
+            case = replace(case, globals=_random_globals(binding, op, rng), ring=scrambled % _RINGS)
             t = run_if_loadable(case, binding)
+            scrambled += bool(t and t.faulted)
         if t:
             runs.append((case, t))
     return runs
