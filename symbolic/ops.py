@@ -65,14 +65,18 @@ def and_(*parts: Bool) -> Bool:
             else:
                 kept[item] = None
     kept.update(dict.fromkeys(tables.values()))
+    shortened: list[Bool] = []  # all in one pass: a grounding can have thousands
     for item in list(kept):
         if item.op == "not":
             denied = conjuncts(item.args[0])
             open_parts = [part for part in denied if part not in kept]
             if len(open_parts) < len(denied):
-                return and_(*(other for other in kept if other is not item), not_(and_(*open_parts)))
-            if len(denied) > 1 and any(not_(part) in kept for part in denied):
                 del kept[item]
+                shortened.append(not_(and_(*open_parts)))
+            elif len(denied) > 1 and any(not_(part) in kept for part in denied):
+                del kept[item]
+    if shortened:
+        return and_(*kept, *shortened)
     if len(kept) < 2:
         return next(iter(kept), True)
     return node("and", tuple(sorted(kept, key=lambda term: term.serial)), BOOL)

@@ -166,6 +166,9 @@ class Pair(Revisions):
             return False
         return inputs.allocates_no_more(self.sides[0], solver) and not self._kinds_apart(solver)
 
+    def stores_differently(self, solver: Solver) -> bool:
+        return self.readers_changed and bool(self._kinds_apart(solver))
+
     def _find_kinds_apart(self, solver: Solver) -> list[Kind]:
         def alike(kind: Kind) -> bool:
             prover = Prover(solver)

@@ -8,7 +8,8 @@ from properties.pto.recording import Events, how_to_compare
 from symbolic.solver import OutOfTime
 from tests.spec.example import SOLVER, SPEC, after_extract, declaring, edited
 from tileproof import engine
-from tileproof.signoff import verdicts
+from tileproof.results import Result
+from tileproof.signoff import hunting, verdicts
 from tileproof.signoff.verdicts import compare
 
 NO_SHUFFLE = (
@@ -89,6 +90,17 @@ def test_random_cases_stand_in_for_a_solver_that_runs_out_of_time(monkeypatch):
     found = verdict("TEXTRACT", after_extract("assert row_offset != 1;"))
     assert found.changes == ["spec error introduced"]
     assert found.findings[0].witness["args"]["row_offset"] == 1
+
+
+def test_a_split_that_stays_unknown_is_never_proved_away(monkeypatch):
+    def doubting(prop, *_):
+        return Result("pto", prop.op, prop.id, "unknown", reason="too hard") if prop.id == "fault" else None
+
+    monkeypatch.setattr(engine, "hunt", doubting)
+    monkeypatch.setattr(hunting, "_DRAWN_CASES", 20)
+    monkeypatch.setattr(engine, "check", lambda prop, *_: [Result("pto", prop.op, prop.id, "proved")])
+    found = compare(Pair(SPEC, edited(after_extract("pass;"))), "TEXTRACT", SOLVER)
+    assert (found.verdict, found.reason, found.undecided) == ("unknown", "too hard", ["fault"])
 
 
 def test_a_new_assertion():

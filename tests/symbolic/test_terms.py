@@ -12,7 +12,18 @@ from symbolic.grounding import propagate
 from symbolic.prover import proves, proves_by_cases, refute
 from symbolic.solver import Solver
 from symbolic.tables import one_of
-from symbolic.terms import INT, Bits, Sort, Substitution, Term, Unsupported, interval, substitute, variable
+from symbolic.terms import (
+    BOOL,
+    INT,
+    Bits,
+    Sort,
+    Substitution,
+    Term,
+    Unsupported,
+    interval,
+    substitute,
+    variable,
+)
 from tests.symbolic.evaluate import Evaluation
 from tests.symbolic.samples import POINTS, Pool, plain
 
@@ -194,3 +205,8 @@ def test_a_count_too_large_for_its_function_is_not_taken_for_impossible():
 def test_a_term_has_no_truth_value():
     with pytest.raises(TypeError, match="no truth value"):
         bool(X > 0)
+
+
+def test_one_fact_shortens_thousands_of_implications():
+    premise, *results = (variable(f"flag{n}", BOOL) for n in range(5001))
+    assert ops.and_(premise, *(ops.implies(premise, each) for each in results)) is ops.and_(premise, *results)

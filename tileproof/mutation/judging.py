@@ -18,7 +18,7 @@ from properties import pto
 from properties.claims import Property
 from properties.picks import Picks
 from properties.pto.pairs import Pair
-from properties.pto.suite import MEMORY_OPS
+from properties.pto.suite import MEMORY_OPS, SCATTERS
 from properties.pto.transition import Transition
 from properties.scenario import CaseData
 from symbolic import values
@@ -110,7 +110,8 @@ class Trial:
             for case, old, new in islice(self._differing(runs[part]), _MOST_EXAMINED_CASES):
                 if kill := self._examine(props, case, old, new):
                     return kill
-                if op == self._op and found.status == OPEN:
+                # Other choices may give a scatter the old result, which only a comparison can tell.
+                if op == self._op and op not in SCATTERS and found.status == OPEN:
                     found = Finding(SURVIVED, "it differs on a random case", None, to_json(case))
         return found
 

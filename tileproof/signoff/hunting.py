@@ -4,7 +4,7 @@ import math
 import time
 from contextlib import suppress
 from functools import cached_property
-from itertools import islice
+from itertools import islice, zip_longest
 from random import Random
 from typing import cast
 
@@ -28,11 +28,24 @@ def possible_changes(pair: Pair, op: str) -> list[str]:
 
 
 def first_changes(domain: Compared, op: str, solver: Solver) -> dict[str, Result]:
-    """Split by split, with a short try for each kind first, so that no hard proof holds up a witness."""
+    """Split by split, with a short try for each kind first, so that no hard proof holds up a witness.
+
+    The result has the kinds that are shown or, failing those, the ones that a split left unknown.
+    """
     sample = _Sample(domain, op, solver)
+    if domain.pair.stores_differently(solver):  # then every split is hard
+        sample.sweep()
+    if sample.shown:
+        return sample.shown
+    doubts: dict[str, Result] = {}
+    tries, deadline = [solver.seconds / 4, solver.seconds, math.inf], math.inf
     for number, split in enumerate(domain.splits(op, domain.models)):
+        if doubts:  # there will be no proof, so the other splits get only a quick look
+            tries, deadline = tries[:1], min(deadline, time.monotonic() + 2 * solver.seconds)
+        if time.monotonic() > deadline:
+            break
         unfinished = sample.changes.copy()
-        for seconds in (solver.seconds / 4, solver.seconds, math.inf):
+        for seconds in tries:
             for change in unfinished.copy():
                 prop, guessing = domain.unchanged(op, change), (number, change) == (0, RESULT)
                 verdict = UNKNOWN
@@ -40,13 +53,15 @@ def first_changes(domain: Compared, op: str, solver: Solver) -> dict[str, Result
                     found = engine.hunt(prop, domain.models, solver, split, guessing)
                     verdict = found.verdict if found else PROVED
                     sample.shown |= {change: found} if found and verdict == REFUTED else {}
+                    doubts |= {change: found} if found and verdict == UNKNOWN else {}
                     unfinished.remove(change)
                 if verdict == UNKNOWN:
                     sample.try_cases(split)
+                    sample.sweep()
                 if sample.shown or verdict == UNSUPPORTED:
                     sample.try_cases(None)
                     return sample.shown
-    return {}
+    return doubts
 
 
 class _Sample:
@@ -56,6 +71,7 @@ class _Sample:
         self._domain, self._op, self._solver = domain, op, solver
         self.changes = possible_changes(domain.pair, op)
         self._tried: set[Split | None] = set()
+        self._swept = False
         self.shown: dict[str, Result] = {}
 
     @cached_property
@@ -68,18 +84,35 @@ class _Sample:
         if split in self._tried:
             return
         self._tried.add(split)
-        domain, cases = self._domain, (case for case in self._cases if not split or _is_like(case, split))
         deadline = time.monotonic() + self._solver.seconds / 3
-        for case in map(to_json, islice(cases, _TRIED_CASES)):
-            for change in self.changes:
-                prop = domain.unchanged(self._op, change)
-                with suppress(Unsupported):
-                    if change not in self.shown and (
-                        found := engine.refutation_by(prop, domain.models, self._solver, case)
-                    ):
-                        self.shown[change] = found
+        for case in islice(
+            (case for case in self._cases if not split or _is_like(case, split)), _TRIED_CASES
+        ):
+            self._try(case)
             if time.monotonic() > deadline:
                 return
+
+    def sweep(self) -> None:
+        """Once one split is hard, so are the next. A witness in any of them is then the cheapest answer."""
+        if self._swept:
+            return
+        self._swept, deadline = True, time.monotonic() + self._solver.seconds
+        splits = self._domain.splits(self._op, self._domain.models)
+        alike = ([n for n, case in enumerate(self._cases) if _is_like(case, split)] for split in splits)
+        for number in dict.fromkeys(n for turn in zip_longest(*alike) for n in turn if n is not None):
+            if self.shown or time.monotonic() > deadline:
+                return
+            self._try(self._cases[number])
+
+    def _try(self, case: Case) -> None:
+        domain, stored = self._domain, to_json(case)
+        for change in self.changes:
+            prop = domain.unchanged(self._op, change)
+            with suppress(Unsupported):
+                if change not in self.shown and (
+                    found := engine.refutation_by(prop, domain.models, self._solver, stored)
+                ):
+                    self.shown[change] = found
 
 
 def _is_like(case: Case, split: Split) -> bool:

@@ -44,7 +44,7 @@ def _check(domain: Compared, op: str, change: str, solver: Solver) -> Result:
 
 
 def _decide(domain: Compared, op: str, solver: Solver, shown: Mapping[str, Result]) -> OpVerdict:
-    """If some kind of change is `shown` already, the rest only add detail, and their time is limited."""
+    """Once a kind of change is `shown`, or unknown, the rest only add detail, and their time is limited."""
     results: dict[str, Result] = {}
     for change in possible_changes(domain.pair, op):
         results[change] = shown.get(change) or Result("pto", op, change, UNKNOWN, reason=_LEFT_OPEN)
@@ -106,7 +106,7 @@ def _verdict(domain: Compared, op: str, results: Mapping[str, Result]) -> OpVerd
         dict.fromkeys([*assumed, _SHARED, *[_BY_READERS] * domain.pair.readers_changed])
     )
     if open_ones:
-        worst = min(open_ones.values(), key=lambda result: result.verdict != UNSUPPORTED)
+        worst = min(open_ones.values(), key=lambda r: (r.verdict != UNSUPPORTED, r.reason == _LEFT_OPEN))
         verdict.verdict = UNSUPPORTED if worst.verdict == UNSUPPORTED else UNKNOWN
         verdict.reason, verdict.where = worst.reason, worst.where
     if verdict.findings:
