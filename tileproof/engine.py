@@ -150,6 +150,8 @@ class _Check:
                         return self._refutation(self._shrink(case, claim.says), claim.says)
                 why = answer.reason or "the solver's counterexample does not replay"
                 self.found.doubt = self.found.doubt or f"{claim.says}: {why}"
+                if self.splits and answer.status == "unknown":  # a hunt does not sit out every timeout
+                    return self._result(UNKNOWN, reason=self.found.doubt)
             if not self.region.inside and not self.found.reached[claim.says]:
                 self._witness(scenario, claim, given)
         if self.found.doubt:

@@ -89,5 +89,5 @@ def _random_globals(binding: Binding, op: str, rng: Random) -> dict[str, int]:
             if scalar.sort in (BOOL, INT):
                 chosen[path] = rng.randint(*((0, 1) if scalar.sort is BOOL else (scalar.lo, scalar.hi)))
             else:
-                chosen[path] = rng.getrandbits(scalar.width) & ~(scalar.width == 64)
+                chosen[path] = rng.getrandbits(scalar.width) & ~int(scalar.width == 64)
     return chosen
