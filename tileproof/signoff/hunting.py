@@ -100,9 +100,11 @@ class _Sample:
         splits = self._domain.splits(self._op, self._domain.models)
         alike = ([n for n, case in enumerate(self._cases) if _is_like(case, split)] for split in splits)
         for number in dict.fromkeys(n for turn in zip_longest(*alike) for n in turn if n is not None):
-            if self.shown or time.monotonic() > deadline:
+            if RESULT in self.shown or time.monotonic() > deadline:
                 return
             self._try(self._cases[number])
+            if self.shown:  # a changed result is the most telling witness, and worth a short further look
+                deadline = min(deadline, time.monotonic() + self._solver.seconds / 2)
 
     def _try(self, case: Case) -> None:
         domain, stored = self._domain, to_json(case)
