@@ -129,6 +129,7 @@ class OpaqueIndex:
     def __init__(self, solver: Solver, kind: str, words: int, value: Int, fails: Bool) -> None:
         self._solver, self._value, self._kind, self._words = solver, value, kind, words
         self._fails: _Formula = _failure(kind, fails)
+        self._failures = [self._fails]  # its own, and those of the indices that equal it
         given = ops.and_(_sound(kind, words, TILE), TILE.rows > ROW, TILE.columns > COLUMN)
         # Within the shape it never fails, and beyond it always, so no index from out there is ever used.
         total = ops.implies(_sound(kind, words, TILE), ops.eq(given, ops.not_(fails)))
@@ -139,13 +140,21 @@ class OpaqueIndex:
             if words <= other._words and proves_by_cases(solver, same, _CASES):
                 self._index: _Formula = other._index
                 self._proved: bool = other._proved and proves_by_cases(solver, total, _CASES)
-                if kind not in _CUBES and proves_by_cases(solver, ops.eq(fails, other._fails.body), _CASES):
-                    self._fails = other._fails
+                if kind not in _CUBES:
+                    self._fails = other._equal_failure(self._fails)
                 return
         self._index = _Formula(f"{kind} index", value, *interval(value))
         self._index.function.facts, self._index.function.placement = _bounded, True
         self._proved = proves_by_cases(solver, total, _CASES) and self._lemma(solver, given, value, fails)
         known.append(self)
+
+    def _equal_failure(self, fails: _Formula) -> _Formula:
+        """Two revisions may fail alike in other words, and both otherwise than this index does."""
+        for earlier in self._failures:
+            if proves_by_cases(self._solver, ops.eq(fails.body, earlier.body), _CASES):
+                return earlier
+        self._failures.append(fails)
+        return fails
 
     def _lemma(self, solver: Solver, given: Bool, value: Int, fails: Bool) -> bool:
         in_range = ops.and_(value >= 0, value < TILE.rows * TILE.columns, value < _MOST_ELEMENTS)

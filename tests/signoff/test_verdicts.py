@@ -145,6 +145,16 @@ def test_tiles_that_are_stored_differently_compare_by_what_is_read():
     assert verdict("TEXTRACT", TRANSPOSED, old=old).changes == ["result"]
 
 
+def test_indices_that_fail_alike_in_other_words_store_alike_and_no_others():
+    inside = "assert row < tile.rows && column < tile.columns;"
+    old, same, other = (
+        edited((inside, f"{inside} assert {more};"))
+        for more in ("row < 900", "2 * row + 1 < 1800", "row < 901")
+    )
+    assert not Pair(old, same).stores_differently(SOLVER)
+    assert Pair(old, other).stores_differently(SOLVER)
+
+
 def test_a_change_to_the_readers_alone_runs_the_op_only_if_they_read_otherwise(monkeypatch):
     reading = "return Element(_Tiles[[index]], row, column);"
     flipped = edited((reading, "return Element(_Tiles[[index]], row, column) + row;"))
