@@ -6,6 +6,7 @@ for None, after the last.
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import count as numbers
 from typing import NamedTuple
 
@@ -53,6 +54,11 @@ def assuming(context: Bool, value: Value) -> Value:
     """`value` without the alternatives that `context` rules out."""
     if type(value) is not Term or not value.support & support([context]):
         return value
+    return _assuming(context, value)
+
+
+@lru_cache(maxsize=1 << 16)  # the parts of a state share most of their conditions
+def _assuming(context: Term, value: Term) -> Value:
     if value.sort is BOOL:
         if ops.and_(context, value) is False or ops.and_(context, ops.not_(value)) is False:
             return ops.and_(context, value) is not False

@@ -112,16 +112,20 @@ class Both:
         """In a replay, what each side permits, and whether that is all."""
         return [self._endings(self.old), self._endings(self.new)]
 
-    def strays(self, side: int) -> Iterator[Stray]:
+    @cached_property
+    def strays(self) -> list[list[Stray]]:
+        """In a replay, each side's endings that the other cannot give."""
+        (olds, _), (news, _) = self.endings
+        between = cache(lambda old, new: broken(olds[old], news[new]))
+        return [list(self._strays(OLD, between)), list(self._strays(NEW, lambda n, o: between(o, n)))]
+
+    def _strays(self, side: int, between: Callable[[int, int], set[str]]) -> Iterator[Stray]:
         others, complete = self.endings[1 - side]
-        for ending in self.endings[side][0] if complete else ():
-            says: set[str] = set()
-            for other in others:
-                if not (between := broken(*((other, ending) if side == NEW else (ending, other)))):
-                    break
-                says |= between
-            else:
-                yield Stray(ending, says)
+        for own, ending in enumerate(self.endings[side][0] if complete else ()):
+            # The same choices are the likeliest to give the same ending.
+            nearest = sorted(range(len(others)), key=lambda other: abs(other - own))
+            if all(between(own, other) for other in nearest):
+                yield Stray(ending, {says for other in nearest for says in between(own, other)})
 
 
 class Compared(Operands):
@@ -206,7 +210,7 @@ class Compared(Operands):
         both: Both = t.both
         sides = (NEW,) if self.steering else (NEW, OLD)
         failing = (
-            set() if t.prover else {s for side in sides for stray in both.strays(side) for s in stray.says}
+            set() if t.prover else {s for side in sides for stray in both.strays[side] for s in stray.says}
         )
         for rule in rules(both.old, both.new, self.events):
             if rule.change != change:

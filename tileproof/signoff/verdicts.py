@@ -125,7 +125,7 @@ def _finding(domain: Compared, change: str, result: Result) -> Finding:
     case = {k: v for k, v in result.counterexample.items() if k not in ("property", "expect", "choices")}
     case["id"] = f"{result.op}-{result.property}".lower()
     both = _replayed(domain, result.op, result.counterexample)
-    stray = next(s.ending for side in (NEW, OLD) for s in both.strays(side) if result.reason in s.says)
+    stray = next(s.ending for side in (NEW, OLD) for s in both.strays[side] if result.reason in s.says)
     several = any(len(endings) > 1 or not complete for endings, complete in both.endings)
     choices = stray.t.choices
     if isinstance(choices, Recorded) and choices.true_at:
