@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from itertools import product
 from math import prod
 
@@ -35,6 +35,11 @@ def refute(
     solver: Solver, formula: Bool, points: Iterable[Point] = (), most_effort: int = grounding.MOST_EFFORT
 ) -> Answer:
     """Try to show that nothing satisfies `formula`. A `sat` may be due only to too little effort."""
+    return _refute(solver, formula, tuple(points), most_effort)
+
+
+@lru_cache(maxsize=16384)  # two revisions of a spec ask much the same, and grounding costs as much as solving
+def _refute(solver: Solver, formula: Bool, points: Iterable[Point], most_effort: int) -> Answer:
     formula, points = arithmetic.merged(grounding.propagate(formula), points)
     formula = used_in_loops(formula)
     grounded = Grounding(formula, points)

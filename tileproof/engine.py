@@ -45,16 +45,20 @@ class _Findings:
     reached: dict[str, bool] = field(default_factory=dict)  # by claim
 
 
-def check(prop: Property, models: Models, solver: Solver) -> list[Result]:
-    """One result for each known defect that is there, then one for all other inputs."""
+def check(prop: Property, models: Models, solver: Solver, elsewhere: Sequence[Result] = ()) -> list[Result]:
+    """One result for each known defect that is there, then one for all other inputs.
+
+    `elsewhere` is what the property gave on other models. Its counterexamples are replayed before any search.
+    """
+    leads = {result.known: result.counterexample for result in elsewhere}
     results, present = [], []
     for defect in prop.defects:
         others = [other for other in prop.defects if other is not defect]
-        result = _Check(prop, models, solver, _Region(defect, others)).run()
+        result = _Check(prop, models, solver, _Region(defect, others)).run(lead=leads.get(defect.id))
         if result.verdict != PROVED:
             results.append(replace(result, known=defect.id))
             present.append(defect)
-    rest = _Check(prop, models, solver, _Region(None, present)).run()
+    rest = _Check(prop, models, solver, _Region(None, present)).run(lead=leads.get(None))
     rest.outside = [defect.id for defect in present]
     if rest.verdict == PROVED:
         rest.fixed = [defect.id for defect in prop.defects if defect not in present]
@@ -75,8 +79,7 @@ def hunt(prop: Property, models: Models, solver: Solver, split: Any, guessing: b
 def refutation_by(prop: Property, models: Models, solver: Solver, case: CaseData) -> Result | None:
     """If the case refutes the property, that verdict, with the case shrunk."""
     check = _Check(prop, models, solver, _Region(None, ()))
-    scenario = check._replay(case)
-    claim = scenario and refuted_claim(prop, scenario)
+    claim = check._refuted_by(case)
     return check._refutation(check._shrink(case, claim.says), claim.says) if claim else None
 
 
@@ -108,10 +111,10 @@ class _Check:
         self.prop, self.models, self.solver, self.region = prop, models, solver, region
         self.splits, self.found = splits, _Findings()
 
-    def run(self, guessing: bool = True) -> Result:
+    def run(self, guessing: bool = True, lead: CaseData | None = None) -> Result:
         started = time.monotonic()
         try:
-            result = (self._guess() if guessing and self.region.inside else None) or self._decide()
+            result = self._follow(lead) or (self._guess() if guessing else None) or self._decide()
         except Unsupported as error:
             result = self._result(UNSUPPORTED, reason=str(error))
             if site := getattr(error, "site", None):
@@ -128,13 +131,23 @@ class _Check:
             prop.system, prop.op, prop.id, verdict, scope, bounds, list(self.found.assumptions), **fields
         )
 
+    def _follow(self, lead: CaseData | None) -> Result | None:
+        """The case is small already, and these models may well be unable to build it."""
+        if not lead or lead.get("split") not in (None, *self.prop.domain.splits(self.prop.op, self.models)):
+            return None
+        case = {key: value for key, value in lead.items() if key not in ("property", "expect")}
+        claim = self._refuted_by(case)
+        return self._refutation(case, claim.says) if claim else None
+
     def _guess(self) -> Result | None:
         """Inside a known defect a counterexample is likely, and far cheaper than an attempt at a proof."""
+        if not self.region.inside:
+            return None
         first_split = next(groupby(self._claims(), key=lambda each: each[0]), (None, ()))[1]
         for scenario, claim, given in islice(first_split, _MOST_GUESSED_CLAIMS):
             formula = scenario.formula(given, ops.not_(ops.and_(*claim.parts)))
             for case in scenario.guesses(formula, self.solver):
-                if self._refutes(case, claim.says):
+                if self._refuted_by(case, claim.says):
                     return self._refutation(self._shrink(case, claim.says), claim.says)
         return None
 
@@ -146,7 +159,7 @@ class _Check:
                 if answer.status == "unsat":
                     continue
                 for case in scenario.cases(formula, self.solver, smallest=True):
-                    if self._refutes(case, claim.says):
+                    if self._refuted_by(case, claim.says):
                         return self._refutation(self._shrink(case, claim.says), claim.says)
                 why = answer.reason or "the solver's counterexample does not replay"
                 self.found.doubt = self.found.doubt or f"{claim.says}: {why}"
@@ -196,9 +209,9 @@ class _Check:
             if self.found.reached[claim.says]:
                 return
 
-    def _refutes(self, case: CaseData, says: str) -> bool:
+    def _refuted_by(self, case: CaseData, says: str | None = None) -> Claim | None:
         scenario = self._replay(case)
-        return scenario is not None and refuted_claim(self.prop, scenario, says) is not None
+        return refuted_claim(self.prop, scenario, says) if scenario else None
 
     def _shrink(self, case: CaseData, says: str) -> CaseData:
         deadline, replays = time.monotonic() + _MOST_SHRINK_SECONDS, 0
@@ -209,7 +222,7 @@ class _Check:
                     return case
                 if simpler not in failed:
                     replays += 1
-                    if self._refutes(simpler, says):
+                    if self._refuted_by(simpler, says):
                         case = simpler
                         break
                     failed.append(simpler)

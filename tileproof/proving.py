@@ -29,13 +29,15 @@ def make_solver(
     return Solver(chosen, seconds, None if smt2 is None else Path(smt2))
 
 
-def decide(task: Task, solver: Solver, cache: Cache | None = None) -> list[Result]:
+def decide(
+    task: Task, solver: Solver, cache: Cache | None = None, elsewhere: Sequence[Result] = ()
+) -> list[Result]:
     """One property, in this process."""
     if solver.export:  # a cached verdict has no queries to export
         cache = None
     if cache and (kept := cache.load(task)):
         return kept
-    results = engine.check(task.prop, task.models, solver)
+    results = engine.check(task.prop, task.models, solver, elsewhere)
     if cache:
         cache.store(task, results)
     return results

@@ -56,7 +56,7 @@ class _Replay(Transition):
         return blame(self, claim)
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=256)  # an op on two revisions
 def _transition(model: Model, ops: tuple[str, ...], split: Split, solver: Solver) -> Transition:
     prover = Prover(solver)
     t = _Proof(ops[0], model, Picks(), prover, split)

@@ -97,9 +97,32 @@ def test_a_proof_that_its_witness_contradicts_is_unknown():
     assert "fails in a replay" in found.reason
 
 
+def below_the_model(s):
+    yield Claim("it is small", number(s) < s.model)
+
+
+def after_another_model(limit, domain, earlier_domain=None):
+    prop = Property("toy", "OP", "claim", below_the_model, domain)
+    elsewhere = check(replace(prop, domain=earlier_domain or domain), Models(500, 500), Solver())
+    assert elsewhere[0].counterexample["inputs"] == {"x": 500}
+    return check(prop, Models(limit, limit), Solver(), elsewhere)[0]
+
+
+@pytest.mark.parametrize(("limit", "x"), [(300, 500), (700, 700), (2000, None)])
+def test_a_counterexample_from_another_model_counts_only_if_it_replays(limit, x):
+    found = after_another_model(limit, Domain())
+    assert found.verdict == ("refuted" if x else "proved")
+    assert not x or found.counterexample["inputs"] == {"x": x}
+
+
+def test_a_counterexample_from_a_split_that_the_model_lacks_is_passed_over():
+    found = after_another_model(300, Domain(["linear"]), Domain(["cube"]))
+    assert (found.counterexample["split"], found.counterexample["inputs"]) == ("linear", {"x": 300})
+
+
 def test_no_answer_is_unknown(monkeypatch):
     monkeypatch.setattr(Solver, "check", lambda *_, **__: Answer("unknown", reason="no answer"))
-    found = results(not_seven, [SEVEN])
+    found = results(not_seven, [SEVEN], solver=Solver(seconds=1.25))  # answers are remembered by solver
     assert [(each.verdict, each.status()) for each in found] == [("unknown", UNDECIDED)] * 2
     assert "no answer" in found[0].reason
 

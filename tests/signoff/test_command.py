@@ -226,6 +226,19 @@ def test_a_change_in_every_report_and_then_waived(signoff, command):
     assert signoff(old, new, "--waivers", "waivers.toml")[0] == 0
 
 
+def test_a_broken_property_stays_broken_or_is_fixed(signoff):
+    def frame(old, new):
+        _, record = signoff(old, new, "--op", "TEXTRACT")
+        return [each["state"] for each in record["properties"] if each["property"] == "frame"]
+
+    good = edited(declaring("var _Busy: boolean; var _Done: boolean;"), RETIRING)
+    bad = edited(after_extract("_Busy = TRUE;"), spec=good)
+    assert frame(bad, edited(("_Busy = TRUE;", "_Busy = TRUE; _Done = TRUE;"), spec=bad)) == [
+        "already broken"
+    ]
+    assert frame(bad, good) == ["fixed"]
+
+
 def test_the_properties_of_an_equivalent_op_run_only_if_allocation_has_changed(signoff, monkeypatch):
     monkeypatch.setattr(run, "decide", lambda task, *_: [Result("pto", task.prop.op, task.prop.id, "proved")])
     monkeypatch.setattr(run.verdicts, "compare", lambda _, op, __: OpVerdict(op, "equivalent"))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import tileproof
 from concrete.errors import InputError
@@ -18,10 +18,10 @@ from tileproof import systems
 from tileproof.cache import Cache, source_digest
 from tileproof.proving import decide
 from tileproof.reports.progress import Progress
-from tileproof.results import HOLDS, UNKNOWN, UNSUPPORTED, Result
+from tileproof.results import UNKNOWN, UNSUPPORTED, Result
 from tileproof.runner import map_tasks
 from tileproof.signoff import definitions, regressions, verdicts, waivers
-from tileproof.signoff.record import ADDED, EQUIVALENT, RETIRED, Json, OpVerdict, Signoff
+from tileproof.signoff.record import ADDED, EQUIVALENT, RETIRED, Json, OpVerdict, Regression, Signoff
 from tileproof.signoff.sources import Revision
 
 _STORAGE = "STORAGE"
@@ -29,7 +29,7 @@ _LEFT_OUT = "models-agree"  # an intended change always breaks it
 # These look at more than an op's results: at writes that leave no trace, and at the return from a trap.
 _SEE_MORE = ("validate-before-write", "trap-entry")
 
-_Proved = list[tuple[Property, list[Result]]]
+_T = TypeVar("_T")
 
 
 class Settings(NamedTuple):
@@ -67,7 +67,11 @@ def sign_off(old: Revision, new: Revision, settings: Settings) -> Signoff:
     scope = [*chosen, *([] if settings.ops else [_STORAGE])]
     props = _properties(text, scope, settings) if settings.properties and reached else []
     plan = systems.plan(props, new.spec) if props else systems.Plan()
-    decided, results, spared = _compare_and_prove(Pair(old.spec, new.spec), compared, plan.tasks, settings)
+    before = {task.prop.name: task for task in systems.plan(props, old.spec).tasks} if props else {}
+    proofs = [_proof(task, before.get(task.prop.name), settings) for task in plan.tasks]
+    decided, signoff.properties, spared = _compare_and_prove(
+        Pair(old.spec, new.spec), compared, proofs, settings
+    )
     found |= decided
     signoff.not_checked = plan.not_checked + [
         f"{op} {', '.join(prop.id for prop in spared if prop.op == op)}: the op is equivalent"
@@ -77,7 +81,6 @@ def sign_off(old: Revision, new: Revision, settings: Settings) -> Signoff:
         found[op].definitions = definitions.located(text, names)
         found[op].fingerprint = definitions.fingerprint(text, names) if names else None
     signoff.ops, signoff.absent = list(found.values()), [op for op in chosen if op not in reached]
-    _add_regressions(signoff, old, results, settings)
     signoff.properties_checked, signoff.setup = settings.properties, definitions.setup_notes(text)
     signoff.unreached = definitions.located(text, text.changed.difference(*reached.values()))
     signoff.unreached += definitions.lesser_overloads(text, (f for op in reached for f in entry_points(op)))
@@ -102,9 +105,9 @@ def _is_waived(prop: Property, settings: Settings) -> bool:
 
 
 def _compare_and_prove(
-    pair: Pair, ops: Sequence[str], tasks: Sequence[systems.Task], settings: Settings
-) -> tuple[dict[str, OpVerdict], _Proved, list[Property]]:
-    """The verdicts, the results on the new revision, and the properties that equivalence made needless.
+    pair: Pair, ops: Sequence[str], proofs: Sequence[_Job], settings: Settings
+) -> tuple[dict[str, OpVerdict], list[Regression], list[Property]]:
+    """The verdicts, the states of the properties, and the properties that equivalence made needless.
 
     A proof starts as soon as a core is free, and is called off if its ops turn out to be equivalent.
     """
@@ -118,31 +121,15 @@ def _compare_and_prove(
             return True
         return not alike.issuperset(systems.ops_of(prop))
 
-    jobs = [*(_comparison(pair, op, settings) for op in ops), *_proofs(tasks, settings)]
+    jobs = [*(_comparison(pair, op, settings) for op in ops), *proofs]
     answers: dict[int, Any] = {}
     for index, answer in _run(jobs, settings, wanted):
         answers[index] = answer
         if index < len(ops) and same_tiles and answer.is_same:
             alike.add(ops[index])
-    proved = [(job.prop, answers[n]) for n, job in enumerate(jobs) if job.prop and wanted(job)]
+    proved = [each for n, job in enumerate(jobs) if job.prop and wanted(job) for each in answers[n]]
     spared = [job.prop for job in jobs if job.prop and not wanted(job)]
     return {op: answers[n] for n, op in enumerate(ops)}, proved, spared
-
-
-def _add_regressions(signoff: Signoff, old: Revision, proved: _Proved, settings: Settings) -> None:
-    same = {each.op for each in signoff.ops if each.is_same}
-    before: dict[str, list[Result]] = {}
-    for prop, new in proved:
-        # What holds of an op holds of an equivalent one, so that proof is not run twice.
-        holds = all(result.status() == HOLDS for result in new)
-        if holds and prop.id not in _SEE_MORE and same.issuperset(systems.ops_of(prop)):
-            before[prop.name] = new
-    wanted = [prop for prop, _ in proved if prop.name not in before]
-    tasks = systems.plan(wanted, old.spec).tasks if wanted else []
-    for index, answer in _run(_proofs(tasks, settings, " on the old revision"), settings):
-        before[tasks[index].prop.name] = answer
-    for prop, new in proved:
-        signoff.properties += regressions.classify(new, before.get(prop.name))
 
 
 def _comparison(pair: Pair, op: str, settings: Settings) -> _Job:
@@ -152,35 +139,44 @@ def _comparison(pair: Pair, op: str, settings: Settings) -> _Job:
     )
 
 
-def _proofs(tasks: Sequence[systems.Task], settings: Settings, suffix: str = "") -> list[_Job]:
-    def job(task: systems.Task) -> _Job:
-        prop, work = task.prop, partial(decide, task, settings.solver, settings.cache)
-        title = f"{prop.op} {prop.id}{suffix}"
-        return _Job(
-            title, prop.op, work, lambda v, why: [Result(prop.system, prop.op, prop.id, v, reason=why)], prop
-        )
+def _proof(task: systems.Task, old: systems.Task | None, settings: Settings) -> _Job:
+    """One property on both revisions. In one process they share each query that the change leaves alone."""
+    prop = task.prop
 
-    return [job(task) for task in tasks]
+    def undecided(verdict: str, why: str) -> list[Result]:
+        return [Result(prop.system, prop.op, prop.id, verdict, reason=why)]
+
+    def results(on: systems.Task, elsewhere: Sequence[Result] = ()) -> list[Result]:
+        return _attempt(partial(decide, on, settings.solver, settings.cache, elsewhere), undecided)
+
+    def work() -> list[Regression]:
+        new = results(task)
+        return list(regressions.classify(new, results(old, new) if old else None))
+
+    def without_answer(verdict: str, why: str) -> list[Regression]:
+        return list(regressions.classify(undecided(verdict, why), None))
+
+    return _Job(f"{prop.op} {prop.id}", prop.op, work, without_answer, prop)
 
 
-def _attempt(job: _Job) -> Any:
+def _attempt(work: Callable[[], _T], without_answer: Callable[[str, str], _T]) -> _T:
     """Wrong ASL is bad input. A spec that only lacks what one job needs leaves the rest decidable."""
     try:
-        return job.work()
+        return work()
     except AslError:
         raise
     except InputError as error:
-        return job.without_answer(UNSUPPORTED, str(error))
+        return without_answer(UNSUPPORTED, str(error))
 
 
 def _run(
-    jobs: Sequence[_Job], settings: Settings, wanted: Callable[[_Job], bool] = lambda _: True
+    jobs: Sequence[_Job], settings: Settings, wanted: Callable[[_Job], bool]
 ) -> Iterator[tuple[int, Any]]:
     if not jobs:
         return
     with Progress(len(jobs)) as progress:
         stream = map_tasks(
-            _attempt,
+            lambda job: _attempt(job.work, job.without_answer),
             jobs,
             lost=lambda job, why: job.without_answer(UNKNOWN, why),
             jobs=settings.jobs,
