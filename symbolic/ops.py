@@ -5,7 +5,7 @@ operator returns then no longer matters.
 """
 
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, lru_cache
 from math import gcd
 
 from symbolic.tables import has_constant_arm, same_injective_table, tabulate
@@ -48,6 +48,7 @@ def conjuncts(a: Bool) -> tuple[Bool, ...]:
 
 
 @builds("and")
+@lru_cache(maxsize=1 << 17, typed=True)  # a run joins the same path conditions again and again
 def and_(*parts: Bool) -> Bool:
     kept: dict[Term, None] = {}
     tables: dict[tuple[Term, int, int], Bool] = {}

@@ -134,9 +134,7 @@ def _compare_and_prove(
 
 def _comparison(pair: Pair, op: str, settings: Settings) -> _Job:
     work = partial(verdicts.compare, pair, op, settings.solver)
-    return _Job(
-        f"{op} compared", f"{op} compared", work, lambda v, why: OpVerdict(op, v, by="solver", reason=why)
-    )
+    return _Job(f"{op} compared", op, work, lambda v, why: OpVerdict(op, v, by="solver", reason=why))
 
 
 def _proof(task: systems.Task, old: systems.Task | None, settings: Settings) -> _Job:
