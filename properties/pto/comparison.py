@@ -27,6 +27,7 @@ from properties.pto.transition import Transition
 from properties.scenario import CaseData, Models, Scenario
 from symbolic import ops
 from symbolic.choices import Choices
+from symbolic.prover import Prover
 from symbolic.pto.binding import entry_points
 from symbolic.solver import Solver
 from symbolic.terms import Bool
@@ -220,8 +221,15 @@ class Compared(Operands):
             if not t.prover:
                 yield Claim(rule.says, rule.says not in failing, given or rule.says in failing)
             else:
-                breaks = () if rule.given is False else rule.breaks()
-                yield Claim(rule.says, [ops.not_(ops.and_(rule.given, each)) for each in breaks], given)
+                yield Claim(rule.says, [ops.not_(each) for each in self._open_breaks(rule, t.prover)], given)
+
+    def _open_breaks(self, rule: Rule, prover: Prover) -> Iterator[Bool]:
+        """Matching tiles through their readers is costly, and needless for a failure that cannot happen."""
+        one_sided = self.pair.readers_changed and rule.change in (INTRODUCED, REMOVED)
+        for each in () if rule.given is False else rule.breaks():
+            both = ops.and_(rule.given, each)
+            if not one_sided or both is False or prover.refute(each, most_effort=2).status != "unsat":
+                yield both
 
     def unchanged(self, op: str, change: str) -> Property:
         # A failed proof of equal results costs far more than a guess at a small case.

@@ -2,6 +2,7 @@ import pytest
 
 from concrete.pto.casefile import parse_case
 from properties import pto
+from properties.pto.comparison import Compared
 from properties.pto.execution import run_case
 from properties.pto.pairs import Pair
 from properties.pto.recording import Events, how_to_compare
@@ -145,6 +146,15 @@ def test_tiles_that_are_stored_differently_compare_by_what_is_read():
     assert verdict("TEXTRACT", TRANSPOSED, old=old).changes == ["result"]
 
 
+@pytest.mark.parametrize("change", ["spec error introduced", "spec error removed"])
+def test_a_failure_in_one_revision_is_not_proved_away_where_the_readers_differ(change):
+    failing = edited(TRANSPOSED, after_extract("assert row_offset != 1;"))
+    pair = Pair(SPEC, failing) if "introduced" in change else Pair(failing, SPEC)
+    domain = Compared(pair, Events.TRACES)
+    assert pair.readers_changed
+    assert verdicts._check(domain, "TEXTRACT", change, SOLVER).verdict == "refuted"
+
+
 def test_indices_that_fail_alike_in_other_words_store_alike_and_no_others():
     inside = "assert row < tile.rows && column < tile.columns;"
     old, same, other = (
@@ -172,6 +182,21 @@ def test_a_type_that_one_revision_lacks_bounds_the_verdict():
 def test_a_fixed_order_refines_any_order():
     found = verdict("MSCATTER", NO_SHUFFLE)
     assert (found.verdict, found.scope, found.findings[0].only_in) == ("refines", "all-shapes", "old")
+
+
+def test_a_refinement_that_is_too_slow_to_prove_differs(monkeypatch):
+    hunt = engine.hunt
+
+    def slow_when_steered(prop, *rest):
+        if prop.domain.steering:
+            raise OutOfTime
+        return hunt(prop, *rest)
+
+    monkeypatch.setattr(engine, "hunt", slow_when_steered)
+    monkeypatch.setattr(hunting, "_DRAWN_CASES", 0)
+    monkeypatch.setattr(engine, "check", lambda prop, *_: [Result("pto", prop.op, prop.id, "proved")])
+    found = compare(Pair(SPEC, edited(NO_SHUFFLE)), "MSCATTER", SOLVER)
+    assert (found.verdict, found.changes) == ("differs", ["result"]) and "not proved" in found.reason
 
 
 def test_any_order_does_not_refine_a_fixed_one():

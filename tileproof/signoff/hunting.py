@@ -19,6 +19,7 @@ from symbolic.terms import Unsupported
 from tileproof import engine
 from tileproof.results import PROVED, REFUTED, UNKNOWN, UNSUPPORTED, Result
 
+LEFT_OPEN = "not every kind of change was decided in the time that a known difference is given"
 _DRAWN_CASES, _TRIED_CASES = 800, 60
 
 
@@ -38,7 +39,8 @@ def first_changes(domain: Compared, op: str, solver: Solver) -> dict[str, Result
     if sample.shown:
         return sample.shown
     doubts: dict[str, Result] = {}
-    tries, deadline = [solver.seconds / 4, solver.seconds, math.inf], math.inf
+    # With steering a difference is known already, and only `refines` is at stake.
+    tries, deadline = [solver.seconds / 4, solver.seconds, *[math.inf] * (not domain.steering)], math.inf
     for number, split in enumerate(domain.splits(op, domain.models)):
         if doubts:  # there will be no proof, so the other splits get only a quick look
             tries, deadline = tries[:1], min(deadline, time.monotonic() + 2 * solver.seconds)
@@ -61,6 +63,8 @@ def first_changes(domain: Compared, op: str, solver: Solver) -> dict[str, Result
                 if sample.shown or verdict == UNSUPPORTED:
                     sample.try_cases(None)
                     return sample.shown
+        if domain.steering and unfinished:
+            return {change: Result("pto", op, change, UNKNOWN, reason=LEFT_OPEN) for change in unfinished}
     return doubts
 
 

@@ -16,14 +16,13 @@ from symbolic.solver import OutOfTime, Solver, allowing
 from symbolic.terms import Unsupported
 from tileproof import engine
 from tileproof.results import PROVED, REFUTED, UNKNOWN, UNSUPPORTED, VACUOUS, Result
-from tileproof.signoff.hunting import first_changes, possible_changes
+from tileproof.signoff.hunting import LEFT_OPEN, first_changes, possible_changes
 from tileproof.signoff.record import DIFFERS, EQUIVALENT, REFINES, Finding, Json, OpVerdict
 
 _SHARED = "pre-states are those that both revisions can build"
 _BY_READERS = (
     "tiles compare by what each revision's own readers return, so not in the bits of undefined elements"
 )
-_LEFT_OPEN = "not every kind of change was decided in the time that a known difference is given"
 _RECORDERS = "the two revisions were not proved to record events alike"
 
 
@@ -47,7 +46,7 @@ def _decide(domain: Compared, op: str, solver: Solver, shown: Mapping[str, Resul
     """Once a kind of change is `shown`, or unknown, the rest only add detail, and their time is limited."""
     results: dict[str, Result] = {}
     for change in possible_changes(domain.pair, op):
-        results[change] = shown.get(change) or Result("pto", op, change, UNKNOWN, reason=_LEFT_OPEN)
+        results[change] = shown.get(change) or Result("pto", op, change, UNKNOWN, reason=LEFT_OPEN)
         if change not in shown:
             with suppress(OutOfTime), allowing(solver.seconds / 2 if shown else math.inf):
                 results[change] = _check(domain, op, change, solver)
@@ -106,7 +105,7 @@ def _verdict(domain: Compared, op: str, results: Mapping[str, Result]) -> OpVerd
         dict.fromkeys([*assumed, _SHARED, *[_BY_READERS] * domain.pair.readers_changed])
     )
     if open_ones:
-        worst = min(open_ones.values(), key=lambda r: (r.verdict != UNSUPPORTED, r.reason == _LEFT_OPEN))
+        worst = min(open_ones.values(), key=lambda r: (r.verdict != UNSUPPORTED, r.reason == LEFT_OPEN))
         verdict.verdict = UNSUPPORTED if worst.verdict == UNSUPPORTED else UNKNOWN
         verdict.reason, verdict.where = worst.reason, worst.where
     if verdict.findings:
