@@ -43,6 +43,11 @@ def decide(
     return results
 
 
+def undecided(task: Task, verdict: str, why: str) -> list[Result]:
+    """What stands in for the results of a check that did not end."""
+    return [Result(task.prop.system, task.prop.op, task.prop.id, verdict, reason=why)]
+
+
 def decide_all(
     tasks: Sequence[Task],
     solver: Solver,
@@ -55,7 +60,7 @@ def decide_all(
     stream = map_tasks(
         lambda task: decide(task, solver, cache),
         tasks,
-        lost=lambda task, why: [Result(task.prop.system, task.prop.op, task.prop.id, UNKNOWN, reason=why)],
+        lost=lambda task, why: undecided(task, UNKNOWN, why),
         jobs=jobs,
         group=lambda task: (task.prop.system, task.prop.op),  # a process keeps an op's transitions
         tick=tick,

@@ -39,8 +39,9 @@ def first_changes(domain: Compared, op: str, solver: Solver) -> dict[str, Result
     if sample.shown:
         return sample.shown
     doubts: dict[str, Result] = {}
-    # With steering a difference is known already, and only `refines` is at stake.
-    tries, deadline = [solver.seconds / 4, solver.seconds, *[math.inf] * (not domain.steering)], math.inf
+    tries, deadline = [solver.seconds / 4, solver.seconds], math.inf
+    if not domain.steering:  # with steering a difference is known already, and only `refines` is at stake
+        tries.append(math.inf)
     for number, split in enumerate(domain.splits(op, domain.models)):
         if doubts:  # there will be no proof, so the other splits get only a quick look
             tries, deadline = tries[:1], min(deadline, time.monotonic() + 2 * solver.seconds)

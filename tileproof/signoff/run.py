@@ -16,7 +16,7 @@ from symbolic.pto.revisions import ALLOCATORS, Revisions
 from symbolic.solver import Solver
 from tileproof import systems
 from tileproof.cache import Cache, source_digest
-from tileproof.proving import decide
+from tileproof.proving import decide, undecided
 from tileproof.reports.progress import Progress
 from tileproof.results import UNKNOWN, UNSUPPORTED, Result
 from tileproof.runner import map_tasks
@@ -141,18 +141,16 @@ def _proof(task: systems.Task, old: systems.Task | None, settings: Settings) -> 
     """One property on both revisions. In one process they share each query that the change leaves alone."""
     prop = task.prop
 
-    def undecided(verdict: str, why: str) -> list[Result]:
-        return [Result(prop.system, prop.op, prop.id, verdict, reason=why)]
-
     def results(on: systems.Task, elsewhere: Sequence[Result] = ()) -> list[Result]:
-        return _attempt(partial(decide, on, settings.solver, settings.cache, elsewhere), undecided)
+        prove = partial(decide, on, settings.solver, settings.cache, elsewhere)
+        return _attempt(prove, partial(undecided, on))
 
     def work() -> list[Regression]:
         new = results(task)
         return list(regressions.classify(new, results(old, new) if old else None))
 
     def without_answer(verdict: str, why: str) -> list[Regression]:
-        return list(regressions.classify(undecided(verdict, why), None))
+        return list(regressions.classify(undecided(task, verdict, why), None))
 
     return _Job(f"{prop.op} {prop.id}", prop.op, work, without_answer, prop)
 
