@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from properties.scenario import Domain
-from symbolic import ops
-from symbolic.terms import BOOL, Bool, Int, Value
+from symbolic.terms import ops
+from symbolic.terms.dag import BOOL, Bool, Int, Value
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from itertools import product
 
-from symbolic import binders, bits, ops
-from symbolic.binders import Point
-from symbolic.terms import BOOL, INT, Bits, Bool, Int, Sort, Term, Value, Word, interval, variable
+from symbolic.terms import bits, loop_terms, ops
+from symbolic.terms.dag import BOOL, INT, Bits, Bool, Int, Sort, Term, Value, Word, interval, variable
+from symbolic.terms.loop_terms import Point
 
 Predicate = Callable[..., Bool]
 
@@ -63,13 +63,13 @@ class Picks:
             condition = predicate(*indices)
         finally:
             self._depth -= len(extents)
-        return binders.space(*((i, 0, e - 1) for i, e in zip(indices, extents, strict=True))), condition
+        return loop_terms.space(*((i, 0, e - 1) for i, e in zip(indices, extents, strict=True))), condition
 
     def exists(self, extents: Sequence[Int], predicate: Predicate) -> Bool:
         """Whether `predicate(i, j, ...)` holds for some indices below the extents."""
         if self._given is not None:
             return any(predicate(*point) for point in product(*map(range, extents)))
-        return binders.exists(*self._over(extents, predicate))
+        return loop_terms.exists(*self._over(extents, predicate))
 
     def forall(self, extents: Sequence[Int], predicate: Predicate) -> Bool:
         return ops.not_(self.exists(extents, lambda *point: ops.not_(predicate(*point))))
@@ -79,5 +79,5 @@ class Picks:
         if self._given is not None:
             points = product(*map(range, extents))
             return sum(predicate(*point) for point in points if before is None or point < before)
-        counted = binders.tally(*self._over(extents, predicate))
-        return binders.total(counted) if before is None else binders.rank(counted, *before)
+        counted = loop_terms.tally(*self._over(extents, predicate))
+        return loop_terms.total(counted) if before is None else loop_terms.rank(counted, *before)

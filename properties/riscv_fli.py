@@ -8,11 +8,11 @@ from concrete import riscv_fli as plain
 from concrete.riscv_fli import FORMATS, Decoded, Format, Hart, Kind, Plan, Record
 from properties.claims import Claim, Suite, same
 from properties.scenario import Domain, Models, Scenario
-from symbolic import bits
 from symbolic import riscv_fli as terms
-from symbolic.ops import among, and_, between, eq, implies, ite, le, not_, or_
-from symbolic.terms import Bits, Bool, Int, Word
-from symbolic.values import equal
+from symbolic.terms import bits
+from symbolic.terms.dag import Bits, Bool, Int, Word
+from symbolic.terms.ops import among, and_, between, eq, implies, ite, le, not_, or_
+from symbolic.terms.values import equal
 
 
 class _Plain:

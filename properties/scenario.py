@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from concrete.errors import InputError
 from properties.picks import Picks
-from symbolic import ops
-from symbolic.choices import Choices
-from symbolic.grounding import Grounding
-from symbolic.prover import Prover
-from symbolic.run import Run, Site
-from symbolic.smtlib import only_integers
-from symbolic.solver import Solver
-from symbolic.terms import Bool
+from symbolic.running.choices import Choices
+from symbolic.running.run import Run, Site
+from symbolic.solving.grounding import Grounding
+from symbolic.solving.prover import Prover
+from symbolic.solving.smtlib import only_integers
+from symbolic.solving.solver import Solver
+from symbolic.terms import ops
+from symbolic.terms.dag import Bool
 
 if TYPE_CHECKING:
     from properties.claims import Claim

@@ -4,10 +4,10 @@ The classifier reads bit fields and never looks at the table, so that each is a 
 """
 
 from concrete.riscv_fli import Decoded, Format, Hart, Kind, Plan, Record
-from symbolic import bits
-from symbolic.ops import among, and_, between, eq, ite, not_, or_
-from symbolic.tables import one_of
-from symbolic.terms import Bits, Bool, Int, Word
+from symbolic.terms import bits
+from symbolic.terms.dag import Bits, Bool, Int, Word
+from symbolic.terms.ops import among, and_, between, eq, ite, not_, or_
+from symbolic.terms.tables import one_of
 
 # Entries 2 to 29, as the r and xx of 0b1.xx * 2 ** r.
 _POSITIVE = [

@@ -8,9 +8,9 @@ if TYPE_CHECKING:
     from concrete.errors import InputError
     from concrete.pto.vocabulary import DataType, Fault, Layout, Pad
     from properties.claims import Claim, same
-    from symbolic.bits import const, extract, sint, uint
-    from symbolic.ops import among, and_, between, eq, implies, ite, not_, or_
-    from symbolic.terms import Unsupported
+    from symbolic.terms.bits import const, extract, sint, uint
+    from symbolic.terms.dag import Unsupported
+    from symbolic.terms.ops import among, and_, between, eq, implies, ite, not_, or_
     from tileproof.api import generate, property_of, prove, run
     from tileproof.record import Report
     from tileproof.replay import CaseResult
@@ -54,9 +54,9 @@ _HOMES = {
     "concrete.errors": ["InputError"],
     "concrete.pto.vocabulary": ["DataType", "Fault", "Layout", "Pad"],
     "properties.claims": ["Claim", "same"],
-    "symbolic.bits": ["const", "extract", "sint", "uint"],
-    "symbolic.ops": ["among", "and_", "between", "eq", "implies", "ite", "not_", "or_"],
-    "symbolic.terms": ["Unsupported"],
+    "symbolic.terms.bits": ["const", "extract", "sint", "uint"],
+    "symbolic.terms.ops": ["among", "and_", "between", "eq", "implies", "ite", "not_", "or_"],
+    "symbolic.terms.dag": ["Unsupported"],
     "tileproof.api": ["generate", "property_of", "prove", "run"],
     "tileproof.record": ["Report"],
     "tileproof.replay": ["CaseResult"],

@@ -15,8 +15,8 @@ from concrete.pto.random_cases import random_case
 from concrete.pto.vocabulary import OPS, Outcome
 from properties.claims import Check, Claim, Property, Suite
 from symbolic.asl.spec import Spec
-from symbolic.solver import Solver
-from symbolic.terms import BOOL, Term
+from symbolic.solving.solver import Solver
+from symbolic.terms.dag import BOOL, Term
 from tileproof import engine, systems
 from tileproof.cache import Cache
 from tileproof.proving import decide, decide_all, empty_report, make_solver

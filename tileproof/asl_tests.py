@@ -11,8 +11,8 @@ from symbolic.asl.errors import AslError
 from symbolic.asl.executor import Executor
 from symbolic.asl.spec import Spec, read_source
 from symbolic.asl.tokens import significant
-from symbolic.run import Run, SpecError
-from symbolic.terms import Unsupported, Value
+from symbolic.running.run import Run, SpecError
+from symbolic.terms.dag import Unsupported, Value
 from tileproof.runner import map_tasks
 
 TIME_LIMIT = 300.0

@@ -12,7 +12,7 @@ from concrete.errors import InputError
 from concrete.pto.case import Case
 from concrete.pto.casefile import parse_case
 from symbolic.asl.spec import Spec
-from symbolic.pto.binding import entry_points
+from symbolic.pto.spec.binding import entry_points
 from tileproof.avs_claims import assertions
 from tileproof.avs_setup import Inexpressible, Setup
 from tileproof.results import Result

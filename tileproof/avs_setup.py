@@ -9,7 +9,7 @@ from concrete.pto.vocabulary import OPS, DataType, Operand, Pad
 from symbolic.asl.index import Declaration
 from symbolic.asl.spec import Spec
 from symbolic.asl.tokens import significant
-from symbolic.pto.binding import entry_points
+from symbolic.pto.spec.binding import entry_points
 
 
 class Inexpressible(Exception):

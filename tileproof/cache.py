@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import tileproof
-from symbolic.solver import Solver
+from symbolic.solving.solver import Solver
 from tileproof.results import PROVED, REFUTED, Result
 from tileproof.systems import Task, ops_of
 

@@ -12,10 +12,10 @@ from typing import Any
 
 from properties.claims import ANYWHERE, Claim, Defect, Property
 from properties.scenario import CaseData, Models, Scenario
-from symbolic import ops
-from symbolic.prover import Prover
-from symbolic.solver import Disagreement, Solver
-from symbolic.terms import Bits, Bool, Unsupported, Value
+from symbolic.solving.prover import Prover
+from symbolic.solving.solver import Disagreement, Solver
+from symbolic.terms import ops
+from symbolic.terms.dag import Bits, Bool, Unsupported, Value
 from tileproof.results import PROVED, REFUTED, UNKNOWN, UNSUPPORTED, VACUOUS, Result
 
 # Shrinking a counterexample stops after this many replays, or this long.

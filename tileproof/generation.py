@@ -11,9 +11,9 @@ from concrete.pto.vocabulary import Outcome
 from properties.pto.domain import OPERANDS
 from properties.pto.transition import Transition
 from properties.scenario import CaseData, Models
-from symbolic import ops
-from symbolic.pto.datatypes import BITS
-from symbolic.solver import Solver
+from symbolic.pto.model.datatypes import BITS
+from symbolic.solving.solver import Solver
+from symbolic.terms import ops
 
 _TRIES_PER_CASE, _SHAPES_PER_SPLIT = 8, 3
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import tileproof
 from concrete.errors import InputError
-from symbolic.solver import Solver
+from symbolic.solving.solver import Solver
 from tileproof import engine
 from tileproof.cache import Cache, digest, source_digest
 from tileproof.record import Report

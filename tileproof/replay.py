@@ -13,7 +13,7 @@ from concrete.pto.casefile.fields import Field
 from concrete.pto.vocabulary import OPS
 from properties.claims import Property
 from properties.scenario import CaseData, Models
-from symbolic.terms import Unsupported
+from symbolic.terms.dag import Unsupported
 from tileproof import engine, systems
 from tileproof.results import FAILS, HOLDS, UNDECIDED
 from tileproof.runner import map_tasks

@@ -7,8 +7,8 @@ from concrete.amdgpu.vocabulary import Bank, Rule
 from properties.amdgpu.suite import SUITE, bounded, pick_bank
 from properties.claims import Claim, same
 from properties.scenario import Domain, Scenario
-from symbolic.ops import among, and_, eq, implies, ite, not_, or_
-from symbolic.terms import Bool, Int
+from symbolic.terms.dag import Bool, Int
+from symbolic.terms.ops import among, and_, eq, implies, ite, not_, or_
 
 _, SGPR, VGPR, AGPR, VCC = Bank
 _COMPARES = (Rule.EQUALITY, Rule.ORDER, Rule.FLOAT_COMPARE)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from properties.amdgpu.suite import SUITE, WAVES, WHOLE, pick_lanes
 from properties.claims import Claim, same
 from properties.scenario import Scenario
-from symbolic.bits import bit, zeros
-from symbolic.ops import and_, eq, ite, not_, or_
+from symbolic.terms.bits import bit, zeros
+from symbolic.terms.ops import and_, eq, ite, not_, or_
 
 
 @SUITE.property("junk-bits", "copy-to-vcc", domain=WAVES)

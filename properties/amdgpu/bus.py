@@ -7,8 +7,8 @@ from concrete.amdgpu.vocabulary import M0, Form, Operand, Source, Verdict
 from properties.amdgpu.suite import SUITE, pick_generation
 from properties.claims import Claim, same
 from properties.scenario import Domain, Scenario
-from symbolic.ops import among, and_, eq, ite, le, not_, or_
-from symbolic.terms import Bool, Int
+from symbolic.terms.dag import Bool, Int
+from symbolic.terms.ops import among, and_, eq, ite, le, not_, or_
 
 # The most that each form reads. VOP2's third operand and VOP3's fourth are a mask or an implicit VCC.
 # An instruction with fewer is one whose other operands are VGPRs.

@@ -6,10 +6,10 @@ from concrete.amdgpu.vocabulary import Type
 from properties.amdgpu.suite import SUITE, bounded, pick_generation
 from properties.claims import Claim, same
 from properties.scenario import Domain, Scenario
-from symbolic import bits
-from symbolic.ops import and_, between, div, eq, implies, ite, le, lt, mod, not_
-from symbolic.tables import one_of
-from symbolic.terms import Bool, Int
+from symbolic.terms import bits
+from symbolic.terms.dag import Bool, Int
+from symbolic.terms.ops import and_, between, div, eq, implies, ite, le, lt, mod, not_
+from symbolic.terms.tables import one_of
 
 # One split for each element size keeps the arithmetic linear.
 _SIZES = (1, 2, 4, 8, 16, 24, 32, 48, 64, 128)

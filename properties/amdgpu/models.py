@@ -14,7 +14,7 @@ from symbolic.amdgpu import llt as llt_terms
 from symbolic.amdgpu import offsets as offset_terms
 from symbolic.amdgpu import waterfall as waterfall_terms
 from symbolic.amdgpu import widening as widening_terms
-from symbolic.terms import Bits
+from symbolic.terms.dag import Bits
 
 # Where a result holds bit-vectors: None for nowhere, a width for all of it, or a tuple of these for its
 # fields. A function computes that from the call's arguments.

@@ -7,10 +7,10 @@ from concrete.amdgpu.vocabulary import Bank, Definition, Opcode
 from properties.amdgpu.suite import SUITE, WAVES, WHOLE, pick_bank, pick_generation, pick_lanes
 from properties.claims import Claim, Defect, same
 from properties.scenario import Domain, Scenario
-from symbolic import bits
-from symbolic.bits import uint
-from symbolic.ops import among, and_, eq, implies, ite, le, lt, not_, or_
-from symbolic.terms import Bool, Int, Word
+from symbolic.terms import bits
+from symbolic.terms.bits import uint
+from symbolic.terms.dag import Bool, Int, Word
+from symbolic.terms.ops import among, and_, eq, implies, ite, le, lt, not_, or_
 
 _ZERO = bits.zeros(32)
 _ELEMENT_SIZES = Domain((32, 64))

@@ -3,7 +3,7 @@
 from concrete.amdgpu.vocabulary import Bank
 from properties.claims import Suite
 from properties.scenario import Domain, Scenario
-from symbolic.terms import Int, Word
+from symbolic.terms.dag import Int, Word
 
 SUITE = Suite("amdgpu")
 WHOLE = Domain()

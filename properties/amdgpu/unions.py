@@ -11,8 +11,8 @@ from concrete.amdgpu.vocabulary import Bank
 from properties.amdgpu.suite import SUITE, WHOLE, bounded, pick_bank
 from properties.claims import Claim, Defect, same
 from properties.scenario import Scenario
-from symbolic.ops import among, and_, eq, not_, or_
-from symbolic.terms import Bool, Int
+from symbolic.terms.dag import Bool, Int
+from symbolic.terms.ops import among, and_, eq, not_, or_
 
 NONE, SGPR, VGPR, AGPR, VCC = Bank
 _UNION, _BOOL_UNION = _BOTH = "bank-union", "bank-bool-union"

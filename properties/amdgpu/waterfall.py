@@ -15,10 +15,10 @@ from concrete.amdgpu.vocabulary import Wave
 from properties.amdgpu.suite import SUITE, pick_lanes
 from properties.claims import Claim, same
 from properties.scenario import Domain, Scenario
-from symbolic.bits import bit, concat, extract, from_bool, zeros
-from symbolic.ops import and_, eq, implies, ite, not_
-from symbolic.prover import proves
-from symbolic.terms import Bits, Bool, Word, substitute, variable
+from symbolic.solving.prover import proves
+from symbolic.terms.bits import bit, concat, extract, from_bool, zeros
+from symbolic.terms.dag import Bits, Bool, Word, substitute, variable
+from symbolic.terms.ops import and_, eq, implies, ite, not_
 
 _SIZES = ((32,), (64,), (96,), (128, 32), (256, 128))
 _SHAPES = {

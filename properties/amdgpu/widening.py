@@ -6,10 +6,10 @@ from concrete.amdgpu.vocabulary import Bank, Extension
 from properties.amdgpu.suite import SUITE, WHOLE, pick_bank
 from properties.claims import Claim, Defect, same
 from properties.scenario import Domain, Scenario
-from symbolic import bits
-from symbolic.bits import extract, sint, uint
-from symbolic.ops import among, and_, eq, implies, ite, le, lt, not_
-from symbolic.terms import Int, Word
+from symbolic.terms import bits
+from symbolic.terms.bits import extract, sint, uint
+from symbolic.terms.dag import Int, Word
+from symbolic.terms.ops import among, and_, eq, implies, ite, le, lt, not_
 
 _KINDS = Domain([kind.value for kind in Extension])
 _AT_16_BITS: dict[str, Callable[[Word, Word], Word]] = {

@@ -34,7 +34,7 @@ def models(spec: "Spec | None" = None) -> Models:
     """The hand-written pair, or a spec's own ASL, on which its counterexamples also replay."""
     if spec is None:
         return Models(BUILTIN, Plain())
-    from symbolic.pto.binding import Binding
+    from symbolic.pto.spec.binding import Binding
 
     binding = Binding(spec)
     return Models(binding, binding)

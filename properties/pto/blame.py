@@ -5,10 +5,10 @@ from collections.abc import Callable
 from properties.claims import Claim
 from properties.pto.inputs import observe
 from properties.pto.transition import Transition
-from symbolic.choices import Choices
-from symbolic.run import Run, Site
-from symbolic.terms import Value
-from symbolic.values import Array
+from symbolic.running.choices import Choices
+from symbolic.running.run import Run, Site
+from symbolic.terms.dag import Value
+from symbolic.terms.values import Array
 
 
 def blame(t: Transition, claim: Claim) -> Site | None:
@@ -17,8 +17,8 @@ def blame(t: Transition, claim: Claim) -> Site | None:
         return t.error.site
     if not hasattr(t.model, "spec"):
         return None
-    from symbolic.pto.binding import entry_points
-    from symbolic.pto.blame import Assignment, watch
+    from symbolic.pto.spec.binding import entry_points
+    from symbolic.pto.spec.blame import Assignment, watch
 
     def changes(keep: Callable[[Assignment], bool]) -> list[Assignment]:
         return (

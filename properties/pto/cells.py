@@ -9,11 +9,11 @@ from properties.pto.domain import OPERANDS, Operands
 from properties.pto.results import placed
 from properties.pto.suite import SUITE
 from properties.pto.transition import Tile, Transition
-from symbolic import bits, ops
-from symbolic.binders import before
-from symbolic.pto.shapes import row_bytes, valid_bytes
-from symbolic.tables import one_of
-from symbolic.terms import Bool, Int, Word
+from symbolic.pto.model.shapes import row_bytes, valid_bytes
+from symbolic.terms import bits, ops
+from symbolic.terms.dag import Bool, Int, Word
+from symbolic.terms.loop_terms import before
+from symbolic.terms.tables import one_of
 
 
 def control_field(control: Word, number: int) -> Int:

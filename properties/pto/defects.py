@@ -5,12 +5,12 @@ from collections.abc import Callable
 from concrete.pto.vocabulary import DataType, Pad
 from properties.claims import Defect
 from properties.pto.transition import Transition
-from symbolic import bits, ops
-from symbolic.pto import shapes
-from symbolic.pto.datatypes import low_bits
-from symbolic.pto.model import Record
-from symbolic.tables import one_of
-from symbolic.terms import Bool, Int
+from symbolic.pto.interface import Record
+from symbolic.pto.model import shapes
+from symbolic.pto.model.datatypes import low_bits
+from symbolic.terms import bits, ops
+from symbolic.terms.dag import Bool, Int
+from symbolic.terms.tables import one_of
 
 Condition = Callable[[Transition], Bool]
 

@@ -16,13 +16,13 @@ from properties.pto.splits import Split, splits, with_result
 from properties.pto.suite import MEMORY_OPS
 from properties.pto.transition import Transition
 from properties.scenario import CaseData, Domain, Models, Scenario
-from symbolic.choices import Choices
-from symbolic.prover import Prover
-from symbolic.pto.builtin import Builtin
-from symbolic.pto.model import EVENT_BUFFER, Model
-from symbolic.run import Site
-from symbolic.solver import Solver
-from symbolic.terms import Bool
+from symbolic.pto.interface import EVENT_BUFFER, Model
+from symbolic.pto.model.builtin import Builtin
+from symbolic.running.choices import Choices
+from symbolic.running.run import Site
+from symbolic.solving.prover import Prover
+from symbolic.solving.solver import Solver
+from symbolic.terms.dag import Bool
 
 _ASSUMED = [
     "tiles are allocated as a case allocates them: on one PE, in the usual location, at the reset capacity",

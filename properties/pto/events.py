@@ -7,12 +7,12 @@ from properties.pto.domain import lacking_in
 from properties.pto.execution import ambient_of
 from properties.pto.suite import SUITE
 from properties.scenario import Domain, Models, Scenario
-from symbolic import ops
-from symbolic.choices import Choices
-from symbolic.pto.builtin import Builtin
-from symbolic.pto.model import Record, State, any_accesses
-from symbolic.run import Run
-from symbolic.terms import Bool, Int, Unsupported
+from symbolic.pto.interface import Record, State, any_accesses
+from symbolic.pto.model.builtin import Builtin
+from symbolic.running.choices import Choices
+from symbolic.running.run import Run
+from symbolic.terms import ops
+from symbolic.terms.dag import Bool, Int, Unsupported
 
 _NEEDS = ("NextMemoryCoherenceRank", "ResolveCapturedReadFrom")
 _FIELDS = ("write_performed", "coherence_rank", "read_from")

@@ -10,13 +10,13 @@ from concrete.pto.machine import Access
 from concrete.pto.vocabulary import OPS, Fault, Operand, Outcome
 from properties.picks import Picks
 from properties.pto.transition import Transition
-from symbolic import bits
-from symbolic.choices import Recorded
-from symbolic.pto import shapes
-from symbolic.pto.model import MEMORY_BYTES, Model, Record, State
-from symbolic.run import Run, SpecError
-from symbolic.terms import Bits, Value
-from symbolic.values import Array
+from symbolic.pto.interface import MEMORY_BYTES, Model, Record, State
+from symbolic.pto.model import shapes
+from symbolic.running.choices import Recorded
+from symbolic.running.run import Run, SpecError
+from symbolic.terms import bits
+from symbolic.terms.dag import Bits, Value
+from symbolic.terms.values import Array
 
 _T = TypeVar("_T", bound=Transition)
 

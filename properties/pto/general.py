@@ -9,9 +9,9 @@ from properties.pto.domain import OPERANDS, Operands, builtin_like
 from properties.pto.lanes import Lanes
 from properties.pto.suite import CELL_OPS, GATHERS, MEMORY_OPS, MOVES, SCATTERS, SUITE
 from properties.pto.transition import RESERVATION, Transition
-from symbolic import ops
-from symbolic.pto.model import CONTENTS, MEMORY_BYTES
-from symbolic.terms import Bool
+from symbolic.pto.interface import CONTENTS, MEMORY_BYTES
+from symbolic.terms import ops
+from symbolic.terms.dag import Bool
 
 _PACKED_INDICES = (defects.four_bit_index, defects.packed_index)
 _GATHERED = (defects.packed_destination, *_PACKED_INDICES)

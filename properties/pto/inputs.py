@@ -6,16 +6,16 @@ from functools import cache, lru_cache
 from concrete.pto.vocabulary import OPS, DataType, Layout, Operand, Pad
 from properties.picks import Picks
 from properties.pto.splits import ANY, EVERY_KIND, Kind, Split
-from symbolic import arrays, ops, values
-from symbolic.choices import Choices
-from symbolic.prover import Prover, proves_by_cases
-from symbolic.pto import shapes
-from symbolic.pto.datatypes import element_bits
-from symbolic.pto.model import MEMORY_BYTES, PACKED_ELEMENTS, PAYLOAD_WORDS, PES, Model, Record, State
-from symbolic.run import Run
-from symbolic.solver import Solver
-from symbolic.tables import one_of
-from symbolic.terms import BOOL, INT, Bool, Int, Sort, Term, Value, Word, subterms, support, variable
+from symbolic.pto.interface import MEMORY_BYTES, PACKED_ELEMENTS, PAYLOAD_WORDS, PES, Model, Record, State
+from symbolic.pto.model import shapes
+from symbolic.pto.model.datatypes import element_bits
+from symbolic.running.choices import Choices
+from symbolic.running.run import Run
+from symbolic.solving.prover import Prover, proves_by_cases
+from symbolic.solving.solver import Solver
+from symbolic.terms import arrays, ops, values
+from symbolic.terms.dag import BOOL, INT, Bool, Int, Sort, Term, Value, Word, subterms, support, variable
+from symbolic.terms.tables import one_of
 
 Integer = Callable[[str, int, int], Int]
 LARGEST_EXTENT, LARGEST_BYTES = 65535, 262144

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from concrete.pto.vocabulary import Fault
 from properties.pto.transition import Tile, Transition
-from symbolic import bits, ops
-from symbolic.binders import Point, before
-from symbolic.pto.datatypes import element_bytes, is_four_bit, is_signed, low_bits
-from symbolic.pto.memory import multiply
-from symbolic.pto.model import MEMORY_BYTES, PES, Record
-from symbolic.terms import Bool, Int, Word
+from symbolic.pto.interface import MEMORY_BYTES, PES, Record
+from symbolic.pto.model.datatypes import element_bytes, is_four_bit, is_signed, low_bits
+from symbolic.pto.model.memory import multiply
+from symbolic.terms import bits, ops
+from symbolic.terms.dag import Bool, Int, Word
+from symbolic.terms.loop_terms import Point, before
 
 UNPRIVILEGED_END = 3072
 

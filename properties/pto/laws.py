@@ -11,11 +11,11 @@ from properties.pto.lanes import Lanes
 from properties.pto.scatter import alone
 from properties.pto.suite import SUITE
 from properties.pto.transition import Transition
-from symbolic import bits, ops
-from symbolic.binders import Point
-from symbolic.pto import shapes
-from symbolic.pto.model import MEMORY_BYTES
-from symbolic.terms import Bool, Word
+from symbolic.pto.interface import MEMORY_BYTES
+from symbolic.pto.model import shapes
+from symbolic.terms import bits, ops
+from symbolic.terms.dag import Bool, Word
+from symbolic.terms.loop_terms import Point
 
 
 def _recovers(t: Transition, second: Transition, says: str, at: Point, expected: Word, given: Bool) -> Claim:

@@ -13,11 +13,11 @@ from properties.pto.domain import OPERANDS
 from properties.pto.lanes import data_tile
 from properties.pto.suite import CELL_OPS, GATHERS, MOVES, SCATTERS, SUITE
 from properties.pto.transition import Tile, Transition
-from symbolic import bits, ops
-from symbolic.pto import shapes
-from symbolic.pto.datatypes import element_bits, is_integer
-from symbolic.pto.model import PAYLOAD_WORDS
-from symbolic.terms import Bool, Int
+from symbolic.pto.interface import PAYLOAD_WORDS
+from symbolic.pto.model import shapes
+from symbolic.pto.model.datatypes import element_bits, is_integer
+from symbolic.terms import bits, ops
+from symbolic.terms.dag import Bool, Int
 
 Rules = Callable[[Transition], list[Bool]]
 _PREDICATES = (defects.predicate_index, defects.predicate_data)

@@ -9,7 +9,7 @@ from properties.pto.domain import OPERANDS
 from properties.pto.results import padded, placed, undefined_padding
 from properties.pto.suite import CELL_OPS, SUITE
 from properties.pto.transition import Transition
-from symbolic import ops
+from symbolic.terms import ops
 
 
 @SUITE.property("placement", "TEXTRACT", domain=OPERANDS)

@@ -10,11 +10,11 @@ from concrete.pto.ops.descriptors import descriptor_legal
 from concrete.pto.tile import Tile
 from concrete.pto.vocabulary import DataType, Layout, Outcome, Pad
 from properties.pto.execution import filled_with
-from symbolic.choices import Recorded
-from symbolic.pto.model import NO_ACCESSES, UNALLOCATED, Arguments, Record, traced
-from symbolic.run import Run, Site, SpecError
-from symbolic.terms import Bits, Value
-from symbolic.values import Array
+from symbolic.pto.interface import NO_ACCESSES, UNALLOCATED, Arguments, Record, traced
+from symbolic.running.choices import Recorded
+from symbolic.running.run import Run, Site, SpecError
+from symbolic.terms.dag import Bits, Value
+from symbolic.terms.values import Array
 
 _ENUMS = {"pad_value": Pad, "data_type": DataType}
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from concrete.pto.vocabulary import DataType, Pad
 from properties.claims import Claim, same
 from properties.pto.transition import Transition
-from symbolic import bits, ops
-from symbolic.pto.datatypes import BITS, INTEGERS, LARGEST_FLOAT, SIGNED
-from symbolic.tables import one_of
-from symbolic.terms import Bool, Int, Word
+from symbolic.pto.model.datatypes import BITS, INTEGERS, LARGEST_FLOAT, SIGNED
+from symbolic.terms import bits, ops
+from symbolic.terms.dag import Bool, Int, Word
+from symbolic.terms.tables import one_of
 
 
 def placed(t: Transition, row: Int, column: Int, expected: Word, given: Bool = True) -> Iterator[Claim]:

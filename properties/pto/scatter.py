@@ -11,10 +11,10 @@ from properties.pto.lanes import Lanes
 from properties.pto.suite import SCATTERS, SUITE
 from properties.pto.transfers import silent_lanes
 from properties.pto.transition import Transition
-from symbolic import bits, ops, values
-from symbolic.binders import Point
-from symbolic.choices import Recorded, TakenLast
-from symbolic.terms import Bool, Int, Word
+from symbolic.running.choices import Recorded, TakenLast
+from symbolic.terms import bits, ops, values
+from symbolic.terms.dag import Bool, Int, Word
+from symbolic.terms.loop_terms import Point
 
 _GRANULE, _MOST_ENUMERATED_LANES = 64, 4
 

@@ -8,7 +8,7 @@ from typing import Any
 from concrete.pto.case import Case, TileCase
 from concrete.pto.vocabulary import OPS, Layout, Operand
 from properties.scenario import smaller_numbers
-from symbolic.pto.datatypes import BITS
+from symbolic.pto.model.datatypes import BITS
 
 _PLAIN = Case("", "", {})
 _MOST_CROPPED_ELEMENTS = 256

@@ -10,11 +10,11 @@ from itertools import product
 
 from concrete.pto.vocabulary import OPS, DataType, Layout, Operand
 from properties.pto.suite import MEMORY_OPS, MOVES
-from symbolic import ops
-from symbolic.pto import shapes
-from symbolic.pto.datatypes import BITS, WITH_BITS
-from symbolic.pto.model import Record
-from symbolic.terms import Bool
+from symbolic.pto.interface import Record
+from symbolic.pto.model import shapes
+from symbolic.pto.model.datatypes import BITS, WITH_BITS
+from symbolic.terms import ops
+from symbolic.terms.dag import Bool
 
 
 @dataclass(frozen=True)

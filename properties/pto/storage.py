@@ -9,12 +9,7 @@ from properties.pto.execution import ambient_of
 from properties.pto.splits import CUBE, CUBE_N8, LINEAR, PREDICATE, Kind
 from properties.pto.suite import SUITE
 from properties.scenario import Domain, Models, Scenario
-from symbolic import bits, ops, values
-from symbolic.binders import Point
-from symbolic.choices import Choices
-from symbolic.pto import shapes
-from symbolic.pto.datatypes import BITS, element_bits, low_bits
-from symbolic.pto.model import (
+from symbolic.pto.interface import (
     EVENT_BUFFER,
     PAYLOAD_WORDS,
     Record,
@@ -23,8 +18,13 @@ from symbolic.pto.model import (
     all_collide,
     any_accesses,
 )
-from symbolic.run import Run
-from symbolic.terms import Bool, Int
+from symbolic.pto.model import shapes
+from symbolic.pto.model.datatypes import BITS, element_bits, low_bits
+from symbolic.running.choices import Choices
+from symbolic.running.run import Run
+from symbolic.terms import bits, ops, values
+from symbolic.terms.dag import Bool, Int
+from symbolic.terms.loop_terms import Point
 
 KINDS = {
     **{f"linear-{BITS[kind.data_types[0]]}{'-packed' if kind.packed else ''}": kind for kind in LINEAR},

@@ -12,8 +12,8 @@ from properties.pto.lanes import Lanes, groups
 from properties.pto.results import padded, placed
 from properties.pto.suite import GATHERS, MEMORY_OPS, SCATTERS, SUITE
 from properties.pto.transition import TRAP_STATE, Transition
-from symbolic import ops, values
-from symbolic.pto.datatypes import is_signed, low_bits
+from symbolic.pto.model.datatypes import is_signed, low_bits
+from symbolic.terms import ops, values
 
 
 @SUITE.property("fault-atomicity", *MEMORY_OPS, domain=OPERANDS)

@@ -10,16 +10,16 @@ from typing import Self
 from concrete.pto.vocabulary import Fault, Outcome
 from properties.pto.inputs import LARGEST_EXTENT, observe, of_descriptors
 from properties.scenario import Scenario
-from symbolic import arrays, bits, ops, values
-from symbolic.alignment import Alignment
-from symbolic.binders import Point
-from symbolic.choices import Choices
-from symbolic.prover import Prover
-from symbolic.pto import shapes
-from symbolic.pto.datatypes import element_bits, low_bits
-from symbolic.pto.model import CONTENTS, DESCRIPTOR, MEMORY_BYTES, Model, Record, State, access_at
-from symbolic.run import Run, SpecError
-from symbolic.terms import Bool, Int, Term, Unsupported, Value, Word, enumerated, support
+from symbolic.pto.interface import CONTENTS, DESCRIPTOR, MEMORY_BYTES, Model, Record, State, access_at
+from symbolic.pto.model import shapes
+from symbolic.pto.model.datatypes import element_bits, low_bits
+from symbolic.running.choices import Choices
+from symbolic.running.run import Run, SpecError
+from symbolic.solving.loop_alignment import Alignment
+from symbolic.solving.prover import Prover
+from symbolic.terms import arrays, bits, ops, values
+from symbolic.terms.dag import Bool, Int, Term, Unsupported, Value, Word, enumerated, support
+from symbolic.terms.loop_terms import Point
 
 
 class Tile(Record):

@@ -7,11 +7,11 @@ from properties.claims import Claim, same
 from properties.pto.domain import Operands
 from properties.pto.suite import SUITE
 from properties.pto.transition import Transition, View
-from symbolic import bits, ops, values
-from symbolic.choices import Choices
-from symbolic.pto.binding import TRAP_NEEDS
-from symbolic.run import Run
-from symbolic.terms import Value
+from symbolic.pto.spec.binding import TRAP_NEEDS
+from symbolic.running.choices import Choices
+from symbolic.running.run import Run
+from symbolic.terms import bits, ops, values
+from symbolic.terms.dag import Value
 
 _ALIGNMENT_TRAP, _PAGE_TRAP = 34, 35
 _RESUMABLE = "a return from a trap is checked only with an even PC and BPC, and no body outside a bundle"

@@ -11,16 +11,28 @@ from concrete.pto.vocabulary import DataType, Layout, Pad
 from properties.pto.execution import descriptor
 from properties.pto.inputs import AMBIENT, free_contents, observe, of_descriptors
 from properties.pto.transition import Transition
-from symbolic import arrays, bits, ops, values
-from symbolic.choices import SHUFFLED, UNSHUFFLED, Choices, is_choice
-from symbolic.grounding import Grounding, propagate
-from symbolic.prover import refute
-from symbolic.pto import shapes
-from symbolic.pto.datatypes import BITS
-from symbolic.pto.model import PAYLOAD_WORDS, Record
-from symbolic.run import Run
-from symbolic.solver import Solver
-from symbolic.terms import BOOL, GLOBAL, INT, Bits, Bool, Int, Substitution, Term, Value, substitute, subterms
+from symbolic.pto.interface import PAYLOAD_WORDS, Record
+from symbolic.pto.model import shapes
+from symbolic.pto.model.datatypes import BITS
+from symbolic.running.choices import SHUFFLED, UNSHUFFLED, Choices, is_choice
+from symbolic.running.run import Run
+from symbolic.solving.grounding import Grounding, propagate
+from symbolic.solving.prover import refute
+from symbolic.solving.solver import Solver
+from symbolic.terms import arrays, bits, ops, values
+from symbolic.terms.dag import (
+    BOOL,
+    GLOBAL,
+    INT,
+    Bits,
+    Bool,
+    Int,
+    Substitution,
+    Term,
+    Value,
+    substitute,
+    subterms,
+)
 
 # Valid regions to look in first. Within one, every loop over the valid region is known exactly.
 _BOXES = ((2, 2), (4, 4))

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import reduce
 
 from concrete.amdgpu.vocabulary import Assignment, Bank, Rule
-from symbolic.ops import among, and_, eq, ite, or_
-from symbolic.terms import Bool, Int
+from symbolic.terms.dag import Bool, Int
+from symbolic.terms.ops import among, and_, eq, ite, or_
 
 
 def _unless_unassigned(a: Int, b: Int, both: Int) -> Int:

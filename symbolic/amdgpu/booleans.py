@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from functools import reduce
 
-from symbolic import bits
-from symbolic.ops import eq, ite, not_
-from symbolic.terms import Bool, Word
+from symbolic.terms import bits
+from symbolic.terms.dag import Bool, Word
+from symbolic.terms.ops import eq, ite, not_
 
 
 def join(parts: Iterable[Word]) -> Word:

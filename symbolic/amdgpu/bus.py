@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from concrete.amdgpu.vocabulary import M0, Form, Operand, Source, Verdict
-from symbolic.ops import among, and_, eq, ite, le, lt, not_, or_
-from symbolic.terms import Bool, Int
+from symbolic.terms.dag import Bool, Int
+from symbolic.terms.ops import among, and_, eq, ite, le, lt, not_, or_
 
 _COPY = Operand(Source.VGPR, 0)  # which VGPR takes a copy does not matter to the bus
 _REGISTERS = (Source.SGPR, Source.SGPR_PAIR)

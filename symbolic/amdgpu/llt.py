@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from concrete.amdgpu.vocabulary import Loads, Type
-from symbolic import bits
-from symbolic.ops import div, eq, ite, le, maximum
-from symbolic.terms import Bool, Int, Value, Word
-from symbolic.values import merge
+from symbolic.terms import bits
+from symbolic.terms.dag import Bool, Int, Value, Word
+from symbolic.terms.ops import div, eq, ite, le, maximum
+from symbolic.terms.values import merge
 
 
 def _either(condition: Bool, a: Type, b: Type) -> Type:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from concrete.amdgpu.vocabulary import Bank, Definition, Indexing, Offset, Opcode
-from symbolic import bits
 from symbolic.amdgpu.waterfall import read_first_lane
-from symbolic.ops import among, and_, between, eq, implies, ite, lt, not_, or_
-from symbolic.terms import Bits, Bool, Int, Word
+from symbolic.terms import bits
+from symbolic.terms.dag import Bits, Bool, Int, Word
+from symbolic.terms.ops import among, and_, between, eq, implies, ite, lt, not_, or_
 
 _ZERO = bits.zeros(32)
 

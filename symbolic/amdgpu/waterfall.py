@@ -5,10 +5,10 @@ from itertools import accumulate
 from operator import xor
 
 from concrete.amdgpu.vocabulary import Wave
-from symbolic import bits
 from symbolic.amdgpu.booleans import join, nonzero
-from symbolic.ops import and_, eq, ite
-from symbolic.terms import Bool, Word
+from symbolic.terms import bits
+from symbolic.terms.dag import Bool, Word
+from symbolic.terms.ops import and_, eq, ite
 
 
 def read_first_lane(lanes: Sequence[Word], active: Word) -> Word:

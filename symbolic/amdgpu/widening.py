@@ -4,9 +4,9 @@
 """
 
 from concrete.amdgpu.vocabulary import Bank, Extension
-from symbolic import bits
-from symbolic.ops import eq, ite, le, lt, maximum
-from symbolic.terms import Bits, Bool, Int, Word
+from symbolic.terms import bits
+from symbolic.terms.dag import Bits, Bool, Int, Word
+from symbolic.terms.ops import eq, ite, le, lt, maximum
 
 _USERS = {
     Extension.SIGN: ("ashr", "smin", "smax", "abs"),

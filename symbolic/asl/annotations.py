@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from symbolic import ops, values
 from symbolic.asl import types
 from symbolic.asl.errors import type_error
 from symbolic.asl.machine import Code, Machine
@@ -12,8 +11,9 @@ from symbolic.asl.parser import Node
 from symbolic.asl.scope import Annotation, Expr, Scope
 from symbolic.asl.slices import size, spans
 from symbolic.asl.types import ArrayOf, BitField, BitVector, Enumeration, Integer, Record, TupleOf, Type
-from symbolic.run import Site
-from symbolic.terms import Int, Term, Unsupported, Value, interval
+from symbolic.running.run import Site
+from symbolic.terms import ops, values
+from symbolic.terms.dag import Int, Term, Unsupported, Value, interval
 
 _SIMPLE: dict[str, Type] = {
     "boolean": types.BOOLEAN,

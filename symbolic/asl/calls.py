@@ -12,7 +12,7 @@ from symbolic.asl.routines import Routine
 from symbolic.asl.scope import EXPRESSIONS, STATEMENTS, Annotation, Expr, Scope, known, rule
 from symbolic.asl.slices import size
 from symbolic.asl.types import INTEGER, BitVector, Type
-from symbolic.terms import Bits, Value
+from symbolic.terms.dag import Bits, Value
 
 
 class _Call:

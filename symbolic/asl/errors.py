@@ -1,8 +1,8 @@
 """Why ASL text could not be run. A spec that runs and trips its own check raises `run.SpecError`."""
 
 from concrete.errors import InputError
-from symbolic.run import Site
-from symbolic.terms import Unsupported
+from symbolic.running.run import Site
+from symbolic.terms.dag import Unsupported
 
 
 class AslError(InputError):

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from concrete.errors import InputError
-from symbolic import ops
 from symbolic.asl import stdlib, types
 from symbolic.asl.annotations import conform
 from symbolic.asl.errors import AslError, UnsupportedAsl
@@ -16,8 +15,9 @@ from symbolic.asl.program import Program
 from symbolic.asl.routines import Frame, Hook, Routine, Signature
 from symbolic.asl.spec import Spec
 from symbolic.asl.types import Label, Type
-from symbolic.run import Run, Site
-from symbolic.terms import Value
+from symbolic.running.run import Run, Site
+from symbolic.terms import ops
+from symbolic.terms.dag import Value
 
 __all__ = ["Executor", "Frame", "Hook", "Signature"]
 

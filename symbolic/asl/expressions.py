@@ -7,15 +7,15 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import reduce
 
-from symbolic import bits, ops, values
 from symbolic.asl import slices, types
 from symbolic.asl.annotations import annotation, arbitrary, conform, converted, resolved
 from symbolic.asl.machine import Machine
 from symbolic.asl.parser import Node
 from symbolic.asl.scope import EXPRESSIONS, Annotation, Expr, Scope, known, rule
 from symbolic.asl.types import ArrayOf, BitField, BitVector, Integer, Record, TupleOf, Type
-from symbolic.run import Site
-from symbolic.terms import Bits, Int, Term, Value
+from symbolic.running.run import Site
+from symbolic.terms import bits, ops, values
+from symbolic.terms.dag import Bits, Int, Term, Value
 
 _ESCAPES = {"n": "\n", "t": "\t"}
 

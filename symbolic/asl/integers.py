@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from functools import reduce
 
-from symbolic import ops
 from symbolic.asl.machine import Machine
 from symbolic.asl.slices import MAX_BITS
-from symbolic.run import Site
-from symbolic.terms import Int, Term, Unsupported, interval
+from symbolic.running.run import Site
+from symbolic.terms import ops
+from symbolic.terms.dag import Int, Term, Unsupported, interval
 
 MAX_SYMBOLIC_EXPONENT = 256
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from symbolic import ops
 from symbolic.asl.annotations import resolved
 from symbolic.asl.errors import UnsupportedAsl
 from symbolic.asl.machine import Code, Escape, Locals, Machine, Outcome, Thrown, first_of
@@ -13,8 +12,9 @@ from symbolic.asl.parser import Node
 from symbolic.asl.scope import STATEMENTS, Annotation, Local, Scope, rule
 from symbolic.asl.statements import block
 from symbolic.asl.types import BOOLEAN, INTEGER, base_value
-from symbolic.run import NoSummary, Span, Step
-from symbolic.terms import Int, Term, Unsupported, Value
+from symbolic.running.run import NoSummary, Span, Step
+from symbolic.terms import ops
+from symbolic.terms.dag import Int, Term, Unsupported, Value
 
 MAX_ITERATIONS = 1 << 24
 """Of one run of one loop."""

@@ -12,11 +12,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn
 
-from symbolic import ops
 from symbolic.asl.types import Record
-from symbolic.run import Run, Site
-from symbolic.terms import Bool, Term, Unsupported, Value
-from symbolic.values import merge
+from symbolic.running.run import Run, Site
+from symbolic.terms import ops
+from symbolic.terms.dag import Bool, Term, Unsupported, Value
+from symbolic.terms.values import merge
 
 Locals = dict[str, Value]
 

@@ -6,11 +6,11 @@ Decoders are asked the same many times, and so is every function of a data type 
 from collections.abc import Callable
 from typing import NamedTuple
 
-from symbolic import ops
 from symbolic.asl.machine import Locals, Machine
-from symbolic.choices import Choices
-from symbolic.run import Failure, Run, Site
-from symbolic.terms import Term, Unsupported, Value
+from symbolic.running.choices import Choices
+from symbolic.running.run import Failure, Run, Site
+from symbolic.terms import ops
+from symbolic.terms.dag import Term, Unsupported, Value
 
 _MOST_KEPT = 1 << 14
 

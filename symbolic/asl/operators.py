@@ -7,7 +7,6 @@ from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
 
-from symbolic import bits, ops
 from symbolic.asl import integers, types
 from symbolic.asl.errors import type_error
 from symbolic.asl.machine import Code, Machine
@@ -26,8 +25,9 @@ from symbolic.asl.types import (
     String,
     Type,
 )
-from symbolic.run import Site
-from symbolic.terms import Bits, Bool, Term, Unsupported, Value, Word
+from symbolic.running.run import Site
+from symbolic.terms import bits, ops
+from symbolic.terms.dag import Bits, Bool, Term, Unsupported, Value, Word
 
 Total = Callable[[Value, Value], Value]
 Partial = Callable[[Machine, Value, Value, Site], Value]

@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from symbolic import bits, ops
 from symbolic.asl.machine import Machine
 from symbolic.asl.operators import equal_bits, same_width
 from symbolic.asl.parser import Node
 from symbolic.asl.scope import EXPRESSIONS, Expr, Scope, rule
 from symbolic.asl.types import BITS, BOOLEAN, ArrayOf, BitVector, Integer, Real, Record, TupleOf, Type
-from symbolic.terms import Bits, Bool, Term, Value
+from symbolic.terms import bits, ops
+from symbolic.terms.dag import Bits, Bool, Term, Value
 
 Test = Callable[[Machine, Value], Bool]
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from symbolic import bits, values
 from symbolic.asl import calls, slices
 from symbolic.asl.annotations import checker
 from symbolic.asl.expressions import bit_members, checked_index, element_type, member
@@ -13,8 +12,9 @@ from symbolic.asl.machine import Code, Machine
 from symbolic.asl.parser import Node
 from symbolic.asl.scope import STATEMENTS, Annotation, Scope, rule
 from symbolic.asl.types import BITS, INTEGER, BitField, BitVector, TupleOf, Type
-from symbolic.run import Site
-from symbolic.terms import Value
+from symbolic.running.run import Site
+from symbolic.terms import bits, values
+from symbolic.terms.dag import Value
 
 Store = Callable[[Machine, Value], None]
 Rebuild = Callable[[Machine, Value, list[Any], Value], Value]

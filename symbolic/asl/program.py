@@ -16,8 +16,8 @@ from symbolic.asl.scope import Scope
 from symbolic.asl.spec import Spec, duplicate, overrides
 from symbolic.asl.statements import with_elided_width
 from symbolic.asl.types import Label, Type
-from symbolic.run import Run, Site, SpecError
-from symbolic.terms import Unsupported, Value
+from symbolic.running.run import Run, Site, SpecError
+from symbolic.terms.dag import Unsupported, Value
 
 _IMPURE = ("ARBITRARY", "print", "println", "recurselimit")
 

@@ -28,8 +28,8 @@ from symbolic.asl.memo import Memo
 from symbolic.asl.scope import Annotation, Local, Scope
 from symbolic.asl.statements import block
 from symbolic.asl.types import Type
-from symbolic.run import Run, Site
-from symbolic.terms import Term, Unsupported, Value
+from symbolic.running.run import Run, Site
+from symbolic.terms.dag import Term, Unsupported, Value
 
 if TYPE_CHECKING:
     from symbolic.asl.program import Program

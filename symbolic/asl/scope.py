@@ -14,8 +14,8 @@ from symbolic.asl.errors import AslError
 from symbolic.asl.machine import Code
 from symbolic.asl.parser import Node
 from symbolic.asl.types import Type, alike
-from symbolic.run import Site
-from symbolic.terms import Value
+from symbolic.running.run import Site
+from symbolic.terms.dag import Value
 
 if TYPE_CHECKING:
     from symbolic.asl.program import Program

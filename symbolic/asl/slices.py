@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from functools import reduce
 from itertools import combinations
 
-from symbolic import bits, ops
 from symbolic.asl.machine import Code, Machine
 from symbolic.asl.parser import Node
 from symbolic.asl.scope import Scope
 from symbolic.asl.types import INTEGER
-from symbolic.run import Site
-from symbolic.terms import Bits, Int, Term, Unsupported, Value, Word
+from symbolic.running.run import Site
+from symbolic.terms import bits, ops
+from symbolic.terms.dag import Bits, Int, Term, Unsupported, Value, Word
 
 MAX_BITS = 1 << 26
 """The widest bit-vector, the largest integer in bits, and the longest array."""

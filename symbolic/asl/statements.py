@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from symbolic import ops
 from symbolic.asl import types
 from symbolic.asl.annotations import annotation, converted, default, resolved
 from symbolic.asl.errors import UnsupportedAsl
@@ -14,8 +13,9 @@ from symbolic.asl.operators import printer
 from symbolic.asl.parser import Node
 from symbolic.asl.patterns import Test, constants, matcher
 from symbolic.asl.scope import STATEMENTS, Annotation, Local, Scope, rule
-from symbolic.run import SpecError
-from symbolic.terms import Bool, Term, Unsupported, Value
+from symbolic.running.run import SpecError
+from symbolic.terms import ops
+from symbolic.terms.dag import Bool, Term, Unsupported, Value
 
 
 def block(scope: Scope, node: Node | None) -> Code:

@@ -11,15 +11,15 @@ from fractions import Fraction
 from functools import reduce
 from typing import TYPE_CHECKING
 
-from symbolic import bits, ops
 from symbolic.asl import integers
 from symbolic.asl.index import Declaration
 from symbolic.asl.machine import Code, Machine
 from symbolic.asl.operators import constant
 from symbolic.asl.routines import Routine
 from symbolic.asl.slices import size
-from symbolic.run import Site
-from symbolic.terms import Bits, Bool, Int, Term, Unsupported, Value, Word, interval
+from symbolic.running.run import Site
+from symbolic.terms import bits, ops
+from symbolic.terms.dag import Bits, Bool, Int, Term, Unsupported, Value, Word, interval
 
 if TYPE_CHECKING:
     from symbolic.asl.program import Program

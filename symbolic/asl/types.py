@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
-from symbolic.terms import Bits, Int, Term, Unsupported, Value
-from symbolic.values import Array
+from symbolic.terms.dag import Bits, Int, Term, Unsupported, Value
+from symbolic.terms.values import Array
 
 
 class Label(int):

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from properties.picks import Picks
 from properties.scenario import Models, Scenario
-from symbolic.solver import Solver
-from symbolic.terms import BOOL, INT, Bits, Substitution
+from symbolic.solving.solver import Solver
+from symbolic.terms.dag import BOOL, INT, Bits, Substitution
 from tileproof.engine import check, refuted_claim
 
 

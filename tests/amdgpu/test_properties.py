@@ -10,7 +10,7 @@ from concrete.amdgpu.vocabulary import Bank, Wave
 from properties import riscv_fli
 from properties.amdgpu import MODELS, SUITE
 from symbolic.amdgpu import widening
-from symbolic.solver import Solver
+from symbolic.solving.solver import Solver
 from tests.amdgpu.faults import FAULTS
 from tests.amdgpu.harness import Fault, any_words, assert_models_agree, assert_refutes, broken
 from tileproof.engine import check, refuted_claim

@@ -1,11 +1,11 @@
 """Shorthands for running ASL that a test has just written."""
 
-from symbolic import values
 from symbolic.asl.executor import Executor
 from symbolic.asl.spec import Spec
-from symbolic.choices import Choices
-from symbolic.run import Run, SpecError
-from symbolic.terms import INT, Sort, variable
+from symbolic.running.choices import Choices
+from symbolic.running.run import Run, SpecError
+from symbolic.terms import values
+from symbolic.terms.dag import INT, Sort, variable
 from tests.symbolic.evaluate import Evaluation
 
 

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given, note
 from hypothesis import strategies as st
 
-from symbolic.choices import Choices
-from symbolic.prover import Prover
-from symbolic.run import Run
-from symbolic.solver import Solver
-from symbolic.terms import BOOL, Bits, variable
+from symbolic.running.choices import Choices
+from symbolic.running.run import Run
+from symbolic.solving.prover import Prover
+from symbolic.solving.solver import Solver
+from symbolic.terms.dag import BOOL, Bits, variable
 from tests.asl import programs
 from tests.asl.support import assert_agree, executor, free_bits, free_integer
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from symbolic.run import Site, SpecError
+from symbolic.running.run import Site, SpecError
 from tests.asl.support import printed
 
 DECLARATIONS = """

@@ -9,8 +9,8 @@ import pytest
 
 from symbolic.asl.executor import Executor
 from symbolic.asl.spec import Spec
-from symbolic.run import Run, SpecError
-from symbolic.terms import Bits
+from symbolic.running.run import Run, SpecError
+from symbolic.terms.dag import Bits
 from tests.asl.support import assert_agree, executor, free_bits, free_integer, printed
 
 # Each call, and what it prints for x = '10110' and n = 2.

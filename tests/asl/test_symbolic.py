@@ -2,12 +2,12 @@
 
 import pytest
 
-from symbolic import ops, values
 from symbolic.asl import types
 from symbolic.asl.errors import UnsupportedAsl
-from symbolic.choices import Recorded, is_choice
-from symbolic.run import Run, Site
-from symbolic.terms import BOOL, Bits, subterms, variable
+from symbolic.running.choices import Recorded, is_choice
+from symbolic.running.run import Run, Site
+from symbolic.terms import ops, values
+from symbolic.terms.dag import BOOL, Bits, subterms, variable
 from tests.asl.support import executor, free_bits, free_integer, free_run
 from tests.symbolic.evaluate import Evaluation
 

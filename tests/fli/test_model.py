@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from concrete import riscv_fli as fli
 from concrete.riscv_fli import FORMATS, Decoded, Plan
 from symbolic import riscv_fli as terms
-from symbolic.terms import Bits
+from symbolic.terms.dag import Bits
 
 
 def rows(name):

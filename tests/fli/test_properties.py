@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from concrete import riscv_fli as plain
 from properties.riscv_fli import MODELS, SUITE
 from symbolic import riscv_fli as terms
-from symbolic.solver import Solver
+from symbolic.solving.solver import Solver
 from tests.amdgpu.harness import Fault, any_words, assert_models_agree, assert_refutes
 from tileproof.engine import check
 

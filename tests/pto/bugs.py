@@ -9,12 +9,12 @@ from typing import NamedTuple
 from unittest import mock
 
 from concrete.pto.vocabulary import DataType, Pad
-from symbolic import bits, ops
-from symbolic.choices import Choices
-from symbolic.pto import cells, memory, tiles, transfers
-from symbolic.pto.builtin import Builtin
-from symbolic.pto.model import Record
-from symbolic.run import Run
+from symbolic.pto.interface import Record
+from symbolic.pto.model import cells, memory, tiles, transfers
+from symbolic.pto.model.builtin import Builtin
+from symbolic.running.choices import Choices
+from symbolic.running.run import Run
+from symbolic.terms import bits, ops
 
 
 class BrokenOp(Builtin):

@@ -9,8 +9,8 @@ from concrete.pto.casefile import parse_case
 from concrete.pto.vocabulary import DataType
 from properties import pto
 from properties.pto.splits import roles
-from symbolic import ops
-from symbolic.solver import Solver
+from symbolic.solving.solver import Solver
+from symbolic.terms import ops
 from tests.pto.support import named, narrowed
 from tileproof import engine
 

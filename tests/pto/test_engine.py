@@ -7,10 +7,10 @@ import pytest
 from properties import pto
 from properties.claims import Claim, Defect, Property, same
 from properties.scenario import Domain, Models
-from symbolic import bits, ops
-from symbolic.run import Site, Span, Step
-from symbolic.solver import Answer, Disagreement, Solver
-from symbolic.terms import Unsupported
+from symbolic.running.run import Site, Span, Step
+from symbolic.solving.solver import Answer, Disagreement, Solver
+from symbolic.terms import bits, ops
+from symbolic.terms.dag import Unsupported
 from tests.pto.support import named, narrowed
 from tileproof.engine import check
 from tileproof.results import HOLDS, UNDECIDED

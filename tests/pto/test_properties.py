@@ -8,8 +8,8 @@ import pytest
 from concrete.pto.vocabulary import OPS
 from properties import pto
 from properties.scenario import Models
-from symbolic import ops
-from symbolic.solver import Solver
+from symbolic.solving.solver import Solver
+from symbolic.terms import ops
 from tests.pto.bugs import BUGS
 from tests.pto.support import named, narrowed
 from tileproof.engine import check, refuted_claim

@@ -14,11 +14,11 @@ from properties.pto.execution import ambient_of, replay
 from properties.pto.inputs import AMBIENT, free_contents
 from properties.pto.splits import roles
 from properties.pto.transition import Transition
-from symbolic import arrays, bits, ops, values
-from symbolic.choices import SHUFFLED
-from symbolic.pto.model import DESCRIPTOR
-from symbolic.solver import Solver
-from symbolic.terms import BOOL, INT, is_op, substitute, variable
+from symbolic.pto.interface import DESCRIPTOR
+from symbolic.running.choices import SHUFFLED
+from symbolic.solving.solver import Solver
+from symbolic.terms import arrays, bits, ops, values
+from symbolic.terms.dag import BOOL, INT, is_op, substitute, variable
 from tests.symbolic.evaluate import Evaluation
 
 MODELS = pto.models()

@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from symbolic.pto.revisions import Revisions
-from symbolic.solver import Solver
+from symbolic.pto.spec.revisions import Revisions
+from symbolic.solving.solver import Solver
 from tests.spec.example import SPEC, after_extract, declaring, edited, line_of, save
 from tileproof.results import Result
 from tileproof.signoff import run, waivers

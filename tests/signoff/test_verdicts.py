@@ -2,16 +2,16 @@ import pytest
 
 from concrete.pto.casefile import parse_case
 from properties import pto
-from properties.pto.comparison import Compared
 from properties.pto.execution import run_case
-from properties.pto.pairs import Pair
-from properties.pto.recording import Events, how_to_compare
-from symbolic.solver import OutOfTime
+from symbolic.solving.solver import OutOfTime
 from tests.spec.example import SOLVER, SPEC, after_extract, declaring, edited
 from tileproof import engine
+from tileproof.pto.comparing import verdicts, witness_search
+from tileproof.pto.comparing.changes import Compared
+from tileproof.pto.comparing.event_recorders import Events, how_to_compare
+from tileproof.pto.comparing.revision_pair import Pair
+from tileproof.pto.comparing.verdicts import compare
 from tileproof.results import Result
-from tileproof.signoff import hunting, verdicts
-from tileproof.signoff.verdicts import compare
 
 NO_SHUFFLE = (
     "        let place = AnyPlace(turn as Slot, (lanes - 1) as Slot);\n"
@@ -98,7 +98,7 @@ def test_a_split_that_stays_unknown_is_never_proved_away(monkeypatch):
         return Result("pto", prop.op, prop.id, "unknown", reason="too hard") if prop.id == "fault" else None
 
     monkeypatch.setattr(engine, "hunt", doubting)
-    monkeypatch.setattr(hunting, "_DRAWN_CASES", 20)
+    monkeypatch.setattr(witness_search, "_DRAWN_CASES", 20)
     monkeypatch.setattr(engine, "check", lambda prop, *_: [Result("pto", prop.op, prop.id, "proved")])
     found = compare(Pair(SPEC, edited(after_extract("pass;"))), "TEXTRACT", SOLVER)
     assert (found.verdict, found.reason, found.undecided) == ("unknown", "too hard", ["fault"])
@@ -193,7 +193,7 @@ def test_a_refinement_that_is_too_slow_to_prove_differs(monkeypatch):
         return hunt(prop, *rest)
 
     monkeypatch.setattr(engine, "hunt", slow_when_steered)
-    monkeypatch.setattr(hunting, "_DRAWN_CASES", 0)
+    monkeypatch.setattr(witness_search, "_DRAWN_CASES", 0)
     monkeypatch.setattr(engine, "check", lambda prop, *_: [Result("pto", prop.op, prop.id, "proved")])
     found = compare(Pair(SPEC, edited(NO_SHUFFLE)), "MSCATTER", SOLVER)
     assert (found.verdict, found.changes) == ("differs", ["result"]) and "not proved" in found.reason

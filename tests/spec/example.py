@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from symbolic.asl.spec import Spec
-from symbolic.solver import Solver
+from symbolic.solving.solver import Solver
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SPEC = Spec.load(EXAMPLES / "spec")

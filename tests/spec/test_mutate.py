@@ -4,7 +4,7 @@ import pytest
 
 import tileproof
 from symbolic.asl.edits import Edit
-from symbolic.pto.binding import Binding
+from symbolic.pto.spec.binding import Binding
 from tests.spec.example import CHECKED_INDICES, EXAMPLES, SOLVER, SPEC, SWAPPED_OFFSET, edited, line_of, save
 from tests.tool.conftest import load
 from tileproof.mutation import run

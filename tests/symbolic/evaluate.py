@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator, Mapping
 
-from symbolic import binders, bits
-from symbolic.arrays import Write
-from symbolic.terms import BUILD, Substitution, Term, Value
+from symbolic.terms import bits, loop_terms
+from symbolic.terms.arrays import Write
+from symbolic.terms.dag import BUILD, Substitution, Term, Value
 
 
 class Evaluation:
@@ -39,14 +39,14 @@ class Evaluation:
                 return self._cell(first, self._value(term.args[1]))
             case "search":
                 points = self._points(first, backwards=term.args[2])
-                return next((p for p in points if self._value(binders.at(first, p)(term.args[1]))), None)
+                return next((p for p in points if self._value(loop_terms.at(first, p)(term.args[1]))), None)
             case "found":
                 return self._value(first) is not None
             case "witness":
                 point = self._value(first)
                 return term.lo if point is None else point[term.args[1]]
             case "tally":
-                return [p for p in self._points(first) if self._value(binders.at(first, p)(term.args[1]))]
+                return [p for p in self._points(first) if self._value(loop_terms.at(first, p)(term.args[1]))]
             case "total":
                 return len(self._value(first))
             case "rank":
@@ -62,11 +62,11 @@ class Evaluation:
     def _points(
         self, space: Term, backwards: bool = False, outer: tuple[int, ...] = ()
     ) -> Iterator[tuple[int, ...]]:
-        dimensions = binders.dimensions(space)
+        dimensions = loop_terms.dimensions(space)
         if len(outer) == len(dimensions):
             yield outer
             return
-        there = Substitution(dict(zip(binders.indices(space), outer, strict=False)))
+        there = Substitution(dict(zip(loop_terms.indices(space), outer, strict=False)))
         first, last = (self._value(there(end)) for end in dimensions[len(outer)][1:])
         for index in range(last, first - 1, -1) if backwards else range(first, last + 1):
             yield from self._points(space, backwards, (*outer, index))
@@ -91,7 +91,7 @@ class Evaluation:
                 writes, iterations = [Write(*array.args[1:])], [Substitution({})]
             else:
                 writes = [Write(*write.args) for write in array.args[2:]]
-                iterations = [binders.at(array.args[0], point) for point in self._points(array.args[0])]
+                iterations = [loop_terms.at(array.args[0], point) for point in self._points(array.args[0])]
             for there in iterations:
                 for write in writes:
                     if self._value(there(write.guard)):

@@ -7,10 +7,10 @@ import operator
 from itertools import product
 from typing import Any, NamedTuple
 
-from symbolic import arrays, binders, bits, ops
-from symbolic.arrays import Write
-from symbolic.tables import table
-from symbolic.terms import BOOL, INT, Bits, Sort, interval, variable
+from symbolic.terms import arrays, bits, loop_terms, ops
+from symbolic.terms.arrays import Write
+from symbolic.terms.dag import BOOL, INT, Bits, Sort, interval, variable
+from symbolic.terms.tables import table
 
 POINTS, CELLS, WIDTHS = 8, 6, (1, 4, 8, 16)
 _RANGES = [(0, 3), (-2, 2), (1, 40), (-70, 9), (0, 70000), (-9, -1), (0, 1)]
@@ -234,7 +234,7 @@ class Pool:
 
         def space(a, b):
             ends = zip(names, (a, b), strict=False)
-            return binders.space(*((name, 0, ops.narrow(end, -1, 5)) for name, end in ends))
+            return loop_terms.space(*((name, 0, ops.narrow(end, -1, 5)) for name, end in ends))
 
         def counted(a, b, x):
             points = product(*(range(clamp(end, -1, 5) + 1) for end in (a, b)[: len(names)]))
@@ -244,8 +244,8 @@ class Pool:
             return (step * point[0] + point[-1] + x) % period == 0
 
         def sought(a, b, x):
-            search = binders.search(space(a, b), meets(names, x), backwards)
-            return ops.ite(binders.found(search), number(binders.witness(search)), -1)
+            search = loop_terms.search(space(a, b), meets(names, x), backwards)
+            return ops.ite(loop_terms.found(search), number(loop_terms.witness(search)), -1)
 
         def number(point):
             return 6 * point[0] + point[-1]
@@ -257,7 +257,7 @@ class Pool:
         def written(a, b, x, array):
             cell, offset, value = write(names)
             made = Write(meets(names, x), cell, offset, bits.of_int(value, size))
-            return binders.written(space(a, b), array, [made])
+            return loop_terms.written(space(a, b), array, [made])
 
         def replayed(a, b, x, array):
             cells = list(array)
@@ -266,7 +266,7 @@ class Pool:
             return tuple(cells)
 
         def tally(a, b, x):
-            return binders.tally(space(a, b), meets(names, x))
+            return loop_terms.tally(space(a, b), meets(names, x))
 
         three = ("int",) * 3
         if rng.random() < 0.4:
@@ -277,9 +277,9 @@ class Pool:
         self._one_of(
             "int",
             (sought, lambda *at: (max if backwards else min)(map(number, counted(*at)), default=-1), *three),
-            (lambda *at: binders.total(tally(*at)), lambda *at: len(counted(*at)), *three),
+            (lambda *at: loop_terms.total(tally(*at)), lambda *at: len(counted(*at)), *three),
             (
-                lambda a, b, x, y: binders.rank(tally(a, b, x), *[y] * len(names)),
+                lambda a, b, x, y: loop_terms.rank(tally(a, b, x), *[y] * len(names)),
                 lambda a, b, x, y: sum(point < (y,) * len(names) for point in counted(a, b, x)),
                 *three,
                 "int",

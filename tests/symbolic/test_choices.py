@@ -5,13 +5,13 @@ from itertools import permutations
 import pytest
 
 from concrete.pto.races import choices_for_order
-from symbolic import arrays, bits, ops, values
-from symbolic.choices import SHUFFLED, Choices, Recorded, TakenLast
-from symbolic.prover import Prover
-from symbolic.run import Run, Site, Span, Step
-from symbolic.solver import Solver
-from symbolic.terms import INT, Sort, variable
-from symbolic.values import Array
+from symbolic.running.choices import SHUFFLED, Choices, Recorded, TakenLast
+from symbolic.running.run import Run, Site, Span, Step
+from symbolic.solving.prover import Prover
+from symbolic.solving.solver import Solver
+from symbolic.terms import arrays, bits, ops, values
+from symbolic.terms.dag import INT, Sort, variable
+from symbolic.terms.values import Array
 from tests.symbolic.evaluate import Evaluation
 
 N, AT, OTHER = (variable(name, INT, 0, 400) for name in ("n", "at", "other"))

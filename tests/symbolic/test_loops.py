@@ -5,12 +5,12 @@ from itertools import product
 
 import pytest
 
-from symbolic import bits, ops, values
-from symbolic.choices import Choices
-from symbolic.prover import Prover
-from symbolic.run import Run, SpecError
-from symbolic.solver import Solver
-from symbolic.terms import Bits, subterms
+from symbolic.running.choices import Choices
+from symbolic.running.run import Run, SpecError
+from symbolic.solving.prover import Prover
+from symbolic.solving.solver import Solver
+from symbolic.terms import bits, ops, values
+from symbolic.terms.dag import Bits, subterms
 from tests.asl.support import executor, free_bits, free_integer
 from tests.symbolic.evaluate import Evaluation
 

@@ -5,15 +5,15 @@ from itertools import product
 import pytest
 
 from properties.picks import Picks
-from symbolic import ops
-from symbolic.alignment import Alignment
-from symbolic.choices import Choices
-from symbolic.prover import Prover
-from symbolic.run import Run
-from symbolic.solver import Solver
-from symbolic.tables import one_of
-from symbolic.terms import Bits
-from symbolic.universals import used_in_loops
+from symbolic.running.choices import Choices
+from symbolic.running.run import Run
+from symbolic.solving.loop_alignment import Alignment
+from symbolic.solving.loop_facts import used_in_loops
+from symbolic.solving.prover import Prover
+from symbolic.solving.solver import Solver
+from symbolic.terms import ops
+from symbolic.terms.dag import Bits
+from symbolic.terms.tables import one_of
 from tests.asl.support import executor, free_bits, free_integer
 from tests.symbolic.evaluate import Evaluation
 

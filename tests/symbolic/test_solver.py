@@ -6,10 +6,11 @@ import pytest
 import z3
 
 from concrete.errors import InputError
-from symbolic import ops, solver
-from symbolic.prover import Prover, proves, proves_by_cases
-from symbolic.solver import Disagreement, OutOfTime, Solver, allowing
-from symbolic.terms import BOOL, INT, Bits, Sort, variable
+from symbolic.solving import solver
+from symbolic.solving.prover import Prover, proves, proves_by_cases
+from symbolic.solving.solver import Disagreement, OutOfTime, Solver, allowing
+from symbolic.terms import ops
+from symbolic.terms.dag import BOOL, INT, Bits, Sort, variable
 
 STAND_IN = """
 import json, sys, time

@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from symbolic import arithmetic, arrays, binders, bits, ops
-from symbolic.effects import assuming
-from symbolic.grounding import propagate
-from symbolic.prover import proves, proves_by_cases, refute
-from symbolic.solver import Solver
-from symbolic.tables import one_of
-from symbolic.terms import (
+from symbolic.running.loop_rules import assuming
+from symbolic.solving import arithmetic
+from symbolic.solving.grounding import propagate
+from symbolic.solving.prover import proves, proves_by_cases, refute
+from symbolic.solving.solver import Solver
+from symbolic.terms import arrays, bits, loop_terms, ops
+from symbolic.terms.dag import (
     BOOL,
     INT,
     Bits,
@@ -24,6 +24,7 @@ from symbolic.terms import (
     substitute,
     variable,
 )
+from symbolic.terms.tables import one_of
 from tests.symbolic.evaluate import Evaluation
 from tests.symbolic.samples import POINTS, Pool, plain
 
@@ -156,7 +157,7 @@ def test_merging_equal_variables_keeps_both_ranges():
 
 
 def test_the_arguments_of_a_function_do_not_wrap():
-    function = binders.Function("free", INT, 0, 9)
+    function = loop_terms.Function("free", INT, 0, 9)
     assert not proves(SOLVER, function(Y) == function(Y + 64))
     assert not proves(SOLVER, function(Y - 64) == function(Y))
     assert proves(SOLVER, ops.implies(X == Y + 64, function(X) == function(Y + 64)))
@@ -170,7 +171,7 @@ def test_a_wide_vector_reads_back_what_was_inserted():
 
 
 INDEX = variable("#0", INT, 0, 50)
-SOME_MULTIPLE = binders.exists(binders.space((INDEX, 0, Y)), 7 * INDEX == X)
+SOME_MULTIPLE = loop_terms.exists(loop_terms.space((INDEX, 0, Y)), 7 * INDEX == X)
 
 
 def test_substitution_leaves_a_bound_index_alone():
@@ -186,7 +187,7 @@ def test_substitution_refuses_to_capture_an_index():
 def test_a_fact_about_every_iteration_says_nothing_beyond_the_loop():
     cells = variable("cells", Sort("array", 8, 1000))
     none_set = ops.not_(
-        binders.exists(binders.space((INDEX, 0, Y)), arrays.select(cells, INDEX) != Bits(8, 0))
+        loop_terms.exists(loop_terms.space((INDEX, 0, Y)), arrays.select(cells, INDEX) != Bits(8, 0))
     )
     at = variable("at", INT, 0, 999)
     is_set = ops.and_(none_set, arrays.select(cells, at) != Bits(8, 0))
@@ -196,7 +197,7 @@ def test_a_fact_about_every_iteration_says_nothing_beyond_the_loop():
 
 def test_a_count_too_large_for_its_function_is_not_taken_for_impossible():
     index, count = variable("#0", INT, 0, 1 << 40), variable("count", INT, 0, 1 << 40)
-    total = binders.total(binders.tally(binders.space((index, 1, count)), True))
+    total = loop_terms.total(loop_terms.tally(loop_terms.space((index, 1, count)), True))
     assert interval(total)[1] == 1 << 40
     with pytest.raises(Unsupported, match="count"):
         proves(SOLVER, total < 1 << 35)

@@ -6,7 +6,7 @@ import pytest
 
 import tileproof
 from properties.claims import Claim
-from symbolic.solver import Solver
+from symbolic.solving.solver import Solver
 from tests.tool.conftest import load, toy_spec
 from tileproof import cache, systems
 from tileproof.results import Result

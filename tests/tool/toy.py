@@ -8,7 +8,7 @@ from pathlib import Path
 from properties.claims import Claim, Defect, Suite, same
 from properties.scenario import Domain, Models
 from symbolic.asl.executor import Executor
-from symbolic.run import Run, Site
+from symbolic.running.run import Run, Site
 
 FACTORS = {"DOUBLE": 2, "TRIPLE": 3}
 

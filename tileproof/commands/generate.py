@@ -3,7 +3,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from concrete.pto.vocabulary import Outcome
-from symbolic.terms import Unsupported
+from symbolic.terms.dag import Unsupported
 from tileproof import api
 from tileproof.commands import options
 from tileproof.reports.text import plain

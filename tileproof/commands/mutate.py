@@ -8,7 +8,7 @@ from rich.console import Console, Group
 from concrete.errors import InputError
 from concrete.pto.vocabulary import OPS
 from symbolic.asl.spec import Spec
-from symbolic.pto.binding import Binding
+from symbolic.pto.spec.binding import Binding
 from tileproof import systems
 from tileproof.commands import options
 from tileproof.mutation.record import EQUIVALENT, KILLED, OPEN, STATUSES, SURVIVED, Mutant

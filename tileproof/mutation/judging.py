@@ -17,21 +17,21 @@ from concrete.pto.casefile import parse_case, to_json
 from properties import pto
 from properties.claims import Property
 from properties.picks import Picks
-from properties.pto.pairs import Pair
 from properties.pto.suite import MEMORY_OPS, SCATTERS
 from properties.pto.transition import Transition
 from properties.scenario import CaseData
-from symbolic import values
 from symbolic.asl.spec import Spec
-from symbolic.pto.binding import SETUP, entry_points
-from symbolic.pto.intrinsics import RECORDERS
-from symbolic.pto.revisions import ALLOCATORS
-from symbolic.solver import Solver
+from symbolic.pto.spec.binding import SETUP, entry_points
+from symbolic.pto.spec.intrinsics import RECORDERS
+from symbolic.pto.spec.revisions import ALLOCATORS
+from symbolic.solving.solver import Solver
+from symbolic.terms import values
 from tileproof import engine, systems
 from tileproof.mutation.record import EQUIVALENT, KILLED, OPEN, SURVIVED
 from tileproof.mutation.sampling import run_if_loadable, trial_runs
+from tileproof.pto.comparing import verdicts
+from tileproof.pto.comparing.revision_pair import Pair
 from tileproof.results import PROVED, REFUTED, UNKNOWN, UNSUPPORTED
-from tileproof.signoff import verdicts
 
 _STORAGE, _TRAP_PROPERTY = "STORAGE", "trap-entry"
 # Replays and a comparison take only the tiles that both can allocate, and miss an edit to that.

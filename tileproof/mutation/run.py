@@ -9,9 +9,9 @@ from typing import NamedTuple
 from concrete.errors import InputError
 from symbolic.asl.edits import Edit
 from symbolic.asl.spec import Spec
-from symbolic.run import SpecError
-from symbolic.solver import Solver
-from symbolic.terms import Unsupported
+from symbolic.running.run import SpecError
+from symbolic.solving.solver import Solver
+from symbolic.terms.dag import Unsupported
 from tileproof.mutation.judging import Finding, Original, Trial
 from tileproof.mutation.record import EQUIVALENT, KILLED, OPEN, SURVIVED, Mutant
 from tileproof.mutation.sampling import shuffled_edits

@@ -11,15 +11,15 @@ from properties.pto import execution
 from properties.pto.domain import OPERANDS
 from properties.pto.transition import Transition
 from properties.scenario import Models
-from symbolic import values
 from symbolic.asl.edits import Edit, edits
 from symbolic.asl.errors import AslError
-from symbolic.pto.binding import Binding, entry_points
-from symbolic.pto.intrinsics import EVENT_GLOBALS
-from symbolic.pto.revisions import ALLOCATORS
-from symbolic.pto.spec_globals import free
-from symbolic.solver import Solver
-from symbolic.terms import BOOL, GLOBAL, INT, Term
+from symbolic.pto.spec.binding import Binding, entry_points
+from symbolic.pto.spec.globals_by_path import free
+from symbolic.pto.spec.intrinsics import EVENT_GLOBALS
+from symbolic.pto.spec.revisions import ALLOCATORS
+from symbolic.solving.solver import Solver
+from symbolic.terms import values
+from symbolic.terms.dag import BOOL, GLOBAL, INT, Term
 
 _CASES, _MOST_DRAWS = 300, 6000
 _SCRAMBLED_CASES, _MOST_SCRAMBLED_SCALARS = 32, 500

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from symbolic.asl.index import Declaration
 from symbolic.asl.tokens import code_only, significant
-from symbolic.pto.revisions import ALLOCATORS, READERS, RESET, WRITERS, Revisions
+from symbolic.pto.spec.revisions import ALLOCATORS, READERS, RESET, WRITERS, Revisions
 from tileproof.cache import digest
 from tileproof.signoff.record import Definition
 

@@ -9,18 +9,19 @@ import tileproof
 from concrete.errors import InputError
 from concrete.pto.vocabulary import OPS
 from properties.claims import Property
-from properties.pto.pairs import Pair
 from symbolic.asl.errors import AslError
-from symbolic.pto.binding import entry_points
-from symbolic.pto.revisions import ALLOCATORS, Revisions
-from symbolic.solver import Solver
+from symbolic.pto.spec.binding import entry_points
+from symbolic.pto.spec.revisions import ALLOCATORS, Revisions
+from symbolic.solving.solver import Solver
 from tileproof import systems
 from tileproof.cache import Cache, source_digest
 from tileproof.proving import decide, undecided
+from tileproof.pto.comparing import verdicts
+from tileproof.pto.comparing.revision_pair import Pair
 from tileproof.reports.progress import Progress
 from tileproof.results import UNKNOWN, UNSUPPORTED, Result
 from tileproof.runner import map_tasks
-from tileproof.signoff import definitions, regressions, verdicts, waivers
+from tileproof.signoff import definitions, regressions, waivers
 from tileproof.signoff.record import ADDED, EQUIVALENT, RETIRED, Json, OpVerdict, Regression, Signoff
 from tileproof.signoff.sources import Revision
 

@@ -43,7 +43,7 @@ def read(file: Path) -> list[Json]:
 
 
 def _check(waiver: Json) -> None:
-    from properties.pto.comparison import CHANGES
+    from tileproof.pto.comparing.changes import CHANGES
 
     own = _OF_A_DEFECT if "property" in waiver else _OF_A_CHANGE
     for key, value in waiver.items():

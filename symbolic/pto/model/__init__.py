@@ -1,0 +1,1 @@
+"""The hand-written symbolic model of the twelve ops that are modelled twice."""

@@ -1,0 +1,79 @@
+"""How the vocabulary meets one revision of the spec: its enumerations, and its functions' parameters."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from concrete.errors import InputError
+from concrete.pto.vocabulary import DataType, Fault, Layout, Pad
+from symbolic.asl import types
+from symbolic.asl.errors import UnsupportedAsl
+from symbolic.asl.executor import Executor, Signature
+from symbolic.terms.dag import Int, Term, Value
+from symbolic.terms.tables import one_of
+
+
+class Enumeration:
+    """One of the spec's enumerations, matched to ours by label, whatever their order."""
+
+    def __init__(self, executor: Executor, type_name: str, labels: Mapping[Any, str], other: int = 0) -> None:
+        declared = executor.named_type(type_name)
+        if not isinstance(declared, types.Enumeration):
+            raise InputError(f"the spec's {type_name} is not an enumeration")
+        self.shared = {
+            member: executor.label(label) for member, label in labels.items() if label in declared.labels
+        }
+        self.unknown = [label for label in declared.labels if label not in labels.values()]
+        members = {label.name: int(member) for member, label in self.shared.items()}
+        self._ours = [members.get(label, other) for label in declared.labels]
+        self._theirs = [
+            self.shared.get(member, types.Label(0, declared.labels[0])) for member in sorted(labels)
+        ]
+
+    def theirs(self, ours: Int) -> Int:
+        return one_of(ours, self._theirs) if type(ours) is Term else self._theirs[ours]
+
+    def ours(self, theirs: Int) -> Int:
+        return one_of(theirs, self._ours)
+
+
+class Names:
+    def __init__(self, executor: Executor) -> None:
+        self._executor = executor
+        self.data_type = Enumeration(
+            executor, "TileDataType", {d: f"TileDataType_{d.name}" for d in DataType}
+        )
+        self.layout = Enumeration(
+            executor, "TileLayout", {each: f"TileLayout_{each.name}" for each in Layout}
+        )
+        self.pad = Enumeration(executor, "TilePadValue", {pad: f"TilePad_{pad.name}" for pad in Pad})
+        faults = {f: f"Fault_{f.name}" for f in (Fault.DataAlignment, Fault.DataPage)}
+        self.fault = Enumeration(executor, "FaultCode", {Fault.NoFault: "Fault_None", **faults}, Fault.Other)
+
+    def arguments(self, function: str, offered: Mapping[str, Value]) -> list[Value]:
+        """The arguments of the fullest overload whose parameters are all on offer."""
+        signatures = self._executor.signatures(function)
+        if not signatures:
+            raise InputError(f"the spec has no function `{function}`")
+        fitting = [each for each in signatures if set(each.parameter_names) <= offered.keys()]
+        if not fitting:
+            missing = next(name for name in signatures[0].parameter_names if name not in offered)
+            raise UnsupportedAsl(
+                f"the parameter `{missing}` of {function}, which has no known meaning", signatures[0].site
+            )
+        return self._convert(max(fitting, key=lambda each: len(each.parameter_names)), offered)
+
+    def _convert(self, signature: Signature, offered: Mapping[str, Value]) -> list[Value]:
+        enumerations = {"data_type": self.data_type, "layout": self.layout, "pad_value": self.pad}
+        converted = []
+        for name, of in zip(signature.parameter_names, signature.parameter_types, strict=True):
+            value = offered[name]
+            if name in enumerations:
+                value = enumerations[name].theirs(value)
+            elif isinstance(value, tuple) and isinstance(of, types.ArrayOf):
+                words, value = value, types.base_value(of)
+                for pe, word in enumerate(words):
+                    value = value.put(pe, word)
+            elif isinstance(value, tuple):  # a word for each PE, where the function takes one
+                value = value[0]
+            converted.append(value)
+        return converted

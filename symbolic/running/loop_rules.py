@@ -1,0 +1,227 @@
+"""The rules that a loop summary is made of: what one iteration may do to one part of the state.
+
+Each rule is given the variable that stands for the part, its value before the loop and its value after
+one iteration. If it matches, it returns an effect: the part's value just before a given iteration, or,
+for None, after the last.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache
+from itertools import count as numbers
+from typing import NamedTuple
+
+from symbolic.running.choices import MOST_POSITIONS, Choices, is_choice
+from symbolic.terms import arrays, bits, loop_terms, ops
+from symbolic.terms.arrays import Write
+from symbolic.terms.dag import (
+    BOOL,
+    INT,
+    Bits,
+    Bool,
+    Term,
+    Value,
+    interval,
+    is_op,
+    same,
+    substitute,
+    subterms,
+    support,
+    transform,
+    variable,
+)
+from symbolic.terms.loop_terms import Point
+
+WIDEST_INTEGER = 1 << 80
+_unknowns = numbers()
+
+Effect = Callable[[Point | None], Value]
+# The effect, and what the body's reads of the part stand for.
+Readable = tuple[Effect, dict[Term, Value]]
+
+
+class Iteration(NamedTuple):
+    space: Term
+    forgotten: int  # the variables of every forgotten part
+    nested: bool  # inside another summarised loop
+    choices: Choices
+    proves: Callable[[Bool], bool]
+
+    def earlier(self, point: Point | None) -> Bool:
+        return True if point is None else loop_terms.before(loop_terms.indices(self.space), point)
+
+
+def assuming(context: Bool, value: Value) -> Value:
+    """`value` without the alternatives that `context` rules out."""
+    if type(value) is not Term or not value.support & support([context]):
+        return value
+    return _assuming(context, value)
+
+
+@lru_cache(maxsize=1 << 16)  # the parts of a state share most of their conditions
+def _assuming(context: Term, value: Term) -> Value:
+    if value.sort is BOOL:
+        if ops.and_(context, value) is False or ops.and_(context, ops.not_(value)) is False:
+            return ops.and_(context, value) is not False
+        if value.op == "not":
+            return ops.not_(assuming(context, value.args[0]))
+        if value.op == "and":
+            return ops.and_(*(assuming(context, part) for part in value.args))
+    match value.op:
+        case "ite":
+            condition, a, b = value.args
+            taken, skipped = ops.and_(context, condition), ops.and_(context, ops.not_(condition))
+            if taken is False or skipped is False:
+                return assuming(context, b if taken is False else a)
+            return ops.ite(assuming(context, condition), assuming(taken, a), assuming(skipped, b))
+        case "store":
+            older, guard, *rest = value.args
+            return arrays.store(assuming(context, older), assuming(context, guard), *rest)
+        case "wide":
+            return arrays.wide(assuming(context, value.args[0]))
+    return value
+
+
+def constant(value: Value) -> Effect:
+    return lambda _: value
+
+
+def unchanged(loop: Iteration, name: Term, initial: Value, new: Value) -> Readable | None:
+    return (constant(initial), {name: initial}) if new is name else None
+
+
+def counter(loop: Iteration, name: Term, initial: Value, new: Value) -> Readable | None:
+    """It grows by a constant in every iteration, or by one in those that meet a condition."""
+    indices = loop_terms.indices(loop.space)
+    step = _step(name, new)
+    if step is not None and len(indices) == 1:
+        ((_, first, last),) = loop_terms.dimensions(loop.space)
+
+        def stepped(point: Point | None) -> Value:
+            done = ops.maximum(last - first + 1, 0) if point is None else point[0] - first
+            return initial + step * done
+
+        return stepped, {name: stepped(indices)}
+    counts = _counts(name, new)
+    if counts is None or support([counts]) & loop.forgotten or loop.nested:
+        return None
+    counted = loop_terms.tally(loop.space, counts)
+
+    def ranked(point: Point | None) -> Value:
+        value = initial + (loop_terms.total(counted) if point is None else loop_terms.rank(counted, *point))
+        if name.sort is not INT:
+            return value
+        # A range check on each increment bounds the count, and later loops over it rely on that.
+        least, most = interval(initial)
+        return ops.narrow(value, least, max(most, _ceiling(name, new)))
+
+    return ranked, {name: ranked(indices)}
+
+
+def _ceiling(name: Term, new: Value) -> int:
+    """The most that an iteration which changes an integer can make of it."""
+    if is_op(new, "ite"):
+        return max(_ceiling(name, arm) for arm in new.args[1:])
+    return name.lo if new is name else interval(new)[1]
+
+
+def _step(name: Term, new: Value) -> int | None:
+    if name.sort is INT and type(difference := ops.unnarrowed(new) - name) is int:
+        return difference
+    if is_op(new, "bvadd") and new.args[0] is name and type(new.args[1]) is Bits:
+        return new.args[1].value
+    return None
+
+
+def _counts(name: Term, new: Value) -> Bool | None:
+    if new is name or _step(name, new) == 1:
+        return new is not name
+    if is_op(new, "ite"):
+        a, b = _counts(name, new.args[1]), _counts(name, new.args[2])
+        return None if a is None or b is None else ops.ite(new.args[0], a, b)
+    return None
+
+
+def shuffle(loop: Iteration, name: Term, initial: Value, new: Value) -> Readable | None:
+    """Each iteration swaps its own cell with one that is not behind it: the items come in some order.
+
+    The rule also asks that every such cell can be chosen, so that every order is a permitted one.
+    """
+    writes = arrays.writes_since(new, name) if name.sort.kind == "array" else None
+    if loop.nested or len(loop.space.args) != 3 or writes is None or len(writes) != 2:
+        return None
+    ((index, first, last),) = loop_terms.dimensions(loop.space)
+    count = last + 1
+    if not same(first, 0) or interval(count)[1] > MOST_POSITIONS:
+        return None
+    own, other = writes if ops.unnarrowed(writes[0].cell) is index else writes[::-1]
+    taken, left = arrays.select(name, other.cell), arrays.select(name, own.cell)
+    if own.value is not taken or other.value is not left or support([own.cell, other.cell]) & loop.forgotten:
+        return None
+    # Cells are held within the array, so the loop must end within it too; a failure says when it does not.
+    fits = count <= name.sort.length
+    swaps = ops.and_(own.guard, other.guard, own.cell == index, ops.between(index, other.cell, last))
+    target = variable("target", INT, index.lo, index.hi)
+    aimed = _choosing(other.cell, index, target)
+    reaches = ops.implies(ops.between(index, target, last), ops.eq(aimed, target))
+    if not loop.proves(ops.and_(fits, swaps, reaches)):
+        return None
+    item = arrays.select(initial, loop.choices.shuffled(count, index))
+
+    def shuffled(point: Point | None) -> Value:
+        if point is not None:  # part-way, nothing is known of the cells ahead
+            return variable(f"midway{next(_unknowns)}", name.sort)
+        return loop_terms.written(loop.space, initial, [Write(True, index, 0, item)])
+
+    return shuffled, {taken: item}
+
+
+def _choosing(cell: Value, index: Term, target: Term) -> Value:
+    """`cell` when each choice of this iteration is TRUE just where the innermost index is `target`."""
+
+    def aim(term: Term) -> Value:
+        ours = is_choice(term) and term.sort is BOOL and any(a is index for a in term.args)
+        return ops.eq(term.args[-1], target) if ours else term
+
+    return transform(cell, aim) if any(is_choice(term) for term in subterms([cell])) else cell
+
+
+def overwritten(loop: Iteration, name: Term, initial: Value, new: Value) -> Effect | None:
+    """An iteration may set it, or some of its cells, to values that do not depend on earlier iterations."""
+    if name.sort.kind == "array":
+        writes = arrays.writes_since(new, name)
+        if writes is None or support(part for write in writes for part in write) & loop.forgotten:
+            return None
+        return lambda point: loop_terms.written(
+            loop.space, initial, [w._replace(guard=ops.and_(w.guard, loop.earlier(point))) for w in writes]
+        )
+    assignment = _assignment(name, new)
+    if assignment is None or support(assignment) & loop.forgotten:
+        return None
+    guard, value = assignment
+
+    def latest(point: Point | None) -> Value:
+        sought = loop_terms.search(loop.space, ops.and_(guard, loop.earlier(point)), True)
+        return ops.ite(
+            loop_terms.found(sought), loop_terms.at(loop.space, loop_terms.witness(sought))(value), initial
+        )
+
+    return latest
+
+
+def _assignment(name: Term, new: Value) -> tuple[Bool, Value] | None:
+    """A guard and a value such that `new` is the value where the guard holds, and else unchanged."""
+    if name.sort is BOOL:
+        if_set, if_clear = substitute(new, {name: True}), substitute(new, {name: False})
+        if if_clear is False:
+            return ops.not_(if_set), False
+        if if_set is True:
+            return if_clear, True
+    if new is name:
+        return False, bits.zeros(name.width) if name.width else False if name.sort is BOOL else 0
+    if is_op(new, "ite") and new.support & name.support:
+        a, b = _assignment(name, new.args[1]), _assignment(name, new.args[2])
+        if a is None or b is None:
+            return None
+        value = b[1] if a[0] is False else a[1] if b[0] is False else ops.ite(new.args[0], a[1], b[1])
+        return ops.ite(new.args[0], a[0], b[0]), value
+    return True, new

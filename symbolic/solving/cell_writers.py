@@ -1,0 +1,84 @@
+"""The one iteration that can have written a cell, where the form of the write shows that there is only one.
+
+This is exact for every run up to its first failure: the forms take `narrow` for the identity, and a
+placement for injective, which it is wherever it does not fail.
+"""
+
+from collections.abc import Callable, Mapping
+
+from symbolic.terms import loop_terms, ops
+from symbolic.terms.arrays import Write
+from symbolic.terms.dag import Int, Term, Value, is_op, same, substitute, support
+from symbolic.terms.loop_terms import Point
+
+
+class Writers:
+    def __init__(
+        self,
+        ground: Callable[[Value], Value],
+        unrank: Callable[[Term, Int], Point],
+        origins: Mapping[Term, Term],
+    ) -> None:
+        self._ground, self._unrank, self._origins = ground, unrank, origins
+
+    def only(
+        self, space: Term, write: Write, cell: Int, offset: Int, width: int
+    ) -> tuple[Point, Value] | None:
+        """The iteration, and what else must hold of the cell, for a read of `width` bits at `offset`."""
+        indices = loop_terms.indices(space)
+        mask, written, cell = support(indices), ops.unnarrowed(write.cell), ops.unnarrowed(cell)
+        if is_op(written, "div") and is_op(cell, "div") and same(written.args[1], cell.args[1]):
+            if not self._same_lanes(write, written, cell, offset, width):
+                return None
+            written, cell = ops.unnarrowed(written.args[0]), ops.unnarrowed(cell.args[0])
+        elif support([write.offset]) & mask:
+            return None
+        if is_op(written, "call") and written.args[0].placement:
+            return self._placed(indices, written, self._origins.get(cell) if type(cell) is Term else None)
+        varying = [(part, k) for part, k in ops.linear(written)[1].items() if part.support & mask]
+        if len(varying) != 1 or varying[0][1] != 1:
+            return None
+        part = varying[0][0]
+        number = cell - self._ground(written - part)
+        if len(indices) == 1 and part is indices[0]:
+            return (number,), True
+        if is_op(part, "rank") and all(map(same, part.args[1:], indices)) and part.args[0].args[0] is space:
+            tally = part.args[0]
+            if ops.and_(write.guard, ops.not_(tally.args[1])) is False:
+                return self._unrank(tally, number), ops.between(
+                    0, number, self._ground(loop_terms.total(tally)) - 1
+                )
+        return None
+
+    def _same_lanes(self, write: Write, written: Term, cell: Term, offset: Int, width: int) -> bool:
+        """Both name element n by word n // k and by a lane that is a different one for each n % k."""
+        lanes = written.args[1]
+        if type(lanes) is not int or width != write.value.width:
+            return False
+        own, read = written.args[0] % lanes, cell.args[0] % lanes
+        if type(own) is not Term or type(read) is not Term:
+            return False
+        offsets = [substitute(write.offset, {own: lane}) for lane in range(lanes)]
+        if support(offsets) or len(set(offsets)) < lanes or any(each % width for each in offsets):
+            return False
+        return all(same(substitute(offset, {read: lane}), offsets[lane]) for lane in range(lanes))
+
+    def _placed(
+        self, indices: tuple[Term, ...], written: Term, read: Term | None
+    ) -> tuple[Point, Value] | None:
+        if read is None or read.args[0] is not written.args[0] or len(indices) != 2:
+            return None
+        if (
+            read.args[1] is not True
+            or written.args[1] is not True
+            or support(written.args[2:-2]) & support(indices)
+        ):
+            return None
+        if not all(
+            same(self._ground(a), b) for a, b in zip(written.args[2:-2], read.args[2:-2], strict=True)
+        ):
+            return None
+        shifts = [ops.unnarrowed(at) - index for at, index in zip(written.args[-2:], indices, strict=True)]
+        if support(shifts) & support(indices):
+            return None
+        return tuple(at - self._ground(shift) for at, shift in zip(read.args[-2:], shifts, strict=True)), True

@@ -1,0 +1,282 @@
+"""Decide formulas with loops in them, and serve a symbolic run: its assumptions, branches and summaries."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache, lru_cache
+from itertools import product
+from math import prod
+
+from symbolic.running import loop_summary
+from symbolic.running.run import Body, Run, Site, Span, Step
+from symbolic.solving import arithmetic, grounding
+from symbolic.solving.grounding import Grounding
+from symbolic.solving.loop_facts import used_in_loops
+from symbolic.solving.smtlib import only_integers
+from symbolic.solving.solver import Answer, Solver
+from symbolic.terms import ops
+from symbolic.terms.dag import (
+    BINDERS,
+    Bool,
+    Substitution,
+    Term,
+    Value,
+    is_op,
+    substitute,
+    subterms,
+    support,
+    variable,
+)
+from symbolic.terms.loop_terms import Point
+from symbolic.terms.tables import one_of
+
+_MOST_CASES = 256
+_Decider = tuple[int, Callable[[Term], Bool]]
+
+
+def refute(
+    solver: Solver, formula: Bool, points: Iterable[Point] = (), most_effort: int = grounding.MOST_EFFORT
+) -> Answer:
+    """Try to show that nothing satisfies `formula`. A `sat` may be due only to too little effort."""
+    return _refute(solver, formula, tuple(points), most_effort)
+
+
+@lru_cache(maxsize=16384)  # two revisions of a spec ask much the same, and grounding costs as much as solving
+def _refute(solver: Solver, formula: Bool, points: Iterable[Point], most_effort: int) -> Answer:
+    formula, points = arithmetic.merged(grounding.propagate(formula), points)
+    formula = used_in_loops(formula)
+    grounded = Grounding(formula, points)
+    grounded.deepen(1)
+    answer = solver.check(grounded.formula)
+    for effort in range(2, most_effort + 1):
+        if answer.status == "sat" and grounded.deepen(effort):
+            answer = solver.check(grounded.formula)
+    return answer
+
+
+_proved: dict[tuple[Solver, Term], bool] = {}
+
+
+def proves(solver: Solver, claim: Bool) -> bool:
+    """Whether the claim was shown to hold always. False says only that it was not shown."""
+    if type(claim) is not Term:
+        return bool(claim)
+    if (solver, claim) not in _proved:
+        _proved[solver, claim] = refute(solver, ops.not_(claim), most_effort=2).status == "unsat"
+    return _proved[solver, claim]
+
+
+def _arithmetic_attempts(solver: Solver, formula: Bool) -> Iterator[Answer]:
+    """Integers mostly answer at once. Where they do not, bit-vectors tend to."""
+    lawful = Grounding(formula).formula
+    nonlinear = only_integers(formula) and any(term.op == "mul" for term in subterms([formula]))
+    attempts = [(1, True), (8, False), (solver.seconds, True)] if nonlinear else []
+    for seconds, integers in [*attempts, (solver.seconds, False)]:
+        hurried = replace(solver, seconds=min(solver.seconds, seconds))
+        yield (answer := hurried.check(lawful, integers=integers))
+        if answer.status != "unknown":
+            break
+    yield solver.check(Grounding(formula, exact=True).formula, integers=nonlinear)
+
+
+def proves_by_cases(solver: Solver, claim: Bool, keys: Sequence[Term]) -> bool:
+    """Prove a claim of nonlinear arithmetic over the integers, for each value of some small variables."""
+    cases = product(*(range(key.lo, key.hi + 1) for key in keys))
+    claims = dict.fromkeys(substitute(claim, dict(zip(keys, case, strict=True))) for case in cases)
+    for each in claims:
+        if (solver, each) not in _proved:
+            denial = arithmetic.in_digits(arithmetic.solved(grounding.propagate(ops.not_(each))))
+            _proved[solver, each] = any(
+                answer.status == "unsat" for answer in _arithmetic_attempts(solver, denial)
+            )
+        if not _proved[solver, each]:
+            return False
+    return True
+
+
+def _refutes_by_cases(solver: Solver, formula: Bool) -> bool:
+    """For plain arithmetic, whose products are exact only with a data type and a layout put in."""
+    terms = list(subterms([formula]))
+    if not only_integers(formula) or any(term.op in ("call", *BINDERS) for term in terms):
+        return False
+    keys = list({term.args[0]: None for term in terms if term.op == "table" and term.args[0].op == "var"})
+    few = prod(key.hi - key.lo + 1 for key in keys) <= _MOST_CASES
+    return (
+        few and any(term.op == "mul" for term in terms) and proves_by_cases(solver, ops.not_(formula), keys)
+    )
+
+
+class _Domain:
+    """What is assumed of a few variables, such as one tile's descriptor, and what follows from it."""
+
+    def __init__(self, solver: Solver, assumption: Bool, names: Sequence[Term]) -> None:
+        self._solver, self._assumption, self._names = solver, assumption, names
+        self._samples: list[Substitution] = []
+        self._decided: dict[Term, bool | None] = {}
+        self.is_empty = not self._can_be(True, True)
+
+    def decide(self, condition: Term) -> bool | None:
+        if condition not in self._decided:
+            possible = [truth for truth in (True, False) if self._can_be(condition, truth)]
+            self._decided[condition] = possible[0] if len(possible) == 1 else None
+        return self._decided[condition]
+
+    def _can_be(self, condition: Bool, truth: bool) -> bool:
+        if any(sample(condition) is truth for sample in self._samples):
+            return True
+        answer = self._solver.check(
+            Grounding(ops.and_(self._assumption, ops.eq(condition, truth))).formula, self._names
+        )
+        # The query knows products only by their laws, so its answer need not be a true sample.
+        if answer.status == "sat" and (sample := Substitution(answer.values))(self._assumption) is True:
+            self._samples.append(sample)
+        return answer.status != "unsat"
+
+
+_domains: dict[tuple[Solver, Bool], _Domain] = {}
+
+
+class Prover:
+    """The assumptions of one obligation. A run that has one of these summarises its loops."""
+
+    def __init__(self, solver: Solver) -> None:
+        self.solver = solver
+        self.assumptions: list[Bool] = []
+        self.bounds: list[str] = []
+        self.dispensable: set[Bool] = set()  # costly and seldom needed, so a proof first goes without
+        # For some sets of variables, what settles a condition that depends on them alone.
+        self._deciders: list[_Decider] = []
+        self._decided: dict[Term, Bool] = {}
+
+    def assume(self, condition: Bool) -> None:
+        self.assumptions.append(condition)
+
+    @property
+    def impossible(self) -> bool:
+        return any(assumption is False for assumption in self.assumptions)
+
+    def include(self, other: "Prover") -> None:
+        self.assumptions += other.assumptions
+        self.bounds += [bound for bound in other.bounds if bound not in self.bounds]
+        self.dispensable |= other.dispensable
+        self._add_deciders(*other._deciders)
+
+    def _add_deciders(self, *deciders: _Decider) -> None:
+        self._deciders, self._decided = [*deciders, *self._deciders], {}
+
+    def fork(self) -> "Prover":
+        forked = Prover(self.solver)
+        forked.include(self)
+        return forked
+
+    def assume_of_few(self, condition: Bool, prefix: str, names: Sequence[Term]) -> None:
+        """Assume something of a few variables, and let it prune the branches that depend on them alone."""
+        # Without their names' prefix, domains that differ only in it share what they have found out.
+        rename = Substitution(
+            {v: variable(v.args[0].removeprefix(prefix) + "'", v.sort, v.lo, v.hi) for v in names}
+        )
+        key = (self.solver, rename(condition))
+        if key not in _domains:
+            _domains[key] = _Domain(*key, [rename(name) for name in names])
+        domain = _domains[key]
+
+        def decide(asked: Term) -> Bool:
+            renamed = rename(asked)
+            decided = domain.decide(renamed) if type(renamed) is Term else renamed
+            return asked if decided is None else decided
+
+        self.assume(False if domain.is_empty else condition)
+        self._add_deciders((support(names), decide))
+
+    def assume_by_cases(self, selector: Term, cases: Sequence["Prover"]) -> None:
+        """Where `selector` is n, assume what `cases[n]` does. Its values are just those."""
+        mask = selector.support
+        for number, case in enumerate(cases):
+            for part in ops.conjuncts(ops.and_(*case.assumptions)):
+                self.assume(conditional := ops.implies(selector == number, part))
+                if part in case.dispensable:
+                    self.dispensable.add(conditional)
+            for own, _ in case._deciders:
+                mask |= own
+        settings = [Substitution({selector: number}) for number in range(len(cases))]
+
+        @cache
+        def decide(asked: Term) -> Bool:
+            each = [there(asked) for there in settings]
+            each = [case.decide(c) if type(c) is Term else c for case, c in zip(cases, each, strict=True)]
+            chosen = each[-1]
+            for condition in dict.fromkeys(each[:-1]):
+                chosen = ops.ite(one_of(selector, [other is condition for other in each]), condition, chosen)
+            return chosen
+
+        self._add_deciders((mask, decide))
+
+    def bound(self, condition: Bool, description: str) -> None:
+        self.assume(condition)
+        if description not in self.bounds:
+            self.bounds.append(description)
+
+    def decide(self, condition: Term) -> Bool:
+        """A condition that is equivalent under the assumptions: True or False, if they settle it."""
+        if condition not in self._decided:
+            self._decided[condition] = self._decide(condition)
+        return self._decided[condition]
+
+    def _decide(self, condition: Term) -> Bool:
+        if not any(condition.support & mask for mask, _ in self._deciders):
+            return condition
+        if condition.op == "not":
+            return ops.not_(self.decide(condition.args[0]))
+        if condition.op == "and":  # mostly settled part by part, and the parts come up again
+            parts = ops.and_(*map(self.decide, condition.args))
+            if not is_op(parts, "and"):
+                return parts
+            condition = parts
+        return next(
+            (decide(condition) for mask, decide in self._deciders if not condition.support & ~mask), condition
+        )
+
+    def decide_jointly(self, condition: Bool) -> Bool:
+        """`decide`, which also takes together the conjuncts that are about the same few variables."""
+        for mask, decide in self._deciders:
+            parts = ops.conjuncts(condition)
+            own = ops.and_(*(part for part in parts if type(part) is Term and not part.support & ~mask))
+            if type(own) is Term:
+                condition = ops.and_(decide(own), *(part for part in parts if part.support & ~mask))
+        return condition
+
+    def lean(self, formula: Bool) -> Bool:
+        """Without the conjuncts that are dispensable, or that are so on some path."""
+
+        def needed(part: Bool) -> bool:
+            denied = ops.conjuncts(ops.not_(part))
+            return part not in self.dispensable and self.dispensable.isdisjoint(map(ops.not_, denied))
+
+        return ops.and_(*filter(needed, ops.conjuncts(formula)))
+
+    def refute(
+        self, formula: Bool, points: Sequence[Point] = (), most_effort: int = grounding.MOST_EFFORT
+    ) -> Answer:
+        """Try to show that nothing satisfies both the assumptions and `formula`."""
+        whole = ops.and_(*self.assumptions, formula)
+        lean = self.lean(whole)
+        if lean is not whole and (answer := refute(self.solver, lean, points, 2)).status == "unsat":
+            return answer
+        answer = refute(self.solver, whole, points, most_effort)
+        last_resort = answer.status == "sat" and most_effort == grounding.MOST_EFFORT
+        return Answer("unsat") if last_resort and _refutes_by_cases(self.solver, whole) else answer
+
+    def refute_leanly(self, formula: Bool, points: Sequence[Point] = (), most_effort: int = 1) -> Answer:
+        return refute(self.solver, self.lean(ops.and_(*self.assumptions, formula)), points, most_effort)
+
+    def learn(self, fact: Bool, prefix: str) -> None:
+        """Assume a fact of nonlinear arithmetic, if it follows from what is assumed of its variables."""
+        assumed = ops.and_(*self.assumptions)
+        if _refutes_by_cases(self.solver, ops.and_(assumed, ops.not_(fact))):
+            names = [term for term in subterms([assumed, fact]) if term.op == "var"]
+            self.assume_of_few(ops.and_(assumed, fact), prefix, names)
+
+    def proves(self, claim: Bool) -> bool:
+        return proves(self.solver, claim) or self.refute(ops.not_(claim), most_effort=2).status == "unsat"
+
+    def summarise(self, run: Run, site: Site, span: Span, state: Value, body: Body, nest: bool) -> Step:
+        return loop_summary.summarise(self.proves, run, site, span, state, body, nest)

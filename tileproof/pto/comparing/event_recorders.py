@@ -1,0 +1,79 @@
+"""Whether two revisions that report the same loads and stores also leave the same event buffer.
+
+A proof sees a trace of calls in place of a faithful recorder. That hides the fields that the recorder works
+out for itself, and the order between its events and any that an op adds by other means.
+"""
+
+from enum import Enum, auto
+
+from symbolic.pto.interface import any_accesses
+from symbolic.pto.spec.binding import entry_points
+from symbolic.pto.spec.counterparts import parts
+from symbolic.pto.spec.intrinsics import CAPTURE, EVENT_GLOBALS, RECORDERS
+from symbolic.pto.spec.revisions import without
+from symbolic.running.choices import Choices
+from symbolic.running.run import Run
+from symbolic.solving.prover import proves
+from symbolic.solving.solver import Solver
+from symbolic.terms import ops, values
+from symbolic.terms.dag import BOOL, INT, Bool, Sort, Value, variable
+from tileproof.pto.comparing.revision_pair import Pair, Side
+
+
+class Events(Enum):
+    BUFFERS = auto()  # no recorder is hidden, so the buffers themselves compare
+    TRACES = auto()  # equal traces give equal buffers
+    UNDECIDED = auto()
+
+
+def how_to_compare(pair: Pair, op: str, solver: Solver) -> Events:
+    if any(_goes_around(side, op) for side in pair.sides):
+        return Events.UNDECIDED
+    hidden = [_records(side, op) and side.intrinsics.captures_faithfully(solver) for side in pair.sides]
+    if not any(hidden):
+        return Events.BUFFERS
+    for side, is_hidden in zip(pair.sides, hidden, strict=True):
+        if _records(side, op) and not is_hidden:
+            return Events.UNDECIDED
+    alike = not all(hidden) or not pair.recorders_changed or _record_alike(pair, solver)
+    return Events.TRACES if alike else Events.UNDECIDED
+
+
+def _records(side: Side, op: str) -> bool:
+    return not side.spec.reachable(entry_points(op)).isdisjoint(RECORDERS.values())
+
+
+def _goes_around(side: Side, op: str) -> bool:
+    directly = without(side.spec, RECORDERS.values()).reachable(entry_points(op))
+    return not directly.isdisjoint(EVENT_GLOBALS) or CAPTURE in side.executor.effects(entry_points(op))[1]
+
+
+def _record_alike(pair: Pair, solver: Solver) -> bool:
+    """After each of any accesses that fit, both have tripped, or neither has and the buffers are the same."""
+    accesses = any_accesses(
+        lambda name: variable(name, BOOL),
+        lambda name, lo, hi: variable(name, INT, lo, hi),
+        lambda name, width: variable(name, Sort("bits", width)),
+    )
+    runs = [Run(choices=Choices()) for _ in pair.sides]
+    starts = states = [values.replace(side.reset(), (CAPTURE,), True) for side in pair.sides]
+    for n, access in enumerate(accesses):
+        whole = access.having(value=variable(f"value{n}", Sort("bits", 64)))
+        states = [side.capture(run, s, whole) for side, run, s in zip(pair.sides, runs, states, strict=True)]
+        alike = ops.or_(runs[0].failed, _same_buffers(pair, starts, states))
+        if not proves(solver, ops.and_(ops.eq(runs[0].failed, runs[1].failed), alike)):
+            return False
+    return True
+
+
+def _same_buffers(pair: Pair, starts: list[Value], states: list[Value]) -> Bool:
+    same = []
+    for name in EVENT_GLOBALS:
+        for part in parts((name,), *(side.type_of(name) for side in pair.sides)):
+            if part.old and part.new:
+                old, new = (values.at(state, part.path) for state in states)
+                same.append(values.equal(part.translated(old), new))
+            else:
+                side = int(part.old is None)
+                same.append(values.equal(*(values.at(each[side], part.path) for each in (starts, states))))
+    return ops.and_(*same)

@@ -1,0 +1,223 @@
+"""Two revisions of a spec as models, and the pre-state of the new one that corresponds to one of the old."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import cache, cached_property
+
+from concrete.errors import InputError
+from concrete.pto.case import Case
+from concrete.pto.vocabulary import DataType, Layout
+from properties.picks import Picks
+from properties.pto import inputs
+from properties.pto.splits import EVERY_KIND, Kind, Split
+from properties.pto.transition import Tile, Transition, View
+from symbolic.asl.spec import Spec
+from symbolic.asl.types import ArrayOf, Type
+from symbolic.pto.interface import DESCRIPTOR, State
+from symbolic.pto.spec.binding import Binding
+from symbolic.pto.spec.counterparts import Part, parts
+from symbolic.pto.spec.globals_by_path import stored
+from symbolic.pto.spec.intrinsics import EVENT_GLOBALS
+from symbolic.pto.spec.revisions import ALLOCATORS, Revisions
+from symbolic.solving.prover import Prover
+from symbolic.solving.solver import Solver
+from symbolic.terms import ops, values
+from symbolic.terms.dag import INT, Bool, Int, Value, variable
+from symbolic.terms.values import Path
+
+STORAGE = ("payload", "defined_elements", "packed_defined_elements")
+_SUMMARIES = ("contents_defined", "defined_valid_elements")
+
+
+class Side(Binding):
+    """One revision, held to the kinds of tile that both have, so that a variable picks alike in both."""
+
+    other: "Side"
+
+    @property
+    def kinds(self) -> set[str]:
+        own = [*super().data_types, *super().layouts]
+        return {each.name for each in own} | ({"predicate"} if super().masks else set())
+
+    @cached_property
+    def _shared(self) -> set[str]:
+        return self.kinds & self.other.kinds
+
+    @property
+    def data_types(self) -> Collection[DataType]:
+        return [each for each in DataType if each.name in self._shared]
+
+    @property
+    def layouts(self) -> Collection[Layout]:
+        return [each for each in Layout if each.name in self._shared]
+
+    @property
+    def masks(self) -> bool:
+        return "predicate" in self._shared
+
+    @property
+    def bounds(self) -> Sequence[str]:
+        alone = ", ".join(sorted(self.kinds ^ self.other.kinds))
+        return [*super().bounds, *([f"no operand is of {alone}, which one revision lacks"] if alone else [])]
+
+    def touched(self, op_names: Sequence[str]) -> set[str]:
+        """What only the other touches is free here too. Else a write of its reset value would hide."""
+        theirs = Binding.touched(self.other, op_names)
+        return super().touched(op_names) | {name for name in theirs if self.type_of(name)}
+
+    def type_of(self, name: str) -> Type | None:
+        is_global = any(each.kind == "var" for each in self.spec.declarations.get(name, ()))
+        return self.executor.global_type(name) if is_global else None
+
+    def admitting(self, case: Case) -> Case:
+        """The case without the globals that only the other revision has."""
+
+        def has(path: str) -> bool:
+            try:
+                stored(self.reset(), path, 0)
+            except InputError:
+                return False
+            return True
+
+        return replace(case, globals={path: number for path, number in case.globals.items() if has(path)})
+
+
+class Pair(Revisions):
+    def __init__(self, old: Spec, new: Spec, old_side: Side | None = None) -> None:
+        """An `old_side` keeps its runs. Then `new` must have its kinds of tile, and no other globals."""
+        super().__init__(old, new)
+        self.sides = old_side or Side(old), Side(new)
+        self.sides[1].other, self.sides[0].other = self.sides
+        self.state_of, self._kinds_apart = cache(self._state_of), cache(self._find_kinds_apart)
+
+    def _state_of(self, op: str) -> list[Part]:
+        """Every piece of state that the op can reach on either side. Each tile is taken field by field."""
+        old, new = self.sides
+        found: list[Part] = []
+        for name in sorted(old.touched([op]) | new.touched([op])):
+            of = old.type_of(name), new.type_of(name)
+            if (
+                name == "_Tiles"
+                and isinstance(of[0], ArrayOf)
+                and isinstance(of[1], ArrayOf)
+                and of[0] == of[1]
+            ):
+                fields: dict[str, Type] = getattr(of[0].element, "fields", {})
+                found += [
+                    Part((name, n, f), t, t) for n in range(of[0].length or 0) for f, t in fields.items()
+                ]
+            else:
+                found += parts((name,), *of)
+        return found
+
+    def carry(self, op: str, old: State, new: State, operands: Collection[int]) -> tuple[State, Bool]:
+        """`new` with the old values of all but the operands and the event buffer, and whether they fit."""
+        fits = []
+        for part in self.state_of(op):
+            if (
+                part.old
+                and part.new
+                and part.path[0] not in EVENT_GLOBALS
+                and not _in_tiles(part.path, operands)
+            ):
+                value, held = part.carried(values.at(old, part.path))
+                if value is not values.at(new, part.path):
+                    new = values.replace(new, part.path, value)
+                fits.append(held)
+        return new, ops.and_(*fits)
+
+    def symbolic_start(self, t: Transition) -> tuple[State, Bool]:
+        """The new revision's pre-state for `t`, which is on the old, and when the two correspond."""
+        assert t.prover
+        new, numbers = self.sides[1], range(len(t.split.kinds))
+        state = inputs.pre_state(t.prover, new, t.split, (t.op,))
+        if apart := self._apart(t, state) if self.readers_changed else []:
+            own = inputs.pre_state(t.prover, new, t.split, (t.op,), contents="'")
+            for number in apart:
+                state = values.replace(state, ("_Tiles", number), own["_Tiles"].get(number))
+        for number in numbers:  # these follow from which elements are defined, on which the two agree
+            state = new.with_fields(state, number, _copied(t.before.tile(number), _SUMMARIES))
+        state, fits = self.carry(t.op, t.before.state, state, numbers)
+        view = View(new, state, {}, t.prover)
+        related = [_read_alike_everywhere(t.before.tile(n), view.tile(n)) for n in apart]
+        described = [
+            t.decide(each) for n in numbers for each in _described_alike(t.before.tile(n), view.tile(n))
+        ]
+        return state, ops.and_(fits, *described, *related)
+
+    def _apart(self, t: Transition, state: State) -> list[int]:
+        """The operands whose contents must be matched through the readers, and not bit for bit."""
+        assert t.prover
+        tiles = [t.before.tile(n) for n in range(len(t.split.kinds))]
+        new = View(self.sides[1], state, {}, t.prover)
+        if t.split.covered is None:
+            return [n for n, tile in enumerate(tiles) if not _stored_alike(t.prover, tile, new.tile(n))]
+        # Reading a tile of any kind is costly. Contents do not matter where the old revision refuses it.
+        kinds = self._kinds_apart(t.prover.solver)
+
+        def matters(tile: Tile, kind: Kind) -> bool:
+            return any(t.may_hold(ops.and_(kind.covers(tile), c)) for c in (t.legal, *t.legality_failures))
+
+        return [n for n, tile in enumerate(tiles) if any(matters(tile, kind) for kind in kinds)]
+
+    def only_rephrases_access(self, op: str, solver: Solver) -> bool:
+        """Whether the op and allocation have the same text, and the readers read the same bits alike."""
+        if self.changed_for(op, setup=ALLOCATORS) or any(side.bounds for side in self.sides):
+            return False
+        return inputs.allocates_no_more(self.sides[0], solver) and not self._kinds_apart(solver)
+
+    def stores_differently(self, solver: Solver) -> bool:
+        return self.readers_changed and bool(self._kinds_apart(solver))
+
+    def _find_kinds_apart(self, solver: Solver) -> list[Kind]:
+        def alike(kind: Kind) -> bool:
+            prover = Prover(solver)
+            states = [(side, inputs.pre_state(prover, side, Split((), (kind,)), ())) for side in self.sides]
+            return _stored_alike(prover, *(View(*each, {}, prover).tile(0) for each in states))
+
+        return [kind for kind in EVERY_KIND if inputs.can_allocate(self.sides[0], kind) and not alike(kind)]
+
+    def constant_start(self, t: Transition, case: Case, loaded: State) -> tuple[State, bool]:
+        """The same for a replay, in which the new revision has `loaded` the case with its own functions."""
+        new = self.sides[1]
+        for number in () if self.readers_changed else case.tiles:
+            loaded = new.with_fields(loaded, number, _copied(t.before.tile(number), (*STORAGE, *_SUMMARIES)))
+        state, fits = self.carry(t.op, t.before.state, loaded, case.tiles)
+        view, alike = View(new, state, {}, None), [fits]
+        for number, written in case.tiles.items():
+            tiles = t.before.tile(number), view.tile(number)
+            alike += _described_alike(*tiles)
+            if self.readers_changed:
+                alike += [read_alike(*tiles, row, column) for row, column, _ in written.writes()]
+        return state, all(alike)
+
+
+def _stored_alike(prover: Prover, old: Tile, new: Tile) -> bool:
+    """Whether the two revisions' readers make the same of the same bits."""
+    if any(old[name] is not new[name] for name in STORAGE if name in old and name in new):
+        return False
+    row, column = (variable(f"any {name}", INT, 0, inputs.LARGEST_EXTENT) for name in ("row", "column"))
+    inside = ops.and_(row < old.rows, column < old.columns)
+    return prover.proves(ops.implies(inside, read_alike(old, new, row, column)))
+
+
+def _in_tiles(path: Path, numbers: Collection[int]) -> bool:
+    return path[0] == "_Tiles" and len(path) > 1 and path[1] in numbers
+
+
+def _copied(old: Tile, names: Sequence[str]) -> dict[str, Value]:
+    return {name: old[name] for name in names if name in old}
+
+
+def _described_alike(old: Tile, new: Tile) -> list[Bool]:
+    return [ops.eq(old[name], new[name]) for name in (*DESCRIPTOR, *_SUMMARIES)]
+
+
+def read_alike(old: Tile, new: Tile, row: Int, column: Int) -> Bool:
+    """A reader refuses an undefined element, so its bits do not count."""
+    (value, defined), (new_value, new_defined) = old.element(row, column), new.element(row, column)
+    return ops.and_(ops.eq(defined, new_defined), ops.implies(defined, ops.eq(value, new_value)))
+
+
+def _read_alike_everywhere(old: Tile, new: Tile) -> Bool:
+    return Picks().forall((old.rows, old.columns), lambda row, column: read_alike(old, new, row, column))

@@ -1,0 +1,141 @@
+"""The verdict on one op whose definitions have changed."""
+
+import math
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from symbolic.running.choices import Choices, Recorded
+from symbolic.solving.solver import OutOfTime, Solver, allowing
+from symbolic.terms.dag import Unsupported
+from tileproof import engine
+from tileproof.pto.comparing.changes import RESULT, Both, Captured, Compared, broken
+from tileproof.pto.comparing.commit_orders import Backwards, InOrder
+from tileproof.pto.comparing.event_recorders import Events, how_to_compare
+from tileproof.pto.comparing.final_states import NEW, OLD, Ending, shown_differences
+from tileproof.pto.comparing.revision_pair import Pair
+from tileproof.pto.comparing.witness_search import LEFT_OPEN, first_changes, possible_changes
+from tileproof.results import PROVED, REFUTED, UNKNOWN, UNSUPPORTED, VACUOUS, Result
+from tileproof.signoff.record import DIFFERS, EQUIVALENT, REFINES, Finding, Json, OpVerdict
+
+_SHARED = "pre-states are those that both revisions can build"
+_BY_READERS = (
+    "tiles compare by what each revision's own readers return, so not in the bits of undefined elements"
+)
+_RECORDERS = "the two revisions were not proved to record events alike"
+
+
+def compare(pair: Pair, op: str, solver: Solver, in_detail: bool = True) -> OpVerdict:
+    """Unless it is wanted `in_detail`, the first witness ends it, and an op that refines `differs`."""
+    started = time.monotonic()
+    try:
+        verdict = _compare(pair, op, solver, in_detail)
+    except Unsupported as error:
+        site = getattr(error, "site", None)
+        verdict = OpVerdict(op, UNSUPPORTED, reason=str(error), where=site._asdict() if site else None)
+    verdict.by, verdict.seconds = "solver", round(time.monotonic() - started, 2)
+    return verdict
+
+
+def _check(domain: Compared, op: str, change: str, solver: Solver) -> Result:
+    return engine.check(domain.unchanged(op, change), domain.models, solver)[0]
+
+
+def _decide(domain: Compared, op: str, solver: Solver, shown: Mapping[str, Result]) -> OpVerdict:
+    """Once a kind of change is `shown`, or unknown, the rest only add detail, and their time is limited."""
+    results: dict[str, Result] = {}
+    for change in possible_changes(domain.pair, op):
+        results[change] = shown.get(change) or Result("pto", op, change, UNKNOWN, reason=LEFT_OPEN)
+        if change not in shown:
+            with suppress(OutOfTime), allowing(solver.seconds / 2 if shown else math.inf):
+                results[change] = _check(domain, op, change, solver)
+    if domain.events is Events.UNDECIDED and results[RESULT].verdict != REFUTED:
+        hunted = _check(Captured(domain.pair, domain.events, domain.steering), op, RESULT, solver)
+        if hunted.verdict != REFUTED:
+            hunted.verdict, hunted.reason = UNKNOWN, _RECORDERS
+        results[RESULT] = hunted
+    return _verdict(domain, op, results)
+
+
+def _compare(pair: Pair, op: str, solver: Solver, in_detail: bool) -> OpVerdict:
+    if pair.only_rephrases_access(op, solver):
+        return OpVerdict(op, EQUIVALENT, assumptions=[_SHARED])
+    domain = Compared(pair, how_to_compare(pair, op, solver), None)
+    shown = first_changes(domain, op, solver)
+    first = _verdict(domain, op, shown)
+    if (lost := first.findings) and not in_detail:
+        return first
+    if not lost or any(finding.only_in != "old" for finding in lost):
+        return _decide(domain, op, solver, shown)
+    # So far the new revision has only lost results. It refines the old if it has gained none.
+    steered = Compared(pair, domain.events, _steering(_replayed(domain, op, lost[0].witness)))
+    gains = _decide(steered, op, solver, first_changes(steered, op, solver))
+    if gains.verdict == DIFFERS:
+        gains.findings += [finding for finding in lost if finding.change not in gains.changes]
+        return gains
+    if gains.verdict == EQUIVALENT:
+        gains.verdict, gains.findings = REFINES, lost
+        return gains
+    verdict = _decide(domain, op, solver, shown)
+    verdict.reason = (
+        f"it permits fewer results, and may permit no new ones; that was not proved: {gains.reason}"
+    )
+    return verdict
+
+
+def _steering(both: Both) -> Choices:
+    """A guess, from one witness, at the choices with which the old revision can follow the new."""
+    plainest = both.endings[OLD][0][0]
+    follows = [not broken(plainest, new) for new in both.endings[NEW][0]]
+    return InOrder() if all(follows) else Choices() if any(follows) else Backwards()
+
+
+def _verdict(domain: Compared, op: str, results: Mapping[str, Result]) -> OpVerdict:
+    verdict = OpVerdict(op, EQUIVALENT)
+    verdict.findings = [_finding(domain, change, r) for change, r in results.items() if r.verdict == REFUTED]
+    # Where something is known to differ, it is no surprise that no input completes on both sides.
+    settled = (PROVED, REFUTED, VACUOUS) if verdict.findings else (PROVED,)
+    open_ones = {change: result for change, result in results.items() if result.verdict not in settled}
+    verdict.undecided = list(open_ones)
+    verdict.bounds = list(dict.fromkeys(bound for result in results.values() for bound in result.bounds))
+    verdict.scope = "bounded" if verdict.bounds else "all-shapes"
+    assumed = [each for result in results.values() for each in result.assumptions]
+    verdict.assumptions = list(
+        dict.fromkeys([*assumed, _SHARED, *[_BY_READERS] * domain.pair.readers_changed])
+    )
+    if open_ones:
+        worst = min(open_ones.values(), key=lambda r: (r.verdict != UNSUPPORTED, r.reason == LEFT_OPEN))
+        verdict.verdict = UNSUPPORTED if worst.verdict == UNSUPPORTED else UNKNOWN
+        verdict.reason, verdict.where = worst.reason, worst.where
+    if verdict.findings:
+        verdict.verdict = DIFFERS
+    return verdict
+
+
+def _replayed(domain: Compared, op: str, case: Json) -> Both:
+    scenario: Any = domain.replay(op, domain.models, case)
+    both: Both = scenario.both
+    return both
+
+
+def _finding(domain: Compared, change: str, result: Result) -> Finding:
+    assert result.counterexample and result.reason
+    case = {k: v for k, v in result.counterexample.items() if k not in ("property", "expect", "choices")}
+    case["id"] = f"{result.op}-{result.property}".lower()
+    both = _replayed(domain, result.op, result.counterexample)
+    stray = next(s.ending for side in (NEW, OLD) for s in both.strays[side] if result.reason in s.says)
+    several = any(len(endings) > 1 or not complete for endings, complete in both.endings)
+    choices = stray.t.choices
+    if isinstance(choices, Recorded) and choices.true_at:
+        case["choices"] = sorted(map(list, choices.true_at))
+    shown = _replayed(domain, result.op, case)
+    old, new = (_result(ending, case) for ending in (shown.old, shown.new))
+    only_in = ("old", "new")[stray.side] if several else None
+    state = shown_differences(shown.old, shown.new)
+    return Finding(change, result.reason, case | {"expect": old}, old, new, state, only_in)
+
+
+def _result(ending: Ending, case: Json) -> Json:
+    described: Json = ending.t.recorded(case)["expect"]
+    return described

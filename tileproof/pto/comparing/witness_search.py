@@ -1,0 +1,132 @@
+"""The search for witnesses of a change. It comes before any proof that there is none, and proves nothing."""
+
+import math
+import time
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice, zip_longest
+from random import Random
+from typing import cast
+
+from concrete.pto.case import Case
+from concrete.pto.casefile import to_json
+from concrete.pto.random_cases import random_case
+from properties.pto.splits import PREDICATE, Split
+from symbolic.solving.solver import OutOfTime, Solver, allowing
+from symbolic.terms.dag import Unsupported
+from tileproof import engine
+from tileproof.pto.comparing.changes import CHANGES, NARROWED, RESULT, WIDENED, Compared
+from tileproof.pto.comparing.revision_pair import Pair
+from tileproof.results import PROVED, REFUTED, UNKNOWN, UNSUPPORTED, Result
+
+LEFT_OPEN = "not every kind of change was decided in the time that a known difference is given"
+_DRAWN_CASES, _TRIED_CASES = 800, 60
+
+
+def possible_changes(pair: Pair, op: str) -> list[str]:
+    same_rules = not pair.changed_for(op, legality_only=True)
+    return [change for change in CHANGES if not (same_rules and change in (WIDENED, NARROWED))]
+
+
+def first_changes(domain: Compared, op: str, solver: Solver) -> dict[str, Result]:
+    """Split by split, with a short try for each kind first, so that no hard proof holds up a witness.
+
+    The result has the kinds that are shown or, failing those, the ones that a split left unknown.
+    """
+    sample = _Sample(domain, op, solver)
+    if domain.pair.stores_differently(solver):  # then every split is hard
+        sample.sweep()
+    if sample.shown:
+        return sample.shown
+    doubts: dict[str, Result] = {}
+    tries, deadline = [solver.seconds / 4, solver.seconds], math.inf
+    if not domain.steering:  # with steering a difference is known already, and only `refines` is at stake
+        tries.append(math.inf)
+    for number, split in enumerate(domain.splits(op, domain.models)):
+        if doubts:  # there will be no proof, so the other splits get only a quick look
+            tries, deadline = tries[:1], min(deadline, time.monotonic() + 2 * solver.seconds)
+        if time.monotonic() > deadline:
+            break
+        unfinished = sample.changes.copy()
+        for seconds in tries:
+            for change in unfinished.copy():
+                prop, guessing = domain.unchanged(op, change), (number, change) == (0, RESULT)
+                verdict = UNKNOWN
+                with suppress(OutOfTime), allowing(seconds):
+                    found = engine.hunt(prop, domain.models, solver, split, guessing)
+                    verdict = found.verdict if found else PROVED
+                    sample.shown |= {change: found} if found and verdict == REFUTED else {}
+                    doubts |= {change: found} if found and verdict == UNKNOWN else {}
+                    unfinished.remove(change)
+                if verdict == UNKNOWN:
+                    sample.try_cases(split)
+                    sample.sweep()
+                if sample.shown or verdict == UNSUPPORTED:
+                    sample.try_cases(None)
+                    return sample.shown
+        if domain.steering and unfinished:
+            return {change: Result("pto", op, change, UNKNOWN, reason=LEFT_OPEN) for change in unfinished}
+    return doubts
+
+
+class _Sample:
+    """Random cases. If the revisions store tiles differently, a solver may use bits that no case sets."""
+
+    def __init__(self, domain: Compared, op: str, solver: Solver) -> None:
+        self._domain, self._op, self._solver = domain, op, solver
+        self.changes = possible_changes(domain.pair, op)
+        self._tried: set[Split | None] = set()
+        self._swept = False
+        self.shown: dict[str, Result] = {}
+
+    @cached_property
+    def _cases(self) -> list[Case]:
+        rng = Random(self._op)
+        return [random_case(rng, self._op) for _ in range(_DRAWN_CASES)]
+
+    def try_cases(self, split: Split | None) -> None:
+        """Those with the split's data types, or any."""
+        if split in self._tried:
+            return
+        self._tried.add(split)
+        deadline = time.monotonic() + self._solver.seconds / 3
+        for case in islice(
+            (case for case in self._cases if not split or _is_like(case, split)), _TRIED_CASES
+        ):
+            self._try(case)
+            if time.monotonic() > deadline:
+                return
+
+    def sweep(self) -> None:
+        """Once one split is hard, so are the next. A witness in any of them is then the cheapest answer."""
+        if self._swept:
+            return
+        self._swept, deadline = True, time.monotonic() + self._solver.seconds
+        splits = self._domain.splits(self._op, self._domain.models)
+        alike = ([n for n, case in enumerate(self._cases) if _is_like(case, split)] for split in splits)
+        for number in dict.fromkeys(n for turn in zip_longest(*alike) for n in turn if n is not None):
+            if RESULT in self.shown or time.monotonic() > deadline:
+                return
+            self._try(self._cases[number])
+            if self.shown:  # a changed result is the most telling witness, and worth a short further look
+                deadline = min(deadline, time.monotonic() + self._solver.seconds / 2)
+
+    def _try(self, case: Case) -> None:
+        domain, stored = self._domain, to_json(case)
+        for change in self.changes:
+            prop = domain.unchanged(self._op, change)
+            with suppress(Unsupported):
+                if change not in self.shown and (
+                    found := engine.refutation_by(prop, domain.models, self._solver, stored)
+                ):
+                    self.shown[change] = found
+
+
+def _is_like(case: Case, split: Split) -> bool:
+    pairs = (
+        (case.tiles.get(cast(int, case.args[role])), split.kinds[number]) for role, number in split.numbers
+    )
+    return all(
+        tile and tile.dtype in kind.data_types and tile.predicate == (kind == PREDICATE)
+        for tile, kind in pairs
+    )
