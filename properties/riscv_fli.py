@@ -6,9 +6,9 @@ from typing import Any
 
 from concrete import riscv_fli as plain
 from concrete.riscv_fli import FORMATS, Decoded, Format, Hart, Kind, Plan, Record
-from properties.claims import Claim, Suite, same
-from properties.scenario import Domain, Models, Scenario
 from symbolic import riscv_fli as terms
+from symbolic.claims.properties import Claim, Suite, same
+from symbolic.claims.scenario import Domain, Models, Scenario
 from symbolic.terms import bits
 from symbolic.terms.dag import Bits, Bool, Int, Word
 from symbolic.terms.ops import among, and_, between, eq, implies, ite, le, not_, or_

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from concrete.errors import InputError
     from concrete.pto.vocabulary import DataType, Fault, Layout, Pad
-    from properties.claims import Claim, same
+    from symbolic.claims.properties import Claim, same
     from symbolic.terms.bits import const, extract, sint, uint
     from symbolic.terms.dag import Unsupported
     from symbolic.terms.ops import among, and_, between, eq, implies, ite, not_, or_
@@ -53,7 +53,7 @@ _IMPORTED = time.time()  # the cache distrusts source files that change after th
 _HOMES = {
     "concrete.errors": ["InputError"],
     "concrete.pto.vocabulary": ["DataType", "Fault", "Layout", "Pad"],
-    "properties.claims": ["Claim", "same"],
+    "symbolic.claims.properties": ["Claim", "same"],
     "symbolic.terms.bits": ["const", "extract", "sint", "uint"],
     "symbolic.terms.ops": ["among", "and_", "between", "eq", "implies", "ite", "not_", "or_"],
     "symbolic.terms.dag": ["Unsupported"],

@@ -13,8 +13,8 @@ from concrete.errors import InputError
 from concrete.pto.casefile import read_objects, to_json
 from concrete.pto.random_cases import random_case
 from concrete.pto.vocabulary import OPS, Outcome
-from properties.claims import Check, Claim, Property, Suite
 from symbolic.asl.spec import Spec
+from symbolic.claims.properties import Check, Claim, Property, Suite
 from symbolic.solving.solver import Solver
 from symbolic.terms.dag import BOOL, Term
 from tileproof import engine, systems

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby, islice
 from typing import Any
 
-from properties.claims import ANYWHERE, Claim, Defect, Property
-from properties.scenario import CaseData, Models, Scenario
+from symbolic.claims.properties import ANYWHERE, Claim, Defect, Property
+from symbolic.claims.scenario import CaseData, Models, Scenario
 from symbolic.solving.prover import Prover
 from symbolic.solving.solver import Disagreement, Solver
 from symbolic.terms import ops

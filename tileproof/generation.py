@@ -8,12 +8,12 @@ from random import Random
 from concrete.pto.case import Case, TileCase
 from concrete.pto.casefile import parse_case, to_json
 from concrete.pto.vocabulary import Outcome
-from properties.pto.domain import OPERANDS
-from properties.pto.transition import Transition
-from properties.scenario import CaseData, Models
+from symbolic.claims.scenario import CaseData, Models
 from symbolic.pto.model.datatypes import BITS
+from symbolic.pto.transition import Transition
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
+from tileproof.pto.domain import OPERANDS
 
 _TRIES_PER_CASE, _SHAPES_PER_SPLIT = 8, 3
 

@@ -11,8 +11,8 @@ from concrete.pto.case import Case
 from concrete.pto.casefile import parse_case, to_json
 from concrete.pto.casefile.fields import Field
 from concrete.pto.vocabulary import OPS
-from properties.claims import Property
-from properties.scenario import CaseData, Models
+from symbolic.claims.properties import Property
+from symbolic.claims.scenario import CaseData, Models
 from symbolic.terms.dag import Unsupported
 from tileproof import engine, systems
 from tileproof.results import FAILS, HOLDS, UNDECIDED
@@ -70,7 +70,7 @@ def run_cases(
     models = {system: systems.models_of(system, spec) for system in involved}
     execute: Callable[[Case], dict[str, Any]] = concrete.run
     if model == "symbolic":
-        from properties.pto.execution import run_case
+        from tileproof.pto.cases.execution import run_case
 
         execute = partial(run_case, model=models[systems.PTO].symbolic)
     stream = map_tasks(

@@ -7,13 +7,13 @@ from importlib import import_module
 from concrete.errors import InputError
 from concrete.pto.casefile.fields import show, suggestion
 from concrete.pto.vocabulary import OPS
-from properties.claims import Property
-from properties.scenario import Models
 from symbolic.asl.spec import Spec
+from symbolic.claims.properties import Property
+from symbolic.claims.scenario import Models
 
 PTO = "pto"
 # Each module has `SUITE`, and `MODELS` or, for PTO, `models(spec)`.
-SYSTEMS = {PTO: "properties.pto", "riscv-fli": "properties.riscv_fli", "amdgpu": "properties.amdgpu"}
+SYSTEMS = {PTO: "tileproof.pto.suite", "riscv-fli": "properties.riscv_fli", "amdgpu": "properties.amdgpu"}
 
 
 @dataclass(frozen=True)

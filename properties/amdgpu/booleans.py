@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from properties.amdgpu.suite import SUITE, WAVES, WHOLE, pick_lanes
-from properties.claims import Claim, same
-from properties.scenario import Scenario
+from symbolic.claims.properties import Claim, same
+from symbolic.claims.scenario import Scenario
 from symbolic.terms.bits import bit, zeros
 from symbolic.terms.ops import and_, eq, ite, not_, or_
 

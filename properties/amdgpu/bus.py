@@ -5,8 +5,8 @@ from itertools import combinations
 
 from concrete.amdgpu.vocabulary import M0, Form, Operand, Source, Verdict
 from properties.amdgpu.suite import SUITE, pick_generation
-from properties.claims import Claim, same
-from properties.scenario import Domain, Scenario
+from symbolic.claims.properties import Claim, same
+from symbolic.claims.scenario import Domain, Scenario
 from symbolic.terms.dag import Bool, Int
 from symbolic.terms.ops import among, and_, eq, ite, le, not_, or_
 

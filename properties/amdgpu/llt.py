@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from concrete.amdgpu.vocabulary import Type
 from properties.amdgpu.suite import SUITE, bounded, pick_generation
-from properties.claims import Claim, same
-from properties.scenario import Domain, Scenario
+from symbolic.claims.properties import Claim, same
+from symbolic.claims.scenario import Domain, Scenario
 from symbolic.terms import bits
 from symbolic.terms.dag import Bool, Int
 from symbolic.terms.ops import and_, between, div, eq, implies, ite, le, lt, mod, not_

@@ -6,7 +6,6 @@ from typing import Any
 
 from concrete.amdgpu import banks, booleans, bus, llt, offsets, waterfall, widening
 from concrete.amdgpu.vocabulary import Wave
-from properties.scenario import Models
 from symbolic.amdgpu import banks as bank_terms
 from symbolic.amdgpu import booleans as boolean_terms
 from symbolic.amdgpu import bus as bus_terms
@@ -14,6 +13,7 @@ from symbolic.amdgpu import llt as llt_terms
 from symbolic.amdgpu import offsets as offset_terms
 from symbolic.amdgpu import waterfall as waterfall_terms
 from symbolic.amdgpu import widening as widening_terms
+from symbolic.claims.scenario import Models
 from symbolic.terms.dag import Bits
 
 # Where a result holds bit-vectors: None for nowhere, a width for all of it, or a tuple of these for its

@@ -5,8 +5,8 @@ from typing import Any
 
 from concrete.amdgpu.vocabulary import Bank, Definition, Opcode
 from properties.amdgpu.suite import SUITE, WAVES, WHOLE, pick_bank, pick_generation, pick_lanes
-from properties.claims import Claim, Defect, same
-from properties.scenario import Domain, Scenario
+from symbolic.claims.properties import Claim, Defect, same
+from symbolic.claims.scenario import Domain, Scenario
 from symbolic.terms import bits
 from symbolic.terms.bits import uint
 from symbolic.terms.dag import Bool, Int, Word

@@ -1,8 +1,8 @@
 """The suite, and the picks that its topics share."""
 
 from concrete.amdgpu.vocabulary import Bank
-from properties.claims import Suite
-from properties.scenario import Domain, Scenario
+from symbolic.claims.properties import Suite
+from symbolic.claims.scenario import Domain, Scenario
 from symbolic.terms.dag import Int, Word
 
 SUITE = Suite("amdgpu")

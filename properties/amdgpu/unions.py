@@ -9,8 +9,8 @@ from typing import Any
 
 from concrete.amdgpu.vocabulary import Bank
 from properties.amdgpu.suite import SUITE, WHOLE, bounded, pick_bank
-from properties.claims import Claim, Defect, same
-from properties.scenario import Scenario
+from symbolic.claims.properties import Claim, Defect, same
+from symbolic.claims.scenario import Scenario
 from symbolic.terms.dag import Bool, Int
 from symbolic.terms.ops import among, and_, eq, not_, or_
 

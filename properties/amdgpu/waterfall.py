@@ -13,8 +13,8 @@ from functools import reduce
 
 from concrete.amdgpu.vocabulary import Wave
 from properties.amdgpu.suite import SUITE, pick_lanes
-from properties.claims import Claim, same
-from properties.scenario import Domain, Scenario
+from symbolic.claims.properties import Claim, same
+from symbolic.claims.scenario import Domain, Scenario
 from symbolic.solving.prover import proves
 from symbolic.terms.bits import bit, concat, extract, from_bool, zeros
 from symbolic.terms.dag import Bits, Bool, Word, substitute, variable

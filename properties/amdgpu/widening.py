@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 
 from concrete.amdgpu.vocabulary import Bank, Extension
 from properties.amdgpu.suite import SUITE, WHOLE, pick_bank
-from properties.claims import Claim, Defect, same
-from properties.scenario import Domain, Scenario
+from symbolic.claims.properties import Claim, Defect, same
+from symbolic.claims.scenario import Domain, Scenario
 from symbolic.terms import bits
 from symbolic.terms.bits import extract, sint, uint
 from symbolic.terms.dag import Int, Word

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator
 
 from concrete.pto.vocabulary import DataType, Layout
-from properties.claims import Claim, same
 from properties.pto import defects
-from properties.pto.domain import OPERANDS, Operands
-from properties.pto.results import placed
+from properties.pto.destinations import placed
 from properties.pto.suite import SUITE
-from properties.pto.transition import Tile, Transition
+from symbolic.claims.properties import Claim, same
 from symbolic.pto.model.shapes import row_bytes, valid_bytes
+from symbolic.pto.operands import OPERANDS, Operands
+from symbolic.pto.transition import Tile, Transition
 from symbolic.terms import bits, ops
 from symbolic.terms.dag import Bool, Int, Word
 from symbolic.terms.loop_terms import before

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 from concrete.pto.vocabulary import DataType, Pad
-from properties.claims import Defect
-from properties.pto.transition import Transition
+from symbolic.claims.properties import Defect
 from symbolic.pto.interface import Record
 from symbolic.pto.model import shapes
 from symbolic.pto.model.datatypes import low_bits
+from symbolic.pto.transition import Transition
 from symbolic.terms import bits, ops
 from symbolic.terms.dag import Bool, Int
 from symbolic.terms.tables import one_of

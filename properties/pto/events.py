@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from properties.claims import Claim, same
-from properties.pto.domain import lacking_in
-from properties.pto.execution import ambient_of
 from properties.pto.suite import SUITE
-from properties.scenario import Domain, Models, Scenario
-from symbolic.pto.interface import Record, State, any_accesses
+from symbolic.claims.properties import Claim, same
+from symbolic.claims.scenario import Domain, Models, Scenario
+from symbolic.pto.interface import AT_REST, Record, State, any_accesses
 from symbolic.pto.model.builtin import Builtin
+from symbolic.pto.operands import lacking_in
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run
 from symbolic.terms import ops
@@ -58,7 +57,7 @@ def _captured(s: Scenario, run: Run, state: State, access: Record, position: int
 @SUITE.property("event-ties", "STORAGE", domain=_SpecWithTies())
 def event_ties(s: Scenario) -> Iterator[Claim]:
     """A captured store ranks next after those to its location, and a load names the store that it read."""
-    state, run = s.model.start(ambient_of(None).having(capture=True), {}), Run(choices=Choices())
+    state, run = s.model.start(AT_REST.having(capture=True), {}), Run(choices=Choices())
     # Addresses, sizes and values are the buffer's own; `event-capture` shows that they are the reported ones.
     earlier: list[Record] = []
     for n, access in enumerate(any_accesses(s.pick.boolean, s.pick.integer, s.pick.bits)):

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 
 from concrete.pto.vocabulary import Pad
-from properties.claims import Claim, same
 from properties.pto import defects
 from properties.pto.cells import control_field, low_bytes
-from properties.pto.domain import Operands
-from properties.pto.lanes import Lanes
+from properties.pto.lane_accesses import Lanes
 from properties.pto.scatter import alone
 from properties.pto.suite import SUITE
-from properties.pto.transition import Transition
+from symbolic.claims.properties import Claim, same
 from symbolic.pto.interface import MEMORY_BYTES
 from symbolic.pto.model import shapes
+from symbolic.pto.operands import Operands
+from symbolic.pto.transition import Transition
 from symbolic.terms import bits, ops
 from symbolic.terms.dag import Bool, Word
 from symbolic.terms.loop_terms import Point

@@ -6,16 +6,16 @@ The other properties speak only of legal operands, so without this one a check c
 from collections.abc import Callable, Iterator
 
 from concrete.pto.vocabulary import DataType, Layout
-from properties.claims import Claim, same
 from properties.pto import defects
 from properties.pto.cells import control_field
-from properties.pto.domain import OPERANDS
-from properties.pto.lanes import data_tile
+from properties.pto.lane_accesses import data_tile
 from properties.pto.suite import CELL_OPS, GATHERS, MOVES, SCATTERS, SUITE
-from properties.pto.transition import Tile, Transition
+from symbolic.claims.properties import Claim, same
 from symbolic.pto.interface import PAYLOAD_WORDS
 from symbolic.pto.model import shapes
 from symbolic.pto.model.datatypes import element_bits, is_integer
+from symbolic.pto.operands import OPERANDS
+from symbolic.pto.transition import Tile, Transition
 from symbolic.terms import bits, ops
 from symbolic.terms.dag import Bool, Int
 

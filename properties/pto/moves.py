@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from concrete.pto.vocabulary import Pad
-from properties.claims import Claim
 from properties.pto import defects
-from properties.pto.domain import OPERANDS
-from properties.pto.results import padded, placed, undefined_padding
+from properties.pto.destinations import padded, placed, undefined_padding
 from properties.pto.suite import CELL_OPS, SUITE
-from properties.pto.transition import Transition
+from symbolic.claims.properties import Claim
+from symbolic.pto.operands import OPERANDS
+from symbolic.pto.transition import Transition
 from symbolic.terms import ops
 
 

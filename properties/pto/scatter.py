@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from itertools import chain, combinations
 
-from properties.claims import Claim, same
 from properties.pto import defects
-from properties.pto.domain import OPERANDS
-from properties.pto.general import untouched_bytes
-from properties.pto.lanes import Lanes
+from properties.pto.every_op import untouched_bytes
+from properties.pto.lane_accesses import Lanes
 from properties.pto.suite import SCATTERS, SUITE
 from properties.pto.transfers import silent_lanes
-from properties.pto.transition import Transition
+from symbolic.claims.properties import Claim, same
+from symbolic.pto.operands import OPERANDS
+from symbolic.pto.transition import Transition
 from symbolic.running.choices import Recorded, TakenLast
 from symbolic.terms import bits, ops, values
 from symbolic.terms.dag import Bool, Int, Word

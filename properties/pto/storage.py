@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from properties.claims import Claim, Defect, same
-from properties.pto import defects, inputs
-from properties.pto.execution import ambient_of
-from properties.pto.splits import CUBE, CUBE_N8, LINEAR, PREDICATE, Kind
+from properties.pto import defects
 from properties.pto.suite import SUITE
-from properties.scenario import Domain, Models, Scenario
+from symbolic.claims.properties import Claim, Defect, same
+from symbolic.claims.scenario import Domain, Models, Scenario
+from symbolic.pto import pre_states
 from symbolic.pto.interface import (
+    AT_REST,
     EVENT_BUFFER,
     PAYLOAD_WORDS,
     Record,
@@ -20,6 +20,7 @@ from symbolic.pto.interface import (
 )
 from symbolic.pto.model import shapes
 from symbolic.pto.model.datatypes import BITS, element_bits, low_bits
+from symbolic.pto.splits import CUBE, CUBE_N8, LINEAR, PREDICATE, Kind
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run
 from symbolic.terms import bits, ops, values
@@ -41,7 +42,7 @@ class _Kinds(Domain):
         self._kinds = kinds
 
     def splits(self, op: str, models: Models) -> Sequence[str]:
-        return [name for name, kind in self._kinds.items() if inputs.can_allocate(models.symbolic, kind)]
+        return [name for name, kind in self._kinds.items() if pre_states.can_allocate(models.symbolic, kind)]
 
 
 EVERY_KIND, EVERY_FAMILY = _Kinds(KINDS), _Kinds(_FAMILIES)
@@ -53,19 +54,19 @@ def _run(s: Scenario) -> Run:
 
 
 def _wanted(s: Scenario) -> tuple[Record, Bool]:
-    return inputs.describe(s.model, (KINDS | _FAMILIES)[s.split], s.pick.integer)
+    return pre_states.describe(s.model, (KINDS | _FAMILIES)[s.split], s.pick.integer)
 
 
 def _allocated(s: Scenario) -> tuple[State, Bool]:
     """A state in which tile 0 is any tile of the split's kind, and the condition for that."""
-    state = s.model.start(ambient_of(None), {})
+    state = s.model.start(AT_REST, {})
     if s.prover:
-        state = inputs.allocate(s.prover, s.model, state, 0, KINDS[s.split], s.pick.integer, "pick ")
+        state = pre_states.allocate(s.prover, s.model, state, 0, KINDS[s.split], s.pick.integer, "pick ")
         if s.split == "cube-n8":  # its cells are counted by a product, which a query knows only by its laws
             tile = s.model.view(state).tiles.get(0)
             s.prover.learn(tile.rows * tile.columns <= PAYLOAD_WORDS, "pick ")
         return s.model.with_fields(
-            state, 0, {"payload": inputs.free_contents(s.model, "tile0").payload}
+            state, 0, {"payload": pre_states.free_contents(s.model, "tile0").payload}
         ), True
     (wanted, tied), run = _wanted(s), _run(s)
     state = s.model.allocate(run, state, 0, wanted, s.split.startswith("cube"))
@@ -131,7 +132,7 @@ def _allowed(wanted: Record, family: str) -> Bool:
 def allocation(s: Scenario) -> Iterator[Claim]:
     """Allocation succeeds exactly for the descriptors that the capacity rules allow, and stores them."""
     (wanted, tied), run = _wanted(s), Run(choices=Choices())
-    state = s.model.allocate(run, s.model.start(ambient_of(None), {}), 0, wanted, s.split == "cube")
+    state = s.model.allocate(run, s.model.start(AT_REST, {}), 0, wanted, s.split == "cube")
     allowed, tile = _allowed(wanted, s.split), s.model.view(state).tiles.get(0)
     yield Claim("an allowed descriptor is allocated", ops.not_(run.failed), ops.and_(tied, allowed))
     yield Claim("any other is refused", run.failed, ops.and_(tied, ops.not_(allowed)))
@@ -140,8 +141,8 @@ def allocation(s: Scenario) -> Iterator[Claim]:
         "the tile has the descriptor that was asked for", stored, ops.and_(tied, ops.not_(run.failed))
     )
     if s.split == "linear":
-        _, accepted, described = inputs.any_linear_tile(
-            s.model, s.model.start(ambient_of(None), {}), s.pick.integer
+        _, accepted, described = pre_states.any_linear_tile(
+            s.model, s.model.start(AT_REST, {}), s.pick.integer
         )
         yield Claim("a tile has a power of two columns, and fills its capacity", described, accepted)
 
@@ -212,7 +213,7 @@ RANK_OVERFLOW = Defect(
 def event_capture(s: Scenario) -> Iterator[Claim]:
     """Any events that fit the spec's buffer are captured, as they were reported."""
     accesses, run = any_accesses(s.pick.boolean, s.pick.integer, s.pick.bits), Run(choices=Choices())
-    state = s.model.start(ambient_of(None).having(capture=True), {})
+    state = s.model.start(AT_REST.having(capture=True), {})
     for access in accesses:
         state = s.model.capture(run, state, access)
     captured = s.model.view(state).captured

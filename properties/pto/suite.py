@@ -1,6 +1,6 @@
 """The PTO suite, and the groups of ops that share properties."""
 
-from properties.claims import Suite
+from symbolic.claims.properties import Suite
 
 SUITE = Suite("pto")
 

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 
 from concrete.pto.vocabulary import Fault
-from properties.claims import Claim, same
 from properties.pto import defects
 from properties.pto.defects import MISREAD_INDICES
-from properties.pto.domain import OPERANDS
-from properties.pto.general import unchanged_but
-from properties.pto.lanes import Lanes, groups
-from properties.pto.results import padded, placed
+from properties.pto.destinations import padded, placed
+from properties.pto.every_op import unchanged_but
+from properties.pto.lane_accesses import Lanes, groups
 from properties.pto.suite import GATHERS, MEMORY_OPS, SCATTERS, SUITE
-from properties.pto.transition import TRAP_STATE, Transition
+from symbolic.claims.properties import Claim, same
 from symbolic.pto.model.datatypes import is_signed, low_bits
+from symbolic.pto.operands import OPERANDS
+from symbolic.pto.transition import TRAP_STATE, Transition
 from symbolic.terms import ops, values
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from concrete.pto.vocabulary import Fault
-from properties.claims import Claim, same
-from properties.pto.domain import Operands
 from properties.pto.suite import SUITE
-from properties.pto.transition import Transition, View
+from symbolic.claims.properties import Claim, same
+from symbolic.pto.operands import Operands
 from symbolic.pto.spec.binding import TRAP_NEEDS
+from symbolic.pto.transition import Transition, View
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run
 from symbolic.terms import bits, ops, values

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, Protocol
 
-from concrete.pto.vocabulary import DataType, Fault, Layout
+from concrete.pto.vocabulary import DataType, Fault, Layout, Pad
 from symbolic.pto.model.datatypes import low_bits
 from symbolic.running.run import Run
 from symbolic.terms import bits, ops, values
@@ -72,6 +72,15 @@ _ENTRY = {"value": 64, "address": 64, "size": 4, "agent": 2, "order": 2, "store"
 NO_ACCESSES = Record(count=0, entries=Array(_MOST_ACCESSES, bits.zeros(sum(_ENTRY.values()))))
 # What one op leaves behind and the next starts without.
 FRESH = Record(trace=NO_ACCESSES, fault=Fault.NoFault, fault_address=bits.zeros(64))
+# The ambient of a case that sets nothing.
+AT_REST = Record(
+    dict.fromkeys(("capture", "acquire", "release", "reserved"), False),
+    memory=Array(MEMORY_BYTES, bits.zeros(8)),
+    pad=Pad.Null,
+    ring=0,
+    agent=0,
+    reservation=bits.zeros(64),
+)
 
 
 def traced(trace: Record, access: Record) -> Record:

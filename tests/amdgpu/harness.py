@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from hypothesis import strategies as st
 
-from properties.picks import Picks
-from properties.scenario import Models, Scenario
+from symbolic.claims.free_inputs import Picks
+from symbolic.claims.scenario import Models, Scenario
 from symbolic.solving.solver import Solver
 from symbolic.terms.dag import BOOL, INT, Bits, Substitution
 from tileproof.engine import check, refuted_claim

@@ -3,7 +3,7 @@
 import copy
 from dataclasses import replace
 
-from properties.pto import SUITE
+from tileproof.pto.suite import SUITE
 
 
 def named(name):

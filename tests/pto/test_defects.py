@@ -7,12 +7,12 @@ import pytest
 
 from concrete.pto.casefile import parse_case
 from concrete.pto.vocabulary import DataType
-from properties import pto
-from properties.pto.splits import roles
+from symbolic.pto.splits import roles
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from tests.pto.support import named, narrowed
 from tileproof import engine
+from tileproof.pto import suite as pto
 
 
 def having(role, test):

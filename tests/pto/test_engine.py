@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import pytest
 
-from properties import pto
-from properties.claims import Claim, Defect, Property, same
-from properties.scenario import Domain, Models
+from symbolic.claims.properties import Claim, Defect, Property, same
+from symbolic.claims.scenario import Domain, Models
 from symbolic.running.run import Site, Span, Step
 from symbolic.solving.solver import Answer, Disagreement, Solver
 from symbolic.terms import bits, ops
 from symbolic.terms.dag import Unsupported
 from tests.pto.support import named, narrowed
 from tileproof.engine import check
+from tileproof.pto import suite as pto
 from tileproof.results import HOLDS, UNDECIDED
 
 

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 from concrete.pto.casefile import parse_case
 from concrete.pto.results import mismatch, run
 from concrete.pto.vocabulary import OPS
-from properties import pto
-from properties.pto.execution import run_case
 from symbolic.asl.spec import Spec
 from tests.concrete.test_vectors import OBJECTS
 from tests.strategies import cases
+from tileproof.pto import suite as pto
+from tileproof.pto.cases.execution import run_case
 
 VECTORS = [parse_case(obj, place) for place, obj in OBJECTS]
 

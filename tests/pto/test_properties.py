@@ -6,13 +6,13 @@ from functools import cache
 import pytest
 
 from concrete.pto.vocabulary import OPS
-from properties import pto
-from properties.scenario import Models
+from symbolic.claims.scenario import Models
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from tests.pto.bugs import BUGS
 from tests.pto.support import named, narrowed
 from tileproof.engine import check, refuted_claim
+from tileproof.pto import suite as pto
 
 
 @cache

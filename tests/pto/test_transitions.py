@@ -9,17 +9,17 @@ import pytest
 from concrete.pto.races import choices_for_order
 from concrete.pto.random_cases import random_case
 from concrete.pto.vocabulary import OPS, Outcome
-from properties import pto
-from properties.pto.execution import ambient_of, replay
-from properties.pto.inputs import AMBIENT, free_contents
-from properties.pto.splits import roles
-from properties.pto.transition import Transition
 from symbolic.pto.interface import DESCRIPTOR
+from symbolic.pto.pre_states import AMBIENT, free_contents
+from symbolic.pto.splits import roles
+from symbolic.pto.transition import Transition
 from symbolic.running.choices import SHUFFLED
 from symbolic.solving.solver import Solver
 from symbolic.terms import arrays, bits, ops, values
 from symbolic.terms.dag import BOOL, INT, is_op, substitute, variable
 from tests.symbolic.evaluate import Evaluation
+from tileproof.pto import suite as pto
+from tileproof.pto.cases.execution import ambient_of, replay
 
 MODELS = pto.models()
 ROW, COLUMN = (variable(name, INT, 0, 65535) for name in ("looked at row", "looked at column"))

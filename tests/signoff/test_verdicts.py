@@ -1,11 +1,11 @@
 import pytest
 
 from concrete.pto.casefile import parse_case
-from properties import pto
-from properties.pto.execution import run_case
 from symbolic.solving.solver import OutOfTime
 from tests.spec.example import SOLVER, SPEC, after_extract, declaring, edited
 from tileproof import engine
+from tileproof.pto import suite as pto
+from tileproof.pto.cases.execution import run_case
 from tileproof.pto.comparing import verdicts, witness_search
 from tileproof.pto.comparing.changes import Compared
 from tileproof.pto.comparing.event_recorders import Events, how_to_compare

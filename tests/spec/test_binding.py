@@ -4,7 +4,6 @@ import pytest
 
 from concrete.errors import InputError
 from concrete.pto.vocabulary import OPS
-from properties import pto
 from symbolic.asl.spec import Spec
 from tests.spec.example import (
     CHECKED_INDICES,
@@ -19,6 +18,7 @@ from tests.spec.example import (
     save,
 )
 from tileproof import engine, systems
+from tileproof.pto import suite as pto
 
 CASES = EXAMPLES / "cases.jsonl"
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from properties import pto
 from tests.pto.support import named
 from tests.spec.example import SOLVER, SPEC, declaring, edited
 from tileproof import engine
+from tileproof.pto import suite as pto
 
 UNTIED = "coherence_rank = 0, read_from = 0"
 TIED = edited(

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import pytest
 
-from properties import pto
 from tests.pto.support import named, narrowed
 from tests.spec.example import SOLVER, SPEC, declaring, edited
 from tileproof import engine, systems
 from tileproof.proving import empty_report
+from tileproof.pto import suite as pto
 from tileproof.reports.wording import notes
 
 TRAPPING = edited(

@@ -4,7 +4,7 @@ from itertools import product
 
 import pytest
 
-from properties.picks import Picks
+from symbolic.claims.free_inputs import Picks
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run
 from symbolic.solving.loop_alignment import Alignment

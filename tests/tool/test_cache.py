@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import tileproof
-from properties.claims import Claim
+from symbolic.claims.properties import Claim
 from symbolic.solving.solver import Solver
 from tests.tool.conftest import load, toy_spec
 from tileproof import cache, systems
@@ -83,7 +83,7 @@ def verdict(name):
 
 def test_all_four_packages_are_hashed():
     hashed = cache._source_files()
-    assert {"concrete/errors.py", "symbolic/asl/grammar.lark", "properties/claims.py"} <= set(hashed)
+    assert {"concrete/errors.py", "symbolic/asl/grammar.lark", "symbolic/claims/properties.py"} <= set(hashed)
     assert "tileproof/engine.py" in hashed
 
 

@@ -5,9 +5,9 @@ import signal
 import time
 from pathlib import Path
 
-from properties.claims import Claim, Defect, Suite, same
-from properties.scenario import Domain, Models
 from symbolic.asl.executor import Executor
+from symbolic.claims.properties import Claim, Defect, Suite, same
+from symbolic.claims.scenario import Domain, Models
 from symbolic.running.run import Run, Site
 
 FACTORS = {"DOUBLE": 2, "TRIPLE": 3}

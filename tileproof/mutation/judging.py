@@ -14,21 +14,21 @@ from typing import Any, NamedTuple
 
 from concrete.pto.case import Case
 from concrete.pto.casefile import parse_case, to_json
-from properties import pto
-from properties.claims import Property
-from properties.picks import Picks
 from properties.pto.suite import MEMORY_OPS, SCATTERS
-from properties.pto.transition import Transition
-from properties.scenario import CaseData
 from symbolic.asl.spec import Spec
+from symbolic.claims.free_inputs import Picks
+from symbolic.claims.properties import Property
+from symbolic.claims.scenario import CaseData
 from symbolic.pto.spec.binding import SETUP, entry_points
 from symbolic.pto.spec.intrinsics import RECORDERS
 from symbolic.pto.spec.revisions import ALLOCATORS
+from symbolic.pto.transition import Transition
 from symbolic.solving.solver import Solver
 from symbolic.terms import values
 from tileproof import engine, systems
 from tileproof.mutation.record import EQUIVALENT, KILLED, OPEN, SURVIVED
 from tileproof.mutation.sampling import run_if_loadable, trial_runs
+from tileproof.pto import suite as pto
 from tileproof.pto.comparing import verdicts
 from tileproof.pto.comparing.revision_pair import Pair
 from tileproof.results import PROVED, REFUTED, UNKNOWN, UNSUPPORTED

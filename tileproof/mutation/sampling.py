@@ -7,19 +7,19 @@ from random import Random
 from concrete.errors import InputError
 from concrete.pto.case import Case
 from concrete.pto.random_cases import random_case
-from properties.pto import execution
-from properties.pto.domain import OPERANDS
-from properties.pto.transition import Transition
-from properties.scenario import Models
 from symbolic.asl.edits import Edit, edits
 from symbolic.asl.errors import AslError
+from symbolic.claims.scenario import Models
 from symbolic.pto.spec.binding import Binding, entry_points
 from symbolic.pto.spec.globals_by_path import free
 from symbolic.pto.spec.intrinsics import EVENT_GLOBALS
 from symbolic.pto.spec.revisions import ALLOCATORS
+from symbolic.pto.transition import Transition
 from symbolic.solving.solver import Solver
 from symbolic.terms import values
 from symbolic.terms.dag import BOOL, GLOBAL, INT, Term
+from tileproof.pto.cases import execution
+from tileproof.pto.domain import OPERANDS
 
 _CASES, _MOST_DRAWS = 300, 6000
 _SCRAMBLED_CASES, _MOST_SCRAMBLED_SCALARS = 32, 500

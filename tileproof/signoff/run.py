@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, TypeVar
 import tileproof
 from concrete.errors import InputError
 from concrete.pto.vocabulary import OPS
-from properties.claims import Property
 from symbolic.asl.errors import AslError
+from symbolic.claims.properties import Property
 from symbolic.pto.spec.binding import entry_points
 from symbolic.pto.spec.revisions import ALLOCATORS, Revisions
 from symbolic.solving.solver import Solver

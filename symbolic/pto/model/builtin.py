@@ -1,9 +1,10 @@
 """The hand-written symbolic model. Its state is its own view."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cache
 
 from concrete.pto.vocabulary import DataType, Layout
-from symbolic.pto.interface import FRESH, NO_ACCESSES, UNALLOCATED, Arguments, Record
+from symbolic.pto.interface import FRESH, NO_ACCESSES, UNALLOCATED, Arguments, Model, Record
 from symbolic.pto.model import cells, memory, moves, shapes, tiles, transfers
 from symbolic.running.run import Run, Site
 from symbolic.terms import bits, ops
@@ -106,3 +107,11 @@ class Builtin:
 
     def view(self, state: Record) -> Record:
         return state
+
+
+@cache
+def builtin_like(model: Model) -> Builtin:
+    """The hand-written model with just this model's kinds of tile, so that a variable picks alike in both."""
+    builtin = Builtin()
+    builtin.data_types, builtin.layouts, builtin.masks = model.data_types, model.layouts, model.masks
+    return builtin

@@ -13,24 +13,24 @@ from typing import Any, NamedTuple
 
 from concrete.errors import InputError
 from concrete.pto.casefile import parse_case, to_json
-from properties.claims import ANYWHERE, Claim, Property
-from properties.pto import execution
-from properties.pto.domain import Operands
-from properties.pto.lanes import Lanes
-from properties.pto.splits import Kind, Split
+from properties.pto.lane_accesses import Lanes
 from properties.pto.suite import SCATTERS
-from properties.pto.transition import Transition
-from properties.scenario import CaseData, Models, Scenario
+from symbolic.claims.properties import ANYWHERE, Claim, Property
+from symbolic.claims.scenario import CaseData, Models, Scenario
 from symbolic.pto.spec.binding import entry_points
+from symbolic.pto.splits import Kind, Split
+from symbolic.pto.transition import Transition
 from symbolic.running.choices import Choices
 from symbolic.solving.prover import Prover
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.dag import Bool
+from tileproof.pto.cases import execution
 from tileproof.pto.comparing.commit_orders import every_run
 from tileproof.pto.comparing.event_recorders import Events
 from tileproof.pto.comparing.final_states import NEW, OLD, Ending, differences
 from tileproof.pto.comparing.revision_pair import Pair
+from tileproof.pto.domain import OperandDomain
 
 WIDENED, NARROWED, RESULT, FAULT = "legality widened", "legality narrowed", "result", "fault"
 INTRODUCED, REMOVED = "spec error introduced", "spec error removed"
@@ -129,7 +129,7 @@ class Both:
                 yield Stray(ending, {says for other in nearest for says in between(own, other)})
 
 
-class Compared(Operands):
+class Compared(OperandDomain):
     """The operands and pre-states that both revisions have. A scenario is the old one's, with `both` added.
 
     With `steering`, only the new results must be among the old, and the old revision makes these choices.
@@ -177,7 +177,7 @@ class Compared(Operands):
         """
         plain = (each for each in self.splits(op, self.models) if len(each.kinds) == len(each.numbers))
         found: list[CaseData] = []
-        for t in (Operands.scenario(self, op, self.models, split, solver) for split in islice(plain, 1)):
+        for t in (OperandDomain.scenario(self, op, self.models, split, solver) for split in islice(plain, 1)):
             lanes, two = Lanes(t), [(0, 0), (0, 1)]
             stored, addresses = [lanes.value(*lane) for lane in two], [lanes.address(*lane) for lane in two]
             shows = [ops.not_(ops.eq(v, t.before.load(a, lanes.size))) for v in stored for a in addresses]

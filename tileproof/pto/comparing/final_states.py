@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from properties.pto.splits import roles
-from properties.pto.transition import Transition
 from symbolic.pto.interface import State
 from symbolic.pto.spec.counterparts import Part, spelt
 from symbolic.pto.spec.intrinsics import EVENT_GLOBALS
+from symbolic.pto.splits import roles
+from symbolic.pto.transition import Transition
 from symbolic.running.choices import Choices
 from symbolic.terms import ops, values
 from symbolic.terms.dag import Bits, Bool, Value

@@ -7,18 +7,18 @@ from functools import cache, cached_property
 from concrete.errors import InputError
 from concrete.pto.case import Case
 from concrete.pto.vocabulary import DataType, Layout
-from properties.picks import Picks
-from properties.pto import inputs
-from properties.pto.splits import EVERY_KIND, Kind, Split
-from properties.pto.transition import Tile, Transition, View
 from symbolic.asl.spec import Spec
 from symbolic.asl.types import ArrayOf, Type
+from symbolic.claims.free_inputs import Picks
+from symbolic.pto import pre_states
 from symbolic.pto.interface import DESCRIPTOR, State
 from symbolic.pto.spec.binding import Binding
 from symbolic.pto.spec.counterparts import Part, parts
 from symbolic.pto.spec.globals_by_path import stored
 from symbolic.pto.spec.intrinsics import EVENT_GLOBALS
 from symbolic.pto.spec.revisions import ALLOCATORS, Revisions
+from symbolic.pto.splits import EVERY_KIND, Kind, Split
+from symbolic.pto.transition import Tile, Transition, View
 from symbolic.solving.prover import Prover
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops, values
@@ -130,9 +130,9 @@ class Pair(Revisions):
         """The new revision's pre-state for `t`, which is on the old, and when the two correspond."""
         assert t.prover
         new, numbers = self.sides[1], range(len(t.split.kinds))
-        state = inputs.pre_state(t.prover, new, t.split, (t.op,))
+        state = pre_states.pre_state(t.prover, new, t.split, (t.op,))
         if apart := self._apart(t, state) if self.readers_changed else []:
-            own = inputs.pre_state(t.prover, new, t.split, (t.op,), contents="'")
+            own = pre_states.pre_state(t.prover, new, t.split, (t.op,), contents="'")
             for number in apart:
                 state = values.replace(state, ("_Tiles", number), own["_Tiles"].get(number))
         for number in numbers:  # these follow from which elements are defined, on which the two agree
@@ -164,7 +164,7 @@ class Pair(Revisions):
         """Whether the op and allocation have the same text, and the readers read the same bits alike."""
         if self.changed_for(op, setup=ALLOCATORS) or any(side.bounds for side in self.sides):
             return False
-        return inputs.allocates_no_more(self.sides[0], solver) and not self._kinds_apart(solver)
+        return pre_states.allocates_no_more(self.sides[0], solver) and not self._kinds_apart(solver)
 
     def stores_differently(self, solver: Solver) -> bool:
         return self.readers_changed and bool(self._kinds_apart(solver))
@@ -172,10 +172,14 @@ class Pair(Revisions):
     def _find_kinds_apart(self, solver: Solver) -> list[Kind]:
         def alike(kind: Kind) -> bool:
             prover = Prover(solver)
-            states = [(side, inputs.pre_state(prover, side, Split((), (kind,)), ())) for side in self.sides]
+            states = [
+                (side, pre_states.pre_state(prover, side, Split((), (kind,)), ())) for side in self.sides
+            ]
             return _stored_alike(prover, *(View(*each, {}, prover).tile(0) for each in states))
 
-        return [kind for kind in EVERY_KIND if inputs.can_allocate(self.sides[0], kind) and not alike(kind)]
+        return [
+            kind for kind in EVERY_KIND if pre_states.can_allocate(self.sides[0], kind) and not alike(kind)
+        ]
 
     def constant_start(self, t: Transition, case: Case, loaded: State) -> tuple[State, bool]:
         """The same for a replay, in which the new revision has `loaded` the case with its own functions."""
@@ -196,7 +200,7 @@ def _stored_alike(prover: Prover, old: Tile, new: Tile) -> bool:
     """Whether the two revisions' readers make the same of the same bits."""
     if any(old[name] is not new[name] for name in STORAGE if name in old and name in new):
         return False
-    row, column = (variable(f"any {name}", INT, 0, inputs.LARGEST_EXTENT) for name in ("row", "column"))
+    row, column = (variable(f"any {name}", INT, 0, pre_states.LARGEST_EXTENT) for name in ("row", "column"))
     inside = ops.and_(row < old.rows, column < old.columns)
     return prover.proves(ops.implies(inside, read_alike(old, new, row, column)))
 

@@ -11,7 +11,7 @@ from typing import cast
 from concrete.pto.case import Case
 from concrete.pto.casefile import to_json
 from concrete.pto.random_cases import random_case
-from properties.pto.splits import PREDICATE, Split
+from symbolic.pto.splits import PREDICATE, Split
 from symbolic.solving.solver import OutOfTime, Solver, allowing
 from symbolic.terms.dag import Unsupported
 from tileproof import engine

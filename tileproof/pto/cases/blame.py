@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from properties.claims import Claim
-from properties.pto.inputs import observe
-from properties.pto.transition import Transition
+from symbolic.claims.properties import Claim
+from symbolic.pto.pre_states import observe
+from symbolic.pto.transition import Transition
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run, Site
 from symbolic.terms.dag import Value

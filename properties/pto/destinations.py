@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from concrete.pto.vocabulary import DataType, Pad
-from properties.claims import Claim, same
-from properties.pto.transition import Transition
+from symbolic.claims.properties import Claim, same
 from symbolic.pto.model.datatypes import BITS, INTEGERS, LARGEST_FLOAT, SIGNED
+from symbolic.pto.transition import Transition
 from symbolic.terms import bits, ops
 from symbolic.terms.dag import Bool, Int, Word
 from symbolic.terms.tables import one_of

@@ -9,12 +9,12 @@ from concrete.pto.case import TileCase
 from concrete.pto.ops.descriptors import descriptor_legal
 from concrete.pto.tile import Tile
 from concrete.pto.vocabulary import DataType, Layout, Outcome, Pad
-from properties.pto.execution import filled_with
 from symbolic.pto.interface import NO_ACCESSES, UNALLOCATED, Arguments, Record, traced
 from symbolic.running.choices import Recorded
 from symbolic.running.run import Run, Site, SpecError
 from symbolic.terms.dag import Bits, Value
 from symbolic.terms.values import Array
+from tileproof.pto.cases.execution import filled_with
 
 _ENUMS = {"pad_value": Pad, "data_type": DataType}
 
@@ -64,7 +64,7 @@ def _trace(accesses: Sequence[machine.Access]) -> Record:
     return trace
 
 
-class Plain:
+class ConcreteModel:
     """Setting up changes a state in place, which keeps it linear; an op works on a copy."""
 
     data_types: Collection[DataType] = tuple(DataType)

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from concrete.pto.vocabulary import Fault
-from properties.pto.transition import Tile, Transition
 from symbolic.pto.interface import MEMORY_BYTES, PES, Record
 from symbolic.pto.model.datatypes import element_bytes, is_four_bit, is_signed, low_bits
 from symbolic.pto.model.memory import multiply
+from symbolic.pto.transition import Tile, Transition
 from symbolic.terms import bits, ops
 from symbolic.terms.dag import Bool, Int, Word
 from symbolic.terms.loop_terms import Point, before

@@ -7,7 +7,7 @@ from typing import Any
 
 from concrete.pto.case import Case, TileCase
 from concrete.pto.vocabulary import OPS, Layout, Operand
-from properties.scenario import smaller_numbers
+from symbolic.claims.scenario import smaller_numbers
 from symbolic.pto.model.datatypes import BITS
 
 _PLAIN = Case("", "", {})

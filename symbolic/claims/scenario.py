@@ -7,10 +7,11 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import permutations
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from concrete.errors import InputError
-from properties.picks import Picks
+from symbolic.claims.claim import Claim
+from symbolic.claims.free_inputs import Picks
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run, Site
 from symbolic.solving.grounding import Grounding
@@ -19,9 +20,6 @@ from symbolic.solving.smtlib import only_integers
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.dag import Bool
-
-if TYPE_CHECKING:
-    from properties.claims import Claim
 
 CaseData = dict[str, Any]  # a case as it stands in a file
 

@@ -8,12 +8,11 @@ from itertools import product
 from concrete.pto.case import Case, TileCase
 from concrete.pto.races import choices_for_order
 from concrete.pto.vocabulary import DataType, Layout, Pad
-from properties.pto.execution import descriptor
-from properties.pto.inputs import AMBIENT, free_contents, observe, of_descriptors
-from properties.pto.transition import Transition
 from symbolic.pto.interface import PAYLOAD_WORDS, Record
 from symbolic.pto.model import shapes
 from symbolic.pto.model.datatypes import BITS
+from symbolic.pto.pre_states import AMBIENT, free_contents, observe, of_descriptors
+from symbolic.pto.transition import Transition
 from symbolic.running.choices import SHUFFLED, UNSHUFFLED, Choices, is_choice
 from symbolic.running.run import Run
 from symbolic.solving.grounding import Grounding, propagate
@@ -33,6 +32,7 @@ from symbolic.terms.dag import (
     substitute,
     subterms,
 )
+from tileproof.pto.cases.execution import descriptor
 
 # Valid regions to look in first. Within one, every loop over the valid region is known exactly.
 _BOXES = ((2, 2), (4, 4))

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 
 from concrete.pto.vocabulary import OPS, DataType, Layout, Operand, Pad
-from properties.picks import Picks
-from properties.pto.splits import ANY, EVERY_KIND, Kind, Split
+from symbolic.claims.free_inputs import Picks
 from symbolic.pto.interface import MEMORY_BYTES, PACKED_ELEMENTS, PAYLOAD_WORDS, PES, Model, Record, State
 from symbolic.pto.model import shapes
 from symbolic.pto.model.datatypes import element_bits
+from symbolic.pto.splits import ANY, EVERY_KIND, Kind, Split
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run
 from symbolic.solving.prover import Prover, proves_by_cases

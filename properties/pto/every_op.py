@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator
 
 from concrete.pto.vocabulary import OPS
-from properties.claims import Claim, same
 from properties.pto import defects
-from properties.pto.domain import OPERANDS, Operands, builtin_like
-from properties.pto.lanes import Lanes
+from properties.pto.lane_accesses import Lanes
 from properties.pto.suite import CELL_OPS, GATHERS, MEMORY_OPS, MOVES, SCATTERS, SUITE
-from properties.pto.transition import RESERVATION, Transition
+from symbolic.claims.properties import Claim, same
 from symbolic.pto.interface import CONTENTS, MEMORY_BYTES
+from symbolic.pto.model.builtin import builtin_like
+from symbolic.pto.operands import OPERANDS, Operands
+from symbolic.pto.transition import RESERVATION, Transition
 from symbolic.terms import ops
 from symbolic.terms.dag import Bool
 

@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 from concrete.pto.vocabulary import OPS, DataType, Layout, Operand
-from properties.pto.suite import MEMORY_OPS, MOVES
 from symbolic.pto.interface import Record
 from symbolic.pto.model import shapes
 from symbolic.pto.model.datatypes import BITS, WITH_BITS
@@ -60,6 +59,7 @@ EVERY_KIND = (*LINEAR, *CUBE.values(), CUBE_N8, Kind("cube", WITH_BITS[64], layo
 _WHOLE_BYTES = tuple(dtype for dtype in DataType if BITS[dtype] > 4)
 _INDICES = (Kind("linear", _WHOLE_BYTES, False), LINEAR[4], LINEAR[5], PREDICATE)
 _TRANSFERRED = (*(kind for kind in LINEAR if BITS[kind.data_types[0]] > 4), PREDICATE)
+_STEERING = {"indices": CUBE[8], "controls": CUBE[32]}  # operands that say where the bytes of cells go
 
 Kinds = Mapping[str, Kind]
 
@@ -78,20 +78,21 @@ def roles(op: str) -> list[str]:
     return [name for name, operand in OPS[op].items() if operand is Operand.TILE]
 
 
+def accesses_memory(op: str) -> bool:
+    return any(name.startswith("base_address") for name in OPS[op])
+
+
 def _expected(op: str) -> list[Kinds]:
-    if op in MOVES:
-        return [{role: replace(k, packed=None) for role in roles(op)} | {"destination": k} for k in LINEAR]
-    if op in ("TPERMUTE", "TSHUF"):
-        steering = {"indices": CUBE[8]} if op == "TPERMUTE" else {"controls": CUBE[32]}
+    """The kinds of tile that an op is likely to accept, going by its parameters."""
+    if accesses_memory(op):
+        data = "destination" if "destination" in OPS[op] else "source"
+        pairs = product(_INDICES, _TRANSFERRED)
+        return [{data: kind, "indices": index, "mask": PREDICATE} for index, kind in pairs]
+    if steering := {role: kind for role, kind in _STEERING.items() if role in OPS[op]}:
         return [dict.fromkeys(roles(op), kind) | steering for kind in CUBE.values()]
-    if op in ("TPACK", "TUNPACK"):
+    if "control" in OPS[op]:
         return [dict.fromkeys(roles(op), CUBE[32])]
-    if op not in MEMORY_OPS:
-        return []
-    data = "destination" if "destination" in OPS[op] else "source"
-    return [
-        {data: kind, "indices": index, "mask": PREDICATE} for index, kind in product(_INDICES, _TRANSFERRED)
-    ]
+    return [{role: replace(k, packed=None) for role in roles(op)} | {"destination": k} for k in LINEAR]
 
 
 def _aliasings(count: int) -> Iterator[tuple[int, ...]]:

@@ -3,26 +3,26 @@
 import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import lru_cache
 
 from concrete.errors import InputError
 from concrete.pto.case import Case
 from concrete.pto.casefile import parse_case, to_json
-from properties.claims import Claim
-from properties.picks import Picks
-from properties.pto import execution, inputs, shrinking, witnesses
-from properties.pto.blame import blame
-from properties.pto.splits import Split, splits, with_result
-from properties.pto.suite import MEMORY_OPS
-from properties.pto.transition import Transition
-from properties.scenario import CaseData, Domain, Models, Scenario
+from symbolic.claims.free_inputs import Picks
+from symbolic.claims.properties import Claim
+from symbolic.claims.scenario import CaseData, Models, Scenario
+from symbolic.pto import pre_states
 from symbolic.pto.interface import EVENT_BUFFER, Model
-from symbolic.pto.model.builtin import Builtin
+from symbolic.pto.operands import Operands
+from symbolic.pto.splits import Split, accesses_memory, splits, with_result
+from symbolic.pto.transition import Transition
 from symbolic.running.choices import Choices
 from symbolic.running.run import Site
 from symbolic.solving.prover import Prover
 from symbolic.solving.solver import Solver
 from symbolic.terms.dag import Bool
+from tileproof.pto.cases import execution, shrinking, witnesses
+from tileproof.pto.cases.blame import blame
 
 _ASSUMED = [
     "tiles are allocated as a case allocates them: on one PE, in the usual location, at the reset capacity",
@@ -60,63 +60,30 @@ class _Replay(Transition):
 def _transition(model: Model, ops: tuple[str, ...], split: Split, solver: Solver) -> Transition:
     prover = Prover(solver)
     t = _Proof(ops[0], model, Picks(), prover, split)
-    args = inputs.arguments(model, t.op, split)
+    args = pre_states.arguments(model, t.op, split)
     t.spare = {role: number for role, number in split.numbers if role not in args}
     t.assumptions = [
         *(_ASSUMED if split.kinds else []),
-        *(_ASSUMED_OF_MEMORY if t.op in MEMORY_OPS else []),
+        *(_ASSUMED_OF_MEMORY if accesses_memory(t.op) else []),
     ]
-    return t.perform(inputs.pre_state(prover, model, split, ops), args, Choices(), split.bypass)
+    return t.perform(pre_states.pre_state(prover, model, split, ops), args, Choices(), split.bypass)
 
 
-def lacking_in(models: Models, needs: Sequence[str]) -> list[str]:
-    """The declarations that a spec does not have. The hand-written model is asked for none."""
-    if type(models.symbolic) is Builtin:
-        return []
-    return [name for name in needs if name not in models.symbolic.spec.declarations]
-
-
-class Operands(Domain):
-    def __init__(
-        self,
-        bypass: bool = False,
-        partner: str | None = None,
-        result_like: str | None = None,
-        spec_only: bool = False,
-        needs: Sequence[str] = (),
-    ) -> None:
-        """`partner` is a second op that the property runs, maybe into a tile as wide as `result_like`.
-
-        A property that `needs` some declarations of a spec does not apply to one that lacks them.
-        """
-        self._bypass, self._partner, self._result_like = bypass, partner, result_like
-        self._spec_only, self._needs = spec_only, needs
-
-    def ops(self, op: str) -> tuple[str, ...]:
-        return (op, self._partner) if self._partner else (op,)
-
-    def applies(self, op: str, models: Models) -> bool:
-        if self._spec_only and type(models.symbolic) is Builtin:
-            return False
-        return not self.lacking(models) and all(map(models.symbolic.has, self.ops(op)))
-
-    def lacking(self, models: Models) -> list[str]:
-        return lacking_in(models, self._needs)
-
+class OperandDomain(Operands):
     def splits(self, op: str, models: Models) -> Sequence[Split]:
         found = splits(op)
-        if self._bypass:  # with no legality check, only the operands that the property speaks of are run
+        if self.bypass:  # with no legality check, only the operands that the property speaks of are run
             found += [replace(split, bypass=True) for split in found if split.covered is None]
-        if self._result_like:
-            found = [each for split in found for each in with_result(split, self._result_like)]
-        return [s for s in found if all(inputs.can_allocate(models.symbolic, kind) for kind in s.kinds)]
+        if self.result_like:
+            found = [each for split in found for each in with_result(split, self.result_like)]
+        return [s for s in found if all(pre_states.can_allocate(models.symbolic, kind) for kind in s.kinds)]
 
     def scenario(self, op: str, models: Models, split: Split, solver: Solver) -> Transition:
         t = copy.copy(_transition(models.symbolic, self.ops(op), split, solver))
         assert t.prover
         prover = t.prover = t.prover.fork()
         t.pick = Picks()
-        t.setup = lambda model: inputs.pre_state(prover, model, split, self.ops(op))
+        t.setup = lambda model: pre_states.pre_state(prover, model, split, self.ops(op))
         return t
 
     def replay(self, op: str, models: Models, case: CaseData) -> Scenario:
@@ -136,13 +103,4 @@ class Operands(Domain):
         return map(to_json, shrinking.simpler(parse_case(case, "case")))
 
 
-@cache
-def builtin_like(model: Model) -> Builtin:
-    """The hand-written model with just this model's kinds of tile, so that a variable picks alike in both."""
-    builtin = Builtin()
-    builtin.data_types, builtin.layouts, builtin.masks = model.data_types, model.layouts, model.masks
-    return builtin
-
-
-OPERANDS = Operands()
-BUILTIN = Builtin()
+OPERANDS = OperandDomain()

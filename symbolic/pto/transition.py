@@ -8,11 +8,11 @@ from functools import cache, partial
 from typing import Self
 
 from concrete.pto.vocabulary import Fault, Outcome
-from properties.pto.inputs import LARGEST_EXTENT, observe, of_descriptors
-from properties.scenario import Scenario
+from symbolic.claims.scenario import Scenario
 from symbolic.pto.interface import CONTENTS, DESCRIPTOR, MEMORY_BYTES, Model, Record, State, access_at
 from symbolic.pto.model import shapes
 from symbolic.pto.model.datatypes import element_bits, low_bits
+from symbolic.pto.pre_states import LARGEST_EXTENT, observe, of_descriptors
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run, SpecError
 from symbolic.solving.loop_alignment import Alignment

@@ -8,10 +8,10 @@ from concrete.pto import results
 from concrete.pto.case import Case, TileCase
 from concrete.pto.machine import Access
 from concrete.pto.vocabulary import OPS, Fault, Operand, Outcome
-from properties.picks import Picks
-from properties.pto.transition import Transition
+from symbolic.claims.free_inputs import Picks
 from symbolic.pto.interface import MEMORY_BYTES, Model, Record, State
 from symbolic.pto.model import shapes
+from symbolic.pto.transition import Transition
 from symbolic.running.choices import Recorded
 from symbolic.running.run import Run, SpecError
 from symbolic.terms import bits
@@ -40,8 +40,7 @@ def descriptor(tile: TileCase) -> Record:
     )
 
 
-def ambient_of(case: Case | None) -> Record:
-    case = case or Case("", "", {})
+def ambient_of(case: Case) -> Record:
     return Record(
         {name: getattr(case, name) for name in ("pad", "ring", "capture", "agent", "acquire", "release")},
         memory=filled_with(Array(MEMORY_BYTES, bits.zeros(8)), case.memory),
