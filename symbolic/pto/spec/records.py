@@ -56,6 +56,7 @@ class TileRecord(Struct, frozen=True):
     semantic_handler: Name
     arguments: tuple[Argument, ...]
     operands: tuple[Operand, ...] = ()
+    legality_handler: Name | None = None
     family: Name | None = None
     mode: int = 0
     function: int = 0
