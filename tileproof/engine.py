@@ -12,8 +12,9 @@ from typing import Any
 
 from symbolic.claims.properties import ANYWHERE, Claim, Defect, Property
 from symbolic.claims.scenario import CaseData, Models, Scenario
+from symbolic.solving.answers import Status, Undecided
 from symbolic.solving.prover import Prover
-from symbolic.solving.solver import Disagreement, Solver
+from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.dag import Bits, Bool, Unsupported, Value
 from tileproof.results import PROVED, REFUTED, UNKNOWN, UNSUPPORTED, VACUOUS, Result
@@ -119,8 +120,8 @@ class _Check:
             result = self._result(UNSUPPORTED, reason=str(error))
             if site := getattr(error, "site", None):
                 result.where = site._asdict()
-        except Disagreement as error:
-            result = self._result(UNKNOWN, reason=f"the solvers disagree: {error}")
+        except Undecided as error:
+            result = self._result(UNKNOWN, reason=str(error))
         result.seconds = round(time.monotonic() - started, 2)
         return result
 
@@ -156,14 +157,14 @@ class _Check:
             for part in claim.parts:
                 formula = scenario.formula(given, ops.not_(part))
                 answer = (scenario.prover or Prover(self.solver)).refute(formula, scenario.pick.points)
-                if answer.status == "unsat":
+                if answer.status is Status.UNSAT:
                     continue
                 for case in scenario.cases(formula, self.solver, smallest=True):
                     if self._refuted_by(case, claim.says):
                         return self._refutation(self._shrink(case, claim.says), claim.says)
                 why = answer.reason or "the solver's counterexample does not replay"
                 self.found.doubt = self.found.doubt or f"{claim.says}: {why}"
-                if self.splits and answer.status == "unknown":  # a hunt does not sit out every timeout
+                if self.splits and answer.status is Status.UNKNOWN:  # a hunt does not sit out every timeout
                     return self._result(UNKNOWN, reason=self.found.doubt)
             if not self.region.inside and not self.found.reached[claim.says]:
                 self._witness(scenario, claim, given)

@@ -11,6 +11,7 @@ from concrete.pto.vocabulary import Outcome
 from symbolic.claims.scenario import CaseData, Models
 from symbolic.pto.model.datatypes import BITS
 from symbolic.pto.transition import Transition
+from symbolic.solving.answers import Status
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from tileproof.pto.domain import OPERANDS
@@ -43,7 +44,7 @@ def _solved(op: str, outcome: Outcome, models: Models, solver: Solver) -> Iterat
     for split in OPERANDS.splits(op, models):
         t = OPERANDS.scenario(op, models, split, solver)
         wanted = ops.eq(t.outcome, outcome)
-        if t.prover and t.prover.refute(wanted, most_effort=1).status == "unsat":
+        if t.prover and t.prover.refute(wanted, most_effort=1).status is Status.UNSAT:
             continue
         for data in islice(t.cases(t.formula(wanted), solver, smallest=False), _SHAPES_PER_SPLIT):
             yield parse_case(data, op)

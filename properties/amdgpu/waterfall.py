@@ -15,6 +15,7 @@ from concrete.amdgpu.vocabulary import Wave
 from properties.amdgpu.suite import SUITE, pick_lanes
 from symbolic.claims.properties import Claim, same
 from symbolic.claims.scenario import Domain, Scenario
+from symbolic.solving.answers import Proof
 from symbolic.solving.prover import proves
 from symbolic.terms.bits import bit, concat, extract, from_bool, zeros
 from symbolic.terms.dag import Bits, Bool, Word, substitute, variable
@@ -70,7 +71,7 @@ class _Loop:
             return fact
         inputs = *self._flags[lane], self.operands[lane], self.old[lane]
         fresh = {term: variable(f"any lane's input {n}", term.sort) for n, term in enumerate(inputs)}
-        return True if proves(self._prover.solver, substitute(fact, fresh)) else fact
+        return True if proves(self._prover.solver, substitute(fact, fresh)) is Proof.YES else fact
 
     def within(self, says: str, mask: Word, outer: Word) -> Claim:
         return self.in_each_lane(says, (implies(bit(mask, n), bit(outer, n)) for n in range(self.lanes)))

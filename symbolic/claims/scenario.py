@@ -14,6 +14,7 @@ from symbolic.claims.claim import Claim
 from symbolic.claims.free_inputs import Picks
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run, Site
+from symbolic.solving.answers import Status
 from symbolic.solving.grounding import Grounding
 from symbolic.solving.prover import Prover
 from symbolic.solving.smtlib import only_integers
@@ -52,7 +53,7 @@ class Scenario:
         grounded.deepen(2)
         query = grounded.formula
         answer = solver.check(query, integers=only_integers(query))
-        if answer.status == "sat":
+        if answer.status is Status.SAT:
             case = {"format": 1, "op": self.op, "inputs": self.pick.inputs(answer.values)}
             yield case if self.split is None else case | {"split": self.split}
 

@@ -17,7 +17,7 @@ from symbolic.pto.model.datatypes import element_bits
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run, Site
 from symbolic.solving.prover import proves_by_cases
-from symbolic.solving.solver import Solver
+from symbolic.solving.solver import Solver, shared_fact
 from symbolic.terms import ops
 from symbolic.terms.dag import (
     INT,
@@ -125,6 +125,10 @@ def _is_last(tile: Record, row: Int, column: Int) -> Bool:
     return ops.and_(ops.eq(row, tile.rows - 1), ops.eq(column, tile.columns - 1))
 
 
+def _holds(solver: Solver, claim: Bool) -> bool:
+    return proves_by_cases(solver, claim, _CASES).decided("a lemma about a storage index")
+
+
 class OpaqueIndex:
     def __init__(self, solver: Solver, kind: str, words: int, value: Int, fails: Bool) -> None:
         self._solver, self._value, self._kind, self._words = solver, value, kind, words
@@ -133,25 +137,25 @@ class OpaqueIndex:
         given = ops.and_(_sound(kind, words, TILE), TILE.rows > ROW, TILE.columns > COLUMN)
         # Within the shape it never fails, and beyond it always, so no index from out there is ever used.
         total = ops.implies(_sound(kind, words, TILE), ops.eq(given, ops.not_(fails)))
-        known = _known.setdefault((solver, kind), [])
+        known = _known(solver, kind)
         # An index that equals an earlier one is the same function to the solver, so models compare at once.
         for other in known:
             same = ops.or_(fails, ops.eq(value, other._index.body))
-            if words <= other._words and proves_by_cases(solver, same, _CASES):
+            if words <= other._words and _holds(solver, same):
                 self._index: _Formula = other._index
-                self._proved: bool = other._proved and proves_by_cases(solver, total, _CASES)
+                self._proved: bool = other._proved and _holds(solver, total)
                 if kind not in _CUBES:
                     self._fails = other._equal_failure(self._fails)
                 return
         self._index = _Formula(f"{kind} index", value, *interval(value))
         self._index.function.facts, self._index.function.placement = _bounded, True
-        self._proved = proves_by_cases(solver, total, _CASES) and self._lemma(solver, given, value, fails)
+        self._proved = _holds(solver, total) and self._lemma(solver, given, value, fails)
         known.append(self)
 
     def _equal_failure(self, fails: _Formula) -> _Formula:
         """Two revisions may fail alike in other words, and both otherwise than this index does."""
         for earlier in self._failures:
-            if proves_by_cases(self._solver, ops.eq(fails.body, earlier.body), _CASES):
+            if _holds(self._solver, ops.eq(fails.body, earlier.body)):
                 return earlier
         self._failures.append(fails)
         return fails
@@ -163,7 +167,7 @@ class OpaqueIndex:
         collide = ops.and_(given, good, other(ops.and_(given, good)), ops.eq(value, other(value)))
         injective = ops.implies(collide, ops.and_(ROW == _OTHER_ROW, COLUMN == _OTHER_COLUMN))
         return all(
-            proves_by_cases(solver, claim, _CASES)
+            _holds(solver, claim)
             for claim in (ops.implies(ops.and_(given, ops.not_(fails)), good), injective)
         )
 
@@ -179,7 +183,7 @@ class OpaqueIndex:
         beyond = ops.or_(wide._fails.body, _is_last(TILE, ROW, COLUMN), wide._value >= self._words)
         alike = [ops.eq(self._fails.body, beyond), ops.or_(beyond, ops.eq(self._value, wide._value))]
         claims = (ops.implies(self._outgrows(TILE), each) for each in alike)
-        return wide if all(proves_by_cases(self._solver, claim, _CASES) for claim in claims) else None
+        return wide if all(_holds(self._solver, claim) for claim in claims) else None
 
     def __call__(self, run: Run, site: Site, tile: Record, row: Int, column: Int) -> Int:
         assert run.reasoner
@@ -198,10 +202,13 @@ class OpaqueIndex:
         return self._index(certain, tile, row, column)
 
 
-_known: dict[tuple[Solver, str], list[OpaqueIndex]] = {}
+@shared_fact
+def _known(solver: Solver, kind: str) -> list[OpaqueIndex]:
+    """The distinct indices of this kind that the session has met."""
+    return []
 
 
-@cache
+@shared_fact
 def hide(solver: Solver, kind: str, index: Index, words: int) -> OpaqueIndex | None:
     """None if `index` depends on more than the descriptor and the position."""
     run = Run(choices=Choices())

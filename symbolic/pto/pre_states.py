@@ -1,7 +1,7 @@
 """The symbolic pre-state: any tiles that the model's own allocation builds, with any contents."""
 
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache
 
 from concrete.pto.vocabulary import OPS, DataType, Layout, Operand, Pad
 from symbolic.claims.free_inputs import Picks
@@ -12,7 +12,7 @@ from symbolic.pto.splits import ANY, EVERY_KIND, Kind, Split
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run
 from symbolic.solving.prover import Prover, proves_by_cases
-from symbolic.solving.solver import Solver
+from symbolic.solving.solver import Solver, shared_fact
 from symbolic.terms import arrays, ops, values
 from symbolic.terms.dag import BOOL, INT, Bool, Int, Sort, Term, Value, Word, subterms, support, variable
 from symbolic.terms.tables import one_of
@@ -94,13 +94,14 @@ def any_linear_tile(model: Model, state: State, integer: Integer) -> tuple[Recor
     return wanted, ops.not_(run.failed), ops.and_(shapes.is_power_of_two(wanted.columns), full)
 
 
-@cache
+@shared_fact
 def allocates_no_more(model: Model, solver: Solver) -> bool:
     """Whether every tile that ConfigureTile accepts has a power of two columns and fills its capacity."""
     wanted, accepted, described = any_linear_tile(
         model, model.start(AMBIENT, {}), lambda name, lo, hi: variable(f"any {name}", INT, lo, hi)
     )
-    return proves_by_cases(solver, ops.implies(accepted, described), [wanted.data_type.args[0]])
+    proof = proves_by_cases(solver, ops.implies(accepted, described), [wanted.data_type.args[0]])
+    return proof.decided("which tiles can be allocated")
 
 
 def allocate(
@@ -205,7 +206,7 @@ def _allocate_tile(prover: Prover, model: Model, state: State, number: int, kind
     )
 
 
-@lru_cache(maxsize=256)
+@shared_fact
 def _allocated(model: Model, kinds: tuple[Kind, ...], solver: Solver) -> tuple[Prover, State]:
     """Tiles of these kinds, and what is assumed of them. Many splits start with the same ones."""
     if not kinds:

@@ -15,6 +15,7 @@ from symbolic.pto.model.datatypes import element_bits, low_bits
 from symbolic.pto.pre_states import LARGEST_EXTENT, observe, of_descriptors
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run, SpecError
+from symbolic.solving.answers import Status
 from symbolic.solving.loop_alignment import Alignment
 from symbolic.solving.prover import Prover
 from symbolic.terms import arrays, bits, ops, values
@@ -174,7 +175,7 @@ class Transition(Scenario):
             return [] if prover and prover.impossible else conditions
         plain = [prover.decide_jointly(of_descriptors(each)) for each in conditions]
         ask = partial(prover.refute, most_effort=1) if thoroughly else prover.refute_leanly
-        possible = {each: ask(each).status != "unsat" for each in dict.fromkeys(plain)}
+        possible = {each: ask(each).status is not Status.UNSAT for each in dict.fromkeys(plain)}
         return [each for each, part in zip(conditions, plain, strict=True) if possible[part]]
 
     @property

@@ -5,6 +5,7 @@ That takes a small query for each loop. Comparing the two results as they stand 
 
 from collections.abc import Iterable
 
+from symbolic.solving.answers import Status
 from symbolic.solving.grounding import MOST_EFFORT
 from symbolic.solving.prover import Prover
 from symbolic.terms import loop_terms, ops
@@ -62,7 +63,9 @@ class Alignment:
         denial = any_value(ops.and_(loop_terms.inside(loop.args[0]), ops.not_(claim)))
         point = tuple(map(any_value, bound_variables(loop)))
         effort = MOST_EFFORT if loop.op == "written" else 2  # two writes to one array nearly always match
-        return self._prover.refute_leanly(ops.and_(self._given, denial), [point], effort).status == "unsat"
+        return (
+            self._prover.refute_leanly(ops.and_(self._given, denial), [point], effort).status is Status.UNSAT
+        )
 
 
 def _same_iteration(a: Term, b: Term) -> Bool:

@@ -1,18 +1,18 @@
 """Decide formulas with loops in them, and serve a symbolic run: its assumptions, branches and summaries."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
-from functools import cache, lru_cache
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
 from itertools import product
 from math import prod
 
 from symbolic.running import loop_summary
 from symbolic.running.run import Body, Run, Site, Span, Step
 from symbolic.solving import arithmetic, grounding
+from symbolic.solving.answers import Answer, Proof, Status
 from symbolic.solving.grounding import Grounding
 from symbolic.solving.loop_facts import used_in_loops
 from symbolic.solving.smtlib import only_integers
-from symbolic.solving.solver import Answer, Solver
+from symbolic.solving.solver import Solver, shared_fact
 from symbolic.terms import ops
 from symbolic.terms.dag import (
     BINDERS,
@@ -37,10 +37,11 @@ def refute(
     solver: Solver, formula: Bool, points: Iterable[Point] = (), most_effort: int = grounding.MOST_EFFORT
 ) -> Answer:
     """Try to show that nothing satisfies `formula`. A `sat` may be due only to too little effort."""
-    return _refute(solver, formula, tuple(points), most_effort)
+    # Two revisions of a spec ask much the same, and grounding costs as much as solving.
+    question = (solver, formula, tuple(points), most_effort)
+    return solver.session.recall((refute, *question), partial(_refute, *question))
 
 
-@lru_cache(maxsize=16384)  # two revisions of a spec ask much the same, and grounding costs as much as solving
 def _refute(solver: Solver, formula: Bool, points: Iterable[Point], most_effort: int) -> Answer:
     formula, points = arithmetic.merged(grounding.propagate(formula), points)
     formula = used_in_loops(formula)
@@ -48,49 +49,40 @@ def _refute(solver: Solver, formula: Bool, points: Iterable[Point], most_effort:
     grounded.deepen(1)
     answer = solver.check(grounded.formula)
     for effort in range(2, most_effort + 1):
-        if answer.status == "sat" and grounded.deepen(effort):
+        if answer.status is Status.SAT and grounded.deepen(effort):
             answer = solver.check(grounded.formula)
     return answer
 
 
-_proved: dict[tuple[Solver, Term], bool] = {}
-
-
-def proves(solver: Solver, claim: Bool) -> bool:
-    """Whether the claim was shown to hold always. False says only that it was not shown."""
+def proves(solver: Solver, claim: Bool) -> Proof:
+    """Whether the claim always holds."""
     if type(claim) is not Term:
-        return bool(claim)
-    if (solver, claim) not in _proved:
-        _proved[solver, claim] = refute(solver, ops.not_(claim), most_effort=2).status == "unsat"
-    return _proved[solver, claim]
+        return Proof.YES if claim else Proof.NO
+    return refute(solver, ops.not_(claim), most_effort=2).refutes
 
 
-def _arithmetic_attempts(solver: Solver, formula: Bool) -> Iterator[Answer]:
-    """Integers mostly answer at once. Where they do not, bit-vectors tend to."""
-    lawful = Grounding(formula).formula
-    nonlinear = only_integers(formula) and any(term.op == "mul" for term in subterms([formula]))
-    attempts = [(1, True), (8, False), (solver.seconds, True)] if nonlinear else []
-    for seconds, integers in [*attempts, (solver.seconds, False)]:
-        hurried = replace(solver, seconds=min(solver.seconds, seconds))
-        yield (answer := hurried.check(lawful, integers=integers))
-        if answer.status != "unknown":
+@shared_fact
+def _proves_arithmetic(solver: Solver, claim: Bool) -> Proof:
+    """Products are known first by their laws alone, and then exactly."""
+    denial = arithmetic.in_digits(arithmetic.solved(grounding.propagate(ops.not_(claim))))
+    lawful = Grounding(denial).formula
+    nonlinear = only_integers(denial) and any(term.op == "mul" for term in subterms([denial]))
+    # Integers mostly answer at once. Where they do not, bit-vectors tend to.
+    attempts = [(solver.limited(500), True), (solver.limited(8000), False), (solver, True)]
+    for asked, integers in [*attempts * nonlinear, (solver, False)]:
+        if (proof := asked.check(lawful, integers=integers).refutes) is Proof.YES:
+            return proof
+        if proof is Proof.NO:
             break
-    yield solver.check(Grounding(formula, exact=True).formula, integers=nonlinear)
+    return solver.check(Grounding(denial, exact=True).formula, integers=nonlinear).refutes
 
 
-def proves_by_cases(solver: Solver, claim: Bool, keys: Sequence[Term]) -> bool:
+def proves_by_cases(solver: Solver, claim: Bool, keys: Sequence[Term]) -> Proof:
     """Prove a claim of nonlinear arithmetic over the integers, for each value of some small variables."""
     cases = product(*(range(key.lo, key.hi + 1) for key in keys))
     claims = dict.fromkeys(substitute(claim, dict(zip(keys, case, strict=True))) for case in cases)
-    for each in claims:
-        if (solver, each) not in _proved:
-            denial = arithmetic.in_digits(arithmetic.solved(grounding.propagate(ops.not_(each))))
-            _proved[solver, each] = any(
-                answer.status == "unsat" for answer in _arithmetic_attempts(solver, denial)
-            )
-        if not _proved[solver, each]:
-            return False
-    return True
+    proofs = (_proves_arithmetic(solver, each) for each in claims)
+    return next((proof for proof in proofs if proof is not Proof.YES), Proof.YES)
 
 
 def _refutes_by_cases(solver: Solver, formula: Bool) -> bool:
@@ -100,9 +92,9 @@ def _refutes_by_cases(solver: Solver, formula: Bool) -> bool:
         return False
     keys = list({term.args[0]: None for term in terms if term.op == "table" and term.args[0].op == "var"})
     few = prod(key.hi - key.lo + 1 for key in keys) <= _MOST_CASES
-    return (
-        few and any(term.op == "mul" for term in terms) and proves_by_cases(solver, ops.not_(formula), keys)
-    )
+    if not few or not any(term.op == "mul" for term in terms):
+        return False
+    return proves_by_cases(solver, ops.not_(formula), keys) is Proof.YES
 
 
 class _Domain:
@@ -123,16 +115,18 @@ class _Domain:
     def _can_be(self, condition: Bool, truth: bool) -> bool:
         if any(sample(condition) is truth for sample in self._samples):
             return True
-        answer = self._solver.check(
-            Grounding(ops.and_(self._assumption, ops.eq(condition, truth))).formula, self._names
-        )
+        query = Grounding(ops.and_(self._assumption, ops.eq(condition, truth))).formula
+        with self._solver.session.free_of_charge():
+            answer = self._solver.check(query, self._names)
         # The query knows products only by their laws, so its answer need not be a true sample.
-        if answer.status == "sat" and (sample := Substitution(answer.values))(self._assumption) is True:
+        if answer.status is Status.SAT and (sample := Substitution(answer.values))(self._assumption) is True:
             self._samples.append(sample)
-        return answer.status != "unsat"
+        return not answer.refutes.decided("whether a branch can be taken")
 
 
-_domains: dict[tuple[Solver, Bool], _Domain] = {}
+@shared_fact
+def _domain(solver: Solver, assumption: Bool, names: tuple[Term, ...]) -> _Domain:
+    return _Domain(solver, assumption, names)
 
 
 class Prover:
@@ -174,10 +168,7 @@ class Prover:
         rename = Substitution(
             {v: variable(v.args[0].removeprefix(prefix) + "'", v.sort, v.lo, v.hi) for v in names}
         )
-        key = (self.solver, rename(condition))
-        if key not in _domains:
-            _domains[key] = _Domain(*key, [rename(name) for name in names])
-        domain = _domains[key]
+        domain = _domain(self.solver, rename(condition), tuple(map(rename, names)))
 
         def decide(asked: Term) -> Bool:
             renamed = rename(asked)
@@ -259,11 +250,11 @@ class Prover:
         """Try to show that nothing satisfies both the assumptions and `formula`."""
         whole = ops.and_(*self.assumptions, formula)
         lean = self.lean(whole)
-        if lean is not whole and (answer := refute(self.solver, lean, points, 2)).status == "unsat":
+        if lean is not whole and (answer := refute(self.solver, lean, points, 2)).status is Status.UNSAT:
             return answer
         answer = refute(self.solver, whole, points, most_effort)
-        last_resort = answer.status == "sat" and most_effort == grounding.MOST_EFFORT
-        return Answer("unsat") if last_resort and _refutes_by_cases(self.solver, whole) else answer
+        last_resort = answer.status is Status.SAT and most_effort == grounding.MOST_EFFORT
+        return Answer(Status.UNSAT) if last_resort and _refutes_by_cases(self.solver, whole) else answer
 
     def refute_leanly(self, formula: Bool, points: Sequence[Point] = (), most_effort: int = 1) -> Answer:
         return refute(self.solver, self.lean(ops.and_(*self.assumptions, formula)), points, most_effort)
@@ -275,8 +266,15 @@ class Prover:
             names = [term for term in subterms([assumed, fact]) if term.op == "var"]
             self.assume_of_few(ops.and_(assumed, fact), prefix, names)
 
-    def proves(self, claim: Bool) -> bool:
-        return proves(self.solver, claim) or self.refute(ops.not_(claim), most_effort=2).status == "unsat"
+    def proves(self, claim: Bool) -> Proof:
+        """Whether the claim follows from the assumptions."""
+        if proves(self.solver, claim) is Proof.YES:
+            return Proof.YES
+        return self.refute(ops.not_(claim), most_effort=2).refutes
 
     def summarise(self, run: Run, site: Site, span: Span, state: Value, body: Body, nest: bool) -> Step:
-        return loop_summary.summarise(self.proves, run, site, span, state, body, nest)
+        def holds(claim: Bool) -> bool:
+            """A loop with no summary is bounded, and "don't know" must not become a bound."""
+            return self.proves(claim).decided(f"what the loop in {site.function} does")
+
+        return loop_summary.summarise(holds, run, site, span, state, body, nest)

@@ -1,36 +1,32 @@
-"""The one wrapper around the solvers. It asks a quantifier-free question and reads back the answer."""
+"""The one wrapper around the solvers. It asks a quantifier-free question and reads back the answer.
 
-import atexit
+Effort is limited in units of work, which the solvers count and which repeat on every machine. A unit takes
+roughly a millisecond. The clock is only the last guard: when it stops a query, `NoAnswer` is raised.
+"""
+
 import hashlib
-import json
-import math
 import os
-import select
-import subprocess
-import sys
-import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from functools import lru_cache
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
+from functools import partial, wraps
 from importlib import metadata, util
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from concrete.errors import InputError
+from symbolic.solving.answers import Answer, Disagreement, NoAnswer, Status
+from symbolic.solving.session import Session
 from symbolic.solving.smtlib import IntegerScript, Script
 from symbolic.terms.dag import Bool, Term, Value
 
 DISTRIBUTIONS = {"z3": "z3-solver", "cvc5": "cvc5", "bitwuzla": "bitwuzla"}
-_LEAST_SECONDS = 0.01  # to a solver, a limit that rounds to zero means none
+DEFAULT_SECONDS = 600
+_WORK_PER_SECOND = 100  # of the time limit, which so leaves room for a machine ten times slower
 _GRACE_SECONDS = 10  # past its own time limit, before a solver is killed
+_CHARACTERS_PER_WORK = 200  # building, writing and parsing a query is work that no solver counts
 
-
-@dataclass(frozen=True)
-class Answer:
-    status: str  # sat, unsat or unknown
-    values: dict[Term, Value] = field(default_factory=dict)
-    reason: str = ""
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def _preferred() -> tuple[str, ...]:
@@ -41,11 +37,16 @@ def _preferred() -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class Solver:
-    """With two names, both solvers are asked, and an answer counts only if they agree."""
+    """With two names, both solvers are asked, and an answer counts only if they agree.
+
+    Each new Solver starts a session, which the solvers made from it share.
+    """
 
     names: tuple[str, ...] = field(default_factory=_preferred)
-    seconds: float = 60
+    seconds: float = DEFAULT_SECONDS
     export: Path | None = None
+    work: int | None = None  # for each query, if less than `most_work`
+    session: Session = field(default_factory=Session, repr=False)
 
     def __post_init__(self) -> None:
         for name in self.names:
@@ -57,110 +58,75 @@ class Solver:
     def versions(self) -> dict[str, str]:
         return {name: metadata.version(DISTRIBUTIONS[name]) for name in dict.fromkeys((*self.names, "z3"))}
 
+    @property
+    def most_work(self) -> int:
+        """For one query. A longer time limit raises it. A shorter one leaves it, so as to steer nothing."""
+        return self.work or int(max(self.seconds, DEFAULT_SECONDS) * _WORK_PER_SECOND)
+
+    def limited(self, work: int) -> "Solver":
+        """This solver, but a query that needs more than `work` is answered UNKNOWN."""
+        return replace(self, work=max(1, min(work, self.most_work)))
+
+    def budget(self, work: float) -> AbstractContextManager[None]:
+        """Within this block, raise OutOfWork once the session's queries together need more than `work`."""
+        return self.session.budget(work)
+
     def check(self, formula: Bool, wanted: Iterable[Value] = (), integers: bool = False) -> Answer:
         if formula is False:
-            return Answer("unsat")
-        return self._check(formula, tuple(term for term in wanted if type(term) is Term), integers)
+            return Answer(Status.UNSAT)
+        query = (formula, tuple(term for term in wanted if type(term) is Term), integers)
+        return self.session.recall((Solver.check, self, *query), partial(self._check, *query))
 
-    @lru_cache(maxsize=16384)  # noqa: B019 - a process has few solvers, and needs them to the end
     def _check(self, formula: Bool, wanted: tuple[Term, ...], integers: bool) -> Answer:
         script = (IntegerScript if integers else Script)(formula, wanted)
+        self.session.charge(1 + len(script.text) // _CHARACTERS_PER_WORK)
         if self.export:
             _export(script, self.export)
         # Bitwuzla has no integers, and pySMT, which drives cvc5, has no integer remainder.
-        answers = [self._ask(name, script) for name in (("z3",) if integers else self.names)]
-        if {"sat", "unsat"} <= {answer.status for answer in answers}:
-            raise Disagreement(
-                " but ".join(f"{n} says {a.status}" for n, a in zip(self.names, answers, strict=True))
-            )
-        return next((answer for answer in answers if answer.status == "unknown"), answers[0])
+        answers = {name: self._ask(name, script) for name in (("z3",) if integers else self.names)}
+        if {Status.SAT, Status.UNSAT} <= {answer.status for answer in answers.values()}:
+            said = " but ".join(f"{name} says {answer.status}" for name, answer in answers.items())
+            raise Disagreement(f"the solvers disagree: {said}")
+        return max(answers.values(), key=lambda answer: answer.status is Status.UNKNOWN)
 
     def _ask(self, name: str, script: Script) -> Answer:
-        seconds, started = min(self.seconds, _allowance.seconds), time.monotonic()
-        if seconds < min(_LEAST_SECONDS, self.seconds):
-            raise OutOfTime
-        request = {"solver": name, "text": script.text, "logic": script.logic, "seconds": seconds}
-        status, raw = _process.exchange(request | {"wanted": list(script.wanted)}, seconds + _GRACE_SECONDS)
-        _allowance.seconds -= time.monotonic() - started
-        if status not in ("sat", "unsat") and seconds < self.seconds:
-            raise OutOfTime  # not an answer, so that a later try asks again
-        if status not in ("sat", "unsat"):
-            reason = f"no answer within {self.seconds:g} s" if status == "unknown" else status
-            return Answer("unknown", reason=f"{name}: {reason}")
-        return Answer(
-            status, {script.wanted[key]: script.decode(script.wanted[key], raw[key]) for key in raw}
-        )
+        work = int(min(self.most_work, self.session.left))
+        request = {"solver": name, "text": script.text, "logic": script.logic, "wanted": list(script.wanted)}
+        limits = {"seconds": self.seconds, "work": work}
+        status, used, raw = self.session.exchange(request | limits, self.seconds + _GRACE_SECONDS)
+        if status not in list(Status):
+            late = f"no answer within the time limit of {self.seconds:g} s"
+            raise NoAnswer(f"{name}: {late if status == 'timeout' else status}")
+        # An answer that came just past the limit is dropped: whether it comes depends on where that lay.
+        self.session.charge(min(used, work + 1))
+        if used > work or status == Status.UNKNOWN:
+            why = f"no answer within {work} units of work" if used > work else "it gave up"
+            return Answer(Status.UNKNOWN, reason=f"{name}: {why}")
+        found = {script.wanted[key]: script.decode(script.wanted[key], n) for key, n in (raw or {}).items()}
+        return Answer(Status(status), found)
 
 
-class Disagreement(Exception):
-    """Two solvers gave opposite answers to one query."""
+def shared_fact(function: _Function) -> _Function:
+    """Keep a function's results in the session of the Solver among its arguments, which are positional.
 
+    Whoever asks first, the result must be the same. So it is worked out with no limit of the caller's.
+    """
 
-class OutOfTime(Exception):
-    """The queries have used up what `allowing` gave them."""
+    @wraps(function)
+    def recalled(*given: Any) -> Any:
+        session = next(each.session for each in given if type(each) is Solver)
+        args = [replace(each, work=None) if type(each) is Solver and each.work else each for each in given]
 
+        def compute() -> Any:
+            with session.free_of_charge():
+                return function(*args)
 
-@dataclass
-class _Allowance:
-    seconds: float = math.inf
+        return session.recall((function, *args), compute)
 
-
-_allowance = _Allowance()
-
-
-@contextmanager
-def allowing(seconds: float) -> Iterator[None]:
-    """Limit the time of all queries together. What has been answered is remembered for a later try."""
-    _allowance.seconds = seconds
-    try:
-        yield
-    finally:
-        _allowance.seconds = math.inf
+    return cast(_Function, recalled)
 
 
 def _export(script: Script, folder: Path) -> None:
     text = f"(set-logic {script.logic})\n{script.text}\n(check-sat)\n"
     folder.mkdir(parents=True, exist_ok=True)
     (folder / f"{hashlib.sha256(text.encode()).hexdigest()[:16]}.smt2").write_text(text, encoding="utf-8")
-
-
-class _Process:
-    command = (sys.executable, "-P", str(Path(__file__).with_name("solver_process.py")))
-
-    def __init__(self) -> None:
-        self._child: subprocess.Popen[str] | None = None
-
-    def exchange(self, request: dict[str, Any], seconds: float) -> tuple[str, dict[str, int]]:
-        pipe = subprocess.PIPE
-        child = self._child or subprocess.Popen(
-            self.command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True
-        )
-        self._child = child
-        assert child.stdin and child.stdout
-        answered = False
-        try:
-            print(json.dumps(request), file=child.stdin, flush=True)
-            if not select.select([child.stdout], [], [], seconds)[0]:
-                return "unknown", {}
-            status, values = json.loads(child.stdout.readline())
-            answered = True
-            return status, values
-        except (OSError, ValueError):
-            return "it crashed or ran out of memory", {}
-        finally:
-            if not answered:  # a late reply must never be read as the answer to the next query
-                self.stop()
-
-    def stop(self) -> None:
-        if self._child:
-            self._child.kill()
-            self._child.communicate()
-        self.forget()
-
-    def forget(self) -> None:
-        self._child = None
-
-
-_process = _Process()
-atexit.register(_process.stop)
-os.register_at_fork(after_in_child=_process.forget)

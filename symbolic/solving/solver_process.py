@@ -1,6 +1,7 @@
 """The process that holds the solvers, so that one that hangs or crashes takes nothing else with it.
 
-It reads one JSON request from each line of its input, and answers with one line.
+It reads one JSON request from each line of its input, and answers with one line. Each query starts
+from a new solver, so its answer, its model and the work counted for it depend on its text alone.
 """
 
 import io
@@ -9,15 +10,27 @@ import re
 import resource
 import signal
 import sys
-from typing import Any
+import time
+from math import ceil
+from typing import Any, NamedTuple
 
 MOST_BYTES = 4 << 30  # of address space, which a solver reserves more of than it uses
 
-Reply = tuple[str, dict[str, int]]
+# How many of a solver's own steps make one unit of work, which takes roughly a millisecond.
+_Z3_STEPS, _CVC5_STEPS, _BITWUZLA_STEPS = 2000, 200, 4
+_Z3_MOST_STEPS = 2**32 - 1
 
 # Much faster than z3's default on bit-vectors with a few unknown functions.
 _Z3_BIT_BLAST = """(then simplify propagate-values solve-eqs simplify
     (! ackermannize_bv :div0_ackermann_limit 1000000) simplify max-bv-sharing bit-blast aig sat)"""
+# z3's default for integers moves from one tactic to the next by the clock, so its answers do not repeat.
+_Z3_INTEGERS = "(then simplify propagate-values smt)"
+
+
+class Reply(NamedTuple):
+    status: str  # sat, unsat, unknown, timeout, or what went wrong
+    work: int = 0
+    values: dict[str, int] | None = None
 
 
 def _values(text: str) -> dict[str, int]:
@@ -31,50 +44,78 @@ def _values(text: str) -> dict[str, int]:
     }
 
 
-def _z3(text: str, logic: str, wanted: list[str], seconds: float) -> Reply:
+def _z3(text: str, logic: str, wanted: list[str], seconds: float, work: int) -> Reply:
     import z3
 
+    context = z3.Context()  # one that is only reset numbers its terms by what it held before
+
     def ask(command: str) -> str:
-        return str(z3.Z3_eval_smtlib2_string(z3.main_ctx().ref(), command)).strip()
+        return str(z3.Z3_eval_smtlib2_string(context.ref(), command)).strip()
 
-    ask(f"(reset)(set-option :timeout {int(seconds * 1000)})\n{text}")
-    status = ask(f"(check-sat-using {_Z3_BIT_BLAST})" if logic.endswith("BV") else "(check-sat)")
-    return status, _values(ask(f"(get-value ({' '.join(wanted)}))")) if status == "sat" and wanted else {}
+    def steps() -> int:
+        return int(ask("(get-info :rlimit)").strip("()").split()[1])
+
+    ask(text)
+    before, most = steps(), (work + 1) * _Z3_STEPS
+    ask(f"(set-option :timeout {ceil(seconds * 1000)})(set-option :rlimit {most * (most <= _Z3_MOST_STEPS)})")
+    try:
+        status = ask(f"(check-sat-using {_Z3_BIT_BLAST if logic.endswith('BV') else _Z3_INTEGERS})")
+    finally:  # these are global, and would limit the reading of the next query
+        ask("(set-option :timeout 0)(set-option :rlimit 0)")
+    used = (steps() - before) // _Z3_STEPS
+    if (
+        status == "unknown"
+        and used <= work
+        and "incomplete" not in (why := ask("(get-info :reason-unknown)"))
+    ):
+        return Reply(why if "memory" in why else "timeout")
+    asked = status == "sat" and wanted
+    return Reply(status, used, _values(ask(f"(get-value ({' '.join(wanted)}))")) if asked else None)
 
 
-def _cvc5(text: str, logic: str, wanted: list[str], seconds: float) -> Reply:
+def _cvc5(text: str, logic: str, wanted: list[str], seconds: float, work: int) -> Reply:
     from pysmt.environment import reset_env
     from pysmt.exceptions import SolverReturnedUnknownResultError
     from pysmt.smtlib.parser import SmtLibParser
 
     environment = reset_env()
     formula = SmtLibParser(environment).get_script(io.StringIO(text)).get_last_formula()
-    options = {"tlimit-per": int(seconds * 1000)}
+    options = {"tlimit-per": ceil(seconds * 1000), "rlimit-per": (work + 1) * _CVC5_STEPS}
     with environment.factory.Solver(name="cvc5", logic=logic, solver_options=options) as solver:
         solver.add_assertion(formula)
         try:
-            if not solver.solve():
-                return "unsat", {}
+            status = "sat" if solver.solve() else "unsat"
         except SolverReturnedUnknownResultError:
-            return "unknown", {}
+            status = "unknown"
+        used = solver.cvc5.getStatistics()["resource::resourceUnitsUsed"]["value"] // _CVC5_STEPS
+        if status != "sat":
+            return Reply("timeout" if status == "unknown" and used <= work else status, used)
         symbols = map(environment.formula_manager.get_symbol, wanted)
-        return "sat", {str(s.symbol_name()): int(solver.get_value(s).constant_value()) for s in symbols}
+        found = {str(s.symbol_name()): int(solver.get_value(s).constant_value()) for s in symbols}
+        return Reply(status, used, found)
 
 
-def _bitwuzla(text: str, logic: str, wanted: list[str], seconds: float) -> Reply:
+def _bitwuzla(text: str, logic: str, wanted: list[str], seconds: float, work: int) -> Reply:
+    """Bitwuzla has no limit on work, but it asks whether to stop at fixed points of its search."""
     import bitwuzla
 
     options = bitwuzla.Options()
     options.set(bitwuzla.Option.PRODUCE_MODELS, True)
-    options.set(bitwuzla.Option.TIME_LIMIT_PER, int(seconds * 1000))
     parser = bitwuzla.Parser(bitwuzla.TermManager(), options)
     parser.parse(f"(set-logic {logic})\n{text}", True, False)
-    solver = parser.bitwuzla()
+    solver, steps, late, deadline = parser.bitwuzla(), 0, False, time.monotonic() + seconds
+
+    def stop() -> bool:
+        nonlocal steps, late
+        steps, late = steps + 1, time.monotonic() > deadline
+        return late or steps // _BITWUZLA_STEPS > work
+
+    solver.configure_terminator(stop)
     status = str(solver.check_sat())
-    if status != "sat":
-        return status, {}
-    found = {name: solver.get_value(parser.parse_term(name)).value(10) for name in wanted}
-    return status, {name: int(value) for name, value in found.items()}
+    if late or status != "sat":
+        return Reply("timeout" if late else status, steps // _BITWUZLA_STEPS)
+    found = {name: int(solver.get_value(parser.parse_term(name)).value(10)) for name in wanted}
+    return Reply(status, steps // _BITWUZLA_STEPS, found)
 
 
 def main() -> None:
@@ -86,7 +127,7 @@ def main() -> None:
         try:
             reply = solve(**request)
         except Exception as error:  # whatever a solver raises costs one answer
-            reply = (f"{type(error).__name__}: {error}"[:200], {})
+            reply = Reply(f"{type(error).__name__}: {error}"[:200])
         print(json.dumps(reply), flush=True)
 
 

@@ -7,7 +7,8 @@ import pytest
 from symbolic.claims.properties import Claim, Defect, Property, same
 from symbolic.claims.scenario import Domain, Models
 from symbolic.running.run import Site, Span, Step
-from symbolic.solving.solver import Answer, Disagreement, Solver
+from symbolic.solving.answers import Answer, Disagreement, Status
+from symbolic.solving.solver import Solver
 from symbolic.terms import bits, ops
 from symbolic.terms.dag import Unsupported
 from tests.pto.support import named, narrowed
@@ -121,8 +122,8 @@ def test_a_counterexample_from_a_split_that_the_model_lacks_is_passed_over():
 
 
 def test_no_answer_is_unknown(monkeypatch):
-    monkeypatch.setattr(Solver, "check", lambda *_, **__: Answer("unknown", reason="no answer"))
-    found = results(not_seven, [SEVEN], solver=Solver(seconds=1.25))  # answers are remembered by solver
+    monkeypatch.setattr(Solver, "check", lambda *_, **__: Answer(Status.UNKNOWN, reason="no answer"))
+    found = results(not_seven, [SEVEN])
     assert [(each.verdict, each.status()) for each in found] == [("unknown", UNDECIDED)] * 2
     assert "no answer" in found[0].reason
 

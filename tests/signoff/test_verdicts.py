@@ -1,7 +1,7 @@
 import pytest
 
 from concrete.pto.casefile import parse_case
-from symbolic.solving.solver import OutOfTime
+from symbolic.solving.answers import OutOfWork
 from tests.spec.example import SOLVER, SPEC, after_extract, declaring, edited
 from tileproof import engine
 from tileproof.pto import suite as pto
@@ -70,7 +70,7 @@ def test_a_slow_kind_of_change_does_not_hold_up_a_known_difference(monkeypatch):
 
     def slow_for_results(domain, op, change, solver):
         if change == "result":
-            raise OutOfTime
+            raise OutOfWork
         return check(domain, op, change, solver)
 
     monkeypatch.setattr(verdicts, "_check", slow_for_results)
@@ -85,7 +85,7 @@ def test_a_slow_kind_of_change_does_not_hold_up_a_known_difference(monkeypatch):
 
 def test_random_cases_stand_in_for_a_solver_that_runs_out_of_time(monkeypatch):
     def too_slow(*_):
-        raise OutOfTime
+        raise OutOfWork
 
     monkeypatch.setattr(engine, "hunt", too_slow)
     found = verdict("TEXTRACT", after_extract("assert row_offset != 1;"))
@@ -189,7 +189,7 @@ def test_a_refinement_that_is_too_slow_to_prove_differs(monkeypatch):
 
     def slow_when_steered(prop, *rest):
         if prop.domain.steering:
-            raise OutOfTime
+            raise OutOfWork
         return hunt(prop, *rest)
 
     monkeypatch.setattr(engine, "hunt", slow_when_steered)

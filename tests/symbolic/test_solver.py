@@ -7,8 +7,10 @@ import z3
 
 from concrete.errors import InputError
 from symbolic.solving import solver
+from symbolic.solving.answers import Disagreement, NoAnswer, OutOfWork, Proof, Status, Undecided
 from symbolic.solving.prover import Prover, proves, proves_by_cases
-from symbolic.solving.solver import Disagreement, OutOfTime, Solver, allowing
+from symbolic.solving.session import Session
+from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.dag import BOOL, INT, Bits, Sort, variable
 
@@ -17,27 +19,28 @@ import json, sys, time
 for line in sys.stdin:
     request = json.loads(line)
     {}
-    print(json.dumps([status, {{}}]), flush=True)
+    print(json.dumps([status, 0, {{}}]), flush=True)
 """
 
 
+SOLVERS = ["z3", "bitwuzla", "cvc5"]
+
+
 @pytest.fixture
-def x(request):
-    """A variable of this test's own, so that no answer comes from a cache."""
-    return variable(request.node.name, INT, -100, 100)
+def x():
+    return variable("x", INT, -100, 100)
 
 
 @pytest.fixture
 def stand_in(monkeypatch):
-    process = solver._Process()
-    monkeypatch.setattr(solver, "_process", process)
+    return lambda statement: monkeypatch.setattr(
+        Session, "command", (sys.executable, "-c", STAND_IN.format(statement))
+    )
 
-    def behave(statement):
-        process.command = (sys.executable, "-c", STAND_IN.format(statement))
-        return process
 
-    yield behave
-    process.stop()
+def factoring(product, width):
+    a, b = (variable(name, INT, 2, 1 << width) for name in "ab")
+    return a * b == product
 
 
 def test_an_answer_has_a_value_of_each_sort(x):
@@ -61,11 +64,42 @@ def test_an_exported_query_stands_alone(x, tmp_path, square, status, integers):
     assert z3.Z3_eval_smtlib2_string(z3.Context().ref(), file.read_text()).strip() == status
 
 
-def test_a_time_out_is_unknown():
-    a, b, c = (variable(name, Sort("bits", 64)) for name in "abc")
-    hard = (a * (b ^ c)) != a * (b | c) - a * (b & c)
-    answer = Solver(seconds=0.05).check(hard)
-    assert (answer.status, answer.reason) == ("unknown", "z3: no answer within 0.05 s")
+@pytest.mark.parametrize("name", SOLVERS)
+def test_a_time_out_is_no_answer(name):
+    pytest.importorskip(name)
+    with pytest.raises(NoAnswer, match=f"{name}: no answer within the time limit of 0.05 s"):
+        Solver((name,), seconds=0.05).check(factoring((1 << 61) - 1, 40))
+
+
+@pytest.mark.parametrize(("name", "integers"), [*((name, False) for name in SOLVERS), ("z3", True)])
+def test_work_and_models_repeat_whatever_was_asked_before(name, integers):
+    pytest.importorskip(name)
+    formula = factoring(113 * 127, 8) if integers else factoring(1009 * 2003, 12)
+    fresh, used = Solver((name,)), Solver((name,))
+    for product in (77, 101, 35):
+        used.check(factoring(product, 5), integers=integers)
+    answer, before = fresh.check(formula, integers=integers), used.session.spent
+    assert answer.status is Status.SAT
+    assert used.check(formula, integers=integers) == answer
+    assert used.session.spent - before == fresh.session.spent > 1
+    assert fresh.limited(1).check(formula, integers=integers).status is Status.UNKNOWN
+
+
+@pytest.mark.parametrize("remembered", [False, True])
+def test_a_budget_runs_out_at_the_same_point_with_or_without_memos(remembered):
+    claim, first = ops.not_(factoring(1009 * 2003, 12)), Solver()
+    proves(first, claim)
+    cost, asked = first.session.spent, first if remembered else Solver()
+    with pytest.raises(OutOfWork), asked.budget(cost - 1):
+        proves(asked, claim)
+    with asked.budget(cost):
+        assert proves(asked, claim) is Proof.NO
+
+
+@pytest.mark.parametrize("answer", [*Status, *Proof], ids=str)
+def test_an_answer_has_no_truth_value(answer):
+    with pytest.raises(TypeError, match="three cases"):
+        bool(answer)
 
 
 @pytest.mark.parametrize(
@@ -78,33 +112,22 @@ def test_a_time_out_is_unknown():
     ids=["hangs", "crashes", "garbles"],
 )
 def test_a_failing_process_costs_one_answer(x, stand_in, monkeypatch, statement, reason):
-    process = stand_in(statement)
-    with monkeypatch.context() as patch:
-        if "sleep" in statement:
-            patch.setattr(solver, "_GRACE_SECONDS", -59.9)
-        answer = Solver().check(x * x == 49)
-    assert answer.status == "unknown"
-    assert reason in answer.reason
-    del process.command
-    assert Solver().check(x * x == 64).status == "sat"
+    stand_in(statement)
+    asked = Solver()
+    if "sleep" in statement:
+        monkeypatch.setattr(solver, "_GRACE_SECONDS", 0.1 - asked.seconds)
+    with pytest.raises(NoAnswer, match=reason):
+        proves(asked, ops.not_(x * x == 50))
+    monkeypatch.undo()
+    assert proves(asked, ops.not_(x * x == 50)) is Proof.YES
 
 
 def test_unknown_proves_nothing(x, stand_in):
     stand_in("status = 'unknown'")
     true = ops.not_(x * x == 50)
-    assert not proves(Solver(), true)
-    assert not proves_by_cases(Solver(), true, [])
-    prover = Prover(Solver())
-    prover.assume_of_few(x * x > 50, "", [x])
-    assert not prover.impossible
-    assert prover.decide(x == 0) is (x == 0)
-
-
-def test_a_query_that_was_cut_short_is_asked_again(x, stand_in):
-    stand_in("status = 'unknown' if request['seconds'] < 60 else 'unsat'")
-    with pytest.raises(OutOfTime), allowing(5):
-        proves(Solver(), ops.not_(x * x == 50))
-    assert proves(Solver(), ops.not_(x * x == 50))
+    assert proves(Solver(), true) is proves_by_cases(Solver(), true, []) is Proof.UNKNOWN
+    with pytest.raises(Undecided, match="whether a branch can be taken"):
+        Prover(Solver()).assume_of_few(x * x > 50, "", [x])
 
 
 def test_two_solvers_must_agree(x, stand_in):

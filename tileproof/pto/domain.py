@@ -3,7 +3,6 @@
 import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
 
 from concrete.errors import InputError
 from concrete.pto.case import Case
@@ -19,7 +18,7 @@ from symbolic.pto.transition import Transition
 from symbolic.running.choices import Choices
 from symbolic.running.run import Site
 from symbolic.solving.prover import Prover
-from symbolic.solving.solver import Solver
+from symbolic.solving.solver import Solver, shared_fact
 from symbolic.terms.dag import Bool
 from tileproof.pto.cases import execution, shrinking, witnesses
 from tileproof.pto.cases.blame import blame
@@ -56,7 +55,7 @@ class _Replay(Transition):
         return blame(self, claim)
 
 
-@lru_cache(maxsize=256)  # an op on two revisions
+@shared_fact
 def _transition(model: Model, ops: tuple[str, ...], split: Split, solver: Solver) -> Transition:
     prover = Prover(solver)
     t = _Proof(ops[0], model, Picks(), prover, split)

@@ -7,7 +7,7 @@ where that fails the function's own body runs.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import partial
 from typing import TYPE_CHECKING
 
 from symbolic.asl.executor import Frame, Hook
@@ -26,8 +26,9 @@ from symbolic.pto.model.datatypes import low_bits
 from symbolic.pto.spec.globals_by_path import free
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run
+from symbolic.solving.answers import Proof
 from symbolic.solving.prover import proves
-from symbolic.solving.solver import Solver
+from symbolic.solving.solver import Solver, shared_fact
 from symbolic.terms import ops, values
 from symbolic.terms.dag import BOOL, INT, Int, Sort, Value, variable
 from symbolic.terms.tables import one_of
@@ -56,8 +57,8 @@ class Intrinsics:
         self.hooks: dict[str, Hook] = {name: partial(self._index, name) for name in _INDICES}
         self.hooks |= {name: partial(self._record, store) for store, name in RECORDERS.items()}
         self.hooks["MultiplyWord"] = self._multiply
-        self._hidden, self._multiplies = cache(self._hide), cache(self._prove_multiply)
-        self.captures_faithfully = cache(self._prove_capture)
+        self._hidden, self._multiplies = shared_fact(self._hide), shared_fact(self._prove_multiply)
+        self.captures_faithfully = shared_fact(self._prove_capture)
 
     def _is_pure(self, function: str) -> bool:
         return not self._executor.effects([function])[0]
@@ -106,7 +107,8 @@ class Intrinsics:
         if not self._is_pure("MultiplyWord") or len(self._executor.signatures("MultiplyWord")) != 1:
             return False
         product = self._executor.call(run, {}, "MultiplyWord", words)[0]
-        return proves(solver, ops.and_(ops.not_(run.failed), ops.eq(product, memory.shift_and_add(*words))))
+        claim = ops.and_(ops.not_(run.failed), ops.eq(product, memory.shift_and_add(*words)))
+        return proves(solver, claim) is Proof.YES  # if not, its own body runs
 
     def _multiply(self, frame: Frame, args: Sequence[Value], proceed: Proceed) -> Value:
         reasoner = frame.run.reasoner
@@ -175,5 +177,6 @@ class Intrinsics:
         captured = self.captured(state)
         held = [values.equal(access_at(captured, n), access) for n, access in enumerate(accesses)]
         return captured.count == EVENT_BUFFER and all(
-            proves(solver, claim) for claim in (ops.implies(run.failed, all_collide(accesses)), *held)
+            proves(solver, claim).decided("how events are recorded")
+            for claim in (ops.implies(run.failed, all_collide(accesses)), *held)
         )

@@ -1,6 +1,5 @@
 """From a satisfiable formula about a transition to small cases."""
 
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
@@ -15,6 +14,7 @@ from symbolic.pto.pre_states import AMBIENT, free_contents, observe, of_descript
 from symbolic.pto.transition import Transition
 from symbolic.running.choices import SHUFFLED, UNSHUFFLED, Choices, is_choice
 from symbolic.running.run import Run
+from symbolic.solving.answers import Status
 from symbolic.solving.grounding import Grounding, propagate
 from symbolic.solving.prover import refute
 from symbolic.solving.solver import Solver
@@ -38,13 +38,13 @@ from tileproof.pto.cases.execution import descriptor
 _BOXES = ((2, 2), (4, 4))
 _GUESSED_BOXES = ((1, 1), (1, 2), (2, 1), (2, 2), (3, 1), (1, 4))
 _SMALLER_BOXES = ((1, 1), (1, 2), (2, 1), (1, 4), (3, 1), (4, 1))
-_MOST_GUESSING_SECONDS, _MOST_MINIMISING_SECONDS = 6, 4
+_GUESSING_WORK, _MINIMISING_WORK = 6000, 4000  # for each query
 _LEAST_PACKED_BYTES = PAYLOAD_WORDS + shapes.CELL_BYTES
 
 
 def guess(t: Transition, formula: Bool, solver: Solver) -> Iterator[Case]:
     """Fix small descriptors first, from what the formula says of them alone. The rest is then easy."""
-    solver = replace(solver, seconds=min(solver.seconds, _MOST_GUESSING_SECONDS))
+    solver = solver.limited(_GUESSING_WORK)
     search = _Search(t, solver)
     shaping = of_descriptors(propagate(formula))
     for box in _GUESSED_BOXES:
@@ -65,7 +65,7 @@ def guess(t: Transition, formula: Bool, solver: Solver) -> Iterator[Case]:
 
 def _descriptors(t: Transition, solver: Solver, shaped: Bool) -> dict[Term, Value] | None:
     answer = solver.check(shaped)
-    if answer.status != "sat":
+    if answer.status is not Status.SAT:
         return None
     sizing = [name for name in answer.values if name.args[0].startswith(("tile", "valid_", "columns"))]
     # Where a kind has one element width, its data type costs nothing and may matter.
@@ -80,7 +80,7 @@ def _descriptors(t: Transition, solver: Solver, shaped: Bool) -> dict[Term, Valu
 def find(t: Transition, formula: Bool, solver: Solver, smallest: bool) -> Iterator[Case]:
     search = _Search(t, solver)
     small = ops.and_(formula, search.within(_BOXES[-1]))
-    only_large = smallest and refute(solver, small, t.pick.points, 2).status == "unsat"
+    only_large = smallest and refute(solver, small, t.pick.points, 2).status is Status.UNSAT
     yield from () if only_large else guess(t, formula, solver)
     for box in () if only_large else _BOXES:
         search.ground(ops.and_(formula, search.within(box)), box)
@@ -89,7 +89,7 @@ def find(t: Transition, formula: Bool, solver: Solver, smallest: bool) -> Iterat
                 search.prefer(*(search.within(small) for small in _SMALLER_BOXES if small < box))
                 search.prefer(search.small_capacities(128))
             yield search.case()
-        elif not smallest and refute(solver, formula, t.pick.points, 1).status == "unsat":
+        elif not smallest and refute(solver, formula, t.pick.points, 1).status is Status.UNSAT:
             return
     search.ground(formula, (1, 1))
     if (smallest and search.prefer_thin()) or search.prefer(True):
@@ -144,7 +144,7 @@ class _Search:
         """Keep to the first of these that can hold."""
         for condition in conditions:
             answer = self.solver.check(ops.and_(self.formula, condition), self.wanted)
-            if answer.status == "sat":
+            if answer.status is Status.SAT:
                 self.formula, self.values = ops.and_(self.formula, condition), answer.values | self.fixed
                 return True
         return False
@@ -152,7 +152,7 @@ class _Search:
     def prefer_thin(self) -> bool:
         """One long row or column in a plain layout is far easier to find than any large case."""
         patient = self.solver
-        self.solver = replace(patient, seconds=min(patient.seconds, 2 * _MOST_GUESSING_SECONDS))
+        self.solver = patient.limited(2 * _GUESSING_WORK)
         plain = [ops.not_(ops.among(tile.layout, (Layout.ZN, Layout.NZ))) for tile in self.tiles]
         thin = ([each[extent] <= 1 for each in self.regions] for extent in ("valid_rows", "valid_columns"))
         found = self.prefer(*(ops.and_(*plain, *each) for each in thin))
@@ -161,9 +161,9 @@ class _Search:
 
     def minimise(self, size: Int) -> None:
         """There is a case already, so a smaller one is not worth a long wait."""
-        self.solver = replace(self.solver, seconds=min(self.solver.seconds, _MOST_MINIMISING_SECONDS))
-        low, deadline = 0, time.monotonic() + 3 * _MOST_MINIMISING_SECONDS
-        while low < (current := self.value(size)) and time.monotonic() < deadline:
+        self.solver = self.solver.limited(_MINIMISING_WORK)
+        low, enough = 0, self.solver.session.spent + 3 * _MINIMISING_WORK
+        while low < (current := self.value(size)) and self.solver.session.spent < enough:
             bound = min(max(2 * low, 8), (low + current) // 2)
             if not self.prefer(size <= bound):
                 low = bound + 1

@@ -21,8 +21,9 @@ from symbolic.pto.spec.binding import entry_points
 from symbolic.pto.splits import Kind, Split
 from symbolic.pto.transition import Transition
 from symbolic.running.choices import Choices
+from symbolic.solving.answers import Status
 from symbolic.solving.prover import Prover
-from symbolic.solving.solver import Solver
+from symbolic.solving.solver import Solver, shared_fact
 from symbolic.terms import ops
 from symbolic.terms.dag import Bool
 from tileproof.pto.cases import execution
@@ -139,7 +140,7 @@ class Compared(OperandDomain):
         super().__init__()
         self.pair, self.events, self.steering = pair, events, steering
         self.models = Models(pair.sides[OLD], pair.sides[OLD])
-        self._scenario, self._races = cache(self._build), cache(self._find_races)
+        self._scenario, self._races = shared_fact(self._build), shared_fact(self._find_races)
         self._replayed = lru_cache(maxsize=4)(self._replay)  # a large witness is slow, and is replayed often
 
     def splits(self, op: str, models: Models) -> Sequence[Split]:
@@ -228,7 +229,11 @@ class Compared(OperandDomain):
         one_sided = self.pair.readers_changed and rule.change in (INTRODUCED, REMOVED)
         for each in () if rule.given is False else rule.breaks():
             both = ops.and_(rule.given, each)
-            if not one_sided or both is False or prover.refute(each, most_effort=2).status != "unsat":
+            if (
+                not one_sided
+                or both is False
+                or prover.refute(each, most_effort=2).status is not Status.UNSAT
+            ):
                 yield both
 
     def unchanged(self, op: str, change: str) -> Property:

@@ -13,6 +13,7 @@ from symbolic.pto.spec.intrinsics import CAPTURE, EVENT_GLOBALS, RECORDERS
 from symbolic.pto.spec.revisions import without
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run
+from symbolic.solving.answers import Proof
 from symbolic.solving.prover import proves
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops, values
@@ -61,7 +62,7 @@ def _record_alike(pair: Pair, solver: Solver) -> bool:
         whole = access.having(value=variable(f"value{n}", Sort("bits", 64)))
         states = [side.capture(run, s, whole) for side, run, s in zip(pair.sides, runs, states, strict=True)]
         alike = ops.or_(runs[0].failed, _same_buffers(pair, starts, states))
-        if not proves(solver, ops.and_(ops.eq(runs[0].failed, runs[1].failed), alike)):
+        if proves(solver, ops.and_(ops.eq(runs[0].failed, runs[1].failed), alike)) is not Proof.YES:
             return False
     return True
 

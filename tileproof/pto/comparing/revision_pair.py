@@ -19,8 +19,9 @@ from symbolic.pto.spec.intrinsics import EVENT_GLOBALS
 from symbolic.pto.spec.revisions import ALLOCATORS, Revisions
 from symbolic.pto.splits import EVERY_KIND, Kind, Split
 from symbolic.pto.transition import Tile, Transition, View
+from symbolic.solving.answers import Proof
 from symbolic.solving.prover import Prover
-from symbolic.solving.solver import Solver
+from symbolic.solving.solver import Solver, shared_fact
 from symbolic.terms import ops, values
 from symbolic.terms.dag import INT, Bool, Int, Value, variable
 from symbolic.terms.values import Path
@@ -88,7 +89,7 @@ class Pair(Revisions):
         super().__init__(old, new)
         self.sides = old_side or Side(old), Side(new)
         self.sides[1].other, self.sides[0].other = self.sides
-        self.state_of, self._kinds_apart = cache(self._state_of), cache(self._find_kinds_apart)
+        self.state_of, self._kinds_apart = cache(self._state_of), shared_fact(self._find_kinds_apart)
 
     def _state_of(self, op: str) -> list[Part]:
         """Every piece of state that the op can reach on either side. Each tile is taken field by field."""
@@ -202,7 +203,7 @@ def _stored_alike(prover: Prover, old: Tile, new: Tile) -> bool:
         return False
     row, column = (variable(f"any {name}", INT, 0, pre_states.LARGEST_EXTENT) for name in ("row", "column"))
     inside = ops.and_(row < old.rows, column < old.columns)
-    return prover.proves(ops.implies(inside, read_alike(old, new, row, column)))
+    return prover.proves(ops.implies(inside, read_alike(old, new, row, column))) is Proof.YES
 
 
 def _in_tiles(path: Path, numbers: Collection[int]) -> bool:

@@ -7,7 +7,8 @@ from contextlib import suppress
 from typing import Any
 
 from symbolic.running.choices import Choices, Recorded
-from symbolic.solving.solver import OutOfTime, Solver, allowing
+from symbolic.solving.answers import OutOfWork, Undecided
+from symbolic.solving.solver import Solver
 from symbolic.terms.dag import Unsupported
 from tileproof import engine
 from tileproof.pto.comparing.changes import RESULT, Both, Captured, Compared, broken
@@ -34,6 +35,8 @@ def compare(pair: Pair, op: str, solver: Solver, in_detail: bool = True) -> OpVe
     except Unsupported as error:
         site = getattr(error, "site", None)
         verdict = OpVerdict(op, UNSUPPORTED, reason=str(error), where=site._asdict() if site else None)
+    except Undecided as error:
+        verdict = OpVerdict(op, UNKNOWN, reason=str(error))
     verdict.by, verdict.seconds = "solver", round(time.monotonic() - started, 2)
     return verdict
 
@@ -48,7 +51,7 @@ def _decide(domain: Compared, op: str, solver: Solver, shown: Mapping[str, Resul
     for change in possible_changes(domain.pair, op):
         results[change] = shown.get(change) or Result("pto", op, change, UNKNOWN, reason=LEFT_OPEN)
         if change not in shown:
-            with suppress(OutOfTime), allowing(solver.seconds / 2 if shown else math.inf):
+            with suppress(OutOfWork), solver.budget(solver.most_work // 2 if shown else math.inf):
                 results[change] = _check(domain, op, change, solver)
     if domain.events is Events.UNDECIDED and results[RESULT].verdict != REFUTED:
         hunted = _check(Captured(domain.pair, domain.events, domain.steering), op, RESULT, solver)

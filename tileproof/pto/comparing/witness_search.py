@@ -12,7 +12,8 @@ from concrete.pto.case import Case
 from concrete.pto.casefile import to_json
 from concrete.pto.random_cases import random_case
 from symbolic.pto.splits import PREDICATE, Split
-from symbolic.solving.solver import OutOfTime, Solver, allowing
+from symbolic.solving.answers import OutOfWork
+from symbolic.solving.solver import Solver
 from symbolic.terms.dag import Unsupported
 from tileproof import engine
 from tileproof.pto.comparing.changes import CHANGES, NARROWED, RESULT, WIDENED, Compared
@@ -52,7 +53,7 @@ def first_changes(domain: Compared, op: str, solver: Solver) -> dict[str, Result
             for change in unfinished.copy():
                 prop, guessing = domain.unchanged(op, change), (number, change) == (0, RESULT)
                 verdict = UNKNOWN
-                with suppress(OutOfTime), allowing(seconds):
+                with suppress(OutOfWork), solver.budget(seconds * 100):
                     found = engine.hunt(prop, domain.models, solver, split, guessing)
                     verdict = found.verdict if found else PROVED
                     sample.shown |= {change: found} if found and verdict == REFUTED else {}
@@ -89,7 +90,7 @@ class _Sample:
         if split in self._tried:
             return
         self._tried.add(split)
-        deadline = time.monotonic() + self._solver.seconds / 3
+        deadline = time.monotonic() + 60 / 3
         for case in islice(
             (case for case in self._cases if not split or _is_like(case, split)), _TRIED_CASES
         ):
@@ -101,7 +102,7 @@ class _Sample:
         """Once one split is hard, so are the next. A witness in any of them is then the cheapest answer."""
         if self._swept:
             return
-        self._swept, deadline = True, time.monotonic() + self._solver.seconds
+        self._swept, deadline = True, time.monotonic() + 60
         splits = self._domain.splits(self._op, self._domain.models)
         alike = ([n for n, case in enumerate(self._cases) if _is_like(case, split)] for split in splits)
         for number in dict.fromkeys(n for turn in zip_longest(*alike) for n in turn if n is not None):
@@ -109,7 +110,7 @@ class _Sample:
                 return
             self._try(self._cases[number])
             if self.shown:  # a changed result is the most telling witness, and worth a short further look
-                deadline = min(deadline, time.monotonic() + self._solver.seconds / 2)
+                deadline = min(deadline, time.monotonic() + 60 / 2)
 
     def _try(self, case: Case) -> None:
         domain, stored = self._domain, to_json(case)
