@@ -8,6 +8,7 @@ from symbolic.asl import types
 from symbolic.asl.errors import type_error
 from symbolic.asl.machine import Code, Machine
 from symbolic.asl.parser import Node
+from symbolic.asl.polynomials import static_integer
 from symbolic.asl.scope import Annotation, Expr, Scope
 from symbolic.asl.slices import size, spans
 from symbolic.asl.types import ArrayOf, BitField, BitVector, Enumeration, Integer, Record, TupleOf, Type
@@ -73,15 +74,14 @@ def _ranges(scope: Scope, node: Node) -> Annotation:
     if not node.children:  # `integer {}` takes its ranges from the initialiser.
         return Annotation(types.INTEGER)
     ends = [
-        [scope.expression(end or part.children[0], types.INTEGER).code for end in part.children]
-        for part in node.children
+        [static_integer(scope, end or part.children[0]) for end in part.children] for part in node.children
     ]
     return Annotation(types.INTEGER, lambda m: Integer(tuple((lo(m), hi(m)) for lo, hi in ends)))
 
 
 def _array(scope: Scope, node: Node) -> Annotation:
     element, site = annotation(scope, node.children[1]), scope.site(node)
-    length = scope.expression(node.children[0], types.INTEGER).code
+    length = static_integer(scope, node.children[0])
     return Annotation(
         ArrayOf(None, element.type), lambda m: ArrayOf(size(m, length(m), site), resolved(m, element))
     )
@@ -158,6 +158,7 @@ def converted(scope: Scope, expr: Expr, wanted: Annotation, node: Node) -> Code:
 
 
 def arbitrary(m: Machine, of: Type, site: Site) -> Value:
+    """Any value of a type. A constant run takes ASLRef's: the first that the type lists."""
     base = default(m, of, site)
     match of:
         case Record():
@@ -174,8 +175,8 @@ def arbitrary(m: Machine, of: Type, site: Site) -> Value:
             return m.run.choose(base, 0, len(of.labels) - 1)
         case Integer(ranges) if ranges is not None:
             ends = list(_ends(ranges))
-            value = m.run.choose(base, min(ends), max(ends))
-            return ops.ite(ops.or_(*(ops.between(lo, value, hi) for lo, hi in ranges)), value, base)
+            value = m.run.choose(ends[0], min(ends), max(ends))
+            return ops.ite(ops.or_(*(ops.between(lo, value, hi) for lo, hi in ranges)), value, ends[0])
         case types.Boolean() | BitVector():
             return m.run.choose(base)
     if not m.run.constant:

@@ -26,7 +26,7 @@ class _Call:
         self.widths = [scope.expression(part, INTEGER) for part in given.children] if given else []
         self.arguments = [scope.expression(part) for part in arguments.children] if arguments else []
         found = [argument.type for argument in self.arguments]
-        candidates = scope.program.routines(self.name)
+        candidates: Sequence[Routine] = scope.program.routines(self.name)
         self.routine = self._pick([routine for routine in candidates if routine.half != "setter"], found)
         if not isinstance(self.routine, stdlib.Native) or not self.routine.infers_width(len(self.widths)):
             self.routine.count_widths(len(self.widths), self.site)
@@ -102,11 +102,12 @@ class Accessor:
             raise scope.error(
                 f"type error: {call.name} is not an accessor, so it cannot be assigned to", node
             )
-        routines = scope.program.routines(call.name)
+        routines: Sequence[Routine] = scope.program.routines(call.name)
         self._setter = next(r for r in routines if r.declaration is getter.declaration and r is not getter)
         self._site, (self._widths, self._arguments) = call.site, call.codes()
         self.type, self.get = getter.result.type, call.code()
 
-    def set(self, m: Machine, value: Value) -> None:
+    def set(self, m: Machine, value: Code) -> None:
+        """The new value is the setter's first argument, so it is evaluated after the parameters."""
         widths = [code(m) for code in self._widths]
-        self._setter.call(m, widths, [value, *(code(m) for code in self._arguments)], self._site)
+        self._setter.call(m, widths, [value(m), *(code(m) for code in self._arguments)], self._site)

@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 
 from concrete.errors import InputError
-from symbolic.asl import stdlib, types
+from symbolic.asl import effects, stdlib, types
 from symbolic.asl.annotations import conform
 from symbolic.asl.errors import AslError, UnsupportedAsl
 from symbolic.asl.index import ROUTINES, STORAGE, Declaration
 from symbolic.asl.machine import Globals, Machine, Watcher
-from symbolic.asl.places import root_of
 from symbolic.asl.program import Program
 from symbolic.asl.routines import Frame, Hook, Routine, Signature
 from symbolic.asl.spec import Spec
 from symbolic.asl.types import Label, Type
-from symbolic.running.run import Run, Site
+from symbolic.running.run import Run, Site, SpecError
 from symbolic.terms import ops
-from symbolic.terms.dag import Value
+from symbolic.terms.dag import Unsupported, Value
 
 __all__ = ["Executor", "Frame", "Hook", "Signature"]
 
@@ -31,6 +31,8 @@ class Executor:
         self.spec = spec
         self._program = Program(spec)
         self._started = False
+        self._failed_start: SpecError | None = None
+        self._race: tuple[Declaration, Declaration] | None = None
 
     def with_test(self, file: str, text: str) -> Executor:
         """An executor for this spec and one more file, for constant runs.
@@ -45,10 +47,10 @@ class Executor:
             for item in added
             for name in (item.name, *item.labels)
         )
-        # An initialiser might write one of this spec's globals.
-        if independent and not any(map(_has_initialiser, added)):
-            self._start()
+        # An initialiser might write one of this spec's globals, and the file can change the order of others.
+        if independent and not any(map(_has_initialiser, added)) and self._has_one_start():
             extended._program, extended._started = Program(extended.spec, self._program), True
+            extended._failed_start = self._failed_start
         return extended
 
     def call(
@@ -71,11 +73,19 @@ class Executor:
         nothing for the inputs that fail. `widths` are the parameters in braces; `output` gets printed text.
         """
         self._start()
+        if self._race and not run.constant:
+            first, second = self._race
+            reason = f"the initial state depends on whether `{first.name}` or `{second.name}` is set up first"
+            raise UnsupportedAsl(reason, Site(first.name, first.file, first.line))
         routine = self._overload(name, args)
         routine.count_widths(len(widths), routine.site)
         before = globals if isinstance(globals, Globals) and globals.initial == self._lookup else None
         m = Machine(run, Globals(self._lookup, globals) if before is None else before)
         m.hooks, m.on_write, m.on_assign, m.output = hooks or {}, on_write, on_assign, output
+        if output and not globals and self._program.printed:
+            output("".join(self._program.printed))
+        if self._failed_start:
+            run.check(False, self._failed_start.site, self._failed_start.reason)
 
         def enter(m: Machine) -> Value:
             formals = routine.signature.parameter_types
@@ -125,31 +135,48 @@ class Executor:
 
     def effects(self, names: Iterable[str]) -> tuple[set[str], set[str]]:
         """The `var` globals that these functions may read, and those that they may write. Never too few."""
-        reached = self.spec.reachable(names)
-        variables = {name for name in reached if self._program.is_variable(name)}
-        written: set[str] = set()
-        for name in reached:
-            for declaration in self.spec.declarations[name]:
-                if declaration.kind in ROUTINES and not variables.isdisjoint(declaration.words):
-                    written |= _assigned(declaration)
-        return variables, written & variables
+        return effects.accessed(self.spec, names)
 
     def initialise(self) -> None:
-        """Runs the initialiser of every `var` and `let`, as the start of a program does."""
-        self._started = True
-        for declaration in self._initialised():
+        """Runs the initialiser of every global, as the start of a program does."""
+        initialised = self._initialised()
+        if self._order_matters(initialised):
+            self._race = effects.race(self.spec, initialised)
+            initialised = list(filter(_has_initialiser, effects.dependency_order(self.spec)))
+        for declaration in initialised:
             self._program.initial(declaration.name)
+        self._started = True
 
     def _initialised(self) -> list[Declaration]:
         found = (item for items in self.spec.declarations.values() for item in items)
         return list(filter(_has_initialiser, found))
 
+    def _order_matters(self, initialised: list[Declaration]) -> bool:
+        return any(
+            effects.writes(self.spec, item.name) or effects.mentions(self.spec, item.name, effects.PRINTING)
+            for item in initialised
+        )
+
+    def _has_one_start(self) -> bool:
+        self._start()
+        return not self._race and not self._program.printed
+
     def _start(self) -> None:
-        """Initial values can wait until they are read, unless an initialiser writes another global."""
-        if not self._started:
-            self._started = True
-            if self.effects(item.name for item in self._initialised())[1]:
+        """Runs the initialisers before the first call. If one fails, so does every call."""
+        if self._started:
+            return
+        initialised = self._initialised()
+        try:
+            if self._order_matters(initialised):
                 self.initialise()
+            for item in initialised:
+                # One that we cannot follow, or that makes a choice, stops only the runs that read it.
+                if not effects.mentions(self.spec, item.name, ["ARBITRARY"]):
+                    with suppress(AslError, Unsupported):
+                        self._program.initial(item.name)
+        except SpecError as error:
+            self._failed_start = error
+        self._started = True
 
     def _lookup(self, name: str) -> Value:
         return self._program.initial(name)
@@ -181,17 +208,4 @@ class Executor:
 
 
 def _has_initialiser(declaration: Declaration) -> bool:
-    return declaration.kind in ("var", "let") and "=" in declaration.text
-
-
-def _assigned(declaration: Declaration) -> set[str]:
-    """The names at the root of each left-hand side."""
-    targets = [node.children[0] for node in declaration.tree.walk() if node.kind == "assign_statement"]
-    names = set()
-    while targets:
-        root = root_of(targets.pop())[0]
-        if root.kind == "tuple":
-            targets += root.children
-        elif root.kind == "name":
-            names.add(str(root.children[0]))
-    return names
+    return declaration.kind in ("var", "let", "config") and "=" in declaration.text

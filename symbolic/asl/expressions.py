@@ -52,6 +52,11 @@ def _name(scope: Scope, node: Node) -> Expr:
     return known(program.initial(name), of)
 
 
+@rule(EXPRESSIONS, "parenthesised")
+def _parenthesised(scope: Scope, node: Node) -> Expr:
+    return scope.expression(node.children[0])
+
+
 def member(scope: Scope, of: Type, name: str, node: Node) -> tuple[str | int | BitField, Type]:
     """How to reach a field (a record's key, a tuple's position or a bit field), and its type."""
     if isinstance(of, Record) and name in of.fields:

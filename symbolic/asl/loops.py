@@ -9,6 +9,7 @@ from symbolic.asl.annotations import resolved
 from symbolic.asl.errors import UnsupportedAsl
 from symbolic.asl.machine import Code, Escape, Locals, Machine, Outcome, Thrown, first_of
 from symbolic.asl.parser import Node
+from symbolic.asl.polynomials import static_integer
 from symbolic.asl.scope import STATEMENTS, Annotation, Local, Scope, rule
 from symbolic.asl.statements import block
 from symbolic.asl.types import BOOLEAN, INTEGER, base_value
@@ -25,7 +26,7 @@ MAX_UNDECIDED = 256
 def _limit(scope: Scope, node: Node | None) -> Code:
     if node is None:
         return lambda _: None
-    code = scope.expression(node, INTEGER).code
+    code = static_integer(scope, node)
 
     def limit(m: Machine) -> int:
         value = code(m)
@@ -37,7 +38,10 @@ def _limit(scope: Scope, node: Node | None) -> Code:
 
 
 def _heads_nest(body: Node) -> bool:
-    """Only `let` may come before the inner loop: it would carry a `var` from one iteration to the next."""
+    """Whether a loop's body is only `let`s and an inner `for`, so that the two can be summarised as one.
+
+    A `var` does not qualify: the single loop would not reset it at the start of each outer iteration.
+    """
     *before, last = body.children
     return last.kind == "for_statement" and all(
         item.kind == "declare_statement" and item.children[0] == "let" for item in before

@@ -79,6 +79,10 @@ class _Builder:
     def plain_call(self, parts: list[Any]) -> Node:
         return Node("call", [parts[0], None, parts[1]])
 
+    def parenthesised(self, parts: list[Node]) -> Node:
+        """Only a name keeps its parentheses: `case (g) of` reads `g` once, and `case g of` for each arm."""
+        return Node("parenthesised", parts) if parts[0].kind == "name" else parts[0]
+
     def chain(self, parts: list[Any]) -> Node:
         """Applies precedence. A run of one operator stays flat: `binary` is [a, op, b, op, c, ...]."""
         open_runs: list[list[Any]] = []

@@ -1,4 +1,4 @@
-"""The left-hand sides of assignments. A store rebuilds the path to the part that changes."""
+"""The left-hand sides of assignments. Values are immutable, so a store rebuilds the path to what changes."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from symbolic.asl import calls, slices
 from symbolic.asl.annotations import checker
+from symbolic.asl.effects import root_of
 from symbolic.asl.expressions import bit_members, checked_index, element_type, member
 from symbolic.asl.machine import Code, Machine
 from symbolic.asl.parser import Node
@@ -22,7 +23,10 @@ Rebuild = Callable[[Machine, Value, list[Any], Value], Value]
 
 
 class _Step(NamedTuple):
-    """One access. `wrap` takes the rebuilder of the accesses after it, or None for the last."""
+    """One `[[i]]`, `.field` or slice of a left-hand side, and the type of the part that it selects.
+
+    `wrap` makes its `Rebuild` from that of the accesses after it, which is None for the last.
+    """
 
     type: Type
     wrap: Callable[[Rebuild | None], Rebuild]
@@ -30,8 +34,11 @@ class _Step(NamedTuple):
 
 @rule(STATEMENTS, "assign_statement")
 def _assign(scope: Scope, node: Node) -> Code:
-    value = scope.expression(node.children[1])
-    code, store = value.code, _target(scope, node.children[0], value.type)
+    target, value = node.children[0], scope.expression(node.children[1])
+    if target.kind != "each_field" and root_of(target)[0].kind == "call":
+        assign = _through_accessor(scope, target, value.type)
+        return lambda m: assign(m, value.code)
+    code, store = value.code, _target(scope, target, value.type)
     return lambda m: store(m, code(m))
 
 
@@ -54,52 +61,66 @@ def _target(scope: Scope, node: Node, of: Type) -> Store:
     return each
 
 
-def root_of(node: Node) -> tuple[Node, list[Node]]:
-    """The variable or accessor that a place starts from, and the accesses in order."""
-    accesses = []
-    while node.kind in ("field", "fields", "element", "slice", "each_field"):
-        accesses.append(node)
-        node = node.children[0]
-    return node, accesses[::-1]
-
-
 def _place(scope: Scope, node: Node, of: Type) -> Store:
     root, accesses = root_of(node)
-    accessor = calls.Accessor(scope, root) if root.kind == "call" else None
-    wanted, write = (Annotation(accessor.type), None) if accessor else _variable(scope, root)
-    indices: list[Code] = []
-    steps: list[_Step] = []
-    for access in accesses:
-        steps.append(_step(scope, access, wanted.type, indices))
-        wanted = Annotation(steps[-1].type)
-    rebuild: Rebuild | None = None
-    for step in reversed(steps):
-        rebuild = step.wrap(rebuild)
-    if accessor:
-        store = _through(accessor, indices, rebuild)
-    else:
-        assert write is not None
-        store = write if rebuild is None else _partly(scope.expression(root).code, write, indices, rebuild)
+    if root.kind == "call":
+        assign = _through_accessor(scope, node, of)
+        return lambda m, value: assign(m, lambda _: value)
+    wanted, store = _variable(scope, root)
+    # ASL assigns to `p[[i]]` or `p.f` by reading `p`, changing the copy and assigning that to `p`, so it
+    # evaluates outer indices again at each level. If they only read, one pass gives the same result.
+    in_one_pass = len(accesses) > 1 and all(_only_reads(scope, access.children[1]) for access in accesses)
+    for stage in [accesses] if in_one_pass else [[access] for access in accesses]:
+        part, indices, rebuild = _path(scope, stage, wanted.type)
+        read = scope.expression(stage[0].children[0]).code
+        wanted, store = Annotation(part), _partly(read, store, indices, rebuild)
     check = checker(scope, of, wanted, node)
     return store if check is None else lambda m, value: store(m, check(m, value))
 
 
+def _only_reads(scope: Scope, selector: Node | str) -> bool:
+    return not isinstance(selector, Node) or not any(
+        part.kind == "arbitrary"
+        or (part.kind == "call" and not scope.program.is_repeatable(part.children[0]))
+        for part in selector.walk()
+    )
+
+
+def _path(scope: Scope, accesses: list[Node], of: Type) -> tuple[Type, list[Code], Rebuild]:
+    """For one or more accesses into a value: the part's type, the indices, and how to replace the part."""
+    indices: list[Code] = []
+    steps: list[_Step] = []
+    for access in accesses:
+        steps.append(_step(scope, access, steps[-1].type if steps else of, indices))
+    rebuild = steps[-1].wrap(None)
+    for step in reversed(steps[:-1]):
+        rebuild = step.wrap(rebuild)
+    return steps[-1].type, indices, rebuild
+
+
 def _partly(read: Code, write: Store, indices: list[Code], rebuild: Rebuild) -> Store:
     def store(m: Machine, value: Value) -> None:
-        keys = [index(m) for index in indices]
-        write(m, rebuild(m, read(m), keys, value))
+        write(m, rebuild(m, read(m), [index(m) for index in indices], value))
 
     return store
 
 
-def _through(accessor: calls.Accessor, indices: list[Code], rebuild: Rebuild | None) -> Store:
-    def store(m: Machine, value: Value) -> None:
-        if rebuild is not None:
-            old = accessor.get(m)
-            value = rebuild(m, old, [index(m) for index in indices], value)
-        accessor.set(m, value)
+def _through_accessor(scope: Scope, node: Node, of: Type) -> Callable[[Machine, Code], None]:
+    """It takes the right-hand side as code: to change a part of an accessor, ASL runs the getter first."""
+    root, accesses = root_of(node)
+    accessor = calls.Accessor(scope, root)
+    path = _path(scope, accesses, accessor.type) if accesses else None
+    check = checker(scope, of, Annotation(path[0] if path else accessor.type), node) or (lambda m, new: new)
 
-    return store
+    def assign(m: Machine, value: Code) -> None:
+        if path is None:
+            return accessor.set(m, lambda m: check(m, value(m)))
+        _, indices, rebuild = path
+        old, part = accessor.get(m), check(m, value(m))
+        new = rebuild(m, old, [index(m) for index in indices], part)
+        return accessor.set(m, lambda _: new)
+
+    return assign
 
 
 def _variable(scope: Scope, node: Node) -> tuple[Annotation, Store]:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 # Importing these registers their rules.
-from symbolic.asl import calls, expressions, loops, operators, patterns, places, stdlib, types  # noqa: F401
+from symbolic.asl import calls, effects, expressions, loops, operators, patterns, places, stdlib, types  # noqa: F401
 from symbolic.asl.annotations import annotation, converted, default
 from symbolic.asl.errors import AslError, UnsupportedAsl
 from symbolic.asl.index import ROUTINES, STORAGE, Declaration
@@ -19,7 +20,8 @@ from symbolic.asl.types import Label, Type
 from symbolic.running.run import Run, Site, SpecError
 from symbolic.terms.dag import Unsupported, Value
 
-_IMPURE = ("ARBITRARY", "print", "println", "recurselimit")
+_IMPURE = ("ARBITRARY", *effects.PRINTING, "recurselimit")
+_UNREPEATABLE = ("ARBITRARY", *effects.PRINTING, "throw")
 
 
 class Program:
@@ -28,6 +30,8 @@ class Program:
         self.spec, self._base = spec, base
         self.arbitrary_initialiser: Site | None = None
         self.reached: set[Site] = set()  # the statements that have been compiled, and so have run
+        self.printed: list[str] = []  # by the initialisers of globals
+        self._repeatable: dict[str, bool] = {}
         self._types: dict[str, Type] = {}
         self._storage: dict[str, tuple[Type, Code]] = {}
         self._initial: dict[str, Value] = {}
@@ -50,9 +54,19 @@ class Program:
         reached = [item for other in self.spec.reachable([name]) for item in self.spec.declarations[other]]
         return all(item.kind != "var" and item.words.isdisjoint(_IMPURE) for item in reached)
 
+    def is_repeatable(self, name: str) -> bool:
+        """Whether a function only reads, so that it does not matter how often or how early it is called."""
+        if (owner := self._owner(name)) is not self:
+            return owner.is_repeatable(name)
+        if name not in self._repeatable:
+            acts = effects.mentions(self.spec, name, _UNREPEATABLE) or effects.writes(self.spec, name)
+            self._repeatable[name] = not acts
+        return self._repeatable[name]
+
     def evaluate(self, code: Code) -> Value:
         """Runs code that needs no locals, on the initial globals."""
         m = Machine(Run(), Globals(self.initial, {}))
+        m.output = self.printed.append
         try:
             value = code(m)
         except Thrown as thrown:
@@ -61,6 +75,7 @@ class Program:
         return value
 
     def note_choice(self, site: Site) -> None:
+        """Told of each `ARBITRARY`. An initialiser runs once, on constants, so its choice is not free."""
         if self._resolving:
             self.arbitrary_initialiser = site
 
@@ -87,7 +102,9 @@ class Program:
             if declaration is None:
                 raise AslError(f"the type `{name}` is not defined", site.file, site.line)
             with self._resolve("definition", declaration) as scope:
-                self._types[str(name)] = annotation(scope, declaration.tree.children[1], str(name)).type
+                of = annotation(scope, declaration.tree.children[1], str(name)).type
+            # After `type B of A`, B has the fields of the record A, but is another type.
+            self._types[str(name)] = replace(of, name=str(name)) if isinstance(of, types.Record) else of
         return self._types[name]
 
     def label(self, name: str) -> tuple[Label, Type]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from symbolic.asl import types
 from symbolic.asl.annotations import annotation, conform, default, resolved
@@ -25,14 +24,12 @@ from symbolic.asl.machine import (
     separate,
 )
 from symbolic.asl.memo import Memo
-from symbolic.asl.scope import Annotation, Local, Scope
+from symbolic.asl.polynomials import static_integer
+from symbolic.asl.scope import Annotation, GlobalNames, Local, Scope
 from symbolic.asl.statements import block
 from symbolic.asl.types import Type
 from symbolic.running.run import Run, Site
 from symbolic.terms.dag import Term, Unsupported, Value
-
-if TYPE_CHECKING:
-    from symbolic.asl.program import Program
 
 MAX_CALL_DEPTH = 1200
 _CALLS_BEFORE_REMEMBERING = 64  # Showing that a function is pure costs more than a few calls of it.
@@ -73,7 +70,7 @@ Hook = Callable[[Frame, Sequence[Value], Callable[[Sequence[Value]], Value]], Va
 
 
 class Routine:
-    def __init__(self, program: Program, declaration: Declaration, half: str | None = None) -> None:
+    def __init__(self, program: GlobalNames, declaration: Declaration, half: str | None = None) -> None:
         """`half` is "getter" or "setter" for an accessor. A setter takes the new value first."""
         self.declaration, self.half, self.name = declaration, half, declaration.name
         _, parameters, arguments, stored, result, limit = declaration.header.children
@@ -101,7 +98,7 @@ class Routine:
             scope = scope.declare(name, Local(of))
         result = stored.children[-1] if half == "getter" else result
         self.result = annotation(scope, result) if result else None
-        self.limit: Code | None = scope.expression(limit, types.INTEGER).code if limit else None
+        self.limit: Code | None = static_integer(scope, limit) if limit else None
         self.scope = replace(scope, result=self.result)
         self.site = Site(self.name, declaration.file, declaration.line)
         self._calls = 0
@@ -116,7 +113,7 @@ class Routine:
         return self.scope.program.spec.reachable([self.name])
 
     def remembered(self, m: Machine, variables: Locals, caller: Site) -> Value:
-        """`enter`, or what it gave before."""
+        """Runs the body, unless the function is pure and has had these arguments before."""
         self._calls += 1
         if m.run.constant and self._calls < _CALLS_BEFORE_REMEMBERING:
             return self.enter(m, variables, caller)

@@ -6,19 +6,48 @@ fields as ASL's type checker would. Widths and ranges that it does not settle ar
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from symbolic.asl.errors import AslError
+from symbolic.asl.index import Declaration
 from symbolic.asl.machine import Code
 from symbolic.asl.parser import Node
-from symbolic.asl.types import Type, alike
+from symbolic.asl.spec import Spec
+from symbolic.asl.types import Label, Type, same_form
 from symbolic.running.run import Site
 from symbolic.terms.dag import Value
 
-if TYPE_CHECKING:
-    from symbolic.asl.program import Program
+
+class GlobalNames(Protocol):
+    """What the compiler asks about a spec's declarations. `program.Program` answers, by compiling them."""
+
+    spec: Spec
+    reached: set[Site]
+
+    def find(self, name: str, *kinds: str) -> Declaration | None: ...
+
+    def is_variable(self, name: str) -> bool: ...
+
+    def is_pure(self, name: str) -> bool: ...
+
+    def is_repeatable(self, name: str) -> bool: ...
+
+    def evaluate(self, code: Code) -> Value: ...
+
+    def note_choice(self, site: Site) -> None: ...
+
+    def named_type(self, name: str, site: Site) -> Type: ...
+
+    def label(self, name: str) -> tuple[Label, Type]: ...
+
+    def global_type(self, name: str, site: Site) -> Type: ...
+
+    def initial(self, name: str) -> Value: ...
+
+    def routines(self, name: str) -> Sequence[Any]:
+        """Each is a `routines.Routine`, a class that is built on this module."""
 
 
 class Expr(NamedTuple):
@@ -44,11 +73,13 @@ class Annotation(NamedTuple):
 class Local(NamedTuple):
     annotation: Annotation
     mutable: bool = False
+    definition: tuple[Scope, Node] | None = None
+    """The expression that a `let` stands for."""
 
 
 @dataclass(frozen=True)
 class Scope:
-    program: Program
+    program: GlobalNames
     function: str
     file: str
     result: Annotation | None = None
@@ -73,7 +104,7 @@ class Scope:
         return expr
 
     def expect(self, found: Type, wanted: Type, node: Node) -> None:
-        if not alike(found, wanted):
+        if not same_form(found, wanted):
             raise self.error(f"type error: expected {wanted}, found {found}", node)
 
 

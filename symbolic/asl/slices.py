@@ -8,6 +8,7 @@ from itertools import combinations
 
 from symbolic.asl.machine import Code, Machine
 from symbolic.asl.parser import Node
+from symbolic.asl.polynomials import rewritten
 from symbolic.asl.scope import Scope
 from symbolic.asl.types import INTEGER
 from symbolic.running.run import Site
@@ -49,12 +50,15 @@ def _span(scope: Scope, node: Node) -> tuple[Code, int | None]:
     if kind == "one_bit":
         return lambda m: (first(m), 1), 1
 
+    high, low = node.children[0], node.children[-1]
+    measure = rewritten(scope, high, low) if kind == "high_low" else rewritten(scope, low)
+
     def span(m: Machine) -> tuple[Int, int]:
-        a = 0 if kind == "lowest" else first(m)
-        b = last(m)
-        if kind == "high_low":
-            return b, size(m, a - b + 1, site)
-        return a * b if kind == "scaled" else a, size(m, b, site)
+        if kind == "high_low":  # `high : low` is short for `low +: high - low + 1`.
+            start = last(m)
+            return start, size(m, measure(m) if measure else first(m) - start + 1, site)
+        start = 0 if kind == "lowest" else first(m) * last(m) if kind == "scaled" else first(m)
+        return start, size(m, (measure or last)(m), site)
 
     length = operands[-1].constant
     if kind == "high_low" and length is not None:
@@ -100,8 +104,11 @@ def write(m: Machine, word: Word, pieces: Spans, new: Value, site: Site) -> Word
     remaining = sum(length for _, length in pieces)
     if new.width != remaining:
         m.fail(site, f"a value of bits({new.width}) is not of type bits({remaining})")
-    for (a, a_length), (b, b_length) in combinations([piece for piece in pieces if piece[1]], 2):
+    for (a, a_length), (b, b_length) in combinations(pieces, 2):
         m.require(ops.or_(ops.le(a + a_length, b), ops.le(b + b_length, a)), site, "overlapping slices")
+    if not remaining and any(m.run.decide(ops.lt(low, word.width)) is not True for low, _ in pieces):
+        # The language reference's rule lets this pass, and ASLRef's own tests require it to fail.
+        raise Unsupported("a write of no bits that may start above the top bit")
     for low, length in pieces:
         remaining -= length
         part = new if length == new.width else bits.extract(new, remaining, length)

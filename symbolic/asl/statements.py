@@ -129,12 +129,15 @@ def _if(scope: Scope, node: Node) -> Code:
 def _case(scope: Scope, node: Node) -> Code:
     _, written, *alternatives, last = node.children
     subject, site = scope.expression(written), scope.site(node)
+    # ASL tests a bare name afresh in each arm, so it sees what an earlier `where` wrote to it.
+    rereads = written.kind == "name" and any(alternative.children[1] for alternative in alternatives)
 
     def tested(alternative: Node) -> tuple[Test, Code]:
         patterns, where, body = alternative.children
 
         def compile_() -> Test:
-            matches = matcher(scope, subject.type, patterns)
+            test = matcher(scope, subject.type, patterns)
+            matches: Test = (lambda m, _: test(m, subject.code(m))) if rereads else test
             if where is None:
                 return matches
             guard = scope.expression(where, types.BOOLEAN).code
@@ -211,13 +214,16 @@ def _print(scope: Scope, node: Node) -> Code:
     def run(m: Machine) -> None:
         shown = [item.code(m) for item in items]
         if m.output:
+            if m.run.path is not True:
+                raise Unsupported("printing that depends on a symbolic condition")
             m.output("".join(show(value) for show, value in zip(printers, shown, strict=True)) + end)
 
     return run
 
 
-def _bind(scope: Scope, item: Node, of: Annotation, mutable: bool, code: Code) -> tuple[Code, Scope]:
+def _bind(scope: Scope, item: Node, local: Local, code: Code) -> tuple[Code, Scope]:
     """Declares a name, or one for each part of a tuple."""
+    of, mutable = local.annotation, local.mutable
     if not isinstance(item, Node):
         name = str(item)
 
@@ -225,7 +231,7 @@ def _bind(scope: Scope, item: Node, of: Annotation, mutable: bool, code: Code) -
             value = code(m)  # First: a merge inside it replaces `m.locals`.
             m.locals[name] = value
 
-        return declare, scope.declare(item, Local(of, mutable))
+        return declare, scope.declare(item, local)
     if not isinstance(of.type, types.TupleOf) or len(of.type.items) != len(item.children):
         raise scope.error(f"type error: {of.type} cannot be split into {len(item.children)} names", item)
     for token, part in zip(item.children, of.type.items, strict=True):
@@ -253,11 +259,12 @@ def with_elided_width(value: Node, written: Node | None) -> Node:
 def _declare(scope: Scope, node: Node) -> tuple[Code, Scope]:
     keyword, item, written, initial = node.children
     value, mutable = scope.expression(with_elided_width(initial, written)), keyword == "var"
+    definition = None if mutable else (scope, initial)
     if written is None:
         of = types.widened(value.type) if mutable else value.type
-        return _bind(scope, item, Annotation(of), mutable, value.code)
+        return _bind(scope, item, Local(Annotation(of), mutable, definition), value.code)
     wanted = annotation(scope, written)
-    return _bind(scope, item, wanted, mutable, converted(scope, value, wanted, node))
+    return _bind(scope, item, Local(wanted, mutable, definition), converted(scope, value, wanted, node))
 
 
 @rule(STATEMENTS, "default_statement")
@@ -273,7 +280,7 @@ def _default(scope: Scope, node: Node) -> tuple[Code, Scope]:
 
     codes = []
     for item in items:
-        code, scope = _bind(scope, item, wanted, True, base)
+        code, scope = _bind(scope, item, Local(wanted, True), base)
         codes.append(code)
 
     def run(m: Machine) -> None:

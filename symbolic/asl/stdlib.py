@@ -9,20 +9,17 @@ import math
 from collections.abc import Callable
 from fractions import Fraction
 from functools import reduce
-from typing import TYPE_CHECKING
 
 from symbolic.asl import integers
 from symbolic.asl.index import Declaration
 from symbolic.asl.machine import Code, Machine
 from symbolic.asl.operators import constant
 from symbolic.asl.routines import Routine
+from symbolic.asl.scope import GlobalNames
 from symbolic.asl.slices import size
 from symbolic.running.run import Site
 from symbolic.terms import bits, ops
 from symbolic.terms.dag import Bits, Bool, Int, Term, Unsupported, Value, Word, interval
-
-if TYPE_CHECKING:
-    from symbolic.asl.program import Program
 
 Body = Callable[..., Value]
 _LIBRARY: dict[str, list[tuple[Declaration, Body]]] = {}
@@ -30,7 +27,7 @@ _BAD_ARGUMENT = "assertion failed: an argument is outside the domain of this lib
 
 
 class Native(Routine):
-    def __init__(self, program: Program, declaration: Declaration, body: Body) -> None:
+    def __init__(self, program: GlobalNames, declaration: Declaration, body: Body) -> None:
         super().__init__(program, declaration)
         self._body = body
         # The last parameter is the width of the first argument, if that is a bit-vector.
@@ -47,8 +44,9 @@ class Native(Routine):
             return lambda m: body(m, site, only(m))
 
         def call(m: Machine) -> Value:
-            sizes = [size(m, code(m), site) for code in widths]
+            parameters = [code(m) for code in widths]
             given = [code(m) for code in arguments]
+            sizes = [size(m, parameter, site) for parameter in parameters]
             if len(sizes) > kept and sizes.pop() != given[0].width:
                 m.fail(
                     site, f"a value of bits({given[0].width}) is not of the type that {self.name} was given"
@@ -62,7 +60,7 @@ def defines(name: str) -> bool:
     return name in _LIBRARY
 
 
-def natives(program: Program, name: str) -> list[Routine]:
+def natives(program: GlobalNames, name: str) -> list[Routine]:
     return [Native(program, declaration, body) for declaration, body in _LIBRARY.get(name, ())]
 
 
@@ -147,7 +145,9 @@ def _alignment(name: str, function: Body, test: bool) -> None:
         return bits_to_size(m, site, x, integers.power(m, 2, ops.narrow(power, 0, x.width), site))
 
     def bits_to_bit(m: Machine, site: Site, x: Word, power: Int) -> Value:
-        m.require(power > 0, site, _BAD_ARGUMENT)
+        # The library keeps `x[N-1:power]`, which is out of bounds at N. AlignUp returns a zero before that.
+        keeps_a_bit = ops.or_(power < x.width, function is _round_up and _is_zero(x))
+        m.require(ops.and_(power > 0, keeps_a_bit), site, _BAD_ARGUMENT)
         return bits_to_power(m, site, x, power)
 
     on_integer = f"(x: integer, to_: integer) => {'boolean' if test else 'integer'}"
@@ -256,7 +256,7 @@ _total(f"BitCount{_TO_INTEGER}", _count)
 _total(f"LowestSetBit{_TO_INTEGER}", _lowest)
 _total(f"HighestSetBit{_TO_INTEGER}", _highest)
 _total(f"CountLeadingZeroBits{_TO_INTEGER}", lambda x: x.width - 1 - _highest(x))
-_guarded(f"CountLeadingSignBits{_TO_INTEGER}", lambda x: x.width > 0, _sign_bits)
+_guarded(f"CountLeadingSignBits{_TO_INTEGER}", lambda x: x.width > 1, _sign_bits)
 _guarded(f"LowestSetBitNZ{_TO_INTEGER}", lambda x: ops.not_(_is_zero(x)), _lowest)
 _guarded(f"HighestSetBitNZ{_TO_INTEGER}", lambda x: ops.not_(_is_zero(x)), _highest)
 _total("Zeros{N}() => bits(N)", bits.zeros)

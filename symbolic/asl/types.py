@@ -86,7 +86,7 @@ class Enumeration:
 
 @dataclass(frozen=True)
 class Record:
-    """Also an exception or a collection."""
+    """Also an exception or a collection. Overloads and `catch` tell records apart by name alone."""
 
     name: str
     fields: Mapping[str, Type] = field(hash=False)
@@ -126,6 +126,21 @@ def alike(a: Type, b: Type) -> bool:
         case (Record(), Record()) | (Enumeration(), Enumeration()):
             return str(a) == str(b)
     return type(a) is type(b)
+
+
+def same_form(a: Type, b: Type) -> bool:
+    """Like `alike`, but records of different names may stand for each other if their fields are the same."""
+    match a, b:
+        case ArrayOf(), ArrayOf():
+            return same_form(a.element, b.element)
+        case TupleOf(), TupleOf():
+            return len(a.items) == len(b.items) and all(map(same_form, a.items, b.items))
+        case Record(), Record() if a.name != b.name:
+            return a.fields.keys() == b.fields.keys() and all(
+                same_form(x, y) and within(x, y) and within(y, x)
+                for x, y in ((x, b.fields[name]) for name, x in a.fields.items())
+            )
+    return alike(a, b)
 
 
 def within(a: Type, b: Type) -> bool:

@@ -113,9 +113,7 @@ def test_against_the_library_that_aslref_ships(call):
     spelt = re.sub(r"^\w+(?:\{(\d+)(?:, 5)?\})?", lambda found: f"Theirs{_widths(found[1], call)}", call)
     reference = Executor(Spec.from_sources({"spec.asl": wrapped(spelt) + text}))
     ours = executor(wrapped(call))
-    # Aligning to all five bits gives zeros here; their text takes an empty slice above the top bit.
-    points = [p for p in POINTS if not (name in ("AlignDown", "AlignUp") and p[1] == 5)]
-    assert [outcome(ours, point) for point in points] == [outcome(reference, point) for point in points]
+    assert [outcome(ours, point) for point in POINTS] == [outcome(reference, point) for point in POINTS]
 
 
 def _widths(given, call):

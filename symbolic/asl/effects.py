@@ -1,0 +1,100 @@
+"""What a declaration may do besides giving a value, read off its text. In doubt the answer is yes."""
+
+from collections.abc import Iterable
+
+from symbolic.asl.errors import AslError
+from symbolic.asl.index import ROUTINES, Declaration
+from symbolic.asl.parser import Node
+from symbolic.asl.spec import Spec
+
+PRINTING = ("print", "println")
+
+
+def root_of(node: Node) -> tuple[Node, list[Node]]:
+    """The variable or accessor that a place starts from, and the accesses in order."""
+    accesses = []
+    while node.kind in ("field", "fields", "element", "slice", "each_field"):
+        accesses.append(node)
+        node = node.children[0]
+    return node, accesses[::-1]
+
+
+def _assigned(declaration: Declaration) -> set[str]:
+    """The names at the root of each left-hand side."""
+    targets = [node.children[0] for node in declaration.tree.walk() if node.kind == "assign_statement"]
+    names = set()
+    while targets:
+        root = root_of(targets.pop())[0]
+        if root.kind == "tuple":
+            targets += root.children
+        elif root.kind == "name":
+            names.add(str(root.children[0]))
+    return names
+
+
+def _reached(spec: Spec, names: Iterable[str]) -> list[Declaration]:
+    return [item for name in sorted(spec.reachable(names)) for item in spec.declarations[name]]
+
+
+def accessed(spec: Spec, names: Iterable[str]) -> tuple[set[str], set[str]]:
+    """The `var` globals that these declarations may read, and those that they may write."""
+    reached = _reached(spec, names)
+    variables = {item.name for item in reached if item.kind == "var"}
+    written: set[str] = set()
+    for item in reached:
+        if item.kind in ROUTINES and not variables.isdisjoint(item.words):
+            written |= _assigned(item)
+    return variables, written & variables
+
+
+def mentions(spec: Spec, name: str, keywords: Iterable[str]) -> bool:
+    """Whether a declaration, or one that it reaches, has one of the keywords."""
+    return any(not item.words.isdisjoint(keywords) for item in _reached(spec, [name]))
+
+
+def writes(spec: Spec, name: str) -> bool:
+    try:
+        return bool(accessed(spec, [name])[1])
+    except AslError:  # A syntax error is reported only if its function runs.
+        return True
+
+
+def race(spec: Spec, initialised: list[Declaration]) -> tuple[Declaration, Declaration] | None:
+    """Two globals that may be initialised in either order, though the first writes what the second uses."""
+    for first in (item for item in initialised if writes(spec, item.name)):
+        before, written = spec.reachable([first.name]), accessed(spec, [first.name])[1]
+        for second in (item for item in initialised if item.name not in before):
+            used = spec.reachable([second.name])
+            if first.name not in used and not written.isdisjoint(used):
+                return first, second
+    return None
+
+
+def dependency_order(spec: Spec) -> list[Declaration]:
+    """The declarations, each after all that it mentions.
+
+    ASL may initialise globals in any such order. This one is ASLRef's: it starts from the last declaration,
+    and visits the functions that one mentions before its other names, each sorted by name.
+    """
+    order: list[Declaration] = []
+    seen: set[tuple[bool, str]] = set()
+
+    def visit(is_routine: bool, name: str) -> None:
+        if (is_routine, name) in seen:
+            return
+        seen.add((is_routine, name))
+        own = [item for item in spec.declarations[name] if (item.kind in ROUTINES) == is_routine]
+        words = {word for item in own for word in item.words}
+        words |= {spec.labels[word].name for word in words if word in spec.labels}
+        mentioned = sorted(word for word in words if word in spec.declarations and word != name)
+        for routines in (True, False):
+            for word in mentioned:
+                visit(routines, word)
+        if not is_routine and any(item.text.count(name) > 1 for item in own):
+            visit(True, name)  # A global may be initialised by a function of its own name.
+        order.extend(own)
+
+    for file in reversed(spec.sources):
+        for item in reversed(spec.declared_in(file)):
+            visit(item.kind in ROUTINES, item.name)
+    return order
