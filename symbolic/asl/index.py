@@ -10,7 +10,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, NoReturn
 
 from symbolic.asl.errors import AslError
@@ -61,21 +61,23 @@ class Declaration:
     @cached_property
     def header(self) -> Node:
         """A function's signature, which callers need long before its body, if they ever do."""
-        text = self._header_text()
+        text = self.header_text
         return self.tree.children[0] if text == self.text else _parse(text, self.file, self.line, "header")
 
     def argument_types(self) -> list[str]:
         """The tokens of a function's argument list, less the arguments' names."""
-        tokens = significant(self._header_text())
+        tokens = significant(self.header_text)
         tokens = tokens[: tokens.index("=>")] if "=>" in tokens else tokens
         tokens = tokens[tokens.index(self.name) :]
         return [token for token, after in zip(tokens, [*tokens[1:], ""], strict=True) if after != ":"]
 
-    def _header_text(self) -> str:
+    @cached_property
+    def header_text(self) -> str:
         begin = _BEGIN.search(code_only(self.text))
         return self.text[: begin.start()] if begin else self.text
 
 
+@lru_cache(maxsize=8192)  # two revisions have most of their text in common
 def _parse(text: str, file: str, line: int, start: str = "declaration") -> Node:
     from symbolic.asl.parser import parse  # Comparing two specs' text needs no parser.
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from symbolic.asl.annotations import resolved
 from symbolic.asl.errors import UnsupportedAsl
@@ -13,7 +13,7 @@ from symbolic.asl.polynomials import static_integer
 from symbolic.asl.scope import STATEMENTS, Annotation, Local, Scope, rule
 from symbolic.asl.statements import block
 from symbolic.asl.types import BOOLEAN, INTEGER, base_value
-from symbolic.running.run import NoSummary, Span, Step
+from symbolic.running.run import NoSummary, Site, Span, Step
 from symbolic.terms import ops
 from symbolic.terms.dag import Int, Term, Unsupported, Value
 
@@ -21,6 +21,20 @@ MAX_ITERATIONS = 1 << 24
 """Of one run of one loop."""
 MAX_UNDECIDED = 256
 """How often a `while` or `repeat` may go on for some inputs and stop for others."""
+
+
+class Loop(NamedTuple):
+    """A loop that is about to start, as `Machine.on_loop` sees it."""
+
+    scope: Scope
+    site: Site
+    limit: int | None
+    body: Callable[[Machine, Int], Any]
+    """Takes a position of the span."""
+    span: Span | None = None
+    """Of a `for`."""
+    test: Callable[[Machine, Int], Value] | None = None
+    """Of any other loop: whether it goes on, after so many iterations."""
 
 
 def _limit(scope: Scope, node: Node | None) -> Code:
@@ -62,6 +76,15 @@ def _for(scope: Scope, node: Node) -> Code:
 
     def run(m: Machine) -> Any:
         span = Span(sign * first(m), sign * last(m), limit(m))
+        if m.on_loop:
+            return m.on_loop(m, Loop(scope, site, span.limit, at, span), lambda: unobserved(m, span))
+        return unobserved(m, span)
+
+    def at(m: Machine, position: Int) -> Any:
+        m.locals[name] = sign * position
+        return body(m)
+
+    def unobserved(m: Machine, span: Span) -> Any:
         if not m.run.constant or type(span.last - span.first) is Term:
             return symbolic(m, span)
         count = span.last - span.first + 1
@@ -174,7 +197,9 @@ def _repeat(scope: Scope, node: Node) -> Code:
     _, body, test, limit = node.children
     code = scope.expression(test, BOOLEAN).code
 
-    def goes_on(m: Machine, count: int) -> Value:
+    def goes_on(m: Machine, count: Int) -> Value:
+        if type(count) is Term:
+            return ops.not_(m.fork(ops.eq(count, 0), lambda _: False, code))
         return count == 0 or ops.not_(code(m))
 
     return _conditional_loop(scope, node, goes_on, _limit(scope, limit), block(scope, body))
@@ -209,6 +234,12 @@ def _conditional_loop(scope: Scope, node: Node, goes_on: Any, limit: Code, body:
 
     def run(m: Machine) -> Any:
         most = limit(m)
+        if m.on_loop:
+            loop = Loop(scope, site, most, lambda m, _: body(m), test=goes_on)
+            return m.on_loop(m, loop, lambda: unobserved(m, most))
+        return unobserved(m, most)
+
+    def unobserved(m: Machine, most: int | None) -> Any:
         m.run.indices.append(0)
         try:
             return iterate(m, most, 0, 0, False)

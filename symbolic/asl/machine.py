@@ -88,6 +88,8 @@ class Machine:
         "hooks",
         "locals",
         "on_assign",
+        "on_call",
+        "on_loop",
         "on_write",
         "output",
         "run",
@@ -101,6 +103,9 @@ class Machine:
         self.hooks: Mapping[str, Callable[..., Value]] = {}
         self.on_write: Callable[[str, Site], None] | None = None
         self.on_assign: Watcher | None = None
+        # Whoever sets these decides whether a function's body runs, and a loop.
+        self.on_call: Callable[[Machine, Any, Locals, Site], Value] | None = None
+        self.on_loop: Callable[[Machine, Any, Callable[[], Any]], Any] | None = None
         self.output: Callable[[str], object] | None = None
         self.depth = 0
         self.active: Counter[object] = Counter()  # calls in progress of functions with a `recurselimit`

@@ -111,7 +111,10 @@ class Program:
         if name not in self._labels:
             declaration = self.spec.labels[name]
             of = self.named_type(declaration.name, Site(name, declaration.file, declaration.line))
-            self._labels |= {label: (Label(n, label), of) for n, label in enumerate(declaration.labels)}
+            assert isinstance(of, types.Enumeration)
+            self._labels |= {
+                label: (Label(of.labels.index(label), label), of) for label in declaration.labels
+            }
         return self._labels[name]
 
     def global_type(self, name: str, site: Site) -> Type:

@@ -114,6 +114,8 @@ class Routine:
 
     def remembered(self, m: Machine, variables: Locals, caller: Site) -> Value:
         """Runs the body, unless the function is pure and has had these arguments before."""
+        if m.on_call:
+            return m.on_call(m, self, variables, caller)
         self._calls += 1
         if m.run.constant and self._calls < _CALLS_BEFORE_REMEMBERING:
             return self.enter(m, variables, caller)
@@ -144,6 +146,8 @@ class Routine:
 
     def call(self, m: Machine, widths: Sequence[Value], arguments: Sequence[Value], caller: Site) -> Value:
         hook = m.hooks.get(self.name)
+        if m.on_call:
+            return m.on_call(m, self, self.bind(widths, arguments), caller)
         if hook is None:
             return self.enter(m, self.bind(widths, arguments), caller)
 
@@ -167,6 +171,15 @@ class Routine:
         finally:
             m.locals = outer
 
+    def check_arguments(self, m: Machine, variables: Locals, caller: Site) -> None:
+        """The checks that depend on the parameters in braces."""
+        outer, m.locals = m.locals, variables
+        try:
+            for name, of in self._late:
+                variables[name] = conform(m, variables[name], resolved(m, of), caller)
+        finally:
+            m.locals = outer
+
     def enter(self, m: Machine, variables: Locals, caller: Site) -> Value:
         outer, mark, path = m.locals, len(m.escapes), m.run.path
         m.locals = variables
@@ -175,8 +188,8 @@ class Routine:
         try:
             if m.depth > MAX_CALL_DEPTH:
                 raise self._runaway(m, caller)
-            for name, of in self._late:
-                variables[name] = conform(m, variables[name], resolved(m, of), caller)
+            if self._late:
+                self.check_arguments(m, variables, caller)
             result = self.body(m) if self.limit is None else self._limited(m, self.limit(m), caller)
             if result is None and self.result is not None:
                 m.fail(self.site, "the function ends without returning a value")

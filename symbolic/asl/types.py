@@ -79,6 +79,8 @@ class BitVector:
 class Enumeration:
     name: str
     labels: tuple[str, ...]
+    first: int = 0
+    """Of the label that was declared first. Two revisions that are compared number their labels alike."""
 
     def __str__(self) -> str:
         return self.name
@@ -195,7 +197,7 @@ def base_value(of: Type) -> Value:
         case BitVector(int(width)):
             return Bits(width, 0)
         case Enumeration():
-            return Label(0, of.labels[0])
+            return Label(of.first, of.labels[of.first])
         case Record():
             return {name: base_value(member) for name, member in of.fields.items()}
         case ArrayOf(int(length)):

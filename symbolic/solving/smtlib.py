@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from symbolic.terms import ops
-from symbolic.terms.dag import BOOL, INT, Bits, Bool, Int, Term, Unsupported, Value, interval, subterms
+from symbolic.terms.dag import BOOL, HUGE, INT, Bits, Bool, Int, Term, Unsupported, Value, interval, subterms
 
 
 def _width(lo: int, hi: int) -> int:
@@ -74,7 +74,9 @@ class Script:
             self._lines.append(f"(define-fun {name} () {self.sort(term)} {self._expression(term)})")
         self._names[term] = name
         if term.sort is INT and term.op in ("var", "call"):
-            self._lines.append(f"(assert (not (or {self.less(term, term.lo)} {self.less(term.hi, term)})))")
+            below = self.less(term, term.lo) if term.lo > -HUGE else "false"
+            above = self.less(term.hi, term) if term.hi < HUGE else "false"
+            self._lines.append(f"(assert (not (or {below} {above})))")
 
     def sort(self, value: Value) -> str:
         if type(value) is bool or getattr(value, "sort", None) is BOOL:
@@ -97,6 +99,12 @@ class Script:
         if own >= width:
             return name if own == width else f"((_ extract {width - 1} 0) {name})"
         return f"((_ {'sign' if value.lo < 0 else 'zero'}_extend {width - own}) {name})"
+
+    def low_bits(self, value: Int, width: int) -> str:
+        return self.number(value, width)
+
+    def unsigned(self, word: Term) -> str:
+        return self.name(word)
 
     def _common(self, *numbers: Int) -> tuple[int, bool]:
         ends = [end for number in numbers for end in interval(number)]
@@ -138,10 +146,12 @@ class Script:
             case "narrow":
                 value, lo, hi = args
                 text = self._scalar(value, term)
-                if value.hi > hi:
+                if value.hi > hi and hi < HUGE:
                     text = f"(ite {self.less(hi, value)} {self._scalar(hi, term)} {text})"
                 return (
-                    f"(ite {self.less(value, lo)} {self._scalar(lo, term)} {text})" if value.lo < lo else text
+                    f"(ite {self.less(value, lo)} {self._scalar(lo, term)} {text})"
+                    if value.lo < lo and lo > -HUGE
+                    else text
                 )
             case "call" | "select":
                 name, ranges = self._functions[id(args[0])]
@@ -200,16 +210,16 @@ class Script:
         args = term.args
         match term.op:
             case "uint":
-                return self.name(args[0])
+                return self.unsigned(args[0])
             case "of_int":
-                return self.number(args[0], term.width)
+                return self.low_bits(args[0], term.width)
             case "extract" if type(args[1]) is not Term:
                 return f"((_ extract {args[1] + term.width - 1} {args[1]}) {self.name(args[0])})"
             case "extract":
-                moved = f"(bvlshr {self.name(args[0])} {self.number(args[1], args[0].width)})"
+                moved = f"(bvlshr {self.name(args[0])} {self.low_bits(args[1], args[0].width)})"
                 return f"((_ extract {term.width - 1} 0) {moved})"
             case "insert":
-                old, at, new = self.name(args[0]), self.number(args[1], term.width), args[2]
+                old, at, new = self.name(args[0]), self.low_bits(args[1], term.width), args[2]
                 hole = f"(bvnot (bvshl {_literal((1 << new.width) - 1, term.width)} {at}))"
                 placed = f"(bvshl ((_ zero_extend {term.width - new.width}) {self.name(new)}) {at})"
                 return f"(bvor (bvand {old} {hole}) {placed})"
@@ -217,12 +227,18 @@ class Script:
 
 
 class IntegerScript(Script):
-    """For the nonlinear lemmas about storage indices, which time out as bit-vectors."""
+    """For unbounded integers, and for nonlinear lemmas, which time out as bit-vectors."""
 
     logic = "QF_UFNIA"
 
     def decode(self, term: Term, raw: int) -> Value:
-        return bool(raw) if term.sort is BOOL else raw
+        return raw if term.sort is INT else super().decode(term, raw)
+
+    def low_bits(self, value: Int, width: int) -> str:
+        return f"((_ int2bv {width}) {self.number(value)})"
+
+    def unsigned(self, word: Term) -> str:
+        return f"(bv2nat {self.name(word)})"
 
     def integer_sort(self, lo: int, hi: int) -> str:
         return "Int"
@@ -239,6 +255,11 @@ class IntegerScript(Script):
             scaled = (f"(* {self.number(factor)} {self.number(part)})" for part, factor in parts.items())
             return f"(+ {self.number(constant)} {' '.join(scaled)})"
         return f"({term.op.replace('mul', '*')} {self.number(term.args[0])} {self.number(term.args[1])})"
+
+
+def is_unbounded(roots: Iterable[Value]) -> bool:
+    """Whether some integer in these terms has no bound, so that no bit-vector can stand for it."""
+    return any(term.op in ("var", "call") and max(term.hi, -term.lo) >= HUGE for term in subterms(roots))
 
 
 def only_integers(formula: Bool) -> bool:

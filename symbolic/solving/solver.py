@@ -17,7 +17,7 @@ from typing import Any, TypeVar, cast
 from concrete.errors import InputError
 from symbolic.solving.answers import Answer, Disagreement, NoAnswer, Status
 from symbolic.solving.session import Session
-from symbolic.solving.smtlib import IntegerScript, Script
+from symbolic.solving.smtlib import IntegerScript, Script, is_unbounded
 from symbolic.terms.dag import Bool, Term, Value
 
 DISTRIBUTIONS = {"z3": "z3-solver", "cvc5": "cvc5", "bitwuzla": "bitwuzla"}
@@ -78,6 +78,7 @@ class Solver:
         return self.session.recall((Solver.check, self, *query), partial(self._check, *query))
 
     def _check(self, formula: Bool, wanted: tuple[Term, ...], integers: bool) -> Answer:
+        integers = integers or is_unbounded([formula, *wanted])
         script = (IntegerScript if integers else Script)(formula, wanted)
         self.session.charge(1 + len(script.text) // _CHARACTERS_PER_WORK)
         if self.export:

@@ -32,6 +32,11 @@ class Sort(NamedTuple):
 
 BOOL, INT, GROUP = Sort("bool"), Sort("int"), Sort("group")
 
+# Where the interval of an integer with no bounds ends. A fold by intervals compares polynomials in this
+# number, whose coefficients come from the program and are far smaller, so a larger one would fold alike.
+# A query leaves out every bound beyond HUGE.
+UNBOUNDED, HUGE = 1 << 4096, 1 << 2048
+
 BUILD: dict[str, Callable[..., Value]] = {}
 _Builder = TypeVar("_Builder", bound=Callable[..., Value])
 

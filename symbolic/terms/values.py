@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from symbolic.terms import arrays, ops
@@ -55,8 +56,24 @@ class Array:
         return self.differences(Array(self.length, self.default))
 
 
+class Encoded:
+    """A value that stands as a term or two, and is taken apart on demand. Only an array has cells."""
+
+    length: int
+
+    def combine(self, a: Value, b: Value, leaf: Callable[[Value, Value], Value]) -> Encoded:
+        """`a` and `b` are this and a like value, which may be a constant."""
+        raise NotImplementedError
+
+    def get(self, index: Int) -> Value:
+        raise NotImplementedError
+
+    def put(self, index: Int, value: Value) -> Encoded:
+        raise NotImplementedError
+
+
 def length(array: Value) -> int:
-    size: int = array.length if type(array) is Array else array.sort.length
+    size: int = array.sort.length if type(array) is Term else array.length
     return size
 
 
@@ -86,7 +103,7 @@ def _candidates(array: Array, index: Term) -> range:
 
 def get(array: Value, index: Int) -> Value:
     """The caller has checked the bounds."""
-    if type(array) is Array and type(index) is not Term:
+    if (type(array) is Array and type(index) is not Term) or isinstance(array, Encoded):
         return array.get(index)
     if is_long(array):
         return arrays.select(as_term(array), index)
@@ -98,7 +115,7 @@ def get(array: Value, index: Int) -> Value:
 
 
 def put(array: Value, index: Int, value: Value) -> Value:
-    if type(array) is Array and type(index) is not Term:
+    if (type(array) is Array and type(index) is not Term) or isinstance(array, Encoded):
         return array.put(index, value)
     if is_long(array):
         return arrays.store(as_term(array), True, index, 0, value)
@@ -107,7 +124,7 @@ def put(array: Value, index: Int, value: Value) -> Value:
 
 def update(array: Value, index: Int, change: Callable[[Value], Value]) -> Value:
     """Change one element. At a symbolic index this leaves the fields that `change` keeps untouched."""
-    if type(index) is not Term or is_long(array):
+    if type(index) is not Term or is_long(array) or isinstance(array, Encoded):
         return put(array, index, change(get(array, index)))
     for candidate in _candidates(array, index):
         old = array.get(candidate)
@@ -140,7 +157,9 @@ def combine(a: Value, b: Value, leaf: Callable[[Path, Value, Value], Value], pat
     if isinstance(a, tuple | list):
         parts = [combine(x, y, leaf, (*path, n)) for n, (x, y) in enumerate(zip(a, b, strict=True))]
         return a if all(part is x for part, x in zip(parts, a, strict=True)) else type(a)(parts)
-    if is_long(a):
+    if isinstance(a, Encoded) or isinstance(b, Encoded):
+        return (a if isinstance(a, Encoded) else b).combine(a, b, partial(leaf, path))
+    if is_long(a) or is_long(b):
         x, y = as_term(a), as_term(b)
         return a if x is y else leaf(path, x, y)
     if type(a) is Array:

@@ -1,0 +1,1 @@
+"""Whether two revisions of an ASL program behave alike, function by function. Nothing here knows PTO."""

@@ -1,0 +1,246 @@
+"""A symbolic run of one revision in which calls and loops are not looked into.
+
+A callee that is the same in both revisions is an unknown function of its arguments and of the globals that it
+can use, so that the same call gives the same result, writes and failure on both sides. Any other call is
+either run, or leaves a *doubt*: the run says nothing of the inputs that reach it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache, partial
+from typing import NamedTuple
+
+from symbolic.asl import types
+from symbolic.asl.machine import Globals, Locals, Machine, Outcome
+from symbolic.asl.routines import Routine
+from symbolic.equivalence.handles import HANDLE, unknown
+from symbolic.equivalence.layouts import Layout, Scalar
+from symbolic.equivalence.revisions import Function, Revisions, Side
+from symbolic.running.choices import Choices
+from symbolic.running.run import Run, Site, SpecError
+from symbolic.terms import ops
+from symbolic.terms.dag import BOOL, Bits, Bool, Term, Unsupported, Value, sort_of
+
+# A ghost global that stands for the choices still to come and for all that has been printed.
+OUTSIDE = "the outside"
+_OUTSIDE_LAYOUT = Layout(types.BitVector(HANDLE.width), [((), Scalar(HANDLE))])
+_OUTWARD = frozenset(("ARBITRARY", "print", "println"))
+
+
+class Call(NamedTuple):
+    """A function with the arguments that are constant at some call. None stands for any value."""
+
+    function: Function
+    widths: tuple[int, ...]
+    constants: tuple[Value, ...]
+
+    @classmethod
+    def any(cls, function: Function, widths: tuple[int, ...] = ()) -> Call:
+        return cls(function, widths, (None,) * len(function.old.names))
+
+    @property
+    def name(self) -> str:
+        return self.function.old.name
+
+
+class Doubt(NamedTuple):
+    condition: Bool
+    function: str  # running this function, and not standing in for it, may remove the doubt
+    call: Call | None = None  # if it is one that was not proved the same
+
+
+class GivenUp(Exception):
+    """The run went further than its plan allows."""
+
+
+@dataclass
+class Plan:
+    """How closely both runs look."""
+
+    steps: int
+    stops_at_doubt: bool = False
+    opened: set[str] = field(default_factory=set)  # functions that are run, although they are the same
+    follows_changes: bool = False  # whether functions that are not the same are run
+    closed: set[str] = field(default_factory=set)  # but not these
+    unrolled: set[str] = field(default_factory=set)  # functions whose short loops are unrolled
+
+
+class State:
+    """The globals of two revisions, and what is known of calls to their functions."""
+
+    def __init__(self, revisions: Revisions) -> None:
+        self.revisions = revisions
+        self.free = cache(lambda name: self.layout(name).free(f"global {name}"))
+        self.effects = cache(self._effects)
+        self._scalars: dict[int, tuple[Value, list[Value], Bool]] = {}
+        self.after = cache(lambda call, name: self.layout(name).part_of(call, name))
+
+    def layout(self, name: str) -> Layout:
+        return _OUTSIDE_LAYOUT if name == OUTSIDE else self.revisions.global_layout(name)
+
+    def _effects(self, name: str) -> tuple[list[str], list[str]]:
+        """The globals that a function may use, and those among them that it may write."""
+        graph = self.revisions.graph
+        outside = [OUTSIDE] if graph.uses(name) & _OUTWARD else []
+        return sorted(graph.uses(name) & graph.variables) + outside, sorted(graph.writes(name)) + outside
+
+    def scalars(self, name: str, value: Value) -> tuple[list[Value], Bool]:
+        """A global's value as scalars, and whether both revisions have it. Most calls ask for the same."""
+        if type(value) is not dict:
+            return self.layout(name).scalars(value), self.layout(name).shared(value)
+        if id(value) not in self._scalars:
+            self._scalars[id(value)] = (
+                value,
+                self.layout(name).scalars(value),
+                self.layout(name).shared(value),
+            )
+        return self._scalars[id(value)][1:]
+
+
+class AbstractRun(Run):
+    def __init__(self, state: State, side: Side, plan: Plan, is_same: Callable[[Call], bool]) -> None:
+        super().__init__(choices=Choices())
+        self.state, self.revisions, self.side, self.plan = state, state.revisions, side, plan
+        self._is_same = is_same
+        self.machine = Machine(self, Globals(state.free, {}))
+        self.machine.on_call, self.machine.output = self._call, self._print
+        self.answers: dict[
+            str, Callable[[Sequence[Value]], Value]
+        ] = {}  # stand-ins that the caller vouches for
+        self.doubts: list[Doubt] = []
+        self.opaque: dict[Term, str] = {}  # the calls that were not looked into
+        self.met_change = False  # whether it ran code that the other revision may not have
+        self.around: Bool = True  # what is known outside the loop whose body is running
+        self._running: list[Routine] = []
+        self._steps = 0
+
+    def start(self, routine: Routine, widths: Sequence[int], arguments: Sequence[Value]) -> Outcome:
+        self._running = [routine]
+        variables = routine.bind(widths, arguments)
+        return self.machine.explore(True, lambda m: routine.enter(m, variables, routine.site), False)
+
+    def step(self) -> None:
+        self._steps += 1
+        if self._steps > self.plan.steps:
+            raise GivenUp(f"it takes more than {self.plan.steps} calls and iterations to look into")
+
+    @property
+    def reached(self) -> Bool:
+        """The inputs that get here with nothing failed."""
+        return ops.and_(self.around, self.path, ops.not_(self.failed))
+
+    def doubt(self, condition: Bool, function: str, call: Call | None = None) -> None:
+        if condition is not False and (condition := ops.and_(self.reached, condition)) is not False:
+            self.doubts.append(Doubt(condition, function, call))
+            if self.plan.stops_at_doubt:
+                raise GivenUp(f"it calls {function}, which was not proved the same")
+
+    @contextmanager
+    def apart(self, given: Bool) -> Iterator[None]:
+        """Within this block the path and the failures start afresh, as for one iteration of a loop."""
+        outer = self.around, self.path, self.failures
+        self.around, self.path, self.failures = ops.and_(self.reached, given), True, []
+        try:
+            yield
+        finally:
+            self.around, self.path, self.failures = outer
+
+    def choose(self, base: Value, lo: int = 0, hi: int = 0) -> Value:
+        """If equal choices give equal results, both revisions permit the same results."""
+        if (
+            type(base) is types.Label
+            and self.revisions.specs[self.side].labels[base.name].name in self.revisions.changed
+        ):
+            raise Unsupported("a free choice among labels that have changed")
+        return unknown("chosen", sort_of(base), lo, hi)(self._meet_outside("a choice"))
+
+    def _print(self, text: str) -> None:
+        self._meet_outside(f"printing {text}")
+
+    def _meet_outside(self, how: str) -> Term:
+        m = self.machine
+        before: Term = m.globals[OUTSIDE]
+        m.globals = m.globals.copy()
+        m.globals[OUTSIDE] = unknown(f"after {how}")(before)
+        return before
+
+    def _call(self, m: Machine, routine: Routine, variables: Locals, caller: Site) -> Value:
+        self.step()
+        name, revisions = routine.name, self.revisions
+        widths = tuple(variables[each] for each in routine.widths)
+        if name in self.answers:
+            return self.answers[name]([variables[each] for each in routine.names])
+        uses = revisions.graph.uses(name)
+        if not uses and all(map(_is_constant, variables.values())):
+            self.met_change |= name in revisions.affected
+            return self._evaluated(routine, variables, caller)
+        function = revisions.functions(name)[routine]
+        # An exception would leave by a way that an unknown function does not have.
+        if function is None or "throw" in uses or Term in map(type, widths):
+            return self._entered(routine, variables, caller)
+        routine.check_arguments(m, variables, caller)
+        arguments = [variables[each] for each in routine.names]
+        signature = revisions.signature(function, widths)
+        shared = ops.and_(*map(Layout.shared, signature.arguments, arguments))
+        can_run = routine not in self._running and routine.limit is None and name not in self.plan.closed
+        if can_run and (name in self.plan.opened or shared is False):
+            return self._entered(routine, variables, caller)
+        recurs = routine in self._running  # then ever new constants would ask ever new questions
+        call = Call(function, widths, tuple(a if _is_constant(a) and not recurs else None for a in arguments))
+        if shared is False or not self._is_same(call):
+            if can_run and self.plan.follows_changes:
+                return self._entered(routine, variables, caller)
+            self.doubt(True, name, call)
+        self.doubt(ops.not_(shared), name)
+        given = [
+            scalar
+            for layout, a in zip(signature.arguments, arguments, strict=True)
+            for scalar in layout.scalars(a)
+        ]
+        handle = self._stand_in(
+            name, unknown(f"{name} {function.old.site} {routine.half} {widths}"), given, caller
+        )
+        return signature.result and signature.result.part_of(handle, "result")
+
+    def _stand_in(self, name: str, function: Callable[..., Term], given: list[Value], caller: Site) -> Term:
+        m, (used, written) = self.machine, self.state.effects(name)
+        for each in used:
+            scalars, shared = self.state.scalars(each, m.globals[each])
+            given += scalars
+            self.doubt(ops.not_(shared), name)
+        handle = function(*given)
+        self.opaque[handle] = name
+        self.check(ops.not_(unknown("fails", BOOL)(handle)), caller)
+        if written:
+            m.globals = m.globals.copy()
+            m.globals.update((each, self.state.after(handle, each)) for each in written)
+        return handle
+
+    def _entered(self, routine: Routine, variables: Locals, caller: Site) -> Value:
+        if routine in self._running or routine.limit is not None:
+            raise Unsupported(f"the recursion of {routine.name}")
+        self.met_change |= routine.name in self.revisions.affected
+        self._running.append(routine)
+        try:
+            return routine.enter(self.machine, variables, caller)
+        finally:
+            self._running.pop()
+
+    def _evaluated(self, routine: Routine, variables: Locals, caller: Site) -> Value:
+        """A function of constants alone is simply run."""
+        side, function = self.side, self.revisions.functions(routine.name)[routine]
+        if function and routine.name not in self.revisions.affected:  # so that it is compiled only once
+            side, routine = Side.OLD, function.old
+        try:
+            return self.revisions.programs[side].evaluate(
+                partial(routine.remembered, variables=variables, caller=caller)
+            )
+        except SpecError as error:
+            self.machine.fail(error.site, error.reason)
+
+
+def _is_constant(value: Value) -> bool:
+    return isinstance(value, int | Bits)

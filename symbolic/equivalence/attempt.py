@@ -1,0 +1,176 @@
+"""One try at proving that a call behaves alike in two revisions, and where to look closer if it fails."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice, product
+from typing import NamedTuple
+
+from symbolic.asl.machine import Globals, Outcome
+from symbolic.equivalence.abstract_run import AbstractRun, Call, Plan, State
+from symbolic.equivalence.handles import without_arrays
+from symbolic.equivalence.iterations import Iteration, Loops
+from symbolic.equivalence.layouts import FLAG
+from symbolic.equivalence.loop_matching import RULES
+from symbolic.equivalence.revisions import Side
+from symbolic.solving import grounding
+from symbolic.solving.answers import Answer, Status
+from symbolic.solving.solver import Solver
+from symbolic.terms import ops
+from symbolic.terms.dag import Bool, Unsupported, Value, same, substitute, subterms
+
+_MOST_SPLITS = 2
+
+
+class Case(NamedTuple):
+    """The calls in which `selector`, a function of the same arguments, gives these old and new results."""
+
+    selector: str
+    results: tuple[int, int]
+
+
+class _Ending(NamedTuple):
+    condition: Bool
+    exception: Value  # its type, or None for a return
+    value: Value
+    globals: Globals
+
+
+def query(formula: Bool) -> Bool:
+    """An equivalent formula for a solver.
+
+    Where one revision has a special case that the other lacks, the two are often the very same terms outside
+    that case. A solver would not see that behind a multiplier, so the choices nearest the top are tried here.
+    """
+    formula = grounding.propagate(without_arrays(formula))
+    choices = dict.fromkeys(term.args[0] for term in reversed(list(subterms([formula]))) if term.op == "ite")
+    for condition, truth in product(islice(choices, _MOST_SPLITS), (True, False)):
+        if substitute(formula, {condition: truth}) is False:
+            return grounding.propagate(ops.and_(formula, ops.eq(condition, not truth)))
+    return formula
+
+
+class Attempt:
+    def __init__(
+        self,
+        state: State,
+        call: Call,
+        plan: Plan,
+        is_same: Callable[[Call], bool],
+        solver: Solver,
+        case: Case | None = None,
+    ) -> None:
+        self._state, self._call, self._plan, self._solver = state, call, plan, solver
+        self._signature = state.revisions.signature(call.function, call.widths)
+        self.arguments = [
+            layout.free(f"argument {position}") if constant is None else constant
+            for position, (layout, constant) in enumerate(
+                zip(self._signature.arguments, call.constants, strict=True)
+            )
+        ]
+        self.runs: list[AbstractRun] = []
+        self._loops: list[Loops] = []
+        old = self._run(Side.OLD, is_same, case)
+        # The same text runs in the same way until it makes a call that is in doubt.
+        alike = not self.runs[0].met_change and not state.revisions.is_edited(call.name)
+        differ = False
+        if not alike or (case and case.results[0] != case.results[1]):
+            differ = self._differ(old, self._run(Side.NEW, is_same, case))
+        self.formula = ops.or_(differ, *(doubt.condition for run in self.runs for doubt in run.doubts))
+        """Holds of every input on which the revisions may part."""
+
+    def ask(self, formula: Bool, wanted: Sequence[Value] = ()) -> Answer:
+        return self._solver.check(query(formula), wanted)
+
+    def _run(self, side: Side, is_same: Callable[[Call], bool], case: Case | None) -> Outcome:
+        run = AbstractRun(self._state, side, self._plan, is_same)
+        self.runs.append(run)
+        self._loops.append(Loops(run, self._loops[0] if side else None, self._is_impossible, RULES))
+
+        def selected(arguments: Sequence[Value]) -> Value:
+            if (
+                not case
+                or len(arguments) != len(self.arguments)
+                or not all(map(same, arguments, self.arguments))
+            ):
+                raise Unsupported("a second use of the function that tells the cases apart")
+            return case.results[side]
+
+        run.answers = {case.selector: selected} if case else {}
+        return run.start(self._call.function[side], self._call.widths, self.arguments)
+
+    def _is_impossible(self, condition: Bool) -> bool:
+        return self.ask(condition).status is Status.UNSAT
+
+    def _differ(self, old: Outcome, new: Outcome) -> Bool:
+        """Once a run has failed its state means nothing, and one failure is as good as another."""
+        failed = [run.failed for run in self.runs]
+        unequal = (
+            ops.and_(a.condition, b.condition, self._unequal(a, b))
+            for a in _endings(old)
+            for b in _endings(new)
+        )
+        return ops.or_(FLAG.unequal(*failed), ops.and_(ops.not_(failed[0]), ops.or_(*unequal)))
+
+    def _unequal(self, a: _Ending, b: _Ending) -> Bool:
+        if str(a.exception) != str(b.exception):
+            return True
+        layout = (
+            self._state.revisions.layout(a.exception, b.exception) if a.exception else self._signature.result
+        )
+        written = sorted({*a.globals, *b.globals})
+        return ops.or_(
+            layout.unequal(a.value, b.value) if layout else False,
+            *(self._state.layout(name).unequal(a.globals[name], b.globals[name]) for name in written),
+        )
+
+    @property
+    def lone_loops(self) -> list[Iteration]:
+        loops = [each for side in self._loops for each in side.walk()] if len(self.runs) > 1 else []
+        matched = {id(each.counterpart) for each in loops}
+        return [each for each in loops if not each.counterpart and id(each) not in matched]
+
+    def refine(self) -> bool:
+        """Change the plan to look closer, where that is most likely to help. False if nothing is left."""
+        plan, graph = self._plan, self._state.revisions.graph
+        doubts = [doubt for run in self.runs for doubt in run.doubts if doubt.function not in plan.closed]
+        if not plan.follows_changes and any(doubt.call for doubt in doubts):
+            plan.follows_changes = True
+            return True
+        lone = self.lone_loops
+        bodies = [part for each in lone for part in each.terms]
+        used = set(subterms([self.formula, *bodies]))
+        calls: list[Mapping[Value, str]] = [
+            {h: n for h, n in run.opaque.items() if h in used} for run in self.runs
+        ]
+        counts = [Counter(each.values()) for each in calls]
+        names = {name for count in counts for name in count}
+        lopsided = {name for name in names if counts[0][name] != counts[-1][name]}
+        unshared = {calls[side][h] for side in (0, -1) for h in calls[side].keys() - calls[~side].keys()}
+        steps = [
+            (lopsided | {doubt.function for doubt in doubts if not doubt.call}, set()),
+            (
+                {name for name in names if not graph.writes(name)},
+                {e.function for e in lone if e.short},
+            ),
+            (unshared, set()),
+            (names, {each.function for each in self._loops[0].walk() if each.short and each.handle in used}),
+        ]
+        for opened, unrolled in steps:
+            opened, unrolled = opened - plan.opened - plan.closed, unrolled - plan.unrolled - plan.closed
+            if opened or unrolled:
+                plan.opened |= opened
+                plan.unrolled |= unrolled
+                return True
+        return False
+
+
+def _endings(outcome: Outcome) -> Iterator[_Ending]:
+    rest: Bool = True
+    for escape in outcome.escapes:
+        assert escape.thrown
+        yield _Ending(ops.and_(rest, escape.condition), escape.thrown.exception, escape.value, escape.globals)
+        rest = ops.and_(rest, ops.not_(escape.condition))
+    if outcome.through:
+        yield _Ending(rest, None, *outcome.through[:2])

@@ -1,0 +1,226 @@
+"""Which definitions and calls are the same in two revisions, worked out on demand and from the callees up.
+
+The same means: from equal arguments and globals, both fail, or both end with equal results and globals.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from itertools import count
+from typing import NamedTuple
+
+from symbolic.asl import types
+from symbolic.asl.errors import AslError
+from symbolic.asl.index import STORAGE
+from symbolic.equivalence import counterexamples
+from symbolic.equivalence.abstract_run import Call, GivenUp, Plan, State
+from symbolic.equivalence.attempt import Attempt, Case
+from symbolic.equivalence.counterexamples import Counterexample
+from symbolic.equivalence.revisions import Revisions
+from symbolic.running.run import Site, SpecError
+from symbolic.solving.answers import Status
+from symbolic.solving.solver import Solver
+from symbolic.terms import values
+from symbolic.terms.dag import Unsupported
+
+
+class Standing(StrEnum):
+    SAME = "equivalent"
+    DIFFERS = "differs"
+    UNKNOWN = "unknown"
+    UNSUPPORTED = "unsupported"
+
+
+@dataclass(frozen=True)
+class Finding:
+    standing: Standing
+    reason: str = ""
+    counterexample: Counterexample | None = None
+    site: Site | None = None
+
+    @property
+    def same(self) -> bool:
+        return self.standing is Standing.SAME
+
+
+class Effort(NamedTuple):
+    """All of it is counted, so a finding does not depend on the machine."""
+
+    attempts: int
+    attempts_at_loops: int  # where some loop has no match, which is mostly a true difference
+    steps: int  # calls and iterations in one run
+    work: int  # of the solver, for one query
+
+
+GLANCE = Effort(0, 0, 5000, 0)  # only whether a change can be reached, by what is constant
+QUICK = Effort(4, 2, 1000, 4000)
+DEEP = Effort(9, 9, 3000, 10_000)
+THOROUGH = Effort(16, 16, 30_000, 60_000)
+_SAME = Finding(Standing.SAME)
+_NEAR = 1  # so many calls above an edit, a function is worth a solver's time
+_MOST_CLOSED = 8
+
+
+class Comparison:
+    def __init__(
+        self, revisions: Revisions, solver: Solver, effort: Effort = QUICK, state: State | None = None
+    ) -> None:
+        self.revisions, self._solver, self._effort = revisions, solver, effort
+        self.state = state or State(revisions)
+        self._found: dict[str | Call, Finding] = {}
+        self._assumed: dict[str | Call, bool] = {}  # those now being decided, and whether they recurred
+
+    def closer(self, effort: Effort) -> Comparison:
+        """A comparison that tries harder at the edits themselves, and keeps all that this one has settled."""
+        closer = Comparison(self.revisions, self._solver, effort, self.state)
+        closer._found = {
+            key: found for key, found in self._found.items() if found.same or found.counterexample
+        }
+        return closer
+
+    def of_name(self, name: str) -> Finding:
+        """Of a definition, with all its overloads."""
+        return self._once(name, lambda: self._name(name)) if name in self.revisions.affected else _SAME
+
+    def of_call(self, call: Call) -> Finding:
+        if call.name not in self.revisions.affected:
+            return _SAME
+        general = Call.any(call.function, call.widths)
+        if call != general and self.of_call(general).same:
+            return _SAME
+        return self._once(call, lambda: self._call(call))
+
+    def _once(self, key: str | Call, decide: Callable[[], Finding]) -> Finding:
+        """A recursive call is assumed the same, which is induction on the depth of the calls."""
+        if key in self._assumed:
+            self._assumed[key] = True
+            return _SAME
+        if key not in self._found:
+            known, self._assumed[key] = len(self._found), False
+            found = None
+            try:
+                found = decide()
+            finally:
+                if self._assumed.pop(key) and not (found and found.same):
+                    for rested_on_it in list(self._found)[known:]:
+                        del self._found[rested_on_it]
+            self._found[key] = found
+        return self._found[key]
+
+    def _by_text(self, name: str) -> bool:
+        revisions = self.revisions
+        callees = sorted(revisions.graph.mentions[name] & revisions.affected)
+        return not revisions.is_edited(name) and all(self.of_name(callee).same for callee in callees)
+
+    def _name(self, name: str) -> Finding:
+        revisions = self.revisions
+        old, new = (spec.declarations.get(name) for spec in revisions.specs)
+        if not old or not new:
+            return Finding(Standing.UNKNOWN, f"only the {'old' if old else 'new'} revision has it")
+        try:
+            if not revisions.is_routine(name):
+                return self._value_or_type(name)
+            if self._by_text(name):
+                return _SAME
+            functions = list(dict.fromkeys(revisions.functions(name).values()))
+            found = [self.of_call(Call.any(each)) for each in functions if each and not each.old.widths]
+            if all(each.same for each in found):
+                if len(found) < len(functions):
+                    return Finding(
+                        Standing.UNKNOWN, "its signature changed, or it was not compared for every width"
+                    )
+                if any(
+                    f and f.old.signature.parameter_types != f.new.signature.parameter_types
+                    for f in functions
+                ):
+                    return Finding(
+                        Standing.UNKNOWN, "it takes other arguments, and is the same on those that both take"
+                    )
+        except (Unsupported, AslError, SpecError) as error:
+            return _unsupported(error)
+        return max(found, key=lambda each: (each.counterexample is not None, not each.same))
+
+    def _value_or_type(self, name: str) -> Finding:
+        revisions, site = self.revisions, Site(name)
+        kinds = [[each.kind for each in spec.declarations[name]] for spec in revisions.specs]
+        if kinds[0] != kinds[1] or len(kinds[0]) > 1:
+            return Finding(Standing.UNKNOWN, "it is another kind of definition")
+        if kinds[0][0] not in STORAGE:
+            alike = name not in revisions.changed and all(
+                self.of_name(n).same for n in revisions.graph.mentions[name]
+            )
+            return _SAME if alike else Finding(Standing.UNKNOWN, "the type changed")
+        called = [each for each in revisions.graph.mentions[name] if revisions.is_routine(each)]
+        if revisions.graph.uses(name) - revisions.graph.variables or any(map(revisions.graph.writes, called)):
+            return Finding(Standing.UNKNOWN, "its initial value is computed with a side effect or a choice")
+        of = [program.global_type(name, site) for program in revisions.programs]
+        if not types.alike(of[0], of[1]) or (kinds[0] == ["var"] and of[0] != of[1]):
+            return Finding(Standing.UNKNOWN, "its type changed")
+        old, new = (program.initial(name) for program in revisions.programs)
+        if values.same_constants(old, new):
+            return _SAME
+        shown = f": {old!r} before, {new!r} now" if isinstance(old, int) else ""
+        return Finding(Standing.DIFFERS, f"its {'initial ' * (kinds[0] == ['var'])}value changed{shown}")
+
+    @cached_property
+    def _near(self) -> set[str]:
+        graph = self.revisions.graph
+        near = {name for name in self.revisions.affected if self.revisions.is_edited(name)}
+        for _ in range(_NEAR):
+            near |= {caller for name in near for caller in graph.mentioned_by[name]}
+        return near
+
+    def _call(self, call: Call) -> Finding:
+        if self._by_text(call.name):
+            return _SAME
+        effort = (
+            self._effort
+            if self.revisions.is_edited(call.name)
+            else QUICK
+            if call.name in self._near
+            else GLANCE
+        )
+        return self.compare(call, effort)
+
+    def compare(self, call: Call, effort: Effort, case: Case | None = None) -> Finding:
+        """Run both revisions, and look closer for as long as the effort allows. Nothing is remembered."""
+        plan = Plan(effort.steps, stops_at_doubt=not effort.attempts)
+        solver, attempts = self._solver.limited(effort.work or QUICK.work), count(1)
+        while True:
+            try:
+                attempt = Attempt(self.state, call, plan, lambda each: self.of_call(each).same, solver, case)
+                answer = attempt.ask(attempt.formula)
+                if answer.status is Status.UNSAT:
+                    return _SAME
+                if answer.status is Status.SAT and (
+                    shown := counterexamples.from_model(self.state, call, attempt)
+                ):
+                    return Finding(Standing.DIFFERS, counterexample=shown)
+                if (
+                    answer.status is Status.UNKNOWN
+                    or next(attempts) >= effort.attempts
+                    or not attempt.refine()
+                ):
+                    return Finding(
+                        Standing.UNKNOWN, answer.reason or "no proof was found, and no counterexample"
+                    )
+            except GivenUp as error:
+                return Finding(Standing.UNKNOWN, str(error))
+            except (Unsupported, AslError, SpecError) as error:
+                # What was only looked into for a closer view can stay shut.
+                found = _unsupported(error)
+                culprit = found.site.function if found.site else call.name
+                chosen = culprit in plan.opened | plan.unrolled or (
+                    plan.follows_changes and culprit != call.name
+                )
+                if not chosen or culprit in plan.closed or len(plan.closed) == _MOST_CLOSED:
+                    return found
+                plan.closed.add(culprit)
+                plan.unrolled.discard(culprit)
+
+
+def _unsupported(error: Exception) -> Finding:
+    return Finding(Standing.UNSUPPORTED, str(error), site=getattr(error, "site", None))

@@ -1,0 +1,254 @@
+"""A value of any ASL type as a row of scalars, so that it can be free, an argument of an unknown function,
+or compared. An array, a very wide vector, a real and a string each take one scalar: a handle.
+
+A layout is made from a type as two revisions have it, and its values are those that both have.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from itertools import count
+
+from symbolic.asl import types
+from symbolic.equivalence.handles import HANDLE, array_of, handle_of, read, unknown
+from symbolic.terms import arrays, bits, ops, values
+from symbolic.terms.dag import (
+    BOOL,
+    INT,
+    UNBOUNDED,
+    Bits,
+    Bool,
+    Int,
+    Sort,
+    Term,
+    Unsupported,
+    Value,
+    group,
+    is_op,
+    same,
+    variable,
+)
+from symbolic.terms.values import Array, Encoded, Path
+
+_serials = count()
+
+
+@dataclass(frozen=True, eq=False)
+class Scalar:
+    """A Boolean or a bit-vector, and the base of every other kind of slot."""
+
+    sort: Sort
+    lo: int = 0
+    hi: int = 0
+
+    def scalar(self, value: Value) -> Value:
+        return value
+
+    def value(self, scalar: Value) -> Value:
+        return scalar
+
+    def shared(self, value: Value) -> Bool:
+        """Whether both revisions have this value, which one of them has."""
+        return True
+
+    def unequal(self, a: Value, b: Value, depth: int = 0) -> Bool:
+        """Can be made true, by a choice of its own variables, exactly if the two scalars' values differ."""
+        return False if same(a, b) else ops.not_(ops.eq(a, b))
+
+
+@dataclass(frozen=True, eq=False)
+class Number(Scalar):
+    """An integer or an enumeration."""
+
+    ranges: tuple[tuple[int, int], ...] = ()
+    narrowed: bool = False  # one revision has more values
+
+    def _within(self, number: Int) -> Bool:
+        return ops.or_(*(ops.between(lo, number, hi) for lo, hi in self.ranges))
+
+    def scalar(self, value: Value) -> Value:
+        return value if type(value) is Term else int(value)
+
+    def value(self, scalar: Value) -> Value:
+        if self.lo == self.hi:
+            return self.lo
+        number = ops.narrow(scalar, self.lo, self.hi)
+        return number if len(self.ranges) == 1 else ops.ite(self._within(number), number, self.lo)
+
+    def shared(self, value: Value) -> Bool:
+        return not self.narrowed or self._within(value)
+
+
+@dataclass(frozen=True, eq=False)
+class Wide(Scalar):
+    """A bit-vector that is held as an array of its bits."""
+
+    width: int = 0
+
+    def scalar(self, value: Value) -> Value:
+        return handle_of(arrays.bit_array(value))
+
+    def value(self, scalar: Value) -> Value:
+        return arrays.wide(array_of(scalar, 1, self.width))
+
+    def unequal(self, a: Value, b: Value, depth: int = 0) -> Bool:
+        return Cells(HANDLE, length=self.width, width=1).unequal(a, b, depth)
+
+
+@dataclass(frozen=True, eq=False)
+class Cells(Scalar):
+    """An array of bit-vectors of some `width`. With an `element` layout they are handles of such values."""
+
+    length: int = 0
+    width: int = 0
+    element: Layout | None = None
+
+    def scalar(self, value: Value) -> Value:
+        return handle_of(_Records.of(self.element, value).term if self.element else values.as_term(value))
+
+    def value(self, scalar: Value) -> Value:
+        array = array_of(scalar, self.width, self.length)
+        return _Records(array, True, self.element) if self.element else array
+
+    def shared(self, value: Value) -> Bool:
+        return _Records.of(self.element, value).shared if self.element else True
+
+    def unequal(self, a: Value, b: Value, depth: int = 0) -> Bool:
+        if a is b:
+            return False
+        cell = variable(f"some cell {depth}", INT, 0, max(self.length - 1, 1))
+        x, y = (read(array_of(each, self.width, self.length), cell) for each in (a, b))
+        if not self.element:
+            return super().unequal(x, y)
+        return self.element.unequal(self.element.of_cell(x), self.element.of_cell(y), depth + 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Token(Scalar):
+    """A real or a string. It can be passed on, but nothing can be computed from one that is not constant."""
+
+    def scalar(self, value: Value) -> Value:
+        return value.term if type(value) is _Unseen else unknown(f"constant {value!r}")()
+
+    def value(self, scalar: Value) -> Value:
+        return _Unseen(scalar)
+
+
+class Layout:
+    def __init__(self, of: types.Type, slots: Sequence[tuple[Path, Scalar]]) -> None:
+        self.type, self.slots = of, slots
+        self._constructor = unknown(f"value {next(_serials)}")
+        self._parts: dict[Term, Value] = {}
+        self._handles: dict[Term, Term] = {}  # by the scalars that were taken out of them
+
+    def scalars(self, value: Value) -> list[Value]:
+        return [slot.scalar(values.at(value, path)) for path, slot in self.slots]
+
+    def shared(self, value: Value) -> Bool:
+        return ops.and_(*(slot.shared(values.at(value, path)) for path, slot in self.slots))
+
+    def build(self, scalar: Callable[[str, Scalar], Value]) -> Value:
+        """The value that has `scalar(name, slot)` in each slot."""
+        return _assembled(self.type, (slot.value(scalar(named(path), slot)) for path, slot in self.slots))
+
+    def free(self, name: str) -> Value:
+        return self.build(lambda part, slot: variable(name + part, slot.sort, slot.lo, slot.hi))
+
+    def part_of(self, handle: Term, name: str) -> Value:
+        """The value that an unknown function of this `name` takes out of a handle."""
+        return self.build(lambda part, slot: unknown(name + part, slot.sort, slot.lo, slot.hi)(handle))
+
+    def unequal(self, a: Value, b: Value, depth: int = 0) -> Bool:
+        pairs = () if a is b else zip(self.slots, self.scalars(a), self.scalars(b), strict=True)
+        return ops.or_(*(slot.unequal(x, y, depth) for (_, slot), x, y in pairs))
+
+    def cell(self, value: Value) -> Term:
+        """The handle under which an array holds this value."""
+        scalars = self.scalars(value)
+        if (handle := self._handles.get(group(*scalars))) is None:
+            handle = self._constructor(*scalars)
+            self._parts.setdefault(handle, value)
+        return handle
+
+    def of_cell(self, handle: Term) -> Value:
+        if handle not in self._parts:
+            if is_op(handle, "ite"):
+                self._parts[handle] = values.merge(handle.args[0], *map(self.of_cell, handle.args[1:]))
+            else:
+                self._parts[handle] = self.part_of(handle, "element")
+                if handle.args[0] is not self._constructor:  # else its scalars are known, and are not these
+                    self._handles[group(*self.scalars(self._parts[handle]))] = handle
+        return self._parts[handle]
+
+
+def named(path: Path) -> str:
+    return "".join(f".{key}" for key in path)
+
+
+def _assembled(of: types.Type, leaves: Iterator[Value]) -> Value:
+    if isinstance(of, types.Record):
+        return {name: _assembled(member, leaves) for name, member in of.fields.items()}
+    if isinstance(of, types.TupleOf):
+        return tuple(_assembled(item, leaves) for item in of.items)
+    return Bits(0, 0) if isinstance(of, types.BitVector) and of.width == 0 else next(leaves)
+
+
+def number(ranges: Sequence[tuple[int, int]] | None, narrowed: bool = False) -> Number:
+    ranges = tuple(sorted(ranges)) if ranges is not None else ((-UNBOUNDED, UNBOUNDED),)
+    if not ranges:
+        raise Unsupported("a type whose two revisions have no value in common")
+    return Number(INT, ranges[0][0], max(hi for _, hi in ranges), ranges, narrowed)
+
+
+def vector(width: int) -> Scalar:
+    return Wide(HANDLE, width=width) if width > bits.WIDEST else Scalar(Sort("bits", width))
+
+
+FLAG, TOKEN = Scalar(BOOL), Token(HANDLE)
+
+
+class _Records(Encoded):
+    """An array of records, or of anything else that is no bit-vector, at the cost of one term."""
+
+    def __init__(self, term: Term, shared: Bool, element: Layout) -> None:
+        self.term, self.shared, self.element, self.length = term, shared, element, term.sort.length
+
+    @classmethod
+    def of(cls, element: Layout, array: Array | _Records) -> _Records:
+        if isinstance(array, _Records):
+            return array
+        filled = cls(arrays.filled(element.cell(array.default), array.length), True, element)
+        filled.shared = element.shared(array.default)
+        return reduce(lambda whole, index: whole.put(index, array.get(index)), array.assigned(), filled)
+
+    def get(self, index: Int) -> Value:
+        return self.element.of_cell(read(self.term, index))
+
+    def put(self, index: Int, value: Value) -> _Records:
+        older, cell = self.term, self.element.cell(value)
+        if older.op == "store" and same(older.args[2], index):  # so that fields can be set in any order
+            older = older.args[0]
+        term = older if read(older, index) is cell else arrays.store(older, True, index, 0, cell)
+        return _Records(term, ops.and_(self.shared, self.element.shared(value)), self.element)
+
+    def combine(self, a: Value, b: Value, leaf: Callable[[Value, Value], Value]) -> _Records:
+        a, b = _Records.of(self.element, a), _Records.of(self.element, b)
+        return _Records(leaf(a.term, b.term), leaf(a.shared, b.shared), self.element)
+
+
+class _Unseen(Encoded):
+    def __init__(self, term: Term) -> None:
+        self.term = term
+
+    def combine(self, a: Value, b: Value, leaf: Callable[[Value, Value], Value]) -> _Unseen:
+        return _Unseen(leaf(TOKEN.scalar(a), TOKEN.scalar(b)))
+
+    def _refuse(self, *_: object) -> Value:
+        raise Unsupported("a real or a string that depends on a symbolic value")
+
+    __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __neg__ = __abs__ = __str__ = _refuse
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = _refuse
+    __floor__ = __ceil__ = __trunc__ = __pow__ = __getattr__ = _refuse
+    __hash__ = object.__hash__

@@ -1,0 +1,224 @@
+"""Two revisions of a program, lined up so that a value of one means the same in the other.
+
+Both number an enumeration's labels alike, and both have every field of a record and every global. Code that
+does not know a field leaves it alone, so one that only the other revision writes shows as a difference.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from enum import IntEnum
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from symbolic.asl import stdlib, types
+from symbolic.asl.annotations import resolved
+from symbolic.asl.call_graph import CallGraph
+from symbolic.asl.index import ROUTINES
+from symbolic.asl.machine import Machine
+from symbolic.asl.program import Program
+from symbolic.asl.routines import Routine
+from symbolic.asl.spec import Spec
+from symbolic.asl.tokens import significant
+from symbolic.equivalence import layouts
+from symbolic.equivalence.handles import HANDLE
+from symbolic.equivalence.layouts import Layout, Scalar
+from symbolic.equivalence.renames import anonymous, renamed, renames
+from symbolic.running.run import Site
+from symbolic.terms import bits
+from symbolic.terms.dag import Unsupported, Value
+from symbolic.terms.values import Path
+
+_NOWHERE = Site("")
+
+
+class Side(IntEnum):
+    OLD = 0
+    NEW = 1
+
+
+class Function(NamedTuple):
+    """One overload, or one half of an accessor, as each revision has it."""
+
+    old: Routine
+    new: Routine
+
+
+class Signature(NamedTuple):
+    arguments: list[Layout]
+    result: Layout | None
+
+
+def changed_names(old: Spec, new: Spec) -> set[str]:
+    """The names whose tokens differ, or that only one revision declares."""
+
+    def texts(spec: Spec, name: str) -> list[str]:
+        return [declaration.text for declaration in spec.declarations.get(name, ())]
+
+    edited = (name for name in {*old.declarations, *new.declarations} if texts(old, name) != texts(new, name))
+    return {name for name in edited if old.fingerprint(name) != new.fingerprint(name)}
+
+
+class _Aligned(Program):
+    other: _Aligned
+
+    def __init__(self, spec: Spec) -> None:
+        super().__init__(spec)
+        self._aligned: dict[str, types.Type] = {}
+
+    def named_type(self, name: str, site: Site) -> types.Type:
+        if name not in self._aligned:
+            self._aligned[name] = self._align(name, super().named_type(name, site), site)
+        return self._aligned[name]
+
+    def _align(self, name: str, own: types.Type, site: Site) -> types.Type:
+        declared = self.other.find(name, "type")
+        if declared and isinstance(own, types.Enumeration) and own.name == name:
+            if declared.labels == own.labels:
+                return own
+            both = {*own.labels} & {*declared.labels}
+            labels = (*sorted(both), *sorted({*own.labels, *declared.labels} - both))
+            return replace(own, labels=labels, first=labels.index(own.labels[0]))
+        if declared and isinstance(own, types.Record):
+            theirs = Program.named_type(self.other, name, site)
+            if isinstance(theirs, types.Record):
+                return replace(own, fields={**theirs.fields, **own.fields})
+        return own
+
+
+class Revisions:
+    def __init__(self, old: Spec, new: Spec) -> None:
+        self.renames = renames(old, new)
+        self.specs = old, renamed(new, self.renames)
+        self.changed = changed_names(*self.specs)
+        self.programs = tuple(map(_Aligned, self.specs))
+        self.programs[0].other, self.programs[1].other = self.programs[::-1]
+        self.functions, self.signature = cache(self._functions), cache(self._signature)
+        self.layout, self.global_layout = cache(self._layout), cache(self._global_layout)
+        self.is_edited = cache(self._is_edited)
+
+    @cached_property
+    def graph(self) -> CallGraph:
+        return CallGraph(*self.specs)
+
+    @cached_property
+    def affected(self) -> set[str]:
+        """The names from which a change can be reached. All others mean the same in both revisions."""
+        return self.graph.above(self.changed)
+
+    def initial(self, name: str) -> Value:
+        """A global's first value, in the old revision if that has it."""
+        return next(program for program in self.programs if program.is_variable(name)).initial(name)
+
+    def is_routine(self, name: str) -> bool:
+        return all(each.kind in ROUTINES for spec in self.specs for each in spec.declarations.get(name, ()))
+
+    def _is_edited(self, name: str) -> bool:
+        """Whether a function may have changed otherwise than through the bodies of those that it calls."""
+        named = self.graph.mentions[name] & self.affected
+        if name in self.changed and not self._only_renames_locals(name):
+            return True
+        return not all(map(self._is_called_alike, named))
+
+    def _only_renames_locals(self, name: str) -> bool:
+        old, new = ([anonymous(each.tree) for each in spec.declarations.get(name, ())] for spec in self.specs)
+        qualifiers = [[each.qualifiers for each in spec.declarations.get(name, ())] for spec in self.specs]
+        return self.is_routine(name) and old == new and qualifiers[0] == qualifiers[1]
+
+    def _is_called_alike(self, name: str) -> bool:
+        """A call checks its arguments against the header, and its types pick among the overloads."""
+        if not self.is_routine(name):
+            return False
+        old, new = ([each.header_text for each in spec.declarations.get(name, ())] for spec in self.specs)
+        headers = sorted(map(significant, old))
+        named = {word for header in headers for word in header} & self.graph.mentions[name] & self.affected
+        return not named and headers == sorted(map(significant, new))
+
+    def _functions(self, name: str) -> dict[Routine, Function | None]:
+        """Each revision's overloads of a name, and their counterparts where they have one."""
+        old, new = ([r for r in p.routines(name) if not isinstance(r, stdlib.Native)] for p in self.programs)
+        found: dict[Routine, Function | None] = dict.fromkeys([*old, *new])
+        for a, b in ((a, b) for a in old for b in new):
+            if (a.half, len(a.widths)) == (b.half, len(b.widths)) and a.accepts(b.signature.parameter_types):
+                results = a.signature.result, b.signature.result
+                if results == (None, None) or (
+                    results[0] and results[1] and types.alike(results[0], results[1])
+                ):
+                    found[a] = found[b] = Function(a, b)
+        return found
+
+    def _signature(self, function: Function, widths: tuple[int, ...]) -> Signature:
+        def written(routine: Routine, program: Program) -> list[types.Type]:
+            def resolve(m: Machine) -> list[types.Type]:
+                m.locals = dict(zip(routine.widths, widths, strict=True))
+                return [resolved(m, of) for of in [*routine.arguments, *filter(None, [routine.result])]]
+
+            found: list[types.Type] = program.evaluate(resolve)
+            return found
+
+        found = [self.layout(*pair) for pair in zip(*map(written, function, self.programs), strict=True)]
+        return Signature(found[: len(function.old.names)], found[-1] if function.old.result else None)
+
+    def _global_layout(self, name: str) -> Layout:
+        found = [p.global_type(name, _NOWHERE) for p in self.programs if p.is_variable(name)]
+        return self.layout(found[0], found[-1])
+
+    def _layout(self, old: types.Type, new: types.Type) -> Layout:
+        if isinstance(old, types.Record) and old is new:  # one side's type: the other may have its own
+            both = [p.named_type(old.name, _NOWHERE) for p in self.programs if p.find(old.name, "type")]
+            if both and both[0] != both[-1]:
+                return self.layout(both[0], both[-1])
+        return Layout(old, list(self._slots(old, new, ())))
+
+    def _slots(self, old: types.Type, new: types.Type, path: Path) -> Iterator[tuple[Path, Scalar]]:
+        match old, new:
+            case types.Record(), types.Record() if path:
+                yield from (((*path, *inner), slot) for inner, slot in self.layout(old, new).slots)
+            case types.Record(), types.Record() if old.fields.keys() == new.fields.keys():
+                for name, member in old.fields.items():
+                    yield from self._slots(member, new.fields[name], (name,))
+            case types.TupleOf(), types.TupleOf() if len(old.items) == len(new.items):
+                for position, pair in enumerate(zip(old.items, new.items, strict=True)):
+                    yield from self._slots(*pair, (*path, position))
+            case types.BitVector(0), types.BitVector(0):
+                pass
+            case _:
+                yield path, self._slot(old, new)
+
+    def _slot(self, old: types.Type, new: types.Type) -> Scalar:
+        match old, new:
+            case types.Boolean(), types.Boolean():
+                return layouts.FLAG
+            case (types.Real(), types.Real()) | (types.String(), types.String()):
+                return layouts.TOKEN
+            case types.BitVector(int(width)), types.BitVector() if new.width == width:
+                return layouts.vector(width)
+            case types.Integer(), types.Integer():
+                return layouts.number(_overlap(old.ranges, new.ranges), old != new)
+            case types.Enumeration(), types.Enumeration() if old.labels == new.labels:
+                shared = len(self.shared_labels(old))
+                return layouts.number([(0, shared - 1)] if shared else [], shared < len(old.labels))
+            case types.ArrayOf(int(length)), types.ArrayOf() if new.length == length:
+                element = old.element
+                if isinstance(element, types.BitVector) and 0 < (element.width or 0) <= bits.WIDEST:
+                    return layouts.Cells(
+                        HANDLE, length=length, width=self._slot(element, new.element).sort.width
+                    )
+                layout = self.layout(element, new.element)
+                return layouts.Cells(HANDLE, length=length, width=HANDLE.width, element=layout)
+        raise Unsupported(f"a value that is {old} in one revision and {new} in the other")
+
+    def shared_labels(self, of: types.Enumeration) -> set[str]:
+        found = (program.find(of.name, "type") for program in self.programs)
+        return set(of.labels).intersection(*(each.labels for each in found if each))
+
+
+Ranges = Sequence[tuple[int, int]] | None
+
+
+def _overlap(a: Ranges, b: Ranges) -> Ranges:
+    if a is None or b is None:
+        return b if a is None else a
+    pieces = {(max(lo, least), min(hi, most)) for lo, hi in a for least, most in b}
+    return [(lo, hi) for lo, hi in pieces if lo <= hi]
