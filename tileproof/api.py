@@ -114,7 +114,7 @@ def generate(
     models = systems.models_of(systems.PTO, _spec(spec))
     if not models.symbolic.has(op):
         raise InputError(f"the spec has no {op}")
-    from tileproof.generation import generate as search
+    from tileproof.pto.cases.generation import generate as search
 
     return search(op, wanted, count, models, asker)
 

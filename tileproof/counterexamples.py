@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from symbolic.asl.spec import Spec
-from tileproof import avs, systems
-from tileproof.avs_setup import Inexpressible
+from tileproof import systems
+from tileproof.pto.avs import counterexamples as avs
+from tileproof.pto.avs.points import Inexpressible
 from tileproof.results import Result
 
 FOLDER = "counterexamples"

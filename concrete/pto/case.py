@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from concrete.pto.vocabulary import DataType, Layout, Pad
+from concrete.pto.vocabulary import OPS, DataType, Layout, Pad
 
 # Tile numbers, words and sizes are plain integers; so are Pad and DataType.
 Argument = int | tuple[int, ...]
@@ -24,6 +24,9 @@ class TileCase:
     elements: dict[tuple[int, int], int | None] = field(default_factory=dict)
     # Payload words that an earlier allocation left behind, by storage index.
     stale: dict[int, int] = field(default_factory=dict)
+    # Further arguments of the spec's allocator, by name. A data type or a layout here is one that only the
+    # spec knows, and takes the place of `dtype` or `layout`.
+    allocation: dict[str, Any] = field(default_factory=dict)
 
     def writes(self) -> list[tuple[int, int, int]]:
         """The row, column and value of each element that is written before the op runs."""
@@ -39,7 +42,7 @@ class TileCase:
 class Case:
     id: str
     op: str
-    args: dict[str, Argument]
+    args: dict[str, Any]  # an Argument if the case is modelled, and otherwise as in the file
     tiles: dict[int, TileCase] = field(default_factory=dict)
     memory: dict[int, int] = field(default_factory=dict)  # address to byte; the rest is zero
     pad: Pad = Pad.Null
@@ -50,7 +53,7 @@ class Case:
     release: bool = False
     reservation: int | None = None  # the reserved address, if there is one
     # Further ASL globals, by path, such as "_PC" or "_TrapContexts[1].tpc". Only --spec has them.
-    globals: dict[str, int] = field(default_factory=dict)
+    globals: dict[str, Any] = field(default_factory=dict)
     # The loop indices at which `ARBITRARY: boolean` is TRUE. For a scatter: (position, candidate).
     choices: frozenset[tuple[int, ...]] = frozenset()
     bypass_legality: bool = False
@@ -59,3 +62,9 @@ class Case:
     # For a counterexample: the property that it refutes, and the values that the property picked.
     property: str | None = None
     inputs: dict[str, int] = field(default_factory=dict)
+    # Which of an instruction's encodings it is, or by which way a tile op is reached.
+    form: str | None = None
+
+    def is_modelled(self) -> bool:
+        """Whether it is a case of the twelve ops that have models. Any other runs only from a spec."""
+        return self.op in OPS and self.form is None

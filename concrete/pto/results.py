@@ -1,6 +1,7 @@
 """Results in the shape of a case's `expect`, from any model, and their comparison with it."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -89,7 +90,7 @@ def describe(
     if outcome == Outcome.fault:
         described |= {"fault": fault.name, "address": hex(address)}
     if element is not None and shape is not None:
-        described |= _destination(element, *shape)
+        described |= tile_result(element, *shape)
     described["changed"] = {
         hex(at): hex(byte) for at, byte in enumerate(memory_after) if byte != case.memory.get(at, 0)
     }
@@ -97,7 +98,7 @@ def describe(
     return described
 
 
-def _destination(element: Element, rows: int, columns: int, valid_rows: int, valid_columns: int) -> Result:
+def tile_result(element: Element, rows: int, columns: int, valid_rows: int, valid_columns: int) -> Result:
     def text(row: int, column: int) -> str | None:
         value, defined = element(row, column)
         return hex(value) if defined else None
@@ -164,17 +165,31 @@ def _difference(expect: Result, result: Result) -> str | None:
         wanted, got = expect[key], result[key]
         if key == "values":
             wanted, got = expand(wanted), expand(got)
-        if wanted != got:
+        if _plain(wanted) != _plain(got):
             return _locate(key, wanted, got)
     return None
 
 
+def _plain(value: Any) -> Any:
+    """Without the differences of spelling that a file may have where only the spec knows the type."""
+    if isinstance(value, dict):
+        return {key: _plain(expand(part) if key == "values" else part) for key, part in value.items()}
+    if isinstance(value, list):
+        return list(map(_plain, value))
+    if isinstance(value, str):
+        return int(value, 16) if re.fullmatch(r"-?0[xX][0-9a-fA-F]+", value) else value.casefold()
+    return value
+
+
 def _locate(path: str, wanted: Any, got: Any) -> str:
     """Narrow a difference down to its first entry."""
-    if path == "changed":
-        at = min((a for a in wanted | got if wanted.get(a) != got.get(a)), key=lambda a: int(a, 16))
-        return f"changed.{at}: expected {wanted.get(at, 'no change')}, got {got.get(at, 'no change')}"
-    if isinstance(wanted, list) and (path == "events" or path.startswith("values")):
+    if isinstance(wanted, dict) and isinstance(got, dict):
+        differing = [
+            key for key in wanted | got if _plain({key: wanted.get(key)}) != _plain({key: got.get(key)})
+        ]
+        at = min(differing, key=_plain) if path == "changed" else differing[0]
+        return _locate(f"{path}.{at}", wanted.get(at, "no change"), got.get(at, "no change"))
+    if isinstance(wanted, list) and isinstance(got, list) and (path == "events" or "values" in path):
         if len(wanted) != len(got):
             return f"{path}: expected {len(wanted)} entries, got {len(got)}"
         index = next(i for i in range(len(wanted)) if wanted[i] != got[i])

@@ -39,6 +39,9 @@ class Array:
         chunk[index & _CHUNK - 1] = value
         return Array(self.length, self.default, {**self.chunks, index >> _CHUNK_BITS: chunk})
 
+    def indices_of(self, chunk: int) -> range:
+        return range(chunk << _CHUNK_BITS, min(chunk + 1 << _CHUNK_BITS, self.length))
+
     def differences(self, other: Array) -> Iterator[int]:
         """The indices at which the two do not hold the very same object."""
         if self.default is not other.default:
@@ -48,7 +51,7 @@ class Array:
                 n for n in (*self.chunks, *other.chunks) if self.chunks.get(n) is not other.chunks.get(n)
             }
         for number in sorted(numbers):
-            for index in range(number << _CHUNK_BITS, min(number + 1 << _CHUNK_BITS, self.length)):
+            for index in self.indices_of(number):
                 if self.get(index) is not other.get(index):
                     yield index
 

@@ -72,8 +72,10 @@ def read(tmp_path_factory):
 
 
 def test_every_field_has_a_key_and_is_written_back():
-    assert set(FULL) == {"format"} | {field.name for field in fields(Case)}
-    assert {key for tile in FULL["tiles"].values() for key in tile} == {f.name for f in fields(TileCase)}
+    assert set(FULL) == {"format"} | {field.name for field in fields(Case)} - {"form"}
+    assert {key for tile in FULL["tiles"].values() for key in tile} == {f.name for f in fields(TileCase)} - {
+        "allocation"
+    }
     case = parse_case(FULL, "here")
     assert to_json(case) == FULL
     assert mismatch(case, run(case), run) is None

@@ -11,9 +11,11 @@ from concrete.pto.casefile import parse_case, read_cases
 from symbolic.asl.spec import Spec
 from tests.tool.conftest import ROOT
 from tests.tool.examples import GATHER, refutation, tile
-from tileproof import avs, counterexamples
+from tileproof import counterexamples
 from tileproof.asl_tests import run_test
-from tileproof.avs_setup import Inexpressible, Setup, word
+from tileproof.pto.avs import counterexamples as avs
+from tileproof.pto.avs.points import Inexpressible
+from tileproof.pto.avs.setup import Setup, word
 
 ROUNDABOUT = {
     "id": "validate " + "a very long name " * 5,

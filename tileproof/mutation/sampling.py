@@ -9,9 +9,9 @@ from concrete.pto.case import Case
 from concrete.pto.random_cases import random_case
 from symbolic.asl.edits import Edit, edits
 from symbolic.asl.errors import AslError
+from symbolic.asl.typed_values import free
 from symbolic.claims.scenario import Models
 from symbolic.pto.spec.binding import Binding, entry_points
-from symbolic.pto.spec.globals_by_path import free
 from symbolic.pto.spec.intrinsics import EVENT_GLOBALS
 from symbolic.pto.spec.revisions import ALLOCATORS
 from symbolic.pto.transition import Transition

@@ -114,6 +114,12 @@ class Field:
             return int(value.strip(), 16)
         self.expected('an integer, or a hex string such as "0x1f"')
 
+    def datum(self) -> int | str:
+        """A number, a truth value, or the name of a label."""
+        if isinstance(self.value, bool) or (isinstance(self.value, str) and self.value.isidentifier()):
+            return self.value
+        return self.number()
+
     def integer(self, low: int, high: int) -> int:
         number = self.number()
         if not low <= number <= high:

@@ -1,6 +1,7 @@
 """From a JSON object to a Case. Whether the spec can build its tiles shows only when it is run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from functools import partial
 from typing import Any
 
 from concrete.pto.case import Argument, Case, TileCase
@@ -23,8 +24,11 @@ _OPERANDS: dict[Operand, Callable[[Field], Argument]] = {
 }
 
 
-def parse_case(obj: Any, place: str) -> Case:
-    """The case that `obj` describes. Raises InputError naming `place` and the key at fault."""
+def parse_case(obj: Any, place: str, operations: Collection[str] = ()) -> Case:
+    """The case that `obj` describes. Raises InputError naming `place` and the key at fault.
+
+    `operations` are those of a spec. Their arguments and labels are checked against it when the case runs.
+    """
     named = isinstance(obj, dict) and isinstance(obj.get("id"), str)
     root = Field(obj, f"{place} ({show(obj['id'])})" if named else place)
     # A later format may have other keys, so its number is the better complaint.
@@ -32,10 +36,18 @@ def parse_case(obj: Any, place: str) -> Case:
     if version is not None and version.optional(Field.number) not in (None, 1):
         version.expected("1, the only version of the format")
     keys = root.record(["format", "op", "args", "note", *_CASE_KEYS], required=["op", "args"])
-    op = keys["op"].name(OPS, "op")
-    given = keys["args"].record(OPS[op], required=OPS[op])
-    args = {name: _OPERANDS[kind](given[name]) for name, kind in OPS[op].items()}
-    options = {key: convert(keys[key]) for key, convert in _CASE_KEYS.items() if key in keys}
+    op = keys["op"].name([*OPS, *operations], "op")
+    if op in OPS and "form" not in keys:
+        given, converters = keys["args"].record(OPS[op], required=OPS[op]), _CASE_KEYS
+        args = {name: _OPERANDS[kind](given[name]) for name, kind in OPS[op].items()}
+    else:
+        if op not in operations:
+            keys["form"].fail(f"a case with this key needs a spec that has {op}")
+        for key in keys.keys() & {"bypass_legality", "racy"}:
+            if keys[key].boolean():
+                keys[key].fail("only the ops that have models take this key")
+        args, converters = {name: each.value for name, each in keys["args"].members().items()}, _SPEC_KEYS
+    options = {key: convert(keys[key]) for key, convert in converters.items() if key in keys}
     return Case(id=options.pop("id", place), op=op, args=args, **options)
 
 
@@ -63,10 +75,25 @@ def _elements(field: Field, convert: Callable[[Field], Any]) -> dict[tuple[int, 
     return elements
 
 
-def _tile(field: Field) -> TileCase:
+def _tiles(field: Field, any_label: bool = False) -> dict[int, TileCase]:
+    return {
+        number: _tile(tile, any_label) for number, tile in field.numbered(65536 if any_label else 64).items()
+    }
+
+
+def _tile(field: Field, any_label: bool) -> TileCase:
     descriptor = ["capacity", "valid", "dtype", "layout", "predicate", "rows", "columns"]
+    descriptor += ["allocation"] if any_label else []
     keys = field.record([*descriptor, "values", "fill", "elements", "stale", "note"], ["capacity", "valid"])
     predicate = "predicate" in keys and keys["predicate"].boolean()
+    allocation = _data(keys["allocation"]) if "allocation" in keys else {}
+    for key, name, kind in (("dtype", "data_type", DataType), ("layout", "layout", Layout)):
+        if (
+            any_label
+            and key in keys
+            and keys[key].text().strip().upper() not in map(str.upper, kind.__members__)
+        ):
+            allocation[name] = keys.pop(key).value
     dtype = keys["dtype"].enum(DataType, "data type") if "dtype" in keys else DataType.U8
     layout = keys["layout"].enum(Layout, "layout") if "layout" in keys else Layout.RowMajor
     if predicate:
@@ -76,6 +103,8 @@ def _tile(field: Field) -> TileCase:
                 keys[key].fail("a predicate tile has no choice of this; leave the key out")
     elif "rows" in keys:
         keys["rows"].fail("a numeric tile's rows follow from its other keys; leave the key out")
+    elif "layout" in allocation:
+        pass  # only the spec knows whether such a tile derives its columns
     elif layout not in CUBE_LAYOUTS:
         field.need(keys, "columns")
     elif "columns" in keys:
@@ -102,6 +131,7 @@ def _tile(field: Field) -> TileCase:
         fill=convert(keys["fill"]) if "fill" in keys else None,
         elements=_elements(keys["elements"], convert) if "elements" in keys else {},
         stale={index: word.word() for index, word in stale.items()},
+        allocation=allocation,
     )
 
 
@@ -126,6 +156,14 @@ def _named_numbers(field: Field) -> dict[str, int]:
         Field(name, member.place, member.path).text(): (
             int(member.value) if isinstance(member.value, bool) else member.number()
         )
+        for name, member in field.members().items()
+    }
+
+
+def _data(field: Field) -> dict[str, Any]:
+    """Numbers, truth values and labels by name or path. The spec says which each must be."""
+    return {
+        Field(name, member.place, member.path).text(): member.datum()
         for name, member in field.members().items()
     }
 
@@ -156,6 +194,10 @@ def _expected_values(field: Field) -> Any:
     }
 
 
+def _padding(field: Field) -> list[str | None]:
+    return padding_list(item.optional(_hex) for item in field.items())
+
+
 def _event(field: Field) -> Access:
     kind, agent, address, size, value = field.items(5, "entries: kind, agent, address, size and value")
     store = kind.name(["load", "store"], "kind of event") == "store"
@@ -168,7 +210,7 @@ _EXPECT_KEYS: dict[str, Callable[[Field], Any]] = {
     "fault": lambda field: field.enum(Fault, "fault").name,
     "address": _hex,
     "values": _expected_values,
-    "padding": lambda field: padding_list(item.optional(_hex) for item in field.items()),
+    "padding": _padding,
     "changed": lambda field: {
         hex(address): hex(byte.integer(-128, 255) & 0xFF)
         for address, byte in field.numbered(MEMORY_BYTES).items()
@@ -177,14 +219,26 @@ _EXPECT_KEYS: dict[str, Callable[[Field], Any]] = {
 }
 
 
-def _expect(field: Field) -> dict[str, Any]:
+def _expect(field: Field, keys: dict[str, Callable[[Field], Any]] = _EXPECT_KEYS) -> dict[str, Any]:
     """Spelt as results are, so that equal values compare equal."""
-    return {key: _EXPECT_KEYS[key](member) for key, member in field.record(_EXPECT_KEYS).items()}
+    return {key: keys[key](member) for key, member in field.record(keys).items()}
+
+
+_SPEC_EXPECT_KEYS = _EXPECT_KEYS | {
+    "fault": Field.text,
+    "tiles": lambda field: {
+        str(number): _expect(tile, {"values": _expected_values, "padding": _padding})
+        for number, tile in field.numbered(65536).items()
+    },
+    "returned": lambda field: field.value,
+    "globals": _data,
+    "storage": _data,
+}
 
 
 _CASE_KEYS: dict[str, Callable[[Field], Any]] = {
     "id": Field.text,
-    "tiles": lambda field: {number: _tile(tile) for number, tile in field.numbered(64).items()},
+    "tiles": _tiles,
     "memory": _memory,
     "pad": _OPERANDS[Operand.PAD],
     "ring": lambda field: field.integer(0, 15),
@@ -193,11 +247,16 @@ _CASE_KEYS: dict[str, Callable[[Field], Any]] = {
     "acquire": Field.boolean,
     "release": Field.boolean,
     "reservation": Field.word,
-    "globals": _named_numbers,
+    "globals": _data,
     "choices": _choices,
     "bypass_legality": Field.boolean,
     "racy": Field.boolean,
     "expect": _expect,
     "property": Field.text,
     "inputs": _named_numbers,
+    "form": Field.text,
+}
+_SPEC_KEYS: dict[str, Callable[[Field], Any]] = _CASE_KEYS | {
+    "tiles": partial(_tiles, any_label=True),
+    "expect": partial(_expect, keys=_SPEC_EXPECT_KEYS),
 }

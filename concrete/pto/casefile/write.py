@@ -11,7 +11,8 @@ def to_json(case: Case) -> dict[str, Any]:
         "format": 1,
         "id": case.id,
         "op": case.op,
-        "args": {name: _argument(kind, case.args[name]) for name, kind in OPS[case.op].items()},
+        **_present({"form": case.form}),
+        "args": _arguments(case),
         "tiles": {str(number): _tile(tile) for number, tile in sorted(case.tiles.items())},
     }
     # Each of these is falsy exactly when it has its default.
@@ -24,7 +25,9 @@ def to_json(case: Case) -> dict[str, Any]:
         "acquire": case.acquire,
         "release": case.release,
         "reservation": _hex(case.reservation),
-        "globals": {name: hex(value) for name, value in case.globals.items()},
+        "globals": {
+            name: hex(value) if type(value) is int else value for name, value in case.globals.items()
+        },
         "choices": [list(choice) for choice in sorted(case.choices)],
         "bypass_legality": case.bypass_legality,
         "racy": case.racy,
@@ -42,6 +45,12 @@ def _hex(value: int | None) -> str | None:
     return None if value is None else hex(value)
 
 
+def _arguments(case: Case) -> dict[str, Any]:
+    if not case.is_modelled():
+        return case.args
+    return {name: _argument(kind, case.args[name]) for name, kind in OPS[case.op].items()}
+
+
 def _argument(kind: Operand, value: Argument) -> Any:
     if isinstance(value, tuple):
         return [hex(word) for word in value]
@@ -54,9 +63,16 @@ def _argument(kind: Operand, value: Argument) -> Any:
 
 def _tile(tile: TileCase) -> dict[str, Any]:
     kind = {"predicate": True} if tile.predicate else {"dtype": tile.dtype.name, "layout": tile.layout.name}
+    others = dict(tile.allocation)
+    kind |= {
+        key: others.pop(name)
+        for name, key in (("data_type", "dtype"), ("layout", "layout"))
+        if name in others
+    }
     return _present(
         {
             **kind,
+            "allocation": others or None,
             "capacity": tile.capacity,
             "rows": tile.rows,
             "columns": tile.columns,

@@ -8,10 +8,11 @@ from concrete.pto.vocabulary import OPS, DataType, Fault, Layout, Pad
 from symbolic.asl.errors import UnsupportedAsl
 from symbolic.asl.executor import Executor, Hook
 from symbolic.asl.machine import Globals
+from symbolic.asl.paths import Variables
 from symbolic.asl.spec import Spec
+from symbolic.asl.typed_values import free
 from symbolic.pto.interface import MEMORY_BYTES, NO_ACCESSES, Arguments, Record
 from symbolic.pto.model import shapes
-from symbolic.pto.spec.globals_by_path import free, stored
 from symbolic.pto.spec.intrinsics import CAPTURE, EVENT_GLOBALS, RECORDERS, TRACE, Intrinsics
 from symbolic.pto.spec.names import Names
 from symbolic.pto.spec.needs import check_needs
@@ -146,10 +147,9 @@ class Binding:
         return self._after_reset.copy()
 
     def start(self, ambient: Record, others: Mapping[str, int]) -> Value:
-        state = self.reset()
-        for path, number in others.items():
-            state = stored(state, path, number)
-        return self._with_ambient(state, ambient)
+        return self._with_ambient(
+            Variables(self.executor, gaps=True).with_data(self.reset(), others), ambient
+        )
 
     def _with_ambient(self, state: Value, ambient: Record) -> Value:
         for name, path in _PLACES.items():

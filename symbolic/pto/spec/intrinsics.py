@@ -11,6 +11,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from symbolic.asl.executor import Frame, Hook
+from symbolic.asl.typed_values import free
 from symbolic.pto import opaque_indices
 from symbolic.pto.interface import (
     EVENT_BUFFER,
@@ -23,7 +24,6 @@ from symbolic.pto.interface import (
 )
 from symbolic.pto.model import memory, tiles
 from symbolic.pto.model.datatypes import low_bits
-from symbolic.pto.spec.globals_by_path import free
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run
 from symbolic.solving.answers import Proof

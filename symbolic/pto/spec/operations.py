@@ -97,6 +97,11 @@ class Operations:
         """
         return self._indirect.get(name)
 
+    @property
+    def lacks_decoders(self) -> bool:
+        """Whether the spec is one that upstream's generator has yet to complete."""
+        return not all(each.runnable for each in self)
+
     @cached_property
     def spec(self) -> Spec:
         """The spec with one more file, which has the ASL of every operation that it can run."""

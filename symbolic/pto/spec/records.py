@@ -97,6 +97,12 @@ class Variant(Struct, frozen=True):
     encoding: tuple[Part, ...]
 
 
+class Constraint(Struct, frozen=True):
+    field: str = ""
+    values: tuple[int, ...] = ()
+    """The only values that the field may have, if the constraint lists them."""
+
+
 class Form(Struct, frozen=True):
     """One encoding of a scalar instruction or a command."""
 
@@ -104,6 +110,7 @@ class Form(Struct, frozen=True):
     length_bits: Width
     encoding: tuple[Part, ...]
     fields: tuple[Field, ...] = ()
+    constraints: tuple[Constraint, ...] = ()
     encoding_variants: tuple[Variant, ...] = ()
 
     @property

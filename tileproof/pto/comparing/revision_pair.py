@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 
-from concrete.errors import InputError
 from concrete.pto.case import Case
 from concrete.pto.vocabulary import DataType, Layout
+from symbolic.asl.paths import Variables
 from symbolic.asl.spec import Spec
 from symbolic.asl.types import ArrayOf, Type
 from symbolic.claims.free_inputs import Picks
@@ -14,7 +14,6 @@ from symbolic.pto import pre_states
 from symbolic.pto.interface import DESCRIPTOR, State
 from symbolic.pto.spec.binding import Binding
 from symbolic.pto.spec.counterparts import Part, parts
-from symbolic.pto.spec.globals_by_path import stored
 from symbolic.pto.spec.intrinsics import EVENT_GLOBALS
 from symbolic.pto.spec.revisions import ALLOCATORS, Revisions
 from symbolic.pto.splits import EVERY_KIND, Kind, Split
@@ -72,14 +71,7 @@ class Side(Binding):
 
     def admitting(self, case: Case) -> Case:
         """The case without the globals that only the other revision has."""
-
-        def has(path: str) -> bool:
-            try:
-                stored(self.reset(), path, 0)
-            except InputError:
-                return False
-            return True
-
+        has = Variables(self.executor).has
         return replace(case, globals={path: number for path, number in case.globals.items() if has(path)})
 
 

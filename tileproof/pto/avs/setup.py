@@ -10,10 +10,7 @@ from symbolic.asl.index import Declaration
 from symbolic.asl.spec import Spec
 from symbolic.asl.tokens import significant
 from symbolic.pto.spec.binding import entry_points
-
-
-class Inexpressible(Exception):
-    """No AVS point can say this. The message says why."""
+from tileproof.pto.avs.points import Inexpressible
 
 
 def word(value: int, width: int = 64) -> str:

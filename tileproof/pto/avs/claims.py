@@ -12,7 +12,8 @@ from concrete.pto.case import Case
 from concrete.pto.datatypes import BITS
 from concrete.pto.results import expand
 from concrete.pto.vocabulary import Fault
-from tileproof.avs_setup import Inexpressible, Setup, word
+from tileproof.pto.avs.points import Inexpressible
+from tileproof.pto.avs.setup import Setup, word
 from tileproof.results import Result
 
 Fields = Mapping[str, Any]

@@ -1,0 +1,341 @@
+"""Cases of any operation of a spec: building their state, running them, and describing what happened."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from concrete.errors import InputError
+from concrete.pto import results
+from concrete.pto.case import Case, TileCase
+from concrete.pto.casefile.fields import Field
+from concrete.pto.machine import Access
+from concrete.pto.vocabulary import OPS, Outcome, Pad
+from symbolic.asl import types
+from symbolic.asl.errors import AslError
+from symbolic.asl.executor import Executor, Hook
+from symbolic.asl.machine import Globals
+from symbolic.asl.paths import Data, Variables, flattened, shrunk
+from symbolic.asl.spec import Spec
+from symbolic.asl.transitions import Transition, parameter_types, perform
+from symbolic.asl.typed_values import from_datum, to_datum
+from symbolic.asl.types import Type
+from symbolic.pto.spec.operations import DISPATCHED, HANDLER, NEEDS_DECODERS, WORD, Operations, PtoOperation
+from symbolic.pto.spec.records import Area, Form
+from symbolic.running.run import Run, SpecError
+from symbolic.terms.dag import Unsupported, Value
+
+RESET, ALLOCATOR = "ResetProfileState", "ConfigureTile"
+_STORAGE = re.compile(r"_Tiles\[[^]]*\]\.(payload|\w*defined_elements)\b")
+_BYTE = re.compile(r"_Memory\[(\d+)\]")
+
+
+class Call(NamedTuple):
+    """A call of one of the spec's functions that builds a state. If it returns a value, that must be TRUE."""
+
+    function: str
+    args: list[Value]
+    types: Sequence[Type]
+    returns: bool
+
+
+class SpecRunner:
+    """A spec, ready to run cases. Make one for each revision and keep it: it holds the compiled code."""
+
+    def __init__(self, spec: Spec) -> None:
+        self.operations = Operations(spec)
+
+    @cached_property
+    def executor(self) -> Executor:
+        return Executor(self.operations.spec)
+
+    @cached_property
+    def globals(self) -> Variables:
+        return Variables(self.executor)
+
+    @cached_property
+    def reset(self) -> Globals:
+        return self.executor.call(Run(), {}, RESET)[1]
+
+    # From a case to a transition.
+
+    def operation(self, case: Case) -> PtoOperation:
+        place = Field(case.form, f"case {case.id!r}")
+        if case.op not in self.operations.by_name:
+            place.fail(f"op: the spec has no {case.op}")
+        direct, indirect = self.operations.by_name[case.op], self.operations.indirect(case.op)
+        if not direct[0].runnable or (case.form in (DISPATCHED, WORD) and not indirect):
+            raise Unsupported(f"{case.op}: {NEEDS_DECODERS}")
+        if case.form is None:
+            fitting = [each for each in direct if {p.name for p in each.parameters} == case.args.keys()]
+            if len(direct) > 1 and len(fitting) != 1:
+                place.fail(
+                    f"form: this key is required; use one of {', '.join(each.form for each in direct)}"
+                )
+            return (fitting or direct)[0]
+        forms = {each.form: each for each in [*direct, *([indirect] if indirect else [])]}
+        return forms[Field(case.form, place.place, "form").name(forms, "form")]
+
+    def arguments(self, operation: PtoOperation, case: Case) -> list[Value]:
+        """A case names all of them as the handler does, or all as the instruction's operand fields."""
+        formals = parameter_types(self.executor, operation)
+        by_field = operation.area is Area.TILE and case.args.keys() == formals.keys()
+        named = {p.variable if by_field else p.name: formals[p.variable] for p in operation.parameters}
+        place = Field(case.args, f"case {case.id!r}", "args")
+        place.record(named, required=named)
+        try:
+            base = {name: types.base_value(of) for name, of in named.items()}
+            nested = {name: datum for name, datum in case.args.items() if isinstance(datum, list | dict)}
+            given = Variables(others=named).with_data(base, nested)
+            for name in named.keys() - nested.keys():  # a field's name need not be a path
+                try:
+                    given[name] = from_datum(case.args[name], named[name])
+                except InputError as error:
+                    raise InputError(f"{name}: {error}") from None
+        except InputError as error:
+            place.fail(str(error))
+        return [given[name] for name in named]
+
+    def _call(self, function: str, offered: Mapping[str, Any], strict: Sequence[str] = ()) -> Call:
+        """Arguments go by name. One that is not on offer has its base value. `strict` ones must be taken."""
+        signatures = self.executor.signatures(function)
+        if not signatures:
+            raise InputError(f"the spec has no function `{function}`")
+        signature = max(
+            signatures, key=lambda each: sum(1 if n in offered else -1 for n in each.parameter_names)
+        )
+        if unknown := [name for name in strict if name not in signature.parameter_names]:
+            raise InputError(f"allocation: {function} has no parameter {unknown[0]!r}")
+        args = [
+            from_datum(offered[name], of) if name in offered else types.base_value(of)
+            for name, of in zip(signature.parameter_names, signature.parameter_types, strict=True)
+        ]
+        return Call(function, args, signature.parameter_types, signature.result is not None)
+
+    def tile_steps(self, number: int, tile: TileCase) -> Iterator[Call | Data]:
+        cube = tile.columns is None
+        function = "ConfigurePredicateTile" if tile.predicate else "ConfigureCubeTile" if cube else ALLOCATOR
+        offered = {
+            "index": number,
+            "capacity_bytes": tile.capacity,
+            "rows": tile.rows or max(tile.valid[0], 1),  # a numeric tile gets all the rows that fit
+            "columns": tile.columns,
+            "valid_rows": tile.valid[0],
+            "valid_columns": tile.valid[1],
+            "data_type": tile.dtype.name,
+            "layout": tile.layout.name,
+            "location": "Matrix" if cube else "Any",
+        }
+        yield self._call(function, offered | tile.allocation, list(tile.allocation))
+        yield {f"_Tiles[{number}].payload[{index}]": word for index, word in tile.stale.items()}
+        yield from self.write_steps(number, tile)
+
+    def write_steps(self, number: int, tile: TileCase) -> Iterator[Call]:
+        if writes := tile.writes():
+            call = self._call("WriteTilePredicateBit" if tile.predicate else "WriteTileElement", {})
+            for write in writes:
+                yield call._replace(args=list(map(from_datum, (number, *write), call.types)))
+
+    def other_data(self, case: Case) -> Data:
+        """All that a case sets after its tiles, by path."""
+        data: Data = {f"_Memory[{address}]": byte for address, byte in case.memory.items() if byte}
+        flags = {
+            "_CurrentACR": case.ring,
+            "_MemoryEventCaptureEnabled": case.capture,
+            "_CurrentMemoryAgent": case.agent,
+            "_BundleControlAttributes.acquire": case.acquire,
+            "_BundleControlAttributes.release": case.release,
+        }
+        data |= {path: value for path, value in flags.items() if value}
+        if case.pad != Pad.Null:
+            data |= {"_BundleDataAttributesPresent": True, "_BundleDataAttributes.pad_value": int(case.pad)}
+        if case.reservation is not None:
+            data |= {"_ReservationValid": True, "_ReservationAddress": case.reservation}
+        return data | case.globals
+
+    def after(
+        self, state: Globals, steps: Iterable[Call | Data], hooks: Mapping[str, Hook] | None = None
+    ) -> Globals:
+        try:
+            for step in steps:
+                if not isinstance(step, Call):
+                    state = self.globals.with_data(state, step)
+                    continue
+                accepted, state = self.executor.call(Run(), state, step.function, step.args, hooks=hooks)
+                if accepted is False:
+                    raise InputError(f"the spec cannot build this tile: {step.function} returns FALSE")
+        except SpecError as error:
+            raise InputError(
+                f"the spec cannot build this tile: {error.site.function}: {error.reason}"
+            ) from None
+        return state
+
+    def load(self, case: Case) -> Globals:
+        state, place = self.reset, ""
+        try:
+            for number, tile in case.tiles.items():
+                place = f"tiles.{number}"
+                state = self.after(state, self.tile_steps(number, tile))
+            place = "globals"
+            return self.globals.with_data(state, self.other_data(case))
+        except AslError:
+            raise
+        except InputError as error:
+            raise InputError(f"case {case.id!r}: {place}: {error}") from None
+
+    def run(self, case: Case) -> Transition:
+        """Raises InputError if the case does not fit this spec, and Unsupported if it cannot be executed."""
+        operation = self.operation(case)
+        args, before = self.arguments(operation, case), self.load(case)
+        try:
+            return perform(self.executor, operation, args, before, case.choices)
+        except AslError as error:
+            if self.operations.lacks_decoders and "not defined" in error.message:
+                raise Unsupported(f"{error}; perhaps {NEEDS_DECODERS}") from None
+            raise
+
+    # From a transition to a result.
+
+    def result(self, case: Case, transition: Transition, storage: bool = False) -> results.Result:
+        """Shaped like `expect`. With `storage` it also has every word and flag that changed inside a tile."""
+        t, outcome = transition, Outcome(transition.outcome)
+        if t.error:
+            return results.describe(case, outcome, function=t.error.site.function)
+        described: results.Result = {"outcome": outcome.name}
+        changes = t.changes()
+        if outcome is Outcome.fault:
+            described |= {
+                "fault": t.final("_LastFault").removeprefix("Fault_"),
+                "address": t.final("_FaultAddress"),
+            }
+        if outcome is not Outcome.illegal:
+            described |= self._tiles(t) | self._memory(t)
+            changes = {path: datum for path, datum in changes.items() if not path.startswith("_Memory[")}
+        inside = {path: changes.pop(path) for path in list(changes) if _STORAGE.match(path)}
+        whole = storage or "storage" in (case.expect or {})
+        return described | t.result | {"globals": changes} | ({"storage": inside} if whole else {})
+
+    def _tiles(self, t: Transition) -> results.Result:
+        if not self.globals.type_of("_Tiles"):
+            return {}
+        described: results.Result = {}
+        first = next((n for name, n in t.arguments.items() if name in ("destination", "destination0")), None)
+        if first is not None:
+            described = self._shown(t.after, first)
+        others = {
+            n: self._shown(t.after, n)
+            for n in t.before["_Tiles"].differences(t.after["_Tiles"])
+            if n != first
+        }
+        return described | {"tiles": {str(number): shown for number, shown in others.items()}}
+
+    def _shown(self, state: Mapping[str, Value], number: int) -> results.Result:
+        tile = state["_Tiles"].get(number)
+        mask = self.globals.has(kind := f"_Tiles[{number}].storage_kind")
+        mask = mask and self.globals.read(state, kind) == "TileStorage_Predicate"
+        tester = "TilePredicateBitDefined" if mask else "TileElementDefined"
+        reader = "ReadTilePredicateBit" if mask else "ReadTileElement"
+
+        def element(row: int, column: int) -> tuple[int, bool]:
+            try:
+                if self.executor.call(Run(), state, tester, (number, row, column))[0]:
+                    value = self.executor.call(Run(), state, reader, (number, row, column))[0]
+                    return int(value) if mask else value.value, True
+            except SpecError:  # an element that the spec cannot index counts as undefined
+                pass
+            return 0, False
+
+        shape = [tile[name] for name in ("rows", "columns", "valid_rows", "valid_columns")]
+        # A solver's state may hold a descriptor that no allocation gives, of billions of elements.
+        fits = max(shape[0], shape[2]) * max(shape[1], shape[3]) <= 16 * tile["payload"].length
+        return results.tile_result(element, *shape) if fits else {}
+
+    def _memory(self, t: Transition) -> results.Result:
+        if not self.globals.type_of("_Memory"):
+            return {}
+        changes = self.globals.changes(
+            {"_Memory": t.before["_Memory"]}, {"_Memory": t.after["_Memory"]}, runs=False
+        )
+        changed = {hex(int(_BYTE.findall(path)[0])): byte for path, byte in changes.items()}
+        accesses = []
+        for n in (
+            range(t.before["_MemoryEventCount"], t.after["_MemoryEventCount"])
+            if self.globals.has("_MemoryEventCount")
+            else ()
+        ):
+            event, kind = t.after["_MemoryEvents"].get(n), t.final(f"_MemoryEvents[{n}].kind")
+            if kind in ("MemoryEvent_Load", "MemoryEvent_Store"):
+                store = kind == "MemoryEvent_Store"
+                value = event["write_value" if store else "read_value"].value
+                accesses.append(
+                    Access(store, event["agent"], event["address"].value, event["size_bytes"], value, 0)
+                )
+        return {"changed": changed, "events": results.event_list(accesses)}
+
+    # From values to a case.
+
+    def case_of(self, operation: PtoOperation, args: Sequence[Value], data: Mapping[str, Any]) -> Case:
+        """The case that runs an operation on the state after reset, with `data` set by path.
+
+        For a constant state, `data` is `runner.globals.changes(runner.reset, state)`.
+        """
+        formals = parameter_types(self.executor, operation).values()
+        named = {
+            p.name: to_datum(v, of) for p, v, of in zip(operation.parameters, args, formals, strict=True)
+        }
+        several = len(self.operations.by_name[operation.name]) > 1
+        needed = several or operation.name in OPS or operation.form in (DISPATCHED, WORD)
+        name = re.sub(r"[^a-z0-9_]+", "-", operation.name.lower())
+        return Case(name, operation.name, named, form=operation.form if needed else None, globals=dict(data))
+
+    def portable(self, case: Case, dispatched: bool = False) -> Case:
+        """The same case, in terms that mean the same instruction on any revision.
+
+        An encoded form becomes its instruction word. A tile op's arguments are named by operand field, and
+        with `dispatched` it goes through ExecuteTileInstruction, if the spec has that.
+        """
+        operation = self.operation(case)
+        values, indirect = self.arguments(operation, case), self.operations.indirect(case.op)
+        if isinstance(operation.record, Form) and indirect:
+            word = operation.encode(
+                {p.name: v.value for p, v in zip(operation.parameters, values, strict=True)}
+            )
+            given: list[Any] = [hex(word), operation.record.length_bits]
+            return replace(
+                case, form=WORD, args={p.name: v for p, v in zip(indirect.parameters, given, strict=True)}
+            )
+        formals = parameter_types(self.executor, operation)
+        args = {name: to_datum(value, of) for (name, of), value in zip(formals.items(), values, strict=True)}
+        through = dispatched and indirect and operation.form == HANDLER
+        return replace(case, args=args, form=DISPATCHED if through else case.form)
+
+    def shrunk(self, case: Case, still: Callable[[Case], bool], tries: int = 200) -> Case:
+        """A case with fewer globals and smaller numbers, of which `still` holds as it did of this one."""
+
+        def holds(candidate: Case) -> bool:
+            try:
+                return still(candidate)
+            except (InputError, Unsupported):
+                return False
+
+        def rest(data: Data) -> Case:
+            return Case(
+                case.id, case.op, case.args, case.tiles, form=case.form, choices=case.choices, globals=data
+            )
+
+        case = rest(shrunk(flattened(self.other_data(case)), lambda data: holds(rest(data)), tries=tries))
+        tiles = {str(number): tile for number, tile in case.tiles.items()}
+        for number, tile in tiles.items():
+            for fill in (None, 0, 1) if tile.values else ():
+                plain = replace(case, tiles=case.tiles | {int(number): replace(tile, values=None, fill=fill)})
+                if holds(plain):
+                    case = plain
+                    break
+        words = {
+            name: datum for name, datum in case.args.items() if isinstance(datum, str) and case.form != WORD
+        }
+        words = shrunk(words, lambda data: holds(replace(case, args=case.args | data)), False, tries)
+        return replace(case, args=case.args | words)
