@@ -24,9 +24,13 @@ _SIMPLE: dict[str, Type] = {
 }
 
 
-def annotation(scope: Scope, node: Node, name: str = "") -> Annotation:
-    """`name` is for a record or an enumeration, which only a declaration can write."""
-    written = _annotation(scope, node, name)
+def annotation(scope: Scope, node: Node, name: str = "", *, declared: bool = False) -> Annotation:
+    """`name` is for a record or an enumeration, which only a declaration can write.
+
+    `declared` is for the type of a name that is given its value. ASL does not evaluate it, but compares its
+    widths as polynomials, so an `as` in one of them must not fail.
+    """
+    written = _annotation(scope, node, name, declared)
     if written.resolve is None or any(
         part.kind == "name"
         and (part.children[0] in scope.locals or scope.program.is_variable(part.children[0]))
@@ -36,7 +40,7 @@ def annotation(scope: Scope, node: Node, name: str = "") -> Annotation:
     return Annotation(scope.program.evaluate(written.resolve))
 
 
-def _annotation(scope: Scope, node: Node, name: str) -> Annotation:
+def _annotation(scope: Scope, node: Node, name: str, declared: bool) -> Annotation:
     parts = node.children
     match node.kind:
         case "simple_type":
@@ -44,17 +48,21 @@ def _annotation(scope: Scope, node: Node, name: str) -> Annotation:
         case "named_type":
             return Annotation(scope.program.named_type(parts[0], scope.site(node)))
         case "integer_type":
-            return Annotation(types.INTEGER) if parts[1] is None else _annotation(scope, parts[1], name)
+            return Annotation(types.INTEGER) if parts[1] is None else _ranges(scope, parts[1])
         case "constraints":
             return _ranges(scope, node)
         case "bits_type":
-            width, fields = scope.expression(parts[1], types.INTEGER).code, _bit_fields(scope, parts[2])
-            site = scope.site(node)
+            width = (
+                static_integer(scope, parts[1])
+                if declared
+                else scope.expression(parts[1], types.INTEGER).code
+            )
+            fields, site = _bit_fields(scope, parts[2]), scope.site(node)
             return Annotation(BitVector(None, fields), lambda m: BitVector(size(m, width(m), site), fields))
         case "array_type":
-            return _array(scope, node)
+            return _array(scope, node, declared)
         case "tuple_type":
-            items = [annotation(scope, part) for part in parts]
+            items = [annotation(scope, part, declared=declared) for part in parts]
             partial = TupleOf(tuple(item.type for item in items))
             return Annotation(partial, lambda m: TupleOf(tuple(resolved(m, item) for item in items)))
         case "enumeration_type":
@@ -79,8 +87,8 @@ def _ranges(scope: Scope, node: Node) -> Annotation:
     return Annotation(types.INTEGER, lambda m: Integer(tuple((lo(m), hi(m)) for lo, hi in ends)))
 
 
-def _array(scope: Scope, node: Node) -> Annotation:
-    element, site = annotation(scope, node.children[1]), scope.site(node)
+def _array(scope: Scope, node: Node, declared: bool) -> Annotation:
+    element, site = annotation(scope, node.children[1], declared=declared), scope.site(node)
     length = static_integer(scope, node.children[0])
     return Annotation(
         ArrayOf(None, element.type), lambda m: ArrayOf(size(m, length(m), site), resolved(m, element))

@@ -134,7 +134,10 @@ def _kept(variables: Locals, names: Iterable[str]) -> Locals:
 
 
 class _Payloads(dict[int, Value]):
-    """What each kind of exit carries. A kind that is not taken reads as a fixed value of the right form."""
+    """The returned or thrown value for each kind of exit from a loop.
+
+    Two of these can be merged only if both have a value for every kind, so a missing one reads as a dummy.
+    """
 
     def __init__(self, filler: Callable[[int], Value], known: dict[int, Value]) -> None:
         super().__init__(known)

@@ -22,7 +22,10 @@ Locals = dict[str, Value]
 
 
 class Globals(dict[str, Value]):
-    """The globals that were written. The others read as their initial value. Never changed once shared."""
+    """The values of the `var` globals. It stores those that were written; the others have their first value.
+
+    Branches share one object, so a write makes a copy.
+    """
 
     __slots__ = ("initial",)
 
@@ -51,7 +54,10 @@ class Thrown(Exception):
 
 @dataclass(slots=True)
 class Escape:
-    """A return, or with `thrown` a throw. Of a list, the first whose condition holds is the one taken."""
+    """A `return`, or with `thrown` a `throw`, taken if `condition` holds, and the state at that point.
+
+    In a list of escapes, the first whose condition holds is the one taken.
+    """
 
     condition: Bool
     value: Value
@@ -65,7 +71,10 @@ class Escape:
 
 @dataclass(slots=True)
 class Outcome:
-    """How a piece of code ends. If it cannot fall through, its last escape is unconditional."""
+    """The ways in which a piece of code can end: by one of `escapes`, or else by running to its end.
+
+    `through` is the result and the state at that end. If it is None, the last escape is unconditional.
+    """
 
     escapes: list[Escape] = field(default_factory=list)
     through: tuple[Value, Globals, Locals] | None = None
@@ -141,13 +150,16 @@ class Machine:
             run.path, self.globals, self.locals = before
 
     def collect(self, mark: int, last: Escape | None) -> Outcome:
-        """The escapes parked since `mark`, then the one that all other inputs take, unless they failed."""
+        """The outcome of code that did not run to its end. It takes the escapes from index `mark` on.
+
+        `last` is how the remaining inputs left the code, or None if they all failed.
+        """
         escapes = self.escapes[mark:]
         del self.escapes[mark:]
         return Outcome(closed(escapes) if last is None else [*escapes, last])
 
     def resume(self, outcome: Outcome) -> Any:
-        """Go on from an outcome: gives what its code would have given, or raises what it would have."""
+        """Apply an outcome from `explore` to this machine, and return or raise as its code would have."""
         if outcome.dead:
             raise Dead
         for escape in outcome.escapes:
@@ -177,7 +189,7 @@ Code = Callable[[Machine], Any]
 
 
 def closed(escapes: list[Escape]) -> list[Escape]:
-    """For escapes of which one is sure to be taken: the last needs no condition."""
+    """Makes the last escape unconditional. Sound if every input that takes none of them has failed."""
     return [*escapes[:-1], replace(escapes[-1], condition=True)] if escapes else []
 
 
@@ -219,7 +231,10 @@ def first_of(options: Sequence[tuple[Bool, Value]]) -> Value:
 
 
 def separate(escapes: list[Escape], wanted: Callable[[Escape], bool]) -> tuple[list[Escape], list[Escape]]:
-    """The wanted escapes and the others, each a list that is right without the other."""
+    """Splits a list into the wanted escapes and the others, so that `catch` can handle only the first.
+
+    Order decides which escape is taken, so each gets the condition that no earlier one of the other list was.
+    """
     chosen: list[Escape] = []
     others: list[Escape] = []
     no_chosen: Bool = True

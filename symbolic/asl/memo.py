@@ -46,6 +46,7 @@ class Memo:
         return call.result
 
     def _on_any_path(self, m: Machine, variables: Locals, caller: Site) -> _Call | None:
+        """Runs the call with no path condition, so that every caller can reuse it. None if that fails."""
         alone = Machine(Run(choices=Choices()), m.globals)
         alone.depth = m.depth
         try:

@@ -129,10 +129,6 @@ def _binary(scope: Scope, node: Node) -> Expr:
     symbol, operands = node.children[1], node.children[::2]
     if symbol in ("&&", "||", "==>"):
         return _short_circuit(symbol, [scope.expression(operand, BOOLEAN) for operand in operands])
-    if symbol in _EQUALITIES and operands[1].kind == "mask":
-        patterns = Node("patterns", [Node("equal_to", [operands[1]])])
-        test = patterns if symbol == "==" else Node("negated", [symbol, patterns])
-        return scope.expression(Node("membership", [operands[0], test]))
     if len(operands) > _LONGEST_NESTED_RUN * _LONGEST_NESTED_RUN:
         raise Unsupported(f"more than {_LONGEST_NESTED_RUN**2} operands of one `{symbol}`")
     result = scope.expression(operands[0])

@@ -56,7 +56,7 @@ class Node:
 
 
 class Token(str):
-    """All that lark's parser asks of a token. Lark's own class is several times slower to build."""
+    """A token's text, kind and line. It replaces lark's own class, which is several times slower to build."""
 
     __slots__ = ("line", "type")
     line: int
@@ -96,8 +96,14 @@ class _Builder:
             return closed
 
         for item in items:
-            if type(item) is Node:  # `as` binds loosest: it takes everything to its left.
-                operand = Node("conversion", [close(-1), *item.children])
+            if type(item) is Node:  # `as T`, or a suffix after it, takes everything to its left.
+                operand = Node(item.kind, [close(-1), *item.children])
+                continue
+            following = next(items)
+            if item in ("==", "!=") and following.kind == "mask":  # short for `IN {mask}` or `IN !{mask}`
+                patterns = Node("patterns", [Node("equal_to", [following])])
+                test = patterns if item == "==" else Node("negated", [item, patterns])
+                operand = Node("membership", [close(PRECEDENCE[item] - 1), test])
                 continue
             operand = close(PRECEDENCE[item])
             if open_runs and PRECEDENCE[previous := open_runs[-1][1]] == PRECEDENCE[item]:
@@ -106,7 +112,7 @@ class _Builder:
                 open_runs[-1] += [operand, item]
             else:
                 open_runs.append([operand, item])
-            operand = next(items)
+            operand = following
         return close(-1)
 
 

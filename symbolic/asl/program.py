@@ -169,7 +169,7 @@ def _storage(scope: Scope, declaration: Declaration) -> tuple[Type, Code]:
     value = scope.expression(with_elided_width(initial, written))
     if written is None:
         return types.widened(value.type) if declaration.kind == "var" else value.type, value.code
-    wanted = annotation(scope, written, declaration.name)
+    wanted = annotation(scope, written, declaration.name, declared=True)
     return wanted.type, converted(scope, value, wanted, node)
 
 

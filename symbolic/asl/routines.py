@@ -84,7 +84,7 @@ class Routine:
             )
         formals = [item.children[-2:] for item in ([stored] if half == "setter" else []) + arguments.children]
         self.names = tuple(str(name) for name, _ in formals)
-        self.arguments = [annotation(scope, written) for _, written in formals]
+        self.arguments = [annotation(scope, written, declared=True) for _, written in formals]
         ranges = [
             (str(p.children[0]), annotation(scope, p.children[1]))
             for p in parameters.children
@@ -97,7 +97,7 @@ class Routine:
         for (name, _), of in zip(formals, self.arguments, strict=True):
             scope = scope.declare(name, Local(of))
         result = stored.children[-1] if half == "getter" else result
-        self.result = annotation(scope, result) if result else None
+        self.result = annotation(scope, result, declared=True) if result else None
         self.limit: Code | None = static_integer(scope, limit) if limit else None
         self.scope = replace(scope, result=self.result)
         self.site = Site(self.name, declaration.file, declaration.line)

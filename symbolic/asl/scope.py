@@ -64,7 +64,10 @@ def known(value: Value, of: Type) -> Expr:
 
 
 class Annotation(NamedTuple):
-    """A written type. If it mentions locals, `type` has gaps and `resolve` gives the whole of it."""
+    """A type as the spec writes it.
+
+    If a width or a range depends on a local, it is None in `type`, and `resolve` computes the full type.
+    """
 
     type: Type
     resolve: Code | None = None

@@ -263,7 +263,7 @@ def _declare(scope: Scope, node: Node) -> tuple[Code, Scope]:
     if written is None:
         of = types.widened(value.type) if mutable else value.type
         return _bind(scope, item, Local(Annotation(of), mutable, definition), value.code)
-    wanted = annotation(scope, written)
+    wanted = annotation(scope, written, declared=True)
     return _bind(scope, item, Local(wanted, mutable, definition), converted(scope, value, wanted, node))
 
 

@@ -146,7 +146,7 @@ def same_form(a: Type, b: Type) -> bool:
 
 
 def within(a: Type, b: Type) -> bool:
-    """Whether every value of `a` is sure to pass a check against `b`, which is alike."""
+    """Whether every value of `a` fits the ranges and widths of `b`, so that it needs no check at run time."""
     match a, b:
         case Integer(), Integer() if b.ranges is not None:
             return a.ranges is not None and all(

@@ -1,5 +1,11 @@
 """Shorthands for running ASL that a test has just written."""
 
+import os
+import re
+import subprocess
+
+import pytest
+
 from symbolic.asl.executor import Executor
 from symbolic.asl.spec import Spec
 from symbolic.running.choices import Choices
@@ -7,6 +13,8 @@ from symbolic.running.run import Run, SpecError
 from symbolic.terms import values
 from symbolic.terms.dag import INT, Sort, variable
 from tests.symbolic.evaluate import Evaluation
+
+FAILS = " fails"
 
 
 def executor(text):
@@ -19,6 +27,25 @@ def printed(body, declarations=""):
     text = f"func main() begin {body}\nend;\n{declarations}"
     executor(text).call(Run(), {}, "main", output=output.append)
     return "".join(output)
+
+
+def ending_of(text):
+    """What a program prints, and then FAILS if it stops with a dynamic error."""
+    output = []
+    try:
+        executor(text).call(Run(), {}, "main", output=output.append)
+    except SpecError:
+        output.append(FAILS)
+    return "".join(output)
+
+
+def ending_on_aslref(text, folder):
+    if not os.environ.get("ASLREF"):
+        pytest.skip("needs Arm's interpreter: set ASLREF to its binary")
+    (folder / "program.asl").write_text(text)
+    done = subprocess.run([os.environ["ASLREF"], folder / "program.asl"], capture_output=True, text=True)
+    assert not done.returncode or re.search("Dynamic error|[Uu]ncaught exception", done.stderr), done.stderr
+    return done.stdout + (FAILS if done.returncode else "")
 
 
 def free_run():

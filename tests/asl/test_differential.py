@@ -1,4 +1,4 @@
-"""Symbolic execution followed by substitution must equal constant execution."""
+"""Symbolic execution followed by substitution must equal constant execution, and that must equal ASLRef."""
 
 from itertools import product
 from random import Random
@@ -13,7 +13,7 @@ from symbolic.solving.prover import Prover
 from symbolic.solving.solver import Solver
 from symbolic.terms.dag import BOOL, Bits, variable
 from tests.asl import programs
-from tests.asl.support import assert_agree, executor, free_bits, free_integer
+from tests.asl.support import assert_agree, ending_of, ending_on_aslref, executor, free_bits, free_integer
 
 INPUTS = (free_integer("a", -3, 6), free_bits("x", 8), variable("p", BOOL))
 POINTS = st.tuples(st.integers(-3, 6), st.builds(Bits, st.just(8), st.integers(0, 255)), st.booleans())
@@ -24,6 +24,30 @@ def test_generated_programs(seed, points):
     text = programs.program(Random(seed))
     note(text)
     assert_agree(executor(text), "Top", INPUTS, points, observed=programs.GLOBALS)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_generated_programs_on_aslref(seed, tmp_path):
+    random = Random(seed)
+    text = programs.program(random) + "func main() => integer begin"
+    for flag in ("TRUE", "FALSE", "TRUE"):
+        text += (
+            f" println Top({random.randint(-3, 6)}, {random.randrange(256)}[7:0], {flag}), _Total, _Flags;"
+        )
+    text += """for r = 0 to 2 do for c = 0 to 2 do
+        println _Cells[[r]].count, _Cells[[r]].word, _Grid[[r]][[c]];
+        end; end; return 0; end;"""
+    assert ending_on_aslref(text, tmp_path) == ending_of(text)
+
+
+INTEGER_OPERATORS = ["a DIV b", "a DIVRM b", "a MOD b", "a << b", "a >> b", "a ^ b", "SInt(a[b +: 3])"]
+
+
+@pytest.mark.parametrize("expression", INTEGER_OPERATORS)
+def test_integer_operators_of_either_sign(expression):
+    program = executor(f"func F(a: integer, b: integer) => integer begin return {expression}; end;")
+    inputs = (free_integer("a", -9, 9), free_integer("b", -2, 5))
+    assert_agree(program, "F", inputs, product(range(-9, 10), range(-2, 6)))
 
 
 STATE = "var _Data: array [[1000]] of bits(8); var _Seen: integer; type Stop of exception { at: integer };"

@@ -3,18 +3,20 @@
 Each is well-typed. If ASLREF names ASLRef's binary, each is replayed on it as well.
 """
 
-import os
-import re
-import subprocess
-
 import pytest
 
 from symbolic.asl.errors import UnsupportedAsl
-from symbolic.running.run import Run, SpecError
 from symbolic.terms.dag import BOOL, variable
-from tests.asl.support import assert_agree, executor, free_integer, free_run
+from tests.asl.support import (
+    FAILS,
+    assert_agree,
+    ending_of,
+    ending_on_aslref,
+    executor,
+    free_integer,
+    free_run,
+)
 
-FAILS = " fails"
 DECLARATIONS = """
 type Cell of record { f: integer, word: bits(8), inner: array [[2]] of integer };
 type Twin of Cell;
@@ -89,6 +91,9 @@ EXPRESSIONS = {
     ),
     "print (Say(1) == 0) <=> (Say(2) == 0);": "12TRUE",
     "let w = -1 as integer {-1..1}; try - = ZeroExtend{w}(Raise()[0]); catch when Base => print 0; end;": "0",
+    "print 1 + 2 as integer IN {3} IN {TRUE}, '10' as bits(2)[1], ARBITRARY: Spread.a;": "TRUE0x1-3",
+    "print (NOT stored) as Flags.high.odd :: '0', a as array [[4]] of integer[[1]] + 1;": "0x21",
+    "print '1' :: '0' == '1x' != FALSE && '10' != 'x1';": "TRUE",
     "let k = FIVE - 5; print 1 IN {1, 1 DIVRM k};": FAILS,
 }
 CASES = {
@@ -138,6 +143,8 @@ REWRITTEN = {
     "print 5 as integer {0..(FIVE as integer {1})};": "5",
     "for i = 1 to 2 looplimit FIVE as integer {1} do print i; end;": "12",
     "var b: array [[FIVE as integer {1}]] of integer; print b[[4]];": "0",
+    "let x: bits(FIVE as integer {1}) = Ones{FIVE}; print x;": "0x1f",
+    "var x: bits(FIVE as integer {1});": FAILS,
 }
 LIBRARY = {
     "print AlignDown('1011', 3), AlignUp('1011', 3), AlignUp('0000', 4);": "0x80x00x0",
@@ -175,27 +182,9 @@ PROGRAMS = [pytest.param(_program(body), ending, id=body) for body, ending in BO
 ]
 
 
-def ending_of(text):
-    output = []
-    try:
-        executor(text).call(Run(), {}, "main", output=output.append)
-    except SpecError:
-        output.append(FAILS)
-    return "".join(output)
-
-
 @pytest.mark.parametrize(("text", "ending"), PROGRAMS)
 def test_on_constants(text, ending):
     assert ending_of(text) == ending
-
-
-def ending_on_aslref(text, folder):
-    if not os.environ.get("ASLREF"):
-        pytest.skip("needs Arm's interpreter: set ASLREF to its binary")
-    (folder / "program.asl").write_text(text)
-    done = subprocess.run([os.environ["ASLREF"], folder / "program.asl"], capture_output=True, text=True)
-    assert not done.returncode or re.search("Dynamic error|[Uu]ncaught exception", done.stderr), done.stderr
-    return done.stdout + (FAILS if done.returncode else "")
 
 
 @pytest.mark.parametrize(("text", "ending"), PROGRAMS)

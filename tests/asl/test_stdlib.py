@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import cache
 from itertools import product
 from pathlib import Path
 
@@ -101,15 +102,24 @@ def outcome(program, point):
         return None
 
 
-@pytest.mark.parametrize("call", CALLS)
-def test_against_the_library_that_aslref_ships(call):
+@cache
+def _library():
     if not os.environ.get("HERDTOOLS7"):
         pytest.skip("needs ASLRef's library: set HERDTOOLS7 to a checkout of herdtools7")
-    library = Path(os.environ["HERDTOOLS7"], "asllib/libdir/stdlib.asl").read_text()
-    # Theirs is renamed and runs as ordinary ASL, which must spell out the width that a built-in infers.
-    name = re.match(r"\w+", call)[0]
-    theirs = Spec.from_sources({"library.asl": library}).declarations[name]
-    text = "\n".join(item.text.replace(f"func {name}", "func Theirs") for item in theirs)
+    text = Path(os.environ["HERDTOOLS7"], "asllib/libdir/stdlib.asl").read_text()
+    return Spec.from_sources({"library.asl": text})
+
+
+def _theirs(name):
+    """Renamed, to run as ordinary ASL. A call of it must spell out the width that a built-in infers."""
+    return "\n".join(
+        item.text.replace(f"func {name}", "func Theirs") for item in _library().declarations[name]
+    )
+
+
+@pytest.mark.parametrize("call", CALLS)
+def test_against_the_library_that_aslref_ships(call):
+    text = _theirs(re.match(r"\w+", call)[0])
     spelt = re.sub(r"^\w+(?:\{(\d+)(?:, 5)?\})?", lambda found: f"Theirs{_widths(found[1], call)}", call)
     reference = Executor(Spec.from_sources({"spec.asl": wrapped(spelt) + text}))
     ours = executor(wrapped(call))
@@ -120,3 +130,27 @@ def _widths(given, call):
     first = call.split("(", 1)[1]
     widths = [given, "1" if first.startswith("x[") else "5" if first.startswith("x") else None]
     return f"{{{', '.join(filter(None, widths))}}}" if any(widths) else ""
+
+
+def _text(program, point):
+    output = []
+    try:
+        program.call(Run(), {}, "F", point, output=output.append)
+    except SpecError:
+        return None
+    return output
+
+
+@pytest.mark.parametrize("call", [call for call in CALLS if re.match(r"\w+(\{\d+\})?\(x[,)]", call)])
+def test_narrow_vectors_against_the_library_that_aslref_ships(call):
+    """Their text slices its argument, and many of the slices are out of bounds for so few bits."""
+    name, given, rest = re.fullmatch(r"(\w+)(?:\{(\d+)\})?(.*)", call).groups()
+    for width in range(3):
+        head = f"func F(x: bits({width}), n: integer) begin print"
+        spelt = f"Theirs{{{given}, {width}}}" if given else f"Theirs{{{width}}}"
+        ours, reference = (
+            executor(f"{head} {call}; end;"),
+            executor(f"{head} {spelt}{rest}; end; {_theirs(name)}"),
+        )
+        points = [(Bits(width, x), n) for x, n in product(range(1 << width), range(-1, 5))]
+        assert [_text(ours, point) for point in points] == [_text(reference, point) for point in points]
