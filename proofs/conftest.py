@@ -12,7 +12,7 @@ from tileproof import counterexamples, systems
 from tileproof.cache import Cache
 from tileproof.proving import decide, make_solver
 from tileproof.record import Report
-from tileproof.reports import terminal, wording
+from tileproof.reports import proofs, terminal
 from tileproof.reports.text import plain
 from tileproof.results import HOLDS, Result
 from tileproof.runner import collect_seldom, cores
@@ -101,7 +101,7 @@ def prove(request, verdicts):
         # As text on the test's report, which is all that comes back from a worker on another machine.
         request.node.user_properties.append(("tileproof", json.dumps([asdict(r) for r in results])))
         if failed := [result for result in results if result.status() != HOLDS]:
-            pytest.fail("\n\n".join(terminal.as_text(terminal.finding(r)) for r in failed), pytrace=False)
+            pytest.fail("\n\n".join(terminal.drawn(proofs.exhibit(r)) for r in failed), pytrace=False)
 
     return prove
 
@@ -130,11 +130,11 @@ class Findings:
         self.found.sort(key=lambda pair: (pair[0].system, pair[0].op, pair[0].property))
         report = Report([result for result, _ in self.found])
         sections = {
-            heading: [terminal.known_line(r, saved) for r, saved in self.found if wording.tone(r) == tone]
+            heading: [proofs.known_line(r, saved) for r, saved in self.found if proofs.tone(r) == tone]
             for heading, tone in (("Known defects", "known"), ("Counterexamples", "bad"))
         }
         terminalreporter.section("tileproof")
-        for heading, lines in (sections | wording.notes(report)).items():
+        for heading, lines in (sections | proofs.notes(report)).items():
             for line in [heading, *(f"  {line}" for line in lines)] if lines else ():
                 terminalreporter.line(plain(line))
-        terminalreporter.line(wording.headline(report))
+        terminalreporter.line(proofs.headline(report))

@@ -5,7 +5,8 @@ from rich.console import Console
 
 from concrete.pto.case import Case, TileCase
 from concrete.pto.vocabulary import DataType, Layout
-from tileproof.grids import Cell, case_grids, draw, grid
+from tileproof.pto.exhibits import case_grids
+from tileproof.reports.grids import Cell, draw, grid
 
 
 def numbered(row, column):

@@ -24,7 +24,7 @@ COMMANDS = {
     "signoff": "say what a change to a spec does to each op",
     "mutate": "edit a spec's ASL mechanically, and see whether the properties notice",
     "fli": "find a value among RISC-V's FLI constants",
-    "merge": "join the reports of `prove --shard`",
+    "merge": "join the reports of `prove --shard` or `signoff --shard`",
 }
 INTERRUPTED, BROKEN_PIPE = 130, 141  # as a shell reports death by these signals
 

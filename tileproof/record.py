@@ -26,9 +26,9 @@ class Report:
         return self.status() == HOLDS
 
     def __str__(self) -> str:
-        from tileproof.reports.terminal import described
+        from tileproof.reports import proofs, terminal  # slow to import, and seldom needed
 
-        return described(self)
+        return terminal.described(proofs.document(self))
 
     def to_json(self) -> dict[str, Any]:
         optional = {key: getattr(self, key) for key in ("spec", "shard", "missing_shards", "not_checked")}

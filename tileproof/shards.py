@@ -1,57 +1,139 @@
 """Splitting one run over machines, and joining their reports again."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import fields, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from os import PathLike
-from typing import Any
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from msgspec import Struct
 
 from concrete.errors import InputError
 from concrete.pto.casefile import read_objects
-from concrete.pto.casefile.fields import Field
 from tileproof.record import Report
-from tileproof.results import PROVED, REFUTED, UNKNOWN, UNSUPPORTED, VACUOUS, Result
+from tileproof.results import UNKNOWN, Result
 from tileproof.systems import Task
+from tileproof.validation import validated
 
 _MOST_SHARDS = 9999
+_T = TypeVar("_T")
 
 
-def split(tasks: Sequence[Task], shard: str) -> tuple[list[Task], dict[str, Any]]:
-    """The tasks of shard `I/N`, and what its report must say for a merge to check it."""
+class Stored(NamedTuple):
+    """One shard's report, of `prove` or of `signoff`."""
+
+    path: str | PathLike[str]
+    number: int
+    data: dict[str, Any]
+
+
+class _Shard(Struct):
+    index: int
+    count: int
+
+
+class _Head(Struct):
+    format: Literal[1]
+    shard: _Shard
+
+
+class _Plan(Struct):
+    plan: list[tuple[str, str, str]]
+
+
+class _Spec(Struct):
+    path: str
+    sha256: str
+
+
+class _Result(Struct):
+    verdict: Literal["proved", "refuted", "unknown", "vacuous", "unsupported"]
+    scope: str
+
+
+class _Proofs(Struct):
+    tool: dict[str, str]
+    solvers: dict[str, str]
+    results: list[_Result]
+    shard: _Plan
+    spec: _Spec | None = None
+
+
+def parse(shard: str) -> tuple[int, int]:
     match = re.fullmatch(r"([0-9]{1,4})/([0-9]{1,4})", shard.strip())
     index, count = map(int, match.groups()) if match else (0, 0)
     if not 1 <= index <= count:
         raise InputError(f"--shard: expected I/N with I from 1 to N, such as 1/4, got {shard!r}")
+    return index, count
+
+
+def split(tasks: Sequence[Task], shard: str) -> tuple[list[Task], dict[str, Any]]:
+    """The tasks of shard `I/N`, and what its report must say for a merge to check it."""
+    index, count = parse(shard)
     plan = [[task.prop.system, task.prop.op, task.prop.id] for task in tasks]
     # Dealt like cards: ops differ widely in cost, so every shard gets some of each.
     return list(tasks[index - 1 :: count]), {"index": index, "count": count, "plan": plan}
 
 
-def merge(paths: Sequence[str | PathLike[str]]) -> Report:
+def load(path: str | PathLike[str]) -> Stored:
+    objects = read_objects(path)
+    data = objects[0][1]
+    try:
+        if len(objects) > 1 or not isinstance(data, dict) or "shard" not in data:
+            raise InputError("not one shard's report; write it with `--shard I/N --json FILE`")
+        shard = validated(data, _Head).shard
+        if not 1 <= shard.index <= shard.count <= _MOST_SHARDS:
+            raise InputError(f"shard: there is no shard {shard.index} of {shard.count}")
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return Stored(path, shard.index, data)
+
+
+def by_index(
+    stored: Sequence[Stored], read: Callable[[dict[str, Any]], _T], shared: Callable[[_T], dict[str, Any]]
+) -> dict[int, _T]:
+    """The reports in the order of their shards. They must agree in all that is `shared`."""
+    reports: dict[int, _T] = {}
+    for path, index, data in stored:
+        try:
+            report = read(data)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        first = shared(next(iter(reports.values()), report))
+        for what, value in shared(report).items():
+            if value != first[what]:
+                raise InputError(
+                    f"{path} and {stored[0].path} are not shards of one run: they differ in {what}"
+                )
+        if reports.setdefault(index, report) is not report:
+            raise InputError(f"{path}: shard {index} is given twice")
+    return dict(sorted(reports.items()))
+
+
+def merge(stored: Sequence[Stored]) -> Report:
     """A property that no shard reports on is `unknown`."""
-    reports = [(path, _read(path)) for path in paths]
-    first_path, first = reports[0]
-    by_index: dict[int, Report] = {}
-    for path, report in reports:
-        for what, value in _shared(report).items():
-            if value != _shared(first)[what]:
-                raise InputError(f"{path} and {first_path} are not shards of one run: they differ in {what}")
-        assert report.shard
-        if by_index.setdefault(report.shard["index"], report) is not report:
-            raise InputError(f"{path}: shard {report.shard['index']} is given twice")
+    reports = by_index(stored, _read, _shared)
+    first = next(iter(reports.values()))
     assert first.shard
     count, results = first.shard["count"], []
     for position, (system, op, id) in enumerate(first.shard["plan"]):
         index = position % count + 1
-        theirs = by_index[index].results if index in by_index else []
+        theirs = reports[index].results if index in reports else []
         found = [r for r in theirs if (r.system, r.op, r.property) == (system, op, id)]
         # Results inside known defects say nothing of the other inputs.
         if all(result.known for result in found):
-            why = "has no result for it" if index in by_index else "is missing"
+            why = "has no result for it" if index in reports else "is missing"
             found.append(Result(system, op, id, UNKNOWN, reason=f"shard {index}/{count} {why}"))
         results += found
-    missing = [index for index in range(1, count + 1) if index not in by_index]
+    missing = [index for index in range(1, count + 1) if index not in reports]
     return replace(first, results=results, shard=None, missing_shards=missing)
+
+
+def _read(data: dict[str, Any]) -> Report:
+    if "old" in data:
+        raise InputError("a sign-off's record cannot be joined with a report of `prove`")
+    validated(data, _Proofs)
+    return validated(data, Report)
 
 
 def _shared(report: Report) -> dict[str, Any]:
@@ -63,57 +145,3 @@ def _shared(report: Report) -> dict[str, Any]:
         "the solvers": report.solvers,
         "the spec": report.spec and report.spec["sha256"],
     }
-
-
-def _read(path: str | PathLike[str]) -> Report:
-    objects = read_objects(path)
-    root = Field(objects[0][1], str(path))
-    keys = root.members()
-    if len(objects) > 1 or "shard" not in keys:
-        root.fail("not one shard's report; write it with `tileproof prove --shard I/N --json FILE`")
-    root.need(keys, "format", "tool", "solvers", "results", "absent")
-    keys["format"].integer(1, 1)
-    shard = keys["shard"].record(["index", "count", "plan"], ["index", "count", "plan"])
-    count = shard["count"].integer(1, _MOST_SHARDS)
-    plan = [[name.text() for name in entry.items(3, "names")] for entry in shard["plan"].items()]
-    if "spec" in keys:
-        keys["spec"].record(["path", "sha256"], ["path", "sha256"])
-    return Report(
-        [_result(item) for item in keys["results"].items()],
-        _texts(keys["absent"]),
-        _table(keys["tool"]),
-        _table(keys["solvers"]),
-        _table(keys["spec"]) if "spec" in keys else None,
-        {"index": shard["index"].integer(1, count), "count": count, "plan": plan},
-        not_checked=_texts(keys["not_checked"]) if "not_checked" in keys else [],
-    )
-
-
-def _text(field: Field) -> str:
-    return field.value if isinstance(field.value, str) else field.expected("text")
-
-
-def _texts(field: Field) -> list[str]:
-    return [_text(item) for item in field.items()]
-
-
-def _table(field: Field) -> dict[str, str]:
-    return {key: _text(member) for key, member in field.members().items()}
-
-
-def _result(field: Field) -> Result:
-    keys = field.record([f.name for f in fields(Result)], ["system", "op", "property", "verdict", "scope"])
-    values = {key: member.value for key, member in keys.items()}
-    values["verdict"] = keys["verdict"].name([PROVED, REFUTED, UNKNOWN, VACUOUS, UNSUPPORTED], "verdict")
-    for key, member in keys.items():
-        if key in ("bounds", "assumptions", "outside", "fixed"):
-            _texts(member)
-        elif key in ("counterexample", "detail", "where"):
-            member.members()
-        elif key == "cached":
-            member.boolean()
-        elif key != "seconds":
-            _text(member)
-        elif type(member.value) not in (int, float):
-            member.expected("a number")
-    return Result(**values)

@@ -9,27 +9,11 @@ from pathlib import Path
 
 from concrete.errors import InputError
 from symbolic.asl.errors import AslError
+from symbolic.asl.folders import checkout, read_source
 from symbolic.asl.index import ROUTINES, Declaration, declarations
 from symbolic.asl.tokens import significant
 
-MAX_FILE_BYTES = 64 << 20
-
-
-def read_source(path: str | os.PathLike[str]) -> str:
-    """The text of one ASL file."""
-    try:
-        if Path(path).exists() and not Path(path).is_file():
-            raise InputError(f"{path}: not a file")
-        with open(path, "rb") as stream:
-            data = stream.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    if len(data) > MAX_FILE_BYTES:
-        raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES >> 20} MiB for an ASL file")
-    try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError as error:
-        raise AslError("not UTF-8 text", str(path), data.count(b"\n", 0, error.start) + 1) from None
+__all__ = ["Spec", "duplicate", "overrides", "read_source"]
 
 
 def _normalised(text: str) -> str:
@@ -48,19 +32,16 @@ class Spec:
         self.labels: dict[str, Declaration] = {}
         """Each enumeration label's type."""
         self._by_file: dict[str, list[Declaration]] = {}
+        self._mentions: dict[str, set[str]] = {}
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Spec:
         """Loads a checkout that has an `asl/` folder, a folder of ASL files, or one file."""
-        root = Path(path)
-        if not root.is_dir():
-            sources = {root.name: read_source(root)}
+        if os.path.isdir(path):
+            tree, folder = checkout(path)
+            sources = tree.sources(folder)
         else:
-            folder = root / "asl" if (root / "asl").is_dir() else root
-            # A checkout and its asl/ folder give the same file names.
-            prefix = "asl/" if folder is not root or folder.resolve().name == "asl" else ""
-            files = sorted(file for file in folder.rglob("*.asl") if not file.is_dir())
-            sources = {prefix + file.relative_to(folder).as_posix(): read_source(file) for file in files}
+            sources = {Path(path).name: read_source(path)}
         spec = cls.from_sources(sources)
         if not spec.declarations:
             raise InputError(f"{path}: no ASL declarations here; give a spec checkout or one .asl file")
@@ -98,16 +79,21 @@ class Spec:
         mention, so the set may be too large but is never too small.
         """
         found: set[str] = set()
-        pending = list(names)
-        while pending:
-            name = pending.pop()
-            if name in self.labels:
-                pending.append(self.labels[name].name)
-            if name in self.declarations and name not in found:
-                found.add(name)
-                for declaration in self.declarations[name]:
-                    pending.extend(declaration.words - found)
+        fresh = self._declared(names)
+        while fresh:
+            found |= fresh
+            fresh = set().union(*map(self._mentioned_by, fresh)) - found
         return found
+
+    def _declared(self, words: Iterable[str]) -> set[str]:
+        given = set(words)
+        given |= {self.labels[word].name for word in given if word in self.labels}
+        return {word for word in given if word in self.declarations}
+
+    def _mentioned_by(self, name: str) -> set[str]:
+        if name not in self._mentions:
+            self._mentions[name] = self._declared(w for each in self.declarations[name] for w in each.words)
+        return self._mentions[name]
 
     def fingerprint(self, name: str) -> str:
         """A hash of the tokens of `name`'s declarations, blind to comments, layout and their order."""

@@ -7,7 +7,7 @@ from hypothesis import given, note, settings
 from hypothesis import strategies as st
 
 from concrete.errors import InputError
-from symbolic.asl import spec as spec_module
+from symbolic.asl import folders
 from symbolic.asl.errors import AslError
 from symbolic.asl.spec import Spec
 from symbolic.asl.tokens import KEYWORDS, TOKEN
@@ -79,7 +79,7 @@ def test_files_that_cannot_be_loaded(tmp_path, content, message):
 
 
 def test_a_file_above_the_size_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(spec_module, "MAX_FILE_BYTES", len(TEXT) - 1)
+    monkeypatch.setattr(folders, "MAX_FILE_BYTES", len(TEXT) - 1)
     (tmp_path / "a.asl").write_text(TEXT)
     with pytest.raises(InputError, match="larger than the limit"):
         Spec.load(tmp_path / "a.asl")

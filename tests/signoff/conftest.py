@@ -1,3 +1,36 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.spec.example import save
 from tests.tool.conftest import command, elsewhere
+from tileproof.signoff import run
+from tileproof.signoff.record import OpVerdict, Verdict
 
 __all__ = ["command", "elsewhere"]
+
+
+@pytest.fixture
+def signoff(command):
+    """Takes two specs, or the command's own arguments. Gives the status and the record."""
+
+    def sign(*argv):
+        argv = [a if isinstance(a, str) else save(a, ("old", "new")[n]) for n, a in enumerate(argv)]
+        status, sign.output, sign.errors = command("signoff", *argv, "-j1", "--json", "out.json")
+        return status, json.loads(Path("out.json").read_text()) if status != 2 else None
+
+    return sign
+
+
+@pytest.fixture
+def comparisons(monkeypatch):
+    """Every comparison answers `equivalent`, unless the test puts other fields under its op."""
+    answers = {}
+
+    def compare(pair, op, *more, **how):
+        return OpVerdict(op, **{"verdict": Verdict.EQUIVALENT, "by": "solver"} | answers.get(op, {}))
+
+    monkeypatch.setattr(run.verdicts, "compare", compare)
+    monkeypatch.setattr(run, "_properties", lambda *_: [])
+    return answers

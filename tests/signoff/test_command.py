@@ -1,22 +1,18 @@
-import json
-import subprocess
 import tomllib
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
-from symbolic.pto.spec.revisions import Revisions
 from symbolic.solving.solver import Solver
-from tests.spec.example import SPEC, after_extract, declaring, edited, line_of, save
+from tests.signoff.support import RETIRING, drafted, verdicts
+from tests.spec.example import SPEC, after_extract, declaring, edited, line_of
 from tileproof.results import Result
 from tileproof.signoff import run, waivers
-from tileproof.signoff.definitions import lesser_overloads
-from tileproof.signoff.record import Finding, OpVerdict, Signoff
+from tileproof.signoff.record import Finding, OpVerdict, Signoff, Verdict
 from tileproof.signoff.regressions import classify
 
 UNREACHED = declaring("func Spare() => integer begin return 1; end;")
-RETIRING = "func TINSERT(", "func Insert("
 WAIVER = """[[waiver]]
 op = "TINSERT"
 verdict = "retired"
@@ -25,27 +21,6 @@ fingerprint = "f"
 reason = "r"
 reference = "ADR-1"
 """
-
-
-@pytest.fixture
-def signoff(command):
-    def sign(old, new, *flags):
-        old, new = (
-            save(s, name) if not isinstance(s, str) else s for s, name in ((old, "old"), (new, "new"))
-        )
-        status, sign.output, sign.errors = command("signoff", old, new, "-j1", "--json", "out.json", *flags)
-        return status, json.loads(Path("out.json").read_text()) if status != 2 else None
-
-    return sign
-
-
-def verdicts(record):
-    return {op["op"]: op["verdict"] for op in record["ops"] if op["verdict"] != "equivalent"}
-
-
-def drafted(output):
-    table = output[output.index("[[waiver]]") : output.index("\nFrom ")]
-    return table.replace('reason = ""', 'reason = "meant"').replace('reference = ""', 'reference = "ADR-7"')
 
 
 def test_a_change_that_reaches_no_op_needs_no_solver_and_is_named(signoff, monkeypatch):
@@ -57,15 +32,6 @@ def test_a_change_that_reaches_no_op_needs_no_solver_and_is_named(signoff, monke
     assert record["unreached"] == [{"name": "Spare", "change": "added", "file": file, "line": line}]
     assert f"::warning file=new/{file},line={line}," in signoff.output
     assert record["old"]["sha256"] != record["new"]["sha256"] and "z3" in record["solvers"]
-
-
-def test_an_overload_that_no_check_calls_is_named():
-    old = edited(declaring("func MGATHER(to: TileNumber) begin MGATHER(to, Zeros{64}, 0, TilePad_Max); end;"))
-    in_wrapper, in_handler = ("0, TilePad_Max)", "0, TilePad_Min)"), ("assert offsets.contents_defined;", "")
-    named = [
-        lesser_overloads(Revisions(old, edited(e, spec=old)), ["MGATHER"]) for e in (in_wrapper, in_handler)
-    ]
-    assert [[each.name for each in found] for found in named] == [["an overload of MGATHER"], []]
 
 
 def test_added_and_retired_ops(signoff):
@@ -116,13 +82,13 @@ def test_a_waiver_accepts_its_own_change_only_and_then_goes_stale(signoff):
 def test_a_waiver_must_cover_what_is_undecided_and_outlives_its_decision(shown, undecided, status):
     def signed_off(shown, undecided):
         findings = [Finding(change, "", {}, {}, {}) for change in shown]
-        op = OpVerdict("MGATHER", "differs", findings=findings, undecided=undecided, fingerprint="f")
+        op = OpVerdict("MGATHER", Verdict.DIFFERS, findings=findings, undecided=undecided, fingerprint="f")
         return Signoff({}, {}, {}, {}, [op])
 
-    draft = waivers.drafts(signed_off(["result"], ["fault"]))
-    Path("waivers.toml").write_text(draft.replace('""', '"ADR-7"'))
+    waiver = WAIVER.replace("TINSERT", "MGATHER").replace("retired", "differs")
+    Path("waivers.toml").write_text(waiver.replace("[]", '["result"]\nmay_change = ["fault"]'))
     record = signed_off(shown, undecided)
-    waivers.apply(record, waivers.read(Path("waivers.toml")), ["MGATHER"])
+    waivers.apply(record, waivers.read(Path("waivers.toml")))
     assert (record.status(), len(record.stale_waivers)) == (status, status)
 
 
@@ -136,7 +102,7 @@ def test_a_waiver_must_cover_what_is_undecided_and_outlives_its_decision(shown, 
         (WAIVER.replace('"ADR-1"', '" "'), "reference: expected an issue or ADR"),
         (WAIVER.replace("fingerprint", "fingerprnt"), "unknown key 'fingerprnt'"),
         (WAIVER.replace("TINSERT", "TINSRT"), "unknown op"),
-        (WAIVER.replace("retired", "unknown"), "unknown verdict"),
+        (WAIVER.replace("retired", "fine"), "unknown verdict"),
         (WAIVER.replace("[]", '["all"]'), "changes: expected a list"),
     ],
 )
@@ -154,60 +120,12 @@ def test_bad_revisions(signoff):
     assert "in new: asl/moves.asl:" in signoff.errors
 
 
-def git(*args, cwd="repo"):
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
-    return subprocess.run(
-        ["git", *identity, *args], cwd=cwd, check=True, capture_output=True, text=True
-    ).stdout.strip()
-
-
-@pytest.fixture
-def commits():
-    """A commit with no ASL, the example, and the example less an op."""
-    git("init", "-q", "repo", cwd=".")
-    git("config", "uploadpack.allowFilter", "true")
-    Path("repo/outside.asl").write_text("not ASL")
-    for spec in (None, SPEC, edited(RETIRING)):
-        if spec:
-            save(spec, "repo")
-        git("add", ".")
-        git("commit", "-qm", "step")
-    return git("rev-parse", "HEAD~1", "HEAD").split()
-
-
-@pytest.mark.parametrize(
-    "clone", [[], ["--bare"], ["--bare", "--filter=blob:none"]], ids=["plain", "bare", "partial"]
-)
-def test_git_revisions(signoff, commits, clone, monkeypatch):
-    monkeypatch.delenv("GIT_NO_LAZY_FETCH", raising=False)
-    git("clone", "-q", *clone, Path("repo").resolve().as_uri(), "clone", cwd=".")
-    if not clone:
-        Path("clone/asl/moves.asl").write_text("an edit in progress")
-    status, record = signoff("HEAD~1", "HEAD", "--repo", "clone")
-    assert (status, verdicts(record)) == (1, {"TINSERT": "retired"})
-    assert [record[side]["commit"] for side in ("old", "new")] == commits
-    assert clone or Path("clone/asl/moves.asl").read_text() == "an edit in progress"
-    assert record["old"]["sha256"] == signoff(SPEC, SPEC)[1]["old"]["sha256"]
-
-
-@pytest.mark.parametrize(
-    ("old", "repo", "message"),
-    [
-        ("nowhere", "repo", "has no commit 'nowhere'"),
-        ("HEAD~2", "repo", "no ASL"),
-        ("HEAD", "missing", "missing: git"),
-    ],
-)
-def test_bad_git_revisions(signoff, commits, old, repo, message):
-    assert signoff(old, "HEAD", "--repo", repo)[0] == 2
-    assert message in signoff.errors
-
-
 def test_a_change_in_every_report_and_then_waived(signoff, command):
     old = edited(declaring("var _Busy: boolean;"), RETIRING)
     new = edited(after_extract("_Busy = TRUE;"), spec=old)
     reports = "--html", "page.html", "--markdown", "summary.md", "--junit", "junit.xml", "--annotations"
     status, record = signoff(old, new, "--out", "cases", *reports)
+    assert signoff.output.index("+    _Busy = TRUE;") < signoff.output.index("Other ops")
     op, (file, line) = record["ops"][0], line_of(new, "_Busy = TRUE;")
     assert (status, verdicts(record), op["changes"]) == (1, {"TEXTRACT": "differs"}, ["result"])
     assert op["definitions"] == [{"name": "TEXTRACT", "change": "changed", "file": file, "line": line}]
@@ -221,8 +139,27 @@ def test_a_change_in_every_report_and_then_waived(signoff, command):
     failed = [case.get("name") for case in ElementTree.parse("junit.xml").iter("testcase") if len(case)]
     assert failed == ["verdict", "frame"]
     Path("waivers.toml").write_text(drafted(signoff.output))
-    assert len(tomllib.loads(Path("waivers.toml").read_text())["waiver"]) == 2
+    assert len(tomllib.loads(Path("waivers.toml").read_text())["waiver"]) == 1
     assert command("run", "cases/textract-result.json", "--spec", "old", "-j1")[0] == 0
+    assert signoff(old, new, "--waivers", "waivers.toml")[0] == 0
+    # A file in the older form has a waiver for the op and one for each claim.
+    Path("waivers.toml").write_text(
+        f"""[[waiver]]
+op = "textract"
+verdict = "Differs"
+changes = ["result"]
+fingerprint = "{op["fingerprint"]}"
+reason = "r"
+reference = "ADR-1"
+
+[[waiver]]
+op = "TEXTRACT"
+property = "frame"
+claim = "{next(each["reason"] for each in record["properties"] if each["property"] == "frame")}"
+reason = "r"
+reference = "ADR-1"
+"""
+    )
     assert signoff(old, new, "--waivers", "waivers.toml")[0] == 0
 
 
@@ -241,7 +178,9 @@ def test_a_broken_property_stays_broken_or_is_fixed(signoff):
 
 def test_the_properties_of_an_equivalent_op_run_only_if_allocation_has_changed(signoff, monkeypatch):
     monkeypatch.setattr(run, "decide", lambda task, *_: [Result("pto", task.prop.op, task.prop.id, "proved")])
-    monkeypatch.setattr(run.verdicts, "compare", lambda _, op, __: OpVerdict(op, "equivalent"))
+    monkeypatch.setattr(
+        run.verdicts, "compare", lambda _, op, *more, **how: OpVerdict(op, Verdict.EQUIVALENT)
+    )
     rephrased = edited(after_extract("pass;"))
     status, record = signoff(SPEC, rephrased, "--op", "TEXTRACT")
     assert (status, record["properties"]) == (0, []) and "placement" in record["not_checked"][0]

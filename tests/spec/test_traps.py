@@ -9,7 +9,7 @@ from tests.spec.example import SOLVER, SPEC, declaring, edited
 from tileproof import engine, systems
 from tileproof.proving import empty_report
 from tileproof.pto import suite as pto
-from tileproof.reports.wording import notes
+from tileproof.reports.proofs import notes
 
 TRAPPING = edited(
     declaring("""

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 from tests.tool.examples import refutation
 from tileproof.record import Report
-from tileproof.reports import github, html, junit, terminal
+from tileproof.reports import github, html, junit, proofs, terminal
 from tileproof.results import Result
 
 AWKWARD = "<script>x</script> \"&' [red]*a*|`b` ![c](d) ```\n::error::e\r\x1b[2J\x00 100%"
@@ -22,7 +22,9 @@ def mixed(text="text"):
         refutation(property="padding", known=text, reason=text),
         Result("pto", text, text, "unknown", reason=text),
     ]
-    return Report(results, [text], {"version": "1"}, {"z3": "2"}, {"path": text, "sha256": ""})
+    return proofs.document(
+        Report(results, [text], {"version": "1"}, {"z3": "2"}, {"path": text, "sha256": ""})
+    )
 
 
 class Page(HTMLParser):
@@ -42,7 +44,7 @@ class Page(HTMLParser):
 
 
 def test_the_terminal_marks_the_element_and_puts_expected_beside_actual():
-    lines = [line.split() for line in terminal.as_text(terminal.finding(refutation())).splitlines()]
+    lines = [line.split() for line in terminal.drawn(proofs.exhibit(refutation())).splitlines()]
     assert ["in", "MGATHER", "at", "asl/gather.asl:12"] in lines
     assert ["element", "destination,", "row", "0,", "column", "1"] in lines
     assert any(line[-3:] == ["0", "0xbb", ">0xcc<"] for line in lines)
@@ -83,21 +85,22 @@ def test_text_stays_text_in_a_browser(render):
 
 
 def test_junit_counts_and_stays_well_formed():
-    [suite] = ElementTree.fromstring(junit.document(mixed(AWKWARD)))
+    [suite] = ElementTree.fromstring(junit.xml(mixed(AWKWARD)))
     assert [suite.get(key) for key in ("tests", "failures", "errors", "skipped")] == ["5", "1", "1", "2"]
     assert SPELT_OUT in suite.find("testcase/failure").get("message")
     assert ">0xcc<" in suite.find("testcase/failure").text
 
 
 def test_an_empty_report_is_an_error_in_every_form():
-    assert ElementTree.fromstring(junit.document(Report([])))[0].get("errors") == "1"
-    assert github.annotations(Report([])) == "::error title=tileproof::nothing ran\n"
-    assert "Nothing ran" in html.page(Report([])) and "Nothing ran" in github.summary(Report([]))
+    empty = proofs.document(Report([]))
+    assert ElementTree.fromstring(junit.xml(empty))[0].get("errors") == "1"
+    assert github.annotations(empty) == "::error title=tileproof::nothing ran\n"
+    assert "Nothing ran" in html.page(empty) and "Nothing ran" in github.summary(empty)
 
 
 def test_an_annotation_is_one_command_whatever_its_text():
     lines = github.annotations(mixed(AWKWARD + ",line=9")).splitlines()
-    assert [line.split()[0] for line in lines] == ["::error", "::notice", "::error"]
+    assert [line.split()[0] for line in lines] == ["::error", "::error", "::notice"]
     _, head, message = lines[0].split("::", 2)
     assert [field.split("=")[0] for field in head.split(",")] == ["error file", "line", "title"]
     assert "100%25" in message
@@ -108,7 +111,7 @@ def test_an_annotation_names_the_file_from_the_workspace(given):
     Path("spec/asl").mkdir(parents=True)
     Path("spec/asl/gather.asl").touch()
     report = Report([refutation()], spec={"path": given, "sha256": ""})
-    assert github.annotations(report).startswith("::error file=spec/asl/gather.asl,line=12,")
+    assert github.annotations(proofs.document(report)).startswith("::error file=spec/asl/gather.asl,line=12,")
 
 
 @pytest.mark.usefixtures("toy")
@@ -120,3 +123,15 @@ def test_prove_writes_every_report_and_appends_the_markdown(command):
     assert Path("s.md").read_text().startswith("earlier\n\n## tileproof")
     assert "sixfold" in Path("p.html").read_text() and "sixfold" in Path("j.xml").read_text()
     assert "::notice title=DOUBLE grows [at-zero]" in out
+
+
+def test_no_line_is_padded_with_spaces(capsys):
+    terminal.show(mixed(), verbose=True)
+    assert not any(line.endswith(" ") for line in capsys.readouterr().out.splitlines())
+
+
+def test_a_long_report_stays_within_the_limits_of_github():
+    document = proofs.document(Report([refutation(property=f"p{n}", reason="é" * 2000) for n in range(40)]))
+    summary, notes = github.summary(document), github.annotations(document).splitlines()
+    assert len(summary.encode()) < 65536 and "does not fit" in summary and summary.count("```") % 2 == 0
+    assert len(notes) == 10 and "title=31 more" in notes[-1]

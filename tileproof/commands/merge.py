@@ -2,6 +2,9 @@ from argparse import ArgumentParser, Namespace
 
 from tileproof import shards
 from tileproof.commands import options, publish
+from tileproof.reports import proofs
+from tileproof.signoff import report
+from tileproof.signoff import shards as signoff_shards
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -11,4 +14,9 @@ def configure(parser: ArgumentParser) -> None:
 
 def main(args: Namespace) -> int:
     publish.keep_inputs(args, args.reports)
-    return publish.publish(shards.merge(args.reports), args)
+    stored = [shards.load(path) for path in args.reports]
+    if "old" in stored[0].data:
+        signoff = signoff_shards.merge(stored)
+        return publish.publish(signoff.to_json(), report.document(signoff), args)
+    proved = shards.merge(stored)
+    return publish.publish(proved.to_json(), proofs.document(proved), args)

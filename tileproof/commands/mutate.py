@@ -15,10 +15,11 @@ from tileproof.mutation.record import EQUIVALENT, KILLED, OPEN, STATUSES, SURVIV
 from tileproof.mutation.run import Settings, mutate
 from tileproof.proving import make_solver
 from tileproof.reports import terminal
+from tileproof.reports.document import Tone
 from tileproof.results import exit_status
 
 _PER_OP = 10
-_TONES = {KILLED: "good", EQUIVALENT: "good", SURVIVED: "bad", OPEN: "open"}
+_TONES = {KILLED: Tone.GOOD, EQUIVALENT: Tone.GOOD, SURVIVED: Tone.BAD, OPEN: Tone.OPEN}
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -69,6 +69,14 @@ def add_spec(parser: ArgumentParser, required: bool = False) -> None:
     )
 
 
+def add_build(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--build",
+        action="store_true",
+        help="generate the spec's decoders with its own scripts, which are run",
+    )
+
+
 def add_jobs(parser: ArgumentParser) -> None:
     parser.add_argument("-j", "--jobs", type=positive, metavar="N", help="processes (default: one per core)")
 

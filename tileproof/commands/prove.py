@@ -5,7 +5,7 @@ from tileproof.cache import Cache
 from tileproof.commands import options, publish
 from tileproof.proving import decide_all, empty_report, make_solver
 from tileproof.reports.progress import Progress
-from tileproof.reports.wording import label
+from tileproof.reports.proofs import document, label
 from tileproof.results import Result
 
 
@@ -46,4 +46,4 @@ def main(args: Namespace) -> int:
 
     with Progress(len(tasks)) as progress:
         report.results = decide_all(tasks, solver, cache, args.jobs, done, progress.refresh)
-    return publish.publish(report, args, [saved[id(result)] for result in report.results])
+    return publish.publish(report.to_json(), document(report, [saved[id(r)] for r in report.results]), args)

@@ -1,13 +1,13 @@
-"""The reports that `prove` and `merge` can write."""
+"""The reports that `prove`, `signoff` and `merge` can write."""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from tileproof.commands import options
-from tileproof.counterexamples import Saved
-from tileproof.record import Report
 from tileproof.reports import github, html, junit, terminal
+from tileproof.reports.document import Document
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -19,7 +19,12 @@ def add_options(parser: ArgumentParser) -> None:
     }.items():
         parser.add_argument(flag, type=options.output_file, metavar="FILE", help=purpose)
     parser.add_argument("--annotations", action="store_true", help="print GitHub annotations on ASL lines")
-    parser.add_argument("-v", "--verbose", action="store_true", help="also draw the known defects")
+    parser.add_argument(
+        "-v",
+        "--verbose",
+        action="store_true",
+        help="also draw what is known or waived; show all of a sign-off",
+    )
 
 
 def keep_inputs(args: Namespace, inputs: Sequence[Path | None]) -> None:
@@ -27,16 +32,17 @@ def keep_inputs(args: Namespace, inputs: Sequence[Path | None]) -> None:
         options.keep_inputs(output, inputs)
 
 
-def publish(report: Report, args: Namespace, saved: Sequence[Saved | None] = ()) -> int:
+def publish(record: dict[str, Any], document: Document, args: Namespace) -> int:
+    """Gives the exit status."""
     # Files first, so that a closed pipe loses none of them.
-    options.write_json(args.json, report.to_json())
+    options.write_json(args.json, record)
     if args.html:
-        options.write(args.html, html.page(report))
+        options.write(args.html, html.page(document))
     if args.markdown:
-        options.write(args.markdown, github.summary(report), append=True)
+        options.write(args.markdown, github.summary(document, args.verbose), append=True)
     if args.junit:
-        options.write(args.junit, junit.document(report))
-    terminal.show(report, saved, args.verbose)
+        options.write(args.junit, junit.xml(document))
     if args.annotations:
-        print(github.annotations(report), end="")
-    return report.status()
+        print(github.annotations(document), end="")
+    terminal.show(document, args.verbose)
+    return int(record["status"])

@@ -1,28 +1,48 @@
 import json
+import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from concrete.pto.vocabulary import OPS
-from tileproof import systems
+from concrete.errors import InputError
+from tileproof import shards
 from tileproof.cache import Cache
 from tileproof.commands import options, publish
 from tileproof.proving import make_solver
-from tileproof.signoff import reports, sources, waivers
+from tileproof.reports.text import plain
+from tileproof.signoff import report, sources, waivers
+from tileproof.signoff.record import Signoff
 from tileproof.signoff.run import Settings, sign_off
+
+_WAIVERS = Path("signoff-waivers.toml")
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("old", metavar="OLD", help="a spec's folder, or with --repo a git revision")
-    parser.add_argument("new", metavar="NEW", help="the same, after the change")
-    parser.add_argument("--repo", type=options.path, metavar="DIR", help="the git repository that has asl/")
-    parser.add_argument("--op", action="append", help="only this one; may be repeated")
-    parser.add_argument("--waivers", type=options.path, metavar="FILE", help="accepted changes, as TOML")
-    parser.add_argument("--no-properties", action="store_true", help="only compare the ops")
-    parser.add_argument(
-        "--no-cache", action="store_true", help="neither read nor keep verdicts of properties"
+    add = parser.add_argument
+    add(
+        "old",
+        metavar="OLD",
+        help="alone, a git revision BASE, whose merge base with HEAD is compared with the work tree,"
+        " or A...B; with NEW, a folder or an assembled file, or with --repo a git revision",
     )
-    parser.add_argument(
-        "--out", type=options.output_folder, metavar="DIR", help="save each witness as a case"
+    add("new", metavar="NEW", nargs="?", help="the same, after the change")
+    add(
+        "--repo", type=options.path, metavar="DIR", help="the git repository that has asl/, or a folder in it"
+    )
+    options.add_build(parser)
+    add("--op", action="append", help="only this instruction or definition; may be repeated")
+    add("--waivers", type=options.path, metavar="FILE", help="accepted changes, as TOML")
+    add("--accept", metavar="REASON", help=f"add a waiver for this change to --waivers (default: {_WAIVERS})")
+    add("--reference", metavar="TEXT", help="the issue or ADR that --accept cites")
+    add(
+        "--thorough",
+        action="store_true",
+        help="once an op differs, go on to decide every other kind of change",
+    )
+    add("--no-properties", action="store_true", help="only compare the ops")
+    add("--shard", metavar="I/N", help="do the Ith of N equal parts; see `merge`")
+    add("--no-cache", action="store_true", help="neither read nor keep builds and verdicts of properties")
+    add(
+        "--out", type=options.output_folder, metavar="DIR", help="save each witness as a case and an ASL test"
     )
     options.add_solver(parser)
     options.add_jobs(parser)
@@ -30,30 +50,57 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    publish.keep_inputs(args, [args.waivers, *(() if args.repo else map(Path, (args.old, args.new)))])
+    file = _waiver_file(args)
+    publish.keep_inputs(
+        args, [file, *(map(Path, (args.old, args.new)) if args.new and not args.repo else ())]
+    )
+    accepting = args.accept is not None
     solver = make_solver(args.solver, args.timeout, args.smt2)
     settings = Settings(
         solver,
-        [systems.resolve(name, OPS, "op") for name in args.op or ()],
-        waivers.read(args.waivers) if args.waivers else (),
+        args.op or (),
+        waivers.read(file, may_be_empty=accepting) if file and (file.exists() or not accepting) else (),
         not args.no_properties,
         None if args.no_cache else Cache(solver),
         args.jobs,
+        args.thorough,
+        None if args.shard is None else shards.parse(args.shard),
     )
-    signoff = sign_off(sources.load(args.old, args.repo), sources.load(args.new, args.repo), settings)
-    # Files first, so that a closed pipe loses none of them.
-    options.write_json(args.json, signoff.to_json())
+    chosen = sources.choose(args.old, args.new, args.repo)
+    for warning in chosen.warnings:
+        print(f"tileproof: warning: {plain(warning)}", file=sys.stderr)
+    if args.build:
+        chosen = sources.build(chosen, not args.no_cache, args.jobs)
+    signoff = sign_off(chosen.old, chosen.new, settings)
+    signoff.warnings = list(chosen.warnings)
+    if file and accepting:
+        if waiver := waivers.draft(signoff, args.accept, args.reference):
+            waivers.append(file, waiver)
+            waivers.apply(signoff, [*signoff.given_waivers, waiver])
+        print(
+            plain(f"tileproof: {f'added a waiver to {file}' if waiver else 'nothing to accept'}"),
+            file=sys.stderr,
+        )
     if args.out:
-        witnesses = [finding.witness for op in signoff.ops for finding in op.findings]
-        for case in filter(None, [*witnesses, *(each.result.counterexample for each in signoff.properties)]):
-            options.write(args.out / f"{case['id']}.json", json.dumps(case) + "\n")
-    if args.html:
-        options.write(args.html, reports.page(signoff))
-    if args.markdown:
-        options.write(args.markdown, reports.summary(signoff), append=True)
-    if args.junit:
-        options.write(args.junit, reports.junit_document(signoff))
-    reports.show(signoff, args.verbose)
-    if args.annotations:
-        print(reports.annotations(signoff), end="")
-    return signoff.status()
+        _save_cases(signoff, args.out)
+    return publish.publish(signoff.to_json(), report.document(signoff), args)
+
+
+def _waiver_file(args: Namespace) -> Path | None:
+    file: Path | None = args.waivers
+    if args.accept is None:
+        if args.reference is not None:
+            raise InputError("--reference goes with --accept")
+        return file
+    if args.shard is not None:
+        raise InputError("--accept needs the whole sign-off; leave --shard out")
+    for flag, text in (("--accept", args.accept), ("--reference", args.reference)):
+        if text is not None and not (text.strip() and text.encode(errors="ignore").decode() == text):
+            raise InputError(f"{flag}: expected some text, in UTF-8")
+    return file or _WAIVERS
+
+
+def _save_cases(signoff: Signoff, folder: Path) -> None:
+    witnesses = [finding.witness for op in signoff.ops for finding in op.findings]
+    for case in filter(None, [*witnesses, *(each.result.counterexample for each in signoff.properties)]):
+        options.write(folder / f"{case['id']}.json", json.dumps(case) + "\n")

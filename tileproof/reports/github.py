@@ -1,69 +1,68 @@
-"""For GitHub Actions: a Markdown summary, and annotations on lines of the ASL."""
+"""A document for GitHub Actions: a Markdown summary, and annotations on lines of the ASL."""
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from tileproof.record import Report
-from tileproof.reports import terminal, wording
+from tileproof.reports import terminal
+from tileproof.reports.document import Annotation, Document, Section, Tone
 from tileproof.reports.text import plain
-from tileproof.results import PROVED
 
-_LEVELS = {"known": "notice", "bad": "error", "open": "error"}
+_LEVELS = {Tone.GOOD: "warning", Tone.KNOWN: "notice", Tone.BAD: "error", Tone.OPEN: "error"}
+# GitHub drops a step's summary above 1 MiB, refuses a comment above 65,536 characters, and shows ten
+# annotations of each level for a step.
+_MOST_BYTES, _MOST_ANNOTATIONS = 60_000, 10
+_MOST_TITLE, _MOST_MESSAGE = 255, 1000
+_CUT = "The rest does not fit here. The JSON and HTML reports have all of it."
 
 
-def escape(value: object) -> str:
+def _escape(value: object) -> str:
     """Markdown that shows `value` as it is."""
     return re.sub(r"[\\`*_{}\[\]<>#|~&!$@:]|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= )", r"\\\g<0>", plain(value))
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [map(escape, header), ["---"] * len(header), *(map(escape, row) for row in rows)]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
-
-
-def fenced(text: str) -> str:
+def _fenced(text: str, language: str = "text") -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}text\n{text}\n{fence}"
+    return f"{fence}{language}\n{text}\n{fence}"
 
 
-def bullets(heading: str, lines: Iterable[str]) -> str:
-    return f"### {escape(heading)}\n\n" + "\n".join(f"- {escape(line)}" for line in lines)
+def _section(section: Section) -> Iterator[str]:
+    yield f"### {_escape(section.heading)}"
+    if section.code:
+        yield _fenced("\n".join(map(plain, section.code)), section.language)
+    if section.rows:
+        rows = (f"| {' | '.join(map(_escape, (row.name, row.label, row.more)))} |" for row in section.rows)
+        yield "\n".join(["| op | verdict | |", "| --- | --- | --- |", *rows])
+    if section.lines:
+        yield "\n".join(f"- {_escape(line)}" for line in section.lines)
+    yield from (_fenced(terminal.drawn(shown)) for shown in section.exhibits)
 
 
-def summary(report: Report) -> str:
-    parts = [f"## tileproof\n\n**{escape(wording.headline(report))}**"]
-    labels = list(dict.fromkeys(map(wording.label, report.results)))
-    rows = [
-        [op, *(", ".join(r.property for r in results if wording.label(r) == label) for label in labels)]
-        for (_, op), results in wording.by_op(report.results).items()
-    ]
-    if rows:
-        parts.append(table(["op", *labels], rows))
-    for result in report.results:
-        if wording.tone(result) in ("bad", "open"):
-            drawn = terminal.as_text(terminal.finding(result))
-            parts.append(f"### {escape(wording.title(result))}\n\n{fenced(drawn)}")
-    if known := [terminal.known_line(r) for r in report.results if wording.tone(r) == "known"]:
-        parts.append(bullets("Known defects, which the proofs leave out", known))
-    parts += [bullets(heading, lines) for heading, lines in wording.notes(report).items()]
-    return "\n" + "\n\n".join([*parts, escape(f"On {wording.provenance(report)}")]) + "\n"
+def summary(document: Document, verbose: bool = False) -> str:
+    parts = [f"## {document.title}", f"**{_escape(document.headline)}**"]
+    room = _MOST_BYTES
+    for part in (part for section in document.shown(verbose) for part in _section(section)):
+        if (room := room - len(part.encode()) - 2) < 0:
+            parts.append(_CUT)
+            break
+        parts.append(part)
+    return "\n" + "\n\n".join([*parts, _escape(document.provenance)]) + "\n"
 
 
-def annotation(level: str, title: str, message: str, file: str | None = None, line: int | None = None) -> str:
-    """One workflow command."""
-
+def _command(level: str, note: Annotation, root: str | None) -> str:
     def data(value: object) -> str:
         return plain(value).replace("%", "%25")
 
-    given = {"file": file, "line": line if file else None, "title": title}
+    file = _source_path(root, note.where)
+    line = note.where.get("line") if file and note.where else None
+    given = {"file": file, "line": line, "title": note.title[:_MOST_TITLE]}
     fields = (f"{k}={data(v).replace(':', '%3A').replace(',', '%2C')}" for k, v in given.items() if v)
-    return f"::{level} {','.join(fields)}::{data(message)}\n"
+    return f"::{level} {','.join(fields)}::{data(note.message[:_MOST_MESSAGE])}\n"
 
 
-def source_path(spec: str | None, where: Mapping[str, Any] | None) -> str | None:
+def _source_path(spec: str | None, where: Mapping[str, Any] | None) -> str | None:
     """A place's file as GitHub wants it: from the root of the workspace."""
     if not spec or not where or not where.get("file"):
         return None
@@ -74,20 +73,14 @@ def source_path(spec: str | None, where: Mapping[str, Any] | None) -> str | None
     return file if relative.startswith(os.pardir) else relative
 
 
-def annotations(report: Report) -> str:
-    lines = [
-        annotation(
-            _LEVELS[wording.tone(result)],
-            f"{wording.title(result)}: {wording.label(result)}",
-            wording.explanation(result),
-            source_path(report.spec["path"] if report.spec else None, result.where),
-            (result.where or {}).get("line"),
-        )
-        for result in report.results
-        if result.verdict != PROVED
-    ]
-    if not report.results or report.missing_shards:
-        lines.append(
-            annotation("error", "tileproof", "a shard is missing" if report.results else "nothing ran")
-        )
+def annotations(document: Document) -> str:
+    """The first of each level, and a count of the others."""
+    lines = []
+    for level in ("error", "warning", "notice"):
+        notes = [note for note in document.annotations if _LEVELS[note.tone] == level]
+        if len(notes) > _MOST_ANNOTATIONS:
+            rest = notes[_MOST_ANNOTATIONS - 1 :]
+            more = Annotation(rest[0].tone, f"{len(rest)} more", "; ".join(note.title for note in rest))
+            notes[_MOST_ANNOTATIONS - 1 :] = [more]
+        lines += [_command(level, note, document.root) for note in notes]
     return "".join(lines)

@@ -1,18 +1,21 @@
-"""One self-contained page: no script, and nothing to fetch."""
+"""A document as one self-contained page: no script, and nothing to fetch."""
 
 import html
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from importlib import resources
 from zlib import crc32
 
-from tileproof.grids import Cell, Grid
-from tileproof.record import Report
-from tileproof.reports import exhibits, wording
+from tileproof.reports.document import Document, Exhibit, Mark, Section, Tone
+from tileproof.reports.grids import Cell, Grid
 from tileproof.reports.text import plain
-from tileproof.results import PROVED, Result
 
-_SIGNS = {"good": "✓", "known": "!", "bad": "✗", "open": "?"}
-_KEY = {"good": "proved", "known": "known defect; proved outside it", "bad": "refuted", "open": "undecided"}
+_KEY = {
+    Tone.GOOD: ("✓", "proved"),
+    Tone.KNOWN: ("!", "known defect; proved outside it"),
+    Tone.BAD: ("✗", "refuted"),
+    Tone.OPEN: ("?", "undecided"),
+}
+_DIFF = {"+": "added", "-": "removed"}
 
 
 class Markup(str):
@@ -26,17 +29,6 @@ def tag(name: str, /, *children: object, **attributes: object) -> Markup:
     return Markup(f"<{name}{listed}>{inner}</{name}>")
 
 
-def document(title: str, *body: Markup) -> str:
-    style = resources.files(__package__).joinpath("page.css").read_text(encoding="utf-8")
-    return (
-        '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; """
-        """style-src 'unsafe-inline'">\n"""
-        f"{tag('title', title)}\n<style>\n{style}</style>\n</head>\n{tag('body', *body)}\n</html>\n"
-    )
-
-
 def _cell(cell: Cell) -> Markup:
     kinds = [kind for kind in ("undefined", "padding", "marked") if getattr(cell, kind)]
     # Equal values get equal colours, so that the eye can follow one from tile to tile.
@@ -44,7 +36,7 @@ def _cell(cell: Cell) -> Markup:
     return tag("td", cell.text, class_=" ".join(kinds), style=colour, title=", ".join(kinds))
 
 
-def tile(grid: Grid) -> Markup:
+def _tile(grid: Grid) -> Markup:
     rows, columns, valid_rows, valid_columns = grid.shape
     whole = sum(not cell.padding for row in grid.cells for cell in row) == valid_rows * valid_columns
     size = f"valid {valid_rows}x{valid_columns} of {rows}x{columns}" + ("" if whole else ", part shown")
@@ -54,64 +46,80 @@ def tile(grid: Grid) -> Markup:
     return tag("figure", caption, tag("table", head, *body, class_="tile"))
 
 
-def exhibit(shown: exhibits.Exhibit, tone: str, anchor: str = "") -> Markup:
+def _exhibit(shown: Exhibit) -> Markup:
     facts = (part for name, fact in shown.facts for part in (tag("dt", name), tag("dd", fact)))
     sides = (tag("div", tag("small", name), tag("code", value)) for name, value in shown.sides.items())
     return tag(
         "article",
         tag("h3", shown.title),
         tag("dl", *facts),
-        tag("div", *map(tile, shown.grids), class_="tiles"),
+        tag("div", *map(_tile, shown.grids), class_="tiles"),
         tag("div", *sides, class_="sides"),
-        class_=tone,
-        id=anchor,
+        class_=shown.tone,
+        id=shown.anchor,
     )
 
 
-def bullets(heading: str, lines: Iterable[str]) -> Markup:
-    return tag("section", tag("h2", heading), tag("ul", *(tag("li", line) for line in lines)))
-
-
-def _verdict(numbered: Sequence[tuple[int, Result]]) -> Markup:
-    if not numbered:
+def _verdict(marks: Sequence[Mark]) -> Markup:
+    if not marks:
         return tag("td")
-    number, worst = min(numbered, key=lambda n: ["bad", "open", "known", "good"].index(wording.tone(n[1])))
-    sign = _SIGNS[wording.tone(worst)] + ("b" if any(r.scope == "bounded" for _, r in numbered) else "")
-    about = "; ".join(f"{wording.title(result)}: {wording.label(result)}" for _, result in numbered)
-    content = sign if worst.verdict == PROVED else tag("a", sign, href=f"#result-{number}")
-    return tag("td", content, class_=wording.tone(worst), title=about)
+    worst = max(marks, key=lambda mark: list(Tone).index(mark.tone))
+    sign = _KEY[worst.tone][0] + "b" * any(mark.bounded for mark in marks)
+    content = tag("a", sign, href=f"#{worst.anchor}") if worst.anchor else sign
+    return tag("td", content, class_=worst.tone, title="; ".join(mark.about for mark in marks))
 
 
-def _matrix(report: Report, system: str) -> Markup:
-    cells: dict[tuple[str, str], list[tuple[int, Result]]] = {}
-    for number, result in enumerate(report.results):
-        if result.system == system:
-            cells.setdefault((result.op, result.property), []).append((number, result))
+def _matrix(marks: Sequence[Mark]) -> Iterator[Markup]:
+    cells: dict[tuple[str, str], list[Mark]] = {}
+    for mark in marks:
+        cells.setdefault((mark.row, mark.column), []).append(mark)
     ops, ids = (list(dict.fromkeys(names)) for names in zip(*cells, strict=True))
     head = tag("tr", tag("th"), *(tag("th", tag("span", id), scope="col") for id in ids))
     rows = (
         tag("tr", tag("th", op, scope="row"), *(_verdict(cells.get((op, id), ())) for id in ids))
         for op in ops
     )
-    return tag("section", tag("h2", system), tag("table", head, *rows, class_="matrix"))
+    yield tag("table", head, *rows, class_="matrix")
+    key = (tag("span", tag("b", sign, class_=tone), meaning) for tone, (sign, meaning) in _KEY.items())
+    yield tag("p", *key, tag("span", tag("b", "b"), "within bounds"), class_="key")
 
 
-def page(report: Report) -> str:
-    key = [tag("span", tag("b", _SIGNS[tone], class_=tone), meaning) for tone, meaning in _KEY.items()]
-    parts = [
-        tag("h1", "tileproof"),
-        tag("p", wording.headline(report), class_=f"headline {wording.TONES[report.status()]}"),
-        tag("p", f"On {wording.provenance(report)}", class_="quiet"),
-        *(_matrix(report, system) for system in dict.fromkeys(r.system for r in report.results)),
-        tag("p", *key, tag("span", tag("b", "b"), "within bounds"), class_="key"),
-    ]
-    for tone, heading in (("bad", "Counterexamples"), ("open", "Undecided"), ("known", "Known defects")):
-        shown = [
-            exhibit(exhibits.of_result(result), tone, f"result-{number}")
-            for number, result in enumerate(report.results)
-            if wording.tone(result) == tone
-        ]
-        if shown:
-            parts.append(tag("section", tag("h2", heading), *shown))
-    parts += [bullets(heading, lines) for heading, lines in wording.notes(report).items()]
-    return document(f"tileproof: {wording.headline(report)}", *parts)
+def _section(section: Section) -> Iterator[Markup]:
+    yield tag("h2", section.heading, class_=section.tone)
+    if section.code:
+        yield tag("pre", *(tag("span", line, class_=_DIFF.get(line[:1])) for line in section.code))
+    if section.marks:
+        yield from _matrix(section.marks)
+    elif section.rows:
+        rows = (
+            tag(
+                "tr",
+                tag("th", row.name, scope="row"),
+                tag("td", row.label, class_=row.tone),
+                tag("td", row.more),
+            )
+            for row in section.rows
+        )
+        yield tag("table", *rows, class_="matrix verdicts")
+    if section.lines:
+        yield tag("ul", *(tag("li", line) for line in section.lines))
+    yield from map(_exhibit, section.exhibits)
+
+
+def page(document: Document) -> str:
+    body = tag(
+        "body",
+        tag("h1", document.title),
+        tag("p", document.headline, class_=f"headline {document.tone}"),
+        tag("p", document.provenance, class_="quiet"),
+        *(tag("section", *_section(section)) for section in document.shown(verbose=True)),
+    )
+    style = resources.files(__package__).joinpath("page.css").read_text(encoding="utf-8")
+    return (
+        '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; """
+        """style-src 'unsafe-inline'">\n"""
+        f"{tag('title', f'tileproof: {document.headline}')}\n"
+        f"<style>\n{style}</style>\n</head>\n{body}\n</html>\n"
+    )

@@ -39,8 +39,11 @@ class Progress:
         if self._live:
             self._bar.refresh()
 
-    def advance(self, what: str) -> None:
+    def advance(self, what: str, keep: bool = False) -> None:
+        """A terminal shows only the latest step, besides those to `keep`."""
         self._done += 1
         self._bar.update(self._task, advance=1, description=plain(what))
         if not self._live:
             print(f"[{self._done}/{self._total}] {plain(what)}", file=sys.stderr, flush=True)
+        elif keep:
+            self._bar.console.print(plain(what), markup=False, highlight=False, emoji=False)

@@ -1,8 +1,9 @@
-"""The report in a terminal."""
+"""A document in a terminal, or as plain text."""
 
 import io
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import zip_longest
+import re
+import sys
+from collections.abc import Iterator, Sequence
 
 from rich import box
 from rich.console import Console, Group, RenderableType
@@ -10,48 +11,18 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from tileproof.counterexamples import Saved
-from tileproof.grids import draw
-from tileproof.record import Report
-from tileproof.reports import exhibits, wording
+from tileproof.reports.document import Document, Exhibit, Section, Tone
+from tileproof.reports.grids import draw
 from tileproof.reports.text import plain
-from tileproof.results import PROVED, Result
 
-STYLES = {"good": "green", "known": "yellow", "bad": "bold red", "open": "bold magenta"}
+STYLES = {Tone.GOOD: "green", Tone.KNOWN: "yellow", Tone.BAD: "bold red", Tone.OPEN: "bold magenta"}
+_DIFF = {"+": "green", "-": "red"}
 _WIDTH = 110  # where there is no terminal to ask
 
 
 def text(value: object, style: str = "") -> Text:
     """Never read as rich's markup; nor, if wrapping puts it first on a line, as a command to GitHub."""
     return Text(" ".join(f"'{w}'" if w.startswith("::") else w for w in plain(value).split(" ")), style)
-
-
-def as_text(renderable: RenderableType) -> str:
-    stream = io.StringIO()
-    _writing_to(stream).print(renderable)
-    return _trimmed(stream)
-
-
-def _writing_to(stream: io.StringIO) -> Console:
-    return Console(file=stream, width=_WIDTH, color_system=None, force_jupyter=False)
-
-
-def _trimmed(stream: io.StringIO) -> str:
-    return "\n".join(line.rstrip() for line in stream.getvalue().splitlines()).strip("\n")
-
-
-def standard_output() -> Console:
-    console = Console()
-    if not console.is_terminal:
-        console.width = _WIDTH
-    return console
-
-
-def print_notes(console: Console, notes: Mapping[str, Sequence[str]]) -> None:
-    for heading, lines in notes.items():
-        console.print(text(heading, "bold"))
-        for line in lines:
-            console.print(Padding(text(line), (0, 0, 0, 2), expand=False))
 
 
 def columns(rows: Sequence[Sequence[Text]]) -> Table:
@@ -63,7 +34,11 @@ def columns(rows: Sequence[Sequence[Text]]) -> Table:
     return table
 
 
-def exhibit(shown: exhibits.Exhibit, style: str = "") -> RenderableType:
+def _indented(*parts: RenderableType) -> RenderableType:
+    return Padding(Group(*parts), (0, 0, 0, 2), expand=False)
+
+
+def _exhibit(shown: Exhibit) -> RenderableType:
     parts: list[RenderableType] = [columns([(text(name, "dim"), text(fact)) for name, fact in shown.facts])]
     if shown.grids:
         parts += ["", draw(shown.grids)]
@@ -73,59 +48,50 @@ def exhibit(shown: exhibits.Exhibit, style: str = "") -> RenderableType:
             sides.add_column(text(name), overflow="fold")
         sides.add_row(*map(text, shown.sides.values()))
         parts += ["", sides]
-    return Group(text(shown.title, style), Padding(Group(*parts), (0, 0, 1, 2), expand=False))
+    return Group(text(shown.title, STYLES[shown.tone]), _indented(*parts))
 
 
-def finding(result: Result, saved: Saved | None = None) -> RenderableType:
-    shown = exhibits.of_result(result)
-    if saved:
-        shown.facts.append(("saved as", str(saved.case)))
-        if saved.point or saved.no_point:
-            shown.facts.append(("AVS point", str(saved.point or f"none: {saved.no_point}")))
-    return exhibit(shown, STYLES[wording.tone(result)])
+def _section(section: Section) -> Iterator[RenderableType]:
+    yield text(section.heading, STYLES[section.tone] if section.tone else "bold")
+    for line in section.code:
+        # ASL has an operator ::, so it is quoted only where GitHub would take it for a command.
+        safe = text(line) if line.lstrip().startswith("::") else plain(line)
+        yield Text.assemble("  ", safe, style=_DIFF.get(line[:1], ""))
+    if section.rows:
+        cells = [(text(r.name, "bold"), text(r.label, STYLES[r.tone]), text(r.more)) for r in section.rows]
+        yield _indented(columns(cells))
+    yield from (text(f"  {line}") for line in section.lines)
+    for shown in section.exhibits:
+        yield from ("", _indented(_exhibit(shown)))
+    yield ""
 
 
-def known_line(result: Result, saved: Saved | None = None) -> str:
-    return f"{wording.title(result)}: {wording.explanation(result)}" + (f"; {saved.case}" if saved else "")
+def _whole(document: Document, verbose: bool) -> Iterator[RenderableType]:
+    for section in document.shown(verbose):
+        yield from _section(section)
+    yield from (text(document.provenance, "dim"), text(document.headline, STYLES[document.tone]))
 
 
-def _overview(report: Report) -> Iterator[list[Text]]:
-    for (_, op), results in wording.by_op(report.results).items():
-        verdicts: dict[tuple[str, str], list[str]] = {}
-        for result in results:
-            name = result.property + ("*" if result.outside else "")
-            verdicts.setdefault((wording.label(result), wording.tone(result)), []).append(name)
-        verdicts.pop((wording.KNOWN, "known"), None)
-        for number, ((label, tone), names) in enumerate(verdicts.items()):
-            yield [text("" if number else op, "bold"), text(label, STYLES[tone]), text(", ".join(names))]
+def _rendered(parts: Iterator[RenderableType], console: Console | None = None) -> str:
+    console = console or Console(file=io.StringIO(), width=_WIDTH, color_system=None, force_jupyter=False)
+    with console.capture() as captured:
+        for part in parts:
+            console.print(
+                part, soft_wrap=isinstance(part, Text)
+            )  # a line stays one, for grep and for copying
+    return re.sub(r"(?<! ) +$", "", captured.get(), flags=re.MULTILINE).strip("\n")
 
 
-def described(report: Report) -> str:
-    stream = io.StringIO()
-    show(report, console=_writing_to(stream))
-    return _trimmed(stream)
+def drawn(shown: Exhibit) -> str:
+    return _rendered(iter([_exhibit(shown)]))
 
 
-def show(
-    report: Report, saved: Sequence[Saved | None] = (), verbose: bool = False, console: Console | None = None
-) -> None:
-    """`saved` goes with the report's results, one for one."""
-    console = console or standard_output()
-    pairs = [(result, files) for result, files in zip_longest(report.results, saved) if result is not None]
-    known = [(result, files) for result, files in pairs if wording.tone(result) == "known"]
-    if report.results:
-        console.print(columns(list(_overview(report))))
-        if any(result.outside for result in report.results):
-            console.print(text("* outside its known defects", "dim"))
-        console.print()
-    if known and not verbose:
-        console.print(text("Known defects (--verbose draws them)", STYLES["known"]))
-        for result, files in known:
-            console.print(text(f"  {known_line(result, files)}"), soft_wrap=True)
-        console.print()
-    for result, files in pairs:
-        if result.verdict != PROVED and (verbose or wording.tone(result) != "known"):
-            console.print(finding(result, files))
-    print_notes(console, wording.notes(report))
-    console.print(text(f"On {wording.provenance(report)}", "dim"), soft_wrap=True)
-    console.print(text(wording.headline(report), STYLES[wording.TONES[report.status()]]), soft_wrap=True)
+def described(document: Document) -> str:
+    return _rendered(_whole(document, False))
+
+
+def show(document: Document, verbose: bool = False) -> None:
+    console = Console()
+    if not console.is_terminal:
+        console.width = _WIDTH
+    sys.stdout.write(_rendered(_whole(document, verbose), console) + "\n")

@@ -1,12 +1,21 @@
-"""Changed definitions, as a report names them."""
+"""Everything that differs between two revisions and can bear on behaviour, with its place and its diff."""
 
-from collections.abc import Collection, Iterable
+import difflib
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from posixpath import basename
+from typing import Any
 
 from symbolic.asl.index import Declaration
-from symbolic.asl.tokens import code_only, significant
+from symbolic.asl.tokens import code_only
+from symbolic.pto.spec.records import Comment, catalog_behaviour, instructions, shared_records
 from symbolic.pto.spec.revisions import ALLOCATORS, READERS, RESET, WRITERS, Revisions
 from tileproof.cache import digest
-from tileproof.signoff.record import Definition
+from tileproof.pto.generator_inputs import CATALOGS
+from tileproof.signoff.record import Definition, Edit, Kind
+from tileproof.signoff.sources import Revision
 
 _SETUP = {
     ALLOCATORS: "Allocation changed ({}). Ops are compared on the tiles that both revisions allocate alike.",
@@ -14,18 +23,120 @@ _SETUP = {
     WRITERS: "How tiles are written changed ({}). Ops are compared on any contents.",
     (RESET,): "The reset changed ({}). Ops are compared from any state, not only from the reset one.",
 }
+_CONTEXT, _MOST_LINES, _MOST_COLUMNS = 2, 60, 200  # of a diff
+_MOST_COMPARED = 1500  # lines: difflib is quadratic on the generated decoders
 
 
-def located(revisions: Revisions, names: Iterable[str]) -> list[Definition]:
-    found = []
-    for name in sorted(names):
-        old, new = (spec.declarations.get(name, []) for spec in (revisions.old, revisions.new))
-        change = "changed" if old and new else "added" if new else "removed"
-        found.append(Definition(name, change, *_first_change(old, new)))
-    return found
+def record_name(mnemonic: str) -> str:
+    return f"the record of {mnemonic}"
 
 
-def _first_change(old: list[Declaration], new: list[Declaration]) -> tuple[str, int]:
+class Changes:
+    def __init__(self, old: Revision, new: Revision) -> None:
+        self.text = Revisions(old.spec, new.spec)
+        self._hashes: dict[str, list[str]] = {}
+        found = [self._declared(name) for name in sorted(self.text.changed)]
+        if not (old.built and new.built):  # else the generated definitions show all that these do
+            found += [*self._records(), *self._generator(old, new)]
+        self.definitions = {each.name: each for each in found}
+
+    def fingerprint(self, names: Iterable[str]) -> str:
+        """Identifies an edit: the tokens of these definitions before and after it."""
+        return digest({name: self._hashes[name] for name in names})[:16]
+
+    def setup_notes(self) -> list[str]:
+        changed = {note: sorted(self.text.changed_under(functions)) for functions, note in _SETUP.items()}
+        return [note.format(", ".join(names)) for note, names in changed.items() if names]
+
+    def _declared(self, name: str) -> Definition:
+        specs = self.text.old, self.text.new
+        old, new = (spec.declarations.get(name, []) for spec in specs)
+        self._hashes[name] = [spec.fingerprint(name) for spec in specs]
+        diff = _diff(*("\n".join(each.text for each in side) for side in (old, new)))
+        return Definition(name, edit(old, new), *first_change(old, new), self.fingerprint([name]), diff=diff)
+
+    def _other(self, name: str, kind: Kind, file: str, line: int, old: str, new: str) -> Definition:
+        self._hashes[name] = [digest(old), digest(new)]
+        return Definition(
+            name, edit(old, new), file, line, self.fingerprint([name]), kind, diff=_diff(old, new)
+        )
+
+    def _records(self) -> Iterator[Definition]:
+        old, new = (
+            {record_name(mnemonic): [each] for mnemonic, each in instructions(spec).items()}
+            for spec in (self.text.old, self.text.new)
+        )
+        sides: list[dict[str, list[Comment]]] = [{k: [*v] for k, v in side.items()} for side in (old, new)]
+        # A shared record has no name, so those that both revisions have are set aside first.
+        shared = [shared_records(spec) for spec in (self.text.old, self.text.new)]
+        for side, ours, theirs in zip(sides, shared, reversed(shared), strict=True):
+            unmatched = [_canonical(each.behaviour) for each in theirs]
+            for each in ours:
+                if _canonical(each.behaviour) in unmatched:
+                    unmatched.remove(_canonical(each.behaviour))
+                else:
+                    side.setdefault(f"the metadata of {each.file}", []).append(each)
+        for name in sorted({*sides[0], *sides[1]}):
+            before, after = ([each.behaviour for each in side.get(name, [])] for side in sides)
+            if _canonical(before) != _canonical(after):
+                first = (sides[1].get(name) or sides[0][name])[0]
+                texts = ("\n".join(map(_laid_out, each)) for each in (before, after))
+                yield self._other(name, Kind.RECORD, first.file, first.line, *texts)
+
+    def _generator(self, old: Revision, new: Revision) -> Iterator[Definition]:
+        for path in sorted({*old.generator, *new.generator}):
+            sides = old.generator.get(path), new.generator.get(path)
+            if sides[0] != sides[1] and (texts := [_meaning(path, each) for each in sides])[0] != texts[1]:
+                line = _common(*((each or b"").split(b"\n") for each in sides)) + 1
+                yield self._other(
+                    f"./{path}" if path.isidentifier() else path, Kind.GENERATOR, path, line, *texts
+                )
+
+
+def _canonical(value: Any) -> str:
+    return json.dumps(value, sort_keys=True)
+
+
+def _laid_out(value: Any) -> str:
+    return json.dumps(value, sort_keys=True, indent=1)
+
+
+def _meaning(path: str, data: bytes | None) -> str:
+    """A file as text, less what cannot matter. Only a file that is not there gives ""."""
+    if data is None:
+        return ""
+    if path.startswith(CATALOGS):
+        with suppress(ValueError, TypeError, AttributeError, RecursionError):  # then all of it counts
+            return _laid_out(catalog_behaviour(basename(path), json.loads(data)))
+    try:
+        return data.decode() + "\n"
+    except UnicodeDecodeError:
+        return f"binary, SHA-256 {hashlib.sha256(data).hexdigest()}"
+
+
+def edit(old: object, new: object) -> Edit:
+    return Edit.CHANGED if old and new else Edit.ADDED if new else Edit.REMOVED
+
+
+def _common(old: list[Any], new: list[Any]) -> int:
+    """How many items they start with alike."""
+    return next(
+        (n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new))
+    )
+
+
+def _diff(before: str, after: str) -> list[str]:
+    old, new = before.splitlines(), after.splitlines()
+    start = max(0, _common(old, new) - _CONTEXT)
+    hunks = difflib.unified_diff(
+        old[start : start + _MOST_COMPARED], new[start : start + _MOST_COMPARED], n=_CONTEXT, lineterm=""
+    )
+    lines = ["..." if line.startswith("@@") else line[:_MOST_COLUMNS].rstrip() for line in list(hunks)[3:]]
+    cut = len(lines) > _MOST_LINES or max(len(old), len(new)) > start + _MOST_COMPARED
+    return lines[:_MOST_LINES] + ["... the rest is not shown"] * cut
+
+
+def first_change(old: list[Declaration], new: list[Declaration]) -> tuple[str, int]:
     def lines(declaration: Declaration) -> list[str]:
         return ["".join(line.split()) for line in code_only(declaration.text).split("\n")]
 
@@ -39,31 +150,3 @@ def _first_change(old: list[Declaration], new: list[Declaration]) -> tuple[str, 
             )
             return declaration.file, declaration.line + max(offsets, default=0)
     return (new or old)[0].file, (new or old)[0].line
-
-
-def lesser_overloads(revisions: Revisions, names: Iterable[str]) -> list[Definition]:
-    """Changed overloads of an op's own functions that take fewer arguments than the one that is checked."""
-
-    def lesser(declarations: list[Declaration]) -> list[Declaration]:
-        most = max((each.argument_types().count(":") for each in declarations), default=0)
-        return [each for each in declarations if each.argument_types().count(":") < most]
-
-    found = []
-    for name in sorted(revisions.changed.intersection(names)):
-        old, new = (lesser(spec.declarations.get(name, [])) for spec in (revisions.old, revisions.new))
-        if sorted(significant(each.text) for each in old) != sorted(significant(each.text) for each in new):
-            change = "changed" if old and new else "added" if new else "removed"
-            found.append(Definition(f"an overload of {name}", change, *_first_change(old, new)))
-    return found
-
-
-def fingerprint(revisions: Revisions, names: Collection[str]) -> str:
-    """Identifies an edit: the tokens of these definitions before and after it."""
-    return digest(
-        {name: [revisions.old.fingerprint(name), revisions.new.fingerprint(name)] for name in names}
-    )[:16]
-
-
-def setup_notes(revisions: Revisions) -> list[str]:
-    changed = {note: sorted(revisions.changed_under(functions)) for functions, note in _SETUP.items()}
-    return [note.format(", ".join(names)) for note, names in changed.items() if names]

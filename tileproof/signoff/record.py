@@ -1,25 +1,108 @@
 """The record of one sign-off, which every report is drawn from, and its JSON form."""
 
 from dataclasses import asdict, dataclass, field
+from enum import StrEnum
 from typing import Any
 
-from tileproof.results import FAILS, HOLDS, UNDECIDED, UNKNOWN, UNSUPPORTED, Result, exit_status
-
-EQUIVALENT, REFINES, DIFFERS, ADDED, RETIRED = "equivalent", "refines", "differs", "added", "retired"
-HELD, FIXED, NEWLY_BROKEN, ALREADY_BROKEN = "holds", "fixed", "newly broken", "already broken"
-BROKEN, OPEN = "broken", "undecided"  # broken: whether it was so before is not known
+from tileproof.results import FAILS, HOLDS, UNDECIDED, Result, exit_status
 
 Json = dict[str, Any]
 
 
+class Verdict(StrEnum):
+    """On an instruction or a definition. The gravest comes first."""
+
+    DIFFERS = "differs"
+    REFINES = "refines"
+    RETIRED = "retired"
+    ADDED = "added"
+    UNSUPPORTED = "unsupported"
+    UNKNOWN = "unknown"
+    UNCHECKED = "unchecked"
+    EQUIVALENT = "equivalent"
+
+    @property
+    def is_change(self) -> bool:
+        return self in (Verdict.DIFFERS, Verdict.REFINES, Verdict.RETIRED, Verdict.ADDED)
+
+    @property
+    def rank(self) -> int:
+        return list(Verdict).index(self)
+
+
+class State(StrEnum):
+    """How a property's result on the new revision stands to that on the old."""
+
+    HOLDS = "holds"
+    FIXED = "fixed"
+    NEWLY_BROKEN = "newly broken"
+    ALREADY_BROKEN = "already broken"
+    BROKEN = "broken"  # and whether it was so before is not known
+    UNDECIDED = "undecided"
+
+
+class Edit(StrEnum):
+    CHANGED = "changed"
+    ADDED = "added"
+    REMOVED = "removed"
+
+
+class Kind(StrEnum):
+    ASL = "asl"
+    RECORD = "record"  # a comment that the decoders are generated from
+    GENERATOR = "generator"  # a file that they are generated with
+
+
 @dataclass
-class Definition:
+class Source:
+    name: str  # as it was given
+    root: str
+    commit: str | None
+    sha256: str  # of the ASL
+    built: bool = False
+
+
+@dataclass
+class Place:
     """A changed definition, at its first changed line: in the new revision, unless it was removed."""
 
     name: str
-    change: str  # changed, added or removed
+    change: Edit
     file: str
     line: int
+
+
+@dataclass
+class Definition(Place):
+    """Something that changed, and what is known of its effect."""
+
+    fingerprint: str
+    kind: Kind = Kind.ASL
+    verdict: Verdict = Verdict.UNCHECKED
+    reason: str | None = None
+    diff: list[str] = field(default_factory=list)
+    # The ops through which alone it can be reached, if they are all compared. It has their gravest verdict.
+    checked_through: list[str] = field(default_factory=list)
+    waiver: Json | None = None
+
+    @property
+    def place(self) -> Place:
+        return Place(self.name, self.change, self.file, self.line)
+
+    @property
+    def is_harmless(self) -> bool:
+        """An added definition does nothing until another changes to use it, and that one has a verdict."""
+        return self.verdict == Verdict.EQUIVALENT or (
+            self.verdict == Verdict.ADDED and not self.checked_through
+        )
+
+    def status(self) -> int:
+        if self.is_harmless or self.waiver or self.checked_through:  # those ops have their own status
+            return HOLDS
+        return FAILS if self.verdict.is_change else UNDECIDED
+
+    def to_json(self) -> Json:
+        return {key: value for key, value in asdict(self).items() if value}
 
 
 @dataclass
@@ -37,8 +120,10 @@ class Finding:
 
 @dataclass
 class OpVerdict:
+    """The row of one instruction, or of a definition that `--op` names."""
+
     op: str
-    verdict: str
+    verdict: Verdict
     scope: str = "all-shapes"
     by: str = "text"  # or solver
     findings: list[Finding] = field(default_factory=list)
@@ -47,8 +132,13 @@ class OpVerdict:
     where: Json | None = None
     bounds: list[str] = field(default_factory=list)
     assumptions: list[str] = field(default_factory=list)
-    definitions: list[Definition] = field(default_factory=list)
-    fingerprint: str | None = None  # of those definitions, before and after
+    area: str | None = None  # tile, scalar or block
+    definitions: list[Place] = field(default_factory=list)  # the changed ones that it is known to reach
+    fingerprint: str | None = None  # of what it may reach, before and after
+    # Changed definitions that no comparison of this op covers. It is `unchecked` unless they are harmless.
+    not_compared: list[str] = field(default_factory=list)
+    needs_decoders: bool = False  # which are not at hand, so the same goes for every changed definition
+    test: str | None = None  # the file of an ASL test that passes on the old revision and fails on the new
     waiver: Json | None = None
     seconds: float = 0
 
@@ -57,82 +147,123 @@ class OpVerdict:
         return [finding.change for finding in self.findings]
 
     @property
-    def is_change(self) -> bool:
-        return self.verdict in (REFINES, DIFFERS, ADDED, RETIRED)
+    def is_same(self) -> bool:
+        return (self.verdict, self.scope) == (Verdict.EQUIVALENT, "all-shapes")
 
     @property
-    def is_same(self) -> bool:
-        return (self.verdict, self.scope) == (EQUIVALENT, "all-shapes")
+    def telling(self) -> list[Finding]:
+        """The findings, a changed result first: a program meets that one without any warning."""
+        return sorted(self.findings, key=lambda finding: finding.change != "result")
 
     def status(self) -> int:
-        if self.verdict in (UNKNOWN, UNSUPPORTED):
-            return UNDECIDED
-        return FAILS if self.is_change and not self.waiver else HOLDS
+        if self.is_same or self.waiver:
+            return HOLDS
+        return FAILS if self.verdict.is_change else UNDECIDED
 
     def to_json(self) -> Json:
-        # A changed result is the one that a program meets without any warning.
-        ranked = sorted(self.findings, key=lambda finding: finding.change != "result")
-        witness = ranked[0].witness if ranked else None
         given = {key: value for key, value in asdict(self).items() if value}
-        return given | {"changes": self.changes, "witness": witness}
+        return given | {
+            "changes": self.changes,
+            "witness": self.telling[0].witness if self.findings else None,
+        }
 
 
 @dataclass
 class Regression:
-    """A property's result on the new revision, and how that stands to the old."""
-
-    state: str
+    state: State
     result: Result
+    changed_ops: list[str] = field(default_factory=list)  # of those that it runs; a law runs several
     waiver: Json | None = None
 
     @property
     def needs_waiver(self) -> bool:
         """A known defect needs none, unless this change brings it in."""
-        return self.state == NEWLY_BROKEN or (
-            self.state in (ALREADY_BROKEN, BROKEN) and not self.result.known
+        return self.state in (State.NEWLY_BROKEN, State.UNDECIDED) or (
+            self.state in (State.ALREADY_BROKEN, State.BROKEN) and not self.result.known
         )
 
     def status(self) -> int:
-        if self.needs_waiver:
-            return HOLDS if self.waiver else FAILS
-        return UNDECIDED if self.state == OPEN else HOLDS
+        if self.waiver or not self.needs_waiver:
+            return HOLDS
+        return UNDECIDED if self.state == State.UNDECIDED else FAILS
 
     def to_json(self) -> Json:
-        return {
-            "state": self.state,
-            **self.result.to_json(),
-            **({"waiver": self.waiver} if self.waiver else {}),
-        }
+        more = {"changed_ops": self.changed_ops, "waiver": self.waiver}
+        return {"state": self.state, **self.result.to_json(), **{k: v for k, v in more.items() if v}}
+
+
+@dataclass
+class Shard:
+    index: int
+    count: int
+    plan: dict[str, int]  # every row of the whole sign-off, and the shard that it falls to
 
 
 @dataclass
 class Signoff:
-    old: Json  # the name as given, the commit if there is one, and a hash of the ASL
-    new: Json
-    tool: Json
-    solvers: Json
+    old: Source
+    new: Source
+    tool: dict[str, str]
+    solvers: dict[str, str]
     ops: list[OpVerdict] = field(default_factory=list)
+    definitions: list[Definition] = field(default_factory=list)
     properties: list[Regression] = field(default_factory=list)
+    fingerprint: str = ""  # of the whole change
+    only: list[str] = field(default_factory=list)  # the ops that it is limited to
     properties_checked: bool = True
+    thorough: bool = False
     absent: list[str] = field(default_factory=list)  # from both revisions
     not_checked: list[str] = field(default_factory=list)  # properties, and why
     setup: list[str] = field(default_factory=list)  # what changed in how tiles are built and stored
-    unreached: list[Definition] = field(default_factory=list)
+    unreached: list[Place] = field(default_factory=list)
+    given_waivers: list[Json] = field(default_factory=list)
     stale_waivers: list[Json] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    shard: Shard | None = None
+    missing_shards: list[int] = field(default_factory=list)
+
+    def open_for(self, op: OpVerdict) -> list[Definition]:
+        """The changes that may alter an op and that no comparison of it covers."""
+        reached = (each for each in self.definitions if op.needs_decoders or each.name in op.not_compared)
+        return [each for each in reached if not each.is_harmless]
+
+    def binding_definitions(self) -> list[Definition]:
+        """Those whose own status counts. An `unchecked` op that was asked for counts in their place."""
+        if not self.only:
+            return self.definitions
+        names = {d.name for op in self.ops if op.verdict != Verdict.UNCHECKED for d in self.open_for(op)}
+        return [each for each in self.definitions if each.name in names]
 
     def status(self) -> int:
-        statuses = [each.status() for each in self.ops] or [UNDECIDED]
-        statuses += [each.status() for each in self.properties]
-        return exit_status([*statuses, *(FAILS for _ in self.stale_waivers)])
+        ops = self.ops
+        if self.shard and not self.only:
+            # Such a row hangs on definitions alone, and another shard may be deciding those.
+            ops = [op for op in ops if op.verdict != Verdict.UNCHECKED]
+        judged: list[OpVerdict | Definition | Regression] = [
+            *ops,
+            *self.binding_definitions(),
+            *self.properties,
+        ]
+        statuses = [each.status() for each in judged]
+        statuses += [HOLDS] * bool(self.shard and self.shard.plan)  # there may be more shards than rows
+        statuses += [FAILS] * len(self.stale_waivers) + [UNDECIDED] * len(self.missing_shards)
+        return exit_status(statuses)
 
     def to_json(self) -> Json:
+        always = ("tool", "solvers", "fingerprint", "properties_checked", "not_checked", "absent", "setup")
+        optional = ("only", "thorough", "warnings", "missing_shards")
         return {
             "format": 1,
             "status": self.status(),
-            **{key: getattr(self, key) for key in ("old", "new", "tool", "solvers")},
+            "old": asdict(self.old),
+            "new": asdict(self.new),
+            **{key: getattr(self, key) for key in always},
+            **{key: getattr(self, key) for key in optional if getattr(self, key)},
+            # Only the merge can tell which waivers are stale, so a shard hands them on.
+            **({"shard": asdict(self.shard), "given_waivers": self.given_waivers} if self.shard else {}),
+            "definitions": [each.to_json() for each in self.definitions],
             "ops": [each.to_json() for each in self.ops],
             "properties": [each.to_json() for each in self.properties],
             "unreached": [asdict(each) for each in self.unreached],
-            **{key: getattr(self, key) for key in ("properties_checked", "not_checked", "absent", "setup")},
             "stale_waivers": self.stale_waivers,
         }

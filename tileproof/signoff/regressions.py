@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tileproof.results import PROVED, REFUTED, Result
-from tileproof.signoff.record import ALREADY_BROKEN, BROKEN, FIXED, HELD, NEWLY_BROKEN, OPEN, Regression
+from tileproof.signoff.record import Regression, State
 
 
 def classify(new: Sequence[Result], old: Sequence[Result] | None) -> Iterator[Regression]:
@@ -17,13 +17,14 @@ def classify(new: Sequence[Result], old: Sequence[Result] | None) -> Iterator[Re
         # With no result of its own, a known defect was not there.
         was = before.get(result.known, PROVED if before.get(None) in (PROVED, REFUTED) else None)
         if result.verdict == PROVED:
-            yield Regression(FIXED if was == REFUTED else HELD, result)
+            yield Regression(State.FIXED if was == REFUTED else State.HOLDS, result)
         elif result.verdict != REFUTED:
-            yield Regression(OPEN, result)
+            yield Regression(State.UNDECIDED, result)
         elif old is None:
-            yield Regression(BROKEN if result.known else NEWLY_BROKEN, result)
+            yield Regression(State.BROKEN if result.known else State.NEWLY_BROKEN, result)
         else:
-            yield Regression({PROVED: NEWLY_BROKEN, REFUTED: ALREADY_BROKEN}.get(was or "", BROKEN), result)
+            earlier = State.NEWLY_BROKEN if was == PROVED else State.ALREADY_BROKEN
+            yield Regression(earlier if was in (PROVED, REFUTED) else State.BROKEN, result)
     for defect in new[-1].fixed:
         if before.get(defect) == REFUTED:
-            yield Regression(FIXED, replace(new[-1], known=defect, outside=[], fixed=[]))
+            yield Regression(State.FIXED, replace(new[-1], known=defect, outside=[], fixed=[]))

@@ -1,7 +1,8 @@
 """A sign-off from start to end: what the text settles, then the comparisons and the properties."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -10,103 +11,146 @@ from concrete.errors import InputError
 from concrete.pto.vocabulary import OPS
 from symbolic.asl.errors import AslError
 from symbolic.claims.properties import Property
-from symbolic.pto.spec.binding import entry_points
+from symbolic.pto.spec.records import instructions
 from symbolic.pto.spec.revisions import ALLOCATORS, Revisions
 from symbolic.solving.solver import Solver
 from tileproof import systems
 from tileproof.cache import Cache, source_digest
 from tileproof.proving import decide, undecided
+from tileproof.pto.building import DECODERS
 from tileproof.pto.comparing import verdicts
 from tileproof.pto.comparing.revision_pair import Pair
 from tileproof.reports.progress import Progress
 from tileproof.results import UNKNOWN, UNSUPPORTED, Result
 from tileproof.runner import map_tasks
-from tileproof.signoff import definitions, regressions, waivers
-from tileproof.signoff.record import ADDED, EQUIVALENT, RETIRED, Json, OpVerdict, Regression, Signoff
-from tileproof.signoff.sources import Revision
+from tileproof.signoff import accounting, regressions, waivers
+from tileproof.signoff.definitions import Changes
+from tileproof.signoff.reach import Reach
+from tileproof.signoff.record import Json, Kind, OpVerdict, Regression, Shard, Signoff, Verdict
+from tileproof.signoff.sources import Revision, blaming
 
 _STORAGE = "STORAGE"
 _LEFT_OUT = "models-agree"  # an intended change always breaks it
 # These look at more than an op's results: at writes that leave no trace, and at the return from a trap.
 _SEE_MORE = ("validate-before-write", "trap-entry")
+# What the text says of an op, which its comparison does not.
+_FROM_THE_TEXT = ("area", "definitions", "fingerprint", "not_compared")
 
 _T = TypeVar("_T")
 
 
 class Settings(NamedTuple):
     solver: Solver
-    ops: Sequence[str] = ()  # none means all
+    ops: Sequence[str] = ()  # instructions or definitions, as a user spells them; none means the whole spec
     waivers: Sequence[Json] = ()
     properties: bool = True
     cache: Cache | None = None
     jobs: int | None = None
+    thorough: bool = False
+    shard: tuple[int, int] | None = None  # its index, from 1, and their count
 
 
 class _Job(NamedTuple):
-    title: str
     group: str  # jobs of one group share what a process has built
     work: Callable[[], Any]
-    without_answer: Callable[[str, str], Any]  # given a verdict and a reason
+    without_answer: Callable[[Any, str], Any]  # given a verdict and a reason
     prop: Property | None = None  # a comparison has none
 
 
 def sign_off(old: Revision, new: Revision, settings: Settings) -> Signoff:
-    tool = {"version": tileproof.__version__, "source": source_digest()}
-    signoff = Signoff(old.to_json(), new.to_json(), tool, settings.solver.versions())
-    text, chosen = Revisions(old.spec, new.spec), list(dict.fromkeys(settings.ops or OPS))
     for revision in (old, new):
-        try:
-            revision.spec.check_syntax(text.changed)
-        except AslError as error:
-            raise InputError(f"in {revision.name}: {error}") from None
-    has = {op: [entry_points(op)[0] in spec.declarations for spec in (old.spec, new.spec)] for op in chosen}
-    reached = {op: text.changed_for(op) for op in chosen if any(has[op])}
-    found = {
-        op: OpVerdict(op, EQUIVALENT if all(has[op]) else RETIRED if has[op][0] else ADDED) for op in reached
-    }
-    compared = [op for op in reached if reached[op] and all(has[op])]
-    scope = [*chosen, *([] if settings.ops else [_STORAGE])]
-    props = _properties(text, scope, settings) if settings.properties and reached else []
-    plan = systems.plan(props, new.spec) if props else systems.Plan()
-    before = {task.prop.name: task for task in systems.plan(props, old.spec).tasks} if props else {}
-    proofs = [_proof(task, before.get(task.prop.name), settings) for task in plan.tasks]
-    decided, signoff.properties, spared = _compare_and_prove(
-        Pair(old.spec, new.spec), compared, proofs, settings
+        with blaming(revision.name):
+            instructions(revision.spec)
+    changes = Changes(old, new)
+    reach = Reach(old, new, changes)
+    signoff = _from_the_text(old, new, changes, reach, settings)
+    named = (
+        w | {"op": reach.resolve(w["op"])} if w.keys() >= {"op", "verdict"} else w for w in settings.waivers
     )
-    found |= decided
-    signoff.not_checked = plan.not_checked + [
-        f"{op} {', '.join(prop.id for prop in spared if prop.op == op)}: the op is equivalent"
-        for op in dict.fromkeys(prop.op for prop in spared)
-    ]
-    for op, names in reached.items():
-        found[op].definitions = definitions.located(text, names)
-        found[op].fingerprint = definitions.fingerprint(text, names) if names else None
-    signoff.ops, signoff.absent = list(found.values()), [op for op in chosen if op not in reached]
-    signoff.properties_checked, signoff.setup = settings.properties, definitions.setup_notes(text)
-    signoff.unreached = definitions.located(text, text.changed.difference(*reached.values()))
-    signoff.unreached += definitions.lesser_overloads(text, (f for op in reached for f in entry_points(op)))
-    waivers.apply(signoff, settings.waivers, scope)
+    settings = settings._replace(waivers=list(named))
+    props = _properties(changes.text, signoff, settings)
+    if settings.shard:
+        props = _keep_share(signoff, props, settings)
+    _decide_ops(signoff, Pair(old.spec, new.spec), props, settings)
+    accounting.conclude(signoff)
+    waivers.apply(signoff, settings.waivers)
     return signoff
 
 
-def _properties(text: Revisions, ops: Collection[str], settings: Settings) -> list[Property]:
+def _from_the_text(
+    old: Revision, new: Revision, changes: Changes, reach: Reach, settings: Settings
+) -> Signoff:
+    for revision in (old, new):
+        written = (name for name in changes.text.changed if changes.definitions[name].file != DECODERS)
+        with blaming(revision.name):
+            revision.spec.check_syntax(written)
+    tool = {"version": tileproof.__version__, "source": source_digest()}
+    signoff = Signoff(old.source(), new.source(), tool, settings.solver.versions())
+    signoff.properties_checked, signoff.thorough = settings.properties, settings.thorough
+    signoff.only = list(dict.fromkeys(map(reach.resolve, settings.ops)))
+    chosen = signoff.only or list(dict.fromkeys([*OPS, *reach.instructions]))
+    signoff.ops = [reach.row(name) for name in chosen if any(reach.has(name))]
+    signoff.absent = [name for name in chosen if not any(reach.has(name))]
+    accounting.assign(changes, reach, signoff.ops)
+    signoff.definitions = list(changes.definitions.values())
+    signoff.fingerprint, signoff.setup = changes.fingerprint(changes.definitions), changes.setup_notes()
+    checked = [row.op for row in signoff.ops if row.op in OPS]
+    reached = set().union(*map(changes.text.changed_for, checked))
+    signoff.unreached = [d.place for d in signoff.definitions if d.kind == Kind.ASL and d.name not in reached]
+    signoff.unreached += [
+        replace(d, name=f"an overload of {d.name}") for d in reach.changed_overloads(checked)
+    ]
+    return signoff
+
+
+def _properties(text: Revisions, signoff: Signoff, settings: Settings) -> list[Property]:
     """Those that the change can affect, and those with a waiver, which might have gone stale."""
+    if not settings.properties or not any(row.op in OPS for row in signoff.ops):
+        return []
     changed = {op for op in (*OPS, _STORAGE) if text.changed_for(op)}
     return [
         prop
         for prop in systems.properties_of(systems.PTO)
         if prop.id != _LEFT_OUT
-        and any(op in ops for op in systems.ops_of(prop))
+        and (not signoff.only or any(op in signoff.only for op in systems.ops_of(prop)))
         and (not changed.isdisjoint(systems.ops_of(prop)) or _is_waived(prop, settings))
     ]
 
 
 def _is_waived(prop: Property, settings: Settings) -> bool:
-    return any((waiver["op"], waiver.get("property")) == (prop.op, prop.id) for waiver in settings.waivers)
+    return any((w.get("op"), w.get("property")) == (prop.op, prop.id) for w in settings.waivers)
+
+
+def _keep_share(signoff: Signoff, props: Sequence[Property], settings: Settings) -> list[Property]:
+    """Leaves the sign-off this shard's rows, and gives its properties."""
+    assert settings.shard
+    index, count = settings.shard
+    # Dealt like cards, and those that need work first, so that every shard gets some of them.
+    dealt = sorted(signoff.ops, key=lambda row: row.verdict != Verdict.UNKNOWN)
+    turn = {row.op: number for number, row in enumerate(dealt)}
+    plan = {row.op: turn[row.op] % count + 1 for row in signoff.ops}
+    signoff.shard = Shard(index, count, plan)
+    signoff.ops = [row for row in signoff.ops if plan[row.op] == index]
+    # A property goes with its op, whose equivalence may make it needless.
+    return [p for p in props if min(turn.get(op, len(turn)) for op in systems.ops_of(p)) % count + 1 == index]
+
+
+def _decide_ops(signoff: Signoff, pair: Pair, props: Sequence[Property], settings: Settings) -> None:
+    """Compares the ops that the text left `unknown`, and proves the properties."""
+    plan = systems.plan(props, pair.new) if props else systems.Plan()
+    before = {task.prop.name: task for task in systems.plan(props, pair.old).tasks} if props else {}
+    proofs = [_proof(pair, task, before.get(task.prop.name), settings) for task in plan.tasks]
+    compared = {row.op: row for row in signoff.ops if row.verdict == Verdict.UNKNOWN}
+    decided, signoff.properties, spared = _compare_and_prove(pair, compared, proofs, settings)
+    signoff.ops = [decided.get(row.op, row) for row in signoff.ops]
+    signoff.not_checked = plan.not_checked + [
+        f"{op} {', '.join(prop.id for prop in spared if prop.op == op)}: the op is equivalent"
+        for op in dict.fromkeys(prop.op for prop in spared)
+    ]
 
 
 def _compare_and_prove(
-    pair: Pair, ops: Sequence[str], proofs: Sequence[_Job], settings: Settings
+    pair: Pair, rows: Mapping[str, OpVerdict], proofs: Sequence[_Job], settings: Settings
 ) -> tuple[dict[str, OpVerdict], list[Regression], list[Property]]:
     """The verdicts, the states of the properties, and the properties that equivalence made needless.
 
@@ -122,23 +166,29 @@ def _compare_and_prove(
             return True
         return not alike.issuperset(systems.ops_of(prop))
 
-    jobs = [*(_comparison(pair, op, settings) for op in ops), *proofs]
+    jobs = [*(_comparison(pair, row, settings) for row in rows.values()), *proofs]
     answers: dict[int, Any] = {}
     for index, answer in _run(jobs, settings, wanted):
         answers[index] = answer
-        if index < len(ops) and same_tiles and answer.is_same:
-            alike.add(ops[index])
+        if index < len(rows) and same_tiles and answer.is_same:
+            alike.add(answer.op)
     proved = [each for n, job in enumerate(jobs) if job.prop and wanted(job) for each in answers[n]]
     spared = [job.prop for job in jobs if job.prop and not wanted(job)]
-    return {op: answers[n] for n, op in enumerate(ops)}, proved, spared
+    decided = {
+        op: replace(answers[n], **{key: getattr(row, key) for key in _FROM_THE_TEXT})
+        for n, (op, row) in enumerate(rows.items())
+    }
+    return decided, proved, spared
 
 
-def _comparison(pair: Pair, op: str, settings: Settings) -> _Job:
-    work = partial(verdicts.compare, pair, op, settings.solver)
-    return _Job(f"{op} compared", op, work, lambda v, why: OpVerdict(op, v, by="solver", reason=why))
+def _comparison(pair: Pair, row: OpVerdict, settings: Settings) -> _Job:
+    work = partial(verdicts.compare, pair, row.op, settings.solver, thorough=settings.thorough)
+    return _Job(
+        row.op, work, lambda verdict, why: OpVerdict(row.op, Verdict(verdict), by="solver", reason=why)
+    )
 
 
-def _proof(task: systems.Task, old: systems.Task | None, settings: Settings) -> _Job:
+def _proof(pair: Pair, task: systems.Task, old: systems.Task | None, settings: Settings) -> _Job:
     """One property on both revisions. In one process they share each query that the change leaves alone."""
     prop = task.prop
 
@@ -148,15 +198,17 @@ def _proof(task: systems.Task, old: systems.Task | None, settings: Settings) -> 
 
     def work() -> list[Regression]:
         new = results(task)
-        return list(regressions.classify(new, results(old, new) if old else None))
+        changed = [op for op in systems.ops_of(prop) if pair.changed_for(op)]
+        found = regressions.classify(new, results(old, new) if old else None)
+        return [replace(each, changed_ops=changed) for each in found]
 
-    def without_answer(verdict: str, why: str) -> list[Regression]:
+    def without_answer(verdict: Any, why: str) -> list[Regression]:
         return list(regressions.classify(undecided(task, verdict, why), None))
 
-    return _Job(f"{prop.op} {prop.id}", prop.op, work, without_answer, prop)
+    return _Job(prop.op, work, without_answer, prop)
 
 
-def _attempt(work: Callable[[], _T], without_answer: Callable[[str, str], _T]) -> _T:
+def _attempt(work: Callable[[], _T], without_answer: Callable[[Any, str], _T]) -> _T:
     """Wrong ASL is bad input. A spec that only lacks what one job needs leaves the rest decidable."""
     try:
         return work()
@@ -184,5 +236,9 @@ def _run(
         )
         with closing(stream):
             for index, answer in stream:
-                progress.advance(jobs[index].title)
+                if prop := jobs[index].prop:
+                    progress.advance(f"{prop.op} {prop.id}: {', '.join(each.state for each in answer)}")
+                else:
+                    kinds = f" ({', '.join(answer.changes)})" if answer.changes else ""
+                    progress.advance(f"{answer.op} compared: {answer.verdict}{kinds}", keep=True)
                 yield index, answer

@@ -1,18 +1,26 @@
-"""A revision's ASL, from a folder or from git. Git is asked only for objects, so no work tree is touched."""
+"""The two revisions that a command line means: folders, assembled files, commits or the work tree."""
 
 import os
-import subprocess
-from dataclasses import dataclass
-from pathlib import Path
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
+from posixpath import join
+from typing import NamedTuple
 
 from concrete.errors import InputError
 from symbolic.asl.errors import AslError
-from symbolic.asl.spec import MAX_FILE_BYTES, Spec
+from symbolic.asl.folders import Folder, Tree, checkout, is_asl
+from symbolic.asl.spec import Spec
 from tileproof.cache import digest
+from tileproof.pto.building import Checkout, with_decoders
+from tileproof.pto.generator_inputs import generator_inputs
+from tileproof.signoff.git import Commit, Repository
+from tileproof.signoff.record import Source
 
-_FILE_MODES = ("100644", "100755")
-# A hook runs with these set, and they would win over the folder that the user named.
-_REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+_SUBMODULE = re.compile(r"^\s*path\s*=\s*(.*?)\s*$", re.MULTILINE)
+_NO_SPEC_IN = {"tests", "test", "docs"}  # upstream's tests/asl/ is not a spec
 
 
 @dataclass(frozen=True)
@@ -21,104 +29,132 @@ class Revision:
     spec: Spec
     root: str  # the folder that its file names start from
     commit: str | None = None
+    tree: Tree | None = None  # a single file has none
+    generator: Mapping[str, bytes] = field(default_factory=dict)  # what the decoders are generated with
+    built: bool = False
 
-    def to_json(self) -> dict[str, str | None]:
-        return {
-            "name": self.name,
-            "root": self.root,
-            "commit": self.commit,
-            "sha256": digest(self.spec.sources),
-        }
+    def source(self) -> Source:
+        return Source(self.name, self.root, self.commit, digest(self.spec.sources), self.built)
 
 
-def load(name: str, repo: Path | None) -> Revision:
-    if not name:
+class Chosen(NamedTuple):
+    old: Revision
+    new: Revision
+    warnings: Sequence[str] = ()  # ways in which this may not be the comparison that was meant
+
+
+def choose(first: str, second: str | None, repo: Path | None) -> Chosen:
+    """For `OLD NEW`, `A...B` and `BASE`."""
+    if "" in (first, second):
         raise InputError("a revision is empty; give a folder, or with --repo a git revision")
-    if repo is None and not os.path.lexists(name):
-        raise InputError(f"{name}: no such folder or file; if it is a git revision, add --repo DIR")
+    if second is not None and repo is None:
+        old, new = _on_disk(first), _on_disk(second)
+        same = os.path.samefile(first, second)
+        return Chosen(old, new, [f"{first} and {second} are the same, so nothing can differ"] * same)
     try:
-        return Revision(name, Spec.load(name), name) if repo is None else _from_git(name, repo)
+        repository = Repository(repo or Path())
+    except InputError as error:
+        advice = "" if repo else "; one revision needs a git repository, so give --repo DIR, or two folders"
+        raise InputError(f"{error}{advice}") from None
+    if second is not None:
+        return _commits(repository, first, repository.commit(first), second)
+    if os.path.exists(first) and not repository.find(first):
+        raise InputError(f"{first} is no git revision; to compare folders, give two")
+    base, dots, head = first.partition("...")
+    if not dots and ".." in first:
+        raise InputError(f"{first}: write {first.replace('..', '...')} for what one branch adds to another")
+    base, head = base or "HEAD", head or "HEAD"
+    name, start = f"the merge base of {base} and {head}", repository.merge_base(base, head)
+    return _commits(repository, name, start, head) if dots else _work_tree(repository, name, start)
+
+
+def build(chosen: Chosen, cache: bool, jobs: int | None) -> Chosen:
+    """With the generated decoders. An assembled file has them already."""
+    wanted = [Checkout(each.name, each.spec, each.tree) for each in (chosen.old, chosen.new) if each.tree]
+    specs = iter(with_decoders(wanted, cache, jobs))
+    old, new = (replace(r, spec=next(specs), built=True) if r.tree else r for r in (chosen.old, chosen.new))
+    return Chosen(old, new, chosen.warnings)
+
+
+@contextmanager
+def blaming(name: str) -> Iterator[None]:
+    """Both revisions have the same file names, so an error must say which is at fault."""
+    try:
+        yield
     except AslError as error:
         raise InputError(f"in {name}: {error}") from None
 
 
-def _git(repo: Path, *args: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-    env = {key: value for key, value in os.environ.items() if key not in _REDIRECTING}
-    command = ["git", "-C", str(repo), *args]
-    try:
-        return subprocess.run(
-            command, input=given, capture_output=True, env=env | {"GIT_TERMINAL_PROMPT": "0"}
-        )
-    except FileNotFoundError:
-        raise InputError("--repo needs git, which is not installed; or give two folders") from None
+def _on_disk(name: str) -> Revision:
+    if not os.path.lexists(name):
+        raise InputError(f"{name}: no such folder or file; if it is a git revision, add --repo DIR")
+    if not os.path.isdir(name):
+        with blaming(name):
+            return Revision(name, Spec.load(name), name)
+    return _read(name, *checkout(name), root=name)
 
 
-def _output(repo: Path, *args: str, given: bytes = b"") -> bytes:
-    done = _git(repo, *args, given=given)
-    if done.returncode:
-        said = done.stderr.decode(errors="replace").strip().split("\n")[0]
-        raise InputError(f"{repo}: git {args[0]} failed: {said}")
-    return done.stdout
-
-
-def _from_git(name: str, repo: Path) -> Revision:
-    _output(repo, "rev-parse", "--git-dir")
-    found = _git(repo, "rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
-    commit = found.stdout.decode().strip()
-    if found.returncode or not commit.isalnum():
-        raise InputError(f"{repo} has no commit {name!r}; in a shallow clone, fetch it first")
-    blobs = {}
-    for entry in filter(None, _output(repo, "ls-tree", "-r", "-z", commit, "--", "asl").split(b"\0")):
-        head, _, file = entry.decode(errors="backslashreplace").partition("\t")
-        mode, kind, blob = head.split()
-        if mode not in _FILE_MODES and (kind == "commit" or file.endswith(".asl")):
-            raise InputError(f"{file} is a link or a submodule in {name}; check it out and give two folders")
-        if file.endswith(".asl"):
-            blobs[file] = blob
-    spec = Spec.from_sources(_texts(repo, commit, blobs) if blobs else {})
+def _read(name: str, tree: Tree, folder: str, root: str, commit: str | None = None) -> Revision:
+    with blaming(name):
+        spec = Spec.from_sources(tree.sources(folder) if not folder or folder in tree.names("") else {})
     if not spec.declarations:
-        raise InputError(f"{repo}: no ASL declarations under asl/ in {name}")
-    return Revision(name, spec, str(repo), commit)
+        raise InputError(f"{name}: no ASL declarations{' under asl/' if folder else ' here'}")
+    if isinstance(tree, Folder) and ".gitmodules" in tree.names(""):
+        for path in _SUBMODULE.findall(os.fsdecode(tree.read([".gitmodules"])[".gitmodules"])):
+            if path.startswith(join(folder, "")) and (tree.root / path).is_dir() and not tree.names(path):
+                raise InputError(f"{tree.shown(path)}: a submodule that is not checked out")
+    return Revision(name, spec, root, commit, tree, generator_inputs(tree))
 
 
-def _texts(repo: Path, commit: str, blobs: dict[str, str]) -> dict[str, str]:
-    _fetch_missing(repo, commit, set(blobs.values()))
-    stream = _output(
-        repo, "cat-file", "--batch", given="".join(f"{blob}\n" for blob in blobs.values()).encode()
-    )
-    texts, offset = {}, 0
-    for file in blobs:
-        start = stream.index(b"\n", offset) + 1
-        header = stream[offset:start].split()
-        if header[1] != b"blob":
-            raise InputError(f"{repo} lacks the contents of {file} in {commit[:8]}, and could not fetch them")
-        if (size := int(header[2])) > MAX_FILE_BYTES:
-            raise InputError(f"{file}: larger than the limit of {MAX_FILE_BYTES >> 20} MiB for an ASL file")
-        data, offset = stream[start : start + size], start + size + 1
-        try:
-            texts[file] = data.decode("utf-8")
-        except UnicodeDecodeError as error:
-            raise AslError("not UTF-8 text", file, data.count(b"\n", 0, error.start) + 1) from None
-    return texts
+def _spec_folder(repository: Repository, commit: str) -> str:
+    """The nearest folder that has asl/, from the one given up to the top of the repository."""
+    tree, start, top = Commit(repository, commit), PurePosixPath(repository.prefix), repository.work_tree
+    folders = ["/".join(folder.parts) for folder in (start, *start.parents)]
+    found = [f for f in folders if tree.has(join(f, "asl")) or (top and os.path.lexists(top / f / "asl"))]
+    return min(found, key=lambda f: not _NO_SPEC_IN.isdisjoint(f.split("/")), default=repository.prefix)
 
 
-def _fetch_missing(repo: Path, commit: str, wanted: set[str]) -> None:
-    """A partial clone would fetch each file on its own as it is read. If this fails, it still can."""
-    promisors = (
-        _git(repo, "config", "--get-regexp", r"^remote\..*\.promisor$", "true").stdout.decode().split()
-    )
-    if not promisors:
-        return
-    trees = [line.split()[2] for line in _output(repo, "ls-tree", commit, "--", "asl").decode().splitlines()]
-    listed = _git(repo, "rev-list", "--objects", "--missing=print", *trees).stdout.decode(errors="replace")
-    if missing := wanted & {line[1:] for line in listed.splitlines() if line.startswith("?")}:
-        remote = promisors[0].removeprefix("remote.").removesuffix(".promisor")
-        flags = (
-            "--no-tags",
-            "--no-write-fetch-head",
-            "--recurse-submodules=no",
-            "--filter=blob:none",
-            "--stdin",
+def _root(repository: Repository, folder: str) -> str:
+    return os.path.normpath(repository.folder / os.path.relpath(f"/{folder}", f"/{repository.prefix}"))
+
+
+def _committed(repository: Repository, name: str, commit: str, folder: str) -> Revision:
+    return _read(name, Commit(repository, commit, folder), "asl", _root(repository, folder), commit)
+
+
+def _work_tree(repository: Repository, name: str, start: str) -> Chosen:
+    if not repository.work_tree:
+        raise InputError(f"{repository.folder} has no work tree; give two revisions, or A...B")
+    folder = _spec_folder(repository, start)
+    new = _read("the work tree", Folder(repository.work_tree / folder), "asl", _root(repository, folder))
+    return Chosen(_committed(repository, name, start, folder), new)
+
+
+def _commits(repository: Repository, name: str, start: str, head: str) -> Chosen:
+    end = repository.commit(head)
+    folder = _spec_folder(repository, end)
+    old, new = _committed(repository, name, start, folder), _committed(repository, head, end, folder)
+    warnings = []
+    if start == end:
+        warnings.append(f"{name} and {head} are the same commit, so nothing can differ")
+    elif not repository.is_ancestor(start, end):
+        warnings.append(
+            f"{name} is not an ancestor of {head}, so its own later changes count as undone;"
+            f" {name}...{head} leaves them out"
         )
-        asked = "".join(f"{blob}\n" for blob in sorted(missing)).encode()
-        _git(repo, "-c", "fetch.negotiationAlgorithm=noop", "fetch", *flags, "--", remote, given=asked)
+    if end == repository.find("HEAD") and (ignored := _uncommitted(repository, new, folder)):
+        more = f" and {len(ignored) - 1} more" if ignored[1:] else ""
+        warnings.append(
+            f"uncommitted changes to {ignored[0]}{more} are ignored; `signoff BASE` compares the work tree"
+        )
+    return Chosen(old, new, warnings)
+
+
+def _uncommitted(repository: Repository, revision: Revision, folder: str) -> list[str]:
+    assert revision.tree
+    read = {revision.tree.target(path).identity for path in (*revision.spec.sources, *revision.generator)}
+    return [
+        path
+        for path in repository.uncommitted()
+        if path in read or (path.startswith(join(folder, "asl/")) and is_asl(path) and "/." not in path)
+    ]

@@ -1,121 +1,217 @@
 """The TOML file that accepts intended changes and known defects. docs/signoff.md has its format."""
 
-import json
 import tomllib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated
+
+import tomli_w
+from msgspec import Meta, Struct
 
 from concrete.errors import InputError
-from concrete.pto.casefile.fields import suggestion
-from concrete.pto.vocabulary import OPS
-from symbolic.asl.spec import read_source
+from symbolic.asl.folders import read_source
 from tileproof import systems
-from tileproof.signoff.record import ADDED, DIFFERS, REFINES, RETIRED, Json, OpVerdict, Regression, Signoff
+from tileproof.results import HOLDS
+from tileproof.signoff.record import Definition, Json, OpVerdict, Regression, Signoff, State, Verdict
+from tileproof.validation import validated
 
-_REQUIRED = ("op", "reason", "reference")
-_OF_A_CHANGE = ("verdict", "changes", "may_change", "fingerprint")
-_OF_A_DEFECT = ("property", "claim", "known")
-_KINDS, _OPTIONAL = ("changes", "may_change"), ("known", "may_change")
-_VERDICTS = (DIFFERS, REFINES, ADDED, RETIRED)
+Found = OpVerdict | Definition | Regression
+_Text = Annotated[str, Meta(pattern=r"\S")]
+_KINDS = ("changes", "may_change")
+_VERDICTS = [verdict.value for verdict in Verdict]
 
 
-def read(file: Path) -> list[Json]:
+class _OfAChange(Struct, forbid_unknown_fields=True):
+    """Accepts one whole change to the spec, with all that it was found to do."""
+
+    fingerprint: _Text
+    accepts: Annotated[list[_Text], Meta(min_length=1)]
+    reason: _Text
+    reference: _Text | None = None
+
+
+class _OfAnOp(Struct, forbid_unknown_fields=True):
+    op: _Text
+    verdict: _Text
+    fingerprint: _Text
+    reason: _Text
+    reference: _Text
+    changes: list[str] | None = None
+    may_change: list[str] | None = None
+
+
+class _OfADefinition(Struct, forbid_unknown_fields=True):
+    definition: _Text
+    verdict: _Text
+    fingerprint: _Text
+    reason: _Text
+    reference: _Text
+
+
+class _OfADefect(Struct, forbid_unknown_fields=True):
+    op: _Text
+    property: _Text
+    claim: _Text
+    reason: _Text
+    reference: _Text
+    known: _Text | None = None
+
+
+def read(file: Path, may_be_empty: bool = False) -> list[Json]:
     try:
         content = tomllib.loads(read_source(file).removeprefix("\ufeff"))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{file}: not TOML: {error}") from None
-    waivers = content.get("waiver", [])
-    if (
-        content.keys() - {"waiver"}
-        or not isinstance(waivers, list)
-        or not all(type(w) is dict for w in waivers)
-    ):
-        raise InputError(f"{file}: expected only [[waiver]] tables")
-    if not waivers:
+    try:
+        waivers = validated(content, dict[str, list[Json]]).pop("waiver", [])
+        if content.keys() - {"waiver"}:
+            raise InputError
+    except InputError:
+        raise InputError(f"{file}: expected only [[waiver]] tables") from None
+    if not waivers and not may_be_empty:
         raise InputError(f"{file}: no [[waiver]] here; leave --waivers out if there are none")
+    return checked(waivers, file)
+
+
+def checked(waivers: Sequence[Json], file: object) -> list[Json]:
     for number, waiver in enumerate(waivers, 1):
         try:
             _check(waiver)
         except InputError as error:
             raise InputError(f"{file}: waiver {number}: {error}") from None
-    return waivers
+    return list(waivers)
 
 
 def _check(waiver: Json) -> None:
-    from tileproof.pto.comparing.changes import CHANGES
+    from tileproof.pto.comparing.changes import CHANGES  # slow to import, and needed only here
 
-    own = _OF_A_DEFECT if "property" in waiver else _OF_A_CHANGE
-    for key, value in waiver.items():
-        if key not in (*_REQUIRED, *own):
-            raise InputError(f"unknown key {key!r}; {suggestion(key, (*_REQUIRED, *own))}")
-        if key in _KINDS and not (isinstance(value, list) and all(each in CHANGES for each in value)):
-            raise InputError(f"{key}: expected a list of some of: {', '.join(CHANGES)}")
-        if key not in _KINDS and not (isinstance(value, str) and value.strip()):
-            raise InputError(f"{key}: expected {'an issue or ADR' if key == 'reference' else 'some text'}")
-    if missing := [key for key in (*_REQUIRED, *own) if key not in waiver and key not in _OPTIONAL]:
-        raise InputError(f"it lacks {', '.join(missing)}; a sign-off that fails prints the waiver to fill in")
+    kinds = f"a list of some of: {', '.join(CHANGES)}"
+    expected = {"reason": "some text", "reference": "an issue or ADR", **dict.fromkeys(_KINDS, kinds)}
+    forms: dict[str, type[Struct]] = {
+        "accepts": _OfAChange,
+        "property": _OfADefect,
+        "definition": _OfADefinition,
+    }
+    form: type[Struct] = next((form for key, form in forms.items() if key in waiver), _OfAnOp)
+    validated(waiver, form, expected)
+    for key in _KINDS:
+        if not set(waiver.get(key, ())) <= set(CHANGES):
+            raise InputError(f"{key}: expected {kinds}")
+    if "fingerprint" in waiver:
+        waiver["fingerprint"] = waiver["fingerprint"].strip().lower()
+    if "verdict" in waiver:
+        waiver["verdict"] = systems.resolve(waiver["verdict"], _VERDICTS, "verdict")
     if "property" in waiver:
         props = [prop for prop in systems.properties_of(systems.PTO) if prop.id != "models-agree"]
         waiver["op"] = systems.resolve(waiver["op"], dict.fromkeys(prop.op for prop in props), "op")
         ids = [prop.id for prop in props if prop.op == waiver["op"]]
         waiver["property"] = systems.resolve(waiver["property"], ids, "property")
-    else:
-        waiver["op"] = systems.resolve(waiver["op"], OPS, "op")
-        waiver["verdict"] = systems.resolve(waiver["verdict"], _VERDICTS, "verdict")
 
 
-def _subject(found: OpVerdict | Regression) -> Json:
-    """The narrowest waiver for this, without its reason and reference."""
-    if isinstance(found, OpVerdict):
-        return {
-            "op": found.op,
-            "verdict": found.verdict,
-            "changes": sorted(found.changes),
-            **({"may_change": sorted(found.undecided)} if found.undecided else {}),
-            "fingerprint": found.fingerprint,
-        }
-    result = found.result
-    subject = {"op": result.op, "property": result.property, "claim": result.reason}
-    return subject | ({"known": result.known} if result.known else {})
+def _entry(found: Found) -> str:
+    """How the `accepts` of a whole change names it."""
+    if isinstance(found, Regression):
+        known = f" [{found.result.known}]" if found.result.known else ""
+        return f"property {found.result.op} {found.result.property}{known} {found.state}"
+    if isinstance(found, Definition):
+        return f"{'definition ' * found.name.isidentifier()}{found.name} {found.verdict}"
+    return f"{found.op} {found.verdict}" + " within bounds" * (found.verdict == Verdict.EQUIVALENT)
 
 
-def _accepts(waiver: Mapping[str, Any], subject: Json) -> bool:
-    """It must allow each kind of change that is not ruled out, and state none that is.
-
-    So a faster machine, which decides more of `may_change`, accepts the same waiver.
-    """
-    allowed, possible = ({kind for key in _KINDS for kind in each.get(key, ())} for each in (waiver, subject))
-    named = {*waiver, *subject} - {*_KINDS, "reason", "reference"}
-    return (
-        all(waiver.get(key) == subject.get(key) for key in named)
-        and set(waiver.get("changes", ())) <= possible <= allowed
-    )
+def _folded(text: str) -> list[str]:
+    return text.casefold().split()
 
 
-def _waivable(signoff: Signoff) -> list[OpVerdict | Regression]:
-    return [*(op for op in signoff.ops if op.is_change), *(p for p in signoff.properties if p.needs_waiver)]
+def _accepts(waiver: Json, found: Found, signoff: Signoff) -> bool:
+    if "accepts" in waiver:
+        same_edit = waiver["fingerprint"] == signoff.fingerprint
+        return same_edit and _folded(_entry(found)) in map(_folded, waiver["accepts"])
+    if isinstance(found, Regression):
+        result = found.result
+        stated = [waiver.get(key) for key in ("op", "property", "claim", "known")]
+        refuted = found.state != State.UNDECIDED
+        return refuted and stated == [result.op, result.property, result.reason, result.known]
+    if (waiver.get("verdict"), waiver.get("fingerprint")) != (found.verdict, found.fingerprint):
+        return False
+    if isinstance(found, Definition):
+        return found.name in (waiver.get("definition"), waiver.get("op"))
+    # It must allow each kind of change that is not ruled out, and state none that is. So a run that
+    # decides more of `may_change` accepts the same waiver. With no witness, no kind is at stake.
+    allowed = {kind for key in _KINDS for kind in waiver.get(key, ())}
+    possible = {*found.changes, *(found.undecided if found.findings else ())}
+    named = found.op in (waiver.get("op"), waiver.get("definition"))
+    return named and set(waiver.get("changes", ())) <= possible <= allowed
 
 
-def apply(signoff: Signoff, waivers: Sequence[Json], ops: Collection[str]) -> None:
-    """A waiver that accepts nothing is stale, unless the user left its op, or all properties, out."""
-    used = set()
-    for found in _waivable(signoff):
-        found.waiver = next((waiver for waiver in waivers if _accepts(waiver, _subject(found))), None)
-        used.add(id(found.waiver))
-    signoff.stale_waivers = [
-        waiver
-        for waiver in waivers
-        if id(waiver) not in used
-        and waiver["op"] in ops
-        and (signoff.properties_checked or "property" not in waiver)
-    ]
+def _findings(signoff: Signoff) -> Iterator[Found]:
+    """All that a waiver could accept."""
+    yield from (op for op in signoff.ops if not op.is_same)
+    yield from (each for each in signoff.definitions if not each.is_harmless and not each.checked_through)
+    yield from (each for each in signoff.properties if each.needs_waiver)
 
 
-def drafts(signoff: Signoff) -> str:
-    """The waivers that would accept what fails. They are refused until their blanks are filled in."""
-    subjects = [
-        _subject(found) | {"reason": "", "reference": ""} for found in _waivable(signoff) if not found.waiver
-    ]
-    tables = ("\n".join(f"{key} = {json.dumps(value)}" for key, value in each.items()) for each in subjects)
-    return "\n\n".join(f"[[waiver]]\n{table}" for table in tables)
+def apply(signoff: Signoff, waivers: Sequence[Json]) -> None:
+    signoff.given_waivers, used = list(waivers), set()
+    for found in _findings(signoff):
+        fitting = [waiver for waiver in waivers if _accepts(waiver, found, signoff)]
+        found.waiver = fitting[0] if fitting else None
+        used |= set(map(id, fitting))
+    rows = {op.op: op for op in signoff.ops}
+    for definition in signoff.definitions:
+        if definition.checked_through and all(op in rows for op in definition.checked_through):
+            theirs = [rows[op].waiver for op in definition.checked_through if not rows[op].is_same]
+            definition.waiver = theirs[0] if theirs and all(theirs) else None
+    for op in signoff.ops:
+        # To accept every change that leaves an op unchecked is to accept that it is.
+        if op.verdict == Verdict.UNCHECKED and not op.waiver:
+            causes = [each.waiver for each in signoff.open_for(op)]
+            op.waiver = causes[0] if causes and all(causes) else None
+    unused = (waiver for waiver in waivers if id(waiver) not in used)
+    signoff.stale_waivers = [waiver for waiver in unused if _was_examined(waiver, signoff)]
+
+
+def _was_examined(waiver: Json, signoff: Signoff) -> bool:
+    """A waiver that accepts nothing is stale, unless this run left its subject out."""
+    if signoff.shard or signoff.missing_shards:
+        return False
+    if "accepts" in waiver:
+        if waiver["fingerprint"] == signoff.fingerprint:
+            return not signoff.only and signoff.properties_checked
+        return not signoff.only or any(
+            entry.startswith(f"{op} ") for entry in waiver["accepts"] for op in signoff.only
+        )
+    chosen = not signoff.only or waiver.get("op", waiver.get("definition")) in signoff.only
+    return chosen and (signoff.properties_checked or "property" not in waiver)
+
+
+def unaccepted(signoff: Signoff) -> list[str]:
+    """What prevents status 0. An `unchecked` op follows its definitions, unless it was asked for."""
+    ops = [op for op in signoff.ops if signoff.only or op.verdict != Verdict.UNCHECKED]
+    found: list[Found] = [*ops, *signoff.binding_definitions(), *signoff.properties]
+    return list(dict.fromkeys(_entry(each) for each in found if each.status() != HOLDS))
+
+
+def draft(signoff: Signoff, reason: str = "", reference: str | None = "") -> Json | None:
+    """The waiver that would accept this change. With a blank reason or reference, it is refused."""
+    if signoff.shard or signoff.missing_shards or not (accepts := unaccepted(signoff)):
+        return None
+    given = {} if reference is None else {"reference": reference}
+    return {"fingerprint": signoff.fingerprint, "reason": reason, **given, "accepts": accepts}
+
+
+def as_toml(waiver: Json) -> str:
+    return f"[[waiver]]\n{tomli_w.dumps(waiver)}"
+
+
+def append(file: Path, waiver: Json) -> None:
+    """The file keeps what it has, comments included."""
+    before = read_source(file) if file.exists() else ""
+    added = ("" if not before.strip() else "\n" if before.endswith("\n") else "\n\n") + as_toml(waiver)
+    added = added.replace("\n", "\r\n") if "\r\n" in before else added
+    try:
+        tomllib.loads(before.removeprefix("\ufeff") + added)
+    except tomllib.TOMLDecodeError:
+        raise InputError(f"{file}: cannot add to it; write its waivers as [[waiver]] tables") from None
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with file.open("ab") as stream:
+        stream.write(added.encode(errors="backslashreplace"))

@@ -188,6 +188,16 @@ def _behaviour(data: dict[str, Any]) -> dict[str, Any]:
     return kept
 
 
+def catalog_behaviour(name: str, catalog: dict[str, Any]) -> dict[str, Any]:
+    """A file of spec/catalog/ without the prose of the records that it repeats."""
+    kept = dict(catalog)
+    forms = Area.SCALAR if name.startswith("scalar") else Area.BLOCK
+    for key, area in (("operations", Area.TILE), ("forms", forms)):
+        if key in kept:
+            kept[key] = _behaviour({"mnemonic": name, "surface": area, "catalog_records": kept[key]})
+    return kept
+
+
 def _comments(spec: Spec) -> Iterator[tuple[str, str, int, dict[str, Any]]]:
     for file, text in spec.sources.items():
         line, counted = 1, 0

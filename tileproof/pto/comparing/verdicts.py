@@ -18,7 +18,7 @@ from tileproof.pto.comparing.final_states import NEW, OLD, Ending, shown_differe
 from tileproof.pto.comparing.revision_pair import Pair
 from tileproof.pto.comparing.witness_search import LEFT_OPEN, first_changes, possible_changes
 from tileproof.results import PROVED, REFUTED, UNKNOWN, UNSUPPORTED, VACUOUS, Result
-from tileproof.signoff.record import DIFFERS, EQUIVALENT, REFINES, Finding, Json, OpVerdict
+from tileproof.signoff.record import Finding, Json, OpVerdict, Verdict
 
 _SHARED = "pre-states are those that both revisions can build"
 _BY_READERS = (
@@ -27,16 +27,21 @@ _BY_READERS = (
 _RECORDERS = "the two revisions were not proved to record events alike"
 
 
-def compare(pair: Pair, op: str, solver: Solver, in_detail: bool = True) -> OpVerdict:
-    """Unless it is wanted `in_detail`, the first witness ends it, and an op that refines `differs`."""
+def compare(pair: Pair, op: str, solver: Solver, in_detail: bool = True, thorough: bool = False) -> OpVerdict:
+    """Unless it is wanted `in_detail`, the first witness ends it, and an op that refines `differs`.
+
+    If it is `thorough`, the other kinds of change get as much work as if none had been shown.
+    """
     started = time.monotonic()
     try:
-        verdict = _compare(pair, op, solver, in_detail)
+        verdict = _compare(pair, op, solver, in_detail, thorough)
     except Unsupported as error:
         site = getattr(error, "site", None)
-        verdict = OpVerdict(op, UNSUPPORTED, reason=str(error), where=site._asdict() if site else None)
+        verdict = OpVerdict(
+            op, Verdict.UNSUPPORTED, reason=str(error), where=site._asdict() if site else None
+        )
     except Undecided as error:
-        verdict = OpVerdict(op, UNKNOWN, reason=str(error))
+        verdict = OpVerdict(op, Verdict.UNKNOWN, reason=str(error))
     verdict.by, verdict.seconds = "solver", round(time.monotonic() - started, 2)
     return verdict
 
@@ -45,13 +50,18 @@ def _check(domain: Compared, op: str, change: str, solver: Solver) -> Result:
     return engine.check(domain.unchanged(op, change), domain.models, solver)[0]
 
 
-def _decide(domain: Compared, op: str, solver: Solver, shown: Mapping[str, Result]) -> OpVerdict:
+def _decide(
+    domain: Compared, op: str, solver: Solver, shown: Mapping[str, Result], thorough: bool
+) -> OpVerdict:
     """Once a kind of change is `shown`, or unknown, the rest only add detail, and their time is limited."""
     results: dict[str, Result] = {}
     for change in possible_changes(domain.pair, op):
         results[change] = shown.get(change) or Result("pto", op, change, UNKNOWN, reason=LEFT_OPEN)
         if change not in shown:
-            with suppress(OutOfWork), solver.budget(solver.most_work // 2 if shown else math.inf):
+            with (
+                suppress(OutOfWork),
+                solver.budget(solver.most_work // 2 if shown and not thorough else math.inf),
+            ):
                 results[change] = _check(domain, op, change, solver)
     if domain.events is Events.UNDECIDED and results[RESULT].verdict != REFUTED:
         hunted = _check(Captured(domain.pair, domain.events, domain.steering), op, RESULT, solver)
@@ -61,26 +71,26 @@ def _decide(domain: Compared, op: str, solver: Solver, shown: Mapping[str, Resul
     return _verdict(domain, op, results)
 
 
-def _compare(pair: Pair, op: str, solver: Solver, in_detail: bool) -> OpVerdict:
+def _compare(pair: Pair, op: str, solver: Solver, in_detail: bool, thorough: bool) -> OpVerdict:
     if pair.only_rephrases_access(op, solver):
-        return OpVerdict(op, EQUIVALENT, assumptions=[_SHARED])
+        return OpVerdict(op, Verdict.EQUIVALENT, assumptions=[_SHARED])
     domain = Compared(pair, how_to_compare(pair, op, solver), None)
     shown = first_changes(domain, op, solver)
     first = _verdict(domain, op, shown)
     if (lost := first.findings) and not in_detail:
         return first
     if not lost or any(finding.only_in != "old" for finding in lost):
-        return _decide(domain, op, solver, shown)
+        return _decide(domain, op, solver, shown, thorough)
     # So far the new revision has only lost results. It refines the old if it has gained none.
     steered = Compared(pair, domain.events, _steering(_replayed(domain, op, lost[0].witness)))
-    gains = _decide(steered, op, solver, first_changes(steered, op, solver))
-    if gains.verdict == DIFFERS:
+    gains = _decide(steered, op, solver, first_changes(steered, op, solver), thorough)
+    if gains.verdict == Verdict.DIFFERS:
         gains.findings += [finding for finding in lost if finding.change not in gains.changes]
         return gains
-    if gains.verdict == EQUIVALENT:
-        gains.verdict, gains.findings = REFINES, lost
+    if gains.verdict == Verdict.EQUIVALENT:
+        gains.verdict, gains.findings = Verdict.REFINES, lost
         return gains
-    verdict = _decide(domain, op, solver, shown)
+    verdict = _decide(domain, op, solver, shown, thorough)
     verdict.reason = (
         f"it permits fewer results, and may permit no new ones; that was not proved: {gains.reason}"
     )
@@ -95,7 +105,7 @@ def _steering(both: Both) -> Choices:
 
 
 def _verdict(domain: Compared, op: str, results: Mapping[str, Result]) -> OpVerdict:
-    verdict = OpVerdict(op, EQUIVALENT)
+    verdict = OpVerdict(op, Verdict.EQUIVALENT)
     verdict.findings = [_finding(domain, change, r) for change, r in results.items() if r.verdict == REFUTED]
     # Where something is known to differ, it is no surprise that no input completes on both sides.
     settled = (PROVED, REFUTED, VACUOUS) if verdict.findings else (PROVED,)
@@ -109,10 +119,10 @@ def _verdict(domain: Compared, op: str, results: Mapping[str, Result]) -> OpVerd
     )
     if open_ones:
         worst = min(open_ones.values(), key=lambda r: (r.verdict != UNSUPPORTED, r.reason == LEFT_OPEN))
-        verdict.verdict = UNSUPPORTED if worst.verdict == UNSUPPORTED else UNKNOWN
+        verdict.verdict = Verdict.UNSUPPORTED if worst.verdict == UNSUPPORTED else Verdict.UNKNOWN
         verdict.reason, verdict.where = worst.reason, worst.where
     if verdict.findings:
-        verdict.verdict = DIFFERS
+        verdict.verdict = Verdict.DIFFERS
     return verdict
 
 

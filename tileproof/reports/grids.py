@@ -1,6 +1,6 @@
 """Tiles as grids of text, and their drawing in a terminal."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from rich import box
@@ -8,10 +8,6 @@ from rich.columns import Columns
 from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
 from rich.table import Table
 from rich.text import Text
-
-from concrete.pto.case import Case
-from concrete.pto.results import start, viewer
-from concrete.pto.vocabulary import OPS, Operand
 
 Shape = tuple[int, int, int, int]  # rows, columns, valid rows, valid columns
 Position = tuple[int, int]
@@ -59,25 +55,6 @@ def _window(physical: int, valid: int, focus: int) -> tuple[int, ...]:
     end = min(physical, max(valid, focus) + 1)
     first = max(0, min(focus - WINDOW // 2, end - WINDOW))
     return tuple(range(first, min(end, first + WINDOW)))
-
-
-def case_grids(case: Case, marks: Mapping[str, Position] | None = None) -> list[Grid]:
-    """The operand tiles before the op runs. `marks` goes by operand name; aliased operands share a grid."""
-    state, marks = start(case), marks or {}
-    roles: dict[int, list[str]] = {}
-    for role, kind in OPS[case.op].items():
-        number = case.args[role]
-        if kind == Operand.TILE and isinstance(number, int):
-            roles.setdefault(number, []).append(role)
-    grids = []
-    for number, names in roles.items():
-        tile = state.tile(number)
-        holds = "predicate" if tile.predicate else f"{tile.dtype.name} {tile.layout.name}"
-        title = f"{' = '.join(names)} (tile {number}, {holds if tile.allocated else 'unallocated'})"
-        # Aliased operands with different marks need a window each.
-        wanted: list[Position | None] = [*dict.fromkeys(marks[name] for name in names if name in marks)]
-        grids += [grid(title, tile.shape, viewer(tile), mark) for mark in wanted or [None]]
-    return grids
 
 
 def draw(grids: Iterable[Grid]) -> RenderableType:

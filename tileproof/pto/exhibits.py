@@ -1,0 +1,105 @@
+"""PTO's cases and results, laid out for reading."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from concrete.errors import InputError
+from concrete.pto.case import Case
+from concrete.pto.casefile import parse_case
+from concrete.pto.results import expand, start, viewer
+from concrete.pto.vocabulary import OPS, Operand
+from tileproof.reports.document import Exhibit
+from tileproof.reports.grids import Grid, Position, grid
+from tileproof.reports.text import brief
+
+SCOPE = "A PTO op is its legality predicate and its handler. Bundle decoding and dispatch are outside it."
+_OUTCOMES = {"ok": "completes", "illegal": "is illegal", "fault": "faults", "spec_error": "trips a check"}
+_LABELS = {"function": "in", "changed": "memory"}
+_Result = Mapping[str, Any]  # shaped like a case's `expect`
+
+
+def add_case(shown: Exhibit, data: Mapping[str, Any], marks: Mapping[str, Position]) -> None:
+    """Add a case's operands, and the result in its `expect`."""
+    try:
+        case = parse_case(dict(data), "the case")
+        scalars = {k: v for k, v in data["args"].items() if OPS[case.op].get(k) != Operand.TILE}
+        result = case.expect or {}
+        rest = {k: v for k, v in result.items() if v and k not in ("values", "padding")}
+        shown.facts += [(name, brief(v)) for name, v in (("operands", scalars), ("result", rest)) if v]
+        shown.grids += case_grids(case, marks)
+        shown.grids += _result_grids("destination afterwards", case, result, marks.get("destination"))
+    except InputError as error:  # another revision of the spec may allow tiles that ours does not
+        shown.facts.append(("tiles", f"not drawn: {error}"))
+
+
+def add_results(shown: Exhibit, data: Mapping[str, Any], old: _Result, new: _Result) -> None:
+    """Add what two revisions make of a case. What they agree on is left out."""
+    keys = [
+        key for key in {**old, **new} if old.get(key) != new.get(key) and key not in ("outcome", "values")
+    ]
+    if old["outcome"] != new["outcome"]:  # then only one has a destination, and it is drawn
+        keys = [key for key in keys if key != "padding"]
+    if old["outcome"] != new["outcome"] or keys:
+        shown.sides = {"old": _described(old, keys), "new": _described(new, keys)}
+    try:
+        case, mark = parse_case(dict(data), "the case"), _first_difference(old, new)
+        before, after = (_result_grids("", case, result, mark) for result in (old, new))
+    except InputError:
+        return  # `add_case` has said why
+    if before != after:
+        shown.grids += [replace(each, title="old result") for each in before]
+        shown.grids += [replace(each, title="new result") for each in after]
+
+
+def _described(result: _Result, keys: list[str]) -> str:
+    details = (f"{_LABELS.get(key, key)} {_in_words(result[key])}" for key in keys if result.get(key))
+    return ", ".join([_OUTCOMES.get(result["outcome"], str(result["outcome"])), *details])
+
+
+def _in_words(value: object) -> str:
+    parts = value if isinstance(value, list) else [value]
+    return brief(" and ".join("undefined" if part is None else brief(part) for part in parts))
+
+
+def _first_difference(old: _Result, new: _Result) -> Position | None:
+    rows = enumerate(zip(expand(old.get("values", [])), expand(new.get("values", [])), strict=False))
+    return next(
+        ((r, c) for r, pair in rows for c, (a, b) in enumerate(zip(*pair, strict=False)) if a != b), None
+    )
+
+
+def case_grids(case: Case, marks: Mapping[str, Position] | None = None) -> list[Grid]:
+    """The operand tiles before the op runs. `marks` goes by operand name; aliased operands share a grid."""
+    state, marks = start(case), marks or {}
+    roles: dict[int, list[str]] = {}
+    for role, kind in OPS[case.op].items():
+        number = case.args[role]
+        if kind == Operand.TILE and isinstance(number, int):
+            roles.setdefault(number, []).append(role)
+    grids = []
+    for number, names in roles.items():
+        tile = state.tile(number)
+        holds = "predicate" if tile.predicate else f"{tile.dtype.name} {tile.layout.name}"
+        title = f"{' = '.join(names)} (tile {number}, {holds if tile.allocated else 'unallocated'})"
+        # Aliased operands with different marks need a window each.
+        wanted: list[Position | None] = [*dict.fromkeys(marks[name] for name in names if name in marks)]
+        grids += [grid(title, tile.shape, viewer(tile), mark) for mark in wanted or [None]]
+    return grids
+
+
+def _result_grids(title: str, case: Case, result: _Result, mark: Position | None) -> list[Grid]:
+    """The destination in a result, if it has one."""
+    values, number = expand(result.get("values") or []), case.args.get("destination")
+    if not values or not isinstance(number, int):
+        return []
+    valid = len(values), len(values[0])
+    # A result lists the padding's values but not their places, so it can be drawn only if all alike.
+    padding = result.get("padding") or []
+    physical = start(case).tile(number).shape[:2] if len(padding) == 1 else valid
+
+    def element(row: int, column: int) -> tuple[int, bool]:
+        value = values[row][column] if row < valid[0] and column < valid[1] else padding[0]
+        return (0, False) if value is None else (int(value, 16), True)
+
+    return [grid(title, (*physical, *valid), element, mark)]

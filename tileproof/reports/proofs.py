@@ -1,0 +1,178 @@
+"""The document of a `prove` run."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import zip_longest
+from typing import TYPE_CHECKING, Any
+
+from tileproof.counterexamples import Saved
+from tileproof.pto import exhibits as pto
+from tileproof.reports.document import Annotation, Check, Document, Exhibit, Mark, Row, Section, Tone, grouped
+from tileproof.reports.grids import Position
+from tileproof.reports.text import brief, count
+from tileproof.results import FAILS, HOLDS, PROVED, REFUTED, UNDECIDED, Result
+
+if TYPE_CHECKING:
+    from tileproof.record import Report
+
+KNOWN, BOUNDED = "known defect", "proved within bounds"
+_SHOWN_ELSEWHERE = ("format", "id", "op", "property", "args", "tiles", "inputs", "expect")
+
+
+def label(result: Result) -> str:
+    if result.verdict == REFUTED and result.known:
+        return KNOWN
+    return BOUNDED if result.verdict == PROVED and result.scope == "bounded" else result.verdict
+
+
+def tone(result: Result) -> Tone:
+    return Tone.KNOWN if label(result) == KNOWN else Tone.of(result.status())
+
+
+def title(result: Result) -> str:
+    return f"{result.op} {result.property}" + (f" [{result.known}]" if result.known else "")
+
+
+def place(where: Mapping[str, Any] | None) -> str:
+    if not where:
+        return ""
+    at = f" at {where['file']}:{where.get('line')}" if where.get("file") else ""
+    return f"{where.get('function', '')}{at}".strip()
+
+
+def explanation(result: Result) -> str:
+    """The reason and the place, on one line."""
+    at = place(result.where)
+    return (result.reason or "") + (f" (in {at})" if at else "")
+
+
+def headline(report: "Report") -> str:
+    if not report.results:
+        return "Nothing ran"
+    totals = Counter(map(label, report.results))
+    parts = [count(n, name) if name == KNOWN else f"{n} {name}" for name, n in totals.most_common()]
+    verdict = {HOLDS: "Holds", FAILS: "Refuted", UNDECIDED: "Undecided"}[report.status()]
+    return f"{verdict}: {', '.join(parts)}"
+
+
+def _by_op(results: Iterable[Result]) -> dict[tuple[str, str], list[Result]]:
+    found: dict[tuple[str, str], list[Result]] = {}
+    for result in results:
+        found.setdefault((result.system, result.op), []).append(result)
+    return found
+
+
+def notes(report: "Report") -> dict[str, list[str]]:
+    """What limits the verdicts, under headings."""
+    results = report.results
+    sections = {
+        "Missing shards": [str(index) for index in report.missing_shards],
+        "Absent from the spec": [", ".join(report.absent)] if report.absent else [],
+        "Not checked": report.not_checked,
+        "Known defects that this spec does not have": _shared(results, "fixed"),
+        "Bounds": _shared(results, "bounds"),
+        "Assumptions": _shared(results, "assumptions"),
+        "Scope": [pto.SCOPE] if any(result.system == "pto" for result in results) else [],
+    }
+    return {heading: lines for heading, lines in sections.items() if lines}
+
+
+def _shared(results: Sequence[Result], key: str) -> list[str]:
+    """Each entry once, with the ops that it concerns; or the properties, if only some of an op's."""
+    owners: dict[str, list[str]] = {}
+    for (_, op), theirs in _by_op(results).items():
+        for entry in dict.fromkeys(entry for result in theirs for entry in getattr(result, key)):
+            ids = dict.fromkeys(result.property for result in theirs if entry in getattr(result, key))
+            whole = len(ids) == len({result.property for result in theirs}) > 1
+            owners.setdefault(entry, []).append(op if whole else f"{op} {', '.join(ids)}")
+    return [f"{entry} ({'; '.join(names)})" for entry, names in owners.items()]
+
+
+def _provenance(report: "Report") -> str:
+    parts = [
+        f"the ASL in {report.spec['path']}" if report.spec else "built-in models",
+        f"tileproof {report.tool.get('version', '')}",
+        *(f"{name} {version}" for name, version in report.solvers.items()),
+    ]
+    if report.shard:
+        parts.append(f"shard {report.shard['index']}/{report.shard['count']}")
+    if cached := sum(result.cached for result in report.results):
+        parts.append(f"{count(cached, 'result')} from the cache")
+    return f"On {', '.join(parts)}"
+
+
+def known_line(result: Result, saved: Saved | None = None) -> str:
+    return f"{title(result)}: {explanation(result)}" + (f"; {saved.case}" if saved else "")
+
+
+def add_case(shown: Exhibit, case: Mapping[str, Any], marks: Mapping[str, Position]) -> None:
+    shown.facts += [(key, brief(value)) for key, value in case.items() if key not in _SHOWN_ELSEWHERE]
+    if case.get("inputs"):
+        shown.facts.append(("inputs", brief(case["inputs"])))
+    if "args" in case:
+        pto.add_case(shown, case, marks)
+
+
+def exhibit(result: Result, saved: Saved | None = None, anchor: str = "") -> Exhibit:
+    shown = Exhibit(f"{title(result)}: {label(result)}", tone(result), anchor=anchor)
+    detail, marks = result.detail, {}
+    heads = {"claim" if result.counterexample else "reason": result.reason, "in": place(result.where)}
+    shown.facts = [(name, text) for name, text in heads.items() if text]
+    match detail.get("element"):
+        case [str(role), int(row), int(column)]:
+            marks[role] = (row, column)
+            shown.facts.append(("element", f"{role}, row {row}, column {column}"))
+    if "address" in detail:
+        shown.facts.append(("address", str(detail["address"])))
+    if result.counterexample:
+        add_case(shown, result.counterexample, marks)
+    shown.sides = {side: brief(detail[side]) for side in ("expected", "actual") if side in detail}
+    if saved:
+        shown.facts.append(("saved as", str(saved.case)))
+        if saved.point or saved.no_point:
+            shown.facts.append(("AVS point", str(saved.point or f"none: {saved.no_point}")))
+    return shown
+
+
+def _overview(results: Sequence[Result], drawn: Mapping[int, Exhibit]) -> Iterator[Section]:
+    for system in dict.fromkeys(result.system for result in results):
+        own = [(n, result) for n, result in enumerate(results) if result.system == system]
+        rows = (Row(r.op, label(r), tone(r), r.property + "*" * bool(r.outside)) for _, r in own)
+        marks = [
+            Mark(r.op, r.property, tone(r), f"{title(r)}: {label(r)}", r.scope == "bounded", anchor)
+            for n, r in own
+            for anchor in [drawn[n].anchor if n in drawn else ""]
+        ]
+        key = ["* outside its known defects"] * any(r.outside for _, r in own)
+        yield Section(system, rows=grouped(row for row in rows if row.label != KNOWN), marks=marks, lines=key)
+
+
+def document(report: "Report", saved: Sequence[Saved | None] = ()) -> Document:
+    """`saved` goes with the report's results, one for one."""
+    pairs = list(zip_longest(report.results, saved))
+    drawn = {n: exhibit(r, files, f"result-{n}") for n, (r, files) in enumerate(pairs) if r.verdict != PROVED}
+    toned = {each: [shown for shown in drawn.values() if shown.tone == each] for each in Tone}
+    known = [known_line(result, files) for result, files in pairs if tone(result) == Tone.KNOWN]
+    sections = [
+        *_overview(report.results, drawn),
+        Section("Known defects (--verbose draws them)", Tone.KNOWN, lines=known, verbose=False),
+        Section("Counterexamples", exhibits=toned[Tone.BAD]),
+        Section("Undecided", exhibits=toned[Tone.OPEN]),
+        Section("Known defects", exhibits=toned[Tone.KNOWN], verbose=True),
+        *(Section(heading, lines=lines) for heading, lines in notes(report).items()),
+    ]
+    checks, annotations = [], []
+    for n, r in enumerate(report.results):
+        name, message = title(r).removeprefix(f"{r.op} "), f"{label(r)}: {explanation(r)}"
+        checks.append(
+            Check(f"{r.system}.{r.op}", name, tone(r), message, [drawn[n]] if n in drawn else [], r.seconds)
+        )
+        if n in drawn:
+            annotations.append(Annotation(tone(r), drawn[n].title, explanation(r), r.where))
+    checks += [Check(f"pto.{op}", "present", Tone.KNOWN, "absent from the spec") for op in report.absent]
+    gaps = {f"shard {n}": f"shard {n} is missing" for n in report.missing_shards}
+    for name, gap in (gaps if report.results else {"prove": "nothing ran"}).items():
+        checks.append(Check("tileproof", name, Tone.OPEN, gap))
+        annotations.insert(0, Annotation(Tone.OPEN, "tileproof", gap))
+    head = "tileproof", headline(report), Tone.of(report.status()), _provenance(report)
+    return Document(*head, sections, checks, annotations, report.spec["path"] if report.spec else None)
