@@ -12,7 +12,7 @@ from typing import Any
 from concrete.errors import InputError
 from concrete.pto.casefile import read_objects, to_json
 from concrete.pto.random_cases import random_case
-from concrete.pto.vocabulary import OPS, Outcome
+from concrete.pto.vocabulary import OPS
 from symbolic.asl.spec import Spec
 from symbolic.claims.properties import Check, Claim, Property, Suite
 from symbolic.solving.solver import Solver
@@ -100,23 +100,20 @@ def generate(
     *,
     outcome: str = "ok",
     count: int = 1,
+    seed: int = 0,
+    large: bool = False,
     spec: Location | None = None,
     solver: Names = None,
     timeout: float | None = None,
     smt2: Location | None = None,
 ) -> list[dict[str, Any]]:
-    """Different cases of a PTO op that end in `outcome`: `count` of them, or fewer if no more are found."""
-    op = systems.resolve(str(op), OPS, "op")
-    wanted = Outcome[systems.resolve(str(outcome), Outcome.__members__, "outcome")]
+    """Different cases of an operation that end in `outcome`: `count`, or fewer if no more are found."""
     if type(count) is not int or count < 1:
         raise InputError(f"count: expected a whole number from 1, got {count!r}")
-    asker = make_solver(_names(solver, "solver"), timeout, smt2)
-    models = systems.models_of(systems.PTO, _spec(spec))
-    if not models.symbolic.has(op):
-        raise InputError(f"the spec has no {op}")
-    from tileproof.pto.cases.generation import generate as search
+    from tileproof.pto.cases.generation import Generator
 
-    return search(op, wanted, count, models, asker)
+    asker = make_solver(_names(solver, "solver"), timeout, smt2)
+    return Generator(_spec(spec), asker).generate(str(op), str(outcome), count, seed, large)
 
 
 def property_of(*ops: str, id: str | None = None) -> Callable[[Check], Suite]:

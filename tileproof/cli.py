@@ -18,8 +18,9 @@ from tileproof.results import BAD_INPUT, UNDECIDED
 # One that needs to may also have its own `parse(parser, argv)`.
 COMMANDS = {
     "prove": "prove the properties of ops, on the built-in models or on a spec's ASL",
+    "list": "show the operations, with their parameters",
     "run": "run case files, and replay counterexamples",
-    "generate": "have the solver make cases for an op",
+    "generate": "make cases for an operation, and ASL tests of them",
     "asl": "run ASL tests against a spec",
     "signoff": "say what a change to a spec does to each op",
     "mutate": "edit a spec's ASL mechanically, and see whether the properties notice",

@@ -2,8 +2,10 @@
 
 import json
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from symbolic.asl.spec import Spec
 from tileproof import systems
@@ -21,16 +23,21 @@ class Saved:
     no_point: str | None = None  # why a PTO case has none
 
 
-def save(result: Result, folder: Path, spec: Spec | None = None) -> Saved | None:
-    """Write the result's case, if it has one, and beside it the AVS point, if there can be one."""
-    if not (case := result.counterexample):
-        return None
+def save_case(case: Mapping[str, Any], folder: Path) -> Path:
     name = re.sub(r"[^a-z0-9_.-]+", "-", str(case["id"]).lower()).strip(".-")
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / f"{name}.json"
     # One key to a line: fully indented, a tile would take a line for each element.
     lines = ",\n".join(f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in case.items())
     path.write_text(f"{{\n{lines}\n}}\n", encoding="utf-8")
+    return path
+
+
+def save(result: Result, folder: Path, spec: Spec | None = None) -> Saved | None:
+    """Write the result's case, if it has one, and beside it the AVS point, if there can be one."""
+    if not (case := result.counterexample):
+        return None
+    path = save_case(case, folder)
     if "args" not in case:
         return Saved(path)
     try:

@@ -1,8 +1,7 @@
 """Running cases on a model, and replaying counterexamples against the property that they name."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict, dataclass, field
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from concrete.errors import InputError
@@ -15,6 +14,7 @@ from symbolic.claims.properties import Property
 from symbolic.claims.scenario import CaseData, Models
 from symbolic.terms.dag import Unsupported
 from tileproof import engine, systems
+from tileproof.pto.cases.spec_runner import SpecRunner
 from tileproof.results import FAILS, HOLDS, UNDECIDED
 from tileproof.runner import map_tasks
 
@@ -63,16 +63,22 @@ def run_cases(
     model = systems.resolve(model, MODELS, "model") if model else "symbolic" if spec else "concrete"
     if spec and model == "concrete":
         raise InputError("the concrete model does not read a spec; give the model or the spec, not both")
-    entries = [_entry(place, obj) for place, obj in objects]
+    runner = SpecRunner(spec) if spec and not all(_is_modelled(obj) for _, obj in objects) else None
+    entries = [_entry(place, obj, runner.operations.by_name if runner else ()) for place, obj in objects]
     involved = {entry.prop.system for entry in entries if entry.prop}
-    if model == "symbolic":
+    if model == "symbolic" and any(entry.case and entry.case.is_modelled() for entry in entries):
         involved.add(systems.PTO)
     models = {system: systems.models_of(system, spec) for system in involved}
-    execute: Callable[[Case], dict[str, Any]] = concrete.run
-    if model == "symbolic":
+
+    def execute(case: Case) -> dict[str, Any]:
+        if runner and not case.is_modelled():
+            return runner.result(case, runner.run(case))
+        if model == "concrete":
+            return concrete.run(case)
         from tileproof.pto.cases.execution import run_case
 
-        execute = partial(run_case, model=models[systems.PTO].symbolic)
+        return run_case(case, models[systems.PTO].symbolic)
+
     stream = map_tasks(
         lambda entry: _run(entry, execute, models),
         entries,
@@ -82,11 +88,14 @@ def run_cases(
     return [result for _, result in sorted(stream, key=lambda pair: pair[0])]
 
 
-def _entry(place: str, obj: Any) -> _Entry:
-    is_op = isinstance(obj, dict) and ("args" in obj or str(obj.get("op")).strip().upper() in OPS)
-    if is_op or not isinstance(obj, dict) or "property" not in obj:
-        case = parse_case(obj, place)
-        owned = systems.named(case.op) if case.property else []
+def _is_modelled(obj: Any) -> bool:
+    return isinstance(obj, dict) and str(obj.get("op")).strip().upper() in OPS and obj.get("form") is None
+
+
+def _entry(place: str, obj: Any, operations: Collection[str]) -> _Entry:
+    if not isinstance(obj, dict) or "args" in obj or "property" not in obj or _is_modelled(obj):
+        case = parse_case(obj, place, operations)
+        owned = systems.named(case.op) if case.property and case.is_modelled() else []
         prop = next((p for p in owned if p.id == str(case.property).casefold()), None)
         return _Entry(case.id, to_json(case) | {"inputs": case.inputs}, case, prop)
     allowed = ["format", "id", "op", "property", "inputs", "split", "note"]

@@ -58,6 +58,18 @@ def random_case(rng: Random, op: str, bypass: bool = False) -> Case:
     return replace(case, bypass_legality=bypass and rng.random() < 0.5)
 
 
+def refilled(rng: Random, case: Case, number: int | None) -> Case:
+    """With random values in one tile, or for None in the memory around the op's base addresses."""
+    if number is None:
+        bases = case.args.get("base_addresses", [case.args.get("base_address", 4096)])
+        near = {at: rng.getrandbits(8) for base in bases for at in range(base, min(base + 16, 4096))}
+        return replace(case, memory=case.memory | near)
+    tile = case.tiles[number]
+    width = 1 if tile.predicate else BITS[tile.dtype]
+    rows = tuple(tuple(v if v is None else rng.getrandbits(width) for v in row) for row in tile.values or ())
+    return replace(case, tiles=case.tiles | {number: replace(tile, values=rows or tile.values, stale={})})
+
+
 # Tiles.
 
 

@@ -4,16 +4,24 @@ from argparse import ArgumentParser, Namespace
 
 from concrete.pto.vocabulary import Outcome
 from symbolic.terms.dag import Unsupported
-from tileproof import api
 from tileproof.commands import options
+from tileproof.counterexamples import save_case
+from tileproof.proving import make_solver
+from tileproof.pto.avs.points import Inexpressible
+from tileproof.pto.cases.generation import Generator
 from tileproof.reports.text import plain
 from tileproof.results import HOLDS, UNDECIDED
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("op", metavar="OP", help="a PTO op")
+    parser.add_argument("op", metavar="OP", help="a modelled PTO op, or any operation of --spec")
     parser.add_argument("--outcome", default="ok", help=f"{', '.join(Outcome.__members__)} (default: ok)")
     parser.add_argument("--count", type=options.positive, default=1, metavar="N", help="(default: 1)")
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="picks the cases (default: 0)")
+    parser.add_argument("--large", action="store_true", help="tiles with tens or hundreds of rows or columns")
+    parser.add_argument(
+        "--out", type=options.output_folder, metavar="DIR", help="write each case and its AVS point"
+    )
     options.add_spec(parser)
     options.add_solver(parser)
     options.add_json(parser)
@@ -21,15 +29,28 @@ def configure(parser: ArgumentParser) -> None:
 
 def main(args: Namespace) -> int:
     options.keep_inputs(args.json, [args.spec])
-    solving = {"solver": args.solver, "timeout": args.timeout, "smt2": args.smt2}
+    generator = Generator(
+        options.load_spec(args.spec), make_solver(args.solver or [], args.timeout, args.smt2)
+    )
     try:
-        cases = api.generate(args.op, outcome=args.outcome, count=args.count, spec=args.spec, **solving)
+        cases = generator.generate(args.op, args.outcome, args.count, args.seed, args.large)
         shortfall = f"found {len(cases)} of {args.count} cases with the outcome {args.outcome}"
     except Unsupported as error:
         cases, shortfall = [], f"unsupported: {error}"
     options.write_json(args.json, {"cases": cases})
     for case in cases:
         print(json.dumps(case))
+    for case in cases if args.out else ():
+        save_case(case, args.out)
+        try:
+            point = generator.point(case)
+            options.write(args.out / point.name, point.text)
+        except Inexpressible as why:
+            _warn(f"{case['id']} has no AVS point: {why}")
     if len(cases) < args.count:
-        print(f"tileproof: {plain(shortfall)}", file=sys.stderr)
+        _warn(shortfall)
     return HOLDS if cases else UNDECIDED
+
+
+def _warn(message: str) -> None:
+    print(f"tileproof: {plain(message)}", file=sys.stderr)

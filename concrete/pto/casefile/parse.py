@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any
 
+from concrete.errors import InputError
 from concrete.pto.case import Argument, Case, TileCase
 from concrete.pto.casefile.fields import Field, show
 from concrete.pto.machine import MEMORY_BYTES, Access
@@ -36,7 +37,10 @@ def parse_case(obj: Any, place: str, operations: Collection[str] = ()) -> Case:
     if version is not None and version.optional(Field.number) not in (None, 1):
         version.expected("1, the only version of the format")
     keys = root.record(["format", "op", "args", "note", *_CASE_KEYS], required=["op", "args"])
-    op = keys["op"].name([*OPS, *operations], "op")
+    try:
+        op = keys["op"].name([*OPS, *operations], "op")
+    except InputError as error:
+        raise error if operations else InputError(f"{error} (any other op needs a spec)") from None
     if op in OPS and "form" not in keys:
         given, converters = keys["args"].record(OPS[op], required=OPS[op]), _CASE_KEYS
         args = {name: _OPERANDS[kind](given[name]) for name, kind in OPS[op].items()}

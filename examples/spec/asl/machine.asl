@@ -1,5 +1,5 @@
 // A small machine with tile registers and a flat memory. Read this file first, then tiles.asl and
-// memory.asl; moves.asl and transfers.asl hold the four ops.
+// memory.asl; moves.asl and transfers.asl hold four ops that have models, and arithmetic.asl three more.
 
 type Word of bits(64);
 

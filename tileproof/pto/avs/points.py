@@ -106,13 +106,13 @@ def recorded_point(
         unit or f"asl/{operation.area}/{_slug(case.op)}.asl",
         summary or f"{case.op} gives the result that the case {case.id} records",
         ONCE_MENDED if transition.error else AS_RECORDED,
-        list(_setup(runner, case)),
+        list(state_statements(runner, case)),
         checking_statements(transition, also),
         operation.source,
     )
 
 
-def _setup(runner: SpecRunner, case: Case) -> Iterator[str]:
+def state_statements(runner: SpecRunner, case: Case) -> Iterator[str]:
     yield f"{RESET}();"
     steps = [step for number, tile in case.tiles.items() for step in runner.tile_steps(number, tile)]
     for count, step in enumerate([*steps, runner.other_data(case)]):

@@ -51,6 +51,10 @@ class Setup:
             yield from self._contents(number, tile)
         yield from self._memory()
         yield from self._controls()
+        yield from self.arguments()
+
+    def arguments(self) -> Iterator[str]:
+        """Declares those that no expression can give."""
         for name, value in self.case.args.items():
             if isinstance(value, tuple):
                 yield f"var {name}: {self.variable('CorePEWords')};"

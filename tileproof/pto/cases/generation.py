@@ -1,68 +1,109 @@
-"""Cases for a PTO op with a chosen outcome. The solver finds their shapes; each is checked by running it."""
+"""Cases with a chosen outcome, for `generate`. Each is checked by running it, and records what it did."""
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from itertools import cycle, islice
 from random import Random
 
-from concrete.pto.case import Case, TileCase
+from concrete.errors import InputError
+from concrete.pto.case import Case
 from concrete.pto.casefile import parse_case, to_json
-from concrete.pto.vocabulary import Outcome
+from concrete.pto.random_cases import refilled
+from concrete.pto.vocabulary import OPS, Outcome
+from symbolic.asl.spec import Spec
 from symbolic.claims.scenario import CaseData, Models
-from symbolic.pto.model.datatypes import BITS
 from symbolic.pto.transition import Transition
 from symbolic.solving.answers import Status
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
+from tileproof import systems
+from tileproof.pto.avs import modelled
+from tileproof.pto.avs.points import Point, recorded_point
+from tileproof.pto.cases.random_search import RandomCases
+from tileproof.pto.cases.spec_runner import SpecRunner
 from tileproof.pto.domain import OPERANDS
 
 _TRIES_PER_CASE, _SHAPES_PER_SPLIT = 8, 3
 
 
-def generate(op: str, outcome: Outcome, count: int, models: Models, solver: Solver) -> list[CaseData]:
-    """Up to `count` different cases, each with what the model did as its `expect`."""
+class Generator:
+    def __init__(self, spec: Spec | None, solver: Solver) -> None:
+        self._spec, self._solver = spec, solver
 
-    def recorded(case: Case) -> CaseData | None:
-        t = OPERANDS.replay(op, models, data := to_json(case))
-        return t.recorded(data) if isinstance(t, Transition) and t.outcome == outcome else None
+    @cached_property
+    def _runner(self) -> SpecRunner:
+        assert self._spec
+        return SpecRunner(self._spec)
 
-    shapes = list(islice(filter(recorded, _solved(op, outcome, models, solver)), count))
-    random, cases = Random(op), list[CaseData]()
-    for shape in islice(cycle(shapes), count * _TRIES_PER_CASE):
-        # The solver leaves most values zero. Other values are more telling, if they keep the outcome.
-        for part in (*shape.tiles, None):
-            if recorded(varied := _varied(shape, part, random)):
-                shape = varied
-        if (case := recorded(shape)) and case not in cases:
-            cases.append(case)
-        if len(cases) == count:
-            break
-    return [case | {"id": f"{op.lower()}-{outcome.name}-{n:03}"} for n, case in enumerate(cases)]
+    def generate(
+        self, op: str, outcome: str, count: int, seed: int = 0, large: bool = False
+    ) -> list[CaseData]:
+        """Up to `count` different cases."""
+        try:
+            op = systems.resolve(op, [*OPS, *(self._runner.operations.by_name if self._spec else ())], "op")
+        except InputError as error:
+            raise error if self._spec else InputError(f"{error} (any other op needs a spec)") from None
+        wanted = Outcome[systems.resolve(outcome, Outcome.__members__, "outcome")]
+        if large and not self._spec:
+            raise InputError("large cases are drawn from a spec; give one")
+        if op in OPS and not large:
+            found = self._solved(op, wanted, count, Random(f"{op} {seed}"))
+        else:
+            found = self._drawn(op, wanted, seed, large)
+        cases: dict[str, CaseData] = {}
+        for case in islice(found, count * _TRIES_PER_CASE):
+            cases.setdefault(repr(case), case)
+            if len(cases) == count:
+                break
+        return [case | {"id": f"{case['id']}-{wanted.name}-{n:03}"} for n, case in enumerate(cases.values())]
 
+    def point(self, data: CaseData) -> Point:
+        """For one of those cases. Raises Inexpressible if there can be none."""
+        case = parse_case(data, data["id"], self._runner.operations.by_name if self._spec else ())
+        if case.is_modelled():
+            return modelled.recorded_point(case, self._runner if self._spec else None)
+        return recorded_point(self._runner, case, self._runner.run(case))
 
-def _solved(op: str, outcome: Outcome, models: Models, solver: Solver) -> Iterator[Case]:
-    for split in OPERANDS.splits(op, models):
-        t = OPERANDS.scenario(op, models, split, solver)
-        wanted = ops.eq(t.outcome, outcome)
-        if t.prover and t.prover.refute(wanted, most_effort=1).status is Status.UNSAT:
-            continue
-        for data in islice(t.cases(t.formula(wanted), solver, smallest=False), _SHAPES_PER_SPLIT):
-            yield parse_case(data, op)
+    def _drawn(self, op: str, outcome: Outcome, seed: int, large: bool) -> Iterator[CaseData]:
+        """An instruction's encodings take turns."""
+        if op not in self._runner.operations.by_name:
+            raise InputError(f"the spec has no {op}")
+        source = RandomCases(self._runner)
+        streams = [source.draw(form, seed, outcome, large) for form in self._runner.operations.by_name[op]]
+        while streams:
+            if drawn := next(stream := streams.pop(0), None):
+                streams.append(stream)
+                yield to_json(drawn[0]) | {"expect": self._runner.result(*drawn)}
 
+    def _solved(self, op: str, outcome: Outcome, count: int, rng: Random) -> Iterator[CaseData]:
+        """For an op with models the solver finds the shapes, and so it finds rare outcomes too."""
+        models = systems.models_of(systems.PTO, self._spec)
+        if not models.symbolic.has(op):
+            raise InputError(f"the spec has no {op}")
 
-def _varied(case: Case, number: int | None, random: Random) -> Case:
-    """With random values in one tile, or for None in the memory around the op's base addresses."""
-    if number is not None:
-        return replace(case, tiles=case.tiles | {number: _refilled(case.tiles[number], random)})
-    bases = case.args.get("base_addresses", case.args.get("base_address", ()))
-    starts = [base for base in (bases if isinstance(bases, tuple) else (bases,)) if base < 4096]
-    near = {at: random.getrandbits(8) for base in starts for at in range(base, min(base + 16, 4096))}
-    return replace(case, memory=case.memory | near)
+        def recorded(case: Case) -> CaseData | None:
+            t = OPERANDS.replay(op, models, data := to_json(case))
+            return t.recorded(data) if isinstance(t, Transition) and t.outcome == outcome else None
 
+        for shape in cycle(list(islice(filter(recorded, self._shapes(op, outcome, models)), count))):
+            # The solver leaves most values zero, and others are more telling. A test can make no choices.
+            for plainer in (
+                replace(shape, choices=frozenset(), globals={}),
+                replace(shape, choices=frozenset()),
+            ):
+                if plainer != shape and recorded(plainer):
+                    shape = plainer
+                    break
+            for part in (*shape.tiles, None):
+                shape = varied if recorded(varied := refilled(rng, shape, part)) else shape
+            yield (recorded(shape) or {}) | {"id": op.lower()}
 
-def _refilled(tile: TileCase, random: Random) -> TileCase:
-    width = 1 if tile.predicate else BITS[tile.dtype]
-    rows = tuple(
-        tuple(v if v is None else random.getrandbits(width) for v in row) for row in tile.values or ()
-    )
-    return replace(tile, values=rows or tile.values, stale={})
+    def _shapes(self, op: str, outcome: Outcome, models: Models) -> Iterator[Case]:
+        for split in OPERANDS.splits(op, models):
+            t = OPERANDS.scenario(op, models, split, self._solver)
+            wanted = ops.eq(t.outcome, outcome)
+            if t.prover and t.prover.refute(wanted, most_effort=1).status is Status.UNSAT:
+                continue
+            for data in islice(t.cases(t.formula(wanted), self._solver, smallest=False), _SHAPES_PER_SPLIT):
+                yield parse_case(data, op)

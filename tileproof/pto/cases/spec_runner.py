@@ -282,10 +282,10 @@ class SpecRunner:
 
         For a constant state, `data` is `runner.globals.changes(runner.reset, state)`.
         """
-        formals = parameter_types(self.executor, operation).values()
-        named = {
-            p.name: to_datum(v, of) for p, v, of in zip(operation.parameters, args, formals, strict=True)
-        }
+        formals = parameter_types(self.executor, operation)
+        names = [each.name for each in operation.parameters]
+        names = list(formals) if set(names) == formals.keys() else names  # as `arguments` will read them
+        named = dict(zip(names, map(to_datum, args, formals.values()), strict=True))
         several = len(self.operations.by_name[operation.name]) > 1
         needed = several or operation.name in OPS or operation.form in (DISPATCHED, WORD)
         name = re.sub(r"[^a-z0-9_]+", "-", operation.name.lower())

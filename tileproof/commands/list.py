@@ -1,0 +1,32 @@
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+
+from tileproof.commands import options
+from tileproof.pto.listing import listed
+from tileproof.reports.text import count, plain
+from tileproof.results import HOLDS, UNDECIDED
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.add_spec(parser)
+    options.add_json(parser)
+
+
+def main(args: Namespace) -> int:
+    options.keep_inputs(args.json, [args.spec])
+    operations = listed(options.load_spec(args.spec))
+    options.write_json(args.json, {"operations": operations})
+    width = max((len(each["name"]) for each in operations), default=0)
+    for each in operations:
+        for form in each.get("forms", [each]):
+            parameters = ", ".join(f"{name}: {of}" for name, of in form["types"].items())
+            which = f" as {form['form']}" if len(each.get("forms", ())) > 1 else ""
+            print(
+                plain(f"{each['name']:{width}}  {each['area']:6}  {each['runs']:14}  ({parameters}){which}")
+            )
+    totals = [
+        *Counter(each["area"] for each in operations).items(),
+        *Counter(e["runs"] for e in operations).items(),
+    ]
+    print(count(len(operations), "operation") + "".join(f", {n} {what}" for what, n in totals))
+    return HOLDS if operations else UNDECIDED

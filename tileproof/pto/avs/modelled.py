@@ -1,0 +1,41 @@
+"""The point that asserts all that a case of a modelled op records. It needs no spec."""
+
+from collections.abc import Iterator
+
+from concrete.pto.case import Case
+from concrete.pto.results import expand
+from tileproof.pto.avs.counterexamples import unit_of
+from tileproof.pto.avs.points import AS_RECORDED, ONCE_MENDED, Inexpressible, Point, framed, state_statements
+from tileproof.pto.avs.setup import Setup, word
+from tileproof.pto.cases.spec_runner import SpecRunner
+
+
+def recorded_point(case: Case, runner: SpecRunner | None) -> Point:
+    if case.choices:
+        raise Inexpressible("it needs particular ARBITRARY choices")
+    spec, outcome = runner.operations.original if runner else None, (case.expect or {})["outcome"]
+    setup = Setup(case, spec)
+    state = [*state_statements(runner, case), *setup.arguments()] if runner else list(setup.state())
+    test = [f"let legal = {setup.legality()};", f"assert {'!' if outcome == 'illegal' else ''}legal;"]
+    test += [] if outcome == "illegal" else [setup.execution()]
+    test += _result(case, setup) if outcome in ("ok", "fault") else []
+    summary = f"{case.op} gives the result that the case {case.id} records"
+    condition = ONCE_MENDED if outcome == "spec_error" else AS_RECORDED
+    return framed(case.id, unit_of(case.op, spec), summary, condition, state, test)
+
+
+def _result(case: Case, setup: Setup) -> Iterator[str]:
+    did = case.expect or {}
+    yield f"assert _LastFault == Fault_{did.get('fault', 'None')};"
+    if "address" in did:
+        yield f"assert _FaultAddress == {word(int(did['address'], 16))};"
+    for row, values in enumerate(expand(did.get("values", []))):
+        for column, value in enumerate(values):
+            at = {"index": case.args["destination"], "row": row, "column": column}
+            if value is None:
+                yield f"assert !{setup.call('TileElementDefined', **at)};"
+            else:
+                yield f"assert {setup.call('ReadTileElement', **at)} == {word(int(value, 16))};"
+    for address, byte in did["changed"].items():
+        yield f"assert _Memory[[{address}]] == {word(int(byte, 16), 8)};"
+    yield f"assert _MemoryEventCount == {len(did['events'])};"
