@@ -95,7 +95,7 @@ class _Formula:
             [field for field, parameter in TILE.items() if parameter.support & needed],
         )
         self._parameters = [*(TILE[field] for field in self.fields), ROW, COLUMN]
-        self.function = Function(name, sort_of(body), lo, hi, self._define)
+        self.function = Function(name, sort_of(body), lo, hi, self._define, made_from=(body,))
 
     def _define(self, _: Bool, *args: Int) -> Value:
         return substitute(self.body, dict(zip(self._parameters, args, strict=True)))

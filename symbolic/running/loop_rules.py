@@ -7,7 +7,6 @@ for None, after the last.
 
 from collections.abc import Callable
 from functools import lru_cache
-from itertools import count as numbers
 from typing import NamedTuple
 
 from symbolic.running.choices import MOST_POSITIONS, Choices, is_choice
@@ -27,12 +26,12 @@ from symbolic.terms.dag import (
     subterms,
     support,
     transform,
+    unknown,
     variable,
 )
 from symbolic.terms.loop_terms import Point
 
 WIDEST_INTEGER = 1 << 80
-_unknowns = numbers()
 
 Effect = Callable[[Point | None], Value]
 # The effect, and what the body's reads of the part stand for.
@@ -169,7 +168,7 @@ def shuffle(loop: Iteration, name: Term, initial: Value, new: Value) -> Readable
 
     def shuffled(point: Point | None) -> Value:
         if point is not None:  # part-way, nothing is known of the cells ahead
-            return variable(f"midway{next(_unknowns)}", name.sort)
+            return unknown("midway", name.sort)
         return loop_terms.written(loop.space, initial, [Write(True, index, 0, item)])
 
     return shuffled, {taken: item}

@@ -8,7 +8,7 @@ points, and a product or an opaque function keeps only some of its laws. So `uns
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import reduce
-from itertools import product
+from itertools import count, product
 from math import gcd, prod
 
 from symbolic.running.choices import SHUFFLED, UNSHUFFLED
@@ -104,6 +104,7 @@ class Grounding:
         self._sources: dict[Term, int] = {}  # for a witness, the variables of its search
         self._generation = 0
         self._done: dict[Term, Value] = {}
+        self._junk = count()
         self._reads: dict[tuple[Term, Int, Int, int], Word] = {}
         self._products = arithmetic.Products(self.facts.append)
         self._tallies = Tallies(self.ground, self.facts.append, self._note_point)
@@ -244,7 +245,7 @@ class Grounding:
             arm in self._placements.origins for arm in bare.args[1:] if type(arm) is Term
         ):
             # An index that was itself read from a list. What lies past the list's end may be anything.
-            junk = variable(f"junk{len(self._reads)}.{bare.serial}", Sort("bits", width))
+            junk = variable(f"junk{next(self._junk)}", Sort("bits", width))
             arms = (
                 self._read(array, arm, offset, width) if type(arm) is Term else junk for arm in bare.args[1:]
             )

@@ -58,8 +58,7 @@ class Alignment:
         return next((loop for loop in nearest if self._proves(claims[loop], loop)), own)
 
     def _proves(self, claim: Bool, loop: Term) -> bool:
-        indices = sorted(self._indices, key=lambda index: index.serial)
-        any_value = Substitution({i: variable(f"any{i.args[0]}", INT, i.lo, i.hi) for i in indices})
+        any_value = Substitution({i: variable(f"any{i.args[0]}", INT, i.lo, i.hi) for i in self._indices})
         denial = any_value(ops.and_(loop_terms.inside(loop.args[0]), ops.not_(claim)))
         point = tuple(map(any_value, bound_variables(loop)))
         effort = MOST_EFFORT if loop.op == "written" else 2  # two writes to one array nearly always match

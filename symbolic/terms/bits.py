@@ -222,7 +222,7 @@ def _binary(op: str, fold: Callable[[int, int], int], neutral: int) -> Callable[
             raise TypeError(f"widths {a.width} and {b.width} differ")
         if type(a) is Bits and type(b) is Bits:
             return const(a.width, fold(a.value, b.value))
-        if commutes and (type(a) is Bits or (type(b) is Term and b.serial < a.serial)):
+        if commutes and (type(a) is Bits or (type(b) is Term and b.order < a.order)):
             a, b = b, a
         if same(b, const(a.width, neutral)):
             return a

@@ -7,6 +7,7 @@ integers become bit-vectors that cannot overflow.
 from __future__ import annotations
 
 import sys
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import count
 from typing import Any, NamedTuple, TypeVar
@@ -114,14 +115,14 @@ class Bits(_Operators):
 
 
 class Term(_Operators):
-    __slots__ = ("args", "hi", "lo", "op", "serial", "sort", "support", "width")
+    __slots__ = ("args", "hi", "lo", "op", "order", "sort", "support", "width")
     op: str
     args: tuple[Any, ...]
     sort: Sort
     width: int
     lo: int
     hi: int
-    serial: int
+    order: int  # where it sorts among the arguments of a commutative operator; see `order_of`
     support: int  # one bit for each free variable
 
     __hash__ = object.__hash__
@@ -155,7 +156,8 @@ def _show(value: Value, depth: int) -> str:
 
 
 _interned: dict[tuple[Any, ...], Term] = {}
-_serials, _variable_bits = count(), count()
+_variable_bits = count()
+_NUMBERED, _unknowns = "~", count()
 GLOBAL = "global "  # how the names of those variables start
 BINDERS = frozenset({"search", "written", "tally"})  # their first argument declares the bound variables
 
@@ -170,6 +172,24 @@ def _variable_bit(name: str) -> int:
     return 1 if name.startswith(GLOBAL) else 2 << next(_variable_bits)
 
 
+def order_of(*parts: Any) -> int:
+    """A term's height, then a hash of its structure.
+
+    Terms are sorted by this and not by age, so a query's text, and with it the solver's model, does not
+    depend on what the process built before. A tie costs at most a simplification.
+    """
+    keys, highest = [], 0
+    for part in parts:
+        if type(part) is str:  # Python's own hash of a string differs from one process to the next
+            keys.append(zlib.crc32(part.partition(_NUMBERED)[0].encode()))
+        elif type(part) is Bits or isinstance(part, int):
+            keys.append(hash(part))
+        else:
+            keys.append(part.order)
+            highest = max(highest, part.order)
+    return ((highest >> 64) + 1 << 64) + hash(tuple(keys)) % (1 << 64)
+
+
 def node(op: str, args: tuple[Any, ...], sort: Sort, lo: int = 0, hi: int = 0) -> Term:
     """The one term with this operator and these arguments, unsimplified."""
     key = (op, sort, args)
@@ -177,7 +197,7 @@ def node(op: str, args: tuple[Any, ...], sort: Sort, lo: int = 0, hi: int = 0) -
     if term is None:
         term = _interned[key] = Term()
         term.op, term.args, term.sort, term.width = op, args, sort, sort.width
-        term.lo, term.hi, term.serial = lo, hi, next(_serials)
+        term.lo, term.hi, term.order = lo, hi, order_of(op, sort.width, sort.length, *args)
         term.support = _variable_bit(args[0]) if op == "var" else support(args)
         if op in BINDERS:
             term.support &= ~support(bound_variables(term))
@@ -186,6 +206,11 @@ def node(op: str, args: tuple[Any, ...], sort: Sort, lo: int = 0, hi: int = 0) -
 
 def variable(name: str, sort: Sort, lo: int = 0, hi: int = 0) -> Term:
     return node("var", (name, lo, hi), sort, lo, hi)
+
+
+def unknown(name: str, sort: Sort) -> Term:
+    """A variable that differs from every other."""
+    return variable(f"{name}{_NUMBERED}{next(_unknowns)}", sort)
 
 
 @builds("group")

@@ -6,6 +6,7 @@ of nothing else.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from symbolic.terms import ops
 from symbolic.terms.arrays import Write
@@ -23,6 +24,7 @@ from symbolic.terms.dag import (
     group,
     interval,
     node,
+    order_of,
     support,
 )
 
@@ -151,6 +153,11 @@ class Function:
     # A placement takes (certain, shape..., rows, columns, row, column). Where `certain` holds, different
     # positions within one shape have different values. `certain` has no bearing on the value.
     placement: bool = False
+    made_from: tuple[Value, ...] = ()  # what tells it from others of its name
+
+    @cached_property
+    def order(self) -> int:
+        return order_of(self.name, self.sort.width, self.lo, self.hi, *self.made_from) % (1 << 64)
 
     def __call__(self, *args: Value) -> Value:
         return _call(self, *args)

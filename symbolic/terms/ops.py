@@ -80,7 +80,7 @@ def and_(*parts: Bool) -> Bool:
         return and_(*kept, *shortened)
     if len(kept) < 2:
         return next(iter(kept), True)
-    return node("and", tuple(sorted(kept, key=lambda term: term.serial)), BOOL)
+    return node("and", tuple(sorted(kept, key=lambda term: term.order)), BOOL)
 
 
 def or_(*parts: Bool) -> Bool:
@@ -150,7 +150,7 @@ def eq(a: Value, b: Value) -> Bool:
         if lo > 0 or hi < 0 or lo == hi:
             return lo == 0
         a, b = _sides(sub(a, b))
-    if type(a) is not Term or (type(b) is Term and b.serial < a.serial):
+    if type(a) is not Term or (type(b) is Term and b.order < a.order):
         a, b = b, a
     return node("eq", (a, b), BOOL)
 
@@ -203,7 +203,7 @@ def _sides(difference: Int) -> tuple[Int, Int]:
 
 
 def _sum_of(constant: int, parts: dict[Term, int]) -> Int:
-    ordered = sorted(((part, k) for part, k in parts.items() if k), key=lambda item: item[0].serial)
+    ordered = sorted(((part, k) for part, k in parts.items() if k), key=lambda item: item[0].order)
     if not ordered:
         return constant
     if constant == 0 and len(ordered) == 1 and ordered[0][1] == 1:
@@ -253,7 +253,7 @@ def mul(a: Int, b: Int) -> Int:
         if _is_product_of_tables(y) and x.op != "table":
             return mul(mul(x, y.args[0]), y.args[1])
     corners = [x * y for x in (a.lo, a.hi) for y in (b.lo, b.hi)]
-    return node("mul", (a, b) if a.serial < b.serial else (b, a), INT, min(corners), max(corners))
+    return node("mul", (a, b) if a.order < b.order else (b, a), INT, min(corners), max(corners))
 
 
 def _is_product_of_tables(a: Int) -> bool:
