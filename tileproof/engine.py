@@ -17,7 +17,7 @@ from symbolic.solving.prover import Prover
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.dag import Bits, Bool, Unsupported, Value
-from tileproof.results import PROVED, REFUTED, UNKNOWN, UNSUPPORTED, VACUOUS, Result
+from tileproof.results import PROVED, REFUTED, UNKNOWN, UNSUPPORTED, VACUOUS, Result, Scope, Verdict
 
 # Shrinking a counterexample stops after this many replays, or this long.
 _MOST_REPLAYS, _MOST_SHRINK_SECONDS = 400, 10
@@ -125,9 +125,9 @@ class _Check:
         result.seconds = round(time.monotonic() - started, 2)
         return result
 
-    def _result(self, verdict: str, **fields: Any) -> Result:
+    def _result(self, verdict: Verdict, **fields: Any) -> Result:
         prop, bounds = self.prop, list(self.found.bounds)
-        scope = "bounded" if bounds else "all-shapes"
+        scope = Scope.within(bounds)
         return Result(
             prop.system, prop.op, prop.id, verdict, scope, bounds, list(self.found.assumptions), **fields
         )

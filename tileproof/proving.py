@@ -11,7 +11,7 @@ from symbolic.solving.solver import Solver
 from tileproof import engine
 from tileproof.cache import Cache, digest, source_digest
 from tileproof.record import Report
-from tileproof.results import UNKNOWN, Result
+from tileproof.results import UNKNOWN, Result, Verdict
 from tileproof.runner import map_tasks
 from tileproof.systems import Plan, Task
 
@@ -45,7 +45,7 @@ def decide(
 
 def undecided(task: Task, verdict: str, why: str) -> list[Result]:
     """What stands in for the results of a check that did not end."""
-    return [Result(task.prop.system, task.prop.op, task.prop.id, verdict, reason=why)]
+    return [Result(task.prop.system, task.prop.op, task.prop.id, Verdict(verdict), reason=why)]
 
 
 def decide_all(

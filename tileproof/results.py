@@ -1,10 +1,29 @@
 """The result of checking one property, and the exit status that a set of results calls for."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass, field
+from enum import StrEnum
 from typing import Any
 
-PROVED, REFUTED, UNKNOWN, VACUOUS, UNSUPPORTED = "proved", "refuted", "unknown", "vacuous", "unsupported"
+
+class Verdict(StrEnum):
+    PROVED = "proved"
+    REFUTED = "refuted"
+    UNKNOWN = "unknown"
+    VACUOUS = "vacuous"
+    UNSUPPORTED = "unsupported"
+
+
+class Scope(StrEnum):
+    ALL_SHAPES = "all-shapes"
+    BOUNDED = "bounded"
+
+    @classmethod
+    def within(cls, bounds: Collection[str]) -> "Scope":
+        return cls.BOUNDED if bounds else cls.ALL_SHAPES
+
+
+PROVED, REFUTED, UNKNOWN, VACUOUS, UNSUPPORTED = Verdict
 HOLDS, FAILS, BAD_INPUT, UNDECIDED = 0, 1, 2, 3
 
 
@@ -13,8 +32,8 @@ class Result:
     system: str
     op: str
     property: str
-    verdict: str
-    scope: str = "all-shapes"
+    verdict: Verdict
+    scope: Scope = Scope.ALL_SHAPES
     bounds: list[str] = field(default_factory=list)
     assumptions: list[str] = field(default_factory=list)
     known: str | None = None  # the known defect that this result lies inside
@@ -27,6 +46,10 @@ class Result:
     where: dict[str, Any] | None = None
     seconds: float = 0
     cached: bool = False
+
+    def __post_init__(self) -> None:
+        """A stored result has these as text."""
+        self.verdict, self.scope = Verdict(self.verdict), Scope(self.scope)
 
     def status(self) -> int:
         if self.verdict == PROVED or (self.verdict == REFUTED and self.known):

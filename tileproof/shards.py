@@ -11,7 +11,7 @@ from msgspec import Struct
 from concrete.errors import InputError
 from concrete.pto.casefile import read_objects
 from tileproof.record import Report
-from tileproof.results import UNKNOWN, Result
+from tileproof.results import UNKNOWN, Result, Scope, Verdict
 from tileproof.systems import Task
 from tileproof.validation import validated
 
@@ -47,8 +47,8 @@ class _Spec(Struct):
 
 
 class _Result(Struct):
-    verdict: Literal["proved", "refuted", "unknown", "vacuous", "unsupported"]
-    scope: str
+    verdict: Verdict
+    scope: Scope
 
 
 class _Proofs(Struct):

@@ -26,7 +26,7 @@ from symbolic.pto.transition import Transition
 from symbolic.solving.solver import Solver
 from symbolic.terms import values
 from tileproof import engine, systems
-from tileproof.mutation.record import EQUIVALENT, KILLED, OPEN, SURVIVED
+from tileproof.mutation.record import EQUIVALENT, KILLED, OPEN, SURVIVED, Fate
 from tileproof.mutation.sampling import run_if_loadable, trial_runs
 from tileproof.pto import suite as pto
 from tileproof.pto.comparing import verdicts
@@ -45,7 +45,7 @@ _FIRST_CASES, _MOST_EXAMINED_CASES, _PICKS_PER_CASE = 60, 24, 24
 
 
 class Finding(NamedTuple):
-    status: str
+    status: Fate
     reason: str | None = None
     killed_by: str | None = None
     counterexample: CaseData | None = None

@@ -1,11 +1,21 @@
 """What became of one mutant."""
 
 from dataclasses import asdict, dataclass
+from enum import StrEnum
 from typing import Any
 
 from tileproof.results import FAILS, HOLDS, UNDECIDED
 
-KILLED, EQUIVALENT, SURVIVED, OPEN = "killed", "equivalent", "survived", "undecided"
+
+class Fate(StrEnum):
+    KILLED = "killed"
+    EQUIVALENT = "equivalent"
+    SURVIVED = "survived"
+    OPEN = "undecided"
+    INVALID = "invalid"  # not ASL, so another edit takes its place
+
+
+KILLED, EQUIVALENT, SURVIVED, OPEN, INVALID = Fate
 STATUSES = {KILLED: HOLDS, EQUIVALENT: HOLDS, SURVIVED: FAILS, OPEN: UNDECIDED}
 
 
@@ -13,7 +23,7 @@ STATUSES = {KILLED: HOLDS, EQUIVALENT: HOLDS, SURVIVED: FAILS, OPEN: UNDECIDED}
 class Mutant:
     op: str
     edit: str
-    status: str
+    status: Fate
     killed_by: str | None = None  # a property's id
     reason: str | None = None  # the refuted claim, how a survivor differs, or why there is no verdict
     kind: str | None = None

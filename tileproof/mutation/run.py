@@ -13,12 +13,10 @@ from symbolic.running.run import SpecError
 from symbolic.solving.solver import Solver
 from symbolic.terms.dag import Unsupported
 from tileproof.mutation.judging import Finding, Original, Trial
-from tileproof.mutation.record import EQUIVALENT, KILLED, OPEN, SURVIVED, Mutant
+from tileproof.mutation.record import EQUIVALENT, INVALID, KILLED, OPEN, SURVIVED, Mutant
 from tileproof.mutation.sampling import shuffled_edits
 from tileproof.reports.progress import Progress
 from tileproof.runner import map_tasks
-
-_INVALID = "invalid"
 
 
 class Settings(NamedTuple):
@@ -77,13 +75,13 @@ def judge(original: Original, edit: Edit, seconds: int) -> Mutant | None:
     found = stage(Trial.screen)
     if found.status == OPEN and not found.reason:
         found = stage(Trial.compare, 1 / 2)  # a hard comparison must leave time for the properties
-    if found.status not in (KILLED, EQUIVALENT, _INVALID):
+    if found.status not in (KILLED, EQUIVALENT, INVALID):
         proofs = stage(Trial.prove)
-        if proofs.status in (KILLED, _INVALID):
+        if proofs.status in (KILLED, INVALID):
             found = proofs
         elif (found.status, proofs.status) == (SURVIVED, OPEN):
             found = found._replace(status=OPEN, reason=f"{found.reason}; {proofs.reason}")
-    if found.status == _INVALID:
+    if found.status == INVALID:
         return None
     return Mutant(
         original.op,
@@ -109,7 +107,7 @@ def _apart(work: Callable[[], Finding], seconds: float) -> Finding:
         except SpecError as error:
             return Finding(OPEN, f"the spec no longer starts: {error}")
         except InputError:
-            return Finding(_INVALID)
+            return Finding(INVALID)
 
     def lost(_: None, why: str) -> Finding:
         return late if time.monotonic() >= deadline else Finding(OPEN, why)

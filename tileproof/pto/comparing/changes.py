@@ -7,6 +7,7 @@ enumerates the choices, and refutes only with a result that one revision permits
 import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from functools import cache, cached_property, lru_cache, partial
 from itertools import islice
 from typing import Any, NamedTuple
@@ -33,9 +34,17 @@ from tileproof.pto.comparing.final_states import NEW, OLD, Ending, differences
 from tileproof.pto.comparing.revision_pair import Pair
 from tileproof.pto.domain import OperandDomain
 
-WIDENED, NARROWED, RESULT, FAULT = "legality widened", "legality narrowed", "result", "fault"
-INTRODUCED, REMOVED = "spec error introduced", "spec error removed"
-CHANGES = (WIDENED, NARROWED, RESULT, FAULT, INTRODUCED, REMOVED)
+
+class Change(StrEnum):
+    WIDENED = "legality widened"
+    NARROWED = "legality narrowed"
+    RESULT = "result"
+    FAULT = "fault"
+    INTRODUCED = "spec error introduced"
+    REMOVED = "spec error removed"
+
+
+WIDENED, NARROWED, RESULT, FAULT, INTRODUCED, REMOVED = CHANGES = tuple(Change)
 _SAME_EVENTS = "an op that completes captures the same events"
 _MOST_HUNTED_SPLITS = 2
 
@@ -43,7 +52,7 @@ _MOST_HUNTED_SPLITS = 2
 class Rule(NamedTuple):
     """`says` is broken where `given` and any of `breaks` hold."""
 
-    change: str
+    change: Change
     says: str
     given: Bool
     breaks: Callable[[], Sequence[Bool]]
@@ -208,7 +217,7 @@ class Compared(OperandDomain):
             t.locate = lambda _: None  # the changed definitions say where better than a replay can
         return replayed
 
-    def claims(self, change: str, t: Any) -> Iterator[Claim]:
+    def claims(self, change: Change, t: Any) -> Iterator[Claim]:
         both: Both = t.both
         sides = (NEW,) if self.steering else (NEW, OLD)
         failing = (
@@ -236,7 +245,7 @@ class Compared(OperandDomain):
             ):
                 yield both
 
-    def unchanged(self, op: str, change: str) -> Property:
+    def unchanged(self, op: str, change: Change) -> Property:
         # A failed proof of equal results costs far more than a guess at a small case.
         expected = (ANYWHERE,) if change == RESULT else ()
         return Property("pto", op, change.replace(" ", "-"), partial(self.claims, change), self, expected)
@@ -248,7 +257,7 @@ class Captured(Compared):
     def splits(self, op: str, models: Models) -> Sequence[Split]:
         return [each for each in super().splits(op, models) if each.covered is None][:_MOST_HUNTED_SPLITS]
 
-    def claims(self, change: str, t: Any) -> Iterator[Claim]:
+    def claims(self, change: Change, t: Any) -> Iterator[Claim]:
         if not t.prover:
             yield from (claim for claim in super().claims(change, t) if claim.says == _SAME_EVENTS)
             return

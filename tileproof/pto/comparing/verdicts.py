@@ -11,13 +11,13 @@ from symbolic.solving.answers import OutOfWork, Undecided
 from symbolic.solving.solver import Solver
 from symbolic.terms.dag import Unsupported
 from tileproof import engine
-from tileproof.pto.comparing.changes import RESULT, Both, Captured, Compared, broken
+from tileproof.pto.comparing.changes import RESULT, Both, Captured, Change, Compared, broken
 from tileproof.pto.comparing.commit_orders import Backwards, InOrder
 from tileproof.pto.comparing.event_recorders import Events, how_to_compare
 from tileproof.pto.comparing.final_states import NEW, OLD, Ending, shown_differences
 from tileproof.pto.comparing.revision_pair import Pair
 from tileproof.pto.comparing.witness_search import LEFT_OPEN, first_changes, possible_changes
-from tileproof.results import PROVED, REFUTED, UNKNOWN, UNSUPPORTED, VACUOUS, Result
+from tileproof.results import PROVED, REFUTED, UNKNOWN, UNSUPPORTED, VACUOUS, Result, Scope
 from tileproof.signoff.record import Finding, Json, OpVerdict, Verdict
 
 _SHARED = "pre-states are those that both revisions can build"
@@ -46,15 +46,15 @@ def compare(pair: Pair, op: str, solver: Solver, in_detail: bool = True, thoroug
     return verdict
 
 
-def _check(domain: Compared, op: str, change: str, solver: Solver) -> Result:
+def _check(domain: Compared, op: str, change: Change, solver: Solver) -> Result:
     return engine.check(domain.unchanged(op, change), domain.models, solver)[0]
 
 
 def _decide(
-    domain: Compared, op: str, solver: Solver, shown: Mapping[str, Result], thorough: bool
+    domain: Compared, op: str, solver: Solver, shown: Mapping[Change, Result], thorough: bool
 ) -> OpVerdict:
     """Once a kind of change is `shown`, or unknown, the rest only add detail, and their time is limited."""
-    results: dict[str, Result] = {}
+    results: dict[Change, Result] = {}
     for change in possible_changes(domain.pair, op):
         results[change] = shown.get(change) or Result("pto", op, change, UNKNOWN, reason=LEFT_OPEN)
         if change not in shown:
@@ -104,7 +104,7 @@ def _steering(both: Both) -> Choices:
     return InOrder() if all(follows) else Choices() if any(follows) else Backwards()
 
 
-def _verdict(domain: Compared, op: str, results: Mapping[str, Result]) -> OpVerdict:
+def _verdict(domain: Compared, op: str, results: Mapping[Change, Result]) -> OpVerdict:
     verdict = OpVerdict(op, Verdict.EQUIVALENT)
     verdict.findings = [_finding(domain, change, r) for change, r in results.items() if r.verdict == REFUTED]
     # Where something is known to differ, it is no surprise that no input completes on both sides.
@@ -112,7 +112,7 @@ def _verdict(domain: Compared, op: str, results: Mapping[str, Result]) -> OpVerd
     open_ones = {change: result for change, result in results.items() if result.verdict not in settled}
     verdict.undecided = list(open_ones)
     verdict.bounds = list(dict.fromkeys(bound for result in results.values() for bound in result.bounds))
-    verdict.scope = "bounded" if verdict.bounds else "all-shapes"
+    verdict.scope = Scope.within(verdict.bounds)
     assumed = [each for result in results.values() for each in result.assumptions]
     verdict.assumptions = list(
         dict.fromkeys([*assumed, _SHARED, *[_BY_READERS] * domain.pair.readers_changed])
@@ -132,7 +132,7 @@ def _replayed(domain: Compared, op: str, case: Json) -> Both:
     return both
 
 
-def _finding(domain: Compared, change: str, result: Result) -> Finding:
+def _finding(domain: Compared, change: Change, result: Result) -> Finding:
     assert result.counterexample and result.reason
     case = {k: v for k, v in result.counterexample.items() if k not in ("property", "expect", "choices")}
     case["id"] = f"{result.op}-{result.property}".lower()

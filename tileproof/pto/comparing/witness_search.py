@@ -16,7 +16,7 @@ from symbolic.solving.answers import OutOfWork
 from symbolic.solving.solver import Solver
 from symbolic.terms.dag import Unsupported
 from tileproof import engine
-from tileproof.pto.comparing.changes import CHANGES, NARROWED, RESULT, WIDENED, Compared
+from tileproof.pto.comparing.changes import CHANGES, NARROWED, RESULT, WIDENED, Change, Compared
 from tileproof.pto.comparing.revision_pair import Pair
 from tileproof.results import PROVED, REFUTED, UNKNOWN, UNSUPPORTED, Result
 
@@ -24,12 +24,12 @@ LEFT_OPEN = "not every kind of change was decided in the time that a known diffe
 _DRAWN_CASES, _TRIED_CASES = 800, 60
 
 
-def possible_changes(pair: Pair, op: str) -> list[str]:
+def possible_changes(pair: Pair, op: str) -> list[Change]:
     same_rules = not pair.changed_for(op, legality_only=True)
     return [change for change in CHANGES if not (same_rules and change in (WIDENED, NARROWED))]
 
 
-def first_changes(domain: Compared, op: str, solver: Solver) -> dict[str, Result]:
+def first_changes(domain: Compared, op: str, solver: Solver) -> dict[Change, Result]:
     """Split by split, with a short try for each kind first, so that no hard proof holds up a witness.
 
     The result has the kinds that are shown or, failing those, the ones that a split left unknown.
@@ -39,7 +39,7 @@ def first_changes(domain: Compared, op: str, solver: Solver) -> dict[str, Result
         sample.sweep()
     if sample.shown:
         return sample.shown
-    doubts: dict[str, Result] = {}
+    doubts: dict[Change, Result] = {}
     tries, deadline = [solver.seconds / 4, solver.seconds], math.inf
     if not domain.steering:  # with steering a difference is known already, and only `refines` is at stake
         tries.append(math.inf)
@@ -78,7 +78,7 @@ class _Sample:
         self.changes = possible_changes(domain.pair, op)
         self._tried: set[Split | None] = set()
         self._swept = False
-        self.shown: dict[str, Result] = {}
+        self.shown: dict[Change, Result] = {}
 
     @cached_property
     def _cases(self) -> list[Case]:
