@@ -1,15 +1,16 @@
 """The rules that a loop summary is made of: what one iteration may do to one part of the state.
 
 Each rule is given the variable that stands for the part, its value before the loop and its value after
-one iteration. If it matches, it returns an effect: the part's value just before a given iteration, or,
-for None, after the last.
+one iteration. A rule is sound if its effect follows by induction: it is the initial value before the first
+iteration, and one iteration takes it to its value before the next. To add one, decorate it with `@rule`.
 """
 
 from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
-from symbolic.running.choices import MOST_POSITIONS, Choices, is_choice
+from symbolic.running.choices import MOST_POSITIONS, is_choice
+from symbolic.running.run import NoSummary, Run
 from symbolic.terms import arrays, bits, loop_terms, ops
 from symbolic.terms.arrays import Write
 from symbolic.terms.dag import (
@@ -33,20 +34,41 @@ from symbolic.terms.loop_terms import Point
 
 WIDEST_INTEGER = 1 << 80
 
+# A part's value just before a given iteration or, for None, after the last.
 Effect = Callable[[Point | None], Value]
 # The effect, and what the body's reads of the part stand for.
-Readable = tuple[Effect, dict[Term, Value]]
+Match = tuple[Effect, dict[Term, Value]]
 
 
 class Iteration(NamedTuple):
+    run: Run
     space: Term
     forgotten: int  # the variables of every forgotten part
-    nested: bool  # inside another summarised loop
-    choices: Choices
+    going_on: Bool  # whether the loop goes on after it
     proves: Callable[[Bool], bool]
+
+    @property
+    def nested(self) -> bool:
+        """Whether it is inside another summarised loop."""
+        return bool(self.run.summarising)
 
     def earlier(self, point: Point | None) -> Bool:
         return True if point is None else loop_terms.before(loop_terms.indices(self.space), point)
+
+
+Rule = Callable[[Iteration, Term, Value, Value], Match | None]
+RULES: list[Rule] = []
+LAST_RULES: list[Rule] = []
+
+
+def rule(last: bool = False) -> Callable[[Rule], Rule]:
+    """Rules are tried in order. Those for `last` wait until the others have explained every read."""
+
+    def register(function: Rule) -> Rule:
+        (LAST_RULES if last else RULES).append(function)
+        return function
+
+    return register
 
 
 def assuming(context: Bool, value: Value) -> Value:
@@ -84,11 +106,13 @@ def constant(value: Value) -> Effect:
     return lambda _: value
 
 
-def unchanged(loop: Iteration, name: Term, initial: Value, new: Value) -> Readable | None:
+@rule()
+def unchanged(loop: Iteration, name: Term, initial: Value, new: Value) -> Match | None:
     return (constant(initial), {name: initial}) if new is name else None
 
 
-def counter(loop: Iteration, name: Term, initial: Value, new: Value) -> Readable | None:
+@rule()
+def counter(loop: Iteration, name: Term, initial: Value, new: Value) -> Match | None:
     """It grows by a constant in every iteration, or by one in those that meet a condition."""
     indices = loop_terms.indices(loop.space)
     step = _step(name, new)
@@ -140,7 +164,8 @@ def _counts(name: Term, new: Value) -> Bool | None:
     return None
 
 
-def shuffle(loop: Iteration, name: Term, initial: Value, new: Value) -> Readable | None:
+@rule()
+def shuffle(loop: Iteration, name: Term, initial: Value, new: Value) -> Match | None:
     """Each iteration swaps its own cell with one that is not behind it: the items come in some order.
 
     The rule also asks that every such cell can be chosen, so that every order is a permitted one.
@@ -164,7 +189,11 @@ def shuffle(loop: Iteration, name: Term, initial: Value, new: Value) -> Readable
     reaches = ops.implies(ops.between(index, target, last), ops.eq(aimed, target))
     if not loop.proves(ops.and_(fits, swaps, reaches)):
         return None
-    item = arrays.select(initial, loop.choices.shuffled(count, index))
+    run = loop.run  # all shuffles of as many items stand for one order, so a run may pass through only one
+    if ops.and_(run.path, run.shuffled) is not False:
+        raise NoSummary("it is the second to shuffle")
+    run.shuffled = ops.or_(run.shuffled, run.path)
+    item = arrays.select(initial, run.choices.shuffled(count, index))
 
     def shuffled(point: Point | None) -> Value:
         if point is not None:  # part-way, nothing is known of the cells ahead
@@ -184,7 +213,8 @@ def _choosing(cell: Value, index: Term, target: Term) -> Value:
     return transform(cell, aim) if any(is_choice(term) for term in subterms([cell])) else cell
 
 
-def overwritten(loop: Iteration, name: Term, initial: Value, new: Value) -> Effect | None:
+@rule(last=True)
+def overwritten(loop: Iteration, name: Term, initial: Value, new: Value) -> Match | None:
     """An iteration may set it, or some of its cells, to values that do not depend on earlier iterations."""
     if name.sort.kind == "array":
         writes = arrays.writes_since(new, name)
@@ -192,7 +222,7 @@ def overwritten(loop: Iteration, name: Term, initial: Value, new: Value) -> Effe
             return None
         return lambda point: loop_terms.written(
             loop.space, initial, [w._replace(guard=ops.and_(w.guard, loop.earlier(point))) for w in writes]
-        )
+        ), {}
     assignment = _assignment(name, new)
     if assignment is None or support(assignment) & loop.forgotten:
         return None
@@ -204,7 +234,13 @@ def overwritten(loop: Iteration, name: Term, initial: Value, new: Value) -> Effe
             loop_terms.found(sought), loop_terms.at(loop.space, loop_terms.witness(sought))(value), initial
         )
 
-    return latest
+    return latest, {}
+
+
+@rule(last=True)
+def provably_unchanged(loop: Iteration, name: Term, initial: Value, new: Value) -> Match | None:
+    kept = name.sort.kind != "array" and loop.proves(ops.implies(loop.going_on, ops.eq(new, name)))
+    return (constant(initial), {name: initial}) if kept else None
 
 
 def _assignment(name: Term, new: Value) -> tuple[Bool, Value] | None:

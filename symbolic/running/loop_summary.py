@@ -1,15 +1,19 @@
 """Summarise a loop for any number of iterations, from one symbolic iteration.
 
 The parts of the state that an iteration changes are forgotten, that is, replaced by variables. Each
-must then fit a rule of `effects`, which gives its value before any iteration. The first early exit and
+must then fit one of `loop_rules`, which gives its value before any iteration. The first early exit and
 the first failure are searches over the iterations. A loop that fits no rule is refused.
+
+This is induction: the variables stand for any state that an iteration can start in, so what the body
+does to them it does in every iteration.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import product
 
 from symbolic.running import loop_rules
-from symbolic.running.loop_rules import Effect, Iteration
+from symbolic.running.loop_rules import Effect, Iteration, Rule
 from symbolic.running.run import Body, Failure, NoSummary, Run, Site, Span, Step
 from symbolic.terms import arrays, bits, loop_terms, ops, values
 from symbolic.terms.dag import (
@@ -190,6 +194,8 @@ class _Summary:
         return self._proves(rename(claim)) or self._proves(rename(ops.implies(self.run.path, claim)))
 
     def rewrite(self, mapping: dict[Term, Value]) -> None:
+        if not mapping:
+            return
         change = Substitution(mapping)
         self.next = {name: change(value) for name, value in self.next.items()}
         self.failing = [change(condition) for condition in self.failing]
@@ -248,37 +254,24 @@ class _Summary:
                 return True
         return False
 
-    def _note_shuffle(self) -> None:
-        """All shuffles of as many items stand for one order, so a run may pass through only one."""
-        if ops.and_(self.run.path, self.run.shuffled) is not False:
-            raise NoSummary("it is the second to shuffle")
-        self.run.shuffled = ops.or_(self.run.shuffled, self.run.path)
-
     def _rules(self) -> dict[Term, Effect]:
         """For each forgotten part, its value before a given iteration, or after the last."""
         going_on = ops.not_(self.stops)
         self.next = {name: loop_rules.assuming(going_on, new) for name, new in self.next.items()}
-        loop = Iteration(
-            self.space, support(self.initial), bool(self.run.summarising), self.run.choices, self.proves
-        )
+        loop = Iteration(self.run, self.space, support(self.initial), going_on, self.proves)
         rules: dict[Term, Effect] = {}
-        # The body may read what these rules cover, so each is put in before the next is tried.
-        for rule in (loop_rules.unchanged, loop_rules.counter, loop_rules.shuffle) * 2:
-            for name in [name for name in self.initial if name not in rules]:
-                if (matched := rule(loop, name, self.initial[name], self.next[name])) is not None:
-                    if rule is loop_rules.shuffle:
-                        self._note_shuffle()
-                    rules[name], seen = matched
-                    self.rewrite(seen)
-        for name in [name for name in self.initial if name not in rules]:
-            initial, new = self.initial[name], self.next[name]
-            if (effect := loop_rules.overwritten(loop, name, initial, new)) is not None:
-                rules[name] = effect
-            elif name.sort.kind != "array" and self.proves(ops.implies(going_on, ops.eq(new, name))):
-                rules[name] = loop_rules.constant(initial)
-                self.rewrite({name: initial})
-            else:
-                raise NoSummary("an iteration uses what an earlier one wrote")
+
+        def apply(rule: Rule, name: Term) -> bool:
+            if name not in rules and (matched := rule(loop, name, self.initial[name], self.next[name])):
+                rules[name], reads = matched
+                self.rewrite(reads)
+            return name in rules
+
+        # One part may read another, so each match is put in at once, and each rule gets a second try.
+        for rule, name in product(loop_rules.RULES * 2, self.initial):
+            apply(rule, name)
+        if not all(any(apply(rule, name) for rule in loop_rules.LAST_RULES) for name in self.initial):
+            raise NoSummary("an iteration uses what an earlier one wrote")
         if support([self.stops, *self.failing]) & loop.forgotten:
             raise NoSummary("an iteration tests what an earlier one wrote")
         for name, effect in rules.items():
