@@ -6,7 +6,7 @@ descriptors. Queries then see an unknown function with those facts. If the lemma
 one with no facts.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 
@@ -16,7 +16,7 @@ from symbolic.pto.model import shapes
 from symbolic.pto.model.datatypes import element_bits
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run, Site
-from symbolic.solving.prover import proves_by_cases
+from symbolic.solving.prover import proves_by_cases, solver_of
 from symbolic.solving.solver import Solver, shared_fact
 from symbolic.terms import ops
 from symbolic.terms.dag import (
@@ -116,6 +116,13 @@ def _bounded(index: Int, certain: Bool, *args: Int) -> Bool:
     return ops.implies(inside, index < _MOST_ELEMENTS)
 
 
+@cache
+def _placement(kind: str, value: Int) -> _Formula:
+    formula = _Formula(f"{kind} index", value, *interval(value))
+    formula.function.facts, formula.function.placement = _bounded, True
+    return formula
+
+
 def _position(run: Run, tile: Record, row: Int, column: Int) -> Int:
     run.check(ops.and_(shapes.is_linear(tile), row < tile.rows, column < tile.columns), Site("position"))
     return ops.narrow(shapes.position(tile, row, column), 0, PACKED_ELEMENTS - 1)
@@ -130,35 +137,25 @@ def _holds(solver: Solver, claim: Bool) -> bool:
 
 
 class OpaqueIndex:
-    def __init__(self, solver: Solver, kind: str, words: int, value: Int, fails: Bool) -> None:
+    def __init__(
+        self, solver: Solver, kind: str, words: int, value: Int, fails: Bool, like: Sequence["OpaqueIndex"]
+    ) -> None:
         self._solver, self._value, self._kind, self._words = solver, value, kind, words
         self._fails: _Formula = _failure(kind, fails)
-        self._failures = [self._fails]  # its own, and those of the indices that equal it
         given = ops.and_(_sound(kind, words, TILE), TILE.rows > ROW, TILE.columns > COLUMN)
         # Within the shape it never fails, and beyond it always, so no index from out there is ever used.
         total = ops.implies(_sound(kind, words, TILE), ops.eq(given, ops.not_(fails)))
-        known = _known(solver, kind)
-        # An index that equals an earlier one is the same function to the solver, so models compare at once.
-        for other in known:
-            same = ops.or_(fails, ops.eq(value, other._index.body))
-            if words <= other._words and _holds(solver, same):
+        # An index that equals another is the same function to the solver, so models compare at once.
+        for other in like:
+            if words <= other._words and _holds(solver, ops.or_(fails, ops.eq(value, other._index.body))):
                 self._index: _Formula = other._index
                 self._proved: bool = other._proved and _holds(solver, total)
-                if kind not in _CUBES:
-                    self._fails = other._equal_failure(self._fails)
+                if kind not in _CUBES:  # two revisions may fail alike in other words
+                    alike = (each._fails for each in like if _holds(solver, ops.eq(fails, each._fails.body)))
+                    self._fails = next(alike, self._fails)
                 return
-        self._index = _Formula(f"{kind} index", value, *interval(value))
-        self._index.function.facts, self._index.function.placement = _bounded, True
+        self._index = _placement(kind, value)
         self._proved = _holds(solver, total) and self._lemma(solver, given, value, fails)
-        known.append(self)
-
-    def _equal_failure(self, fails: _Formula) -> _Formula:
-        """Two revisions may fail alike in other words, and both otherwise than this index does."""
-        for earlier in self._failures:
-            if _holds(self._solver, ops.eq(fails.body, earlier.body)):
-                return earlier
-        self._failures.append(fails)
-        return fails
 
     def _lemma(self, solver: Solver, given: Bool, value: Int, fails: Bool) -> bool:
         in_range = ops.and_(value >= 0, value < TILE.rows * TILE.columns, value < _MOST_ELEMENTS)
@@ -203,14 +200,10 @@ class OpaqueIndex:
 
 
 @shared_fact
-def _known(solver: Solver, kind: str) -> list[OpaqueIndex]:
-    """The distinct indices of this kind that the session has met."""
-    return []
-
-
-@shared_fact
-def hide(solver: Solver, kind: str, index: Index, words: int) -> OpaqueIndex | None:
-    """None if `index` depends on more than the descriptor and the position."""
+def hide(
+    solver: Solver, kind: str, index: Index, words: int, *like: OpaqueIndex | None
+) -> OpaqueIndex | None:
+    """None if `index` depends on more than the descriptor and the position. It may equal one of `like`."""
     run = Run(choices=Choices())
     layouts = [each if each in _CUBES.get(kind, Layout) else _CUBES[kind][0] for each in Layout]
     value = index(
@@ -221,7 +214,7 @@ def hide(solver: Solver, kind: str, index: Index, words: int) -> OpaqueIndex | N
         return None
     if any(term.op == "call" for term in subterms(parts)):
         return None
-    return OpaqueIndex(solver, kind, words, value, run.failed)
+    return OpaqueIndex(solver, kind, words, value, run.failed, list(filter(None, like)))
 
 
 def through(
@@ -235,7 +228,7 @@ def through(
     """In a proof, `call` the hidden index wherever that stands for the function; else run its `body`."""
     if kind == "cube" and ops.eq(tile.layout, Layout.CUBE_N8) is True:
         kind = "cube-n8"
-    index = run.reasoner and hidden(kind, run.reasoner.solver)
+    index = (solver := solver_of(run)) and hidden(kind, solver)
     if not index:
         return body()
     applies = (

@@ -1,4 +1,7 @@
-"""Where `ARBITRARY` gets its values. A choice is named by the indices of the loops around it."""
+"""Where `ARBITRARY` gets its values. A choice is named by the indices of the loops around it.
+
+In a proof it is an unknown function of those indices, so what is proved holds for every way to choose.
+"""
 
 from collections.abc import Collection
 from functools import cache

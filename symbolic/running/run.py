@@ -10,16 +10,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from symbolic.running.choices import Choices, Recorded
 from symbolic.terms import ops
 from symbolic.terms.dag import Bool, Int, Term, Value, interval, sort_of
 from symbolic.terms.loop_terms import Point
 from symbolic.terms.values import merge
-
-if TYPE_CHECKING:
-    from symbolic.solving.solver import Solver
 
 # A loop is unrolled up to so many iterations: if their number is constant, if not, and around a nest.
 MOST_UNROLLED, MOST_UNROLLED_SYMBOLIC, MOST_UNROLLED_IN_NEST = 256, 17, 4
@@ -76,9 +73,7 @@ Body = Callable[[Int, Value], Step]
 
 
 class Reasoner(Protocol):
-    """The solver's side of a symbolic run."""
-
-    solver: Solver
+    """What a symbolic run asks of a prover: to settle a branch, to summarise a loop, to assume a bound."""
 
     def decide(self, condition: Term) -> Bool: ...
 
@@ -130,7 +125,9 @@ class Run:
         cause = ops.not_(self.decide(condition))
         failing = ops.and_(self.path, cause)
         if failing is not False:
-            self.failures.append(Failure(site, failing, cause))
+            taken = set(ops.conjuncts(self.path))  # the cause of a summarised loop's failure repeats these
+            own = ops.and_(*(part for part in ops.conjuncts(cause) if part not in taken))
+            self.failures.append(Failure(site, failing, own))
 
     def mark(self) -> None:
         """Note that the run gets here with nothing failed yet. In a summarised loop: that it may."""

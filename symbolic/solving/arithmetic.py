@@ -1,4 +1,8 @@
-"""Products of two unknowns, which solvers handle badly, replaced by their order laws."""
+"""Keep products of two unknowns, which solvers handle badly, out of a query.
+
+A product becomes an unknown value that obeys the order laws of multiplication. The true product is one such
+value, so nothing that satisfied the formula is lost.
+"""
 
 from collections.abc import Callable, Iterable
 

@@ -1,7 +1,8 @@
-"""The one iteration that can have written a cell, where the form of the write shows that there is only one.
+"""Find which iteration of a loop wrote an array's cell, by inverting the write's index and not by a search.
 
-This is exact for every run up to its first failure: the forms take `narrow` for the identity, and a
-placement for injective, which it is wherever it does not fail.
+It applies where the form of the index shows that only one iteration can hit the cell. That is exact for every
+run up to its first failure: it takes `narrow` for the identity and a storage index for injective, and a run
+in which either is not has failed a check. What a run computes after a failure is never looked at.
 """
 
 from collections.abc import Callable, Mapping

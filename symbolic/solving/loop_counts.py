@@ -1,4 +1,8 @@
-"""What the solver is told of a tally: the counted iterations are numbered in order, with no gaps."""
+"""Facts about how many iterations of a loop meet a condition. Such a count is called a tally.
+
+The solver sees the count before each iteration as an unknown function. It is told only what holds of any
+count: the counted iterations are numbered in order, with no gaps.
+"""
 
 from collections.abc import Callable
 from functools import cache, reduce

@@ -1,6 +1,7 @@
 """Use what a formula says of every iteration of a loop inside its other loops over the same iterations.
 
-With "every lane is active" put in, a masked op and a plain one become the same terms.
+With "every lane is active" put in, a masked op and a plain one become the same terms. The fact stays
+in the formula, so the result is equivalent to it.
 """
 
 from symbolic.terms import loop_terms, ops

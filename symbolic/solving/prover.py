@@ -1,4 +1,8 @@
-"""Decide formulas with loops in them, and serve a symbolic run: its assumptions, branches and summaries."""
+"""Decide formulas with loops in them, and serve a symbolic run: its assumptions, branches and summaries.
+
+Every step here only weakens a formula, by grounding it or by leaving assumptions out, or splits it into
+cases that cover it. So UNSAT holds of the formula itself, and SAT is a candidate until it has been replayed.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
@@ -98,7 +102,10 @@ def _refutes_by_cases(solver: Solver, formula: Bool) -> bool:
 
 
 class _Domain:
-    """What is assumed of a few variables, such as one tile's descriptor, and what follows from it."""
+    """What is assumed of a few variables, such as one tile's descriptor, and what follows from it.
+
+    A condition is settled only by an UNSAT for its opposite. Samples spare the queries that would be SAT.
+    """
 
     def __init__(self, solver: Solver, assumption: Bool, names: Sequence[Term]) -> None:
         self._solver, self._assumption, self._names = solver, assumption, names
@@ -278,3 +285,8 @@ class Prover:
             return self.proves(claim).decided(f"what the loop in {site.function} does")
 
         return loop_summary.summarise(holds, run, site, span, state, body, nest)
+
+
+def solver_of(run: Run) -> Solver | None:
+    """None for a run on constants, or on terms with no prover."""
+    return run.reasoner.solver if isinstance(run.reasoner, Prover) else None

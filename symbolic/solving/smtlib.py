@@ -1,4 +1,8 @@
-"""Write a quantifier-free formula as SMT-LIB: over bit-vectors, or, if it has none, over integers."""
+"""Write a quantifier-free formula as SMT-LIB: over bit-vectors, or, if it has none, over integers.
+
+An integer becomes a bit-vector that is wide enough for its whole interval, so nothing overflows. Names are
+numbered as they occur, so the text depends on the formula alone.
+"""
 
 from collections.abc import Iterable, Sequence
 from itertools import groupby

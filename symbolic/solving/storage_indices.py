@@ -1,6 +1,7 @@
 """Storage indices in a query: for each shape, an unknown injective function of the row and the column.
 
-Keeping the shapes apart spares the solver most comparisons. `relate` adds what that leaves out.
+Keeping the shapes apart spares the solver most comparisons. `relate` adds what that leaves out. Injectivity
+and the range are stated only of calls marked certain, for which whoever made the function has proved them.
 """
 
 from collections.abc import Callable

@@ -1,7 +1,7 @@
 """Terms that range over the iterations of a loop, and functions that the solver sees only by their facts.
 
-Each has an exact meaning, which `evaluate` computes. Summarised loops and quantified claims are made
-of nothing else.
+There are three: the first or last iteration that meets a condition, the number that do, and an array after
+every iteration's writes. Each has an exact meaning. Summarised loops and quantified claims are made of them.
 """
 
 from collections.abc import Callable, Sequence

@@ -18,6 +18,7 @@ from symbolic.pto.spec.names import Names
 from symbolic.pto.spec.needs import check_needs
 from symbolic.running.loop_rules import assuming
 from symbolic.running.run import Run, Site
+from symbolic.solving.prover import solver_of
 from symbolic.terms import bits, ops, values
 from symbolic.terms.dag import Bits, Bool, Int, Unsupported, Value, Word
 from symbolic.terms.tables import one_of
@@ -167,11 +168,10 @@ class Binding:
         return self._effects(tuple(name for op in op_names for name in entry_points(op)))[0]
 
     def loosen(self, run: Run, state: Value, op_names: Sequence[str], operands: Collection[int]) -> Value:
-        assert run.reasoner
+        solver = solver_of(run)
+        assert solver
         touched = self.touched(op_names)
-        if not touched.isdisjoint(EVENT_GLOBALS) and not self.intrinsics.captures_faithfully(
-            run.reasoner.solver
-        ):
+        if not touched.isdisjoint(EVENT_GLOBALS) and not self.intrinsics.captures_faithfully(solver):
             touched = touched - set(EVENT_GLOBALS)  # the real recorder runs, on an empty buffer
         loose = state.copy()
         loose.update({name: self._free(name) for name in touched - {"_LastFault"}})

@@ -27,7 +27,7 @@ from symbolic.pto.model.datatypes import low_bits
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run
 from symbolic.solving.answers import Proof
-from symbolic.solving.prover import proves
+from symbolic.solving.prover import proves, solver_of
 from symbolic.solving.solver import Solver, shared_fact
 from symbolic.terms import ops, values
 from symbolic.terms.dag import BOOL, INT, Int, Sort, Value, variable
@@ -52,6 +52,8 @@ _INDICES = {
 
 
 class Intrinsics:
+    earlier: Intrinsics | None = None  # those of a revision that this one is compared with
+
     def __init__(self, binding: Binding) -> None:
         self._binding, self._executor = binding, binding.executor
         self.hooks: dict[str, Hook] = {name: partial(self._index, name) for name in _INDICES}
@@ -85,8 +87,10 @@ class Intrinsics:
                 lambda: builtin.index(run, tile, row, column),
             )
 
-        builtin.hidden(kind, solver)  # first, so that a spec which agrees with it shares its lemma
-        return opaque_indices.hide(solver, kind, index, binding.payload_words)
+        like = [builtin.hidden(kind, solver)]
+        if self.earlier and function in self.earlier._binding.spec.declarations:
+            like.append(self.earlier._hidden(function, kind, solver))
+        return opaque_indices.hide(solver, kind, index, binding.payload_words, *like)
 
     def _index(self, function: str, frame: Frame, args: Sequence[Value], proceed: Proceed) -> Value:
         run = frame.run
@@ -111,8 +115,8 @@ class Intrinsics:
         return proves(solver, claim) is Proof.YES  # if not, its own body runs
 
     def _multiply(self, frame: Frame, args: Sequence[Value], proceed: Proceed) -> Value:
-        reasoner = frame.run.reasoner
-        return memory.multiply(*args) if reasoner and self._multiplies(reasoner.solver) else proceed(args)
+        solver = solver_of(frame.run)
+        return memory.multiply(*args) if solver and self._multiplies(solver) else proceed(args)
 
     def _record(self, store: bool, frame: Frame, args: Sequence[Value], proceed: Proceed) -> Value:
         given = dict(zip(frame.parameter_names, args, strict=True))
@@ -120,8 +124,8 @@ class Intrinsics:
             store, given["agent"], given["address"], given["size_bytes"], given["value"], given["order"]
         )
         frame.globals = values.replace(frame.globals, (TRACE,), traced(frame.globals[TRACE], access))
-        reasoner = frame.run.reasoner
-        return None if reasoner and self.captures_faithfully(reasoner.solver) else proceed(args)
+        solver = solver_of(frame.run)
+        return None if solver and self.captures_faithfully(solver) else proceed(args)
 
     def _access(
         self, store: Value, agent: Int, address: Value, size: Int, value: Value, order: Int

@@ -81,6 +81,7 @@ class Pair(Revisions):
         super().__init__(old, new)
         self.sides = old_side or Side(old), Side(new)
         self.sides[1].other, self.sides[0].other = self.sides
+        self.sides[1].intrinsics.earlier = self.sides[0].intrinsics
         self.state_of, self._kinds_apart = cache(self._state_of), shared_fact(self._find_kinds_apart)
 
     def _state_of(self, op: str) -> list[Part]:
