@@ -59,18 +59,23 @@ class Cache:
     def __init__(self, solver: Solver, folder: Path | None = None) -> None:
         self.folder = folder or Path(os.environ.get("TILEPROOF_CACHE") or ".tileproof")
         libraries = {name: metadata.version(name) for name in ("lark", "pysmt")}
-        self._tool = [source_digest(), platform.python_version(), libraries, solver.names, solver.versions()]
+        solvers = [solver.names, solver.versions(), solver.most_work]
+        self._tool = [source_digest(), platform.python_version(), libraries, solvers]
 
-    def key(self, task: Task) -> str | None:
-        """None for a task that the hash of our own source does not describe."""
+    def key(self, task: Task, leads: Sequence[Any] = ()) -> str | None:
+        """None for a task that the hash of our own source does not describe.
+
+        `leads` are the cases that were tried first. They decide which counterexample a result has.
+        """
         prop = task.prop
         if not task.stock or not all(map(_is_ours, [prop.check, *(d.condition for d in prop.defects)])):
             return None
         reached = {op: task.models.symbolic.fingerprint(op) for op in ops_of(prop)} if task.spec else None
-        return digest([self._tool, prop.system, prop.op, prop.id, [d.id for d in prop.defects], reached])
+        defects = [defect.id for defect in prop.defects]
+        return digest([self._tool, prop.system, prop.op, prop.id, defects, reached, leads])
 
-    def load(self, task: Task) -> list[Result] | None:
-        if (key := self.key(task)) is None:
+    def load(self, task: Task, leads: Sequence[Any] = ()) -> list[Result] | None:
+        if (key := self.key(task, leads)) is None:
             return None
         try:
             entry = json.loads((self.folder / f"{key}.json").read_bytes())
@@ -83,8 +88,8 @@ class Cache:
         except (OSError, ValueError, TypeError, LookupError, RecursionError):
             return None
 
-    def store(self, task: Task, results: Sequence[Result]) -> None:
-        key = self.key(task)
+    def store(self, task: Task, results: Sequence[Result], leads: Sequence[Any] = ()) -> None:
+        key = self.key(task, leads)
         if key is None or any(result.verdict not in (PROVED, REFUTED) for result in results):
             return
         with suppress(OSError, LookupError):

@@ -12,15 +12,15 @@ from typing import Any
 
 from symbolic.claims.properties import ANYWHERE, Claim, Defect, Property
 from symbolic.claims.scenario import CaseData, Models, Scenario
-from symbolic.solving.answers import Status, Undecided
+from symbolic.solving.answers import Answer, NoAnswer, Status, Undecided
 from symbolic.solving.prover import Prover
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.dag import Bits, Bool, Unsupported, Value
 from tileproof.results import PROVED, REFUTED, UNKNOWN, UNSUPPORTED, VACUOUS, Result, Scope, Verdict
 
-# Shrinking a counterexample stops after this many replays, or this long.
-_MOST_REPLAYS, _MOST_SHRINK_SECONDS = 400, 10
+_SHRINKING_BUDGET = 400  # in replays of a small case
+_WORK_PER_SPLIT = 100  # what a budget is charged for a symbolic run, of which no solver counts anything
 _MOST_GUESSED_CLAIMS = 4
 
 
@@ -44,6 +44,7 @@ class _Findings:
     assumptions: dict[str, None] = field(default_factory=dict)
     doubt: str | None = None
     reached: dict[str, bool] = field(default_factory=dict)  # by claim
+    missed: list[tuple[str, Scenario, Bool]] = field(default_factory=list)  # where no witness was found
 
 
 def check(prop: Property, models: Models, solver: Solver, elsewhere: Sequence[Result] = ()) -> list[Result]:
@@ -72,8 +73,13 @@ def check_outside_defects(prop: Property, models: Models, solver: Solver) -> Res
 
 
 def hunt(prop: Property, models: Models, solver: Solver, split: Any, guessing: bool) -> Result | None:
-    """A refutation in one split, or why one may have been missed. None is no proof."""
+    """A refutation in one split, or why one may have been missed. None is no proof.
+
+    The caller searches on from what this finds, so a time-out is raised and not returned.
+    """
     result = _Check(prop, models, solver, _Region(ANYWHERE, ()), [split]).run(guessing)
+    if result.timed_out:
+        raise NoAnswer(result.reason)
     return None if result.verdict == PROVED else result
 
 
@@ -81,7 +87,7 @@ def refutation_by(prop: Property, models: Models, solver: Solver, case: CaseData
     """If the case refutes the property, that verdict, with the case shrunk."""
     check = _Check(prop, models, solver, _Region(None, ()))
     claim = check._refuted_by(case)
-    return check._refutation(check._shrink(case, claim.says), claim.says) if claim else None
+    return check._shrunk_refutation(case, claim.says) if claim else None
 
 
 def refuted_claim(prop: Property, scenario: Scenario, says: str | None = None) -> Claim | None:
@@ -121,7 +127,7 @@ class _Check:
             if site := getattr(error, "site", None):
                 result.where = site._asdict()
         except Undecided as error:
-            result = self._result(UNKNOWN, reason=str(error))
+            result = self._result(UNKNOWN, reason=str(error), timed_out=isinstance(error, NoAnswer))
         result.seconds = round(time.monotonic() - started, 2)
         return result
 
@@ -149,40 +155,51 @@ class _Check:
             formula = scenario.formula(given, ops.not_(ops.and_(*claim.parts)))
             for case in scenario.guesses(formula, self.solver):
                 if self._refuted_by(case, claim.says):
-                    return self._refutation(self._shrink(case, claim.says), claim.says)
+                    return self._shrunk_refutation(case, claim.says)
         return None
 
     def _decide(self) -> Result:
         for scenario, claim, given in self._claims():
             for part in claim.parts:
                 formula = scenario.formula(given, ops.not_(part))
-                answer = (scenario.prover or Prover(self.solver)).refute(formula, scenario.pick.points)
+                answer = self._refute(scenario, formula)
                 if answer.status is Status.UNSAT:
                     continue
                 for case in scenario.cases(formula, self.solver, smallest=True):
                     if self._refuted_by(case, claim.says):
-                        return self._refutation(self._shrink(case, claim.says), claim.says)
+                        return self._shrunk_refutation(case, claim.says)
                 why = answer.reason or "the solver's counterexample does not replay"
                 self.found.doubt = self.found.doubt or f"{claim.says}: {why}"
-                if self.splits and answer.status is Status.UNKNOWN:  # a hunt does not sit out every timeout
+                if (
+                    self.splits and answer.status is Status.UNKNOWN
+                ):  # a hunt does not sit out every hard query
                     return self._result(UNKNOWN, reason=self.found.doubt)
             if not self.region.inside and not self.found.reached[claim.says]:
                 self._witness(scenario, claim, given)
         if self.found.doubt:
             return self._result(UNKNOWN, reason=self.found.doubt)
-        unreached = [says for says, reached in self.found.reached.items() if not reached]
-        if not self.region.inside and (unreached or not self.found.reached):
-            why = (
-                f"no input was found that tests the claim: {unreached[0]}"
-                if unreached
-                else "it claims nothing"
-            )
-            return self._result(VACUOUS, reason=why)
-        return self._result(PROVED)
+        return self._result(PROVED) if self.region.inside else self._unless_vacuous()
+
+    def _refute(self, scenario: Scenario, formula: Bool) -> Answer:
+        return (scenario.prover or Prover(self.solver)).refute(formula, scenario.pick.points)
+
+    def _unless_vacuous(self) -> Result:
+        """`vacuous` is a finding about the property, so it takes a proof. A search that failed is none."""
+        if not self.found.reached:
+            return self._result(VACUOUS, reason="it claims nothing")
+        says = next((says for says, reached in self.found.reached.items() if not reached), None)
+        if says is None:
+            return self._result(PROVED)
+        for scenario, given in [each[1:] for each in self.found.missed if each[0] == says]:
+            if self._refute(scenario, scenario.formula(given)).status is not Status.UNSAT:
+                why = f"an input that tests the claim was neither found nor ruled out: {says}"
+                return self._result(UNKNOWN, reason=why)
+        return self._result(VACUOUS, reason=f"no input tests the claim: {says}")
 
     def _claims(self) -> Iterator[tuple[Scenario, Claim, Bool]]:
         prop = self.prop
         for split in self.splits or prop.domain.splits(prop.op, self.models):
+            self.solver.session.charge(_WORK_PER_SPLIT)
             scenario = prop.domain.scenario(prop.op, self.models, split, self.solver)
             region = self.region.condition(scenario)
             if region is False:
@@ -209,26 +226,27 @@ class _Check:
                     self.found.doubt = self.found.doubt or f"{reached.says}: it fails in a replay of {case}"
             if self.found.reached[claim.says]:
                 return
+        self.found.missed.append((claim.says, scenario, given))
 
     def _refuted_by(self, case: CaseData, says: str | None = None) -> Claim | None:
         scenario = self._replay(case)
         return refuted_claim(self.prop, scenario, says) if scenario else None
 
-    def _shrink(self, case: CaseData, says: str) -> CaseData:
-        deadline, replays = time.monotonic() + _MOST_SHRINK_SECONDS, 0
+    def _shrunk_refutation(self, case: CaseData, says: str) -> Result:
+        domain, spent = self.prop.domain, 0
         failed: list[CaseData] = []
-        while True:
-            for simpler in self.prop.domain.simpler(case):
-                if replays >= _MOST_REPLAYS or time.monotonic() > deadline:
-                    return case
-                if simpler not in failed:
-                    replays += 1
-                    if self._refuted_by(simpler, says):
-                        case = simpler
-                        break
-                    failed.append(simpler)
+        candidates = domain.simpler(case)
+        while (simpler := next(candidates, None)) is not None:
+            if simpler in failed:
+                continue
+            if spent >= _SHRINKING_BUDGET:
+                return replace(self._refutation(case, says), partly_shrunk=True)
+            spent += domain.replay_cost(simpler)
+            if self._refuted_by(simpler, says):
+                case, candidates = simpler, domain.simpler(simpler)
             else:
-                return case
+                failed.append(simpler)
+        return self._refutation(case, says)
 
     def _refutation(self, case: CaseData, says: str) -> Result:
         scenario = self.prop.domain.replay(self.prop.op, self.models, case)

@@ -35,11 +35,12 @@ def decide(
     """One property, in this process."""
     if solver.export:  # a cached verdict has no queries to export
         cache = None
-    if cache and (kept := cache.load(task)):
+    leads = [result.counterexample for result in elsewhere if result.counterexample]
+    if cache and (kept := cache.load(task) or (leads and cache.load(task, leads))):
         return kept
     results = engine.check(task.prop, task.models, solver, elsewhere)
     if cache:
-        cache.store(task, results)
+        cache.store(task, results, leads)
     return results
 
 

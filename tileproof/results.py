@@ -44,6 +44,8 @@ class Result:
     # Of a counterexample: `expected`, `actual`, and the `element` or `address` that they are of.
     detail: dict[str, Any] = field(default_factory=dict)
     where: dict[str, Any] | None = None
+    partly_shrunk: bool = False  # shrinking spent its budget, so a smaller counterexample may exist
+    timed_out: bool = False  # the clock stopped a solver, or it crashed: another run may decide this
     seconds: float = 0
     cached: bool = False
 

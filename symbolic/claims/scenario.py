@@ -99,6 +99,10 @@ class Domain:
             raise InputError(f"split: expected one of {', '.join(map(str, self._splits))}")
         return Scenario(op, models.concrete, Picks(case["inputs"]), None, split)
 
+    def replay_cost(self, case: CaseData) -> int:
+        """Roughly how many replays of a small case take as long as one of this. Searches count in these."""
+        return 1
+
     def simpler(self, case: CaseData) -> Iterator[CaseData]:
         """Slightly smaller cases. The engine keeps each one that still refutes the claim."""
         inputs: Mapping[str, int] = case["inputs"]

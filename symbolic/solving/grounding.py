@@ -394,8 +394,8 @@ class Grounding:
 
     def _turns(self, formula: Bool) -> list[Term]:
         """Where a picked iteration's item comes in each shuffle of the items that a tally has listed."""
-        counts = {t.args[1] for t in subterms([formula]) if t.op == "call" and t.args[0] is SHUFFLED}
-        tallies = {t for t in subterms(counts) if t.op == "tally"}
+        counts = {t.args[1]: None for t in subterms([formula]) if t.op == "call" and t.args[0] is SHUFFLED}
+        tallies = [t for t in subterms(counts) if t.op == "tally"]
         return [
             group(self.ground(UNSHUFFLED(count, loop_terms.rank(tally, *point.args))))
             for count, tally, point in product(counts, tallies, [*self._picked, *self._sources])

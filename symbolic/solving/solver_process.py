@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 MOST_BYTES = 4 << 30  # of address space, which a solver reserves more of than it uses
 
 # How many of a solver's own steps make one unit of work, which takes roughly a millisecond.
-_Z3_STEPS, _CVC5_STEPS, _BITWUZLA_STEPS = 2000, 200, 4
+_Z3_STEPS, _CVC5_STEPS = 2000, 200
 _Z3_MOST_STEPS = 2**32 - 1
 
 # Much faster than z3's default on bit-vectors with a few unknown functions.
@@ -104,18 +104,19 @@ def _bitwuzla(text: str, logic: str, wanted: list[str], seconds: float, work: in
     parser = bitwuzla.Parser(bitwuzla.TermManager(), options)
     parser.parse(f"(set-logic {logic})\n{text}", True, False)
     solver, steps, late, deadline = parser.bitwuzla(), 0, False, time.monotonic() + seconds
+    per_unit = ceil(6_000_000 / (100_000 + len(text)))  # the larger the query, the further apart those points
 
     def stop() -> bool:
         nonlocal steps, late
         steps, late = steps + 1, time.monotonic() > deadline
-        return late or steps // _BITWUZLA_STEPS > work
+        return late or steps // per_unit > work
 
     solver.configure_terminator(stop)
     status = str(solver.check_sat())
     if late or status != "sat":
-        return Reply("timeout" if late else status, steps // _BITWUZLA_STEPS)
+        return Reply("timeout" if late else status, steps // per_unit)
     found = {name: int(solver.get_value(parser.parse_term(name)).value(10)) for name in wanted}
-    return Reply(status, steps // _BITWUZLA_STEPS, found)
+    return Reply(status, steps // per_unit, found)
 
 
 def main() -> None:

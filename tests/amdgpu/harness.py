@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from symbolic.claims.free_inputs import Picks
 from symbolic.claims.scenario import Models, Scenario
-from symbolic.solving.solver import Solver
 from symbolic.terms.dag import BOOL, INT, Bits, Substitution
+from tests.session import SOLVER
 from tileproof.engine import check, refuted_claim
 
 
@@ -37,7 +37,7 @@ def broken(fault, models):
 
 def assert_refutes(prop, fault, models):
     mutant = broken(fault, models)
-    result = check(prop, mutant, Solver())[-1]
+    result = check(prop, mutant, SOLVER)[-1]
     assert (result.verdict, result.known) == ("refuted", None), result.reason
     assert refuted_claim(prop, prop.domain.replay(prop.op, mutant, result.counterexample))
     assert not refuted_claim(prop, prop.domain.replay(prop.op, models, result.counterexample))

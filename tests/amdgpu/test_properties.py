@@ -10,9 +10,9 @@ from concrete.amdgpu.vocabulary import Bank, Wave
 from properties import riscv_fli
 from properties.amdgpu import MODELS, SUITE
 from symbolic.amdgpu import widening
-from symbolic.solving.solver import Solver
 from tests.amdgpu.faults import FAULTS
 from tests.amdgpu.harness import Fault, any_words, assert_models_agree, assert_refutes, broken
+from tests.session import SOLVER
 from tileproof.engine import check, refuted_claim
 
 PROPERTIES = {prop.name: prop for prop in SUITE.properties}
@@ -30,7 +30,7 @@ KNOWN = LAWS_THAT_FAIL | {"vector-index-element": "lost-offset", "sext-inreg-val
 
 @pytest.mark.parametrize("name", PROPERTIES)
 def test_property_is_proved_outside_its_known_defect(name):
-    found = [(r.verdict, r.known) for r in check(PROPERTIES[name], MODELS, Solver())]
+    found = [(r.verdict, r.known) for r in check(PROPERTIES[name], MODELS, SOLVER)]
     assert found == [("refuted", KNOWN.get(name))] * (name in KNOWN) + [("proved", None)]
 
 
@@ -56,13 +56,13 @@ def test_a_failing_law_is_excused_only_where_it_fails(name):
     ],
 )
 def test_the_smallest_case_of_a_defect(name, inputs):
-    assert check(PROPERTIES[name], MODELS, Solver())[0].counterexample["inputs"] == inputs
+    assert check(PROPERTIES[name], MODELS, SOLVER)[0].counterexample["inputs"] == inputs
 
 
 @pytest.mark.parametrize("name", KNOWN)
 def test_the_solver_finds_a_defect_unaided(name):
     prop = PROPERTIES[name]
-    [result] = check(replace(prop, defects=()), MODELS, Solver())
+    [result] = check(replace(prop, defects=()), MODELS, SOLVER)
     assert result.verdict == "refuted"
     assert prop.defects[0].condition(prop.domain.replay(prop.op, MODELS, result.counterexample))
 
@@ -75,7 +75,7 @@ def test_a_mended_lowering_is_reported_as_fixed():
         "bits.extract(value, 0, 32), bits.extract(value, 32, 32)",
         [],
     )
-    [result] = check(PROPERTIES["sext-inreg-value"], broken(mend, MODELS), Solver())
+    [result] = check(PROPERTIES["sext-inreg-value"], broken(mend, MODELS), SOLVER)
     assert (result.verdict, result.fixed) == ("proved", ["wrong-half"])
 
 

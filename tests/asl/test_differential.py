@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run
 from symbolic.solving.prover import Prover
-from symbolic.solving.solver import Solver
 from symbolic.terms.dag import BOOL, Bits, variable
 from tests.asl import programs
 from tests.asl.support import assert_agree, ending_of, ending_on_aslref, executor, free_bits, free_integer
+from tests.session import SOLVER
 
 INPUTS = (free_integer("a", -3, 6), free_bits("x", 8), variable("p", BOOL))
 POINTS = st.tuples(st.integers(-3, 6), st.builds(Bits, st.just(8), st.integers(0, 255)), st.booleans())
@@ -73,7 +73,7 @@ LOOPS = {
 @pytest.mark.parametrize("body", LOOPS.values(), ids=LOOPS)
 def test_summarised_loops(body):
     program = executor(f"{STATE} func F(n: integer, x: bits(8)) => integer begin {body} end;")
-    prover = Prover(Solver())
+    prover = Prover(SOLVER)
     points = list(product((0, 1, 2, 7, 29, 30, 40), (Bits(8, 0), Bits(8, 5), Bits(8, 200))))
     inputs = (free_integer("n", 0, 40), free_bits("x", 8))
     assert_agree(program, "F", inputs, points, Run(prover, Choices()), ["_Seen"])

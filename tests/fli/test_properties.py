@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from concrete import riscv_fli as plain
 from properties.riscv_fli import MODELS, SUITE
 from symbolic import riscv_fli as terms
-from symbolic.solving.solver import Solver
 from tests.amdgpu.harness import Fault, any_words, assert_models_agree, assert_refutes
+from tests.session import SOLVER
 from tileproof.engine import check
 
 PROPERTIES = {prop.name: prop for prop in SUITE.properties}
@@ -93,7 +93,7 @@ FAULTS = [
 
 @pytest.mark.parametrize("name", PROPERTIES)
 def test_property_is_proved(name):
-    assert [(r.verdict, r.scope) for r in check(PROPERTIES[name], MODELS, Solver())] == [
+    assert [(r.verdict, r.scope) for r in check(PROPERTIES[name], MODELS, SOLVER)] == [
         ("proved", "all-shapes")
     ]
 

@@ -8,9 +8,9 @@ import pytest
 from concrete.pto.casefile import parse_case
 from concrete.pto.vocabulary import DataType
 from symbolic.pto.splits import roles
-from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from tests.pto.support import named, narrowed
+from tests.session import SOLVER
 from tileproof import engine
 from tileproof.pto import suite as pto
 
@@ -77,7 +77,7 @@ def test_a_known_defect_has_its_smallest_case(id, monkeypatch):
         """Only inside the defect, since the proof outside it is for `pytest proofs`."""
         return (replace(claim, given=ops.and_(claim.given, defect.condition(s))) for claim in prop.check(s))
 
-    found = engine.check(narrowed(prop, relevant, check=claims, defects=(defect,)), pto.models(), Solver())[0]
+    found = engine.check(narrowed(prop, relevant, check=claims, defects=(defect,)), pto.models(), SOLVER)[0]
     assert (found.verdict, found.known) == ("refuted", id)
     assert smallest is None or outline(found) == smallest
 

@@ -12,6 +12,7 @@ from symbolic.solving.solver import Solver
 from symbolic.terms import bits, ops
 from symbolic.terms.dag import Unsupported
 from tests.pto.support import named, narrowed
+from tests.session import SOLVER
 from tileproof.engine import check
 from tileproof.pto import suite as pto
 from tileproof.results import HOLDS, UNDECIDED
@@ -83,7 +84,7 @@ def test_contradictory_assumptions_are_vacuous():
 
 def test_a_witness_must_replay():
     found = result(lambda s: [Claim("reached only in the proof", True, given=s.model)], models=(True, False))
-    assert found.verdict == "vacuous"
+    assert found.verdict == "unknown" and "neither found nor ruled out" in found.reason
 
 
 def test_a_counterexample_that_does_not_replay_is_unknown():
@@ -196,7 +197,7 @@ def test_two_scatters_in_a_row_do_not_share_their_order():
             given=ops.and_(t.ok, again.ok),
         )
 
-    (found,) = check(narrowed(named("MSCATTER-placement"), check=claims, defects=()), pto.models(), Solver())
+    (found,) = check(narrowed(named("MSCATTER-placement"), check=claims, defects=()), pto.models(), SOLVER)
     assert (found.verdict, found.reason) == (
         "unsupported",
         "two ops in a row that both make ARBITRARY choices",

@@ -7,10 +7,10 @@ import pytest
 
 from concrete.pto.vocabulary import OPS
 from symbolic.claims.scenario import Models
-from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from tests.pto.bugs import BUGS
 from tests.pto.support import named, narrowed
+from tests.session import SOLVER
 from tileproof.engine import check, refuted_claim
 from tileproof.pto import suite as pto
 
@@ -29,7 +29,7 @@ def refutation(name):
 
     quick = narrowed(prop, bug.relevant, defects=defects, check=claims)
     quick.domain.simpler = lambda case: iter(())
-    return check(quick, Models(model, model), Solver())[-1]
+    return check(quick, Models(model, model), SOLVER)[-1]
 
 
 def test_every_way_of_checking_has_a_bug_to_find():

@@ -14,9 +14,9 @@ from symbolic.pto.pre_states import AMBIENT, free_contents
 from symbolic.pto.splits import roles
 from symbolic.pto.transition import Transition
 from symbolic.running.choices import SHUFFLED
-from symbolic.solving.solver import Solver
 from symbolic.terms import arrays, bits, ops, values
 from symbolic.terms.dag import BOOL, INT, is_op, substitute, variable
+from tests.session import SOLVER
 from tests.symbolic.evaluate import Evaluation
 from tileproof.pto import suite as pto
 from tileproof.pto.cases.execution import ambient_of, replay
@@ -106,7 +106,7 @@ def test_a_summarised_transition_gives_the_concrete_result(op, outcome):
         lanes = replay(case, MODELS.concrete, Transition).after.trace.count
         case = replace(case, choices=choices_for_order(list(reversed(range(lanes)))))
         concrete = replay(case, MODELS.concrete, Transition)
-        t = pto.OPERANDS.scenario(op, MODELS, split, Solver())
+        t = pto.OPERANDS.scenario(op, MODELS, split, SOLVER)
         at = Evaluation(inputs_of(case, concrete, t), backwards)
         assert not t.prover.bounds
         assert all(map(at, t.prover.assumptions))
@@ -151,7 +151,7 @@ def test_grounding_admits_the_concrete_result(op):
     )
     concrete, t = (
         replay(case, MODELS.concrete, Transition),
-        pto.OPERANDS.scenario(op, MODELS, split, Solver()),
+        pto.OPERANDS.scenario(op, MODELS, split, SOLVER),
     )
     point = inputs_of(case, concrete, t)
     real = [t.ok, *(ops.eq(name, value) for name, value in point.items() if name.sort.kind != "array")]

@@ -26,7 +26,7 @@ TRANSPOSED = "tile.layout == TileLayout_RowMajor", "tile.layout != TileLayout_Ro
 def verdict(op, *edits, old=SPEC):
     """Each witness is checked against both revisions, with none of the comparison's code."""
     new = edited(*edits, spec=old)
-    found = compare(Pair(old, new), op, SOLVER)
+    found = compare(Pair(old, new), op, SOLVER, thorough=True)
     for finding in found.findings:
         case = parse_case(finding.witness, "witness")
         assert run_case(case, pto.models(old).concrete) == finding.old == finding.witness["expect"]

@@ -3,11 +3,10 @@
 from pathlib import Path
 
 from symbolic.asl.spec import Spec
-from symbolic.solving.solver import Solver
+from tests.session import SOLVER as SOLVER
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SPEC = Spec.load(EXAMPLES / "spec")
-SOLVER = Solver()
 
 
 def edited(*edits, spec=SPEC):

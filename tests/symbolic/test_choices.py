@@ -8,10 +8,10 @@ from concrete.pto.races import choices_for_order
 from symbolic.running.choices import SHUFFLED, Choices, Recorded, TakenLast
 from symbolic.running.run import Run, Site, Span, Step
 from symbolic.solving.prover import Prover
-from symbolic.solving.solver import Solver
 from symbolic.terms import arrays, bits, ops, values
 from symbolic.terms.dag import INT, Sort, variable
 from symbolic.terms.values import Array
+from tests.session import SOLVER
 from tests.symbolic.evaluate import Evaluation
 
 N, AT, OTHER = (variable(name, INT, 0, 400) for name in ("n", "at", "other"))
@@ -20,7 +20,7 @@ SITE = Site("Shuffle")
 
 
 def proof(choices=None):
-    return Run(Prover(Solver()), choices or Choices())
+    return Run(Prover(SOLVER), choices or Choices())
 
 
 def proved(run, claim):

@@ -8,10 +8,10 @@ import pytest
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run, SpecError
 from symbolic.solving.prover import Prover
-from symbolic.solving.solver import Solver
 from symbolic.terms import bits, ops, values
 from symbolic.terms.dag import Bits, subterms
 from tests.asl.support import executor, free_bits, free_integer
+from tests.session import SOLVER
 from tests.symbolic.evaluate import Evaluation
 
 CELLS = 512
@@ -113,7 +113,7 @@ def observed(value, after, cells):
 
 @cache
 def summary(body):
-    prover = Prover(Solver())
+    prover = Prover(SOLVER)
     return prover, *ending(body, Run(prover, Choices()), [N, M, KEY])
 
 

@@ -10,11 +10,11 @@ from symbolic.running.run import Run
 from symbolic.solving.loop_alignment import Alignment
 from symbolic.solving.loop_facts import used_in_loops
 from symbolic.solving.prover import Prover
-from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.dag import Bits
 from symbolic.terms.tables import one_of
 from tests.asl.support import executor, free_bits, free_integer
+from tests.session import SOLVER
 from tests.symbolic.evaluate import Evaluation
 
 N, M, KEY = free_integer("n", 0, 200), free_integer("m", 0, 200), free_bits("key", 8)
@@ -44,7 +44,7 @@ WRITE, SEARCH = "_Out[[i]] = key + i;", "if i > m then return i; end;"
     ],
 )
 def test_loops_are_aligned_only_if_they_do_the_same(reference, other, loop, alike):
-    prover = Prover(Solver())
+    prover = Prover(SOLVER)
     first, second = summarised(prover, reference), summarised(prover, other, loop)
     assert first is not second
     assert (Alignment(prover, True, [first])(second) is first) == alike
@@ -67,7 +67,7 @@ def test_a_fact_about_every_iteration_is_used_only_for_those_iterations(extent, 
 
 @pytest.mark.parametrize(("most", "learnt"), [(400, True), (399, False)])
 def test_only_a_true_fact_of_arithmetic_is_learnt(most, learnt):
-    prover = Prover(Solver())
+    prover = Prover(SOLVER)
     prover.assume(N + M <= 40)
     prover.learn(most >= N * M, "")
     assert (len(prover.assumptions) == 2) == learnt
@@ -80,7 +80,7 @@ def test_a_remembered_call_fails_only_on_the_path_that_makes_it():
         begin if key[0] == '1' then return Half(x); elsif key[1] == '1' then return Half(x) + 1; end;
         return 0; end;""")
     selector = free_integer("selector", 0, 2)
-    run = Run(Prover(Solver()), Choices())
+    run = Run(Prover(SOLVER), Choices())
     value = program.call(run, {}, "F", [one_of(selector, [2, 4, 8]), KEY])[0]
     for (chosen, x), key in product(enumerate([2, 4, 8]), range(4)):
         at = Evaluation({selector: chosen, KEY: Bits(8, key)})

@@ -61,6 +61,7 @@ def _show(mutants: Sequence[Mutant], absent: Sequence[str]) -> None:
     for mutant in mutants:
         place = "{file}:{line} ".format(**mutant.where) if mutant.where else ""
         why = f"by {mutant.killed_by}" if mutant.killed_by else mutant.reason or ""
+        why += ", after a time-out" * (mutant.timed_out and mutant.status == KILLED)
         status = terminal.text(mutant.status, terminal.STYLES[_TONES[mutant.status]])
         rows.append(
             [terminal.text(mutant.op), status, terminal.text(why), terminal.text(place + mutant.edit)]

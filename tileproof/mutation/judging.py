@@ -31,7 +31,7 @@ from tileproof.mutation.sampling import run_if_loadable, trial_runs
 from tileproof.pto import suite as pto
 from tileproof.pto.comparing import verdicts
 from tileproof.pto.comparing.revision_pair import Pair
-from tileproof.results import PROVED, REFUTED, UNKNOWN, UNSUPPORTED
+from tileproof.results import PROVED, REFUTED
 
 _STORAGE, _TRAP_PROPERTY = "STORAGE", "trap-entry"
 # Replays and a comparison take only the tiles that both can allocate, and miss an edit to that.
@@ -49,6 +49,7 @@ class Finding(NamedTuple):
     reason: str | None = None
     killed_by: str | None = None
     counterexample: CaseData | None = None
+    timed_out: bool = False
 
 
 class Original:
@@ -116,11 +117,13 @@ class Trial:
         return found
 
     def compare(self) -> Finding:
-        verdict = verdicts.compare(self._pair, self._op, self._solver, in_detail=False)
+        with self._solver.budget(self._solver.most_work):  # a hard comparison gives way to the properties
+            verdict = verdicts.compare(self._pair, self._op, self._solver, in_detail=False)
         if verdict.is_same:
             return Finding(EQUIVALENT)
-        if verdict.verdict in (EQUIVALENT, UNKNOWN, UNSUPPORTED):
-            return Finding(OPEN, verdict.reason or f"equivalent only within bounds: {verdict.bounds[0]}")
+        if not verdict.findings:
+            why = verdict.reason or f"equivalent only within bounds: {verdict.bounds[0]}"
+            return Finding(OPEN, why, timed_out=verdict.timed_out)
         props = [prop for prop in self._replayable if prop.op == self._op]
         for case in (parse_case(finding.witness, "witness") for finding in verdict.findings):
             old, new = (run_if_loadable(case, m.concrete) for m in (self._original.models, self._models))
@@ -145,7 +148,9 @@ class Trial:
                 return Finding(KILLED, result.reason, prop.id, case)
             if result.verdict != PROVED:
                 verdict = "refuted on the original too" if case else result.verdict
-                found = Finding(OPEN, f"{prop.id} is {verdict}: {result.reason}")
+                found = Finding(OPEN, f"{prop.id} is {verdict}: {result.reason}", timed_out=result.timed_out)
+            if found.timed_out:
+                break
         return found
 
     @cached_property

@@ -29,6 +29,7 @@ class Mutant:
     kind: str | None = None
     where: dict[str, Any] | None = None
     counterexample: dict[str, Any] | None = None  # for a survivor, a case on which it differs
+    timed_out: bool = False  # the clock cut a stage short, so another run may give another result
     seconds: float = 0
 
     def to_json(self) -> dict[str, Any]:

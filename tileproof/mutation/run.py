@@ -74,13 +74,15 @@ def judge(original: Original, edit: Edit, seconds: int) -> Mutant | None:
 
     found = stage(Trial.screen)
     if found.status == OPEN and not found.reason:
-        found = stage(Trial.compare, 1 / 2)  # a hard comparison must leave time for the properties
+        found = stage(Trial.compare, 1 / 2)  # one that never ends must leave time for the properties
     if found.status not in (KILLED, EQUIVALENT, INVALID):
         proofs = stage(Trial.prove)
+        late = found.timed_out or proofs.timed_out
         if proofs.status in (KILLED, INVALID):
             found = proofs
         elif (found.status, proofs.status) == (SURVIVED, OPEN):
             found = found._replace(status=OPEN, reason=f"{found.reason}; {proofs.reason}")
+        found = found._replace(timed_out=late)
     if found.status == INVALID:
         return None
     return Mutant(
@@ -95,7 +97,7 @@ def judge(original: Original, edit: Edit, seconds: int) -> Mutant | None:
 
 def _apart(work: Callable[[], Finding], seconds: float) -> Finding:
     """A mutant may loop for hours, so it runs in a process of its own, which inherits what is prepared."""
-    late, deadline = Finding(OPEN, "out of time"), time.monotonic() + seconds
+    late, deadline = Finding(OPEN, "out of time", timed_out=True), time.monotonic() + seconds
     if seconds <= 0:
         return late
 

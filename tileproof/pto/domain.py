@@ -31,6 +31,7 @@ _ASSUMED_OF_MEMORY = [
     "no fault is pending",
     f"captured events start from an empty buffer and fit its {EVENT_BUFFER} entries and their ranks",
 ]
+_ELEMENTS_OF_A_SMALL_CASE = 64
 _LARGEST_DESCRIBED = 8192  # elements of a destination whose contents go into a counterexample's `expect`
 
 
@@ -97,6 +98,11 @@ class OperandDomain(Operands):
             return impossible
         t.case = parsed
         return t
+
+    def replay_cost(self, case: CaseData) -> int:
+        regions = [tile.valid for tile in parse_case(case, "case").tiles.values()]
+        regions.append((case["args"].get("valid_rows", 0), case["args"].get("valid_columns", 0)))
+        return 1 + sum(rows * columns for rows, columns in regions) // _ELEMENTS_OF_A_SMALL_CASE
 
     def simpler(self, case: CaseData) -> Iterator[CaseData]:
         return map(to_json, shrinking.simpler(parse_case(case, "case")))

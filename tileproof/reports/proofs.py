@@ -10,7 +10,7 @@ from tileproof.pto import exhibits as pto
 from tileproof.reports.document import Annotation, Check, Document, Exhibit, Mark, Row, Section, Tone, grouped
 from tileproof.reports.grids import Position
 from tileproof.reports.text import brief, count
-from tileproof.results import FAILS, HOLDS, PROVED, REFUTED, UNDECIDED, Result
+from tileproof.results import FAILS, HOLDS, PROVED, REFUTED, UNDECIDED, Result, Scope
 
 if TYPE_CHECKING:
     from tileproof.record import Report
@@ -22,7 +22,7 @@ _SHOWN_ELSEWHERE = ("format", "id", "op", "property", "args", "tiles", "inputs",
 def label(result: Result) -> str:
     if result.verdict == REFUTED and result.known:
         return KNOWN
-    return BOUNDED if result.verdict == PROVED and result.scope == "bounded" else result.verdict
+    return BOUNDED if result.verdict == PROVED and result.scope == Scope.BOUNDED else result.verdict
 
 
 def tone(result: Result) -> Tone:
@@ -71,6 +71,9 @@ def notes(report: "Report") -> dict[str, list[str]]:
         "Not checked": report.not_checked,
         "Known defects that this spec does not have": _shared(results, "fixed"),
         "Bounds": _shared(results, "bounds"),
+        "Counterexamples that may not be the smallest, as shrinking spent its budget": list(
+            dict.fromkeys(f"{result.op} {result.property}" for result in results if result.partly_shrunk)
+        ),
         "Assumptions": _shared(results, "assumptions"),
         "Scope": [pto.SCOPE] if any(result.system == "pto" for result in results) else [],
     }
@@ -139,7 +142,7 @@ def _overview(results: Sequence[Result], drawn: Mapping[int, Exhibit]) -> Iterat
         own = [(n, result) for n, result in enumerate(results) if result.system == system]
         rows = (Row(r.op, label(r), tone(r), r.property + "*" * bool(r.outside)) for _, r in own)
         marks = [
-            Mark(r.op, r.property, tone(r), f"{title(r)}: {label(r)}", r.scope == "bounded", anchor)
+            Mark(r.op, r.property, tone(r), f"{title(r)}: {label(r)}", r.scope == Scope.BOUNDED, anchor)
             for n, r in own
             for anchor in [drawn[n].anchor if n in drawn else ""]
         ]

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from tileproof.results import FAILS, HOLDS, UNDECIDED, Result, exit_status
+from tileproof.results import FAILS, HOLDS, UNDECIDED, Result, Scope, exit_status
 
 Json = dict[str, Any]
 
@@ -124,7 +124,7 @@ class OpVerdict:
 
     op: str
     verdict: Verdict
-    scope: str = "all-shapes"
+    scope: Scope = Scope.ALL_SHAPES
     by: str = "text"  # or solver
     findings: list[Finding] = field(default_factory=list)
     undecided: list[str] = field(default_factory=list)  # kinds of change neither shown nor ruled out
@@ -140,6 +140,7 @@ class OpVerdict:
     needs_decoders: bool = False  # which are not at hand, so the same goes for every changed definition
     test: str | None = None  # the file of an ASL test that passes on the old revision and fails on the new
     waiver: Json | None = None
+    timed_out: bool = False  # the clock stopped a solver, or it crashed
     seconds: float = 0
 
     @property
@@ -148,7 +149,7 @@ class OpVerdict:
 
     @property
     def is_same(self) -> bool:
-        return (self.verdict, self.scope) == (Verdict.EQUIVALENT, "all-shapes")
+        return (self.verdict, self.scope) == (Verdict.EQUIVALENT, Scope.ALL_SHAPES)
 
     @property
     def telling(self) -> list[Finding]:

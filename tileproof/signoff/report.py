@@ -8,7 +8,7 @@ from tileproof.pto import exhibits as pto
 from tileproof.reports import proofs
 from tileproof.reports.document import Annotation, Check, Document, Exhibit, Row, Section, Tone, grouped
 from tileproof.reports.text import count, some
-from tileproof.results import FAILS, HOLDS, UNDECIDED
+from tileproof.results import FAILS, HOLDS, UNDECIDED, Scope
 from tileproof.signoff import waivers
 from tileproof.signoff.record import (
     Definition,
@@ -47,11 +47,11 @@ def _tone(found: Found) -> Tone:
 def _label(found: Found) -> str:
     if isinstance(found, Regression):
         state, shown = str(found.state), found.state != State.UNDECIDED
-        bounded = found.state == State.HOLDS and found.result.scope == "bounded"
+        bounded = found.state == State.HOLDS and found.result.scope == Scope.BOUNDED
     else:
         state, shown = str(found.verdict), found.verdict.is_change
         proved = found.verdict in (Verdict.EQUIVALENT, Verdict.REFINES)
-        bounded = isinstance(found, OpVerdict) and proved and found.scope == "bounded"
+        bounded = isinstance(found, OpVerdict) and proved and found.scope == Scope.BOUNDED
     waived = "" if not found.waiver else ", waived" if shown else ", waived, not proved"
     return state + " within bounds" * bounded + waived
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from symbolic.running.choices import Choices, Recorded
-from symbolic.solving.answers import OutOfWork, Undecided
+from symbolic.solving.answers import NoAnswer, OutOfWork, Undecided
 from symbolic.solving.solver import Solver
 from symbolic.terms.dag import Unsupported
 from tileproof import engine
@@ -25,12 +25,13 @@ _BY_READERS = (
     "tiles compare by what each revision's own readers return, so not in the bits of undefined elements"
 )
 _RECORDERS = "the two revisions were not proved to record events alike"
+_WORK_FOR_ANOTHER_KIND = 2500
 
 
 def compare(pair: Pair, op: str, solver: Solver, in_detail: bool = True, thorough: bool = False) -> OpVerdict:
     """Unless it is wanted `in_detail`, the first witness ends it, and an op that refines `differs`.
 
-    If it is `thorough`, the other kinds of change get as much work as if none had been shown.
+    Once an op differs, each other kind of change gets a small budget, or if `thorough` a full proof.
     """
     started = time.monotonic()
     try:
@@ -41,7 +42,9 @@ def compare(pair: Pair, op: str, solver: Solver, in_detail: bool = True, thoroug
             op, Verdict.UNSUPPORTED, reason=str(error), where=site._asdict() if site else None
         )
     except Undecided as error:
-        verdict = OpVerdict(op, Verdict.UNKNOWN, reason=str(error))
+        verdict = OpVerdict(op, Verdict.UNKNOWN, reason=str(error), timed_out=isinstance(error, NoAnswer))
+    except OutOfWork:  # the caller's own budget
+        verdict = OpVerdict(op, Verdict.UNKNOWN, reason=LEFT_OPEN)
     verdict.by, verdict.seconds = "solver", round(time.monotonic() - started, 2)
     return verdict
 
@@ -53,19 +56,17 @@ def _check(domain: Compared, op: str, change: Change, solver: Solver) -> Result:
 def _decide(
     domain: Compared, op: str, solver: Solver, shown: Mapping[Change, Result], thorough: bool
 ) -> OpVerdict:
-    """Once a kind of change is `shown`, or unknown, the rest only add detail, and their time is limited."""
+    """Once a kind of change is `shown`, or unknown, the rest only add detail, so their work is limited."""
+    work = _WORK_FOR_ANOTHER_KIND if shown and not thorough else math.inf
     results: dict[Change, Result] = {}
     for change in possible_changes(domain.pair, op):
         results[change] = shown.get(change) or Result("pto", op, change, UNKNOWN, reason=LEFT_OPEN)
         if change not in shown:
-            with (
-                suppress(OutOfWork),
-                solver.budget(solver.most_work // 2 if shown and not thorough else math.inf),
-            ):
+            with suppress(OutOfWork), solver.budget(work):
                 results[change] = _check(domain, op, change, solver)
     if domain.events is Events.UNDECIDED and results[RESULT].verdict != REFUTED:
         hunted = _check(Captured(domain.pair, domain.events, domain.steering), op, RESULT, solver)
-        if hunted.verdict != REFUTED:
+        if hunted.verdict != REFUTED and not hunted.timed_out:
             hunted.verdict, hunted.reason = UNKNOWN, _RECORDERS
         results[RESULT] = hunted
     return _verdict(domain, op, results)
@@ -75,7 +76,7 @@ def _compare(pair: Pair, op: str, solver: Solver, in_detail: bool, thorough: boo
     if pair.only_rephrases_access(op, solver):
         return OpVerdict(op, Verdict.EQUIVALENT, assumptions=[_SHARED])
     domain = Compared(pair, how_to_compare(pair, op, solver), None)
-    shown = first_changes(domain, op, solver)
+    shown = first_changes(domain, op, solver, thorough)
     first = _verdict(domain, op, shown)
     if (lost := first.findings) and not in_detail:
         return first
@@ -83,7 +84,7 @@ def _compare(pair: Pair, op: str, solver: Solver, in_detail: bool, thorough: boo
         return _decide(domain, op, solver, shown, thorough)
     # So far the new revision has only lost results. It refines the old if it has gained none.
     steered = Compared(pair, domain.events, _steering(_replayed(domain, op, lost[0].witness)))
-    gains = _decide(steered, op, solver, first_changes(steered, op, solver), thorough)
+    gains = _decide(steered, op, solver, first_changes(steered, op, solver, thorough), thorough)
     if gains.verdict == Verdict.DIFFERS:
         gains.findings += [finding for finding in lost if finding.change not in gains.changes]
         return gains
@@ -91,6 +92,7 @@ def _compare(pair: Pair, op: str, solver: Solver, in_detail: bool, thorough: boo
         gains.verdict, gains.findings = Verdict.REFINES, lost
         return gains
     verdict = _decide(domain, op, solver, shown, thorough)
+    verdict.timed_out |= gains.timed_out
     verdict.reason = (
         f"it permits fewer results, and may permit no new ones; that was not proved: {gains.reason}"
     )
@@ -111,6 +113,7 @@ def _verdict(domain: Compared, op: str, results: Mapping[Change, Result]) -> OpV
     settled = (PROVED, REFUTED, VACUOUS) if verdict.findings else (PROVED,)
     open_ones = {change: result for change, result in results.items() if result.verdict not in settled}
     verdict.undecided = list(open_ones)
+    verdict.timed_out = any(result.timed_out for result in results.values())
     verdict.bounds = list(dict.fromkeys(bound for result in results.values() for bound in result.bounds))
     verdict.scope = Scope.within(verdict.bounds)
     assumed = [each for result in results.values() for each in result.assumptions]
@@ -118,7 +121,10 @@ def _verdict(domain: Compared, op: str, results: Mapping[Change, Result]) -> OpV
         dict.fromkeys([*assumed, _SHARED, *[_BY_READERS] * domain.pair.readers_changed])
     )
     if open_ones:
-        worst = min(open_ones.values(), key=lambda r: (r.verdict != UNSUPPORTED, r.reason == LEFT_OPEN))
+        worst = min(
+            open_ones.values(),
+            key=lambda r: (r.verdict != UNSUPPORTED, not r.timed_out, r.reason == LEFT_OPEN),
+        )
         verdict.verdict = Verdict.UNSUPPORTED if worst.verdict == UNSUPPORTED else Verdict.UNKNOWN
         verdict.reason, verdict.where = worst.reason, worst.where
     if verdict.findings:

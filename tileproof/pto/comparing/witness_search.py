@@ -1,10 +1,9 @@
 """The search for witnesses of a change. It comes before any proof that there is none, and proves nothing."""
 
 import math
-import time
 from contextlib import suppress
 from functools import cached_property
-from itertools import islice, zip_longest
+from itertools import zip_longest
 from random import Random
 from typing import cast
 
@@ -20,8 +19,10 @@ from tileproof.pto.comparing.changes import CHANGES, NARROWED, RESULT, WIDENED, 
 from tileproof.pto.comparing.revision_pair import Pair
 from tileproof.results import PROVED, REFUTED, UNKNOWN, UNSUPPORTED, Result
 
-LEFT_OPEN = "not every kind of change was decided in the time that a known difference is given"
-_DRAWN_CASES, _TRIED_CASES = 800, 60
+LEFT_OPEN = "not every kind of change was decided within the budget for it"
+_DRAWN_CASES = 800
+# In replays of a small case: for one split, for a sweep over all, and for other kinds once one is shown.
+_TRIED_CASES, _SWEPT_CASES, _FURTHER_CASES = 60, 400, 20
 
 
 def possible_changes(pair: Pair, op: str) -> list[Change]:
@@ -29,31 +30,32 @@ def possible_changes(pair: Pair, op: str) -> list[Change]:
     return [change for change in CHANGES if not (same_rules and change in (WIDENED, NARROWED))]
 
 
-def first_changes(domain: Compared, op: str, solver: Solver) -> dict[Change, Result]:
+def first_changes(domain: Compared, op: str, solver: Solver, thorough: bool) -> dict[Change, Result]:
     """Split by split, with a short try for each kind first, so that no hard proof holds up a witness.
 
     The result has the kinds that are shown or, failing those, the ones that a split left unknown.
     """
-    sample = _Sample(domain, op, solver)
+    sample = _Sample(domain, op, solver, thorough)
     if domain.pair.stores_differently(solver):  # then every split is hard
         sample.sweep()
     if sample.shown:
         return sample.shown
     doubts: dict[Change, Result] = {}
-    tries, deadline = [solver.seconds / 4, solver.seconds], math.inf
+    tries: list[float] = [solver.most_work // 4, solver.most_work]
+    enough = math.inf
     if not domain.steering:  # with steering a difference is known already, and only `refines` is at stake
         tries.append(math.inf)
     for number, split in enumerate(domain.splits(op, domain.models)):
         if doubts:  # there will be no proof, so the other splits get only a quick look
-            tries, deadline = tries[:1], min(deadline, time.monotonic() + 2 * solver.seconds)
-        if time.monotonic() > deadline:
+            tries, enough = tries[:1], min(enough, solver.session.spent + 2 * solver.most_work)
+        if solver.session.spent > enough:
             break
         unfinished = sample.changes.copy()
-        for seconds in tries:
+        for work in tries:
             for change in unfinished.copy():
                 prop, guessing = domain.unchanged(op, change), (number, change) == (0, RESULT)
                 verdict = UNKNOWN
-                with suppress(OutOfWork), solver.budget(seconds * 100):
+                with suppress(OutOfWork), solver.budget(work):
                     found = engine.hunt(prop, domain.models, solver, split, guessing)
                     verdict = found.verdict if found else PROVED
                     sample.shown |= {change: found} if found and verdict == REFUTED else {}
@@ -73,11 +75,12 @@ def first_changes(domain: Compared, op: str, solver: Solver) -> dict[Change, Res
 class _Sample:
     """Random cases. If the revisions store tiles differently, a solver may use bits that no case sets."""
 
-    def __init__(self, domain: Compared, op: str, solver: Solver) -> None:
+    def __init__(self, domain: Compared, op: str, solver: Solver, thorough: bool) -> None:
         self._domain, self._op, self._solver = domain, op, solver
         self.changes = possible_changes(domain.pair, op)
         self._tried: set[Split | None] = set()
         self._swept = False
+        self._further = _SWEPT_CASES // 2 if thorough else _FURTHER_CASES
         self.shown: dict[Change, Result] = {}
 
     @cached_property
@@ -90,29 +93,27 @@ class _Sample:
         if split in self._tried:
             return
         self._tried.add(split)
-        deadline = time.monotonic() + 60 / 3
-        for case in islice(
-            (case for case in self._cases if not split or _is_like(case, split)), _TRIED_CASES
-        ):
-            self._try(case)
-            if time.monotonic() > deadline:
+        left = min(_TRIED_CASES, self._further) if self.shown else _TRIED_CASES
+        for case in (case for case in self._cases if not split or _is_like(case, split)):
+            if (left := left - self._try(case)) <= 0:
                 return
 
     def sweep(self) -> None:
         """Once one split is hard, so are the next. A witness in any of them is then the cheapest answer."""
         if self._swept:
             return
-        self._swept, deadline = True, time.monotonic() + 60
+        self._swept, left = True, _SWEPT_CASES
         splits = self._domain.splits(self._op, self._domain.models)
         alike = ([n for n, case in enumerate(self._cases) if _is_like(case, split)] for split in splits)
         for number in dict.fromkeys(n for turn in zip_longest(*alike) for n in turn if n is not None):
-            if RESULT in self.shown or time.monotonic() > deadline:
+            if RESULT in self.shown or left <= 0:
                 return
-            self._try(self._cases[number])
+            left -= self._try(self._cases[number])
             if self.shown:  # a changed result is the most telling witness, and worth a short further look
-                deadline = min(deadline, time.monotonic() + 60 / 2)
+                left = min(left, self._further)
 
-    def _try(self, case: Case) -> None:
+    def _try(self, case: Case) -> int:
+        """Gives what it cost."""
         domain, stored = self._domain, to_json(case)
         for change in self.changes:
             prop = domain.unchanged(self._op, change)
@@ -121,6 +122,7 @@ class _Sample:
                     found := engine.refutation_by(prop, domain.models, self._solver, stored)
                 ):
                     self.shown[change] = found
+        return domain.replay_cost(stored)
 
 
 def _is_like(case: Case, split: Split) -> bool:
