@@ -119,7 +119,7 @@ def random_bits(rng: Random, width: int) -> int:
 
 
 def random_value(rng: Random, of: Type) -> Value:
-    """With Hypothesis's `randoms()` for `rng` this is a strategy, and it shrinks towards the base value."""
+    """The least answers of `rng` give the simplest value, so where Hypothesis makes them it shrinks."""
     match of:
         case types.Boolean():
             return bool(rng.randrange(2))

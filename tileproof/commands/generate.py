@@ -23,6 +23,7 @@ def configure(parser: ArgumentParser) -> None:
         "--out", type=options.output_folder, metavar="DIR", help="write each case and its AVS point"
     )
     options.add_spec(parser)
+    options.add_build(parser)
     options.add_solver(parser)
     options.add_json(parser)
 
@@ -30,7 +31,7 @@ def configure(parser: ArgumentParser) -> None:
 def main(args: Namespace) -> int:
     options.keep_inputs(args.json, [args.spec])
     generator = Generator(
-        options.load_spec(args.spec), make_solver(args.solver or [], args.timeout, args.smt2)
+        options.load_spec(args.spec, args.build), make_solver(args.solver or [], args.timeout, args.smt2)
     )
     try:
         cases = generator.generate(args.op, args.outcome, args.count, args.seed, args.large)

@@ -9,12 +9,13 @@ from tileproof.results import HOLDS, UNDECIDED
 
 def configure(parser: ArgumentParser) -> None:
     options.add_spec(parser)
+    options.add_build(parser)
     options.add_json(parser)
 
 
 def main(args: Namespace) -> int:
     options.keep_inputs(args.json, [args.spec])
-    operations = listed(options.load_spec(args.spec))
+    operations = listed(options.load_spec(args.spec, args.build))
     options.write_json(args.json, {"operations": operations})
     width = max((len(each["name"]) for each in operations), default=0)
     for each in operations:

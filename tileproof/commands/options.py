@@ -92,10 +92,12 @@ def add_solver(parser: ArgumentParser) -> None:
     parser.add_argument("--smt2", type=output_folder, metavar="DIR", help="export every query as SMT-LIB")
 
 
-def load_spec(location: Path | None) -> "Spec | None":
-    from symbolic.asl.spec import Spec
+def load_spec(location: Path | None, build: bool = False) -> "Spec | None":
+    from tileproof.pto import building
 
-    return None if location is None else Spec.load(location)
+    if build and location is None:
+        raise InputError("--build needs --spec")
+    return None if location is None else building.load_spec(location, build)
 
 
 def write(file: Path, text: str, append: bool = False) -> None:

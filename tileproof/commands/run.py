@@ -12,6 +12,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("cases", nargs="+", type=options.path, metavar="CASES", help="a case file")
     parser.add_argument("--model", help="concrete (the default) or symbolic")
     options.add_spec(parser)
+    options.add_build(parser)
     options.add_jobs(parser)
     options.add_json(parser)
 
@@ -19,7 +20,7 @@ def configure(parser: ArgumentParser) -> None:
 def main(args: Namespace) -> int:
     options.keep_inputs(args.json, [*args.cases, args.spec])
     objects = [placed for file in args.cases for placed in read_objects(file)]
-    results = run_cases(objects, args.model, options.load_spec(args.spec), args.jobs)
+    results = run_cases(objects, args.model, options.load_spec(args.spec, args.build), args.jobs)
     options.write_json(args.json, {"results": [result.to_json() for result in results]})
     for result in results:
         for line in _lines(result):

@@ -9,7 +9,8 @@ from concrete.pto.case import Case
 from concrete.pto.random_cases import random_case
 from symbolic.asl.edits import Edit, edits
 from symbolic.asl.errors import AslError
-from symbolic.asl.typed_values import free
+from symbolic.asl.paths import Variables
+from symbolic.asl.typed_values import from_datum, random_value
 from symbolic.claims.scenario import Models
 from symbolic.pto.spec.binding import Binding, entry_points
 from symbolic.pto.spec.intrinsics import EVENT_GLOBALS
@@ -17,7 +18,7 @@ from symbolic.pto.spec.revisions import ALLOCATORS
 from symbolic.pto.transition import Transition
 from symbolic.solving.solver import Solver
 from symbolic.terms import values
-from symbolic.terms.dag import BOOL, GLOBAL, INT, Term
+from symbolic.terms.dag import Bits
 from tileproof.pto.cases import execution
 from tileproof.pto.domain import OPERANDS
 
@@ -77,17 +78,13 @@ def run_if_loadable(case: Case, binding: Binding) -> Transition | None:
 def _random_globals(binding: Binding, op: str, rng: Random) -> dict[str, int]:
     """Words are even, as some are addresses to return to."""
     chosen: dict[str, int] = {}
+    variables, reset = Variables(binding.executor), binding.reset()
     for name in sorted(binding.touched([op]) - binding.spec.reachable(ALLOCATORS) - {*EVENT_GLOBALS}):
-        any_value = free(name, binding.executor.global_type(name))
-        scalars: list[Term] = [
-            new for _, new in values.differences(binding.reset()[name], any_value).values()
-        ]
-        for scalar in scalars if len(scalars) <= _MOST_SCRAMBLED_SCALARS else ():
-            if type(scalar) is not Term or scalar.op != "var" or scalar.sort.kind == "array":
-                continue
-            path = scalar.args[0].removeprefix(GLOBAL)
-            if scalar.sort in (BOOL, INT):
-                chosen[path] = rng.randint(*((0, 1) if scalar.sort is BOOL else (scalar.lo, scalar.hi)))
-            else:
-                chosen[path] = rng.getrandbits(scalar.width) & ~int(scalar.width == 64)
+        drawn = random_value(rng, binding.executor.global_type(name))
+        data = (
+            {} if values.is_long(drawn) else variables.changes({name: reset[name]}, {name: drawn}, runs=False)
+        )
+        for path, datum in data.items() if len(data) <= _MOST_SCRAMBLED_SCALARS else ():
+            value = from_datum(datum, variables.place(path).type)
+            chosen[path] = value.value & ~int(value.width == 64) if type(value) is Bits else int(value)
     return chosen

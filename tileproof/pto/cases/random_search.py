@@ -54,8 +54,8 @@ _MOST_ELEMENTS, _MOST_LARGE_ELEMENTS = 40, 5000
 _BYTES_PER_VALUE, _ROOMY = 32, 2048
 
 # Budgets, in runs of a guard or of an operation. They are counts, so a seed gives the same cases anywhere.
-_CLIMB, _STALLED, _REPAIR, _WANDER, _READING_ROUNDS = 2500, 80, 30, 8, 5
-_MOST_FAILED_CLIMBS, _MOST_MISSES = 6, 400
+_CLIMB, _STALLED, _REPAIR, _WANDER, _READING_ROUNDS = 500, 80, 30, 8, 5
+_MOST_FAILED_CLIMBS, _MOST_MISSES = 12, 400
 
 
 class RandomCases:
@@ -81,10 +81,6 @@ class RandomCases:
         if not operation.runnable:
             raise Unsupported(f"{operation.name}: {NEEDS_DECODERS}")
         return _Search(self, operation, Random(f"{operation.key} {seed}"), large).cases(outcome)
-
-    def scrambled(self, operation: PtoOperation, case: Case, rng: Random) -> Case:
-        """The case, with random values in the further globals that its run reads."""
-        return _Search(self, operation, rng, False).dressed(case, self.runner.arguments(operation, case), 1)
 
 
 class _Search:
@@ -112,7 +108,7 @@ class _Search:
             self.most_elements = _MOST_ELEMENTS
             if legal is None or self.attempts >= restart_at:
                 # Fresh starts give variety, and get about a third of the work.
-                started, budget = self.attempts, 4 * _REPAIR if wanted is Outcome.illegal else _CLIMB
+                started, budget = self.attempts, _REPAIR if wanted is Outcome.illegal else _CLIMB
                 choices, attempt = self.climb(self.fresh(), budget)
                 restart_at = self.attempts + 2 * (self.attempts - started)
                 legal = choices if attempt and attempt.verdict else legal
@@ -184,6 +180,15 @@ class _Search:
         rng, (owner, trait) = self.rng, key
         if owner in (ARGUMENT, GLOBAL):
             return choices | {key: self.argument(trait) if owner == ARGUMENT else self.global_datum(trait)}
+        sharers = [role for role in self.roles if choices[role, "same as"] == owner != role]
+        if sharers and trait != "same as" and rng.random() < 0.5:  # two operands that were one tile part
+            twin = rng.choice(sharers)
+            copied = {
+                (twin, each[1]): choices[each] for each in choices if each[0] == owner and each[1] != "number"
+            }
+            choices, key = choices | copied | {(twin, "same as"): twin}, (twin, trait)
+        if trait in self.source.tiles.choices:  # a mask has no such trait
+            choices = choices | {(key[0], "predicate"): False}
         # What the failing predicate names is likely to be what it wants.
         text = " ".join(each.text for each in attempt.last[-2:]) if attempt else ""
         others = [choices[role, trait] for role in self.roles if choices[role, trait] != choices[key]]
@@ -266,7 +271,10 @@ class _Search:
     def size(self, choices: Choices) -> int:
         """Roughly what it costs to run and to show."""
         tiles = [built.tile for role in self.roles if (built := self.tile(choices, role))]
-        return sum(tile.capacity + _BYTES_PER_VALUE * tile.valid[0] * tile.valid[1] for tile in tiles)
+        shared = sum(choices[role, "same as"] != role for role in self.roles)  # seldom what a guard wants
+        return shared + sum(
+            tile.capacity + _BYTES_PER_VALUE * tile.valid[0] * tile.valid[1] for tile in tiles
+        )
 
     def args(self, choices: Choices) -> list[Value]:
         return [
@@ -293,8 +301,10 @@ class _Search:
         )
 
     def climb(self, choices: Choices, budget: int) -> tuple[Choices, Attempt | None]:
+        """Ends when the guard passes, or after `budget` tries. A long climb counts from its last progress."""
         best, stalled = self.attempt(choices), 0
-        for _ in range(budget):
+        furthest, left = best.position if best else (), budget
+        while (left := left - 1) >= 0:
             if best is None or best.verdict or not (key := self.suspect(choices, best))[1]:
                 break
             candidate = self.changed(choices, key, best)
@@ -308,6 +318,8 @@ class _Search:
             ):
                 stalled = stalled if attempt.position == best.position else 0
                 choices, best = candidate, attempt
+                if best.position > furthest and budget > _REPAIR:
+                    furthest, left = best.position, budget
         return choices, best
 
     def wander(self, choices: Choices) -> Choices:
