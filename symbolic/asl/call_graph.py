@@ -43,6 +43,13 @@ class CallGraph:
         """These names, and all that they mention, directly or not."""
         return _closure(names, self.mentions)
 
+    @cached_property
+    def roots(self) -> set[str]:
+        """The names that only what they themselves lead to can mention. A program starts at one of them."""
+        unmentioned = {name for name, users in self.mentioned_by.items() if not users}
+        rest = self.mentions.keys() - self.below(unmentioned)
+        return unmentioned | {name for name in rest if self.above([name]) <= self.below([name])}
+
     def uses(self, name: str) -> frozenset[str]:
         """The `var` globals that a call may read or write, and its keywords that have an effect."""
         return self._uses[name]

@@ -22,7 +22,7 @@ from symbolic.equivalence.revisions import Function, Revisions, Side
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run, Site, SpecError
 from symbolic.terms import ops
-from symbolic.terms.dag import BOOL, Bits, Bool, Term, Unsupported, Value, sort_of
+from symbolic.terms.dag import BOOL, GLOBAL, Bits, Bool, Term, Unsupported, Value, same, sort_of, variable
 
 # A ghost global that stands for the choices still to come and for all that has been printed.
 OUTSIDE = "the outside"
@@ -52,8 +52,21 @@ class Doubt(NamedTuple):
     call: Call | None = None  # if it is one that was not proved the same
 
 
+class Selected(NamedTuple):
+    """The run speaks only of the inputs for which this function of the first arguments has this result."""
+
+    function: str
+    arguments: Sequence[Value]
+    result: Value
+    through: frozenset[str]
+
+
 class GivenUp(Exception):
     """The run went further than its plan allows."""
+
+    def __init__(self, reason: str = "", call: Call | None = None) -> None:
+        super().__init__(reason)
+        self.call = call  # the one in doubt
 
 
 @dataclass
@@ -61,7 +74,7 @@ class Plan:
     """How closely both runs look."""
 
     steps: int
-    stops_at_doubt: bool = False
+    glances: bool = False  # it asks only whether a change can be reached, and stops at the first doubt
     opened: set[str] = field(default_factory=set)  # functions that are run, although they are the same
     follows_changes: bool = False  # whether functions that are not the same are run
     closed: set[str] = field(default_factory=set)  # but not these
@@ -75,6 +88,7 @@ class State:
         self.revisions = revisions
         self.free = cache(lambda name: self.layout(name).free(f"global {name}"))
         self.effects = cache(self._effects)
+        self.called: set[Routine] = set()  # those that some run has come to a call of
         self._scalars: dict[int, tuple[Value, list[Value], Bool]] = {}
         self.after = cache(lambda call, name: self.layout(name).part_of(call, name))
 
@@ -107,9 +121,7 @@ class AbstractRun(Run):
         self._is_same = is_same
         self.machine = Machine(self, Globals(state.free, {}))
         self.machine.on_call, self.machine.output = self._call, self._print
-        self.answers: dict[
-            str, Callable[[Sequence[Value]], Value]
-        ] = {}  # stand-ins that the caller vouches for
+        self.selected: Selected | None = None
         self.doubts: list[Doubt] = []
         self.opaque: dict[Term, str] = {}  # the calls that were not looked into
         self.met_change = False  # whether it ran code that the other revision may not have
@@ -135,8 +147,8 @@ class AbstractRun(Run):
     def doubt(self, condition: Bool, function: str, call: Call | None = None) -> None:
         if condition is not False and (condition := ops.and_(self.reached, condition)) is not False:
             self.doubts.append(Doubt(condition, function, call))
-            if self.plan.stops_at_doubt:
-                raise GivenUp(f"it calls {function}, which was not proved the same")
+            if self.plan.glances:
+                raise GivenUp(f"it calls {function}, which was not proved the same", call)
 
     @contextmanager
     def apart(self, given: Bool) -> Iterator[None]:
@@ -169,13 +181,22 @@ class AbstractRun(Run):
 
     def _call(self, m: Machine, routine: Routine, variables: Locals, caller: Site) -> Value:
         self.step()
+        if routine not in self._running:
+            self.state.called.add(routine)
         name, revisions = routine.name, self.revisions
         widths = tuple(variables[each] for each in routine.widths)
-        if name in self.answers:
-            return self.answers[name]([variables[each] for each in routine.names])
+        if chosen := self.selected:
+            given = [variables[each] for each in routine.names]
+            if (
+                name == chosen.function
+                and all(map(same, given, chosen.arguments))
+                and len(given) <= len(chosen.arguments)
+            ):
+                return chosen.result
+            if name in chosen.through:
+                return self._entered(routine, variables, caller)
         uses = revisions.graph.uses(name)
         if not uses and all(map(_is_constant, variables.values())):
-            self.met_change |= name in revisions.affected
             return self._evaluated(routine, variables, caller)
         function = revisions.functions(name)[routine]
         # An exception would leave by a way that an unknown function does not have.
@@ -195,34 +216,35 @@ class AbstractRun(Run):
                 return self._entered(routine, variables, caller)
             self.doubt(True, name, call)
         self.doubt(ops.not_(shared), name)
-        given = [
-            scalar
-            for layout, a in zip(signature.arguments, arguments, strict=True)
-            for scalar in layout.scalars(a)
-        ]
-        handle = self._stand_in(
-            name, unknown(f"{name} {function.old.site} {routine.half} {widths}"), given, caller
-        )
+        used, written = self.state.effects(name)
+        if self.plan.glances:  # any outcome at all will do, and such terms serve again in the next run
+            handle = variable(f"{GLOBAL}call {self._steps}", HANDLE)
+        else:
+            pairs = zip(signature.arguments, arguments, strict=True)
+            given = [scalar for layout, argument in pairs for scalar in layout.scalars(argument)]
+            symbol = unknown(f"{name} {function.old.site} {routine.half} {widths}")
+            handle = self._stand_in(name, symbol, given, used, caller)
+        if written:
+            m.globals = m.globals.copy()
+            m.globals.update((each, self.state.after(handle, each)) for each in written)
         return signature.result and signature.result.part_of(handle, "result")
 
-    def _stand_in(self, name: str, function: Callable[..., Term], given: list[Value], caller: Site) -> Term:
-        m, (used, written) = self.machine, self.state.effects(name)
+    def _stand_in(
+        self, name: str, function: Callable[..., Term], given: list[Value], used: list[str], caller: Site
+    ) -> Term:
         for each in used:
-            scalars, shared = self.state.scalars(each, m.globals[each])
+            scalars, shared = self.state.scalars(each, self.machine.globals[each])
             given += scalars
             self.doubt(ops.not_(shared), name)
         handle = function(*given)
         self.opaque[handle] = name
         self.check(ops.not_(unknown("fails", BOOL)(handle)), caller)
-        if written:
-            m.globals = m.globals.copy()
-            m.globals.update((each, self.state.after(handle, each)) for each in written)
         return handle
 
     def _entered(self, routine: Routine, variables: Locals, caller: Site) -> Value:
         if routine in self._running or routine.limit is not None:
             raise Unsupported(f"the recursion of {routine.name}")
-        self.met_change |= routine.name in self.revisions.affected
+        self.met_change |= self.revisions.is_edited(routine.name)
         self._running.append(routine)
         try:
             return routine.enter(self.machine, variables, caller)
@@ -231,15 +253,25 @@ class AbstractRun(Run):
 
     def _evaluated(self, routine: Routine, variables: Locals, caller: Site) -> Value:
         """A function of constants alone is simply run."""
-        side, function = self.side, self.revisions.functions(routine.name)[routine]
-        if function and routine.name not in self.revisions.affected:  # so that it is compiled only once
-            side, routine = Side.OLD, function.old
-        try:
-            return self.revisions.programs[side].evaluate(
-                partial(routine.remembered, variables=variables, caller=caller)
-            )
-        except SpecError as error:
-            self.machine.fail(error.site, error.reason)
+        revisions, function = self.revisions, self.revisions.functions(routine.name)[routine]
+        given = [[variables[each] for each in names] for names in (routine.widths, routine.names)]
+
+        def run(side: Side) -> Value:
+            own = function[side] if function else routine
+            call = partial(own.remembered, variables=own.bind(*given), caller=caller)
+            try:
+                return revisions.programs[side].evaluate(call)
+            except SpecError as error:
+                return error
+
+        # What no change reaches is compiled only once.
+        result = run(self.side if routine.name in revisions.affected else Side.OLD)
+        if routine.name in revisions.affected and not self.met_change and self.side is Side.OLD:
+            other = run(Side.NEW) if function and isinstance(result, int | Bits) else None
+            self.met_change = not isinstance(other, int | Bits) or not same(result, other)
+        if isinstance(result, SpecError):
+            self.machine.fail(result.site, result.reason)
+        return result
 
 
 def _is_constant(value: Value) -> bool:

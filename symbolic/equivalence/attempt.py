@@ -8,7 +8,8 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from symbolic.asl.machine import Globals, Outcome
-from symbolic.equivalence.abstract_run import AbstractRun, Call, Plan, State
+from symbolic.equivalence.abstract_run import AbstractRun, Call, Plan, Selected, State
+from symbolic.equivalence.cases import Case
 from symbolic.equivalence.handles import without_arrays
 from symbolic.equivalence.iterations import Iteration, Loops
 from symbolic.equivalence.layouts import FLAG
@@ -18,16 +19,13 @@ from symbolic.solving import grounding
 from symbolic.solving.answers import Answer, Status
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
-from symbolic.terms.dag import Bool, Unsupported, Value, same, substitute, subterms
+from symbolic.terms.dag import Bool, Value, substitute, subterms
 
 _MOST_SPLITS = 2
 
 
-class Case(NamedTuple):
-    """The calls in which `selector`, a function of the same arguments, gives these old and new results."""
-
-    selector: str
-    results: tuple[int, int]
+class MetChange(Exception):
+    """A glance came to code that differs, so both revisions must be run."""
 
 
 class _Ending(NamedTuple):
@@ -76,6 +74,8 @@ class Attempt:
         alike = not self.runs[0].met_change and not state.revisions.is_edited(call.name)
         differ = False
         if not alike or (case and case.results[0] != case.results[1]):
+            if plan.glances:
+                raise MetChange
             differ = self._differ(old, self._run(Side.NEW, is_same, case))
         self.formula = ops.or_(differ, *(doubt.condition for run in self.runs for doubt in run.doubts))
         """Holds of every input on which the revisions may part."""
@@ -88,16 +88,8 @@ class Attempt:
         self.runs.append(run)
         self._loops.append(Loops(run, self._loops[0] if side else None, self._is_impossible, RULES))
 
-        def selected(arguments: Sequence[Value]) -> Value:
-            if (
-                not case
-                or len(arguments) != len(self.arguments)
-                or not all(map(same, arguments, self.arguments))
-            ):
-                raise Unsupported("a second use of the function that tells the cases apart")
-            return case.results[side]
-
-        run.answers = {case.selector: selected} if case else {}
+        if case:
+            run.selected = Selected(case.selector, self.arguments, case.results[side], case.through)
         return run.start(self._call.function[side], self._call.widths, self.arguments)
 
     def _is_impossible(self, condition: Bool) -> bool:

@@ -5,8 +5,8 @@ The same means: from equal arguments and globals, both fail, or both end with eq
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 from itertools import count
@@ -17,7 +17,8 @@ from symbolic.asl.errors import AslError
 from symbolic.asl.index import STORAGE
 from symbolic.equivalence import counterexamples
 from symbolic.equivalence.abstract_run import Call, GivenUp, Plan, State
-from symbolic.equivalence.attempt import Attempt, Case
+from symbolic.equivalence.attempt import Attempt, MetChange
+from symbolic.equivalence.cases import Case
 from symbolic.equivalence.counterexamples import Counterexample
 from symbolic.equivalence.revisions import Revisions
 from symbolic.running.run import Site, SpecError
@@ -40,6 +41,8 @@ class Finding:
     reason: str = ""
     counterexample: Counterexample | None = None
     site: Site | None = None
+    causes: frozenset[str] = frozenset()
+    """Edited functions that it may reach in a way that differs. There may be more."""
 
     @property
     def same(self) -> bool:
@@ -53,9 +56,11 @@ class Effort(NamedTuple):
     attempts_at_loops: int  # where some loop has no match, which is mostly a true difference
     steps: int  # calls and iterations in one run
     work: int  # of the solver, for one query
+    replays: bool = True  # whether it looks for a counterexample
 
 
-GLANCE = Effort(0, 0, 5000, 0)  # only whether a change can be reached, by what is constant
+GLANCE = Effort(0, 0, 5000, 1, False)  # only whether what is constant keeps a change out of reach
+BRIEF = Effort(2, 2, 300, 1000, False)
 QUICK = Effort(4, 2, 1000, 4000)
 DEEP = Effort(9, 9, 3000, 10_000)
 THOROUGH = Effort(16, 16, 30_000, 60_000)
@@ -80,6 +85,15 @@ class Comparison:
             key: found for key, found in self._found.items() if found.same or found.counterexample
         }
         return closer
+
+    def trusting(self, names: Collection[str]) -> Comparison:
+        """A comparison for which these functions are the same, because that was shown in another way."""
+        trusting = self.closer(self._effort)
+        trusting._found = {key: found for key, found in trusting._found.items() if found.same}
+        for name in names:
+            functions = filter(None, self.revisions.functions(name).values())
+            trusting._found |= dict.fromkeys([name, *map(Call.any, functions)], _SAME)
+        return trusting
 
     def of_name(self, name: str) -> Finding:
         """Of a definition, with all its overloads."""
@@ -157,8 +171,10 @@ class Comparison:
         if revisions.graph.uses(name) - revisions.graph.variables or any(map(revisions.graph.writes, called)):
             return Finding(Standing.UNKNOWN, "its initial value is computed with a side effect or a choice")
         of = [program.global_type(name, site) for program in revisions.programs]
-        if not types.alike(of[0], of[1]) or (kinds[0] == ["var"] and of[0] != of[1]):
+        if not types.alike(of[0], of[1]):
             return Finding(Standing.UNKNOWN, "its type changed")
+        if kinds[0] == ["var"] or not isinstance(of[0], types.Integer):
+            revisions.layout(*of)  # which refuses two sizes
         old, new = (program.initial(name) for program in revisions.programs)
         if values.same_constants(old, new):
             return _SAME
@@ -176,37 +192,46 @@ class Comparison:
     def _call(self, call: Call) -> Finding:
         if self._by_text(call.name):
             return _SAME
-        effort = (
-            self._effort
-            if self.revisions.is_edited(call.name)
-            else QUICK
-            if call.name in self._near
-            else GLANCE
-        )
-        return self.compare(call, effort)
+        if self.revisions.is_edited(call.name):
+            return self.compare(call, self._effort)
+        found = self.compare(call, GLANCE)
+        return found if found.same or call.name not in self._near else self.compare(call, BRIEF)
 
     def compare(self, call: Call, effort: Effort, case: Case | None = None) -> Finding:
         """Run both revisions, and look closer for as long as the effort allows. Nothing is remembered."""
-        plan = Plan(effort.steps, stops_at_doubt=not effort.attempts)
-        solver, attempts = self._solver.limited(effort.work or QUICK.work), count(1)
+        doubted: list[Call] = []
+
+        def is_same(callee: Call) -> bool:
+            if not (same := self.of_call(callee).same):
+                doubted.append(callee)
+            return same
+
+        found = self._attempts(call, effort, case, is_same)
+        own = {call.name} if self.revisions.is_edited(call.name) else set()
+        causes = frozenset(own).union(*(self._found.get(each, _SAME).causes for each in doubted))
+        return found if found.same else replace(found, causes=causes)
+
+    def _attempts(
+        self, call: Call, effort: Effort, case: Case | None, is_same: Callable[[Call], bool]
+    ) -> Finding:
+        plan = Plan(effort.steps, glances=not effort.attempts)
+        solver, attempts = self._solver.limited(effort.work), count(1)
         while True:
             try:
-                attempt = Attempt(self.state, call, plan, lambda each: self.of_call(each).same, solver, case)
+                attempt = Attempt(self.state, call, plan, is_same, solver, case)
                 answer = attempt.ask(attempt.formula)
                 if answer.status is Status.UNSAT:
                     return _SAME
-                if answer.status is Status.SAT and (
-                    shown := counterexamples.from_model(self.state, call, attempt)
-                ):
+                looks = answer.status is Status.SAT and effort.replays
+                if looks and (shown := counterexamples.from_model(self.state, call, attempt)):
                     return Finding(Standing.DIFFERS, counterexample=shown)
-                if (
-                    answer.status is Status.UNKNOWN
-                    or next(attempts) >= effort.attempts
-                    or not attempt.refine()
-                ):
+                most = effort.attempts_at_loops if attempt.lone_loops else effort.attempts
+                if answer.status is Status.UNKNOWN or next(attempts) >= most or not attempt.refine():
                     return Finding(
                         Standing.UNKNOWN, answer.reason or "no proof was found, and no counterexample"
                     )
+            except MetChange:
+                return self._attempts(call, BRIEF._replace(steps=QUICK.steps), case, is_same)
             except GivenUp as error:
                 return Finding(Standing.UNKNOWN, str(error))
             except (Unsupported, AslError, SpecError) as error:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cache, reduce
 from itertools import count
 
 from symbolic.asl import types
@@ -143,6 +143,16 @@ class Layout:
         self._parts: dict[Term, Value] = {}
         self._handles: dict[Term, Term] = {}  # by the scalars that were taken out of them
 
+    @property
+    def narrowed(self) -> bool:
+        """Whether one revision's type has values that the other's lacks."""
+        return any(
+            slot.narrowed
+            if isinstance(slot, Number)
+            else isinstance(slot, Cells) and slot.element and slot.element.narrowed
+            for _, slot in self.slots
+        )
+
     def scalars(self, value: Value) -> list[Value]:
         return [slot.scalar(values.at(value, path)) for path, slot in self.slots]
 
@@ -183,6 +193,7 @@ class Layout:
         return self._parts[handle]
 
 
+@cache
 def named(path: Path) -> str:
     return "".join(f".{key}" for key in path)
 

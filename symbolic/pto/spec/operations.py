@@ -20,7 +20,7 @@ HANDLER, DISPATCHED, WORD = "handler", "dispatched", "word"
 NEEDS_DECODERS = "it needs the generated decoders: add --build, or give an assembled spec"
 
 _LEGAL, _DEFINED = "TileOperandsLegal_", "TileSourceContentsDefined"
-_DISPATCHERS = {
+DISPATCHERS = {
     Area.TILE: "ExecuteTileInstruction",
     Area.SCALAR: "ExecuteScalarInstruction",
     Area.BLOCK: "ExecuteCommandInstruction",
@@ -169,7 +169,7 @@ class Operations:
         """For each tile op, what the generated dispatcher does before it asks the legality predicate."""
         declared = self.original.declarations
         texts = (
-            d.text for name in declared if name.startswith(_DISPATCHERS[Area.TILE]) for d in declared[name]
+            d.text for name in declared if name.startswith(DISPATCHERS[Area.TILE]) for d in declared[name]
         )
         return dict(
             re.findall(rf"(?s)when\s+TileOperation_(\w+)\s*=>(.*?){_LEGAL}", code_only("".join(texts)))
@@ -210,7 +210,7 @@ class Operations:
         ordered = [parameters[field] for field in sorted(parameters)]
         operation = self._direct(instruction.mnemonic, ordered, guard, f"{name}({actuals})", handler.result)
         operation = replace(operation, record=record, file=instruction.file, line=instruction.line)
-        if record.family and self._declares(_DISPATCHERS[Area.TILE]):
+        if record.family and self._declares(DISPATCHERS[Area.TILE]):
             self._indirect[operation.name] = self._dispatched(operation, record)
         return operation
 
@@ -224,7 +224,7 @@ class Operations:
                 ]
             else:
                 body.append(f"operands.{field} = {field};")
-        dispatcher = _DISPATCHERS[Area.TILE]
+        dispatcher = DISPATCHERS[Area.TILE]
         body.append(f"return {dispatcher}(TileDecode_{record.family}, '{record.code:012b}', operands);")
         return replace(
             direct,
@@ -240,7 +240,7 @@ class Operations:
     def _by_word(self) -> dict[Area, PtoOperation]:
         found = {}
         for area in (Area.SCALAR, Area.BLOCK):
-            function = _DISPATCHERS[area]
+            function = DISPATCHERS[area]
             signature = next(iter(self._headers(function)), Header((), {}, None))
             declared = self.original.declarations.get(function, ())
             decoders = [word for d in declared for word in d.words if re.fullmatch(r"Decode\w+Form", word)]
@@ -281,7 +281,7 @@ class Operations:
                 body=(
                     f"var instruction: {by_word.parameters[0].type if by_word.runnable else 'bits(64)'};",
                     f"instruction[{form.length_bits - 1}:0] = {word};",
-                    f"return {_DISPATCHERS[instruction.area]}(instruction, {form.length_bits});",
+                    f"return {DISPATCHERS[instruction.area]}(instruction, {form.length_bits});",
                 ),
                 record=form,
                 pattern=pattern,

@@ -1,0 +1,138 @@
+"""What must be the same in two revisions for an instruction to be: some calls of its area's dispatcher.
+
+The spec's own decoder splits all calls of a dispatcher into cases, so no encoding is left out. The records
+only say which instruction a case belongs to.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
+from random import Random
+from typing import NamedTuple
+
+from symbolic.asl import types
+from symbolic.asl.routines import Routine
+from symbolic.equivalence import cases
+from symbolic.equivalence.abstract_run import Call
+from symbolic.equivalence.cases import Case, Pair
+from symbolic.equivalence.comparison import Comparison
+from symbolic.equivalence.revisions import Function, Revisions, Side
+from symbolic.pto.spec.operations import DISPATCHERS, Operations, PtoOperation
+from symbolic.pto.spec.records import Area, Form, TileRecord
+from symbolic.solving.solver import Solver
+from symbolic.terms.dag import Bits, Unsupported, Value
+
+NO_INSTRUCTION = ""  # owns the encodings that no record has
+_SELECTOR = re.compile(r"Decode(\w+Form|TileOperation)")
+_MOST_SAMPLES = 64
+
+
+class Entry(NamedTuple):
+    call: Call
+    case: Case | None = None
+    example: Sequence[Value] = ()
+    """Arguments of the decoder, if the two revisions take them for different instructions."""
+
+
+def only_function(revisions: Revisions, name: str) -> Function:
+    found = set(revisions.functions(name).values())
+    if len(found) != 1 or not (function := found.pop()):
+        raise Unsupported(f"the two revisions do not declare {name} alike")
+    return function
+
+
+class Dispatcher:
+    """That of one area. It needs the generated decoders in both revisions."""
+
+    def __init__(
+        self, area: Area, operations: Sequence[Operations], comparison: Comparison, solver: Solver
+    ) -> None:
+        self.name, self._comparison, self._solver = DISPATCHERS[area], comparison, solver
+        self._revisions = comparison.revisions
+        self._operations = [
+            [each for each in side if each.area is area and each.record] for side in operations
+        ]
+
+    @cached_property
+    def entries(self) -> dict[str, list[Entry]]:
+        """By instruction. Raises Unsupported if the dispatcher cannot be split."""
+        revisions, graph = self._revisions, self._revisions.graph
+        call, selector = Call.any(only_function(revisions, self.name)), self._selector()
+        name = selector.old.name
+        through = cases.between(graph, self.name, name)
+        old = self._owners(selector.old, Side.OLD)
+        new = self._owners(selector.new, Side.NEW)
+        examples: dict[Pair, list[Value]] = {}
+        if self._comparison.of_name(name).same:
+            pairs = [(result, result) for result in old]
+        else:
+            numbered = [_by_owner(side) for side in (old, new)]
+            pairs = sorted(
+                {
+                    pair
+                    for owner in numbered[0]
+                    for pair in zip(numbered[0][owner], numbered[1].get(owner, ()), strict=False)
+                }
+            )
+            examples = cases.unexpected_pairs(self._comparison.state, selector, pairs, self._solver)
+        found = defaultdict(list)
+        for pair in [*pairs, *examples]:
+            entry = Entry(call, Case(name, pair, through), examples.get(pair, ()))
+            for owner in sorted({*old[pair[0]], *new[pair[1]]}) or [NO_INSTRUCTION]:
+                found[owner].append(entry)
+        return found
+
+    def _selector(self) -> Function:
+        """The decoder that the dispatcher calls first, perhaps through wrappers of its own."""
+        graph = self._revisions.graph
+        wrappers = [name for name in graph.below([self.name]) if name.startswith(self.name)]
+        found = {name for each in wrappers for name in graph.mentions[each] if _SELECTOR.fullmatch(name)}
+        if len(found) != 1:
+            raise Unsupported(f"{self.name} does not have exactly one decoder")
+        return only_function(self._revisions, found.pop())
+
+    def _owners(self, selector: Routine, side: Side) -> dict[int, set[str]]:
+        """Each result that the decoder's type allows, and the instructions whose records it stands for.
+
+        One form may be carved out of another's encodings. The result then belongs to the narrower one.
+        """
+        result = selector.signature.result
+        if not isinstance(result, types.Integer) or result.ranges is None:
+            raise Unsupported(f"{selector.name} does not give a bounded integer")
+        owners: dict[int, set[str]] = {n: set() for lo, hi in result.ranges for n in range(lo, hi + 1)}
+        fixed: dict[int, int] = {}
+        undecoded = max(owners)
+        for operation in sorted(self._operations[side], key=lambda each: -each.pattern[0].bit_count()):
+            narrowness = operation.pattern[0].bit_count()
+            for arguments in self._samples(operation, selector, side):
+                call = partial(selector.enter, variables=selector.bind((), arguments), caller=selector.site)
+                found = self._revisions.programs[side].evaluate(call)
+                if found != undecoded and fixed.setdefault(found, narrowness) == narrowness:
+                    owners[found].add(operation.name)
+                    break
+        return owners
+
+    def _samples(self, operation: PtoOperation, selector: Routine, side: Side) -> Iterator[list[Value]]:
+        record, formals = operation.record, selector.signature.parameter_types
+        widths = [of.width or 0 for of in formals if isinstance(of, types.BitVector)]
+        if isinstance(record, TileRecord):
+            family = self._revisions.programs[side].label(f"TileDecode_{record.family}")[0]
+            yield [family, Bits(widths[0], record.code)]
+        elif isinstance(record, Form):
+            rng, (mask, match) = Random(0), operation.pattern
+            for _ in range(_MOST_SAMPLES):
+                yield [
+                    Bits(widths[0], rng.getrandbits(record.length_bits) & ~mask | match),
+                    record.length_bits,
+                ]
+
+
+def _by_owner(owners: dict[int, set[str]]) -> dict[str, list[int]]:
+    found = defaultdict(list)
+    for result, names in owners.items():
+        for name in names or [NO_INSTRUCTION]:
+            found[name].append(result)
+    return found
