@@ -23,6 +23,7 @@ from symbolic.pto.model.datatypes import BITS, element_bits, low_bits
 from symbolic.pto.splits import CUBE, CUBE_N8, LINEAR, PREDICATE, Kind
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run
+from symbolic.solving.solver import Solver
 from symbolic.terms import bits, ops, values
 from symbolic.terms.dag import Bool, Int
 from symbolic.terms.loop_terms import Point
@@ -43,6 +44,13 @@ class _Kinds(Domain):
 
     def splits(self, op: str, models: Models) -> Sequence[str]:
         return [name for name, kind in self._kinds.items() if pre_states.can_allocate(models.symbolic, kind)]
+
+    def scenario(self, op: str, models: Models, split: str, solver: Solver) -> Scenario:
+        s = super().scenario(op, models, split, solver)
+        assert s.prover
+        for bound in models.symbolic.bounds((), solver):
+            s.prover.bound(True, bound)
+        return s
 
 
 EVERY_KIND, EVERY_FAMILY = _Kinds(KINDS), _Kinds(_FAMILIES)

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
 from concrete.pto.vocabulary import DataType, Fault, Layout, Pad
 from symbolic.pto.model.datatypes import low_bits
 from symbolic.running.run import Run
+from symbolic.solving.solver import Solver
 from symbolic.terms import bits, ops, values
 from symbolic.terms.dag import Bool, Int, Value, Word
 from symbolic.terms.tables import one_of
 from symbolic.terms.values import Array
 
 MEMORY_BYTES, PAYLOAD_WORDS, PACKED_ELEMENTS, PES, EVENT_BUFFER = 4096, 32768, 524288, 4, 16
+TILES = 64
 PREDICATE_INDICES = 16384  # the elements of a predicate tile that have an index
 _MOST_ACCESSES = 1 << 18
 
@@ -148,9 +150,11 @@ class Model(Protocol):
     def masks(self) -> bool:
         """Whether it has predicate tiles."""
 
-    @property
-    def bounds(self) -> Sequence[str]:
-        """What this model has beyond the vocabulary, and so beyond the proofs."""
+    def bounds(self, op_names: Sequence[str], solver: Solver) -> Iterable[str]:
+        """The inputs of these ops that this model has and a proof leaves out, in words."""
+
+    def numberings(self, op_names: Sequence[str], operands: int) -> Sequence[tuple[int, ...]]:
+        """Tiles to try for the operands besides the first few. None if all tile numbers behave alike."""
 
     def has(self, op: str) -> bool: ...
 
@@ -159,11 +163,25 @@ class Model(Protocol):
     def start(self, ambient: Record, others: Mapping[str, int]) -> State:
         """The state after reset, with this ambient and with these other globals, given by path."""
 
+    def with_globals(self, state: State, others: Mapping[str, int]) -> State: ...
+
+    def any_start(self, ambient: Record) -> State:
+        """`start`, with any value for each setting that allocation reads, such as the core's capacity."""
+
+    def choices(self, family: str, prefix: str) -> Record:
+        """Any values for what allocation takes besides a descriptor, such as a location."""
+
+    def loosen_tile(self, state: State, number: int, family: str) -> State:
+        """Make free the fields of a new tile that allocation does not work out from its arguments."""
+
     def loosen(self, run: Run, state: State, op_names: Sequence[str], operands: Collection[int]) -> State:
         """Make free what else the ops touch: the other globals, and the tiles that are no operands."""
 
     def allocate(self, run: Run, state: State, number: int, wanted: Record, cube: bool) -> State:
-        """`wanted` is a descriptor whose `predicate` is constant. A refusal is a failure of the run."""
+        """`wanted` is a descriptor whose `predicate` is constant, and perhaps some `choices`.
+
+        A refusal is a failure of the run.
+        """
 
     def with_fields(self, state: State, number: int, fields: Mapping[str, Value]) -> State: ...
 
@@ -186,3 +204,35 @@ class Model(Protocol):
         """Run the handler. With `bypass` its own legality check passes. `run.mark` notes each tile write."""
 
     def view(self, state: State) -> Record: ...
+
+
+class HandWritten:
+    """What the two hand-written models share: the whole vocabulary, and no state or input beyond it."""
+
+    data_types: Collection[DataType] = tuple(DataType)
+    layouts: Collection[Layout] = tuple(Layout)
+    masks = True
+
+    def bounds(self, op_names: Sequence[str], solver: Solver) -> Iterable[str]:
+        return ()
+
+    def numberings(self, op_names: Sequence[str], operands: int) -> Sequence[tuple[int, ...]]:
+        return ()
+
+    def start(self, ambient: Record, others: Mapping[str, int]) -> State:
+        raise NotImplementedError
+
+    def any_start(self, ambient: Record) -> State:
+        return self.start(ambient, {})
+
+    def choices(self, family: str, prefix: str) -> Record:
+        return Record()
+
+    def with_globals(self, state: State, others: Mapping[str, int]) -> State:
+        return state
+
+    def loosen_tile(self, state: State, number: int, family: str) -> State:
+        return state
+
+    def loosen(self, run: Run, state: State, op_names: Sequence[str], operands: Collection[int]) -> State:
+        return state

@@ -1,6 +1,6 @@
 """The symbolic pre-state: any tiles that the model's own allocation builds, with any contents."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache
 
 from concrete.pto.vocabulary import OPS, DataType, Layout, Operand, Pad
@@ -8,13 +8,28 @@ from symbolic.claims.free_inputs import Picks
 from symbolic.pto.interface import MEMORY_BYTES, PACKED_ELEMENTS, PAYLOAD_WORDS, PES, Model, Record, State
 from symbolic.pto.model import shapes
 from symbolic.pto.model.datatypes import element_bits
-from symbolic.pto.splits import ANY, EVERY_KIND, Kind, Split
+from symbolic.pto.spec.binding import Binding
+from symbolic.pto.splits import ANY, EVERY_KIND, FAMILIES, Kind, Split
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run
-from symbolic.solving.prover import Prover, proves_by_cases
+from symbolic.solving.grounding import propagate
+from symbolic.solving.prover import Prover, proves, proves_by_cases
 from symbolic.solving.solver import Solver, shared_fact
 from symbolic.terms import arrays, ops, values
-from symbolic.terms.dag import BOOL, INT, Bool, Int, Sort, Term, Value, Word, subterms, support, variable
+from symbolic.terms.dag import (
+    BOOL,
+    GLOBAL,
+    INT,
+    Bool,
+    Int,
+    Sort,
+    Term,
+    Value,
+    Word,
+    subterms,
+    support,
+    variable,
+)
 from symbolic.terms.tables import one_of
 
 Integer = Callable[[str, int, int], Int]
@@ -83,25 +98,102 @@ def can_allocate(model: Model, kind: Kind) -> bool:
     return bool(_layouts(model, kind)) and any(dtype in model.data_types for dtype in kind.data_types)
 
 
-def any_linear_tile(model: Model, state: State, integer: Integer) -> tuple[Record, Bool, Bool]:
+def any_linear_tile(
+    model: Model, state: State, integer: Integer, **choices: Value
+) -> tuple[Record, Bool, Bool]:
     """Any request to ConfigureTile, whether it is accepted, and whether `describe` has the tile it gives."""
     wanted, _ = describe(model, Kind("linear"), integer)
     wanted["columns"] = integer("columns", 0, LARGEST_EXTENT)
     wanted["capacity_bytes"] = integer("capacity", 0, LARGEST_BYTES)
     run = Run(choices=Choices())
-    tile = model.view(model.allocate(run, state, 0, wanted, False)).tiles.get(0)
+    tile = model.view(model.allocate(run, state, 0, wanted.having(**choices), False)).tiles.get(0)
     full = ops.eq(tile.rows * tile.columns * element_bits(tile.data_type), 8 * tile.capacity_bytes)
     return wanted, ops.not_(run.failed), ops.and_(shapes.is_power_of_two(wanted.columns), full)
+
+
+def _any(name: str, lo: int, hi: int) -> Int:
+    return variable(f"any {name}", INT, lo, hi)
 
 
 @shared_fact
 def allocates_no_more(model: Model, solver: Solver) -> bool:
     """Whether every tile that ConfigureTile accepts has a power of two columns and fills its capacity."""
-    wanted, accepted, described = any_linear_tile(
-        model, model.start(AMBIENT, {}), lambda name, lo, hi: variable(f"any {name}", INT, lo, hi)
+    choices = model.choices("linear", "any ")
+    wanted, accepted, described = any_linear_tile(model, model.any_start(AMBIENT), _any, **choices)
+    # The claim is arithmetic on the request. Leaving out the tests of settings only makes it stronger.
+    own = support([*wanted.values(), *subterms([described])])
+    accepted = ops.and_(*(part for part in ops.conjuncts(accepted) if not support([part]) & ~own))
+    keys = [term for term in subterms([wanted.data_type]) if term.op == "var"]
+    return proves_by_cases(solver, ops.implies(accepted, described), keys).decided(
+        "which tiles can be allocated"
     )
-    proof = proves_by_cases(solver, ops.implies(accepted, described), [wanted.data_type.args[0]])
-    return proof.decided("which tiles can be allocated")
+
+
+@shared_fact
+def _builds_every_tile(model: Binding, family: str, solver: Solver) -> bool:
+    """Whether the usual allocator builds all that the general one behind it can, on any PEs.
+
+    The two may differ in fields that are made free anyway.
+    """
+    if not (general := model.general_allocator(family)):
+        return True
+    wanted, tied = describe(model, Kind(family), _any)
+    runs, tiles = [Run(choices=Choices()) for _ in range(2)], []
+    for run, function in zip(runs, (None, general), strict=True):
+        asked = wanted.having(**model.choices(family, "any ", function))
+        state = model.allocate(run, model.any_start(AMBIENT), 0, asked, family == "cube", function)
+        tiles.append({k: v for k, v in state["_Tiles"].get(0).items() if k not in model.given_fields(family)})
+    alike = ops.and_(ops.not_(runs[0].failed), values.equal(*tiles))
+    proof = proves(solver, ops.implies(ops.and_(tied, ops.not_(runs[1].failed)), alike))
+    return proof.decided(f"which tiles {general} builds")
+
+
+@shared_fact
+def _keeps_summaries(model: Model, kind: Kind, solver: Solver) -> bool:
+    """Whether `contents_defined` and the count of defined elements follow from the flags, as `_fill` has it.
+
+    By induction: a new tile counts none, and from any count a write adds its element if valid and new.
+    """
+    assumed, state = _allocated(model, ((0, kind),), solver)
+    prover, tile = assumed.fork(), model.view(state).tiles.get(0)
+    row, column, count = (
+        _any("row", 0, LARGEST_EXTENT),
+        _any("column", 0, LARGEST_EXTENT),
+        _any("count", 0, PACKED_ELEMENTS),
+    )
+    run = Run(prover, Choices())
+    claims = [ops.not_(tile.contents_defined), ops.eq(tile.defined_valid_elements, 0)]
+    summaries = {"defined_valid_elements": count, "contents_defined": variable("any flag", BOOL)}
+    state = model.with_fields(state, 0, free_contents(model, "tile0") | summaries)
+    valid = ops.and_(row < tile.valid_rows, column < tile.valid_columns)
+    count += ops.ite(ops.and_(valid, ops.not_(model.element(run, state, 0, row, column)[1])), 1, 0)
+    after = model.view(model.write(run, state, 0, row, column, word("any value"))).tiles.get(0)
+    complete = ops.eq(after.defined_valid_elements, tile.valid_rows * tile.valid_columns)
+    claims += [ops.eq(after.defined_valid_elements, count), ops.eq(after.contents_defined, complete)]
+    proof = prover.refute(ops.and_(ops.not_(run.failed), ops.not_(ops.and_(*claims))), most_effort=2).refutes
+    return proof.decided("whether a write keeps count of the defined elements")
+
+
+def bounds(model: Model, kinds: Collection[Kind], op_names: Sequence[str], solver: Solver) -> Iterator[str]:
+    """The pre-states that the model has, for these ops on such tiles, and that `pre_state` leaves out."""
+    yield from _own_bounds(model, tuple(op_names), solver)
+    if kinds and not allocates_no_more(model, solver):
+        yield "a linear tile's columns are a power of two, and its rows fill its capacity"
+    if not isinstance(model, Binding):
+        return
+    for kind in kinds:
+        families = [
+            each for each in FAMILIES if kind.family in (each, "any") and can_allocate(model, Kind(each))
+        ]
+        for family in [each for each in families if not _builds_every_tile(model, each, solver)]:
+            yield f"tiles are built on one PE, though {model.general_allocator(family)} may build others"
+        if kind != ANY and not _keeps_summaries(model, kind, solver):
+            yield "a tile's summaries agree with its definedness flags, though a write may not keep them so"
+
+
+@shared_fact
+def _own_bounds(model: Model, op_names: tuple[str, ...], solver: Solver) -> list[str]:
+    return list(model.bounds(op_names, solver))
 
 
 def allocate(
@@ -112,10 +204,18 @@ def allocate(
     own = [term for term in subterms(wanted.values()) if term.op == "var"]
     prover.assume_of_few(tied, prefix, own)
     run = Run(prover, Choices())
-    state = model.allocate(run, state, number, wanted, kind.family == "cube")
+    choices = model.choices(kind.family, prefix)
+    state = model.allocate(run, state, number, wanted.having(**choices), kind.family == "cube")
     succeeds = ops.conjuncts(ops.not_(run.failed))
-    local = [part for part in succeeds if part is False or not part.support & ~support(own)]
+    # Ops repeat allocation's tests of the settings and the choices. Knowing those as they are spelt prunes
+    # the same branches as a solver would, and keeps its many questions about the descriptor small.
+    others = (term for term in subterms(succeeds) if term.op == "var" and term not in set(own))
+    asked = [term for term in others if term.args[0].startswith((GLOBAL, prefix))]
+    known = ops.conjuncts(propagate(ops.and_(*succeeds))) if asked else succeeds
+    local = [part for part in known if part is False or not part.support & ~support(own)]
     prover.assume_of_few(ops.and_(tied, *local), prefix, own)
+    if asked:
+        prover.assume_as_spelt([part for part in known if part not in set(local)], [*own, *asked])
     prover.assume(ops.and_(*succeeds))
     # The same terms for the same shape in every model: then equal loops are the very same search.
     tile = model.view(state).tiles.get(number)
@@ -125,12 +225,12 @@ def allocate(
         if run.decide(ops.eq(tile[name], wanted[name])) is True
     }
     # Most proofs need only a few plain consequences of all that.
-    prover.dispensable.update(succeeds, ops.conjuncts(tied))
+    prover.dispensable.update(succeeds, known, ops.conjuncts(tied))
     for fact in _plain_facts(tile.having(**alike)):
         if type(fact) is Term and run.decide(fact) is True:
             prover.assume(fact)
             prover.dispensable.difference_update(ops.conjuncts(fact))
-    return model.with_fields(state, number, alike)
+    return model.loosen_tile(model.with_fields(state, number, alike), number, kind.family)
 
 
 def _plain_facts(tile: Record) -> list[Bool]:
@@ -179,13 +279,16 @@ def observe(
     return value, ops.and_(defined, ops.not_(run.failed))
 
 
-def _fill(prover: Prover, model: Model, state: State, number: int, name: str, kind: Kind) -> State:
+def _fill(
+    prover: Prover, model: Model, state: State, number: int, kind: Kind, stem: str, suffix: str
+) -> State:
     """Any payload and any definedness, with the two summaries that the write functions keep of them."""
+    name = stem + suffix
     state = model.with_fields(state, number, free_contents(model, name))
     tile = model.view(state).tiles.get(number)
     extents = tile.valid_rows, tile.valid_columns
     if kind == ANY:  # reading a tile of any kind is costly, and a free flag leaves no state out
-        everywhere = variable(f"tile{number}.complete", BOOL)
+        everywhere = variable(f"{stem}.complete", BOOL)
     else:
         everywhere = Picks().forall(extents, lambda *at: observe(prover, model, state, number, *at)[1])
     # With an empty valid region the flag is set only by a write to the padding.
@@ -199,28 +302,31 @@ def _fill(prover: Prover, model: Model, state: State, number: int, name: str, ki
     return model.with_fields(state, number, summaries)
 
 
-def _allocate_tile(prover: Prover, model: Model, state: State, number: int, kind: Kind) -> State:
-    prefix = f"tile{number}."
+def _allocate_tile(prover: Prover, model: Model, state: State, number: int, kind: Kind, prefix: str) -> State:
     return allocate(
         prover, model, state, number, kind, lambda name, lo, hi: variable(prefix + name, INT, lo, hi), prefix
     )
 
 
 @shared_fact
-def _allocated(model: Model, kinds: tuple[Kind, ...], solver: Solver) -> tuple[Prover, State]:
-    """Tiles of these kinds, and what is assumed of them. Many splits start with the same ones."""
-    if not kinds:
-        return Prover(solver), model.start(AMBIENT, {})
-    earlier, state = _allocated(model, kinds[:-1], solver)
-    prover, number = earlier.fork(), len(kinds) - 1
-    if kinds[-1] != ANY:
-        return prover, _allocate_tile(prover, model, state, number, kinds[-1])
+def _allocated(model: Model, tiles: tuple[tuple[int, Kind], ...], solver: Solver) -> tuple[Prover, State]:
+    """Tiles of these numbers and kinds, and what is assumed of them. Many splits start with the same ones.
+
+    Variables are named by a tile's place among them, so that other numbers mostly give the same queries.
+    """
+    if not tiles:
+        return Prover(solver), model.any_start(AMBIENT)
+    earlier, state = _allocated(model, tiles[:-1], solver)
+    prover, (number, kind), prefix = earlier.fork(), tiles[-1], f"tile{len(tiles) - 1}."
+    if kind != ANY:
+        return prover, _allocate_tile(prover, model, state, number, kind, prefix)
     every = [each for each in EVERY_KIND if can_allocate(model, each)]
     cases = [Prover(solver) for _ in range(len(every) + 1)]  # the last is an unallocated tile
     options = [
-        _allocate_tile(case, model, state, number, each) for case, each in zip(cases, every, strict=False)
+        _allocate_tile(case, model, state, number, each, prefix)
+        for case, each in zip(cases, every, strict=False)
     ]
-    selector = variable(f"tile{number}.kind", INT, 0, len(every))
+    selector = variable(f"{prefix}kind", INT, 0, len(every))
     prover.assume_by_cases(selector, cases)
     for position, option in enumerate(options):
         state = values.merge(selector == position, option, state)
@@ -231,20 +337,17 @@ def pre_state(
     prover: Prover, model: Model, split: Split, op_names: tuple[str, ...], contents: str = ""
 ) -> State:
     """Given a `contents` suffix, the tiles have the same descriptors but contents of their own."""
-    assumed, state = _allocated(model, split.kinds, prover.solver)
+    assumed, state = _allocated(model, tuple(split.tiles.items()), prover.solver)
     prover.include(assumed)
-    for number, kind in enumerate(split.kinds):
-        state = _fill(prover, model, state, number, f"tile{number}{contents}", kind)
+    for place, (number, kind) in enumerate(split.tiles.items()):
+        state = _fill(prover, model, state, number, kind, f"tile{place}", contents)
     tiles, run = model.view(state).tiles, Run(prover, Choices())
     for covered in split.covered or ():
-        prover.assume(
-            ops.not_(ops.and_(*(run.decide(kind.covers(tiles.get(n))) for n, kind in enumerate(covered))))
-        )
-    if not allocates_no_more(model, prover.solver):
-        prover.bound(True, "a linear tile's columns are a power of two, and its rows fill its capacity")
-    for bound in model.bounds:
+        pairs = zip(split.tiles, covered, strict=False)
+        prover.assume(ops.not_(ops.and_(*(run.decide(kind.covers(tiles.get(n))) for n, kind in pairs))))
+    for bound in bounds(model, split.kinds, op_names, prover.solver):
         prover.bound(True, bound)
-    return model.loosen(run, state, op_names, range(len(split.kinds)))
+    return model.loosen(run, state, op_names, split.tiles)
 
 
 def arguments(model: Model, op: str, split: Split) -> Record:
@@ -254,7 +357,7 @@ def arguments(model: Model, op: str, split: Split) -> Record:
     def free(name: str, operand: Operand) -> Value:
         match operand:
             case Operand.TILE:
-                return dict(split.numbers)[name]
+                return split.operands[name]
             case Operand.WORD:
                 return word(name)
             case Operand.WORD_PER_PE:

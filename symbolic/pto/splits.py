@@ -4,7 +4,7 @@ The kinds listed for an op are only a guess at what is legal. For each way of al
 every other combination, so a spec that admits more is still covered.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -44,6 +44,7 @@ class Kind:
         )
 
 
+FAMILIES = ("linear", "cube", "predicate")
 ANY, PREDICATE = Kind("any"), Kind("predicate")
 # A tile that is written has one element width and one way of packing, so its writes have one width.
 LINEAR = (
@@ -60,6 +61,7 @@ _WHOLE_BYTES = tuple(dtype for dtype in DataType if BITS[dtype] > 4)
 _INDICES = (Kind("linear", _WHOLE_BYTES, False), LINEAR[4], LINEAR[5], PREDICATE)
 _TRANSFERRED = (*(kind for kind in LINEAR if BITS[kind.data_types[0]] > 4), PREDICATE)
 _STEERING = {"indices": CUBE[8], "controls": CUBE[32]}  # operands that say where the bytes of cells go
+_FEW_NUMBERINGS = 3
 
 Kinds = Mapping[str, Kind]
 
@@ -72,6 +74,16 @@ class Split:
     covered: tuple[tuple[Kind, ...], ...] | None = None
     data_types: tuple[DataType, ...] = tuple(DataType)  # of a `data_type` operand
     bypass: bool = False  # the legality check counts as passed
+    renumbered: tuple[int, ...] = ()  # the tiles that stand for tiles 0, 1 and so on, if others do
+
+    @property
+    def tiles(self) -> dict[int, Kind]:
+        """The kind of each tile, by the number that the op is given."""
+        return dict(zip(self.renumbered or range(len(self.kinds)), self.kinds, strict=True))
+
+    @property
+    def operands(self) -> dict[str, int]:
+        return {role: list(self.tiles)[number] for role, number in self.numbers}
 
 
 def roles(op: str) -> list[str]:
@@ -130,3 +142,16 @@ def with_result(split: Split, like: str) -> list[Split]:
     options = [k for k in LINEAR if k.meet(replace(kind, packed=None))] if kind.family == "linear" else [kind]
     numbers = (*split.numbers, ("result", len(split.kinds)))
     return [replace(split, numbers=numbers, kinds=(*split.kinds, option)) for option in options]
+
+
+def renumbered(
+    found: Sequence[Split], numberings: Callable[[int], Sequence[tuple[int, ...]]]
+) -> Iterator[Split]:
+    """Each split, and then the same on other tiles. The first of each aliasing gets every numbering."""
+    seen = set()
+    for split in found:
+        yield split
+        if split.kinds and split.covered is None:
+            tried = numberings(len(split.kinds))[: _FEW_NUMBERINGS if split.numbers in seen else None]
+            yield from (replace(split, renumbered=each) for each in tried)
+            seen.add(split.numbers)

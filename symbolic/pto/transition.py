@@ -153,7 +153,7 @@ class Transition(Scenario):
         if not self.prover or type(legal) is not Term:
             return legal
         tiles = self.model.view(state).tiles
-        for number in [number for number, kind in enumerate(self.split.kinds) if kind.family == "linear"]:
+        for number in [number for number, kind in self.split.tiles.items() if kind.family == "linear"]:
             indexed = self.decide(shapes.is_linear(tiles.get(number)))
             layout = [
                 part

@@ -185,6 +185,18 @@ class Prover:
         self.assume(False if domain.is_empty else condition)
         self._add_deciders((support(names), decide))
 
+    def assume_as_spelt(self, facts: Sequence[Term], names: Sequence[Term]) -> None:
+        """Assume these, and let them prune the branches on a few variables that test the very same terms."""
+        known = Substitution({(f.args[0] if f.op == "not" else f): f.op != "not" for f in facts})
+        otherwise = self.fork()
+
+        def decide(asked: Term) -> Bool:
+            rest = known(asked)
+            return otherwise.decide(rest) if type(rest) is Term else rest
+
+        self.assume(ops.and_(*facts))
+        self._deciders, self._decided = [*self._deciders, (support(names), decide)], {}  # as a last resort
+
     def assume_by_cases(self, selector: Term, cases: Sequence["Prover"]) -> None:
         """Where `selector` is n, assume what `cases[n]` does. Its values are just those."""
         mask = selector.support

@@ -75,13 +75,13 @@ def test_frame_sees_a_write_of_the_value_that_a_global_has_after_reset():
     assert result.where["line"] == line_of(spec, "_Busy = FALSE;")[1]
 
 
-def test_parameters_match_by_name(command):
+def test_parameters_whose_types_tell_them_apart_match_by_name(command):
     spec = edited(
-        ("func TEXTRACT(destination: TileNumber, source:", "func TEXTRACT(source: TileNumber, destination:"),
         (
-            "valid_rows: Extent, valid_columns: Extent, data",
-            "valid_columns: Extent, valid_rows: Extent, data",
+            "func MSCATTER(base_address: Word, source: TileNumber,",
+            "func MSCATTER(source: TileNumber, base_address: Word,",
         ),
+        ("data_type: TileDataType, layout: TileLayout)", "layout: TileLayout, data_type: TileDataType)"),
     )
     assert command("run", CASES, "-j1", "--spec", save(spec, "spec"))[0] == 0
 

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from concrete.errors import InputError
 from concrete.pto.case import Case
@@ -13,7 +14,7 @@ from symbolic.claims.scenario import CaseData, Models, Scenario
 from symbolic.pto import pre_states
 from symbolic.pto.interface import EVENT_BUFFER, Model
 from symbolic.pto.operands import Operands
-from symbolic.pto.splits import Split, accesses_memory, splits, with_result
+from symbolic.pto.splits import Split, accesses_memory, renumbered, splits, with_result
 from symbolic.pto.transition import Transition
 from symbolic.running.choices import Choices
 from symbolic.running.run import Site
@@ -23,15 +24,13 @@ from symbolic.terms.dag import Bool
 from tileproof.pto.cases import execution, shrinking, witnesses
 from tileproof.pto.cases.blame import blame
 
+# What defines the states that a verdict is about. All else is free, or is checked, or shows as a bound.
 _ASSUMED = [
-    "tiles are allocated as a case allocates them: on one PE, in the usual location, at the reset capacity",
-    "operands are tiles 0 to 3, in every aliasing; other tile numbers behave alike",
-]
-_ASSUMED_OF_MEMORY = [
-    "no fault is pending",
-    f"captured events start from an empty buffer and fit its {EVENT_BUFFER} entries and their ranks",
+    "operands are tiles as the spec's allocation and write functions build them, within the core's capacity",
+    "a tile with a CUBE layout was allocated as a CUBE tile",
 ]
 _ELEMENTS_OF_A_SMALL_CASE = 64
+_ASSUMED_OF_MEMORY = [f"captured events fit the buffer's {EVENT_BUFFER} entries and their ranks"]
 _LARGEST_DESCRIBED = 8192  # elements of a destination whose contents go into a counterexample's `expect`
 
 
@@ -61,7 +60,7 @@ def _transition(model: Model, ops: tuple[str, ...], split: Split, solver: Solver
     prover = Prover(solver)
     t = _Proof(ops[0], model, Picks(), prover, split)
     args = pre_states.arguments(model, t.op, split)
-    t.spare = {role: number for role, number in split.numbers if role not in args}
+    t.spare = {role: number for role, number in split.operands.items() if role not in args}
     t.assumptions = [
         *(_ASSUMED if split.kinds else []),
         *(_ASSUMED_OF_MEMORY if accesses_memory(t.op) else []),
@@ -76,7 +75,8 @@ class OperandDomain(Operands):
             found += [replace(split, bypass=True) for split in found if split.covered is None]
         if self.result_like:
             found = [each for split in found for each in with_result(split, self.result_like)]
-        return [s for s in found if all(pre_states.can_allocate(models.symbolic, kind) for kind in s.kinds)]
+        found = [s for s in found if all(pre_states.can_allocate(models.symbolic, kind) for kind in s.kinds)]
+        return list(renumbered(found, partial(models.symbolic.numberings, self.ops(op))))
 
     def scenario(self, op: str, models: Models, split: Split, solver: Solver) -> Transition:
         t = copy.copy(_transition(models.symbolic, self.ops(op), split, solver))

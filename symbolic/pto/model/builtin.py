@@ -1,10 +1,9 @@
 """The hand-written symbolic model. Its state is its own view."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import cache
 
-from concrete.pto.vocabulary import DataType, Layout
-from symbolic.pto.interface import FRESH, NO_ACCESSES, UNALLOCATED, Arguments, Model, Record
+from symbolic.pto.interface import FRESH, NO_ACCESSES, UNALLOCATED, Arguments, HandWritten, Model, Record
 from symbolic.pto.model import cells, memory, moves, shapes, tiles, transfers
 from symbolic.running.run import Run, Site
 from symbolic.terms import bits, ops
@@ -31,12 +30,7 @@ OPS: dict[str, tuple[Part, Part]] = {
 }
 
 
-class Builtin:
-    data_types: Collection[DataType] = tuple(DataType)
-    layouts: Collection[Layout] = tuple(Layout)
-    masks = True
-    bounds: Sequence[str] = ()
-
+class Builtin(HandWritten):
     def has(self, op: str) -> bool:
         return op in OPS or op == "STORAGE"
 
@@ -45,9 +39,6 @@ class Builtin:
 
     def start(self, ambient: Record, others: Mapping[str, int]) -> Record:
         return Record(ambient, **FRESH, tiles=Array(64, UNALLOCATED), captured=NO_ACCESSES)
-
-    def loosen(self, run: Run, state: Record, op_names: Sequence[str], operands: Collection[int]) -> Record:
-        return state
 
     def allocate(self, run: Run, state: Record, number: int, wanted: Record, cube: bool) -> Record:
         tile = tiles.allocate(run, state.tiles.get(number), wanted, cube)

@@ -1,28 +1,53 @@
 """The spec's own ASL as a PTO model. A state is the spec's globals; tiles go through its own functions."""
 
 import hashlib
-from collections.abc import Callable, Collection, Mapping, Sequence
-from functools import cache, cached_property
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import cache, cached_property, partial
 
-from concrete.pto.vocabulary import OPS, DataType, Fault, Layout, Pad
+from concrete.pto.vocabulary import DataType, Fault, Layout, Pad
+from symbolic.asl import types
 from symbolic.asl.errors import UnsupportedAsl
 from symbolic.asl.executor import Executor, Hook
 from symbolic.asl.machine import Globals
 from symbolic.asl.paths import Variables
 from symbolic.asl.spec import Spec
 from symbolic.asl.typed_values import free
-from symbolic.pto.interface import MEMORY_BYTES, NO_ACCESSES, Arguments, Record
+from symbolic.pto.interface import (
+    AT_REST,
+    CONTENTS,
+    DESCRIPTOR,
+    EVENT_BUFFER,
+    MEMORY_BYTES,
+    NO_ACCESSES,
+    TILES,
+    Arguments,
+    Record,
+)
 from symbolic.pto.model import shapes
+from symbolic.pto.spec import assumptions, tile_numbers
+from symbolic.pto.spec.functions import (
+    ALLOCATOR_OF,
+    BUILDERS,
+    DESCRIBING,
+    SETUP,
+    entry_points,
+    functions_of,
+    passed_by_record,
+)
 from symbolic.pto.spec.intrinsics import CAPTURE, EVENT_GLOBALS, RECORDERS, TRACE, Intrinsics
 from symbolic.pto.spec.names import Names
 from symbolic.pto.spec.needs import check_needs
+from symbolic.running.choices import Choices
 from symbolic.running.loop_rules import assuming
 from symbolic.running.run import Run, Site
 from symbolic.solving.prover import solver_of
+from symbolic.solving.solver import Solver
 from symbolic.terms import bits, ops, values
-from symbolic.terms.dag import Bits, Bool, Int, Unsupported, Value, Word
+from symbolic.terms.dag import INT, Bits, Bool, Int, Unsupported, Value, Word, variable
 from symbolic.terms.tables import one_of
 from symbolic.terms.values import Array, Path
+
+__all__ = ["SETUP", "TRAP_GLOBALS", "TRAP_NEEDS", "Binding", "entry_points"]
 
 _AMBIENT = "the ambient"  # a ghost among the globals
 _PLACES: dict[str, Path] = {
@@ -50,35 +75,23 @@ TRAP_GLOBALS = (
 TRAP_NEEDS = ("TrapVectorEntry", "RecoverTrapContext", "ReadBPC", "_BundleActive", "_BundleBodyActive")
 _SHOWN_APART = {"_Tiles", "_LastFault", "_FaultAddress", TRACE, _AMBIENT, *TRAP_GLOBALS, *EVENT_GLOBALS}
 _SHOWN_APART |= {str(path[0]) for path in _PLACES.values() if len(path) == 1}
-# What builds and reads the pre-state of every op, and what only the lemmas call.
-SETUP = (
-    "ResetProfileState",
-    "ConfigureTile",
-    "ConfigureCubeTile",
-    "ConfigurePredicateTile",
-    "WriteTileElement",
-    "WriteTilePredicateBit",
-    "ReadTileElement",
-    "ReadTilePredicateBit",
-    "TileElementDefined",
-    "TilePredicateBitDefined",
-)
-_LEMMAS = ("TileDescriptorLegal", "TileCubeDescriptorLegal", *RECORDERS.values())
-
-
-def entry_points(op: str) -> tuple[str, ...]:
-    """An op's handler and legality predicate."""
-    if op not in OPS:
-        return _LEMMAS
-    return "TPREFETCHCore" if op == "TPREFETCH" else op, f"TileOperandsLegal_{op}"
+_KNOWN_FIELDS = {*DESCRIPTOR, *CONTENTS, "storage_kind"}
 
 
 class Binding:
+    # The properties tell a fault by the fault code, so for them it cannot be free.
+    frees_pending_fault = False
+
     def __init__(self, spec: Spec) -> None:
         self.spec, self.executor = spec, Executor(spec)
         self._tiles: dict[int, tuple[Value, Record]] = {}
         self._free = cache(lambda name: free(name, self.executor.global_type(name)))
-        self._effects = cache(self.executor.effects)
+        self._effects, self._reached = cache(self.executor.effects), cache(spec.reachable)
+        self._sees_pending_fault = cache(partial(assumptions.sees_pending_fault, self.executor))
+        self.singled_out = cache(
+            lambda op_names: assumptions.singled_out(self.executor, self.names, op_names)
+        )
+        self.given_fields = cache(self._given_fields)
 
     @cached_property
     def names(self) -> Names:
@@ -102,10 +115,32 @@ class Binding:
     def masks(self) -> bool:
         return self._declares("ConfigurePredicateTile")
 
-    @property
-    def bounds(self) -> Sequence[str]:
-        unknown = [*self.names.data_type.unknown, *self.names.layout.unknown, *self.names.pad.unknown]
-        return [f"no operand is of {', '.join(unknown)}"] if unknown else []
+    def bounds(self, op_names: Sequence[str], solver: Solver) -> Iterator[str]:
+        if unknown := [*self.names.data_type.unknown, *self.names.layout.unknown, *self.names.pad.unknown]:
+            yield f"no operand is of {', '.join(unknown)}"
+        for site, _ in self.singled_out(tuple(op_names))[:1]:
+            yield f"only some tile numbers: {site.function} may tell them apart ({site.file}:{site.line})"
+        yield from assumptions.inputs_left_out(self.executor, self.names, op_names)
+        if self.sees_pending_fault(op_names) and not self.frees_pending_fault:
+            yield "no fault is pending, though the op may read or clear one"
+        if self._records(op_names) and self.intrinsics.goes_around_recorders(functions_of(op_names)):
+            yield "the op finds none of its own events in the event buffer, which it uses directly"
+        if self._buffer_stays_empty(op_names, solver):
+            yield f"the event buffer starts empty: the recorders may not hold any {EVENT_BUFFER} events"
+
+    def sees_pending_fault(self, op_names: Sequence[str]) -> bool:
+        return self._sees_pending_fault(functions_of(op_names))
+
+    def _records(self, op_names: Sequence[str]) -> bool:
+        return not self._reached(functions_of(op_names)).isdisjoint(RECORDERS.values())
+
+    def _buffer_stays_empty(self, op_names: Sequence[str], solver: Solver) -> bool:
+        """A recorder that no trace can stand in for has to run, and needs a constant count to do so."""
+        return self._records(op_names) and not self.intrinsics.captures_faithfully(solver)
+
+    def numberings(self, op_names: Sequence[str], operands: int) -> Sequence[tuple[int, ...]]:
+        tiles = min(self.reset()["_Tiles"].length, TILES)
+        return tile_numbers.numberings(self.singled_out(tuple(op_names)), operands, tiles)
 
     @property
     def payload_words(self) -> int:
@@ -120,7 +155,8 @@ class Binding:
     def fingerprint(self, op: str) -> str:
         can_fault = "_LastFault" in self.spec.reachable(entry_points(op))
         reached = sorted(self.spec.reachable([*entry_points(op), *SETUP, *(TRAP_NEEDS if can_fault else ())]))
-        return hashlib.sha256(" ".join(map(self.spec.fingerprint, reached)).encode()).hexdigest()
+        called = [*map(str, passed_by_record(self.spec, op)), *map(self.spec.fingerprint, reached)]
+        return hashlib.sha256(" ".join(called).encode()).hexdigest()
 
     def call(
         self,
@@ -131,7 +167,7 @@ class Binding:
         hooks: Mapping[str, Hook] | None = None,
         on_write: Callable[[str, Site], None] | None = None,
     ) -> tuple[Value, Globals]:
-        """Call one of the spec's functions, with arguments matched by parameter name."""
+        """Call one of the spec's functions, with those of the offered arguments that it takes."""
         hooks = self.intrinsics.hooks if hooks is None else hooks
         args = self.names.arguments(function, offered)
         return self.executor.call(run, state, function, args, hooks=hooks, on_write=on_write)
@@ -139,7 +175,8 @@ class Binding:
     @cached_property
     def _after_reset(self) -> Globals:
         check_needs(self.executor)
-        state = self.executor.call(Run(), {TRACE: NO_ACCESSES}, "ResetProfileState")[1]
+        state = self.executor.call(Run(), {TRACE: NO_ACCESSES}, "ResetProfileState")[1].copy()
+        state["_LastFault"] = self.names.fault.theirs(Fault.NoFault)
         if values.length(state["_Memory"]) != MEMORY_BYTES:
             raise Unsupported(f"a spec whose memory is not {MEMORY_BYTES} bytes")
         return state
@@ -148,9 +185,27 @@ class Binding:
         return self._after_reset.copy()
 
     def start(self, ambient: Record, others: Mapping[str, int]) -> Value:
-        return self._with_ambient(
-            Variables(self.executor, gaps=True).with_data(self.reset(), others), ambient
-        )
+        state = self.reset()
+        state[_AMBIENT] = ambient
+        return self.with_globals(state, others)
+
+    def with_globals(self, state: Value, others: Mapping[str, int]) -> Value:
+        state = Variables(self.executor, gaps=True).with_data(state, others)
+        return self._with_ambient(state, state[_AMBIENT])
+
+    @cached_property
+    def settings(self) -> set[str]:
+        """The globals that building a tile reads and does not write, but for tables of other tiles."""
+        read, written = self._effects(BUILDERS)
+        typed = {name: self.executor.global_type(name) for name in read - written}
+        return {
+            name for name, of in typed.items() if not isinstance(getattr(of, "element", None), types.Record)
+        }
+
+    def any_start(self, ambient: Record) -> Value:
+        state = self.reset()
+        state.update({name: self._free(name) for name in self.settings - {"_LastFault"}})
+        return self._with_ambient(state, ambient)
 
     def _with_ambient(self, state: Value, ambient: Record) -> Value:
         for name, path in _PLACES.items():
@@ -165,17 +220,19 @@ class Binding:
 
     def touched(self, op_names: Sequence[str]) -> set[str]:
         """The globals that these ops may read or write."""
-        return self._effects(tuple(name for op in op_names for name in entry_points(op)))[0]
+        return self._effects(functions_of(op_names))[0]
 
     def loosen(self, run: Run, state: Value, op_names: Sequence[str], operands: Collection[int]) -> Value:
         solver = solver_of(run)
         assert solver
         touched = self.touched(op_names)
-        if not touched.isdisjoint(EVENT_GLOBALS) and not self.intrinsics.captures_faithfully(solver):
-            touched = touched - set(EVENT_GLOBALS)  # the real recorder runs, on an empty buffer
+        if self._buffer_stays_empty(op_names, solver):
+            touched = touched - set(EVENT_GLOBALS)
+        if not (self.frees_pending_fault and self.sees_pending_fault(op_names)):
+            touched = touched - {"_LastFault"}
         loose = state.copy()
-        loose.update({name: self._free(name) for name in touched - {"_LastFault"}})
-        for path in [*self._register("tile_capacity"), *(("_Tiles", number) for number in operands)]:
+        loose.update({name: self._free(name) for name in touched})
+        for path in [("_Tiles", number) for number in operands]:
             loose = values.replace(loose, path, values.at(state, path))
         return self._with_ambient(loose, state[_AMBIENT])
 
@@ -211,15 +268,44 @@ class Binding:
         tile = self.with_tile_fields(state["_Tiles"].get(number), fields)
         return values.replace(state, ("_Tiles", number), tile)
 
-    def allocate(self, run: Run, state: Value, number: int, wanted: Record, cube: bool) -> Value:
-        function = (
-            "ConfigurePredicateTile" if wanted.predicate else "ConfigureCubeTile" if cube else "ConfigureTile"
+    def choices(self, family: str, prefix: str, function: str | None = None) -> Record:
+        typed = self.names.parameters(function or ALLOCATOR_OF[family])
+        return Record({name: free(name, of, prefix) for name, of in typed.items() if name not in DESCRIBING})
+
+    def general_allocator(self, family: str) -> str | None:
+        """What the usual allocator passes its arguments on to, with more of its own, such as a PE mask."""
+        return assumptions.delegate(self.spec, ALLOCATOR_OF[family])
+
+    def _given_fields(self, family: str) -> list[str]:
+        """The fields beyond our vocabulary that allocation sets to a constant, or leaves as they were."""
+        wanted = Record({name: variable(f"any {name}", INT, 0, 65535) for name in DESCRIBING[1:-2]})
+        layouts = [each for each in self.layouts if (each in shapes.CUBE_LAYOUTS) == (family == "cube")]
+        for name, options in (("data_type", list(self.data_types)), ("layout", layouts)):
+            wanted[name] = one_of(variable(f"some {name}", INT, 0, len(options)), [*options, options[0]])
+        wanted.update(self.choices(family, "any "), predicate=family == "predicate")
+        state = self.allocate(Run(choices=Choices()), self.any_start(AT_REST), 0, wanted, family == "cube")
+        tile = state["_Tiles"].get(0)
+        return [name for name in tile if name not in _KNOWN_FIELDS and not _has_terms(tile[name])]
+
+    def loosen_tile(self, state: Value, number: int, family: str) -> Value:
+        """Other code may set such a field, as may an allocator with more parameters."""
+        given = self.given_fields(family)
+        return self.with_fields(
+            state, number, {name: self._free("_Tiles").get(number)[name] for name in given}
         )
+
+    def allocate(
+        self, run: Run, state: Value, number: int, wanted: Record, cube: bool, function: str | None = None
+    ) -> Value:
+        function = function or ALLOCATOR_OF["predicate" if wanted.predicate else "cube" if cube else "linear"]
         offered = Record(wanted, index=number)
         if not wanted.predicate:  # the least that it accepts; the tile gets all the rows that fit
             offered["rows"] = ops.maximum(wanted.valid_rows, 1)
         if (location := f"TileLocation_{'Matrix' if cube else 'Any'}") in self.spec.labels:
-            offered["location"] = self.executor.label(location)
+            offered.setdefault("location", self.executor.label(location))
+        for name, of in self.names.parameters(function).items():
+            if name not in offered:
+                offered[name] = types.base_value(of)
         before, (accepted, state) = state, self.call(run, state, function, offered)
         run.check(
             accepted is None or accepted, self.executor.signatures(function)[0].site, "it returns FALSE"
@@ -297,8 +383,7 @@ class Binding:
         return self.call(run, self.fresh(state), entry_points(op)[0], args, self.hooks(op, bypass), note)[1]
 
     def fresh(self, state: Value) -> Value:
-        fresh = values.replace(state, (TRACE,), NO_ACCESSES)
-        return values.replace(fresh, ("_LastFault",), self.names.fault.theirs(Fault.NoFault))
+        return values.replace(state, (TRACE,), NO_ACCESSES)
 
     def hooks(self, op: str, bypass: bool) -> dict[str, Hook]:
         passing: dict[str, Hook] = {entry_points(op)[1]: lambda *_: True} if bypass else {}
@@ -325,6 +410,10 @@ class Binding:
             trap=trap,
             other=other,
         )
+
+
+def _has_terms(value: Value) -> bool:
+    return values.map_terms(value, lambda _: None) is not value
 
 
 _ones = cache(bits.ones)

@@ -23,6 +23,14 @@ class Part(NamedTuple):
     old: Type | None
     new: Type | None
 
+    @property
+    def loses_values(self) -> bool:
+        """Whether the first type has a value that the second lacks."""
+        old, new = self.old, self.new
+        if isinstance(old, types.Enumeration) and isinstance(new, types.Enumeration):
+            return not set(old.labels) <= set(new.labels)
+        return isinstance(old, types.Integer) and new is not None and not types.within(old, new)
+
     def translated(self, old_value: Value) -> Value:
         """As the new revision numbers it. A label that it lacks equals none that it has."""
         old, new = self.old, self.new

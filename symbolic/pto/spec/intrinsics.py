@@ -10,12 +10,14 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
+from symbolic.asl import types
 from symbolic.asl.executor import Frame, Hook
 from symbolic.asl.typed_values import free
 from symbolic.pto import opaque_indices
 from symbolic.pto.interface import (
     EVENT_BUFFER,
     NO_ACCESSES,
+    PES,
     Record,
     access_at,
     all_collide,
@@ -24,6 +26,8 @@ from symbolic.pto.interface import (
 )
 from symbolic.pto.model import memory, tiles
 from symbolic.pto.model.datatypes import low_bits
+from symbolic.pto.spec.functions import RECORDERS
+from symbolic.pto.spec.revisions import without
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run
 from symbolic.solving.answers import Proof
@@ -36,12 +40,13 @@ from symbolic.terms.tables import one_of
 if TYPE_CHECKING:
     from symbolic.pto.spec.binding import Binding
 
+__all__ = ["CAPTURE", "EVENT_GLOBALS", "RECORDERS", "TRACE", "Intrinsics"]
+
 Proceed = Callable[[Sequence[Value]], Value]
 
 TRACE = "the trace"  # a ghost among the globals
 EVENT_GLOBALS = ("_MemoryEvents", "_MemoryEventCount")
 CAPTURE = "_MemoryEventCaptureEnabled"
-RECORDERS = {False: "RecordLoadEventForAgent", True: "RecordStoreEventForAgent"}
 _ORDERS = [f"MemoryOrder_{name}" for name in ("Relaxed", "Acquire", "Release", "AcquireRelease")]
 _INDICES = {
     "TileLinearIndex": tiles.linear_index,
@@ -61,6 +66,11 @@ class Intrinsics:
         self.hooks["MultiplyWord"] = self._multiply
         self._hidden, self._multiplies = shared_fact(self._hide), shared_fact(self._prove_multiply)
         self.captures_faithfully = shared_fact(self._prove_capture)
+
+    def goes_around_recorders(self, functions: Sequence[str]) -> bool:
+        """Whether these use the event buffer other than through the recorders, or switch capture."""
+        directly = without(self._executor.spec, RECORDERS.values()).reachable(functions)
+        return not directly.isdisjoint(EVENT_GLOBALS) or CAPTURE in self._executor.effects(functions)[1]
 
     def _is_pure(self, function: str) -> bool:
         return not self._executor.effects([function])[0]
@@ -158,9 +168,22 @@ class Intrinsics:
             trace = traced(trace, access.having(value=value))
         return trace
 
+    def _fits_a_trace(self, recorder: str) -> bool:
+        """Whether an entry of the trace can tell apart all that a recorder may be given."""
+        signatures = self._executor.signatures(recorder)
+        if len(signatures) != 1:
+            return not signatures
+        [signature] = signatures
+        typed = dict(zip(signature.parameter_names, signature.parameter_types, strict=True))
+        held = {"agent": ((0, PES - 1),), "size_bytes": ((1, 2), (4, 4), (8, 8))}
+        known = set(getattr(typed.get("order"), "labels", ())) <= set(_ORDERS)
+        return known and all(k in typed and types.within(typed[k], types.Integer(v)) for k, v in held.items())
+
     def _prove_capture(self, solver: Solver) -> bool:
         """Recording touches only the buffer, and that only under capture, and holds what fits as given."""
         reads, writes = self._executor.effects(RECORDERS.values())
+        if not all(map(self._fits_a_trace, RECORDERS.values())):
+            return False
         if not (reads <= {CAPTURE, *EVENT_GLOBALS} and writes <= set(EVENT_GLOBALS)):
             return False
         accesses = any_accesses(

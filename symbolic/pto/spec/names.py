@@ -1,6 +1,7 @@
 """How the vocabulary meets one revision of the spec: its enumerations, and its functions' parameters."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from functools import cache, partial
 from typing import Any
 
 from concrete.errors import InputError
@@ -8,6 +9,7 @@ from concrete.pto.vocabulary import DataType, Fault, Layout, Pad
 from symbolic.asl import types
 from symbolic.asl.errors import UnsupportedAsl
 from symbolic.asl.executor import Executor, Signature
+from symbolic.pto.spec.functions import argument_order, op_of
 from symbolic.terms.dag import Int, Term, Value
 from symbolic.terms.tables import one_of
 
@@ -39,6 +41,7 @@ class Enumeration:
 class Names:
     def __init__(self, executor: Executor) -> None:
         self._executor = executor
+        self._order, self.parameters = cache(partial(argument_order, executor.spec)), cache(self._parameters)
         self.data_type = Enumeration(
             executor, "TileDataType", {d: f"TileDataType_{d.name}" for d in DataType}
         )
@@ -49,23 +52,45 @@ class Names:
         faults = {f: f"Fault_{f.name}" for f in (Fault.DataAlignment, Fault.DataPage)}
         self.fault = Enumeration(executor, "FaultCode", {Fault.NoFault: "Fault_None", **faults}, Fault.Other)
 
-    def arguments(self, function: str, offered: Mapping[str, Value]) -> list[Value]:
-        """The arguments of the fullest overload whose parameters are all on offer."""
+    def overload(self, function: str, offered: Collection[str]) -> Signature:
+        """The fullest overload whose parameters are all on offer."""
         signatures = self._executor.signatures(function)
         if not signatures:
             raise InputError(f"the spec has no function `{function}`")
-        fitting = [each for each in signatures if set(each.parameter_names) <= offered.keys()]
+        fitting = [each for each in signatures if set(each.parameter_names) <= set(offered)]
         if not fitting:
             missing = next(name for name in signatures[0].parameter_names if name not in offered)
             raise UnsupportedAsl(
                 f"the parameter `{missing}` of {function}, which has no known meaning", signatures[0].site
             )
-        return self._convert(max(fitting, key=lambda each: len(each.parameter_names)), offered)
+        return max(fitting, key=lambda each: len(each.parameter_names))
 
-    def _convert(self, signature: Signature, offered: Mapping[str, Value]) -> list[Value]:
+    def _parameters(self, function: str) -> dict[str, types.Type]:
+        """What we pass to an op's function or to one of the setup, in order, with the types that it takes."""
+        signatures = [] if op_of(function) else self._executor.signatures(function)
+        others = (name for each in signatures for name in each.parameter_names)
+        signature = self.overload(function, [*self._order(function), *others])
+        return dict(zip(self._meanings(signature), signature.parameter_types, strict=True))
+
+    def _meanings(self, signature: Signature) -> list[str]:
+        """What each parameter is given, by the function's own callers.
+
+        ASL binds by position. So the names say only which arguments a function takes, and two parameters
+        that change places get each other's arguments, unless their types would stop such a call.
+        """
+        names, typed = signature.parameter_names, signature.parameter_types
+        meanings, order = list(names), self._order(signature.name)
+        for of in typed:
+            places = [n for n, other in enumerate(typed) if types.alike(of, other) and names[n] in order]
+            for place, name in zip(places, sorted((names[n] for n in places), key=order.index), strict=True):
+                meanings[place] = name
+        return meanings
+
+    def arguments(self, function: str, offered: Mapping[str, Value]) -> list[Value]:
+        signature = self.overload(function, offered)
         enumerations = {"data_type": self.data_type, "layout": self.layout, "pad_value": self.pad}
         converted = []
-        for name, of in zip(signature.parameter_names, signature.parameter_types, strict=True):
+        for name, of in zip(self._meanings(signature), signature.parameter_types, strict=True):
             value = offered[name]
             if name in enumerations:
                 value = enumerations[name].theirs(value)

@@ -6,13 +6,9 @@ from functools import cached_property
 from concrete.pto.vocabulary import OPS, Operand
 from symbolic.asl.index import ROUTINES
 from symbolic.asl.spec import Spec
-from symbolic.pto.spec.binding import SETUP, entry_points
-from symbolic.pto.spec.intrinsics import RECORDERS
+from symbolic.pto.spec.functions import ALLOCATORS, READERS, RECORDERS, RESET, SETUP, WRITERS, entry_points
 
-READERS = ("ReadTileElement", "ReadTilePredicateBit", "TileElementDefined", "TilePredicateBitDefined")
-WRITERS = ("WriteTileElement", "WriteTilePredicateBit")
-ALLOCATORS = ("ConfigureTile", "ConfigureCubeTile", "ConfigurePredicateTile")
-RESET = "ResetProfileState"
+__all__ = ["ALLOCATORS", "READERS", "RESET", "WRITERS", "Revisions", "without"]
 
 
 class Revisions:

@@ -9,7 +9,7 @@ from concrete.pto.case import TileCase
 from concrete.pto.ops.descriptors import descriptor_legal
 from concrete.pto.tile import Tile
 from concrete.pto.vocabulary import DataType, Layout, Outcome, Pad
-from symbolic.pto.interface import NO_ACCESSES, UNALLOCATED, Arguments, Record, traced
+from symbolic.pto.interface import NO_ACCESSES, UNALLOCATED, Arguments, HandWritten, Record, traced
 from symbolic.running.choices import Recorded
 from symbolic.running.run import Run, Site, SpecError
 from symbolic.terms.dag import Bits, Value
@@ -64,13 +64,8 @@ def _trace(accesses: Sequence[machine.Access]) -> Record:
     return trace
 
 
-class ConcreteModel:
+class ConcreteModel(HandWritten):
     """Setting up changes a state in place, which keeps it linear; an op works on a copy."""
-
-    data_types: Collection[DataType] = tuple(DataType)
-    layouts: Collection[Layout] = tuple(Layout)
-    masks = True
-    bounds: Sequence[str] = ()
 
     def has(self, op: str) -> bool:
         return op in ops.REGISTRY or op == "STORAGE"
@@ -86,11 +81,6 @@ class ConcreteModel:
         )
         for address in ambient.memory.assigned():
             state.memory[address] = ambient.memory.get(address).value
-        return state
-
-    def loosen(
-        self, run: Run, state: machine.State, op_names: Sequence[str], operands: Collection[int]
-    ) -> machine.State:
         return state
 
     def allocate(

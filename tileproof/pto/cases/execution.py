@@ -7,7 +7,7 @@ from concrete.errors import InputError
 from concrete.pto import results
 from concrete.pto.case import Case, TileCase
 from concrete.pto.machine import Access
-from concrete.pto.vocabulary import OPS, Fault, Operand, Outcome
+from concrete.pto.vocabulary import OPS, DataType, Fault, Layout, Operand, Outcome
 from symbolic.claims.free_inputs import Picks
 from symbolic.pto.interface import MEMORY_BYTES, Model, Record, State
 from symbolic.pto.model import shapes
@@ -37,6 +37,19 @@ def descriptor(tile: TileCase) -> Record:
         columns=tile.columns or 0,
         valid_rows=tile.valid[0],
         valid_columns=tile.valid[1],
+    )
+
+
+def empty_tile(described: Record) -> TileCase:
+    """The reverse of `descriptor`. What allocation works out for itself is left out."""
+    return TileCase(
+        described.capacity_bytes,
+        (described.valid_rows, described.valid_columns),
+        DataType(described.data_type),
+        Layout(described.layout),
+        described.predicate,
+        rows=described.rows if described.predicate else None,
+        columns=None if described.layout in shapes.CUBE_LAYOUTS else described.columns,
     )
 
 
@@ -70,7 +83,8 @@ def load(model: Model, case: Case) -> State:
         except SpecError as error:
             cause = f"the spec cannot build this tile: {error.site.function}: {error.reason}"
             raise InputError(f"case {case.id!r}: tiles.{number}: {cause}") from None
-    return state
+    # Once more, for those that allocation sets, such as a tile's location.
+    return model.with_globals(state, case.globals) if case.globals else state
 
 
 def _argument(operand: Operand, value: Value) -> Value:

@@ -7,7 +7,7 @@ from itertools import product
 from concrete.pto.case import Case, TileCase
 from concrete.pto.races import choices_for_order
 from concrete.pto.vocabulary import DataType, Layout, Pad
-from symbolic.pto.interface import PAYLOAD_WORDS, Record
+from symbolic.pto.interface import CONTENTS, DESCRIPTOR, PAYLOAD_WORDS, Record
 from symbolic.pto.model import shapes
 from symbolic.pto.model.datatypes import BITS
 from symbolic.pto.pre_states import AMBIENT, free_contents, observe, of_descriptors
@@ -32,7 +32,7 @@ from symbolic.terms.dag import (
     substitute,
     subterms,
 )
-from tileproof.pto.cases.execution import descriptor
+from tileproof.pto.cases.execution import descriptor, empty_tile
 
 # Valid regions to look in first. Within one, every loop over the valid region is known exactly.
 _BOXES = ((2, 2), (4, 4))
@@ -59,7 +59,7 @@ def guess(t: Transition, formula: Bool, solver: Solver) -> Iterator[Case]:
                 search.fixed = fixed
                 search.ground(substitute(formula, fixed), box)
                 if search.prefer(True):
-                    yield search.case()
+                    yield from search.cases()
                 break
 
 
@@ -88,21 +88,21 @@ def find(t: Transition, formula: Bool, solver: Solver, smallest: bool) -> Iterat
             if smallest:
                 search.prefer(*(search.within(small) for small in _SMALLER_BOXES if small < box))
                 search.prefer(search.small_capacities(128))
-            yield search.case()
+            yield from search.cases()
         elif not smallest and refute(solver, formula, t.pick.points, 1).status is Status.UNSAT:
             return
     search.ground(formula, (1, 1))
     if (smallest and search.prefer_thin()) or search.prefer(True):
         for size in search.sizes() if smallest else ():
             search.minimise(size)
-        yield search.case()
+        yield from search.cases()
 
 
 class _Search:
     def __init__(self, t: Transition, solver: Solver) -> None:
         self.t, self.solver = t, solver
         self.fixed: dict[Term, Value] = {}
-        self.tiles = [t.before.tiles.get(number) for number in range(len(t.split.kinds))]
+        self.tiles = [t.before.tiles.get(number) for number in t.split.tiles]
         self.regions = [*self.tiles, *([t.args] if "valid_rows" in t.args else [])]
 
     def ground(self, formula: Bool, box: tuple[int, int]) -> None:
@@ -185,12 +185,28 @@ class _Search:
     def cells(self, array: Term) -> dict[int, int]:
         return {self.number(read.args[1]): self.number(read) for read in self.reads if read.args[0] is array}
 
-    def case(self) -> Case:
+    def cases(self) -> Iterator[Case]:
+        """The solver gives a value to all that allocation looks at, but mostly the usual ones will do."""
+        case = self._case()
+        operands = tuple(f"_Tiles[{number}]." for number in case.tiles)
+        asked = {
+            term.args[0].removeprefix(GLOBAL) for term in subterms([self.t.formula()]) if term.op == "var"
+        }
+        usual = {k: v for k, v in case.globals.items() if k not in asked and not k.startswith(operands)}
+        yield replace(case, globals=usual)
+        if usual != case.globals:
+            yield case
+
+    def _case(self) -> Case:
         t = self.t
         flags = {
             name: self.number(AMBIENT[name]) for name in ("ring", "capture", "agent", "acquire", "release")
         }
-        tiles = {n: self._tile(n) for n, tile in enumerate(self.tiles) if self.value(tile.allocated)}
+        tiles = {
+            number: self._tile(n)
+            for n, number in enumerate(t.split.tiles)
+            if self.value(self.tiles[n].allocated)
+        }
         return Case(
             id=t.op.lower(),
             op=t.op,
@@ -211,6 +227,15 @@ class _Search:
         stored |= {
             f"{read.args[0].args[0]}[{self.number(read.args[1])}]": self.number(read) for read in self.reads
         }
+        # A case has no word for a tile's other fields, such as its location, so it sets them afterwards.
+        for number, tile in zip(self.t.split.tiles, self.tiles, strict=True):
+            for name in tile.keys() - {*DESCRIPTOR, *CONTENTS} if self.value(tile.allocated) else ():
+                if (
+                    type(tile[name]) is Term
+                    and tile[name].sort.kind != "array"
+                    and any(term in self.values for term in subterms([tile[name]]) if term.op == "var")
+                ):
+                    stored[f"{GLOBAL}_Tiles[{number}].{name}"] = int(self.number(tile[name]))
         return {
             path.removeprefix(GLOBAL): value
             for path, value in sorted(stored.items())
@@ -238,18 +263,9 @@ class _Search:
         )
 
     def _tile(self, number: int) -> TileCase:
-        field = {name: self.value(self.tiles[number][name]) for name in descriptor(TileCase(0, (0, 0)))}
-        cube = field["layout"] in shapes.CUBE_LAYOUTS
-        empty = TileCase(
-            field["capacity_bytes"],
-            (field["valid_rows"], field["valid_columns"]),
-            DataType(field["data_type"]),
-            Layout(field["layout"]),
-            field["predicate"],
-            rows=field["rows"] if field["predicate"] else None,
-            columns=None if cube else field["columns"],
-        )
-        physical = (0, 0) if empty.predicate else (field["rows"], field["columns"])
+        field = Record({name: self.value(self.tiles[number][name]) for name in DESCRIPTOR})
+        empty = empty_tile(field)
+        physical = (0, 0) if empty.predicate else (field.rows, field.columns)
         small = empty.valid[0] * empty.valid[1] <= 64
         positions = [
             *(product(*map(range, empty.valid)) if small else [(0, 0)]),

@@ -6,11 +6,11 @@ out for itself, and the order between its events and any that an op adds by othe
 
 from enum import Enum, auto
 
+from symbolic.asl.typed_values import free
 from symbolic.pto.interface import any_accesses
 from symbolic.pto.spec.binding import entry_points
 from symbolic.pto.spec.counterparts import parts
 from symbolic.pto.spec.intrinsics import CAPTURE, EVENT_GLOBALS, RECORDERS
-from symbolic.pto.spec.revisions import without
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run
 from symbolic.solving.answers import Proof
@@ -28,7 +28,7 @@ class Events(Enum):
 
 
 def how_to_compare(pair: Pair, op: str, solver: Solver) -> Events:
-    if any(_goes_around(side, op) for side in pair.sides):
+    if any(side.intrinsics.goes_around_recorders(entry_points(op)) for side in pair.sides):
         return Events.UNDECIDED
     hidden = [_records(side, op) and side.intrinsics.captures_faithfully(solver) for side in pair.sides]
     if not any(hidden):
@@ -44,23 +44,24 @@ def _records(side: Side, op: str) -> bool:
     return not side.spec.reachable(entry_points(op)).isdisjoint(RECORDERS.values())
 
 
-def _goes_around(side: Side, op: str) -> bool:
-    directly = without(side.spec, RECORDERS.values()).reachable(entry_points(op))
-    return not directly.isdisjoint(EVENT_GLOBALS) or CAPTURE in side.executor.effects(entry_points(op))[1]
-
-
 def _record_alike(pair: Pair, solver: Solver) -> bool:
-    """After each of any accesses that fit, both have tripped, or neither has and the buffers are the same."""
-    accesses = any_accesses(
+    """From any buffer, even a full one, an access trips both recorders or leaves the same buffer in both."""
+    access = any_accesses(
         lambda name: variable(name, BOOL),
         lambda name, lo, hi: variable(name, INT, lo, hi),
         lambda name, width: variable(name, Sort("bits", width)),
-    )
-    runs = [Run(choices=Choices()) for _ in pair.sides]
-    starts = states = [values.replace(side.reset(), (CAPTURE,), True) for side in pair.sides]
-    for n, access in enumerate(accesses):
-        whole = access.having(value=variable(f"value{n}", Sort("bits", 64)))
-        states = [side.capture(run, s, whole) for side, run, s in zip(pair.sides, runs, states, strict=True)]
+    )[0].having(value=variable("value0", Sort("bits", 64)))
+    filled = [values.replace(side.reset(), (CAPTURE,), True) for side in pair.sides]
+    for state, side in zip(filled, pair.sides, strict=True):
+        state["_MemoryEvents"] = free("_MemoryEvents", side.executor.global_type("_MemoryEvents"))
+    lengths = {values.length(state["_MemoryEvents"]) for state in filled}
+    for part in parts(("_MemoryEvents",), *(side.type_of("_MemoryEvents") for side in pair.sides)):
+        if part.old and part.new:
+            filled[1] = values.replace(filled[1], part.path, part.carried(values.at(filled[0], part.path))[0])
+    for count in range(min(lengths) + 1):
+        runs = [Run(choices=Choices()) for _ in pair.sides]
+        starts = [values.replace(state, ("_MemoryEventCount",), count) for state in filled]
+        states = [side.capture(run, s, access) for side, run, s in zip(pair.sides, runs, starts, strict=True)]
         alike = ops.or_(runs[0].failed, _same_buffers(pair, starts, states))
         if proves(solver, ops.and_(ops.eq(runs[0].failed, runs[1].failed), alike)) is not Proof.YES:
             return False

@@ -1,6 +1,6 @@
 """Two revisions of a spec as models, and the pre-state of the new one that corresponds to one of the old."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 
@@ -11,12 +11,14 @@ from symbolic.asl.spec import Spec
 from symbolic.asl.types import ArrayOf, Type
 from symbolic.claims.free_inputs import Picks
 from symbolic.pto import pre_states
-from symbolic.pto.interface import DESCRIPTOR, State
+from symbolic.pto.interface import DESCRIPTOR, Record, State
+from symbolic.pto.spec.assumptions import reads
 from symbolic.pto.spec.binding import Binding
-from symbolic.pto.spec.counterparts import Part, parts
+from symbolic.pto.spec.counterparts import Part, parts, spelt
+from symbolic.pto.spec.functions import ALLOCATOR_OF, functions_of
 from symbolic.pto.spec.intrinsics import EVENT_GLOBALS
 from symbolic.pto.spec.revisions import ALLOCATORS, Revisions
-from symbolic.pto.splits import EVERY_KIND, Kind, Split
+from symbolic.pto.splits import EVERY_KIND, FAMILIES, Kind, Split
 from symbolic.pto.transition import Tile, Transition, View
 from symbolic.solving.answers import Proof
 from symbolic.solving.prover import Prover
@@ -33,6 +35,7 @@ class Side(Binding):
     """One revision, held to the kinds of tile that both have, so that a variable picks alike in both."""
 
     other: "Side"
+    frees_pending_fault = True  # a comparison takes the fault code for state like any other
 
     @property
     def kinds(self) -> set[str]:
@@ -55,10 +58,33 @@ class Side(Binding):
     def masks(self) -> bool:
         return "predicate" in self._shared
 
-    @property
-    def bounds(self) -> Sequence[str]:
-        alone = ", ".join(sorted(self.kinds ^ self.other.kinds))
-        return [*super().bounds, *([f"no operand is of {alone}, which one revision lacks"] if alone else [])]
+    def bounds(self, op_names: Sequence[str], solver: Solver) -> Iterator[str]:
+        yield from super().bounds(op_names, solver)
+        if alone := ", ".join(sorted(self.kinds ^ self.other.kinds)):
+            yield f"no operand is of {alone}, which one revision lacks"
+        functions = functions_of(op_names)
+        for name in sorted(Binding.touched(self, op_names)):
+            for part in parts((name,), self.type_of(name), self.other.type_of(name)):
+                if (
+                    part.loses_values
+                    and part.path[-1] not in DESCRIPTOR
+                    and reads(self.spec, functions, name)
+                ):
+                    yield f"{spelt(part.path)} has only the values that both revisions allow"
+                    break
+
+    def numberings(self, op_names: Sequence[str], operands: int) -> Sequence[tuple[int, ...]]:
+        own, others = (Binding.numberings(side, op_names, operands) for side in (self, self.other))
+        return list(dict.fromkeys([*others, *own]))
+
+    def sees_pending_fault(self, op_names: Sequence[str]) -> bool:
+        return any(Binding.sees_pending_fault(side, op_names) for side in (self, self.other))
+
+    def choices(self, family: str, prefix: str, function: str | None = None) -> Record:
+        """A variable must mean the same to both. Where it would not, the field that it sets is made free."""
+        mine, theirs = (side.names.parameters(ALLOCATOR_OF[family]) for side in (self, self.other))
+        chosen = super().choices(family, prefix, function)
+        return Record({k: v for k, v in chosen.items() if k not in mine or mine[k] == theirs.get(k)})
 
     def touched(self, op_names: Sequence[str]) -> set[str]:
         """What only the other touches is free here too. Else a write of its reset value would hide."""
@@ -104,15 +130,23 @@ class Pair(Revisions):
                 found += parts((name,), *of)
         return found
 
+    @cached_property
+    def _given_fields(self) -> set[str]:
+        families = [each for each in FAMILIES if pre_states.can_allocate(self.sides[0], Kind(each))]
+        return set.intersection(*(set(side.given_fields(f)) for side in self.sides for f in families))
+
     def carry(self, op: str, old: State, new: State, operands: Collection[int]) -> tuple[State, Bool]:
-        """`new` with the old values of all but the operands and the event buffer, and whether they fit."""
-        fits = []
+        """`new` with the old values of all but what it builds itself, and whether they fit.
+
+        It builds its event buffer, and its operands but for the fields that are free in both revisions.
+        """
+        fits, given = [], self._given_fields
         for part in self.state_of(op):
             if (
                 part.old
                 and part.new
                 and part.path[0] not in EVENT_GLOBALS
-                and not _in_tiles(part.path, operands)
+                and (not _in_tiles(part.path, operands) or part.path[2] in given)
             ):
                 value, held = part.carried(values.at(old, part.path))
                 if value is not values.at(new, part.path):
@@ -123,7 +157,7 @@ class Pair(Revisions):
     def symbolic_start(self, t: Transition) -> tuple[State, Bool]:
         """The new revision's pre-state for `t`, which is on the old, and when the two correspond."""
         assert t.prover
-        new, numbers = self.sides[1], range(len(t.split.kinds))
+        new, numbers = self.sides[1], t.split.tiles
         state = pre_states.pre_state(t.prover, new, t.split, (t.op,))
         if apart := self._apart(t, state) if self.readers_changed else []:
             own = pre_states.pre_state(t.prover, new, t.split, (t.op,), contents="'")
@@ -142,23 +176,25 @@ class Pair(Revisions):
     def _apart(self, t: Transition, state: State) -> list[int]:
         """The operands whose contents must be matched through the readers, and not bit for bit."""
         assert t.prover
-        tiles = [t.before.tile(n) for n in range(len(t.split.kinds))]
+        tiles = {n: t.before.tile(n) for n in t.split.tiles}
         new = View(self.sides[1], state, {}, t.prover)
         if t.split.covered is None:
-            return [n for n, tile in enumerate(tiles) if not _stored_alike(t.prover, tile, new.tile(n))]
+            return [n for n, tile in tiles.items() if not _stored_alike(t.prover, tile, new.tile(n))]
         # Reading a tile of any kind is costly. Contents do not matter where the old revision refuses it.
         kinds = self._kinds_apart(t.prover.solver)
 
         def matters(tile: Tile, kind: Kind) -> bool:
             return any(t.may_hold(ops.and_(kind.covers(tile), c)) for c in (t.legal, *t.legality_failures))
 
-        return [n for n, tile in enumerate(tiles) if any(matters(tile, kind) for kind in kinds)]
+        return [n for n, tile in tiles.items() if any(matters(tile, kind) for kind in kinds)]
 
     def only_rephrases_access(self, op: str, solver: Solver) -> bool:
         """Whether the op and allocation have the same text, and the readers read the same bits alike."""
-        if self.changed_for(op, setup=ALLOCATORS) or any(side.bounds for side in self.sides):
+        if self.changed_for(op, setup=ALLOCATORS):
             return False
-        return pre_states.allocates_no_more(self.sides[0], solver) and not self._kinds_apart(solver)
+        kinds = [kind for kind in EVERY_KIND if pre_states.can_allocate(self.sides[0], kind)]
+        bounded = any(any(pre_states.bounds(side, kinds, (op,), solver)) for side in self.sides)
+        return not bounded and not self._kinds_apart(solver)
 
     def stores_differently(self, solver: Solver) -> bool:
         return self.readers_changed and bool(self._kinds_apart(solver))
@@ -200,7 +236,7 @@ def _stored_alike(prover: Prover, old: Tile, new: Tile) -> bool:
 
 
 def _in_tiles(path: Path, numbers: Collection[int]) -> bool:
-    return path[0] == "_Tiles" and len(path) > 1 and path[1] in numbers
+    return path[0] == "_Tiles" and len(path) > 2 and path[1] in numbers
 
 
 def _copied(old: Tile, names: Sequence[str]) -> dict[str, Value]:

@@ -11,6 +11,7 @@ from symbolic.solving.answers import NoAnswer, OutOfWork, Undecided
 from symbolic.solving.solver import Solver
 from symbolic.terms.dag import Unsupported
 from tileproof import engine
+from tileproof.pto.comparing.allocation import compare_allocation
 from tileproof.pto.comparing.changes import RESULT, Both, Captured, Change, Compared, broken
 from tileproof.pto.comparing.commit_orders import Backwards, InOrder
 from tileproof.pto.comparing.event_recorders import Events, how_to_compare
@@ -36,6 +37,12 @@ def compare(pair: Pair, op: str, solver: Solver, in_detail: bool = True, thoroug
     started = time.monotonic()
     try:
         verdict = _compare(pair, op, solver, in_detail, thorough)
+        refusals, bounds = compare_allocation(pair, op, solver)
+        if bounds:
+            verdict.scope, verdict.bounds = "bounded", [*verdict.bounds, *bounds]
+        if refusals:
+            verdict.verdict = Verdict.DIFFERS
+            verdict.findings += [each for each in refusals if each.change not in verdict.changes]
     except Unsupported as error:
         site = getattr(error, "site", None)
         verdict = OpVerdict(

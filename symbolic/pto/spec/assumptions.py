@@ -1,0 +1,112 @@
+"""What a proof takes for granted of an op's inputs, checked against the ASL at hand.
+
+Where a check fails, the input becomes free or the verdict gets a bound. `tile_numbers` has one more.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+from concrete.pto.vocabulary import OPS, Operand
+from symbolic.asl import types
+from symbolic.asl.effects import root_of
+from symbolic.asl.executor import Executor
+from symbolic.asl.index import ROUTINES, Declaration
+from symbolic.asl.parser import Node
+from symbolic.asl.spec import Spec
+from symbolic.pto.interface import PES
+from symbolic.pto.spec import tile_numbers
+from symbolic.pto.spec.functions import BUILDERS, functions_of, op_of, passed_by_record
+from symbolic.pto.spec.names import Names
+
+# The highest value that a proof gives to each integer that it knows by name.
+_EXTENTS = ("rows", "columns", "valid_rows", "valid_columns", "row_offset", "column_offset")
+_HIGHEST = dict.fromkeys(_EXTENTS, 65535) | {"capacity_bytes": 262144}
+_HIGHEST_GLOBALS = {"_CurrentACR": 15, "_CurrentMemoryAgent": PES - 1}
+
+
+def _called(spec: Spec, op_names: Sequence[str]) -> list[str]:
+    """The ops' own functions, and those that build their tiles. With no op, the lemmas' functions."""
+    has_tiles = not op_names or any(Operand.TILE in OPS[op].values() for op in op_names)
+    setup = (*BUILDERS, *(() if op_names else ("TileDescriptorLegal",))) if has_tiles else ()
+    return [*functions_of(op_names), *(name for name in setup if name in spec.declarations)]
+
+
+def singled_out(executor: Executor, names: Names, op_names: Sequence[str]) -> list[tile_numbers.SingledOut]:
+    numbers = {"index", *(name for op in op_names for name in OPS[op] if OPS[op][name] is Operand.TILE)}
+    given = {function: names.parameters(function) for function in _called(executor.spec, op_names)}
+    entries = ((f, len(each), [n for n, x in enumerate(each) if x in numbers]) for f, each in given.items())
+    return tile_numbers.singled_out(executor, entries)
+
+
+def inputs_left_out(executor: Executor, names: Names, op_names: Sequence[str]) -> Iterator[str]:
+    """As bounds: the values of an input's ASL type that a proof does not give it, and other overloads."""
+    spec = executor.spec
+    for name in sorted(spec.reachable(functions_of(op_names)) & _HIGHEST_GLOBALS.keys()):
+        yield from _wider(f"`{name}`", executor.global_type(name), 0, _HIGHEST_GLOBALS[name])
+    for function in _called(spec, op_names):
+        op, typed = op_of(function), names.parameters(function)
+        for name, of in typed.items():
+            if name in _HIGHEST:
+                positive = op is not None and OPS[op][name] is Operand.EXTENT
+                yield from _wider(f"`{name}` of {function}", of, int(positive), _HIGHEST[name])
+            elif op and isinstance(of, types.ArrayOf) and of.length != PES:
+                yield f"`{name}` of {function} is for {PES} PEs, though its type is {of}"
+        if op and len(passed_by_record(spec, op)) not in (0, len(typed)):
+            yield f"only {function} with {len(typed)} arguments, though the record calls another overload"
+
+
+def _wider(what: str, of: types.Type, lowest: int, highest: int) -> Iterator[str]:
+    if not types.within(of, types.Integer(((lowest, highest),))):
+        yield f"{what} is within {lowest}..{highest}, though its type is {of}"
+
+
+def _routines(spec: Spec, functions: Iterable[str], mentioning: str) -> list[Declaration]:
+    reached = (each for name in sorted(spec.reachable(functions)) for each in spec.declarations[name])
+    return [each for each in reached if each.kind in ROUTINES and mentioning in each.words]
+
+
+def _is(node: Node, name: str) -> bool:
+    return node.kind == "name" and node.children[0] == name
+
+
+def _assigned(function: Declaration, name: str) -> list[Node]:
+    """The values that a function assigns to a global, or to a part of it."""
+    statements = (node.children for node in function.tree.walk() if node.kind == "assign_statement")
+    return [value for target, value in statements if _is(root_of(target)[0], name)]
+
+
+def reads(spec: Spec, functions: Iterable[str], name: str) -> bool:
+    """Whether these functions may use a global other than by assigning to it."""
+    return any(
+        sum(_is(node, name) for node in each.tree.walk()) > len(_assigned(each, name))
+        for each in _routines(spec, functions, name)
+    )
+
+
+def sees_pending_fault(executor: Executor, functions: Collection[str]) -> bool:
+    """Whether a fault from before the op may make a difference: it may be read, or be cleared unseen.
+
+    A computed fault code may be `Fault_None`. That is seen if a new fault address is written beside it.
+    """
+    spec = executor.spec
+
+    def is_seen(function: Declaration, code: Node) -> bool:
+        if code.kind == "name" and code.children[0] in spec.labels:
+            return not _is(code, "Fault_None")
+        return bool(_assigned(function, "_FaultAddress")) and not reads(spec, functions, "_FaultAddress")
+
+    return reads(spec, functions, "_LastFault") or not all(
+        is_seen(each, code)
+        for each in _routines(spec, functions, "_LastFault")
+        for code in _assigned(each, "_LastFault")
+    )
+
+
+def delegate(spec: Spec, function: str) -> str | None:
+    """The function that this one does nothing but call, if there is one."""
+    for declaration in spec.declarations.get(function, ()):
+        body = declaration.tree.children[1].children if declaration.kind == "func" else []
+        if len(body) == 1 and body[0].kind in ("call_statement", "return_statement"):
+            call = body[0].children[-1]
+            if call is not None and call.kind == "call" and call.children[0] in spec.declarations:
+                return str(call.children[0])
+    return None

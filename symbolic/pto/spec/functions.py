@@ -1,0 +1,69 @@
+"""The spec's functions that we call, and the order in which their own callers pass the arguments."""
+
+from collections.abc import Iterable, Sequence
+
+from concrete.pto.vocabulary import OPS, Operand
+from symbolic.asl.spec import Spec
+from symbolic.pto.spec.records import TileRecord, instructions
+
+RESET = "ResetProfileState"
+ALLOCATOR_OF = {"linear": "ConfigureTile", "cube": "ConfigureCubeTile", "predicate": "ConfigurePredicateTile"}
+ALLOCATORS = tuple(ALLOCATOR_OF.values())
+WRITERS = ("WriteTileElement", "WriteTilePredicateBit")
+READERS = ("ReadTileElement", "ReadTilePredicateBit", "TileElementDefined", "TilePredicateBitDefined")
+RECORDERS = {False: "RecordLoadEventForAgent", True: "RecordStoreEventForAgent"}  # by whether it stores
+# What builds and reads the tiles of every op, and what only the lemmas call.
+BUILDERS = (*ALLOCATORS, *WRITERS, *READERS)
+SETUP = (RESET, *BUILDERS)
+_LEMMAS = ("TileDescriptorLegal", "TileCubeDescriptorLegal", *RECORDERS.values())
+
+DESCRIBING = (
+    "index",
+    "capacity_bytes",
+    "rows",
+    "columns",
+    "valid_rows",
+    "valid_columns",
+    "data_type",
+    "layout",
+)
+_SPELLINGS = {"base_addresses": ("base_addresses", "base_address")}  # a legality predicate takes one PE's
+
+
+def entry_points(op: str) -> tuple[str, ...]:
+    """An op's handler and legality predicate. One with operands for each PE is handled for the whole core."""
+    if op not in OPS:
+        return _LEMMAS
+    return op + "Core" * (Operand.WORD_PER_PE in OPS[op].values()), f"TileOperandsLegal_{op}"
+
+
+def functions_of(op_names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(function for op in op_names for function in entry_points(op))
+
+
+def op_of(function: str) -> str | None:
+    return next((op for op in OPS if function in entry_points(op)), None)
+
+
+def passed_by_record(spec: Spec, op: str) -> list[str]:
+    """The operand field that the op's record passes for each parameter. Empty if none calls this handler."""
+    instruction = instructions(spec).get(op)
+    record = instruction.records[0] if instruction else None
+    if not isinstance(record, TileRecord) or record.semantic_handler != entry_points(op)[0]:
+        return []
+    return [each.operand or "" for each in record.arguments]
+
+
+def argument_order(spec: Spec, function: str) -> Sequence[str]:
+    """The order in which a function's callers pass the arguments that we know by name.
+
+    An op's record may reorder those of one kind: `natural0` is the first offset, wherever it is passed.
+    """
+    if not (op := op_of(function)):
+        return (*DESCRIBING, "row", "column")
+    names, fields = list(OPS[op]), passed_by_record(spec, op)
+    for kind in set(OPS[op].values()) if len(fields) == len(names) else ():
+        alike = {n: name for n, name in enumerate(OPS[op]) if OPS[op][name] is kind}
+        for place, name in zip(sorted(alike, key=fields.__getitem__), alike.values(), strict=True):
+            names[place] = name
+    return [each for name in names for each in _SPELLINGS.get(name, (name,))]
