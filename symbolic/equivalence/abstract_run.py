@@ -79,6 +79,7 @@ class Plan:
     follows_changes: bool = False  # whether functions that are not the same are run
     closed: set[str] = field(default_factory=set)  # but not these
     unrolled: set[str] = field(default_factory=set)  # functions whose short loops are unrolled
+    reordered: set[Site | None] = field(default_factory=set)  # loops that seem to run in another order
 
 
 class State:

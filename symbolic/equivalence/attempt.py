@@ -13,7 +13,7 @@ from symbolic.equivalence.cases import Case
 from symbolic.equivalence.handles import without_arrays
 from symbolic.equivalence.iterations import Iteration, Loops
 from symbolic.equivalence.layouts import FLAG
-from symbolic.equivalence.loop_matching import RULES
+from symbolic.equivalence.loop_matching import Rules
 from symbolic.equivalence.revisions import Side
 from symbolic.solving import grounding
 from symbolic.solving.answers import Answer, Status
@@ -86,7 +86,8 @@ class Attempt:
     def _run(self, side: Side, is_same: Callable[[Call], bool], case: Case | None) -> Outcome:
         run = AbstractRun(self._state, side, self._plan, is_same)
         self.runs.append(run)
-        self._loops.append(Loops(run, self._loops[0] if side else None, self._is_impossible, RULES))
+        self.rules = Rules(run, self._solver, self._is_impossible)
+        self._loops.append(Loops(run, self._loops[0] if side else None, self._is_impossible, self.rules.all))
 
         if case:
             run.selected = Selected(case.selector, self.arguments, case.results[side], case.through)
@@ -120,8 +121,9 @@ class Attempt:
     @property
     def lone_loops(self) -> list[Iteration]:
         loops = [each for side in self._loops for each in side.walk()] if len(self.runs) > 1 else []
-        matched = {id(each.counterpart) for each in loops}
-        return [each for each in loops if not each.counterpart and id(each) not in matched]
+        pairs = (loop for each in loops if each.counterpart for loop in (each, each.counterpart))
+        matched = {id(inner) for loop in pairs for inner in loop.walk()}
+        return [each for each in loops if id(each) not in matched]
 
     def refine(self) -> bool:
         """Change the plan to look closer, where that is most likely to help. False if nothing is left."""
@@ -130,6 +132,8 @@ class Attempt:
         if not plan.follows_changes and any(doubt.call for doubt in doubts):
             plan.follows_changes = True
             return True
+        if self.rules.are_stuck:
+            return False
         lone = self.lone_loops
         bodies = [part for each in lone for part in each.terms]
         used = set(subterms([self.formula, *bodies]))

@@ -225,6 +225,8 @@ class Comparison:
                 looks = answer.status is Status.SAT and effort.replays
                 if looks and (shown := counterexamples.from_model(self.state, call, attempt)):
                     return Finding(Standing.DIFFERS, counterexample=shown)
+                if attempt.rules.look_closer():  # which is rare, and mostly ends in a proof
+                    continue
                 most = effort.attempts_at_loops if attempt.lone_loops else effort.attempts
                 if answer.status is Status.UNKNOWN or next(attempts) >= most or not attempt.refine():
                     return Finding(

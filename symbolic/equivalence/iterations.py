@@ -19,6 +19,7 @@ from symbolic.asl.machine import Escape, Globals, Locals, Machine, Outcome, Thro
 from symbolic.equivalence.abstract_run import AbstractRun
 from symbolic.equivalence.handles import HANDLE, unknown
 from symbolic.equivalence.layouts import FLAG, Layout, Scalar, named
+from symbolic.running.run import Site, Span
 from symbolic.terms import ops, values
 from symbolic.terms.dag import BOOL, INT, UNBOUNDED, Bool, Int, Term, Value, group, interval, same, variable
 from symbolic.terms.loop_terms import Function
@@ -60,6 +61,21 @@ class Iteration:
     handle: Term
     short: bool = False  # unrolling may end
     counterpart: Iteration | None = None
+    site: Site | None = None
+    span: Span | None = None
+    position: Int = None  # in the span
+
+    @property
+    def ran(self) -> Bool:
+        """Whether the outcome counts. A counterpart ends alike, but may not run equally often."""
+        times = (self.counterpart or self).times
+        return times is None or ops.lt(0, times)
+
+    @property
+    def failed(self) -> Bool:
+        """Whether the loop fails, if it ran. One that never ends counts as failing."""
+        known = self.counterpart or self
+        return (known.fails is not False or known.times is None) and unknown("fails", BOOL)(known.handle)
 
     @property
     def runs(self) -> Bool:
@@ -129,18 +145,17 @@ class Loops:
                 run.step()
             return unroll()
         body = _Body(run, m, loop, times, self._depth)
+        parted = self._parted
         iteration, places = self._iteration(body)
-        iteration.short = short
+        iteration.short, iteration.site = short, loop.site
+        iteration.span, iteration.position = loop.span, body.position
         self.found.append(iteration)
         if self._matching:
-            self._match(iteration)
+            self._match(iteration, parted)
         if not self._depth:
             self._varying.clear()
-        ran = times is None or ops.lt(0, times)
-        # A loop that runs until its test fails may never end, which counts as a failure.
-        if iteration.fails is not False or times is None:
-            failed = unknown("fails", BOOL)((iteration.counterpart or iteration).handle)
-            run.check(ops.not_(ops.and_(ran, failed)), loop.site)
+        ran = iteration.ran
+        run.check(ops.not_(ops.and_(ran, iteration.failed)), loop.site)
         state = body.with_scalars(
             {
                 place: ops.ite(ran, iteration.outcome(name), iteration.carried[name].first)
@@ -211,13 +226,13 @@ class Loops:
                 found[f"{key} {names.index(place.name)}"] = place
         return found
 
-    def _match(self, new: Iteration) -> None:
+    def _match(self, new: Iteration, parted: bool) -> None:
         assert self._old
         candidates = [old for old in self._old.walk() if old.depth == new.depth]
         if twin := next((old for old in candidates if old.handle is new.handle), None):
             new.counterpart = twin
             return
-        if self._parted:
+        if parted:  # before this loop: one inside it may be part of a nest that matches as a whole
             return
         taken = {id(each.counterpart) for each in self.walk()}
         candidates.sort(
@@ -234,7 +249,7 @@ class Loops:
 
         for old in candidates[:_MOST_CANDIDATES]:
             if any(rule(old, new, impossible) for rule in self._rules):
-                new.counterpart = old
+                new.counterpart, self._parted = old, False
                 return
         self._parted = True
 
@@ -330,7 +345,7 @@ class _Body:
         def counted(m: Machine) -> Any:
             if loop.limit is not None:
                 m.require(ops.lt(self._count, loop.limit), loop.site, "loop limit reached")
-            return loop.body(m, self._position)
+            return loop.body(m, self.position)
 
         def once(m: Machine) -> Any:
             going[0] = True if loop.test is None else loop.test(m, self._count)
@@ -358,7 +373,7 @@ class _Body:
         return ops.narrow(self.number, 0, most if self.times is None else interval(self.times)[1] - 1)
 
     @property
-    def _position(self) -> Int:
+    def position(self) -> Int:
         if (span := self.loop.span) is None:
             return self._count
         return ops.narrow(span.first + self._count, interval(span.first)[0], interval(span.last)[1])

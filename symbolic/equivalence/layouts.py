@@ -182,6 +182,15 @@ class Layout:
             self._parts.setdefault(handle, value)
         return handle
 
+    def scalars_in(self, handle: Term) -> list[Value]:
+        """Those of the value that an array holds under this handle, be it one that was rewritten."""
+        if is_op(handle, "ite"):
+            arms = zip(*map(self.scalars_in, handle.args[1:]), strict=True)
+            return [ops.ite(handle.args[0], a, b) for a, b in arms]
+        if handle.args[0] is self._constructor:
+            return list(handle.args[1:])
+        return [unknown("element" + named(path), s.sort, s.lo, s.hi)(handle) for path, s in self.slots]
+
     def of_cell(self, handle: Term) -> Value:
         if handle not in self._parts:
             if is_op(handle, "ite"):

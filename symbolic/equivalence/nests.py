@@ -1,0 +1,202 @@
+"""Loops inside one another, seen as one step that is taken once at each point of a box of indices."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import permutations, product
+from typing import NamedTuple
+
+from symbolic.equivalence.handles import array_of, read
+from symbolic.equivalence.iterations import Carried, Iteration
+from symbolic.equivalence.layouts import FLAG, Cells, Wide, named
+from symbolic.running.run import Span
+from symbolic.terms import arrays, ops
+from symbolic.terms.dag import (
+    INT,
+    Bool,
+    Int,
+    Substitution,
+    Term,
+    Value,
+    interval,
+    same,
+    substitute,
+    support,
+    variable,
+)
+
+_DEEPEST = 4
+
+
+class Axis(NamedTuple):
+    """One loop of a nest. The terms of its body know the iteration as `position`, or else as `number`."""
+
+    span: Span
+    times: Int
+    number: Term
+    position: Int
+
+    def at(self, count: Int) -> dict[Term, Value]:
+        """Put in for the iteration that has so many before it. Both keys get their own values."""
+        return {self.number: count, self.position: self.span.first + count}
+
+
+class Order(NamedTuple):
+    """For each axis of the new nest, the old axis that it walks, and whether it walks it backwards."""
+
+    axes: tuple[int, ...]
+    backwards: tuple[bool, ...]
+
+    @property
+    def is_same(self) -> bool:
+        return not any(self.backwards) and list(self.axes) == sorted(self.axes)
+
+
+def orders(depth: int) -> Iterator[Order]:
+    for backwards in product((False, True), repeat=depth):
+        yield from (Order(axes, backwards) for axes in permutations(range(depth)))
+
+
+@dataclass(frozen=True)
+class Step:
+    """What happens at one point. `carried` has the values before the nest as its `first`."""
+
+    carried: dict[str, Carried]
+    fails: Bool
+
+    @property
+    def state(self) -> int:
+        """The support of the carried variables."""
+        return support(each.variable for each in self.carried.values())
+
+    @property
+    def terms(self) -> list[Value]:
+        return [self.fails, *(each.next for each in self.carried.values())]
+
+    def having(self, mapping: Mapping[Term, Value]) -> Step:
+        return self.mapped(Substitution(mapping))
+
+    def mapped(self, change: Callable[[Value], Value]) -> Step:
+        carried = {name: each._replace(next=change(each.next)) for name, each in self.carried.items()}
+        return Step(carried, change(self.fails))
+
+    def is_same(self, other: Step) -> bool:
+        ends = (same(each.next, other.carried[name].next) for name, each in self.carried.items())
+        return same(self.fails, other.fails) and all(ends)
+
+    def unlike(self, other: Step) -> Bool:
+        ends = (each.slot.unequal(each.next, other.carried[name].next) for name, each in self.carried.items())
+        return ops.or_(FLAG.unequal(self.fails, other.fails), ops.and_(ops.not_(self.fails), ops.or_(*ends)))
+
+    def by_fields(self, indices: int) -> Step:
+        """Where only one element of an array of records is used, its fields in place of the array.
+
+        A field that no step changes is then no longer carried: by induction it keeps its first value.
+        """
+        step = self
+        for name, each in self.carried.items():
+            step = step._opened(name, indices) if isinstance(each.slot, Cells) else step
+        return step
+
+    def _opened(self, name: str, indices: int) -> Step:
+        whole = self.carried[name]
+        slot = whole.slot
+        assert isinstance(slot, Cells)
+        before, first, after = (array_of(each, slot.width, slot.length) for each in whole[1:])
+        written = {write.cell for write in writes(whole) or ()}
+        if not slot.element or len(written) != 1 or support(written) & (self.state | indices):
+            return self
+        (cell,) = written
+        held = [slot.element.scalars_in(read(each, cell)) for each in (before, first, after)]
+        fields, mapping = {}, {}
+        for (path, part), field, start, new in zip(slot.element.slots, *held, strict=True):
+            mapping[field] = start
+            if not same(field, new):
+                mapping[field] = variable(name + named(path), part.sort, part.lo, part.hi)
+                fields[name + named(path)] = Carried(part, mapping[field], start, new)
+        others = {key: each for key, each in self.carried.items() if key != name}
+        opened = Step(others | fields, self.fails).having(mapping)
+        return self if support(opened.terms) & whole.variable.support else opened
+
+
+def writes(carried: Carried) -> list[arrays.Write] | None:
+    """What a step does to an array. None for any other value, and for an array that it replaces."""
+    slot = carried.slot
+    if not isinstance(slot, Cells | Wide):
+        return None
+    shape = (slot.width, slot.length) if isinstance(slot, Cells) else (1, slot.width)
+    return arrays.writes_since(array_of(carried.next, *shape), array_of(carried.variable, *shape))
+
+
+@dataclass(frozen=True)
+class Nest:
+    """It fails if a step does, or where `stray` holds: a check between the loops, around no step at all."""
+
+    loops: list[Iteration]
+    axes: list[Axis]
+    step: Step
+    stray: Bool = False
+
+    @property
+    def indices(self) -> list[Term]:
+        """A variable for the position on each axis."""
+        return [
+            variable(f"index {n}", INT, interval(axis.span.first)[0], interval(axis.span.last)[1])
+            for n, axis in enumerate(self.axes)
+        ]
+
+    @property
+    def inside(self) -> Bool:
+        spans = (axis.span for axis in self.axes)
+        return ops.and_(*(ops.between(s.first, x, s.last) for s, x in zip(spans, self.indices, strict=True)))
+
+    def walking(self, old: Nest, order: Order) -> Step:
+        """This nest's step at the point where the old one is at its `indices`."""
+        mapping: dict[Term, Value] = {}
+        for axis, n, backwards in zip(self.axes, *order, strict=True):
+            span, index = old.axes[n].span, old.indices[n]
+            mapping |= axis.at(span.last - index if backwards else index - span.first)
+        return self.step.having(mapping)
+
+
+def nests(loop: Iteration) -> list[Nest]:
+    """The loop alone, with the loop inside it, and so on, for as long as they make a box with no way out."""
+    if loop.span is None or loop.stops is not False:
+        return []
+    axis = Axis(loop.span, loop.times, loop.number, loop.position)
+    inner = nests(loop.inner[0])[: _DEEPEST - 1] if len(loop.inner) == 1 else []
+    joined = (_around(loop, axis, each) for each in inner)
+    return [Nest([loop], [axis], Step(loop.carried, loop.fails)), *filter(None, joined)]
+
+
+def _around(loop: Iteration, axis: Axis, nest: Nest) -> Nest | None:
+    """One nest, if all that an iteration of `loop` does to the state is to hand it through `nest`."""
+    inner, outer = nest.loops[0], Step(loop.carried, loop.fails)
+    names = {each.first: name for name, each in inner.carried.items() if type(each.first) is Term}
+    carried, renamed = {}, {}
+    for name, each in loop.carried.items():
+        start = _held(each, each.variable)
+        if (inside := names.pop(start, None)) is None or inner.carried[inside].slot.sort != each.slot.sort:
+            return None
+        if not same(each.next, _held(each, ops.ite(inner.ran, inner.outcome(inside), start))):
+            return None
+        carried[name] = each._replace(next=nest.step.carried[inside].next)
+        renamed[inner.carried[inside].variable] = start
+    bounds = [end for each in nest.axes for end in (each.span.first, each.span.last)]
+    own = substitute(loop.fails, {inner.failed: False}) if type(inner.failed) is Term else loop.fails
+    if (
+        len(carried) != len(inner.carried)
+        or support(bounds) & loop.number.support
+        or support([own, nest.stray, *bounds, *nest.step.terms]) & outer.state
+        or not same(loop.fails, ops.or_(own, ops.and_(inner.ran, inner.failed)))
+    ):
+        return None
+    empty = ops.or_(*(ops.eq(each.times, 0) for each in nest.axes))
+    step = Step(carried, ops.or_(own, nest.step.fails)).having(renamed)
+    stray = ops.and_(loop.runs, ops.or_(nest.stray, ops.and_(own, empty)))
+    return Nest([loop, *nest.loops], [axis, *nest.axes], step, stray)
+
+
+def _held(carried: Carried, scalar: Value) -> Value:
+    return carried.slot.scalar(carried.slot.value(scalar))
