@@ -259,6 +259,6 @@ class _Check:
             REFUTED,
             reason=says,
             counterexample=case | {"property": self.prop.id},
-            detail=detail(claim),
+            detail=detail(claim) | scenario.later_steps(),
             where=site._asdict() if site else None,
         )

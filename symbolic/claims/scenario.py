@@ -61,6 +61,10 @@ class Scenario:
         """In a replay, the case as it is to be stored: with the integers that were used, not those given."""
         return case | {"inputs": case["inputs"] | self.pick.clamped} if "inputs" in case else case
 
+    def later_steps(self) -> dict[str, Any]:
+        """In a replay, what the property ran after the case's own op, for a counterexample's `detail`."""
+        return {}
+
     def locate(self, claim: Claim) -> Site | None:
         """In a replay, the place in the model that the refuted claim points at."""
         return None

@@ -1,12 +1,15 @@
+import math
 import tomllib
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
+from symbolic.solving.answers import OutOfWork
 from symbolic.solving.solver import Solver
 from tests.signoff.support import RETIRING, drafted, verdicts
-from tests.spec.example import SPEC, after_extract, declaring, edited, line_of
+from tests.spec.example import SPEC, SWAPPED_OFFSET, after_extract, declaring, edited, line_of
+from tileproof import systems
 from tileproof.results import Result
 from tileproof.signoff import run, waivers
 from tileproof.signoff.record import Finding, OpVerdict, Signoff, Verdict
@@ -140,6 +143,7 @@ def test_a_change_in_every_report_and_then_waived(signoff, command):
     assert failed == ["verdict", "frame"]
     Path("waivers.toml").write_text(drafted(signoff.output))
     assert len(tomllib.loads(Path("waivers.toml").read_text())["waiver"]) == 1
+    assert [command("asl", "run", "--spec", side, op["test"], "-j1")[0] for side in ("old", "new")] == [0, 1]
     assert command("run", "cases/textract-result.json", "--spec", "old", "-j1")[0] == 0
     assert signoff(old, new, "--waivers", "waivers.toml")[0] == 0
     # A file in the older form has a waiver for the op and one for each claim.
@@ -215,3 +219,28 @@ DEFECT, PROVED, REFUTED = result("refuted", "d"), result("proved"), result("refu
 )
 def test_regressions(old, new, expected):
     assert [(each.state, each.status()) for each in classify(new, old)] == expected
+
+
+def test_a_broken_law_is_blamed_on_the_op_that_changed_and_draws_its_step(signoff, comparisons, monkeypatch):
+    laws = [prop for prop in systems.named("TINSERT") if prop.id == "extract-after-insert"]
+    monkeypatch.setattr(run, "_properties", lambda *_: laws)
+    comparisons["TEXTRACT"] = {"verdict": Verdict.DIFFERS}
+    assert signoff(SPEC, edited(SWAPPED_OFFSET))[1]["properties"][0]["changed_ops"] == ["TEXTRACT"]
+    assert "TEXTRACT extract-after-insert (a law with TINSERT" in signoff.output
+    assert "result of TEXTRACT" in signoff.output and "TINSERT at" not in signoff.output
+
+
+def test_a_thorough_run_decides_the_kinds_of_change_that_a_budget_leaves_open(signoff, monkeypatch):
+    check = run.verdicts._check
+
+    def only_without_a_budget(domain, op, change, solver):
+        if limits[-1] != math.inf:
+            raise OutOfWork
+        return check(domain, op, change, solver)
+
+    limits, budget = [], Solver.budget
+    monkeypatch.setattr(Solver, "budget", lambda self, work: limits.append(work) or budget(self, work))
+    monkeypatch.setattr(run.verdicts, "_check", only_without_a_budget)
+    new = edited(after_extract("assert row_offset != 1;"))
+    rows = [signoff(SPEC, new, "--no-properties", *flags)[1]["ops"][0] for flags in ([], ["--thorough"])]
+    assert ["undecided" in row for row in rows] == [True, False]

@@ -9,7 +9,7 @@ from tileproof.cache import Cache
 from tileproof.commands import options, publish
 from tileproof.proving import make_solver
 from tileproof.reports.text import plain
-from tileproof.signoff import report, sources, waivers
+from tileproof.signoff import report, sources, waivers, witness_tests
 from tileproof.signoff.record import Signoff
 from tileproof.signoff.run import Settings, sign_off
 
@@ -82,7 +82,7 @@ def main(args: Namespace) -> int:
             file=sys.stderr,
         )
     if args.out:
-        _save_cases(signoff, args.out)
+        _save_cases(signoff, chosen, args.out)
     return publish.publish(signoff.to_json(), report.document(signoff), args)
 
 
@@ -100,7 +100,10 @@ def _waiver_file(args: Namespace) -> Path | None:
     return file or _WAIVERS
 
 
-def _save_cases(signoff: Signoff, folder: Path) -> None:
+def _save_cases(signoff: Signoff, chosen: sources.Chosen, folder: Path) -> None:
     witnesses = [finding.witness for op in signoff.ops for finding in op.findings]
     for case in filter(None, [*witnesses, *(each.result.counterexample for each in signoff.properties)]):
         options.write(folder / f"{case['id']}.json", json.dumps(case) + "\n")
+    for op, point in witness_tests.tests(chosen.old.spec, chosen.new.spec, signoff.ops):
+        options.write(folder / point.name, point.text)
+        op.test = str(folder / point.name)

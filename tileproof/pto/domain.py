@@ -4,6 +4,7 @@ import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any, Self
 
 from concrete.errors import InputError
 from concrete.pto.case import Case
@@ -20,7 +21,7 @@ from symbolic.running.choices import Choices
 from symbolic.running.run import Site
 from symbolic.solving.prover import Prover
 from symbolic.solving.solver import Solver, shared_fact
-from symbolic.terms.dag import Bool
+from symbolic.terms.dag import Bits, Bool, Value
 from tileproof.pto.cases import execution, shrinking, witnesses
 from tileproof.pto.cases.blame import blame
 
@@ -44,6 +45,22 @@ class _Proof(Transition):
 
 class _Replay(Transition):
     case: Case
+    following: Transition | None = None
+
+    def then(self, op: str, **args: Value) -> Self:
+        self.following = following = super().then(op, **args)
+        return following
+
+    def later_steps(self) -> dict[str, Any]:
+        if not (step := self.following):
+            return {}
+        args = {
+            name: value.value if isinstance(value, Bits) else int(value) for name, value in step.args.items()
+        }
+        tile = step.after.tile("destination")
+        small = not step.ran or tile.rows * tile.columns <= _LARGEST_DESCRIBED
+        result = execution.result_of(replace(self.case, op=step.op, args=args), step) if small else {}
+        return {"then": {"op": step.op, "args": args, "result": result}}
 
     def recorded(self, case: CaseData) -> CaseData:
         tile = self.tile("destination") if "destination" in self.args else None

@@ -1,6 +1,7 @@
 """PTO's cases and results, laid out for reading."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -31,6 +32,14 @@ def add_case(shown: Exhibit, data: Mapping[str, Any], marks: Mapping[str, Positi
         shown.grids += _result_grids("destination afterwards", case, result, marks.get("destination"))
     except InputError as error:  # another revision of the spec may allow tiles that ours does not
         shown.facts.append(("tiles", f"not drawn: {error}"))
+
+
+def add_step(shown: Exhibit, data: Mapping[str, Any], step: Mapping[str, Any], mark: Position | None) -> None:
+    """Add the op that a law runs after the case's own, and what it gave."""
+    shown.facts.append(("then", f"{step['op']} with {brief(step['args'])}"))
+    with suppress(InputError):  # `add_case` has said why
+        case = replace(parse_case(dict(data), "the case"), args=step["args"])
+        shown.grids += _result_grids(f"result of {step['op']}", case, step["result"], mark)
 
 
 def add_results(shown: Exhibit, data: Mapping[str, Any], old: _Result, new: _Result) -> None:

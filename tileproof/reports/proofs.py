@@ -129,6 +129,8 @@ def exhibit(result: Result, saved: Saved | None = None, anchor: str = "") -> Exh
         shown.facts.append(("address", str(detail["address"])))
     if result.counterexample:
         add_case(shown, result.counterexample, marks)
+        if step := detail.get("then"):
+            pto.add_step(shown, result.counterexample, step, marks.get("result"))
     shown.sides = {side: brief(detail[side]) for side in ("expected", "actual") if side in detail}
     if saved:
         shown.facts.append(("saved as", str(saved.case)))

@@ -125,8 +125,8 @@ def _witness(op: OpVerdict, finding: Finding) -> Exhibit:
     shown.facts += [(place, f"old {old}, new {new}") for place, (old, new) in finding.state.items()]
     if "args" in case:
         pto.add_results(shown, case, finding.old, finding.new)
-    if op.test and finding is op.telling[0]:
-        shown.facts.append(("ASL test", op.test))
+    if op.test and finding is op.telling[-1]:
+        shown.facts.append((f"{op.op}'s ASL test", op.test))
     return shown
 
 
@@ -140,6 +140,8 @@ def _blamed(each: Regression) -> tuple[str, str]:
 
 def _counterexample(each: Regression) -> Exhibit:
     shown = proofs.exhibit(each.result)
+    if each.changed_ops and each.result.op not in each.changed_ops:  # its place is in the other op
+        shown.facts = [fact for fact in shown.facts if fact[0] != "in"]
     shown.title, shown.tone = f"{' '.join(_blamed(each))}: {_label(each)}", _tone(each)
     return shown
 
