@@ -51,6 +51,7 @@ def test_what_only_compared_ops_reach_takes_their_verdict(signoff, comparisons):
             ("K = 1", "K = 2"),
             "K",
         ),
+        ([declaring(f"{ONE} let n = Spare();"), after_extract("assert n > 0;")], TWO, "Spare"),
         ([declaring(ONE), after_extract("let r = R {Spare = 1};")], TWO, "Spare"),
         ([declaring("func WindowFits() => integer begin return 1; end;")], TWO, "WindowFits"),
         ([declaring("func MGATHER() => integer begin return 1; end;")], TWO, "MGATHER"),
@@ -157,11 +158,11 @@ def test_a_record_leaves_other_tile_ops_alone_and_the_generator_does_not(signoff
 def test_a_waiver_for_an_op_does_not_cover_a_change_to_the_generator(signoff, checkouts, comparisons):
     comparisons["TEXTRACT"] = {"verdict": Verdict.DIFFERS}
     replace_in("new/asl/moves.asl", *IN_THE_HANDLER)
-    assert signoff(*checkouts, "--accept", "meant")[0] == 0
+    write("w.toml", waiver("op", "TEXTRACT", "differs", signoff(*checkouts)[1]["ops"][0]["fingerprint"]))
+    assert signoff(*checkouts, "--waivers", "w.toml")[0] == 0
     replace_in("new/scripts/bias", "1", "2")
-    _, record = signoff(*checkouts)
-    write("w.toml", waiver("op", "TEXTRACT", "differs", record["ops"][0]["fingerprint"]))
-    assert signoff(*checkouts, "--op", "TEXTRACT", "--waivers", "w.toml")[0] == 3
+    for flags in ([], ["--op", "TEXTRACT"]):
+        assert signoff(*checkouts, "--waivers", "w.toml", *flags)[0] == 3
 
 
 def test_an_added_instruction_is_a_change(signoff, checkouts):

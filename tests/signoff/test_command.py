@@ -231,12 +231,10 @@ def test_a_broken_law_is_blamed_on_the_op_that_changed_and_draws_its_step(signof
 
 
 def test_a_thorough_run_decides_the_kinds_of_change_that_a_budget_leaves_open(signoff, monkeypatch):
-    check = run.verdicts._check
-
     def only_without_a_budget(domain, op, change, solver):
         if limits[-1] != math.inf:
             raise OutOfWork
-        return check(domain, op, change, solver)
+        return Result("pto", op, change, "proved")
 
     limits, budget = [], Solver.budget
     monkeypatch.setattr(Solver, "budget", lambda self, work: limits.append(work) or budget(self, work))

@@ -7,13 +7,13 @@ from rich.console import Console, Group
 
 from concrete.errors import InputError
 from concrete.pto.vocabulary import OPS
-from symbolic.asl.spec import Spec
 from symbolic.pto.spec.binding import Binding
 from tileproof import systems
 from tileproof.commands import options
 from tileproof.mutation.record import EQUIVALENT, KILLED, OPEN, STATUSES, SURVIVED, Mutant
 from tileproof.mutation.run import Settings, mutate
 from tileproof.proving import make_solver
+from tileproof.pto.building import load_spec
 from tileproof.reports import terminal
 from tileproof.reports.document import Tone
 from tileproof.results import exit_status
@@ -25,6 +25,7 @@ _TONES = {KILLED: Tone.GOOD, EQUIVALENT: Tone.GOOD, SURVIVED: Tone.BAD, OPEN: To
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("ops", nargs="*", metavar="OP", help="a PTO op (default: all that the spec has)")
     options.add_spec(parser)
+    options.add_build(parser)
     parser.add_argument(
         "--count", type=options.positive, metavar="N", help=f"mutants in all (default: {_PER_OP} for each op)"
     )
@@ -42,7 +43,7 @@ def main(args: Namespace) -> int:
     asked = list(dict.fromkeys(systems.resolve(name, OPS, "op") for name in args.ops))
     if args.spec is None and not Path("asl").is_dir():
         raise InputError("there is no ASL to edit; give --spec, or run this in a checkout that has asl/")
-    spec, solver = Spec.load(args.spec or "."), make_solver(args.solver, args.timeout, args.smt2)
+    spec, solver = load_spec(args.spec or ".", args.build), make_solver(args.solver, args.timeout, args.smt2)
     present = list(filter(Binding(spec).has, asked or OPS))
     absent = [op for op in asked or OPS if op not in present]
     settings = Settings(

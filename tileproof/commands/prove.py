@@ -15,6 +15,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--property", action="append", metavar="ID", help="only this one; may be repeated")
     options.add_spec(parser)
+    options.add_build(parser)
     options.add_solver(parser)
     options.add_jobs(parser)
     parser.add_argument("--shard", metavar="I/N", help="do the Ith of N equal parts; see `merge`")
@@ -32,7 +33,7 @@ def configure(parser: ArgumentParser) -> None:
 def main(args: Namespace) -> int:
     publish.keep_inputs(args, [args.spec])
     solver = make_solver(args.solver, args.timeout, args.smt2)
-    plan = systems.select(args.names, args.property or (), options.load_spec(args.spec))
+    plan = systems.select(args.names, args.property or (), options.load_spec(args.spec, args.build))
     tasks, report = plan.tasks, empty_report(plan, solver, args.spec)
     if args.shard is not None:
         tasks, report.shard = shards.split(tasks, args.shard)

@@ -17,6 +17,7 @@ from tileproof.signoff.reach import Reach, tile_dispatch, uncalled_overloads
 from tileproof.signoff.record import Edit, Kind, OpVerdict, Signoff, Verdict
 
 _CALLED = re.compile(r"\b([A-Za-z_]\w*)\s*[({]", re.ASCII)
+_GLOBALS = ("var", "let", "config")  # their initial values are worked out at run time
 _BUILD = "--build generates them"
 
 
@@ -31,7 +32,7 @@ def unaccounted(
     """
     starts = (spec.declarations.keys() - _called_from(spec, entries) - set(new)) | set(others)
     starts |= {
-        name for name, found in spec.declarations.items() if found[0].kind == "var" and name not in new
+        name for name, found in spec.declarations.items() if found[0].kind in _GLOBALS and name not in new
     }
     for name in entries:
         starts.update(word for each in uncalled_overloads(spec, name) for word in each.words - {name})
@@ -94,7 +95,7 @@ def _inert(changes: Changes) -> Iterator[str]:
     for name in added:
         found = spec.declarations[name]
         kinds = {each.kind for other in spec.reachable([name]) - {name} for each in spec.declarations[other]}
-        runs_at_start = "var" in kinds and any(each.kind in ("var", "let", "config") for each in found)
+        runs_at_start = "var" in kinds and any(each.kind in _GLOBALS for each in found)
         overrides = any("implementation" in each.qualifiers for each in found)
         own = {name, *(label for each in found for label in each.labels)}
         if mentioned.isdisjoint(own) and not runs_at_start and not overrides:
@@ -103,7 +104,7 @@ def _inert(changes: Changes) -> Iterator[str]:
 
 def _why(reach: Reach, name: str, entries: Collection[str]) -> str:
     spec = next(spec for spec in reversed(reach.specs) if name in spec.declarations)
-    if spec.declarations[name][0].kind == "var":
+    if spec.declarations[name][0].kind in _GLOBALS:
         return "ops are compared from any state, so a global's type and initial value are not"
     users = [
         other

@@ -72,6 +72,11 @@ def sign_off(old: Revision, new: Revision, settings: Settings) -> Signoff:
     if settings.shard:
         props = _keep_share(signoff, props, settings)
     _decide_ops(signoff, Pair(old.spec, new.spec), props, settings)
+    for row in signoff.ops:
+        # A waiver for what a comparison found is tied to what was compared. The rest has verdicts of its own.
+        found = row.op in OPS and row.verdict not in (Verdict.EQUIVALENT, Verdict.UNCHECKED)
+        if found and (compared := changes.text.changed_for(row.op)):
+            row.fingerprint = changes.fingerprint(compared)
     accounting.conclude(signoff)
     waivers.apply(signoff, settings.waivers)
     return signoff
