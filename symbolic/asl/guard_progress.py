@@ -27,11 +27,16 @@ _SPAN = 1 << 20  # a report is a function's number times this, plus an offset in
 class Attempt(NamedTuple):
     verdict: bool | None
     """None if the guard trips one of the spec's own checks."""
-    position: tuple[int, ...]
-    """The place reached in each predicate that was running, outermost first. Greater is further."""
+    position: tuple[tuple[int, int], ...]
+    """For each predicate that was running, outermost first: the place that it reached, and how many it passed
+    on the way, which counts where a condition is kept in a variable. Greater is further."""
     reads: list[Read]
     last: list[Declaration]
     """Those predicates."""
+
+    @property
+    def places(self) -> list[int]:
+        return [place for place, _ in self.position]
 
 
 class GuardProgress:
@@ -68,14 +73,16 @@ class GuardProgress:
         return re.sub(r"^(?:(?:pure|readonly)\s+)*", "", text)
 
     def attempt(self, guard: str, args: Sequence[Value], state: Globals) -> Attempt:
-        stack: list[tuple[int, int]] = []
+        stack: list[tuple[int, list[int]]] = []  # each running predicate, and the offsets that it has passed
         reads: list[Read] = []
 
         def report(_: Frame, given: Sequence[Value], __: object) -> bool:
             function, offset = divmod(given[0], _SPAN)
-            while offset and stack.pop()[0] != function:  # those that it called have returned
-                pass
-            stack.append((function, offset))
+            if not offset:
+                stack.append((function, []))
+            while stack[-1][0] != function:  # those that it called have returned
+                stack.pop()
+            stack[-1][1].append(offset)
             return True
 
         try:
@@ -83,4 +90,5 @@ class GuardProgress:
             verdict = self._executor.call(Run(), watched, guard, args, hooks={_REPORT: report})[0]
         except SpecError:
             verdict = None
-        return Attempt(verdict, tuple(at for _, at in stack), reads, [self._predicates[n] for n, _ in stack])
+        position = tuple((offsets[-1], len(set(offsets))) for _, offsets in stack)
+        return Attempt(verdict, position, reads, [self._predicates[n] for n, _ in stack])

@@ -80,7 +80,8 @@ func ExecuteScalarInstruction(instruction: bits(48), length_bits: integer {16, 3
 begin
     let number = UInt(instruction[9:8]);
     case DecodeScalarForm(instruction) of
-        when 1 => _Registers[[number]] = _Registers[[number]] + UInt(instruction[12:10] :: instruction[15:13]);
+        when 1 => _Registers[[number]] = _Registers[[number]]
+            + UInt(instruction[12:10] :: instruction[15:13]);
         when 2 => _Registers[[number]] = _Registers[[number]] + 1;
         otherwise => return FALSE;
     end;
@@ -153,6 +154,12 @@ MINMAX = {
     "args": {"lesser": 0, "greater": 1, "left": 2, "right": 1},
     "tiles": {"0": tile([None, None]), "1": tile([3, 5]), "2": tile([4, 1])},
 }
+
+
+def test_the_documented_example_meets_its_expectation():
+    page = (EXAMPLES.parent / "docs" / "formats.md").read_text()
+    [result] = tileproof.run(json.loads(page.split("```json")[3].split("```")[0]), spec=FOLDER, jobs=1)
+    assert result.met
 
 
 def test_a_written_case_shows_both_destinations_and_the_returned_value():

@@ -121,7 +121,7 @@ def result_of(case: Case, t: Transition) -> results.Result:
         address=t.after.fault_address.value,
         element=element,
         shape=(tile.rows, tile.columns, tile.valid_rows, tile.valid_columns) if tile else None,
-        memory_after=[t.after.byte(address).value for address in range(MEMORY_BYTES)],
+        memory_after=[byte.value for byte in map(t.after.memory.get, range(MEMORY_BYTES))],
         accesses=[
             Access(a.store, a.agent, a.address.value, a.size, a.value.value, a.order) for a in accesses
         ],

@@ -9,6 +9,7 @@ Every case is finally run like a user's, so the search can only miss cases, neve
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -51,11 +52,11 @@ _TRAITS = {
 _ALLOCATED = re.compile(r"_Tiles|_SharedTiles|_TileAllocationMasks|.*\.tile_capacity|_LastFault")
 _LARGE = (17, 32, 33, 64, 65, 129, 256, 257, 300, 1025)
 _MOST_ELEMENTS, _MOST_LARGE_ELEMENTS = 40, 5000
-_BYTES_PER_VALUE, _ROOMY = 32, 2048
+_BYTES_PER_VALUE, _SMALL, _ROOMY = 32, 768, 2048
 
 # Budgets, in runs of a guard or of an operation. They are counts, so a seed gives the same cases anywhere.
-_CLIMB, _STALLED, _REPAIR, _WANDER, _READING_ROUNDS = 500, 80, 30, 8, 5
-_MOST_FAILED_CLIMBS, _MOST_MISSES = 12, 400
+_CLIMB, _STALLED, _REPAIR, _WANDER, _READING_ROUNDS = 800, 70, 30, 8, 5
+_ASTRAY, _MOST_FAILED_CLIMBS, _MOST_MISSES = 200, 12, 400
 
 
 class RandomCases:
@@ -94,6 +95,7 @@ class _Search:
         self.guarded = operation.guard != "TRUE" or operation.area is Area.TILE
         self.guard = self.runner.operations.by_name[operation.name][0].guard_function
         self.most_elements, self.attempts = _MOST_ELEMENTS, 0
+        self.stalled = Counter[object]()  # for each place in the guard, the tries since one last got past it
 
     def cases(self, wanted: Outcome | None) -> Iterator[tuple[Case, Transition]]:
         rng, misses, failed_climbs, restart_at = self.rng, 0, 0, 0
@@ -228,7 +230,7 @@ class _Search:
     def any_key(self, choices: Choices) -> Key:
         return self.rng.choice([key for key in choices if key[1] != "number"])
 
-    def suspect(self, choices: Choices, attempt: Attempt) -> Key:
+    def suspect(self, choices: Choices, attempt: Attempt, stalled: int) -> Key:
         """Mostly a choice that the guard read just before it refused. Its arguments are read unseen."""
         rng, chance = self.rng, self.rng.random()
         arguments = [key for key in choices if key[0] == ARGUMENT]
@@ -237,7 +239,8 @@ class _Search:
         if 0.15 <= chance < 0.2 and self.roles:
             return rng.choice(self.roles), "same as"
         roles = {choices[role, "number"]: role for role in self.roles}
-        seen = set()
+        # The longer the search has been stuck, the further back the cause may lie.
+        seen, eagerness = set(), rng.choice([0.6, max(0.1, 0.5 - stalled / 80)])
         for read in reversed(attempt.reads):
             if read[0] == "_Tiles" and len(read) > 2:
                 key = roles.get(read[1], ""), _TRAITS.get(str(read[2]), str(read[2]))
@@ -245,9 +248,9 @@ class _Search:
                 key = GLOBAL, path_of(read)
             if key not in seen and (key in choices or (key[0] == GLOBAL and self.is_free(key[1]))):
                 seen.add(key)
-                if rng.random() < 0.35:
+                if rng.random() < eagerness:
                     return key
-        return self.any_key(choices) if choices else (ARGUMENT, "")
+        return self.any_key(choices)
 
     def is_free(self, path: str) -> bool:
         return not _ALLOCATED.match(path) and self.runner.globals.has(path)
@@ -273,7 +276,7 @@ class _Search:
         tiles = [built.tile for role in self.roles if (built := self.tile(choices, role))]
         shared = sum(choices[role, "same as"] != role for role in self.roles)  # seldom what a guard wants
         return shared + sum(
-            tile.capacity + _BYTES_PER_VALUE * tile.valid[0] * tile.valid[1] for tile in tiles
+            max(_SMALL, tile.capacity + _BYTES_PER_VALUE * tile.valid[0] * tile.valid[1]) for tile in tiles
         )
 
     def args(self, choices: Choices) -> list[Value]:
@@ -302,24 +305,33 @@ class _Search:
 
     def climb(self, choices: Choices, budget: int) -> tuple[Choices, Attempt | None]:
         """Ends when the guard passes, or after `budget` tries. A long climb counts from its last progress."""
-        best, stalled = self.attempt(choices), 0
-        furthest, left = best.position if best else (), budget
-        while (left := left - 1) >= 0:
-            if best is None or best.verdict or not (key := self.suspect(choices, best))[1]:
-                break
-            candidate = self.changed(choices, key, best)
-            attempt = self.attempt(candidate) if candidate != choices else None
-            stalled += 1
-            # Some changes help only together, so after long enough one is taken that makes matters worse.
-            if attempt and (
-                attempt.verdict
-                or stalled > _STALLED
-                or (attempt.position, -self.size(candidate)) >= (best.position, -self.size(choices))
-            ):
-                stalled = stalled if attempt.position == best.position else 0
+        best, left, tried = self.attempt(choices), budget, set[str]()
+        if not best or not choices:
+            return choices, best
+        record = choices, best
+        while not best.verdict and (left := left - 1) >= 0:
+            if left % _ASTRAY == 0 and best.position < record[1].position:
+                choices, best = record
+            stalled = self.stalled[best.position]
+            candidate = self.changed(choices, self.suspect(choices, best, stalled), best)
+            change = repr([item for item in candidate.items() if choices.get(item[0]) is not item[1]])
+            # Some changes help only together, so where nothing has helped, one is taken that does harm.
+            desperate = stalled > _STALLED and self.rng.random() < 0.3
+            if (change in tried and not desperate) or not (attempt := self.attempt(candidate)):
+                continue
+            tried.add(change)
+            if len(candidate) > len(choices):  # one more global leaves its reset value only for a real gain
+                better = take = attempt.verdict or attempt.places > best.places
+            else:
+                better = attempt.verdict or attempt.position > best.position
+                level = attempt.position == best.position and self.size(candidate) <= self.size(choices)
+                take = better or level or (desperate and attempt.position[:-1] == best.position[:-1])
+            self.stalled[best.position] = 0 if better else stalled + 1
+            if take:
+                tried = tried if attempt.position == best.position else set()
                 choices, best = candidate, attempt
-                if best.position > furthest and budget > _REPAIR:
-                    furthest, left = best.position, budget
+            if best.position > record[1].position and budget > _REPAIR:
+                record, left = (choices, best), budget
         return choices, best
 
     def wander(self, choices: Choices) -> Choices:
