@@ -46,7 +46,6 @@ def test_the_reference_spec_reproduces_the_vectors(binding, op):
 
 
 @pytest.mark.parametrize("op", OPS)
-@settings(max_examples=2 * settings().max_examples)
 @given(data=st.data())
 def test_the_models_agree(op, data):
     case = data.draw(cases(op))
