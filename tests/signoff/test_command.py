@@ -242,3 +242,19 @@ def test_a_thorough_run_decides_the_kinds_of_change_that_a_budget_leaves_open(si
     new = edited(after_extract("assert row_offset != 1;"))
     rows = [signoff(SPEC, new, "--no-properties", *flags)[1]["ops"][0] for flags in ([], ["--thorough"])]
     assert ["undecided" in row for row in rows] == [True, False]
+
+
+def test_a_waiver_from_a_thorough_run_gets_one(signoff, monkeypatch):
+    def compare(pair, op, solver, thorough):
+        findings = [Finding("fault", "", {}, {}, {})]
+        return OpVerdict(op, Verdict.DIFFERS, findings=findings, undecided=[] if thorough else ["result"])
+
+    monkeypatch.setattr(run.verdicts, "compare", compare)
+    row = OpVerdict("TEXTRACT", Verdict.UNCHECKED, fingerprint="f")
+    waiver = {"op": "TEXTRACT", "fingerprint": "f", "changes": ["fault"]}
+    for given, undecided in [
+        ([], ["result"]),
+        ([waiver], []),
+        ([waiver | {"may_change": ["result"]}], ["result"]),
+    ]:
+        assert run._comparison(None, row, run.Settings(Solver(), waivers=given)).work().undecided == undecided

@@ -83,7 +83,15 @@ def test_a_slow_kind_of_change_does_not_hold_up_a_known_difference(monkeypatch):
     assert compare(Pair(SPEC, edited(after_extract("pass;"))), "TEXTRACT", SOLVER).verdict == "unknown"
 
 
-def test_random_cases_stand_in_for_a_solver_that_runs_out_of_time(monkeypatch):
+def test_other_kinds_of_change_in_many_splits_are_proved_only_if_thorough(monkeypatch):
+    monkeypatch.setattr(verdicts, "_MOST_PROVED_SPLITS", 0)
+    pair = Pair(SPEC, edited(after_extract("assert row_offset != 1;")))
+    quick, thorough = (compare(pair, "TEXTRACT", SOLVER, thorough=each) for each in (False, True))
+    assert quick.changes == thorough.changes == ["spec error introduced"]
+    assert (quick.undecided, thorough.undecided) == (["result", "fault", "spec error removed"], [])
+
+
+def test_random_cases_stand_in_for_a_solver_that_runs_out_of_work(monkeypatch):
     def too_slow(*_):
         raise OutOfWork
 

@@ -187,7 +187,20 @@ def _compare_and_prove(
 
 
 def _comparison(pair: Pair, row: OpVerdict, settings: Settings) -> _Job:
-    work = partial(verdicts.compare, pair, row.op, settings.solver, thorough=settings.thorough)
+    def work() -> OpVerdict:
+        """A waiver that was written after a fuller run still holds, so it gets one."""
+        compare = partial(verdicts.compare, pair, row.op, settings.solver)
+        found = compare(thorough=settings.thorough)
+        own = [
+            w for w in settings.waivers if (w.get("op"), w.get("fingerprint")) == (row.op, row.fingerprint)
+        ]
+        allowed = {kind for w in own for kind in (*w.get("changes", ()), *w.get("may_change", ()))}
+        return (
+            compare(thorough=True)
+            if allowed and not settings.thorough and {*found.undecided} - allowed
+            else found
+        )
+
     return _Job(
         row.op, work, lambda verdict, why: OpVerdict(row.op, Verdict(verdict), by="solver", reason=why)
     )

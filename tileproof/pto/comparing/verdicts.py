@@ -27,6 +27,8 @@ _BY_READERS = (
 )
 _RECORDERS = "the two revisions were not proved to record events alike"
 _WORK_FOR_ANOTHER_KIND = 2500
+# That work proves nothing of an op with more splits than this, so it goes on a look at the first few.
+_MOST_PROVED_SPLITS, _GLANCED_SPLITS = 8, 2
 
 
 def compare(pair: Pair, op: str, solver: Solver, in_detail: bool = True, thorough: bool = False) -> OpVerdict:
@@ -39,7 +41,7 @@ def compare(pair: Pair, op: str, solver: Solver, in_detail: bool = True, thoroug
         verdict = _compare(pair, op, solver, in_detail, thorough)
         refusals, bounds = compare_allocation(pair, op, solver)
         if bounds:
-            verdict.scope, verdict.bounds = "bounded", [*verdict.bounds, *bounds]
+            verdict.scope, verdict.bounds = Scope.BOUNDED, [*verdict.bounds, *bounds]
         if refusals:
             verdict.verdict = Verdict.DIFFERS
             verdict.findings += [each for each in refusals if each.change not in verdict.changes]
@@ -60,17 +62,31 @@ def _check(domain: Compared, op: str, change: Change, solver: Solver) -> Result:
     return engine.check(domain.unchanged(op, change), domain.models, solver)[0]
 
 
+def _glance(domain: Compared, op: str, change: Change, solver: Solver) -> Result:
+    """A witness among the plainest operands. It never proves that there is none."""
+    try:
+        for split in domain.splits(op, domain.models)[:_GLANCED_SPLITS]:
+            if found := engine.hunt(domain.unchanged(op, change), domain.models, solver, split, False):
+                return found
+    except NoAnswer as error:
+        return Result("pto", op, change, UNKNOWN, reason=str(error), timed_out=True)
+    return Result("pto", op, change, UNKNOWN, reason=LEFT_OPEN)
+
+
 def _decide(
     domain: Compared, op: str, solver: Solver, shown: Mapping[Change, Result], thorough: bool
 ) -> OpVerdict:
     """Once a kind of change is `shown`, or unknown, the rest only add detail, so their work is limited."""
     work = _WORK_FOR_ANOTHER_KIND if shown and not thorough else math.inf
+    check = (
+        _glance if work < math.inf and len(domain.splits(op, domain.models)) > _MOST_PROVED_SPLITS else _check
+    )
     results: dict[Change, Result] = {}
     for change in possible_changes(domain.pair, op):
         results[change] = shown.get(change) or Result("pto", op, change, UNKNOWN, reason=LEFT_OPEN)
         if change not in shown:
             with suppress(OutOfWork), solver.budget(work):
-                results[change] = _check(domain, op, change, solver)
+                results[change] = check(domain, op, change, solver)
     if domain.events is Events.UNDECIDED and results[RESULT].verdict != REFUTED:
         hunted = _check(Captured(domain.pair, domain.events, domain.steering), op, RESULT, solver)
         if hunted.verdict != REFUTED and not hunted.timed_out:

@@ -22,7 +22,7 @@ from tileproof.results import PROVED, REFUTED, UNKNOWN, UNSUPPORTED, Result
 LEFT_OPEN = "not every kind of change was decided within the budget for it"
 _DRAWN_CASES = 800
 # In replays of a small case: for one split, for a sweep over all, and for other kinds once one is shown.
-_TRIED_CASES, _SWEPT_CASES, _FURTHER_CASES = 60, 400, 20
+_TRIED_CASES, _SWEPT_CASES, _FURTHER_CASES = 60, 400, 12
 
 
 def possible_changes(pair: Pair, op: str) -> list[Change]:
