@@ -13,7 +13,7 @@ from symbolic.claims.scenario import Models
 
 PTO = "pto"
 # Each module has `SUITE`, and `MODELS` or, for PTO, `models(spec)`.
-SYSTEMS = {PTO: "tileproof.pto.suite", "riscv-fli": "properties.riscv_fli", "amdgpu": "properties.amdgpu"}
+SYSTEMS = {PTO: "tileproof.pto.suite", "riscv-fli": "tileproof.fli_suite", "amdgpu": "tileproof.amdgpu_suite"}
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from properties.pto.suite import SUITE
 from symbolic.claims.properties import Claim, same
-from symbolic.claims.scenario import Domain, Models, Scenario
+from symbolic.claims.scenario import Scenario
 from symbolic.pto.interface import AT_REST, Record, State, any_accesses
-from symbolic.pto.model.builtin import Builtin
-from symbolic.pto.operands import lacking_in
+from symbolic.pto.operands import SpecsWith
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run
 from symbolic.terms import ops
@@ -15,14 +14,6 @@ from symbolic.terms.dag import Bool, Int, Unsupported
 
 _NEEDS = ("NextMemoryCoherenceRank", "ResolveCapturedReadFrom")
 _FIELDS = ("write_performed", "coherence_rank", "read_from")
-
-
-class _SpecWithTies(Domain):
-    def applies(self, op: str, models: Models) -> bool:
-        return type(models.symbolic) is not Builtin and not self.lacking(models)
-
-    def lacking(self, models: Models) -> list[str]:
-        return lacking_in(models, _NEEDS)
 
 
 def _stores_to(event: Record, earlier: Sequence[Record]) -> list[Bool]:
@@ -54,7 +45,7 @@ def _captured(s: Scenario, run: Run, state: State, access: Record, position: int
     return after, event
 
 
-@SUITE.property("event-ties", "STORAGE", domain=_SpecWithTies())
+@SUITE.property("event-ties", "STORAGE", domain=SpecsWith(needs=_NEEDS))
 def event_ties(s: Scenario) -> Iterator[Claim]:
     """A captured store ranks next after those to its location, and a load names the store that it read."""
     state, run = s.model.start(AT_REST.having(capture=True), {}), Run(choices=Choices())

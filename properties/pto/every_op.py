@@ -7,7 +7,7 @@ from properties.pto import defects
 from properties.pto.lane_accesses import Lanes
 from properties.pto.suite import CELL_OPS, GATHERS, MEMORY_OPS, MOVES, SCATTERS, SUITE
 from symbolic.claims.properties import Claim, same
-from symbolic.pto.interface import CONTENTS, MEMORY_BYTES
+from symbolic.pto.interface import MEMORY_BYTES
 from symbolic.pto.model.builtin import builtin_like
 from symbolic.pto.operands import OPERANDS, Operands
 from symbolic.pto.transition import RESERVATION, Transition
@@ -68,10 +68,5 @@ def models_agree(t: Transition) -> Iterator[Claim]:
     if t.op in MEMORY_OPS:
         fields = [ops.eq(ours.after.fields[name], t.after.fields[name]) for name in ("fault_address", "ring")]
         yield Claim("a fault leaves the same address and ring", fields, ops.and_(t.faulted, ours.faulted))
-    pairs = [(ours.after.fields[name], t.after.fields[name]) for name in ("memory", "reserved")]
-    pairs += [(ours.after.trace[name], t.after.trace[name]) for name in ("count", "entries")]
-    if "destination" in t.args:
-        pairs += [(ours.result[name], t.result[name]) for name in CONTENTS if name in t.result]
-    yield Claim(
-        "the state is the same", [ops.not_(t.differ(*pair)) for pair in pairs], ops.and_(t.ok, ours.ok)
-    )
+    alike = [ops.not_(each) for each in ours.ends_unlike(t)]
+    yield Claim("the state is the same", alike, ops.and_(t.ok, ours.ok))

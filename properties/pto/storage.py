@@ -1,84 +1,35 @@
 """Lemmas about tile storage and event capture, under the pseudo-op STORAGE. Their inputs are all picked."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 from properties.pto import defects
 from properties.pto.suite import SUITE
 from symbolic.claims.properties import Claim, Defect, same
-from symbolic.claims.scenario import Domain, Models, Scenario
+from symbolic.claims.scenario import Domain, Scenario
 from symbolic.pto import pre_states
 from symbolic.pto.interface import (
     AT_REST,
     EVENT_BUFFER,
     PAYLOAD_WORDS,
     Record,
-    State,
     access_at,
     all_collide,
     any_accesses,
 )
 from symbolic.pto.model import shapes
-from symbolic.pto.model.datatypes import BITS, element_bits, low_bits
-from symbolic.pto.splits import CUBE, CUBE_N8, LINEAR, PREDICATE, Kind
+from symbolic.pto.model.datatypes import element_bits, low_bits
+from symbolic.pto.single_tiles import EVERY_FAMILY, EVERY_KIND, allocated, requested
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run
-from symbolic.solving.solver import Solver
 from symbolic.terms import bits, ops, values
 from symbolic.terms.dag import Bool, Int
 from symbolic.terms.loop_terms import Point
-
-KINDS = {
-    **{f"linear-{BITS[kind.data_types[0]]}{'-packed' if kind.packed else ''}": kind for kind in LINEAR},
-    **{f"cube-{width}": kind for width, kind in CUBE.items()},
-    "cube-n8": CUBE_N8,
-    "predicate": PREDICATE,
-}
-_FAMILIES = {family: Kind(family) for family in ("linear", "cube", "predicate")}
-
-
-class _Kinds(Domain):
-    def __init__(self, kinds: dict[str, Kind]) -> None:
-        super().__init__(list(kinds))
-        self._kinds = kinds
-
-    def splits(self, op: str, models: Models) -> Sequence[str]:
-        return [name for name, kind in self._kinds.items() if pre_states.can_allocate(models.symbolic, kind)]
-
-    def scenario(self, op: str, models: Models, split: str, solver: Solver) -> Scenario:
-        s = super().scenario(op, models, split, solver)
-        assert s.prover
-        for bound in models.symbolic.bounds((), solver):
-            s.prover.bound(True, bound)
-        return s
-
-
-EVERY_KIND, EVERY_FAMILY = _Kinds(KINDS), _Kinds(_FAMILIES)
 
 
 def _run(s: Scenario) -> Run:
     """A run that records failures, in a replay too."""
     return Run(s.prover, Choices())
-
-
-def _wanted(s: Scenario) -> tuple[Record, Bool]:
-    return pre_states.describe(s.model, (KINDS | _FAMILIES)[s.split], s.pick.integer)
-
-
-def _allocated(s: Scenario) -> tuple[State, Bool]:
-    """A state in which tile 0 is any tile of the split's kind, and the condition for that."""
-    state = s.model.start(AT_REST, {})
-    if s.prover:
-        state = pre_states.allocate(s.prover, s.model, state, 0, KINDS[s.split], s.pick.integer, "pick ")
-        if s.split == "cube-n8":  # its cells are counted by a product, which a query knows only by its laws
-            tile = s.model.view(state).tiles.get(0)
-            s.prover.learn(tile.rows * tile.columns <= PAYLOAD_WORDS, "pick ")
-        return s.model.with_fields(
-            state, 0, {"payload": pre_states.free_contents(s.model, "tile0").payload}
-        ), True
-    (wanted, tied), run = _wanted(s), _run(s)
-    state = s.model.allocate(run, state, 0, wanted, s.split.startswith("cube"))
-    return state, ops.and_(tied, ops.not_(run.failed))
 
 
 def _indexable(tile: Record) -> Bool:
@@ -93,7 +44,7 @@ def _position(s: Scenario, tile: Record, prefix: str = "") -> tuple[Point, Bool]
 
 
 def _elements(s: Scenario) -> Int:
-    wanted = _wanted(s)[0]
+    wanted = requested(s)[0]
     return wanted.rows * wanted.columns
 
 
@@ -103,7 +54,7 @@ CUBE_ELEMENTS = Defect(
     lambda s: s.split == "cube" and ops.between(PAYLOAD_WORDS // 2 + 1, _elements(s), PAYLOAD_WORDS),
 )
 MASK_CAPACITY = replace(
-    defects.mask_capacity, condition=lambda s: s.split == "predicate" and defects.overcharged(_wanted(s)[0])
+    defects.mask_capacity, condition=lambda s: s.split == "predicate" and defects.overcharged(requested(s)[0])
 )
 MASK_INDEX = Defect(
     "mask-index-range",
@@ -139,7 +90,7 @@ def _allowed(wanted: Record, family: str) -> Bool:
 @SUITE.property("allocation", "STORAGE", domain=EVERY_FAMILY, defects=[CUBE_ELEMENTS])
 def allocation(s: Scenario) -> Iterator[Claim]:
     """Allocation succeeds exactly for the descriptors that the capacity rules allow, and stores them."""
-    (wanted, tied), run = _wanted(s), Run(choices=Choices())
+    (wanted, tied), run = requested(s), Run(choices=Choices())
     state = s.model.allocate(run, s.model.start(AT_REST, {}), 0, wanted, s.split == "cube")
     allowed, tile = _allowed(wanted, s.split), s.model.view(state).tiles.get(0)
     yield Claim("an allowed descriptor is allocated", ops.not_(run.failed), ops.and_(tied, allowed))
@@ -158,7 +109,7 @@ def allocation(s: Scenario) -> Iterator[Claim]:
 @SUITE.property("descriptor-check", "STORAGE", domain=EVERY_KIND, defects=[MASK_CAPACITY])
 def descriptor_check(s: Scenario) -> Iterator[Claim]:
     """The descriptor check never trips, and passes exactly the allocated tiles that have an index."""
-    (state, built), run = _allocated(s), _run(s)
+    (state, built), run = allocated(s), _run(s)
     usable, tile = s.model.usable(run, state, 0), s.model.view(state).tiles.get(0)
     yield Claim("the check trips nothing", ops.not_(run.failed), built)
     yield same("a tile passes exactly if its layout has an index", usable, _indexable(tile), given=built)
@@ -167,7 +118,7 @@ def descriptor_check(s: Scenario) -> Iterator[Claim]:
 @SUITE.property("index-injective", "STORAGE", domain=EVERY_KIND, defects=[MASK_INDEX])
 def index_injective(s: Scenario) -> Iterator[Claim]:
     """Every position has a storage index of its own, below the number of elements."""
-    (state, built), run = _allocated(s), _run(s)
+    (state, built), run = allocated(s), _run(s)
     tile = s.model.view(state).tiles.get(0)
     (first, one), (second, other) = _position(s, tile), _position(s, tile, "other_")
     given = ops.and_(built, _indexable(tile), one, other)
@@ -180,7 +131,7 @@ def index_injective(s: Scenario) -> Iterator[Claim]:
 @SUITE.property("lanes-apart", "STORAGE", domain=EVERY_KIND, defects=[MASK_INDEX])
 def lanes_apart(s: Scenario) -> Iterator[Claim]:
     """Access never trips, an element reads back as written, and a write leaves its neighbours alone."""
-    (state, built), run = _allocated(s), _run(s)
+    (state, built), run = allocated(s), _run(s)
     tile = s.model.view(state).tiles.get(0)
     (first, one), (second, other) = _position(s, tile), _position(s, tile, "other_")
     given, width = ops.and_(built, _indexable(tile), one, other), 1 if tile.predicate else 64

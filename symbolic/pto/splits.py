@@ -94,6 +94,10 @@ def accesses_memory(op: str) -> bool:
     return any(name.startswith("base_address") for name in OPS[op])
 
 
+def stores_to_memory(op: str) -> bool:
+    return accesses_memory(op) and "source" in OPS[op]
+
+
 def _expected(op: str) -> list[Kinds]:
     """The kinds of tile that an op is likely to accept, going by its parameters."""
     if accesses_memory(op):

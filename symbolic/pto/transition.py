@@ -8,19 +8,23 @@ from functools import cache, partial
 from typing import Self
 
 from concrete.pto.vocabulary import Fault, Outcome
+from symbolic.claims.free_inputs import Picks
 from symbolic.claims.scenario import Scenario
 from symbolic.pto.interface import CONTENTS, DESCRIPTOR, MEMORY_BYTES, Model, Record, State, access_at
 from symbolic.pto.model import shapes
 from symbolic.pto.model.datatypes import element_bits, low_bits
 from symbolic.pto.pre_states import LARGEST_EXTENT, observe, of_descriptors
+from symbolic.pto.splits import roles
+from symbolic.pto.state_comparison import Effect, differences, final_values
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run, SpecError
 from symbolic.solving.answers import Status
 from symbolic.solving.loop_alignment import Alignment
 from symbolic.solving.prover import Prover
-from symbolic.terms import arrays, bits, ops, values
+from symbolic.terms import bits, ops, values
 from symbolic.terms.dag import Bool, Int, Term, Unsupported, Value, Word, enumerated, support
 from symbolic.terms.loop_terms import Point
+from symbolic.terms.values import Path
 
 
 class Tile(Record):
@@ -255,44 +259,47 @@ class Transition(Scenario):
         state = values.combine(self.before.state, self.after.state, lambda _, old, new: aligned(new))
         self.after = View(self.model, state, {**self.spare, **self.args}, self.prover)
 
+    @property
+    def quantifier(self) -> Picks | None:
+        """What a comparison of long arrays needs in a proof."""
+        return self.pick if self.prover else None
+
     def differ(self, a: Value, b: Value) -> Bool:
-        if self.prover is None:
-            return not values.same_constants(a, b)
-        return ops.or_(*(self._leaves_differ(x, y) for x, y in values.differences(a, b).values()))
-
-    def _leaves_differ(self, a: Value, b: Value) -> Bool:
-        if not values.is_long(a) and getattr(a, "width", 0) <= bits.WIDEST:
-            return ops.not_(ops.eq(a, b))
-        a, b = (a, b) if values.is_long(a) else (arrays.bit_array(a), arrays.bit_array(b))
-        # One lane at a time, since each lane of a packed word has a writer of its own.
-        width = 4 if a.width == 64 else a.width
-
-        def lanes_differ(cell: Int, lane: Int) -> Bool:
-            return ops.not_(
-                ops.eq(*(bits.extract(arrays.select(x, cell), width * lane, width) for x in (a, b)))
-            )
-
-        return self.pick.exists([a.sort.length, a.width // width], lanes_differ)
+        return ops.or_(*differences(a, b, self.quantifier).values())
 
     def changes(self) -> dict[str, Bool]:
-        """For each part of the state that the op may have changed, whether it has."""
+        """For each area of the state that the op may have changed, whether it has."""
         before, after = self.before.fields, self.after.fields
-        changed: dict[str, Bool] = {}
-        for number in before.tiles.differences(after.tiles):
-            old, new = before.tiles.get(number), after.tiles.get(number)
-            for name in old:
-                part = "contents" if name in CONTENTS else "descriptor"
-                area = f"the {part} of tile {number}"
-                changed[area] = ops.or_(changed.get(area, False), self.differ(old[name], new[name]))
-        for name in before.keys() - {"tiles", "trace", "other"}:
-            area = _AREAS.get(name, name)
-            changed[area] = ops.or_(changed.get(area, False), self.differ(before[name], after[name]))
-        changed["events"] = ops.or_(
-            changed.get("events", False), ops.and_(before.capture, after.trace.count > 0)
-        )
-        for name in before.get("other", {}).keys() | after.get("other", {}).keys():
-            changed[name] = self.differ(before.other[name], after.other[name])
+        # The trace is no state of the spec's, but under capture it stands for the event buffer.
+        changed: dict[str, Bool] = {"events": ops.and_(before.capture, after.trace.count > 0)}
+        for path, differs in differences(before, after.having(trace=before.trace), self.quantifier).items():
+            changed[_area(path)] = ops.or_(changed.get(_area(path), False), differs)
         return {area: condition for area, condition in sorted(changed.items()) if condition is not False}
+
+    def ends_unlike(self, other: Transition) -> list[Bool]:
+        """For each piece of state that this model has, whether the same op on another leaves it different."""
+        # The event buffer and an earlier fault's address are free in a spec, and so start unlike.
+        apart = ("tiles", "trace", "captured", "fault_address")
+        places: list[Path] = [(name,) for name in self.after.fields if name not in apart]
+        places += [("trace", name) for name in self.after.trace]
+        for number in dict.fromkeys(self.args[role] for role in roles(self.op)):
+            fields = self.after.tiles.get(number).keys() & other.after.tiles.get(number).keys()
+            places += [("tiles", number, name) for name in sorted(fields)]
+
+        def effect(t: Transition) -> Effect:
+            before, after = (
+                {path: values.at(view.fields, path) for path in places} for view in (t.before, t.after)
+            )
+            return Effect(before, after, t.quantifier)
+
+        return [self.differ(a, b) for _, a, b in final_values(effect(self), effect(other))]
+
+
+def _area(path: Path) -> str:
+    """A piece of a view, in the words of a claim."""
+    if path[0] == "tiles":
+        return f"the {'contents' if path[2] in CONTENTS else 'descriptor'} of tile {path[1]}"
+    return str(path[1] if path[0] == "other" else _AREAS.get(path[0], path[0]))
 
 
 TRAP_STATE, RESERVATION = "trap state", "the reservation"

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from concrete.amdgpu import waterfall
 from concrete.amdgpu.vocabulary import Bank, Wave
 from properties import riscv_fli
-from properties.amdgpu import MODELS, SUITE
 from symbolic.amdgpu import widening
 from tests.amdgpu.faults import FAULTS
 from tests.amdgpu.harness import Fault, any_words, assert_models_agree, assert_refutes, broken
 from tests.session import SOLVER
+from tileproof.amdgpu_suite import MODELS, SUITE
 from tileproof.engine import check, refuted_claim
 
 PROPERTIES = {prop.name: prop for prop in SUITE.properties}

@@ -3,11 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from concrete import riscv_fli as plain
-from properties.riscv_fli import MODELS, SUITE
 from symbolic import riscv_fli as terms
 from tests.amdgpu.harness import Fault, any_words, assert_models_agree, assert_refutes
 from tests.session import SOLVER
 from tileproof.engine import check
+from tileproof.fli_suite import MODELS, SUITE
 
 PROPERTIES = {prop.name: prop for prop in SUITE.properties}
 

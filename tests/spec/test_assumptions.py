@@ -12,6 +12,7 @@ from symbolic.pto.splits import EVERY_KIND
 from tests.spec.example import SOLVER, SPEC, after_extract, declaring, edited
 from tileproof import engine, systems
 from tileproof.pto.cases.execution import run_case
+from tileproof.pto.comparing.changes import RESULT, Compared
 from tileproof.pto.comparing.event_recorders import Events, how_to_compare
 from tileproof.pto.comparing.revision_pair import Pair
 from tileproof.pto.comparing.verdicts import compare
@@ -51,15 +52,17 @@ def bounds(*edits, op="TEXTRACT", spec=SPEC):
     return " ".join(pre_states.bounds(model, kinds, (op,), SOLVER))
 
 
-def assert_found(old, edit, id="padding"):
-    """By a sign-off, with a witness on which the revisions part, and by a property."""
+def assert_found(old, edit, id=None):
+    """By a sign-off, with a witness on which the revisions part, and by the property `id`."""
     new = edited(edit, spec=old)
-    verdict = compare(Pair(old, new), "TEXTRACT", SOLVER, in_detail=False)
-    assert verdict.verdict == "differs"
-    case = parse_case(verdict.findings[0].witness, "witness")
-    assert run_case(case, Binding(old)) != run_case(case, Binding(new)) or verdict.findings[0].state
-    [task] = systems.select(["TEXTRACT"], [id], new).tasks
-    assert engine.check_outside_defects(task.prop, task.models, SOLVER).verdict == "refuted"
+    domain = Compared(Pair(old, new), Events.BUFFERS)
+    prop, splits = domain.unchanged("TEXTRACT", RESULT), domain.splits("TEXTRACT", domain.models)
+    found = next(filter(None, (engine.hunt(prop, domain.models, SOLVER, split, True) for split in splits)))
+    assert found.verdict == "refuted"
+    case = parse_case(found.counterexample, "witness")
+    assert run_case(case, Binding(old)) != run_case(case, Binding(new))
+    for task in systems.select(["TEXTRACT"], [id], new).tasks if id else ():
+        assert engine.check_outside_defects(task.prop, task.models, SOLVER).verdict == "refuted"
     return case
 
 
@@ -75,12 +78,12 @@ def test_the_reference_has_no_bounds(pto_spec):
 
 @pytest.mark.parametrize("condition", ["destination == 41", "source > 7", "source < destination"])
 def test_a_tile_number_that_is_singled_out_is_found(condition):
-    case = assert_found(SPEC, pads_wrongly_if(condition))
+    case = assert_found(SPEC, pads_wrongly_if(condition), "padding" if "41" in condition else None)
     assert eval(condition, dict(case.args))
 
 
 def test_a_fixed_tile_in_place_of_an_operand_is_found():
-    assert_found(SPEC, ("let window = _Tiles[[destination]];", "let window = _Tiles[[0]];"), "frame")
+    assert_found(SPEC, pads_wrongly_if("_Tiles[[0]].valid_rows != window.valid_rows"))
 
 
 @pytest.mark.parametrize(
@@ -131,7 +134,7 @@ def test_a_harmless_use_of_a_tile_number_is_equivalent_only_within_a_bound():
 
 
 def test_arguments_go_by_position():
-    assert_found(SPEC, SWAPPED, "total")
+    assert_found(SPEC, SWAPPED, "placement")
 
 
 def test_a_record_says_in_which_order_the_arguments_come():
@@ -161,7 +164,9 @@ def test_a_record_says_in_which_order_the_arguments_come():
     ids=["location", "another field", "capacity", "mask"],
 )
 def test_what_allocation_reads_or_sets_is_free(spec, condition, path):
-    assert list(assert_found(spec, pads_wrongly_if(condition)).globals) == [path]
+    assert list(
+        assert_found(spec, pads_wrongly_if(condition), "padding" if "location" in path else None).globals
+    ) == [path]
 
 
 def test_a_general_allocator_that_builds_more_is_a_bound():

@@ -132,5 +132,5 @@ def test_an_edited_index_is_not_trusted():
     ids=["loses the value", "ignores the switch", "writes another global"],
 )
 def test_an_edited_recorder_is_not_trusted(edit):
-    assert pto.models(SPEC).symbolic.intrinsics.captures_faithfully(SOLVER)
-    assert not pto.models(edited(edit)).symbolic.intrinsics.captures_faithfully(SOLVER)
+    assert pto.models(SPEC).symbolic.recorders.captures_faithfully(SOLVER)
+    assert not pto.models(edited(edit)).symbolic.recorders.captures_faithfully(SOLVER)

@@ -14,17 +14,16 @@ from typing import Any, NamedTuple
 
 from concrete.pto.case import Case
 from concrete.pto.casefile import parse_case, to_json
-from properties.pto.suite import MEMORY_OPS, SCATTERS
 from symbolic.asl.spec import Spec
 from symbolic.claims.free_inputs import Picks
 from symbolic.claims.properties import Property
 from symbolic.claims.scenario import CaseData
 from symbolic.pto.spec.binding import SETUP, entry_points
-from symbolic.pto.spec.intrinsics import RECORDERS
+from symbolic.pto.spec.functions import RECORDERS
 from symbolic.pto.spec.revisions import ALLOCATORS
+from symbolic.pto.splits import accesses_memory, stores_to_memory
 from symbolic.pto.transition import Transition
 from symbolic.solving.solver import Solver
-from symbolic.terms import values
 from tileproof import engine, systems
 from tileproof.mutation.record import EQUIVALENT, KILLED, OPEN, SURVIVED, Fate
 from tileproof.mutation.sampling import run_if_loadable, trial_runs
@@ -61,7 +60,7 @@ class Original:
         wanted = [
             prop
             for prop in systems.properties_of(systems.PTO)
-            if prop.op in (op, _STORAGE) or (prop.id == _TRAP_PROPERTY and op in MEMORY_OPS)
+            if prop.op in (op, _STORAGE) or (prop.id == _TRAP_PROPERTY and accesses_memory(op))
         ]
         self.properties = [
             prop for prop in wanted if prop.id != "models-agree" and prop.domain.applies(prop.op, self.models)
@@ -112,7 +111,7 @@ class Trial:
                 if kill := self._examine(props, case, old, new):
                     return kill
                 # Other choices may give a scatter the old result, which only a comparison can tell.
-                if op == self._op and op not in SCATTERS and found.status == OPEN:
+                if op == self._op and not stores_to_memory(op) and found.status == OPEN:
                     found = Finding(SURVIVED, "it differs on a random case", None, to_json(case))
         return found
 
@@ -168,8 +167,7 @@ class Trial:
         for case, old in runs:
             new = run_if_loadable(case, self._models.concrete)
             if new and (
-                old.outcome != new.outcome
-                or (old.ran and not values.same_constants(old.after.state, new.after.state))
+                old.outcome != new.outcome or (old.ran and old.differ(old.after.state, new.after.state))
             ):
                 yield case, old, new
 

@@ -1,6 +1,6 @@
 """The PTO properties as the engine checks them, and the models that it checks them on."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import cache
 
 from properties import pto
@@ -18,7 +18,9 @@ __all__ = ["OPERANDS", "SUITE", "models"]
 
 def _checkable(prop: Property) -> Property:
     declared = prop.domain
-    return replace(prop, domain=OperandDomain(**vars(declared))) if isinstance(declared, Operands) else prop
+    if not isinstance(declared, Operands):
+        return prop
+    return replace(prop, domain=OperandDomain(**asdict(declared)))
 
 
 SUITE = Suite(pto.SUITE.system, [_checkable(prop) for prop in pto.SUITE.properties])

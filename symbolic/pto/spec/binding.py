@@ -29,12 +29,13 @@ from symbolic.pto.spec.functions import (
     ALLOCATOR_OF,
     BUILDERS,
     DESCRIBING,
+    RECORDERS,
     SETUP,
     entry_points,
     functions_of,
     passed_by_record,
 )
-from symbolic.pto.spec.intrinsics import CAPTURE, EVENT_GLOBALS, RECORDERS, TRACE, Intrinsics
+from symbolic.pto.spec.intrinsics import CAPTURE, EVENT_GLOBALS, TRACE, Intrinsics, Recorders
 from symbolic.pto.spec.names import Names
 from symbolic.pto.spec.needs import check_needs
 from symbolic.running.choices import Choices
@@ -103,6 +104,10 @@ class Binding:
         return Intrinsics(self)
 
     @property
+    def recorders(self) -> Recorders:
+        return self.intrinsics[Recorders]
+
+    @property
     def data_types(self) -> Collection[DataType]:
         return [DataType(each) for each in self.names.data_type.shared]
 
@@ -123,7 +128,7 @@ class Binding:
         yield from assumptions.inputs_left_out(self.executor, self.names, op_names)
         if self.sees_pending_fault(op_names) and not self.frees_pending_fault:
             yield "no fault is pending, though the op may read or clear one"
-        if self._records(op_names) and self.intrinsics.goes_around_recorders(functions_of(op_names)):
+        if self._records(op_names) and self.recorders.goes_around_recorders(functions_of(op_names)):
             yield "the op finds none of its own events in the event buffer, which it uses directly"
         if self._buffer_stays_empty(op_names, solver):
             yield f"the event buffer starts empty: the recorders may not hold any {EVENT_BUFFER} events"
@@ -136,15 +141,11 @@ class Binding:
 
     def _buffer_stays_empty(self, op_names: Sequence[str], solver: Solver) -> bool:
         """A recorder that no trace can stand in for has to run, and needs a constant count to do so."""
-        return self._records(op_names) and not self.intrinsics.captures_faithfully(solver)
+        return self._records(op_names) and not self.recorders.captures_faithfully(solver)
 
     def numberings(self, op_names: Sequence[str], operands: int) -> Sequence[tuple[int, ...]]:
         tiles = min(self.reset()["_Tiles"].length, TILES)
         return tile_numbers.numberings(self.singled_out(tuple(op_names)), operands, tiles)
-
-    @property
-    def payload_words(self) -> int:
-        return values.length(self.executor.initial("_Tiles").get(0)["payload"])
 
     def _declares(self, name: str) -> bool:
         return name in self.spec.declarations
@@ -363,7 +364,7 @@ class Binding:
         )
 
     def capture(self, run: Run, state: Value, access: Record) -> Value:
-        return self.intrinsics.capture(run, state, access)
+        return self.recorders.capture(run, state, access)
 
     def legal(self, run: Run, state: Value, op: str, args: Arguments) -> Bool:
         function = entry_points(op)[1]
@@ -405,7 +406,7 @@ class Binding:
             trace=state[TRACE],
             fault=self.names.fault.ours(state["_LastFault"]),
             fault_address=state["_FaultAddress"],
-            captured=self.intrinsics.captured(state),
+            captured=self.recorders.captured(state),
             events={name: state[name] for name in EVENT_GLOBALS},
             trap=trap,
             other=other,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from symbolic.asl.executor import Frame, Hook
 from symbolic.pto.interface import Arguments
 from symbolic.pto.spec.binding import TRAP_GLOBALS, Binding, entry_points
-from symbolic.pto.spec.intrinsics import RECORDERS
+from symbolic.pto.spec.functions import RECORDERS
 from symbolic.running.run import Run, Site, SpecError
 from symbolic.terms import values
 from symbolic.terms.dag import Value

@@ -15,11 +15,10 @@ from typing import Any, NamedTuple
 from concrete.errors import InputError
 from concrete.pto.casefile import parse_case, to_json
 from properties.pto.lane_accesses import Lanes
-from properties.pto.suite import SCATTERS
 from symbolic.claims.properties import ANYWHERE, Claim, Property
 from symbolic.claims.scenario import CaseData, Models, Scenario
 from symbolic.pto.spec.binding import entry_points
-from symbolic.pto.splits import Kind, Split
+from symbolic.pto.splits import Kind, Split, stores_to_memory
 from symbolic.pto.transition import Transition
 from symbolic.running.choices import Choices
 from symbolic.solving.answers import Status
@@ -175,7 +174,7 @@ class Compared(OperandDomain):
         if self.steering:
             old = Ending.of(self.pair, OLD, t, t.before.state, self.steering)
         t.both = Both(old, Ending.of(self.pair, NEW, t, state, t.choices), correspond)
-        if op in SCATTERS:
+        if stores_to_memory(op):
             t.guesses = lambda formula, _: () if formula is False else self._races(op, solver)
         built: Transition = t
         return built

@@ -10,7 +10,8 @@ from symbolic.asl.typed_values import free
 from symbolic.pto.interface import any_accesses
 from symbolic.pto.spec.binding import entry_points
 from symbolic.pto.spec.counterparts import parts
-from symbolic.pto.spec.intrinsics import CAPTURE, EVENT_GLOBALS, RECORDERS
+from symbolic.pto.spec.functions import RECORDERS
+from symbolic.pto.spec.intrinsics import CAPTURE, EVENT_GLOBALS
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run
 from symbolic.solving.answers import Proof
@@ -28,9 +29,9 @@ class Events(Enum):
 
 
 def how_to_compare(pair: Pair, op: str, solver: Solver) -> Events:
-    if any(side.intrinsics.goes_around_recorders(entry_points(op)) for side in pair.sides):
+    if any(side.recorders.goes_around_recorders(entry_points(op)) for side in pair.sides):
         return Events.UNDECIDED
-    hidden = [_records(side, op) and side.intrinsics.captures_faithfully(solver) for side in pair.sides]
+    hidden = [_records(side, op) and side.recorders.captures_faithfully(solver) for side in pair.sides]
     if not any(hidden):
         return Events.BUFFERS
     for side, is_hidden in zip(pair.sides, hidden, strict=True):

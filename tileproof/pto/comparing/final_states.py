@@ -9,6 +9,7 @@ from symbolic.pto.interface import State
 from symbolic.pto.spec.counterparts import Part, spelt
 from symbolic.pto.spec.intrinsics import EVENT_GLOBALS
 from symbolic.pto.splits import roles
+from symbolic.pto.state_comparison import Effect, final_values
 from symbolic.pto.transition import Transition
 from symbolic.running.choices import Choices
 from symbolic.terms import ops, values
@@ -34,15 +35,12 @@ class Ending:
         return cls(pair, side, start.on(pair.sides[side], alike=False))
 
     @cached_property
-    def written(self) -> set[int]:
-        """The places in `state_of` of the pieces that this run may have changed."""
-        t, found = self.t, set()
-        for number, part in enumerate(self.pair.state_of(t.op)):
-            if (part.old, part.new)[self.side]:
-                old, new = (values.at(view.state, part.path) for view in (t.before, t.after))
-                if values.differences(old, new) if t.prover else not values.same_constants(old, new):
-                    found.add(number)
-        return found
+    def effect(self) -> Effect:
+        """Keyed by place in `state_of`, since a piece whose type has changed is there once for each side."""
+        own = {n: p.path for n, p in enumerate(self.pair.state_of(self.t.op)) if (p.old, p.new)[self.side]}
+        views = self.t.before, self.t.after
+        before, after = ({(n,): values.at(view.state, path) for n, path in own.items()} for view in views)
+        return Effect(before, after, self.t.quantifier)
 
     @property
     def accepted(self) -> Bool:
@@ -56,11 +54,11 @@ class Ending:
 def differences(old: Ending, new: Ending, events: bool) -> list[Bool]:
     """For each piece of the event buffer, or else of the other state, whether the two leave it different."""
     found: dict[Path, Bool] = {}
-    for part in _written(old, new):
+    for part, a, b in _compared(old, new):
         if (part.path[0] in EVENT_GLOBALS) != events:
             continue
         if not _is_read(old, part):
-            found[part.path] = old.t.differ(*_values(part, old, new, translated=True))
+            found[part.path] = old.t.differ(part.translated(a), b)
         elif part.path[:2] not in found:
             found[part.path[:2]] = _elements_differ(old.t, new.t, part.path[1])
     found = {path: condition for path, condition in found.items() if condition is not False}
@@ -69,10 +67,11 @@ def differences(old: Ending, new: Ending, events: bool) -> list[Bool]:
     return [*(_elements_differ(old.t, new.t, number) for number in stored), *found.values()]
 
 
-def _written(old: Ending, new: Ending) -> list[Part]:
-    """What neither run writes is alike afterwards, as it was before."""
+def _compared(old: Ending, new: Ending) -> Iterator[tuple[Part, Value, Value]]:
+    """Each piece that either revision writes, with its final values."""
     state = old.pair.state_of(old.t.op)
-    return [state[number] for number in sorted(old.written | new.written)]
+    for (number,), a, b in sorted(final_values(old.effect, new.effect), key=lambda each: each[0]):
+        yield state[number], a, b
 
 
 def _is_storage(old: Ending, path: Path) -> bool:
@@ -82,15 +81,6 @@ def _is_storage(old: Ending, path: Path) -> bool:
 def _is_read(old: Ending, part: Part) -> bool:
     """Whether this is an operand's storage, and can be compared only through the readers."""
     return old.pair.readers_changed and _is_storage(old, part.path)
-
-
-def _values(part: Part, old: Ending, new: Ending, translated: bool) -> tuple[Value, Value]:
-    """A piece that only one revision has is compared with what it was before."""
-    if part.old and part.new:
-        value = values.at(old.t.after.state, part.path)
-        return part.translated(value) if translated else value, values.at(new.t.after.state, part.path)
-    views = (old.t.after, old.t.before) if part.old else (new.t.before, new.t.after)
-    return values.at(views[0].state, part.path), values.at(views[1].state, part.path)
 
 
 def _elements_differ(old: Transition, new: Transition, number: Value) -> Bool:
@@ -104,11 +94,11 @@ def _elements_differ(old: Transition, new: Transition, number: Value) -> Bool:
 def shown_differences(old: Ending, new: Ending) -> dict[str, list[str]]:
     """In a replay, the first few scalars that differ, each with its old and its new value."""
     shown: dict[str, list[str]] = {}
-    for part in _written(old, new) if old.t.ran and new.t.ran else ():
+    for part, a, b in _compared(old, new) if old.t.ran and new.t.ran else ():
         number: Value = part.path[1:2] and part.path[1]
         if not _is_read(old, part):
-            if old.t.differ(*_values(part, old, new, translated=True)):
-                for path, *pair in _scalars(part.path, *_values(part, old, new, translated=False)):
+            if old.t.differ(part.translated(a), b):
+                for path, *pair in _scalars(part.path, a, b):
                     shown[spelt(path)] = [hex(x.value) if type(x) is Bits else repr(x) for x in pair]
                     if len(shown) >= _MOST_SHOWN:
                         return shown

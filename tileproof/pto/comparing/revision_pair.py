@@ -16,7 +16,7 @@ from symbolic.pto.spec.assumptions import reads
 from symbolic.pto.spec.binding import Binding
 from symbolic.pto.spec.counterparts import Part, parts, spelt
 from symbolic.pto.spec.functions import ALLOCATOR_OF, functions_of
-from symbolic.pto.spec.intrinsics import EVENT_GLOBALS
+from symbolic.pto.spec.intrinsics import EVENT_GLOBALS, StorageIndices
 from symbolic.pto.spec.revisions import ALLOCATORS, Revisions
 from symbolic.pto.splits import EVERY_KIND, FAMILIES, Kind, Split
 from symbolic.pto.transition import Tile, Transition, View
@@ -107,7 +107,7 @@ class Pair(Revisions):
         super().__init__(old, new)
         self.sides = old_side or Side(old), Side(new)
         self.sides[1].other, self.sides[0].other = self.sides
-        self.sides[1].intrinsics.earlier = self.sides[0].intrinsics
+        self.sides[1].intrinsics[StorageIndices].earlier = self.sides[0].intrinsics[StorageIndices]
         self.state_of, self._kinds_apart = cache(self._state_of), shared_fact(self._find_kinds_apart)
 
     def _state_of(self, op: str) -> list[Part]:

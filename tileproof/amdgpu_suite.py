@@ -1,4 +1,4 @@
-"""The two models behind one face: `model.topic.function`, on `Bits` and integers."""
+"""The AMDGPU properties, and its two models behind one face: `model.topic.function`."""
 
 from collections.abc import Callable
 from types import ModuleType, SimpleNamespace
@@ -6,6 +6,7 @@ from typing import Any
 
 from concrete.amdgpu import banks, booleans, bus, llt, offsets, waterfall, widening
 from concrete.amdgpu.vocabulary import Wave
+from properties.amdgpu import SUITE
 from symbolic.amdgpu import banks as bank_terms
 from symbolic.amdgpu import booleans as boolean_terms
 from symbolic.amdgpu import bus as bus_terms
@@ -15,6 +16,8 @@ from symbolic.amdgpu import waterfall as waterfall_terms
 from symbolic.amdgpu import widening as widening_terms
 from symbolic.claims.scenario import Models
 from symbolic.terms.dag import Bits
+
+__all__ = ["MODELS", "SUITE"]
 
 # Where a result holds bit-vectors: None for nowhere, a width for all of it, or a tuple of these for its
 # fields. A function computes that from the call's arguments.

@@ -1,0 +1,62 @@
+"""What an intrinsic is, and the list of them. A new one is a subclass with `@registered`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import Protocol, TypeVar, cast
+
+from symbolic.asl.executor import Executor, Hook
+from symbolic.asl.machine import Globals
+from symbolic.pto.interface import Record
+from symbolic.pto.spec.names import Names
+from symbolic.terms.dag import Value
+
+Proceed = Callable[[Sequence[Value]], Value]  # runs the function's own body
+
+
+class BoundSpec(Protocol):
+    """What an intrinsic may ask of the spec that it serves."""
+
+    executor: Executor
+
+    @property
+    def names(self) -> Names: ...
+
+    def reset(self) -> Globals: ...
+
+    def tile(self, theirs: Mapping[str, Value]) -> Record: ...
+
+    def with_tile_fields(
+        self, theirs: Mapping[str, Value], fields: Mapping[str, Value]
+    ) -> dict[str, Value]: ...
+
+
+class Intrinsic(ABC):
+    def __init__(self, bound: BoundSpec) -> None:
+        self.bound, self.executor = bound, bound.executor
+
+    @abstractmethod
+    def hooks(self) -> Mapping[str, Hook]:
+        """What runs in place of each function, by its name."""
+
+    def is_pure(self, function: str) -> bool:
+        return not self.executor.effects([function])[0]
+
+
+_I = TypeVar("_I", bound=Intrinsic)
+_REGISTERED: list[type[Intrinsic]] = []
+
+
+def registered(kind: type[_I]) -> type[_I]:
+    _REGISTERED.append(kind)
+    return kind
+
+
+class Intrinsics:
+    """One of each registered intrinsic, for one spec."""
+
+    def __init__(self, bound: BoundSpec) -> None:
+        self._by_kind = {kind: kind(bound) for kind in _REGISTERED}
+        self.hooks = {name: hook for each in self._by_kind.values() for name, hook in each.hooks().items()}
+
+    def __getitem__(self, kind: type[_I]) -> _I:
+        return cast(_I, self._by_kind[kind])

@@ -1,0 +1,83 @@
+"""The functions from a row and a column to a place in storage, for which a proof knows an injection.
+
+Their products of unknowns would time out. `opaque_indices` proves of each what the stand-in promises.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from symbolic.asl.executor import Frame, Hook
+from symbolic.asl.typed_values import free
+from symbolic.pto import opaque_indices
+from symbolic.pto.interface import (
+    Record,
+)
+from symbolic.pto.model import tiles
+from symbolic.pto.spec.intrinsics.registry import BoundSpec, Intrinsic, Proceed, registered
+from symbolic.running.run import Run
+from symbolic.solving.solver import Solver, shared_fact
+from symbolic.terms import ops, values
+from symbolic.terms.dag import Int, Value
+
+_INDICES = {
+    "TileLinearIndex": tiles.linear_index,
+    "TilePackedLinearIndex": tiles.packed_index,
+    "TileCubePayloadIndex": tiles.cube_index,
+    "TilePredicateLogicalIndex": tiles.predicate_index,
+}
+
+
+@registered
+class StorageIndices(Intrinsic):
+    earlier: StorageIndices | None = None  # those of a revision that this one is compared with
+
+    def __init__(self, bound: BoundSpec) -> None:
+        super().__init__(bound)
+        self._hidden = shared_fact(self._hide)
+
+    def hooks(self) -> Mapping[str, Hook]:
+        return {name: partial(self._index, name) for name in _INDICES}
+
+    def _hide(self, function: str, kind: str, solver: Solver) -> opaque_indices.OpaqueIndex | None:
+        binding, builtin = self.bound, _INDICES[function]
+        signatures = self.executor.signatures(function)
+        if not self.is_pure(function) or [len(each.parameter_names) for each in signatures] != [3]:
+            return None
+        # Every other field is free, so an index that depends on one is not hidden.
+        others = free("any tile", signatures[0].parameter_types[0])
+        if builtin.kind == "predicate":
+            others = binding.with_tile_fields(others, {"predicate": True})
+
+        def index(run: Run, tile: Record, row: Int, column: Int) -> Int:
+            args = [binding.with_tile_fields(others, tile), row, column]
+            # The lemma covers every layout and type. Ours fills in for those that the spec lacks.
+            return run.branch(
+                ops.and_(
+                    ops.among(tile.layout, binding.names.layout.shared),
+                    ops.among(tile.data_type, binding.names.data_type.shared),
+                ),
+                lambda: self.executor.call(run, {}, function, args)[0],
+                lambda: builtin.index(run, tile, row, column),
+            )
+
+        like = [builtin.hidden(kind, solver)]
+        if self.earlier and function in self.earlier.executor.spec.declarations:
+            like.append(self.earlier._hidden(function, kind, solver))
+        words = values.length(self.executor.initial("_Tiles").get(0)["payload"])
+        return opaque_indices.hide(solver, kind, index, words, *like)
+
+    def _index(self, function: str, frame: Frame, args: Sequence[Value], proceed: Proceed) -> Value:
+        run = frame.run
+        if not run.reasoner or len(args) != 3:
+            return proceed(args)
+        tile, site = self.bound.tile(args[0]), frame.signature.site
+        return opaque_indices.through(
+            run,
+            _INDICES[function].kind,
+            tile,
+            partial(self._hidden, function),
+            lambda index: index(run, site, tile, *args[1:]),
+            lambda: proceed(args),
+        )
