@@ -5,7 +5,16 @@ from functools import cache
 
 from concrete.pto.vocabulary import OPS, DataType, Layout, Operand, Pad
 from symbolic.claims.free_inputs import Picks
-from symbolic.pto.interface import MEMORY_BYTES, PACKED_ELEMENTS, PAYLOAD_WORDS, PES, Model, Record, State
+from symbolic.pto.interface import (
+    CONTENTS,
+    MEMORY_BYTES,
+    PACKED_ELEMENTS,
+    PAYLOAD_WORDS,
+    PES,
+    Model,
+    Record,
+    State,
+)
 from symbolic.pto.model import shapes
 from symbolic.pto.model.datatypes import element_bits
 from symbolic.pto.spec.binding import Binding
@@ -214,11 +223,13 @@ def allocate(
     known = ops.conjuncts(propagate(ops.and_(*succeeds))) if asked else succeeds
     local = [part for part in known if part is False or not part.support & ~support(own)]
     prover.assume_of_few(ops.and_(tied, *local), prefix, own)
-    if asked:
-        prover.assume_as_spelt([part for part in known if part not in set(local)], [*own, *asked])
+    state = model.loosen_tile(state, number, kind.family)
+    tile = model.view(state).tiles.get(number)
+    fields = [value for name, value in tile.items() if name not in CONTENTS and type(value) is Term]
+    if beyond := [*asked, *(term for term in subterms(fields) if term.op == "var" and term not in set(own))]:
+        prover.assume_as_spelt([part for part in known if part not in set(local)], [*own, *beyond])
     prover.assume(ops.and_(*succeeds))
     # The same terms for the same shape in every model: then equal loops are the very same search.
-    tile = model.view(state).tiles.get(number)
     alike = {
         name: wanted[name]
         for name in ("rows", "columns")
@@ -230,7 +241,7 @@ def allocate(
         if type(fact) is Term and run.decide(fact) is True:
             prover.assume(fact)
             prover.dispensable.difference_update(ops.conjuncts(fact))
-    return model.loosen_tile(model.with_fields(state, number, alike), number, kind.family)
+    return model.with_fields(state, number, alike)
 
 
 def _plain_facts(tile: Record) -> list[Bool]:

@@ -208,11 +208,15 @@ class Prover:
             for own, _ in case._deciders:
                 mask |= own
         settings = [Substitution({selector: number}) for number in range(len(cases))]
+        otherwise = self.fork()
 
         @cache
         def decide(asked: Term) -> Bool:
             each = [there(asked) for there in settings]
             each = [case.decide(c) if type(c) is Term else c for case, c in zip(cases, each, strict=True)]
+            each = [
+                otherwise.decide(asked) if c is asked else c for c in each
+            ]  # it may be of shared variables
             chosen = each[-1]
             for condition in dict.fromkeys(each[:-1]):
                 chosen = ops.ite(one_of(selector, [other is condition for other in each]), condition, chosen)

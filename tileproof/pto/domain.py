@@ -28,7 +28,7 @@ from tileproof.pto.cases.blame import blame
 # What defines the states that a verdict is about. All else is free, or is checked, or shows as a bound.
 _ASSUMED = [
     "operands are tiles as the spec's allocation and write functions build them, within the core's capacity",
-    "a tile with a CUBE layout was allocated as a CUBE tile",
+    "an unallocated operand is as after reset, and a tile with a CUBE layout was allocated as a CUBE tile",
 ]
 _ELEMENTS_OF_A_SMALL_CASE = 64
 _ASSUMED_OF_MEMORY = [f"captured events fit the buffer's {EVENT_BUFFER} entries and their ranks"]

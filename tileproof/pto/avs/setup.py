@@ -10,7 +10,9 @@ from symbolic.asl.index import Declaration
 from symbolic.asl.spec import Spec
 from symbolic.asl.tokens import significant
 from symbolic.pto.spec.binding import entry_points
+from symbolic.pto.spec.functions import BUILDERS
 from tileproof.pto.avs.points import Inexpressible
+from tileproof.pto.suite import models
 
 
 def word(value: int, width: int = 64) -> str:
@@ -35,6 +37,9 @@ class Setup:
             if not fitting:
                 raise Inexpressible(f"the spec has no {function}({', '.join(arguments)})")
             names = max(fitting, key=len)
+            if function in (*entry_points(self.case.op), *BUILDERS):  # by position, as a proof passes them
+                bound = list(models(self.spec).symbolic.names.parameters(function))
+                names = bound if set(bound) == set(names) else names
         return f"{function}({', '.join(str(arguments[name]) for name in names)})"
 
     def variable(self, name: str) -> str:
