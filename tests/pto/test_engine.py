@@ -11,7 +11,7 @@ from symbolic.solving.answers import Answer, Disagreement, Status
 from symbolic.solving.solver import Solver
 from symbolic.terms import bits, ops
 from symbolic.terms.dag import Unsupported
-from tests.pto.support import named, narrowed
+from tests.properties.pto.support import named, narrowed
 from tests.session import SOLVER
 from tileproof.engine import check
 from tileproof.pto import suite as pto

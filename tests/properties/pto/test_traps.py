@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.pto.support import named, narrowed
+from tests.properties.pto.support import named, narrowed
 from tests.spec.example import SOLVER, SPEC, declaring, edited
 from tileproof import engine, systems
 from tileproof.proving import empty_report

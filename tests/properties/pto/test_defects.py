@@ -9,7 +9,7 @@ from concrete.pto.casefile import parse_case
 from concrete.pto.vocabulary import DataType
 from symbolic.pto.splits import roles
 from symbolic.terms import ops
-from tests.pto.support import named, narrowed
+from tests.properties.pto.support import named, narrowed
 from tests.session import SOLVER
 from tileproof import engine
 from tileproof.pto import suite as pto

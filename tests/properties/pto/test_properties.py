@@ -8,8 +8,8 @@ import pytest
 from concrete.pto.vocabulary import OPS
 from symbolic.claims.scenario import Models
 from symbolic.terms import ops
-from tests.pto.bugs import BUGS
-from tests.pto.support import named, narrowed
+from tests.properties.pto.bugs import BUGS
+from tests.properties.pto.support import named, narrowed
 from tests.session import SOLVER
 from tileproof.engine import check, refuted_claim
 from tileproof.pto import suite as pto

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.pto.support import named
+from tests.properties.pto.support import named
 from tests.spec.example import SOLVER, SPEC, declaring, edited
 from tileproof import engine
 from tileproof.pto import suite as pto

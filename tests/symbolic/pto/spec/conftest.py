@@ -1,0 +1,3 @@
+from tests.tool.conftest import command, elsewhere
+
+__all__ = ["command", "elsewhere"]
