@@ -58,8 +58,8 @@ class Copy:
         for name in ("concrete", "symbolic", "properties", "tileproof", "proofs"):
             shutil.copytree(ROOT / name, name, ignore=shutil.ignore_patterns("*.tmp", "*.pyc.*"))
         shutil.copy(ROOT / "pyproject.toml", ".")
-        shutil.rmtree("properties/pto")
-        shutil.copy(Path(__file__).with_name("toy.py"), "properties/pto.py")
+        self.edit("tileproof/systems.py", "tileproof.pto.suite", "properties.toy")
+        shutil.copy(Path(__file__).with_name("toy.py"), "properties/toy.py")
 
     def start(self, *argv, module="tileproof", **env):
         inherited = {key: value for key, value in os.environ.items() if not key.startswith("PYTEST_")}

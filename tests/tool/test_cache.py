@@ -46,9 +46,9 @@ def test_a_moved_line_is_not_reported_at_its_old_place(copy):
 @pytest.mark.parametrize(
     ("file", "old", "new"),
     [
-        ("properties/pto.py", '"TRIPLE": 3', '"TRIPLE": 4'),
-        ("properties/pto.py", "6 * number(s)", "7 * number(s)"),
-        ("properties/pto.py", "number(s) == 0", "number(s) == 1"),
+        ("properties/toy.py", '"TRIPLE": 3', '"TRIPLE": 4'),
+        ("properties/toy.py", "6 * number(s)", "7 * number(s)"),
+        ("properties/toy.py", "number(s) == 0", "number(s) == 1"),
     ],
     ids=["model", "property", "defect"],
 )

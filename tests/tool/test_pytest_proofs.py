@@ -43,7 +43,7 @@ def test_an_absent_op_is_skipped_and_alone_is_no_success(proofs):
 
 
 def test_a_vacuous_proof_fails(proofs, copy):
-    copy.edit("properties/pto.py", "6 * number(s))", "6 * number(s), given=False)")
+    copy.edit("properties/toy.py", "6 * number(s))", "6 * number(s), given=False)")
     status, out, _ = proofs("-n0", "-k", "sixfold")
     assert status == 1 and "DOUBLE sixfold: vacuous" in out
 
