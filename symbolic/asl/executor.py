@@ -10,7 +10,7 @@ from symbolic.asl import effects, stdlib, types
 from symbolic.asl.annotations import conform
 from symbolic.asl.errors import AslError, UnsupportedAsl
 from symbolic.asl.index import ROUTINES, STORAGE, Declaration
-from symbolic.asl.machine import Globals, Machine, Watcher
+from symbolic.asl.machine import Code, Globals, Machine, Watcher
 from symbolic.asl.program import Program
 from symbolic.asl.routines import Frame, Hook, Routine, Signature
 from symbolic.asl.spec import Spec
@@ -27,9 +27,11 @@ _OUTSIDE = Site("")
 class Executor:
     """Code is compiled when it first runs, and is then shared by all runs."""
 
-    def __init__(self, spec: Spec) -> None:
+    def __init__(self, spec: Spec, observer: Callable[[Site, Code], Code] | None = None) -> None:
+        """`observer` is given each statement once it is compiled, and returns the code to run for it."""
         self.spec = spec
         self._program = Program(spec)
+        self._program.observer = observer
         self._started = False
         self._failed_start: SpecError | None = None
         self._race: tuple[Declaration, Declaration] | None = None

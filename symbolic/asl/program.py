@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -30,6 +30,7 @@ class Program:
         self.spec, self._base = spec, base
         self.arbitrary_initialiser: Site | None = None
         self.reached: set[Site] = set()  # the statements that have been compiled, and so have run
+        self.observer: Callable[[Site, Code], Code] | None = None
         self.printed: list[str] = []  # by the initialisers of globals
         self._repeatable: dict[str, bool] = {}
         self._types: dict[str, Type] = {}

@@ -25,6 +25,7 @@ class GlobalNames(Protocol):
 
     spec: Spec
     reached: set[Site]
+    observer: Callable[[Site, Code], Code] | None
 
     def find(self, name: str, *kinds: str) -> Declaration | None: ...
 

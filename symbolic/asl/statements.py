@@ -33,6 +33,8 @@ def block(scope: Scope, node: Node | None) -> Code:
             except SpecError as error:  # in a constant, a type or an initialiser that the statement names
                 m.fail(error.site, error.reason)
             code, after = result if isinstance(result, tuple) else (result, here)
+            if here.program.observer:
+                code = here.program.observer(here.site(nodes[position]), code)
             scopes[position + 1] = after
             compiled[position] = code
             return code(m)

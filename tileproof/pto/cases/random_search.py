@@ -49,7 +49,7 @@ _TRAITS = {
     "contents_defined": "contents",
 }
 # Only the spec's allocators set these, so that every tile is one that a program could have.
-_ALLOCATED = re.compile(r"_Tiles|_SharedTiles|_TileAllocationMasks|.*\.tile_capacity|_LastFault")
+ALLOCATED = re.compile(r"_Tiles|_SharedTiles|_TileAllocationMasks|.*\.tile_capacity|_LastFault")
 _LARGE = (17, 32, 33, 64, 65, 129, 256, 257, 300, 1025)
 _MOST_ELEMENTS, _MOST_LARGE_ELEMENTS = 40, 5000
 _BYTES_PER_VALUE, _SMALL, _ROOMY = 32, 768, 2048
@@ -253,7 +253,7 @@ class _Search:
         return self.any_key(choices)
 
     def is_free(self, path: str) -> bool:
-        return not _ALLOCATED.match(path) and self.runner.globals.has(path)
+        return not ALLOCATED.match(path) and self.runner.globals.has(path)
 
     # The guard.
 

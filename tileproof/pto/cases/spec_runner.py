@@ -29,7 +29,7 @@ from symbolic.running.run import Run, SpecError
 from symbolic.terms.dag import Unsupported, Value
 
 RESET, ALLOCATOR = "ResetProfileState", "ConfigureTile"
-_STORAGE = re.compile(r"_Tiles\[[^]]*\]\.(payload|\w*defined_elements)\b")
+STORAGE = re.compile(r"_Tiles\[[^]]*\]\.(payload|\w*defined_elements)\b")
 _BYTE = re.compile(r"_Memory\[(\d+)\]")
 
 
@@ -214,7 +214,7 @@ class SpecRunner:
         if outcome is not Outcome.illegal:
             described |= self._tiles(t) | self._memory(t)
             changes = {path: datum for path, datum in changes.items() if not path.startswith("_Memory[")}
-        inside = {path: changes.pop(path) for path in list(changes) if _STORAGE.match(path)}
+        inside = {path: changes.pop(path) for path in list(changes) if STORAGE.match(path)}
         whole = storage or "storage" in (case.expect or {})
         return described | t.result | {"globals": changes} | ({"storage": inside} if whole else {})
 

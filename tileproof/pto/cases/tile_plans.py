@@ -67,7 +67,7 @@ class TileMaker:
         self._shortcuts: dict[str, Hook] = {name: lambda *_: 0 for name in names if "CapacityInUse" in name}
         self._descriptor = lru_cache(4096)(self._fit)
         self._built = lru_cache(512)(self._build)
-        self._width, self._is_cube = cache(self._measure), cache(self._probe_cube)
+        self.width, self._is_cube = cache(self._measure), cache(self._probe_cube)
 
     @cached_property
     def choices(self) -> dict[str, tuple[str, ...]]:
@@ -87,7 +87,7 @@ class TileMaker:
         empty = self._descriptor(tuple(trait for trait in traits if trait[0] != "contents"))
         if empty is None or plan["contents"][0] == "unwritten":
             return empty
-        (way, seed), width = plan["contents"], 1 if plan["predicate"] else self._width(plan["data_type"])
+        (way, seed), width = plan["contents"], 1 if plan["predicate"] else self.width(plan["data_type"])
         rng, (rows, columns) = Random(seed), empty.tile.valid
         values = [[CONTENTS[way](rng, width, row) for _ in range(columns)] for row in range(rows)]
         if way.endswith("scending"):
@@ -143,7 +143,7 @@ class TileMaker:
             labels = {
                 name: plan[name] for name in self.choices if not cube or name in ("data_type", "layout")
             }
-            width = self._width(plan["data_type"])
+            width = self.width(plan["data_type"])
             # A layout in fractals needs more columns than a small tile has.
             shapes = [
                 self._tile(labels, capacity=least, valid=valid, columns=None if cube else stored)

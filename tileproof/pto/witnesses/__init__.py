@@ -1,0 +1,1 @@
+"""Cases on which an instruction ends differently in two revisions, and the ASL tests that show it."""

@@ -1,0 +1,395 @@
+"""Looks for cases on which an instruction ends differently in two revisions.
+
+A search starts from other instructions' witnesses, from random cases and from states in the spec's own tests.
+It varies the cases that come nearest to an edit, and it goes on for longer the nearer they come. All effort
+is counted and all chance is seeded, so an instruction's result depends on nothing but the two revisions and
+on what was `share`d. Finding nothing proves nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import count, cycle, islice, product, zip_longest
+from random import Random
+from typing import NamedTuple
+from zlib import crc32
+
+from concrete.errors import InputError
+from concrete.pto.case import Case
+from symbolic.asl.operation import COMPLETED, REFUSED
+from symbolic.asl.spec import Spec
+from symbolic.pto.spec.operations import HANDLER, WORD
+from symbolic.pto.spec.records import Area
+from symbolic.solving.solver import Solver
+from symbolic.terms.dag import Unsupported
+from tileproof.pto.witnesses.revision import Revision
+from tileproof.pto.witnesses.shrinking import Shrinker
+from tileproof.pto.witnesses.snapshots import Snapshot, Tests
+from tileproof.pto.witnesses.solving import solved
+from tileproof.pto.witnesses.trials import Meter, Pair, Trial
+from tileproof.pto.witnesses.variations import COLUMNS, ROWS, Hints, Variations, with_word
+from tileproof.pto.witnesses.witness import Witness, witness
+
+
+class Effort(NamedTuple):
+    """In steps, of which a core does some 200,000 a second."""
+
+    at_first: int
+    in_edited_function: int
+    at_edit: int
+    for_a_draw: int
+    for_a_run: int
+
+
+_FORM = Effort(30_000, 200_000, 600_000, 4000, 100_000)
+_TILE = Effort(150_000, 500_000, 1_000_000, 30_000, 600_000)
+_FOR_LARGE_TILES, _FOR_SHRINKING, _FOR_SHRINKING_AGAIN = 2_000_000, 150_000, 10_000
+_ROOMY = 3, 5  # rows and columns: enough elements for each trial to tell much, and few enough to be quick
+_SOLVER_WORK, _FOR_A_QUERY = 1000, 40_000
+_FOR_A_TEST = 10_000
+_THOROUGH = 8  # times the effort
+_VARIATIONS_IN_A_ROUND, _MOST_UNCONFIRMED, _MOST_SHARED = 16, 3, 6
+_MOST_SCOUTS = {Area.TILE: 2, Area.SCALAR: 3, Area.BLOCK: 3}
+
+
+class WitnessSearch:
+    def __init__(
+        self,
+        old: Spec,
+        new: Spec,
+        suspects: Collection[str],
+        seeds: Iterable[int] = (),
+        tests: Callable[[], Mapping[str, str]] = dict,
+        thorough: bool = False,
+        solver: Solver | None = None,
+    ) -> None:
+        """`suspects` are the changed definitions that may differ, and `seeds` are numbers worth trying.
+
+        `tests` gives the old revision's own ASL tests by name. It is called once, if they are needed.
+        """
+        self.pair = Pair(old, new, suspects)
+        self.hints, self.tests = Hints(self.pair, seeds), Tests(self.pair, tests)
+        self.scale = _THOROUGH if thorough else 1
+        self.solver = solver or Solver()
+        self.shared: list[Case] = []
+        self.exhausted: set[Snapshot] = set()  # a scout varied these in vain
+        self._scouted: dict[str, list[Witness]] = {}
+
+    def area(self, instruction: str) -> Area | None:
+        """None unless both revisions have the instruction and can run it."""
+        found = [side.operations.by_name.get(instruction) for side in self.pair.sides]
+        return found[0][0].area if found[0] and all(each and each[0].runnable for each in found) else None
+
+    def prepare(self, instructions: Iterable[str]) -> None:
+        """Searches a few of each area, tile ops first, and shares what it finds.
+
+        Call it before forking, with the same instructions whatever the number of workers. They then inherit
+        the compiled code and the tests' states too.
+        """
+        ordered = sorted(instructions, key=lambda name: crc32(name.encode()))
+        for area, most in _MOST_SCOUTS.items():
+            for name in islice((name for name in ordered if self.area(name) is area), most):
+                hunt = _Hunt(self, name, (), 2 if area is Area.BLOCK else 1)
+                self._scouted[name] = found = hunt.run()
+                self.share(found)
+                self.exhausted |= set() if found else hunt.borrowed
+
+    def share(self, witnesses: Iterable[Witness]) -> None:
+        """Later searches try these states first. Give every worker the same ones, in the same order."""
+        for case in (each.replayed for each in witnesses):
+            if not any((case.tiles, case.globals) == (each.tiles, each.globals) for each in self.shared):
+                self.shared.append(case)
+
+    def find(
+        self, instruction: str, words: Sequence[tuple[int, int]] = (), harder: bool = False
+    ) -> list[Witness]:
+        """One witness for each kind of change that was seen, or none.
+
+        `words` are instructions, each with its length, that the two decoders are known to read differently.
+        With `harder` the search gets eight times the effort.
+        """
+        if self.area(instruction) is None:
+            return []
+        if instruction in self._scouted and not words and not harder:
+            return self._scouted[instruction]
+        return _Hunt(self, instruction, words, _THOROUGH if harder else 1).run()
+
+
+@dataclass
+class _Lead:
+    """A case that came nearer to an edit than those before it, or by another way."""
+
+    trial: Trial
+    rank: int
+    reads: list[str] | None = None
+    varied: int = 0
+    solved: bool = False
+
+
+class _Hunt:
+    """The search for one instruction."""
+
+    def __init__(
+        self, search: WitnessSearch, name: str, words: Sequence[tuple[int, int]], scale: int
+    ) -> None:
+        self._search, self._pair, self._name, self._words = search, search.pair, name, words
+        self._area = self._pair.old.operations.by_name[name][0].area
+        self._scale = max(scale, search.scale)
+        self._effort = _TILE if self._area is Area.TILE else _FORM
+        self._meter, self._rng = Meter(self._effort.for_a_run * self._scale), Random(name)
+        self._allowed = self._effort.at_first * self._scale
+        self._variations = Variations(self._pair.old, search.hints, self._rng, search.shared)
+        self._leads: list[_Lead] = []
+        self._seen: set[object] = set()
+        self._found: dict[str, Witness] = {}
+        self._unconfirmed, self._tried_large = 0, False
+        self._swept: int | None = None  # in which round
+        self.borrowed: set[Snapshot] = set()
+
+    def run(self) -> list[Witness]:
+        for word, length in self._words:
+            self._try(self._of_word(word, length), trusted=True)
+        self._try_shared()
+        if not self._found:
+            for _ in self._rounds():
+                if self._meter.spent >= self._allowed:
+                    break
+        return list(self._found.values())
+
+    def _rounds(self) -> Iterator[None]:
+        """Yields whenever the search may stop."""
+        for number in count():
+            self._meter.spent += self._effort.for_a_draw // 8  # so that rounds with nothing to try end too
+            yield from self._start_afresh(number)
+            yield from self._sweep(number)
+            if number in (2, 5, 11, 23) and self._area is not Area.TILE and not self._found:
+                self._ask_solver()
+            for _ in range(_VARIATIONS_IN_A_ROUND * min(number + 1, 3) if self._leads else 0):
+                self._vary()
+                yield
+            yield
+
+    # Trying a case.
+
+    def _try(self, case: Case | None, trusted: bool = False, follow: bool = True) -> Trial | None:
+        if case is None or not (trusted or self._pair.belongs(case)):
+            self._meter.spent += 100
+            return None
+        trial = self._pair.trial(case, self._meter)
+        if trial and trial.change and trial.change not in self._found:
+            self._confirm(trial, _FOR_SHRINKING if follow else _FOR_SHRINKING_AGAIN)
+        if trial and follow:
+            self._follow(trial)
+        return trial
+
+    def _confirm(self, trial: Trial, steps: int) -> None:
+        if self._unconfirmed >= _MOST_UNCONFIRMED * self._scale and trial.met_a_choice:
+            return
+        plain = Shrinker(self._pair, self._variations, trial, self._meter, steps).run()
+        # A smaller case has fewer choices to go through, but might differ only by choice.
+        sure = next((each for each in (plain, trial) if self._pair.beyond_choice(each, self._meter)), None)
+        if sure is None:
+            self._unconfirmed += 1
+            return
+        found = witness(self._pair, sure, self._meter)
+        if not self._found:  # the verdict is settled, and other kinds of change only add detail
+            self._allowed = self._meter.spent + self._effort.at_first * self._scale // 2
+        self._found[found.change] = found
+
+    def _follow(self, trial: Trial) -> None:
+        old, new = trial.old.trace, trial.new.trace
+        entered, edited = bool(old.returned or new.returned), bool(old.edited or new.edited)
+        outcomes = {trial.old.transition.outcome, trial.new.transition.outcome}
+        parted = old.returned != new.returned
+        rank = entered + 2 * edited + 2 * parted + (COMPLETED in outcomes) + (outcomes != {REFUSED})
+        kinds = {(tile.dtype, tile.layout, min(tile.valid) > 1) for tile in trial.case.tiles.values()}
+        features = {*old.on_the_way, *new.on_the_way, rank, *((rank, kind) for kind in kinds)}
+        if not features <= self._seen:
+            self._seen |= features
+            self._leads.append(_Lead(trial, rank))
+        if entered and not self._found:
+            allowed = self._effort.at_edit if edited else self._effort.in_edited_function
+            self._allowed = max(self._allowed, allowed * self._scale)
+
+    def _vary(self) -> None:
+        weights = [3**lead.rank / (lead.trial.steps * (8 + lead.varied)) for lead in self._leads]
+        [lead] = self._rng.choices(self._leads, weights)
+        lead.varied += 1
+        case = self._variations.of(lead.trial.case, self._reads(lead))
+        self._try(None if case == lead.trial.case else case)
+
+    def _reads(self, lead: _Lead) -> list[str]:
+        if lead.reads is None:
+            lead.reads = self._pair.old.free_reads(lead.trial.case, self._meter.most_for_a_run)
+            self._meter.spent += lead.trial.steps
+        return lead.reads
+
+    def _ask_solver(self) -> None:
+        """For a change that hangs on a few exact values, which no random case would hit."""
+        near = [
+            e for e in self._leads if e.trial.old.trace.returned and not e.solved and not e.trial.case.tiles
+        ]
+        if near:
+            lead = max(near, key=lambda each: (each.rank, -each.trial.steps))
+            lead.solved = True
+            solver = self._search.solver.limited(_SOLVER_WORK * self._scale)
+            for case in solved(self._pair, lead.trial.case, self._reads(lead), solver):
+                self._meter.spent += _FOR_A_QUERY
+                self._try(case)
+                if self._found:
+                    break
+
+    # Sweeps of a case that has tiles.
+
+    def _sweep(self, number: int) -> Iterator[None]:
+        """Each data type, as soon as some case completes. Then, once one completes an edit, large shapes."""
+        done = [e for e in self._leads if e.trial.case.tiles and _completes(e.trial)]
+        if not done or self._found:
+            return
+        best = max(done, key=lambda each: (each.rank, _has_telling_shape(each.trial.case), -each.trial.steps))
+        if self._swept is None:
+            self._swept, case = number, best.trial.case
+            for axis, size in enumerate(_ROOMY):
+                case = self._legally_resized(case, axis, size) or case
+            for retyped in self._variations.each_type(case):
+                yield
+                self._try(retyped)
+        elif number > self._swept + 1 and best.trial.old.trace.edited and not self._tried_large:
+            self._tried_large, started = True, self._meter.spent
+            for case in self._large(best.trial.case):
+                self._try(case, follow=False)
+                if self._found or self._meter.spent - started > _FOR_LARGE_TILES * self._scale:
+                    break
+            self._allowed += 0 if self._found else self._meter.spent - started
+
+    def _legally_resized(self, case: Case, axis: int, size: int) -> Case | None:
+        trials = (self._try(each) for each in self._variations.resized(case, axis, size))
+        return next((trial.case for trial in trials if trial and _completes(trial)), None)
+
+    def _large(self, case: Case) -> Iterator[Case]:
+        """Long along one axis, and as short as is legal along the other."""
+        slim = {}
+        for axis, other in ((COLUMNS, ROWS), (ROWS, COLUMNS)):
+            # An extent that no other has by chance tells which extents go together.
+            marked = self._legally_resized(case, axis, _ROOMY[axis] + 4) or case
+            slim[axis] = self._legally_resized(marked, other, 1) or marked
+        for size, (axis, start) in product(self._search.hints.sizes, slim.items()):
+            for grown in islice(self._variations.resized(start, axis, size), 1):
+                yield from self._variations.at_extremes(grown, axis)
+
+    # Where cases start from.
+
+    def _of_word(self, word: int, length: int) -> Case | None:
+        operation = self._pair.old.operations.indirect(self._name)
+        if operation is None or operation.form != WORD:
+            return None
+        args = dict.fromkeys(each.name for each in operation.parameters)
+        return with_word(Case(self._name, self._name, args, form=WORD), word, length)
+
+    def _try_shared(self) -> None:
+        """A state that served another instruction is already shrunk, and is not worth varying."""
+        areas = (self._area, Area.BLOCK) if self._area is Area.SCALAR else (self._area,)
+        fitting = [case for case in self._search.shared if self._search.area(case.op) in areas]
+        for case in fitting[: _MOST_SHARED * self._scale]:
+            if not self._found:
+                self._try(self._adopted(case), follow=False)
+
+    def _adopted(self, case: Case) -> Case | None:
+        """Another instruction's case, with the same state and as many of its operands as fit."""
+        if case.op == self._name:
+            return case
+        if self._area is not Area.TILE:
+            return self._plain and replace(self._plain, tiles=case.tiles, globals=case.globals)
+        fields = {each.variable for each in self._pair.old.operations.by_name[self._name][0].parameters}
+        if not fields <= case.args.keys():
+            return None
+        args = {name: datum for name, datum in case.args.items() if name in fields}
+        with suppress(InputError, Unsupported):
+            own = replace(case, op=self._name, args=args, form=HANDLER)
+            return self._pair.portable(self._pair.old, own)
+        return None
+
+    @cached_property
+    def _plain(self) -> Case | None:
+        """A word of this instruction that is not refused after a reset, if one is soon found."""
+        best = None
+        for case in islice(self._draws(self._pair.old, "plain"), 8):
+            trial = self._try(replace(case, globals={}), follow=False)
+            best = trial.case if trial else best
+            if trial and trial.old.transition.outcome != REFUSED:
+                break
+        return best
+
+    def _draws(self, side: Revision, seed: str) -> Iterator[Case]:
+        """Of each encoding in turn."""
+        streams = [side.random.draw(each, seed) for each in side.operations.by_name[self._name]]
+        with suppress(InputError, Unsupported):
+            for stream in cycle(streams):
+                self._meter.spent += self._effort.for_a_draw
+                if (drawn := next(stream, None)) is None:
+                    return
+                yield self._pair.portable(side, drawn[0])
+
+    @cached_property
+    def _sources(self) -> tuple[Iterator[Case], Iterator[Case], Iterator[str], Iterator[str]]:
+        tests, area = self._search.tests, self._area
+        shown = [case.op for case in self._search.shared if self._search.area(case.op) is Area.TILE]
+        bundles = tests.about(shown, area) if area is Area.BLOCK else iter(())
+        others = _in_turn(bundles, tests.near_edits(area)) if area is not Area.TILE else iter(())
+        old, new = (self._draws(side, "") for side in self._pair.sides)
+        return old, new, tests.about([self._name], area), others
+
+    def _start_afresh(self, number: int) -> Iterator[None]:
+        old, new, own_tests, other_tests = self._sources
+        tile = self._area is Area.TILE
+        for case in islice(old, 0 if tile else 2):
+            self._try(case)
+            self._try(replace(case, globals={p: d for p, d in case.globals.items() if p.endswith("]")}))
+        for test in islice(own_tests, 0 if self._found else 1 + tile):
+            self._meter.spent += _FOR_A_TEST
+            for snapshot in self._search.tests.snapshots(test):
+                if snapshot.op == self._name or (snapshot.op is None and snapshot.area is self._area):
+                    self._try(self._taken(snapshot))
+        arrived = any(lead.trial.old.trace.edited for lead in self._leads)
+        wanted = 0 if self._found else number % 2 if arrived else 6 if self._area is Area.BLOCK else 1
+        for test in islice(other_tests, wanted):
+            snapshots = [each for each in self._search.tests.snapshots(test) if each.area is self._area]
+            for snapshot in [each for each in snapshots if each.reaches_edit][:2] or [
+                each for each in snapshots if each.op is None
+            ][:2]:
+                if not self._found:
+                    self.borrowed.add(snapshot)
+                    self._try(self._taken(snapshot), follow=snapshot not in self._search.exhausted)
+        # A tile op's guard takes long to climb, so that waits if a test has shown the way in.
+        legal = any(lead.trial.old.transition.outcome == COMPLETED for lead in self._leads)
+        if tile and not self._found and (number > 2 or not legal):
+            for case in islice(old, 2):
+                self._try(case)
+        # What only the new revision accepts is found from its own guard and encodings.
+        if number % 2 and not self._found and (number > 2 or not legal or not tile):
+            self._try(next(new, None))
+        yield
+
+    def _taken(self, snapshot: Snapshot) -> Case | None:
+        case = snapshot.case()
+        return case and self._adopted(case)
+
+
+def _completes(trial: Trial) -> bool:
+    return trial.old.transition.outcome == COMPLETED
+
+
+def _has_telling_shape(case: Case) -> bool:
+    return any(1 < rows != columns > 1 for rows, columns in (tile.valid for tile in case.tiles.values()))
+
+
+def _in_turn(*streams: Iterator[str]) -> Iterator[str]:
+    seen = set()
+    for names in zip_longest(*streams):
+        for name in names:
+            if name is not None and name not in seen:
+                seen.add(name)
+                yield name

@@ -1,0 +1,254 @@
+"""States out of the spec's own ASL tests. Random cases rarely build a whole bundle, and those tests do."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
+from typing import NamedTuple
+
+from concrete.errors import InputError
+from concrete.pto.case import Case
+from symbolic.asl import types
+from symbolic.asl.executor import Frame, Hook
+from symbolic.asl.machine import Globals
+from symbolic.asl.paths import Data
+from symbolic.asl.tokens import WORD as IDENTIFIER
+from symbolic.asl.transitions import parameter_types
+from symbolic.asl.typed_values import to_datum
+from symbolic.pto.spec.operations import DISPATCHERS, WORD, PtoOperation
+from symbolic.pto.spec.records import Area, TileRecord
+from symbolic.running.run import SpecError
+from symbolic.terms import values
+from symbolic.terms.dag import Unsupported, Value
+from tileproof.pto.cases.spec_runner import RESET
+from tileproof.pto.witnesses import tiles
+from tileproof.pto.witnesses.revision import Revision, TooLong, Trace
+from tileproof.pto.witnesses.trials import Pair, owners
+
+_FILE, _GUARD, _SHARED = "<test>", "TileOperandsLegal_", "_SharedTiles"
+_MOST_STEPS, _MOST_CALLS, _MOST_KEPT, _MOST_PATHS = 200_000, 200, 4, 5000
+_PART = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*")
+
+
+class _Call(NamedTuple):
+    function: str
+    args: Sequence[Value]
+    types: Sequence[types.Type]
+    before: Mapping[str, Value]
+    edited: frozenset[object]
+    way: frozenset[object]
+
+
+@dataclass(eq=False)
+class Snapshot:
+    """The state before a call that a test makes, and the instruction, if the call is one."""
+
+    area: Area
+    op: str | None
+    reaches_edit: bool
+    case: Callable[[], Case | None]
+    """None if the allocators cannot build its tiles. Without an `op`, only the state is of use."""
+
+
+class Tests:
+    """Which tests to run, and their snapshots. All is a function of the specs, whoever asks first."""
+
+    def __init__(self, pair: Pair, texts: Callable[[], Mapping[str, str]]) -> None:
+        self._pair, self._load = pair, texts
+        self.snapshots = cache(self._snapshots)
+        self._words = cache(lambda name: frozenset(IDENTIFIER.findall(self._texts[name].partition("\n")[2])))
+
+    @cached_property
+    def _texts(self) -> Mapping[str, str]:
+        return self._load()
+
+    # Choosing tests.
+
+    @cached_property
+    def _parts(self) -> dict[str, set[str]]:
+        return {name: set(re.findall(r"[a-z0-9]+", name.lower())) for name in sorted(self._texts)}
+
+    @cached_property
+    def _nearness(self) -> dict[str, float]:
+        """How much a test's name has in common with the edits. A rare word counts for more."""
+        edits = [side.edits for side in self._pair.sides]
+        words = {part.lower() for each in edits for word in each.words for part in _PART.findall(word)}
+        units = {file.removesuffix(".asl") for each in edits for file in each.files}
+        words |= {part for unit in units for part in re.findall("[a-z0-9]+", unit.rpartition("/")[2].lower())}
+        count = Counter(part for parts in self._parts.values() for part in parts)
+        return {
+            name: math.fsum(math.log(len(self._parts) / count[part]) for part in parts & words)
+            + 4 * any(f"{unit}/" in name for unit in units)
+            for name, parts in self._parts.items()
+        }
+
+    def about(self, instructions: Iterable[str], area: Area) -> Iterator[str]:
+        """The tests that are named after one of some instructions and run something of an area."""
+        spelt = [re.sub("[^a-z0-9]+", "-", name.lower()) for name in instructions]
+        wanted = re.compile(f"(?<![a-z0-9])({'|'.join(spelt)})(?![a-z0-9])")
+        named = (name for name in self._parts if spelt and wanted.search(name.lower().replace(".", "-")))
+        return self._best(named, area)
+
+    def near_edits(self, area: Area) -> Iterator[str]:
+        return self._best((name for name, nearness in self._nearness.items() if nearness), area)
+
+    def _best(self, names: Iterable[str], area: Area) -> Iterator[str]:
+        wanted = self._entries[area]
+        ranked = sorted(names, key=lambda name: (area not in self._parts[name], -self._nearness[name]))
+        return (name for name in ranked if not wanted.isdisjoint(self._words(name)))
+
+    @cached_property
+    def _handlers(self) -> dict[str, list[PtoOperation]]:
+        found: dict[str, list[PtoOperation]] = {}
+        for each in self._pair.old.operations:
+            if each.area is Area.TILE:
+                name = each.record.semantic_handler if isinstance(each.record, TileRecord) else each.name
+                for function in (name, _GUARD + name):
+                    found.setdefault(function, []).append(each)
+        return found
+
+    @cached_property
+    def _steps_of_commands(self) -> set[str]:
+        """Tests often call a part of a command directly. The state there is one that a command may meet."""
+        graph, old = self._pair.graph, self._pair.old
+        own = graph.below([DISPATCHERS[Area.BLOCK]]) - graph.below(
+            [*self._handlers, DISPATCHERS[Area.SCALAR]]
+        )
+        functions = {name for name in own if graph.uses(name) and name not in graph.variables}
+        declared = old.operations.original.declarations
+        return {
+            name
+            for name in functions & declared.keys()
+            if name in old.leads_to_edits or "=>" in declared[name][0].header_text
+        }
+
+    @cached_property
+    def _entries(self) -> dict[Area, set[str]]:
+        """The names that a test must mention to be worth running for an area."""
+        graph = self._pair.graph
+        return {
+            Area.TILE: graph.above(self._handlers) - {DISPATCHERS[Area.BLOCK], DISPATCHERS[Area.SCALAR]},
+            Area.SCALAR: graph.above([DISPATCHERS[Area.SCALAR]]),
+            Area.BLOCK: self._steps_of_commands | {DISPATCHERS[Area.BLOCK]},
+        }
+
+    # Running one.
+
+    def _calls(self, side: Revision, name: str) -> list[_Call]:
+        """Up to where the test ends, fails or has run for too long."""
+        calls: list[_Call] = []
+        trace = Trace(_MOST_STEPS)
+
+        def noted(frame: Frame, args: Sequence[Value], proceed: Callable[[Sequence[Value]], Value]) -> Value:
+            function, before = frame.signature.name, frame.globals
+            whole = function in DISPATCHERS.values() or (
+                function in self._handlers and _GUARD not in function
+            )
+            if not whole and frame.caller.file != _FILE:
+                return proceed(args)
+            outer = trace.edited, trace.on_the_way
+            trace.edited, trace.on_the_way = set(), set()
+            try:
+                return proceed(args)
+            finally:
+                seen = frozenset(trace.edited), frozenset(trace.on_the_way)
+                calls.append(_Call(function, args, frame.signature.parameter_types, before, *seen))
+                trace.edited |= outer[0]
+                trace.on_the_way |= outer[1]
+                if len(calls) > _MOST_CALLS:
+                    raise TooLong
+
+        def reset(frame: Frame, *_: object) -> None:
+            frame.globals = side.reset
+
+        watched = [*self._handlers, *(self._steps_of_commands & self._words(name))]
+        watched += [DISPATCHERS[Area.SCALAR], DISPATCHERS[Area.BLOCK]]
+        hooks: dict[str, Hook] = side.hooks | dict.fromkeys(watched, noted) | {RESET: reset}
+        with suppress(InputError, Unsupported, SpecError, TooLong):
+            side.executor.with_test(_FILE, self._texts[name]).call(trace, side.reset, "main", hooks=hooks)
+        return calls
+
+    def _snapshots(self, name: str) -> list[Snapshot]:
+        """Those that reach an edit come first. Of calls that go the same way, the last one is kept."""
+        distinct = {}
+        for call in self._calls(self._pair.old, name):
+            for area, operation, args in self._readings(call):
+                distinct[area, operation.name if operation else None, call.function, call.way] = (
+                    call,
+                    operation,
+                    args,
+                )
+        in_new = cache(lambda: [self._shared(self._pair.new, c) for c in self._calls(self._pair.new, name)])
+        kept, count = [], Counter[object]()
+        for (area, op, *_), (call, operation, args) in sorted(
+            distinct.items(), key=lambda item: (not item[1][0].edited, -len(item[1][0].way))
+        ):
+            count[area, op] += 1
+            if count[area, op] <= _MOST_KEPT:
+                case = cache(partial(self._case, call, operation, args, in_new))
+                kept.append(Snapshot(area, op, bool(call.edited), case))
+        return kept
+
+    def _readings(self, call: _Call) -> Iterator[tuple[Area, PtoOperation | None, Sequence[Value]]]:
+        """Each instruction that a call may stand for, with its arguments."""
+        old = self._pair.old
+        for area in (Area.SCALAR, Area.BLOCK):
+            if call.function == DISPATCHERS[area]:
+                found = (each for each in owners(old, call.args[0].value, call.args[1]) if each.area is area)
+                yield from ((area, old.operations.indirect(each.name), call.args) for each in found)
+                return
+        if call.function not in self._handlers:
+            yield Area.BLOCK, None, ()
+        for each in self._handlers.get(call.function, ()):
+            formals = parameter_types(old.executor, each)
+            given = dict(zip(formals, call.args, strict=False))
+            if isinstance(each.record, TileRecord):
+                passed = list(zip(each.record.arguments, call.args, call.types, strict=False))
+                if any(
+                    a.constant in old.executor.spec.labels and to_datum(v, of) != a.constant
+                    for a, v, of in passed
+                ):
+                    continue
+                given = {argument.operand: value for argument, value, _ in passed if argument.operand}
+            yield Area.TILE, each, [given.get(name, types.base_value(of)) for name, of in formals.items()]
+
+    def _shared(self, side: Revision, call: _Call) -> Data:
+        if not side.globals.type_of(_SHARED):
+            return {}
+        return side.globals.changes({_SHARED: side.reset[_SHARED]}, {_SHARED: call.before[_SHARED]})
+
+    def _case(
+        self,
+        call: _Call,
+        operation: PtoOperation | None,
+        args: Sequence[Value],
+        in_new: Callable[[], list[Data]],
+    ) -> Case | None:
+        old, state = self._pair.old, call.before
+        # A case has no way to allocate a shared tile. It may copy one if the test builds it alike in both.
+        if (shared := self._shared(old, call)) and shared not in in_new():
+            return None
+        built, rest = {}, dict(state)
+        if old.globals.type_of("_Tiles"):
+            rest["_Tiles"] = old.reset["_Tiles"]
+            for number in state["_Tiles"].differences(old.reset["_Tiles"]):
+                tile = state["_Tiles"].get(number)
+                if tile["allocated"] and not values.same_constants(tile, old.reset["_Tiles"].get(number)):
+                    if (rebuilt := tiles.rebuilt(old, state, number)) is None:
+                        return None
+                    built[number] = rebuilt
+        data = old.globals.changes(old.reset, Globals(old.reset.initial, rest), runs=False)
+        if len(data) > _MOST_PATHS or not all(self._pair.fits(*entry) for entry in shared.items()):
+            return None
+        data = {path: datum for path, datum in data.items() if self._pair.fits(path, datum)}
+        if operation is None:
+            return Case("", "", {}, built, form=WORD, globals=data)
+        try:
+            return self._pair.portable(old, replace(old.case_of(operation, args, data), tiles=built))
+        except (InputError, Unsupported):
+            return None

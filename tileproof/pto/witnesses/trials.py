@@ -1,0 +1,213 @@
+"""One case on both revisions, and whether it shows a change. Whatever is called a witness passes here."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from concrete.errors import InputError
+from concrete.pto.case import Case
+from symbolic.asl import types
+from symbolic.asl.call_graph import CallGraph
+from symbolic.asl.operation import COMPLETED, REFUSED
+from symbolic.asl.paths import Data, flattened
+from symbolic.asl.spec import Spec
+from symbolic.asl.transitions import Difference, Transition, differences
+from symbolic.pto.spec.operations import DISPATCHED, WORD, PtoOperation
+from symbolic.terms.dag import Unsupported
+from symbolic.terms.values import Array, at, same_constants
+from tileproof.pto.cases.spec_runner import STORAGE
+from tileproof.pto.comparing.commit_orders import every_run
+from tileproof.pto.witnesses.edits import Edits
+from tileproof.pto.witnesses.revision import Revision, Side, TooLong, Trace
+from tileproof.pto.witnesses.tiles import READERS, elements
+
+WIDENED, NARROWED, RESULT, FAULT = "legality widened", "legality narrowed", "result", "fault"
+INTRODUCED, REMOVED = "spec error introduced", "spec error removed"
+
+# Effort is counted in steps, each about one statement of the spec. These are what is not counted as it runs.
+_STEPS_FOR_A_CASE, _STEPS_FOR_A_TILE, _STEPS_FOR_AN_ELEMENT = 600, 500, 70
+
+
+@dataclass(frozen=True)
+class Trial:
+    case: Case
+    old: Side
+    new: Side
+    differences: list[Difference]
+    steps: int
+
+    @property
+    def change(self) -> str | None:
+        return kind_of_change(self.old.transition, self.new.transition) if self.differences else None
+
+    @property
+    def met_a_choice(self) -> bool:
+        return self.old.trace.met_a_choice or self.new.trace.met_a_choice
+
+
+def kind_of_change(old: Transition, new: Transition) -> str:
+    """Of two runs that end differently."""
+    if old.error or new.error:
+        return REMOVED if old.error else INTRODUCED
+    if (old.outcome == REFUSED) != (new.outcome == REFUSED):
+        return WIDENED if old.outcome == REFUSED else NARROWED
+    return RESULT if old.outcome == new.outcome == COMPLETED else FAULT
+
+
+class Meter:
+    """Counts the steps of a search."""
+
+    def __init__(self, most_for_a_run: int) -> None:
+        self.spent, self.most_for_a_run = 0, most_for_a_run
+
+
+class Pair:
+    def __init__(self, old: Spec, new: Spec, suspects: Collection[str]) -> None:
+        self.graph, self.suspects = CallGraph(old, new), suspects
+        self.old = Revision(old, Edits(old, new, suspects), self.graph)
+        self.new = Revision(new, Edits(new, old, suspects), self.graph)
+        self.sides = self.old, self.new
+
+    @cached_property
+    def stores_tiles_differently(self) -> bool:
+        """Then tiles are compared by what each revision's own readers return, and not bit by bit."""
+        readers = self.graph.below(name for pair in READERS.values() for name in pair)
+        labelled = {each.name for side in self.sides for each in side.operations.original.labels.values()}
+        return not (readers - labelled).isdisjoint(self.suspects)
+
+    @cached_property
+    def _pinned(self) -> Data:
+        """What the two resets set differently. Cases set it alike, or a new reset would pass for a change."""
+        pinned: Data = {}
+        for name in sorted(
+            {*self.old.reset, *self.new.reset} | self.graph.variables.intersection(self.suspects)
+        ):
+            if name.endswith("Tiles") or not all(side.globals.type_of(name) for side in self.sides):
+                continue
+            blank = [{name: _blank(side, name)} for side in self.sides]
+            old, new = (
+                side.globals.changes(start, {name: side.reset[name]}, runs=False)
+                for side, start in zip(self.sides, blank, strict=True)
+            )
+            for path in old | new:
+                if all(side.globals.has(path) for side in self.sides):
+                    ours, theirs = (side.globals.read(side.reset, path) for side in self.sides)
+                    pinned |= {path: ours} if ours != theirs and self.fits(path, ours) else {}
+        return pinned
+
+    def fits(self, path: str, datum: object) -> bool:
+        """Whether both revisions have this place, and this value for it."""
+        try:
+            return all(list(side.globals.assignments({path: datum})) for side in self.sides)
+        except InputError:
+            return False
+
+    def portable(self, side: Revision, case: Case) -> Case:
+        """A case of one revision as both read it, with all but its tiles set by path."""
+        dispatched = all(each.operations.indirect(case.op) for each in self.sides)
+        case = side.portable(case, dispatched) if case.form not in (WORD, DISPATCHED) else case
+        data = {path: d for path, d in flattened(side.other_data(case)).items() if self.fits(path, d)}
+        return Case(case.id, case.op, case.args, case.tiles, form=case.form, globals=data)
+
+    def trial(self, case: Case, meter: Meter) -> Trial | None:
+        """None if a revision cannot build the state or run the case, or if it takes too long."""
+        case = replace(case, globals=self._pinned | case.globals)
+        traces = Trace(meter.most_for_a_run), Trace(meter.most_for_a_run)
+        written = sum(len(tile.writes()) for tile in case.tiles.values())
+        steps = _STEPS_FOR_A_CASE + _STEPS_FOR_A_TILE * len(case.tiles) + _STEPS_FOR_AN_ELEMENT * written
+        try:
+            old, new = (side.traced(case, trace) for side, trace in zip(self.sides, traces, strict=True))
+        except (InputError, Unsupported, TooLong):
+            return None
+        finally:
+            steps += sum(trace.steps for trace in traces)
+            meter.spent += steps
+        return Trial(case, old, new, self.differences(old.transition, new.transition), steps)
+
+    def differences(self, old: Transition, new: Transition) -> list[Difference]:
+        if _plainly_alike(old, new):
+            return []
+        found = differences(old, new)
+        if not self.stores_tiles_differently or old.error or new.error:
+            return found
+        return [*(each for each in found if not STORAGE.match(each.path)), *self._as_read(old, new)]
+
+    def _as_read(self, old: Transition, new: Transition) -> Iterator[Difference]:
+        """The path of such a difference is the call that reads the element."""
+        touched = {n for t in (old, new) for n in t.before["_Tiles"].differences(t.after["_Tiles"])}
+        for number in sorted(touched):
+            ours, theirs = (
+                elements(side, t.after, number) for side, t in zip(self.sides, (old, new), strict=True)
+            )
+            for place in (place for place in ours.found if place in theirs.found):
+                if (a := ours.found[place]) != (b := theirs.found[place]):
+                    defined, value = (f"{name}({number}, {place[0]}, {place[1]})" for name in ours.readers)
+                    yield (
+                        Difference(defined, a is not None, b is not None)
+                        if a is None or b is None
+                        else Difference(value, hex(a), hex(b))
+                    )
+
+    def beyond_choice(self, trial: Trial, meter: Meter) -> bool:
+        """Whether the revisions still part, whatever ARBITRARY gives in either. False if that is unknown."""
+        if not trial.met_a_choice:
+            return True
+
+        def endings(side: Revision) -> tuple[list[Transition], bool]:
+            runs, complete = every_run(lambda choices: side.traced(trial.case, Trace(most, choices)))
+            meter.spent += sum(run.trace.steps + _STEPS_FOR_A_CASE for run in runs)
+            distinct = {repr((t.outcome, t.result, t.changes())): t for t, _ in reversed(runs)}
+            return list(distinct.values()), complete
+
+        most = meter.most_for_a_run
+        try:
+            (ours, all_ours), (theirs, all_theirs) = map(endings, self.sides)
+        except (InputError, Unsupported, TooLong):
+            return False
+        return all_ours and all_theirs and all(self.differences(a, b) for a in ours for b in theirs)
+
+    def belongs(self, case: Case) -> bool:
+        """Whether either revision's records give a word to the case's instruction, and to no other."""
+        if case.form != WORD:
+            return True
+        word, length = word_of(case)
+        return any(each.name == case.op for side in self.sides for each in owners(side, word, length))
+
+
+def word_of(case: Case) -> tuple[int, int]:
+    word, length = case.args.values()
+    return int(word, 16), length
+
+
+def owners(side: Revision, word: int, length: int) -> Sequence[PtoOperation]:
+    """Where one encoding is carved out of another, a word goes to the one with more fixed bits."""
+    matching = [each for each in side.encodings.get(length, ()) if word & each.pattern[0] == each.pattern[1]]
+    most = {
+        area: max(each.pattern[0].bit_count() for each in matching if each.area is area)
+        for area in {each.area for each in matching}
+    }
+    return [each for each in matching if each.pattern[0].bit_count() == most[each.area]]
+
+
+def _blank(side: Revision, name: str) -> object:
+    of = side.globals.type_of(name)
+    assert of
+    return types.base_value(of)
+
+
+def _plainly_alike(old: Transition, new: Transition) -> bool:
+    """A shortcut for nearly every trial. Where a type has changed it may be wrong, and so lose a case."""
+    if old.outcome != new.outcome or old.result != new.result:
+        return False
+    try:
+        for t, name in ((each, name) for each in (old, new) for name in each.after):
+            before, after = t.before[name], t.after[name]
+            if after is not before:
+                places = [(name, n) for n in before.differences(after)] if type(after) is Array else [(name,)]
+                if not all(same_constants(at(old.after, p), at(new.after, p)) for p in places):
+                    return False
+    except (LookupError, ValueError, TypeError, AttributeError):
+        return False
+    return True

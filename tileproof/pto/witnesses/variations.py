@@ -1,0 +1,386 @@
+"""Cases that are near a given one. Most of them stay legal, and trying one costs less than finding out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, cached_property
+from random import Random
+
+from concrete.pto.case import Case, TileCase
+from symbolic.asl import types
+from symbolic.asl.index import ROUTINES
+from symbolic.asl.operation import header
+from symbolic.asl.transitions import parameter_types
+from symbolic.asl.typed_values import Datum, number_of, random_bits, random_value, to_datum
+from symbolic.asl.types import Type
+from symbolic.pto.spec.operations import WORD
+from symbolic.running.run import Run, SpecError
+from tileproof.pto.cases.random_search import ALLOCATED
+from tileproof.pto.cases.spec_runner import ALLOCATOR
+from tileproof.pto.witnesses import tiles
+from tileproof.pto.witnesses.revision import Revision
+from tileproof.pto.witnesses.trials import Pair, owners, word_of
+
+ROWS, COLUMNS = 0, 1
+_LEAST_LARGE, _MOST_LARGE = 9, 4097
+_USUAL_LARGE = (65, 257)  # past the widths of counters and the lengths of groups that specs tend to have
+_MOST_SMALL_FIELD = 12  # bits
+_MOST_WAYS_TO_RESIZE = 10
+
+
+class Hints:
+    """Numbers that are worth trying, and what the spec says of its types. One serves a whole search."""
+
+    def __init__(self, pair: Pair, seeds: Iterable[int]) -> None:
+        self._side = pair.old
+        edits = [side.edits for side in pair.sides]
+        changed = [n for each in edits for n in each.numbers(each.changed_tokens)]
+        near = [n for each in edits for n in each.numbers(each.near_tokens)]
+        self.seeds = list(dict.fromkeys(seeds))
+        self.constants = [list(dict.fromkeys(found)) for found in (changed, near) if found]
+        # A number in an edit may be a count, or the number of a bit of one.
+        counts = sorted(set(changed), reverse=True)
+        sizes = [
+            *(n + 1 for n in counts),
+            *((1 << n + step) + 1 for n in counts if n < 12 for step in (0, 1)),
+        ]
+        later = [*counts, *self.seeds, *(n + 1 for n in near)]
+        likeliest = [n for n in sizes if _LEAST_LARGE <= n <= _MOST_LARGE][:2]
+        ordered = dict.fromkeys([*likeliest, *_USUAL_LARGE, *sizes, *later])
+        self.sizes = [n for n in ordered if _LEAST_LARGE <= n <= _MOST_LARGE]
+
+    @cached_property
+    def type_codes(self) -> list[dict[str, Datum]]:
+        """Each way in which the spec turns a data type into bits. State outside a tile names types so."""
+        side, tables = self._side, []
+        spec, labels = side.operations.original, side.random.tiles.choices.get("data_type", ())
+        enumeration = spec.labels[labels[0]].name if labels else None
+        for name, (first, *others) in spec.declarations.items():
+            if first.kind not in ROUTINES or others or enumeration not in first.words:
+                continue
+            if list(header(first).arguments.values()) == [enumeration] and not header(first).widths:
+                result = side.executor.signatures(name)[0].result
+                if isinstance(result, types.BitVector) and (result.width or 64) <= _MOST_SMALL_FIELD:
+                    tables.append(self._table(name, labels))
+        return tables
+
+    def _table(self, function: str, labels: Sequence[str]) -> dict[str, Datum]:
+        table, executor = {}, self._side.executor
+        for label in labels:
+            with suppress(SpecError):
+                table[label] = hex(executor.call(Run(), {}, function, [executor.label(label)])[0].value)
+        return table
+
+    @cached_property
+    def tile_number_types(self) -> set[str | None]:
+        allocators = self._side.operations.original.declarations.get(ALLOCATOR, ())
+        return {header(each).arguments.get("index") for each in allocators}
+
+
+class Variations:
+    def __init__(self, side: Revision, hints: Hints, rng: Random, examples: Sequence[Case] = ()) -> None:
+        """`examples` are witnesses of other instructions, whose tiles are worth imitating."""
+        self._side, self._hints, self._rng = side, hints, rng
+        self._examples = [case for case in examples if any(tile.writes() for tile in case.tiles.values())]
+
+    def of(self, case: Case, reads: Sequence[str]) -> Case:
+        """`reads` are the paths of the globals that the case was seen to read."""
+        ways: list[tuple[Callable[[Case, Sequence[str]], Case | None], float]] = [
+            (self._other_argument, 3),
+            (self._other_global, 2 * bool(reads)),
+            (self._other_data, (1 if case.tiles else 4) * bool(reads)),
+            (self._fewer_globals, 0.7 * bool(case.globals)),
+        ]
+        if case.tiles:
+            ways += [
+                (self._other_elements, 4),
+                (self._other_type, 1.5),
+                (self._other_shape, 2),
+                (self._other_trait, 1),
+                (self._imitation, 4 * bool(self._examples)),
+            ]
+        functions, weights = zip(*ways, strict=True)
+        for way in self._rng.choices(functions, weights, k=self._rng.choice([1, 1, 1, 2, 2, 3])):
+            case = way(case, reads) or case
+        return case
+
+    # Values.
+
+    def _bits(self, width: int) -> int:
+        rng, hints, kind = self._rng, self._hints, self._rng.randrange(10)
+        if kind < 2 and hints.seeds:
+            number = rng.choice(hints.seeds)
+        elif kind < 4 and hints.constants:
+            number = rng.choice(rng.choice(hints.constants))
+            number = 1 << number if number < width and rng.random() < 0.3 else number
+            number += rng.choice([0, 0, 1, -1])
+        elif kind < 6:
+            number = self._special(rng.choice([width, width, *(w for w in (8, 16, 32) if w < width)]))
+        else:
+            number = random_bits(rng, width)
+        return number % (1 << width)
+
+    def _special(self, width: int) -> int:
+        """Zero and one with both signs, extremes, and the runs of ones in a float's infinity and unit."""
+        rng, sign = self._rng, 1 << width - 1
+        if rng.random() < 0.6 or width < 8:
+            return rng.choice([0, 0, sign, sign, 1, 1, sign - 1, 2 * sign - 1, sign | 1])
+        run = sign - (sign >> min(rng.choice([4, 5, 5, 8, 8, 11]), width - 1))
+        return (
+            (run & rng.choice([-1, ~(sign >> 1)])) | rng.choice([0, sign]) | rng.choice([0, 0, 1, run >> 1])
+        )
+
+    def _datum(self, of: Type, old: Datum) -> Datum:
+        rng, number = self._rng, number_of(old)
+        if isinstance(of, types.Boolean):
+            return not old
+        if isinstance(of, types.BitVector) and of.width:
+            near = rng.choice([number + 1, number - 1, number * 2, number ^ 1 << rng.randrange(of.width)])
+            return hex(near % (1 << of.width) if rng.random() < 0.2 else self._bits(of.width))
+        if isinstance(of, types.Integer) and rng.random() < 0.4:
+            number = rng.choice([self._bits(16), number + 1, number - 1])
+            if of.ranges is None or any(lo <= number <= hi for lo, hi in of.ranges):
+                return number
+        return to_datum(random_value(rng, of), of)
+
+    # Arguments and globals.
+
+    def _formals(self, case: Case) -> tuple[dict[str, Type], list[str]]:
+        """The arguments that are values, with their types, and those that are tiles."""
+        operation = self._side.operation(case)
+        roles = [p.variable for p in operation.parameters if p.type in self._hints.tile_number_types]
+        formals = parameter_types(self._side.executor, operation)
+        return {name: of for name, of in formals.items() if name not in roles}, roles
+
+    def _other_argument(self, case: Case, _: Sequence[str]) -> Case | None:
+        if case.form == WORD:
+            return self._other_field(case)
+        rng, (formals, roles) = self._rng, self._formals(case)
+        if len(roles) > 1 and rng.random() < 0.15:
+            first, second = rng.sample(roles, 2)
+            return replace(case, args=case.args | {first: case.args[second]})
+        if not formals:
+            return None
+        name = rng.choice(list(formals))
+        return replace(case, args=case.args | {name: self._datum(formals[name], case.args[name])})
+
+    def _other_field(self, case: Case) -> Case | None:
+        rng, (word, length) = self._rng, word_of(case)
+        forms = [each for each in owners(self._side, word, length) if each.name == case.op and each.fields]
+        if not forms:
+            return None
+        form = forms[0]
+        values = {
+            field.name: sum((word >> p.instruction_lsb) % (1 << p.width) << p.value_lsb for p in field.pieces)
+            for field in form.fields
+        }
+        field = rng.choice(form.fields)
+        alike = [values[each.name] for each in form.fields if each.width == field.width]
+        options = [rng.getrandbits(field.width), rng.choice(alike), self._bits(field.width)]
+        [value] = rng.choices(options, [2, 1, 4])
+        return with_word(case, form.encode(values | {field.name: value}), length)
+
+    def _set(self, case: Case, paths: Iterable[str]) -> Case:
+        variables, data = self._side.globals, dict(case.globals)
+        for path in paths:
+            old = data[path] if path in data else variables.read(self._side.reset, path)
+            data[path] = self._datum(variables.place(path).type, old)
+        return replace(case, globals=data)
+
+    def _other_global(self, case: Case, reads: Sequence[str]) -> Case:
+        """Each global gets the same chance, however many of its parts were read."""
+        name = self._rng.choice(list(dict.fromkeys(map(root, reads))))
+        return self._set(case, [self._rng.choice([path for path in reads if root(path) == name])])
+
+    def _other_data(self, case: Case, reads: Sequence[str]) -> Case:
+        """Registers and memory: elements of arrays, which rarely decide whether an instruction is legal."""
+        rng, variables = self._rng, self._side.globals
+        data = [p for p in reads if p.endswith("]") and isinstance(variables.place(p).type, types.BitVector)]
+        words = [p for p in data if variables.place(p).type != types.BitVector(8)]
+        share, byte_share = rng.choice([0.3, 0.6, 1]), rng.choice([0, 0.5, 1])
+        case = self._set(case, [p for p in data if rng.random() < (share if p in words else byte_share)])
+        given = [path for path in words if path in case.globals]
+        if len(given) > 1 and rng.random() < 0.15:
+            first, second = rng.sample(given, 2)
+            return replace(case, globals=case.globals | {first: case.globals[second]})
+        return case
+
+    def _fewer_globals(self, case: Case, _: Sequence[str]) -> Case:
+        roots = [name for name in dict.fromkeys(map(root, case.globals)) if self._rng.random() < 0.6]
+        kept = {path: d for path, d in case.globals.items() if root(path) in roots or ALLOCATED.match(path)}
+        return replace(case, globals=kept)
+
+    # Tiles.
+
+    def _other_elements(self, case: Case, _: Sequence[str] = ()) -> Case:
+        """Few distinct values make ties, within a tile and between tiles."""
+        rng, count = self._rng, self._rng.choice([2, 3, 6, 40, 40])
+        value = rng.choice([self._special, self._bits, self._mixed])
+        pools = cache(lambda width: [value(width) for _ in range(count)])
+        return self._refilled(case, lambda width: rng.choice(pools(width)), rng.choice([0.5, 1, 1]))
+
+    def _mixed(self, width: int) -> int:
+        return self._rng.choice([self._special, self._special, self._bits, self._rng.getrandbits])(width)
+
+    def _refilled(self, case: Case, value: Callable[[int], int], share: float = 1) -> Case:
+        def refilled(tile: TileCase) -> TileCase:
+            width, (rows, columns) = tiles.width(self._side, tile), tile.valid
+            values = tuple(tuple(value(width) for _ in range(columns)) for _ in range(rows))
+            return replace(tile, values=values, fill=None)
+
+        chosen = {n: refilled(t) for n, t in case.tiles.items() if t.writes() and self._rng.random() < share}
+        return replace(case, tiles=case.tiles | chosen)
+
+    def _other_type(self, case: Case, _: Sequence[str]) -> Case | None:
+        rng, side = self._rng, self._side
+        old = tiles.label(side, rng.choice(list(case.tiles.values())), "data_type")
+        labels = side.random.tiles.choices["data_type"]
+        named = [each for each in labels if each in side.edits.near_tokens]
+        retyped = self.retyped(case, old, rng.choice(named if named and rng.random() < 0.3 else labels))
+        return retyped and (self._other_elements(retyped) if rng.random() < 0.8 else retyped)
+
+    def retyped(self, case: Case, old: str, new: str) -> Case | None:
+        """With another data type in the tiles, the arguments and the globals that had one."""
+        side = self._side
+        chosen = [n for n, tile in case.tiles.items() if tiles.label(side, tile, "data_type") == old]
+        remade = tiles.remade(side, case.tiles, {n: {"data_type": new} for n in chosen})
+        codes = {table[old]: table[new] for table in self._hints.type_codes if old in table and new in table}
+        data = {path: codes.get(d, d) if "type" in path else d for path, d in case.globals.items()}
+        args = {name: new if datum == old else datum for name, datum in case.args.items()}
+        return _with_tiles(replace(case, args=args, globals=data), remade)
+
+    def _other_shape(self, case: Case, _: Sequence[str]) -> Case | None:
+        rng, axis = self._rng, self._rng.choice([ROWS, COLUMNS])
+        extent = rng.choice(list(case.tiles.values())).valid[axis]
+        size = rng.choice([1, 2, 3, 3, 4, 5, 7, 8, 9, 17, extent + 1])
+        reshaped = self.reshaped(case, axis, extent, size, rng)
+        return reshaped and (self._other_elements(reshaped) if rng.random() < 0.7 else reshaped)
+
+    def reshaped(
+        self, case: Case, axis: int, extent: int, size: int, rng: Random | None = None
+    ) -> Case | None:
+        """The extents that are alike change together, in the tiles and in the globals that repeat them.
+
+        Two may be alike by chance. With `rng`, some are therefore left as they are.
+        """
+
+        def chance(probability: float) -> bool:
+            return rng.random() < probability if rng else probability > 0.5
+
+        ambiguous = any(tile.valid == (extent, extent) for tile in case.tiles.values())
+        across, some = chance(0.2 if ambiguous else 0.7), chance(0.3)
+        traits = {
+            number: {
+                name: size
+                for at, name in enumerate(("valid_rows", "valid_columns"))
+                if tile.valid[at] == extent and (across or at == axis) and not (some and chance(0.5))
+            }
+            for number, tile in case.tiles.items()
+        }
+        if (remade := tiles.remade(self._side, case.tiles, traits, alike=chance(0.8))) is None:
+            return None
+        numbers = {tile.columns: remade[n].columns for n, tile in case.tiles.items() if tile.columns}
+        numbers = {old: new for old, new in numbers.items() if old != new} | {extent: size}
+        data = {
+            path: hex(numbers[number_of(datum)] or 0)
+            for path, datum in case.globals.items()
+            if "Dimension" in path and type(datum) is str and number_of(datum) in numbers
+            if not ambiguous or chance(0.6)
+        }
+        return _with_tiles(replace(case, globals=case.globals | data), remade)
+
+    def _other_trait(self, case: Case, _: Sequence[str]) -> Case | None:
+        """Another layout or the like, more columns of padding, values in the padding, or a hole."""
+        rng, side = self._rng, self._side
+        number, tile = rng.choice(list(case.tiles.items()))
+        chosen = case.tiles if rng.random() < 0.5 else {number: tile}
+        kind = rng.randrange(4)
+        if kind == 0:
+            trait, labels = rng.choice(list(side.random.tiles.choices.items()))
+            traits = {trait: rng.choice(labels)}
+            return _with_tiles(case, tiles.remade(side, case.tiles, dict.fromkeys(chosen, traits)))
+        if kind == 1:
+            wider = {n: {"columns": 2 * (each.columns or 1)} for n, each in chosen.items()}
+            return _with_tiles(case, tiles.remade(side, case.tiles, wider))
+        rows, columns = (max(extent, 1) for extent in tile.valid)
+        row, column = rng.randrange(rows), rng.randrange(columns)
+        outside = (row, columns) if columns < (tile.columns or 0) else (rows, column)
+        extra = {outside: self._bits(tiles.width(side, tile))} if kind == 2 else {(row, column): None}
+        return _with_tiles(case, {number: replace(tile, elements=tile.elements | extra)})
+
+    def _imitation(self, case: Case, _: Sequence[str]) -> Case | None:
+        rng, side = self._rng, self._side
+        theirs = [tile for tile in rng.choice(self._examples).tiles.values() if tile.writes()]
+        ours = [number for number, tile in case.tiles.items() if tile.writes()]
+        if not ours:
+            return None
+        model, first = theirs[0], case.tiles[ours[0]]
+        labels = [tiles.label(side, tile, "data_type") for tile in (first, model)]
+        case = self.retyped(case, *labels) or case if labels[0] != labels[1] else case
+        for axis in (ROWS, COLUMNS):
+            if model.valid[axis] > first.valid[axis]:
+                case = self.reshaped(case, axis, first.valid[axis], model.valid[axis], rng) or case
+        theirs = rng.choice([theirs, theirs, theirs[::-1]])
+        copies = {n: tiles.filled_like(case.tiles[n], tile) for n, tile in zip(ours, theirs, strict=False)}
+        return _with_tiles(case, copies)
+
+    # Sweeps, for what chance would take too long to come to.
+
+    def resized(self, case: Case, axis: int, size: int) -> Iterator[Case]:
+        """Some ways to give the main tile this extent, of which a legal one is likely to come early."""
+        extent, made = main_tile(case).valid[axis], [case]
+        for rng in [None, *[self._rng] * _MOST_WAYS_TO_RESIZE] if extent != size else ():
+            other = self.reshaped(case, axis, extent, size, rng)
+            if other and other not in made and main_tile(other).valid[axis] == size:
+                made.append(other)
+                yield other
+
+    def each_type(self, case: Case) -> Iterator[Case]:
+        side = self._side
+        old, labels = tiles.label(side, main_tile(case), "data_type"), side.random.tiles.choices["data_type"]
+        for new in sorted(labels, key=lambda label: label not in side.edits.near_tokens):
+            if retyped := self.retyped(case, old, new):
+                yield self._refilled(retyped, self._mixed)
+
+    def at_extremes(self, case: Case, axis: int) -> Iterator[Case]:
+        """With the counts among the arguments as large as the extent, and a rising and a falling ramp.
+
+        A ramp has its extremes at the two ends, so stopping short or wrapping round gives another result.
+        """
+        formals = {} if case.form == WORD else self._formals(case)[0]
+        counts = {
+            name: min(main_tile(case).valid[axis], max(hi for _, hi in of.ranges))
+            for name, of in formals.items()
+            if isinstance(of, types.Integer) and of.ranges and min(of.ranges)[0] > 0
+        }
+        for rising in (True, False):
+            yield self._ramped(replace(case, args=case.args | counts), axis, rising)
+
+    def _ramped(self, case: Case, axis: int, rising: bool) -> Case:
+        def ramp(tile: TileCase) -> TileCase:
+            (rows, columns), most = tile.valid, (1 << max(tiles.width(self._side, tile) - 1, 1)) - 1
+            steps = [1 + n * min(most, tile.valid[axis]) // tile.valid[axis] for n in range(tile.valid[axis])]
+            steps = steps if rising else steps[::-1]
+            values = tuple(tuple(steps[(r, c)[axis]] for c in range(columns)) for r in range(rows))
+            return replace(tile, values=values, fill=None, elements={})
+
+        return replace(case, tiles={n: ramp(t) if t.writes() else t for n, t in case.tiles.items()})
+
+
+def with_word(case: Case, word: int, length: int) -> Case:
+    return replace(case, args=dict(zip(case.args, (hex(word), length), strict=True)))
+
+
+def root(path: str) -> str:
+    return path.partition("[")[0].partition(".")[0]
+
+
+def main_tile(case: Case) -> TileCase:
+    """The first of the largest that hold values."""
+    return max(case.tiles.values(), key=lambda tile: (bool(tile.writes()), tile.valid[0] * tile.valid[1]))
+
+
+def _with_tiles(case: Case, changed: dict[int, TileCase] | None) -> Case | None:
+    return None if changed is None else replace(case, tiles=case.tiles | changed)
