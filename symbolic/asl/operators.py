@@ -27,7 +27,8 @@ from symbolic.asl.types import (
 )
 from symbolic.running.run import Site
 from symbolic.terms import bits, ops
-from symbolic.terms.dag import Bits, Bool, Term, Unsupported, Value, Word
+from symbolic.terms.dag import Bits, Bool, Int, Term, Unsupported, Value, Word
+from symbolic.terms.values import Encoded, computed
 
 Total = Callable[[Value, Value], Value]
 Partial = Callable[[Machine, Value, Value, Site], Value]
@@ -38,16 +39,23 @@ def _real_divide(m: Machine, a: Fraction, b: Fraction, site: Site) -> Fraction:
     return a / b
 
 
-def _real_power(m: Machine, base: Fraction, exponent: int, site: Site) -> Fraction:
-    constant(exponent)
-    m.require(base != 0 or exponent >= 0, site, "division by zero")
+def _real_power(m: Machine, base: Fraction, exponent: int, site: Site) -> Value:
+    m.require(ops.or_(base != 0, exponent >= 0), site, "division by zero")
+    return computed("real ^", _raised, base, exponent)
+
+
+def _raised(base: Fraction, exponent: int) -> Fraction:
     if (max(abs(base.numerator), base.denominator).bit_length() - 1) * abs(exponent) > MAX_BITS:
         raise Unsupported(f"a real of more than {MAX_BITS} bits")
     return Fraction(base**exponent)
 
 
+def real(number: Int) -> Value:
+    return computed("Real", Fraction, number)
+
+
 def constant(value: Value) -> Value:
-    if type(value) is Term:
+    if isinstance(value, Term | Encoded):
         raise Unsupported("a real or a string that depends on a symbolic value")
     return value
 
@@ -71,7 +79,7 @@ def _offset(fold: Callable[[int, int], int], build: Total) -> Total:
     def apply(a: Word, b: Value) -> Word:
         if type(a) is Bits and type(b) is int:
             return Bits(a.width, fold(a.value, b) & (1 << a.width) - 1)
-        return build(a, b)
+        return build(a, bits.of_int(b, a.width))
 
     return apply
 
@@ -108,8 +116,8 @@ _PARTIAL: dict[tuple[type, type], dict[str, Partial]] = {
         ">>": integers.shift_right,
     },
     (Real, Real): {"/": _real_divide},
-    (Real, Integer): {"^": _real_power, "*": lambda m, a, b, site: a * constant(b)},
-    (Integer, Real): {"*": lambda m, a, b, site: constant(a) * b},
+    (Real, Integer): {"^": _real_power, "*": lambda m, a, b, site: a * real(b)},
+    (Integer, Real): {"*": lambda m, a, b, site: real(a) * b},
     (BitVector, BitVector): {
         "+": _bitwise(operator.add, bits.add),
         "-": _bitwise(operator.sub, bits.sub),
@@ -140,8 +148,8 @@ def _binary(scope: Scope, node: Node) -> Expr:
 def binary(scope: Scope, symbol: str, left: Expr, right: Expr, node: Node) -> Expr:
     a, b, kinds = left.code, right.code, (type(left.type), type(right.type))
     if symbol == "++":
-        first, second = printer(scope, left.type, node), printer(scope, right.type, node)
-        return Expr(lambda m: first(a(m)) + second(b(m)), types.STRING)
+        first, second = _text(scope, left.type, node), _text(scope, right.type, node)
+        return Expr(lambda m: computed("++", operator.add, first(a(m)), second(b(m))), types.STRING)
     result = _result(symbol, left.type, right.type)
     total, partial = _TOTAL.get(kinds, {}).get(symbol), _PARTIAL.get(kinds, {}).get(symbol)
     if partial:
@@ -220,6 +228,16 @@ def _unary(scope: Scope, node: Node) -> Expr:
 
 def decimal(number: int) -> str:
     return f"{Decimal(number):f}"  # `str` refuses an integer of more than 4,300 digits.
+
+
+def _text(scope: Scope, of: Type, node: Node) -> Callable[[Value], Value]:
+    show, kind = printer(scope, of, node), of.labels if isinstance(of, Enumeration) else type(of).__name__
+
+    def text(value: Value) -> Value:
+        width = value.width if isinstance(of, BitVector) else ""
+        return value if isinstance(of, String) else computed(f"text of {kind}{width}", show, value)
+
+    return text
 
 
 def printer(scope: Scope, of: Type, node: Node) -> Callable[[Value], str]:

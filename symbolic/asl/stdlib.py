@@ -8,18 +8,19 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 
 from symbolic.asl import integers
 from symbolic.asl.index import Declaration
 from symbolic.asl.machine import Code, Machine
-from symbolic.asl.operators import constant
+from symbolic.asl.operators import real
 from symbolic.asl.routines import Routine
 from symbolic.asl.scope import GlobalNames
 from symbolic.asl.slices import size
 from symbolic.running.run import Site
 from symbolic.terms import bits, ops
 from symbolic.terms.dag import Bits, Bool, Int, Term, Unsupported, Value, Word, interval
+from symbolic.terms.values import computed, merge
 
 Body = Callable[..., Value]
 _LIBRARY: dict[str, list[tuple[Declaration, Body]]] = {}
@@ -173,9 +174,13 @@ def _real_log(x: Fraction) -> int:
 
 
 @_define("SqrtRounded(x: real, precision: integer) => real")
+def _checked_root(m: Machine, site: Site, x: Fraction, precision: Int) -> Value:
+    m.require(ops.and_(x >= 0, precision > 0), site, _BAD_ARGUMENT)
+    return computed("SqrtRounded", partial(_square_root, m, site), x, precision)
+
+
 def _square_root(m: Machine, site: Site, x: Fraction, precision: Int) -> Fraction:
     """The root cut to `precision` significant bits, plus half the last place if that lost anything."""
-    m.require(x >= 0 and constant(precision) > 0, site, _BAD_ARGUMENT)
     if x == 0:
         return x
     place = Fraction(2) ** (_real_log(x) // 2 - (size(m, precision, site) - 1))
@@ -183,14 +188,14 @@ def _square_root(m: Machine, site: Site, x: Fraction, precision: Int) -> Fractio
     return root if root**2 == x else root + place / 2
 
 
-_total("Real(x: integer) => real", lambda x: Fraction(constant(x)))
+_total("Real(x: integer) => real", real)
 _total("RoundDown(x: real) => integer", math.floor)
 _total("RoundUp(x: real) => integer", math.ceil)
 _total("RoundTowardsZero(x: real) => integer", math.trunc)
 _total("Abs(x: real) => real", abs)
-_total("Min(a: real, b: real) => real", min)
-_total("Max(a: real, b: real) => real", max)
-_guarded("ILog2(x: real) => integer", lambda x: x != 0, _real_log)
+_total("Min(a: real, b: real) => real", lambda a, b: merge(b < a, b, a))
+_total("Max(a: real, b: real) => real", lambda a, b: merge(a < b, b, a))
+_guarded("ILog2(x: real) => integer", lambda x: x != 0, partial(computed, "ILog2", _real_log, whole=True))
 
 # Bit-vectors
 

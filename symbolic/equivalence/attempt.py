@@ -14,6 +14,7 @@ from symbolic.equivalence.handles import without_arrays
 from symbolic.equivalence.iterations import Iteration, Loops
 from symbolic.equivalence.layouts import FLAG
 from symbolic.equivalence.loop_matching import Rules
+from symbolic.equivalence.reals import as_unknown_functions
 from symbolic.equivalence.revisions import Side
 from symbolic.solving import grounding
 from symbolic.solving.answers import Answer, Status
@@ -50,6 +51,7 @@ def query(formula: Bool) -> Bool:
 
 
 class Attempt:
+    @as_unknown_functions()
     def __init__(
         self,
         state: State,

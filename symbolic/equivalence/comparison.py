@@ -173,8 +173,8 @@ class Comparison:
         of = [program.global_type(name, site) for program in revisions.programs]
         if not types.alike(of[0], of[1]):
             return Finding(Standing.UNKNOWN, "its type changed")
-        if kinds[0] == ["var"] or not isinstance(of[0], types.Integer):
-            revisions.layout(*of)  # which refuses two sizes
+        if (kinds[0] == ["var"] or not isinstance(of[0], types.Integer)) and revisions.layout(*of).sealed:
+            return Finding(Standing.UNKNOWN, "its size changed")
         old, new = (program.initial(name) for program in revisions.programs)
         if values.same_constants(old, new):
             return _SAME

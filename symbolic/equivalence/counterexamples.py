@@ -100,14 +100,17 @@ class Inputs:
 
 
 def from_model(state: State, call: Call, attempt: Attempt) -> Counterexample | None:
+    layouts, result = state.revisions.signature(call.function, call.widths)
+    used = state.revisions.graph.uses(call.name) & state.revisions.graph.variables
+    # No constant is a value of both revisions where their sizes differ.
+    if any(each and each.sealed for each in (*layouts, result, *map(state.layout, used))):
+        return None
     if (inputs := Inputs.of(attempt, attempt.formula)) is None:
         return None
-    layouts = state.revisions.signature(call.function, call.widths).arguments
     arguments = [
         inputs.named(layout, f"argument {position}", _plainest(layout)) if constant is None else constant
         for position, (layout, constant) in enumerate(zip(layouts, call.constants, strict=True))
     ]
-    used = state.revisions.graph.uses(call.name) & state.revisions.graph.variables
     start = {name: state.revisions.initial(name) for name in sorted(used)}
     given = {name: inputs.named(state.layout(name), f"global {name}", old) for name, old in start.items()}
     return replayed(

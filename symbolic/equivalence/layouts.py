@@ -1,5 +1,5 @@
 """A value of any ASL type as a row of scalars, so that it can be free, an argument of an unknown function,
-or compared. An array, a very wide vector, a real and a string each take one scalar: a handle.
+or compared. An array, a very wide vector, a real and a string each take one scalar that stands for it.
 
 A layout is made from a type as two revisions have it, and its values are those that both have.
 """
@@ -8,10 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, reduce
+from functools import cache, cached_property, reduce
 from itertools import count
 
 from symbolic.asl import types
+from symbolic.equivalence import reals
 from symbolic.equivalence.handles import HANDLE, array_of, handle_of, read, unknown
 from symbolic.terms import arrays, bits, ops, values
 from symbolic.terms.dag import (
@@ -127,13 +128,35 @@ class Cells(Scalar):
 
 @dataclass(frozen=True, eq=False)
 class Token(Scalar):
-    """A real or a string. It can be passed on, but nothing can be computed from one that is not constant."""
+    """A real or a string, by its number."""
 
     def scalar(self, value: Value) -> Value:
-        return value.term if type(value) is _Unseen else unknown(f"constant {value!r}")()
+        return reals.number_of(value)
 
     def value(self, scalar: Value) -> Value:
-        return _Unseen(scalar)
+        return reals.Unseen(scalar)
+
+
+@dataclass(frozen=True, eq=False)
+class Sealed(Scalar):
+    """A vector or an array whose size the revisions do not agree on, so that they have no value in common.
+
+    Its handle stands for a pair of unrelated values, one in each revision. Code that only passes it along
+    keeps every such pair together, whichever values one holds to correspond.
+    """
+
+    reason: str = ""
+
+    def scalar(self, value: Value) -> Value:
+        if type(value) is not _Passed:
+            raise Unsupported(self.reason)
+        return value.term
+
+    def value(self, scalar: Value) -> Value:
+        return _Passed(scalar, self.reason)
+
+    def shared(self, value: Value) -> Bool:
+        return type(value) is _Passed
 
 
 class Layout:
@@ -152,6 +175,12 @@ class Layout:
             else isinstance(slot, Cells) and slot.element and slot.element.narrowed
             for _, slot in self.slots
         )
+
+    @cached_property
+    def sealed(self) -> str:
+        """Why some part of a value can only be passed along, if one can."""
+        inner = (s.element.sealed for _, s in self.slots if isinstance(s, Cells) and s.element)
+        return next(filter(None, [*(s.reason for _, s in self.slots if isinstance(s, Sealed)), *inner]), "")
 
     def scalars(self, value: Value) -> list[Value]:
         return [slot.scalar(values.at(value, path)) for path, slot in self.slots]
@@ -226,7 +255,7 @@ def vector(width: int) -> Scalar:
     return Wide(HANDLE, width=width) if width > bits.WIDEST else Scalar(Sort("bits", width))
 
 
-FLAG, TOKEN = Scalar(BOOL), Token(HANDLE)
+FLAG, TOKEN = Scalar(BOOL), Token(INT, 0, reals.LAST)
 
 
 class _Records(Encoded):
@@ -258,17 +287,19 @@ class _Records(Encoded):
         return _Records(leaf(a.term, b.term), leaf(a.shared, b.shared), self.element)
 
 
-class _Unseen(Encoded):
-    def __init__(self, term: Term) -> None:
-        self.term = term
+class _Passed(Encoded):
+    """The value of a `Sealed` slot. It has no width, length or cells, so whatever looks at it is refused."""
 
-    def combine(self, a: Value, b: Value, leaf: Callable[[Value, Value], Value]) -> _Unseen:
-        return _Unseen(leaf(TOKEN.scalar(a), TOKEN.scalar(b)))
+    def __init__(self, term: Term, reason: str) -> None:
+        self.term, self._reason = term, reason
+
+    def combine(self, a: Value, b: Value, leaf: Callable[[Value, Value], Value]) -> _Passed:
+        if type(a) is not _Passed or type(b) is not _Passed:
+            self._refuse()
+        return _Passed(leaf(a.term, b.term), self._reason)
 
     def _refuse(self, *_: object) -> Value:
-        raise Unsupported("a real or a string that depends on a symbolic value")
+        raise Unsupported(self._reason)
 
-    __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __neg__ = __abs__ = __str__ = _refuse
-    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = _refuse
-    __floor__ = __ceil__ = __trunc__ = __pow__ = __getattr__ = _refuse
+    __eq__ = __ne__ = __getattr__ = _refuse
     __hash__ = object.__hash__

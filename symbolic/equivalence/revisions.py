@@ -202,11 +202,20 @@ class Revisions:
             case types.ArrayOf(int(length)), types.ArrayOf() if new.length == length:
                 element = old.element
                 if isinstance(element, types.BitVector) and 0 < (element.width or 0) <= bits.WIDEST:
-                    return layouts.Cells(
-                        HANDLE, length=length, width=self._slot(element, new.element).sort.width
-                    )
+                    cell = self._slot(element, new.element)
+                    if isinstance(cell, layouts.Sealed):
+                        return cell
+                    return layouts.Cells(HANDLE, length=length, width=cell.sort.width)
                 layout = self.layout(element, new.element)
                 return layouts.Cells(HANDLE, length=length, width=HANDLE.width, element=layout)
+            case (types.BitVector(int()), types.BitVector(int())) | (
+                types.ArrayOf(int()),
+                types.ArrayOf(int()),
+            ):
+                reason = (
+                    f"a look at, or a new value for, what is {old} in one revision and {new} in the other"
+                )
+                return layouts.Sealed(HANDLE, reason=reason)
         raise Unsupported(f"a value that is {old} in one revision and {new} in the other")
 
     def shared_labels(self, of: types.Enumeration) -> set[str]:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextvars import ContextVar
+from fractions import Fraction
 from functools import partial
 from typing import Any
 
@@ -15,6 +17,12 @@ _CHUNK = 1 << _CHUNK_BITS
 SHORT = 256
 
 Path = tuple[Any, ...]  # of field names and indices
+
+# No term is a real or a string. A run that can do with an unknown function in place of one sets this.
+STAND_IN: ContextVar[Callable[[str, Sequence[Value], bool], Value] | None] = ContextVar(
+    "stand-in", default=None
+)
+CHOICE = "if"
 
 
 class Array:
@@ -139,7 +147,22 @@ def merge(condition: Bool, a: Value, b: Value) -> Value:
     """`a` if `condition` else `b`, part by part. Parts that the two share stay the same objects."""
     if type(condition) is not Term:
         return a if condition else b
-    return combine(a, b, lambda _, x, y: ops.ite(condition, x, y))
+
+    def chosen(_: Path, x: Value, y: Value) -> Value:
+        if type(x) in (Fraction, str) and (stand_in := STAND_IN.get()):
+            return stand_in(CHOICE, [condition, x, y], False)
+        return ops.ite(condition, x, y)
+
+    return combine(a, b, chosen)
+
+
+def computed(name: str, fold: Callable[..., Value], *operands: Value, whole: bool = False) -> Value:
+    """An operation that no term expresses. It gives a real or a string, or with `whole` an integer."""
+    if not any(isinstance(each, Term | Encoded) for each in operands):
+        return fold(*operands)
+    if stand_in := STAND_IN.get():
+        return stand_in(name, operands, whole)
+    raise Unsupported("a real or a string that depends on a symbolic value")
 
 
 def combine(a: Value, b: Value, leaf: Callable[[Path, Value, Value], Value], path: Path = ()) -> Value:

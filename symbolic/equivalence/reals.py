@@ -1,0 +1,133 @@
+"""Reals and strings that depend on symbolic values, as unknown functions of what they are computed from.
+
+Each is known by a number of its own, like a handle. So two are equal exactly if their numbers are, and what
+is proved for any functions of those numbers holds for ASL's operators.
+"""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from fractions import Fraction
+
+from symbolic.equivalence.handles import unknown
+from symbolic.terms import ops, values
+from symbolic.terms.dag import INT, UNBOUNDED, Bool, Int, Unsupported, Value
+
+LAST = (1 << 31) - 1
+"""Far more numbers than a query has terms."""
+_constants: dict[int, Fraction | str] = {}
+
+
+def number_of(value: Unseen | Fraction | str) -> Int:
+    """A constant's comes from its text, so that a query does not depend on the ones before it."""
+    if isinstance(value, Unseen):
+        return value.number
+    text = value if isinstance(value, str) else f"{value.numerator:x}/{value.denominator:x}"
+    number = zlib.crc32(text.encode()) & LAST
+    while _constants.setdefault(number, value) != value:
+        number = number + 1 & LAST
+    return number
+
+
+@contextmanager
+def as_unknown_functions() -> Iterator[None]:
+    """Outside this block such a value is unsupported, since a model of it could not be replayed."""
+    before = values.STAND_IN.set(_computed)
+    try:
+        yield
+    finally:
+        values.STAND_IN.reset(before)
+
+
+def _computed(name: str, operands: Sequence[Value], whole: bool = False) -> Value:
+    given = [number_of(each) if isinstance(each, Unseen | Fraction | str) else each for each in operands]
+    if name == values.CHOICE:
+        return Unseen(ops.ite(*given))
+    if whole:
+        return unknown(name, INT, -UNBOUNDED, UNBOUNDED)(*given)
+    return Unseen(unknown(name, INT, 0, LAST)(*given))
+
+
+def _number(value: Value) -> Int:
+    return number_of(Fraction(value) if isinstance(value, int) else value)
+
+
+def _symmetric(name: str, a: Value, b: Value) -> Value:
+    x, y = _number(a), _number(b)
+    return _computed(name, [ops.minimum(x, y), ops.maximum(x, y)])
+
+
+def _less(a: Value, b: Value) -> Bool:
+    """By each one's rank among the reals of the execution. Numbers break ties, so the order is total."""
+    rank = unknown("rank of a real", INT, 0, LAST)
+    x, y = _number(a), _number(b)
+    return ops.ite(ops.eq(rank(x), rank(y)), ops.lt(x, y), ops.lt(rank(x), rank(y)))
+
+
+class Unseen(values.Encoded):
+    """It has the operators of a `Fraction`. Whoever divides has checked the divisor."""
+
+    def __init__(self, number: Int) -> None:
+        self.number = number
+
+    def combine(self, a: Value, b: Value, leaf: Callable[[Value, Value], Value]) -> Unseen:
+        return Unseen(leaf(number_of(a), number_of(b)))
+
+    def __eq__(self, other: object) -> Bool:
+        return ops.eq(self.number, _number(other))
+
+    def __ne__(self, other: object) -> Bool:
+        return ops.not_(self == other)
+
+    def __lt__(self, other: Value) -> Bool:
+        return _less(self, other)
+
+    def __gt__(self, other: Value) -> Bool:
+        return _less(other, self)
+
+    def __le__(self, other: Value) -> Bool:
+        return ops.not_(_less(other, self))
+
+    def __ge__(self, other: Value) -> Bool:
+        return ops.not_(_less(self, other))
+
+    def __add__(self, other: Value) -> Value:
+        return _symmetric("real +", self, other)
+
+    def __mul__(self, other: Value) -> Value:
+        return _symmetric("real *", self, other)
+
+    def __neg__(self) -> Value:
+        return self * -1
+
+    def __sub__(self, other: Value) -> Value:
+        return self + -other
+
+    def __rsub__(self, other: Value) -> Value:
+        return -self + other
+
+    def __truediv__(self, other: Value) -> Value:
+        return self * (1 / other)
+
+    def __rtruediv__(self, other: Value) -> Value:
+        inverse = _computed("real inverse", [self])
+        return inverse if other == 1 else inverse * other
+
+    def __abs__(self) -> Value:
+        return values.merge(self < 0, -self, self)
+
+    def __floor__(self) -> Int:
+        return _computed("RoundDown", [self], whole=True)
+
+    def __ceil__(self) -> Int:
+        return _computed("RoundUp", [self], whole=True)
+
+    def __trunc__(self) -> Int:
+        return ops.ite(self < 0, self.__ceil__(), self.__floor__())
+
+    def __str__(self) -> str:
+        raise Unsupported("printing a real or a string that depends on a symbolic value")
+
+    __radd__, __rmul__, __hash__ = __add__, __mul__, object.__hash__
