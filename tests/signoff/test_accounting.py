@@ -179,7 +179,7 @@ def waiver(key, name, verdict, fingerprint):
 def test_what_is_unchecked_can_be_waived_by_its_fingerprint(signoff, checkouts):
     replace_in("new/asl/scalar.asl", "x + 1", "x + 2")
     _, record = signoff(*checkouts)
-    write("w.toml", waiver("definition", "Increment", "unchecked", record["definitions"][0]["fingerprint"]))
+    write("w.toml", waiver("definition", "increment ", "unchecked", record["definitions"][0]["fingerprint"]))
     assert signoff(*checkouts, "--waivers", "w.toml")[0] == 0
     assert "waived, not proved" in signoff.output.splitlines()[-1]
     [row] = [op for op in record["ops"] if op["op"] == "C.INC"]

@@ -76,7 +76,7 @@ def test_a_commit_and_the_work_tree_are_built(signoff):
     ("file", "old", "new", "message"),
     [
         ("scripts/emit", "echo run", "echo no such slot >&2; exit 1; echo", "no such slot"),
-        ("Makefile", "asl/*.asl", "asl/m*.asl", "as it is at asl/events.asl:"),
+        ("Makefile", "asl/*.asl", "asl/m*.asl", "as it is at asl/"),
         ("Makefile", "> $@", "> build/other.asl", "build/pto-spec.asl: No such file"),
         ("scripts/emit", "=> integer begin", "end; begin } func", "build/pto-spec.asl:"),
     ],

@@ -133,14 +133,14 @@ def _accepts(waiver: Json, found: Found, signoff: Signoff) -> bool:
         return refuted and stated == [result.op, result.property, result.reason, result.known]
     if (waiver.get("verdict"), waiver.get("fingerprint")) != (found.verdict, found.fingerprint):
         return False
+    subject = _folded(waiver.get("definition") or waiver["op"])
     if isinstance(found, Definition):
-        return found.name in (waiver.get("definition"), waiver.get("op"))
+        return subject == _folded(found.name)
     # It must allow each kind of change that is not ruled out, and state none that is. So a run that
     # decides more of `may_change` accepts the same waiver. With no witness, no kind is at stake.
     allowed = {kind for key in _KINDS for kind in waiver.get(key, ())}
     possible = {*found.changes, *(found.undecided if found.findings else ())}
-    named = found.op in (waiver.get("op"), waiver.get("definition"))
-    return named and set(waiver.get("changes", ())) <= possible <= allowed
+    return subject == _folded(found.op) and set(waiver.get("changes", ())) <= possible <= allowed
 
 
 def _findings(signoff: Signoff) -> Iterator[Found]:
