@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from symbolic.pto.spec.operations import Operations
 from symbolic.solving.answers import OutOfWork
 from symbolic.solving.solver import Solver
 from tests.signoff.support import RETIRING, drafted, verdicts
@@ -30,7 +31,8 @@ def test_a_change_that_reaches_no_op_needs_no_solver_and_is_named(signoff, monke
     monkeypatch.setattr(Solver, "check", None)
     new = edited(UNREACHED, ("let pad = BundlePad();", "let pad=BundlePad( ); // the bundle's"))
     status, record = signoff(SPEC, new, "--annotations")
-    assert (status, len(record["ops"]), verdicts(record), record["properties"]) == (0, 4, {}, [])
+    assert (status, verdicts(record), record["properties"]) == (0, {}, [])
+    assert {op["op"] for op in record["ops"]} == set(Operations(SPEC).by_name)
     file, line = line_of(new, "func Spare")
     assert record["unreached"] == [{"name": "Spare", "change": "added", "file": file, "line": line}]
     assert f"::warning file=new/{file},line={line}," in signoff.output
