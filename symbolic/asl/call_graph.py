@@ -4,16 +4,14 @@ A local or a field that is spelt like a definition counts as a mention, so every
 is never too small.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
-from symbolic.asl.index import ROUTINES, Declaration
+from symbolic.asl.effects import PRINTING, assigned
+from symbolic.asl.index import ROUTINES, STORAGE
 from symbolic.asl.spec import Spec
-from symbolic.asl.tokens import significant
 
-_KEYWORDS = ("ARBITRARY", "print", "println", "throw", "recurselimit")
-_BEFORE_A_PLACE = {";", ",", "=>", "begin", "then", "else", "do", "repeat", "try", "getter", "setter"}
-_OPENING, _CLOSING = {"(": 1, "{": 1, "[": 1, "[[": 2}, {")", "}", "]"}
+_KEYWORDS = ("ARBITRARY", *PRINTING, "throw", "recurselimit")
 
 
 class CallGraph:
@@ -57,6 +55,16 @@ class CallGraph:
     def writes(self, name: str) -> frozenset[str]:
         return self._writes[name]
 
+    def may_vary(self, name: str) -> bool:
+        """Whether a global's first value may rest on a choice, or on the order of initialisers."""
+        return "ARBITRARY" in self.uses(name) or not self._written_at_start.isdisjoint(self.uses(name))
+
+    @cached_property
+    def _written_at_start(self) -> set[str]:
+        return {
+            name for each in self._declarations if each.kind in STORAGE for name in self.writes(each.name)
+        }
+
     @cached_property
     def _uses(self) -> dict[str, frozenset[str]]:
         sought = self.variables.union(_KEYWORDS)
@@ -65,7 +73,7 @@ class CallGraph:
     @cached_property
     def _writes(self) -> dict[str, frozenset[str]]:
         routines = {e.text: e for e in self._declarations if e.kind in ROUTINES and e.words & self.variables}
-        return self._passed_up((e.name, self.variables.intersection(_assigned(e))) for e in routines.values())
+        return self._passed_up((e.name, self.variables.intersection(assigned(e))) for e in routines.values())
 
     def _passed_up(self, own: Iterable[tuple[str, frozenset[str]]]) -> dict[str, frozenset[str]]:
         found = dict.fromkeys(self.mentions, frozenset[str]())
@@ -91,20 +99,3 @@ def _closure(names: Iterable[str], edges: Mapping[str, set[str]]) -> set[str]:
         found |= new
         pending += new
     return found
-
-
-def _assigned(declaration: Declaration) -> Iterator[str]:
-    """The tokens on the left of each `=`, but for those of an index or a slice."""
-    tokens = significant(declaration.text)
-    for end in (position for position, token in enumerate(tokens) if token == "="):
-        closers: list[str] = []
-        for position in range(end - 1, 0, -1):
-            token = tokens[position]
-            if not closers and (token in _BEFORE_A_PLACE or token in _OPENING):
-                break
-            if token in _CLOSING:
-                closers.append(token)
-            elif token in _OPENING:
-                del closers[-_OPENING[token] :]
-            elif "]" not in closers:
-                yield token

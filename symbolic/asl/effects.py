@@ -1,13 +1,15 @@
 """What a declaration may do besides giving a value, read off its text. In doubt the answer is yes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from symbolic.asl.errors import AslError
 from symbolic.asl.index import ROUTINES, Declaration
 from symbolic.asl.parser import Node
 from symbolic.asl.spec import Spec
+from symbolic.asl.tokens import significant
 
 PRINTING = ("print", "println")
+_BEFORE_A_PLACE = {";", ",", "=>", "begin", "then", "else", "do", "repeat", "try", "getter", "setter"}
+_OPENING, _CLOSING = {"(": 1, "{": 1, "[": 1, "[[": 2}, {")", "}", "]"}
 
 
 def root_of(node: Node) -> tuple[Node, list[Node]]:
@@ -19,17 +21,21 @@ def root_of(node: Node) -> tuple[Node, list[Node]]:
     return node, accesses[::-1]
 
 
-def _assigned(declaration: Declaration) -> set[str]:
-    """The names at the root of each left-hand side."""
-    targets = [node.children[0] for node in declaration.tree.walk() if node.kind == "assign_statement"]
-    names = set()
-    while targets:
-        root = root_of(targets.pop())[0]
-        if root.kind == "tuple":
-            targets += root.children
-        elif root.kind == "name":
-            names.add(str(root.children[0]))
-    return names
+def assigned(declaration: Declaration) -> Iterator[str]:
+    """The tokens on the left of each `=`, but for those of an index or a slice."""
+    tokens = significant(declaration.text)
+    for end in (position for position, token in enumerate(tokens) if token == "="):
+        closers: list[str] = []
+        for position in range(end - 1, 0, -1):
+            token = tokens[position]
+            if not closers and (token in _BEFORE_A_PLACE or token in _OPENING):
+                break
+            if token in _CLOSING:
+                closers.append(token)
+            elif token in _OPENING:
+                del closers[-_OPENING[token] :]
+            elif "]" not in closers:
+                yield token
 
 
 def _reached(spec: Spec, names: Iterable[str]) -> list[Declaration]:
@@ -43,7 +49,7 @@ def accessed(spec: Spec, names: Iterable[str]) -> tuple[set[str], set[str]]:
     written: set[str] = set()
     for item in reached:
         if item.kind in ROUTINES and not variables.isdisjoint(item.words):
-            written |= _assigned(item)
+            written.update(assigned(item))
     return variables, written & variables
 
 
@@ -53,10 +59,7 @@ def mentions(spec: Spec, name: str, keywords: Iterable[str]) -> bool:
 
 
 def writes(spec: Spec, name: str) -> bool:
-    try:
-        return bool(accessed(spec, [name])[1])
-    except AslError:  # A syntax error is reported only if its function runs.
-        return True
+    return bool(accessed(spec, [name])[1])
 
 
 def race(spec: Spec, initialised: list[Declaration]) -> tuple[Declaration, Declaration] | None:

@@ -155,13 +155,15 @@ def _tuple(scope: Scope, node: Node) -> Expr:
 def _record(scope: Scope, node: Node) -> Expr:
     name, *members = node.children
     of = scope.program.named_type(name, scope.site(node))
-    if not isinstance(of, Record) or sorted(part.children[0] for part in members) != sorted(of.fields):
+    given = [part.children[0] for part in members]
+    if not isinstance(of, Record) or sorted([*given, *of.foreign]) != sorted(of.fields):
         raise scope.error(f"type error: `{name} {{...}}` must give each field of a record once", node)
     codes = [
         (str(field), converted(scope, scope.expression(value), Annotation(of.fields[field]), value))
         for field, value in (part.children for part in members)
     ]
-    return Expr(lambda m: {field: code(m) for field, code in codes}, of)
+    foreign = {field: types.base_value(of.fields[field]) for field in sorted(of.foreign)}
+    return Expr(lambda m: {field: code(m) for field, code in codes} | foreign, of)
 
 
 @rule(EXPRESSIONS, "conditional")

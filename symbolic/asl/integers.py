@@ -7,7 +7,7 @@ from symbolic.asl.machine import Machine
 from symbolic.asl.slices import MAX_BITS
 from symbolic.running.run import Site
 from symbolic.terms import ops
-from symbolic.terms.dag import Int, Term, Unsupported, interval
+from symbolic.terms.dag import Int, Term, Unsupported, interval, is_bounded
 
 MAX_SYMBOLIC_EXPONENT = 256
 
@@ -62,6 +62,8 @@ def shift_left(m: Machine, a: Int, amount: Int, site: Site) -> Int:
 
 def shift_right(m: Machine, a: Int, amount: Int, site: Site) -> Int:
     m.require(ops.le(0, amount), site, "a negative exponent or shift")
+    if not is_bounded(a):
+        return ops.div(a, power(m, 2, amount, site))
     # Once every bit is gone, shifting further changes nothing.
     enough = max(abs(end) for end in interval(a)).bit_length()
     amount = ops.narrow(ops.minimum(amount, enough), 0, enough)

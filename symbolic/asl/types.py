@@ -92,6 +92,8 @@ class Record:
 
     name: str
     fields: Mapping[str, Type] = field(hash=False)
+    foreign: frozenset[str] = field(default=frozenset(), compare=False)
+    """Fields that only another revision declares. This one's code never reads them."""
 
     def __str__(self) -> str:
         return self.name

@@ -14,6 +14,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from symbolic.asl import types
+from symbolic.asl.errors import AslError
 from symbolic.asl.machine import Globals, Locals, Machine, Outcome
 from symbolic.asl.routines import Routine
 from symbolic.equivalence.handles import HANDLE, unknown
@@ -27,6 +28,7 @@ from symbolic.terms.dag import BOOL, GLOBAL, Bits, Bool, Term, Unsupported, Valu
 # A ghost global that stands for the choices still to come and for all that has been printed.
 OUTSIDE = "the outside"
 _OUTSIDE_LAYOUT = Layout(types.BitVector(HANDLE.width), [((), Scalar(HANDLE))])
+CANNOT_FOLLOW = (Unsupported, AslError, SpecError, RecursionError)
 _OUTWARD = frozenset(("ARBITRARY", "print", "println"))
 
 
@@ -90,8 +92,8 @@ class State:
         self.free = cache(lambda name: self.layout(name).free(f"global {name}"))
         self.effects = cache(self._effects)
         self.called: set[Routine] = set()  # those that some run has come to a call of
-        self._scalars: dict[int, tuple[Value, list[Value], Bool]] = {}
-        self.after = cache(lambda call, name: self.layout(name).part_of(call, name))
+        self._scalars: dict[tuple[str, int], tuple[Value, list[Value], Bool]] = {}
+        self.after = cache(lambda call, name: self.layout(name).part_of(call, f"global {name}"))
 
     def layout(self, name: str) -> Layout:
         return _OUTSIDE_LAYOUT if name == OUTSIDE else self.revisions.global_layout(name)
@@ -106,13 +108,9 @@ class State:
         """A global's value as scalars, and whether both revisions have it. Most calls ask for the same."""
         if type(value) is not dict:
             return self.layout(name).scalars(value), self.layout(name).shared(value)
-        if id(value) not in self._scalars:
-            self._scalars[id(value)] = (
-                value,
-                self.layout(name).scalars(value),
-                self.layout(name).shared(value),
-            )
-        return self._scalars[id(value)][1:]
+        if (key := (name, id(value))) not in self._scalars:  # the value is kept, so its id stays its own
+            self._scalars[key] = value, self.layout(name).scalars(value), self.layout(name).shared(value)
+        return self._scalars[key][1:]
 
 
 class AbstractRun(Run):
@@ -163,10 +161,7 @@ class AbstractRun(Run):
 
     def choose(self, base: Value, lo: int = 0, hi: int = 0) -> Value:
         """If equal choices give equal results, both revisions permit the same results."""
-        if (
-            type(base) is types.Label
-            and self.revisions.specs[self.side].labels[base.name].name in self.revisions.changed
-        ):
+        if type(base) is types.Label and self.revisions.has_changed_type(base):
             raise Unsupported("a free choice among labels that have changed")
         return unknown("chosen", sort_of(base), lo, hi)(self._meet_outside("a choice"))
 
@@ -223,7 +218,7 @@ class AbstractRun(Run):
         else:
             pairs = zip(signature.arguments, arguments, strict=True)
             given = [scalar for layout, argument in pairs for scalar in layout.scalars(argument)]
-            symbol = unknown(f"{name} {function.old.site} {routine.half} {widths}")
+            symbol = unknown(f"call {function.old.site} {function.old.declaration.start} {routine.half} {widths}")
             handle = self._stand_in(name, symbol, given, used, caller)
         if written:
             m.globals = m.globals.copy()
@@ -245,7 +240,7 @@ class AbstractRun(Run):
     def _entered(self, routine: Routine, variables: Locals, caller: Site) -> Value:
         if routine in self._running or routine.limit is not None:
             raise Unsupported(f"the recursion of {routine.name}")
-        self.met_change |= self.revisions.is_edited(routine.name)
+        self.met_change |= not self.revisions.compiles_alike(routine.name)
         self._running.append(routine)
         try:
             return routine.enter(self.machine, variables, caller)

@@ -8,7 +8,7 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from symbolic.asl.machine import Globals, Outcome
-from symbolic.equivalence.abstract_run import AbstractRun, Call, Plan, Selected, State
+from symbolic.equivalence.abstract_run import AbstractRun, Call, GivenUp, Plan, Selected, State
 from symbolic.equivalence.cases import Case
 from symbolic.equivalence.handles import without_arrays
 from symbolic.equivalence.iterations import Iteration, Loops
@@ -63,6 +63,8 @@ class Attempt:
     ) -> None:
         self._state, self._call, self._plan, self._solver = state, call, plan, solver
         self._signature = state.revisions.signature(call.function, call.widths)
+        if not state.revisions.limits_recursion_alike(call.function):
+            raise GivenUp("its recursion limit changed")
         self.arguments = [
             layout.free(f"argument {position}") if constant is None else constant
             for position, (layout, constant) in enumerate(
@@ -73,7 +75,7 @@ class Attempt:
         self._loops: list[Loops] = []
         old = self._run(Side.OLD, is_same, case)
         # The same text runs in the same way until it makes a call that is in doubt.
-        alike = not self.runs[0].met_change and not state.revisions.is_edited(call.name)
+        alike = not self.runs[0].met_change and state.revisions.compiles_alike(call.name)
         differ = False
         if not alike or (case and case.results[0] != case.results[1]):
             if plan.glances:
@@ -109,7 +111,7 @@ class Attempt:
         return ops.or_(FLAG.unequal(*failed), ops.and_(ops.not_(failed[0]), ops.or_(*unequal)))
 
     def _unequal(self, a: _Ending, b: _Ending) -> Bool:
-        if str(a.exception) != str(b.exception):
+        if (a.exception and a.exception.name) != (b.exception and b.exception.name):
             return True
         layout = (
             self._state.revisions.layout(a.exception, b.exception) if a.exception else self._signature.result

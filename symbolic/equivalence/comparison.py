@@ -13,19 +13,17 @@ from itertools import count
 from typing import NamedTuple
 
 from symbolic.asl import types
-from symbolic.asl.errors import AslError
 from symbolic.asl.index import STORAGE
 from symbolic.equivalence import counterexamples
-from symbolic.equivalence.abstract_run import Call, GivenUp, Plan, State
+from symbolic.equivalence.abstract_run import CANNOT_FOLLOW, Call, GivenUp, Plan, State
 from symbolic.equivalence.attempt import Attempt, MetChange
 from symbolic.equivalence.cases import Case
 from symbolic.equivalence.counterexamples import Counterexample
 from symbolic.equivalence.revisions import Revisions
-from symbolic.running.run import Site, SpecError
+from symbolic.running.run import Site
 from symbolic.solving.answers import Status
 from symbolic.solving.solver import Solver
 from symbolic.terms import values
-from symbolic.terms.dag import Unsupported
 
 
 class Standing(StrEnum):
@@ -153,7 +151,7 @@ class Comparison:
                     return Finding(
                         Standing.UNKNOWN, "it takes other arguments, and is the same on those that both take"
                     )
-        except (Unsupported, AslError, SpecError) as error:
+        except CANNOT_FOLLOW as error:
             return _unsupported(error)
         return max(found, key=lambda each: (each.counterexample is not None, not each.same))
 
@@ -236,7 +234,7 @@ class Comparison:
                 return self._attempts(call, BRIEF._replace(steps=QUICK.steps), case, is_same)
             except GivenUp as error:
                 return Finding(Standing.UNKNOWN, str(error))
-            except (Unsupported, AslError, SpecError) as error:
+            except CANNOT_FOLLOW as error:
                 # What was only looked into for a closer view can stay shut.
                 found = _unsupported(error)
                 culprit = found.site.function if found.site else call.name

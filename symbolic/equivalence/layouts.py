@@ -6,7 +6,7 @@ A layout is made from a type as two revisions have it, and its values are those 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, reduce
 from itertools import count
@@ -44,6 +44,16 @@ class Scalar:
     lo: int = 0
     hi: int = 0
 
+    @property
+    def form(self) -> str:
+        """Equal scalars mean equal values only in slots of one form."""
+        return f"{self.sort.kind}{self.sort.width or ''}"
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether a revision has values that are not `shared`."""
+        return False
+
     def scalar(self, value: Value) -> Value:
         return value
 
@@ -65,6 +75,14 @@ class Number(Scalar):
 
     ranges: tuple[tuple[int, int], ...] = ()
     narrowed: bool = False  # one revision has more values
+
+    @property
+    def form(self) -> str:
+        return f"int {self.ranges}" if self.narrowed else "int"
+
+    @property
+    def is_partial(self) -> bool:
+        return self.narrowed
 
     def _within(self, number: Int) -> Bool:
         return ops.or_(*(ops.between(lo, number, hi) for lo, hi in self.ranges))
@@ -88,6 +106,10 @@ class Wide(Scalar):
 
     width: int = 0
 
+    @property
+    def form(self) -> str:
+        return f"bits{self.width}"
+
     def scalar(self, value: Value) -> Value:
         return handle_of(arrays.bit_array(value))
 
@@ -106,6 +128,15 @@ class Cells(Scalar):
     width: int = 0
     element: Layout | None = None
 
+    @property
+    def form(self) -> str:
+        parts = sorted(named(path) + slot.form for path, slot in self.element.slots) if self.element else ""
+        return f"{self.length} of {self.width} {parts}"
+
+    @property
+    def is_partial(self) -> bool:
+        return self.element is not None and self.element.narrowed
+
     def scalar(self, value: Value) -> Value:
         return handle_of(_Records.of(self.element, value).term if self.element else values.as_term(value))
 
@@ -119,7 +150,7 @@ class Cells(Scalar):
     def unequal(self, a: Value, b: Value, depth: int = 0) -> Bool:
         if a is b:
             return False
-        cell = variable(f"some cell {depth}", INT, 0, max(self.length - 1, 1))
+        cell = variable(f"some cell {depth}", INT, 0, self.length - 1) if self.length > 1 else 0
         x, y = (read(array_of(each, self.width, self.length), cell) for each in (a, b))
         if not self.element:
             return super().unequal(x, y)
@@ -129,6 +160,10 @@ class Cells(Scalar):
 @dataclass(frozen=True, eq=False)
 class Token(Scalar):
     """A real or a string, by its number."""
+
+    @property
+    def form(self) -> str:
+        return "token"
 
     def scalar(self, value: Value) -> Value:
         return reals.number_of(value)
@@ -147,6 +182,10 @@ class Sealed(Scalar):
 
     reason: str = ""
 
+    @property
+    def form(self) -> str:
+        return f"sealed: {self.reason}"
+
     def scalar(self, value: Value) -> Value:
         if type(value) is not _Passed:
             raise Unsupported(self.reason)
@@ -162,19 +201,10 @@ class Sealed(Scalar):
 class Layout:
     def __init__(self, of: types.Type, slots: Sequence[tuple[Path, Scalar]]) -> None:
         self.type, self.slots = of, slots
+        self.narrowed = any(slot.is_partial for _, slot in slots)
         self._constructor = unknown(f"value {next(_serials)}")
         self._parts: dict[Term, Value] = {}
         self._handles: dict[Term, Term] = {}  # by the scalars that were taken out of them
-
-    @property
-    def narrowed(self) -> bool:
-        """Whether one revision's type has values that the other's lacks."""
-        return any(
-            slot.narrowed
-            if isinstance(slot, Number)
-            else isinstance(slot, Cells) and slot.element and slot.element.narrowed
-            for _, slot in self.slots
-        )
 
     @cached_property
     def sealed(self) -> str:
@@ -190,7 +220,9 @@ class Layout:
 
     def build(self, scalar: Callable[[str, Scalar], Value]) -> Value:
         """The value that has `scalar(name, slot)` in each slot."""
-        return _assembled(self.type, (slot.value(scalar(named(path), slot)) for path, slot in self.slots))
+        return _assembled(
+            self.type, {path: slot.value(scalar(named(path), slot)) for path, slot in self.slots}
+        )
 
     def free(self, name: str) -> Value:
         return self.build(lambda part, slot: variable(name + part, slot.sort, slot.lo, slot.hi))
@@ -236,12 +268,12 @@ def named(path: Path) -> str:
     return "".join(f".{key}" for key in path)
 
 
-def _assembled(of: types.Type, leaves: Iterator[Value]) -> Value:
+def _assembled(of: types.Type, leaves: Mapping[Path, Value], path: Path = ()) -> Value:
     if isinstance(of, types.Record):
-        return {name: _assembled(member, leaves) for name, member in of.fields.items()}
+        return {name: _assembled(member, leaves, (*path, name)) for name, member in of.fields.items()}
     if isinstance(of, types.TupleOf):
-        return tuple(_assembled(item, leaves) for item in of.items)
-    return Bits(0, 0) if isinstance(of, types.BitVector) and of.width == 0 else next(leaves)
+        return tuple(_assembled(item, leaves, (*path, n)) for n, item in enumerate(of.items))
+    return Bits(0, 0) if isinstance(of, types.BitVector) and of.width == 0 else leaves[path]
 
 
 def number(ranges: Sequence[tuple[int, int]] | None, narrowed: bool = False) -> Number:
@@ -267,6 +299,9 @@ class _Records(Encoded):
     @classmethod
     def of(cls, element: Layout, array: Array | _Records) -> _Records:
         if isinstance(array, _Records):
+            if array.element is not element and (element.narrowed or element.sealed):
+                # Its `shared` speaks of another type.
+                raise Unsupported("a copy between arrays whose elements' type has changed")
             return array
         filled = cls(arrays.filled(element.cell(array.default), array.length), True, element)
         filled.shared = element.shared(array.default)

@@ -18,8 +18,8 @@ _DECLARING = (
 )
 
 
-def anonymous(function: Node) -> list[object]:
-    """A function's tree with its locals numbered. ASL lets no local have the name of a global."""
+def anonymous(function: Node, spec: Spec) -> list[object]:
+    """A function's tree with its locals numbered, but for any that is spelt like a global."""
 
     def declared(node: Node) -> list[str]:
         parts = [
@@ -32,6 +32,9 @@ def anonymous(function: Node) -> list[object]:
 
     nodes = list(function.walk())
     declarations = [name for node in nodes if node.kind in _DECLARING for name in declared(node)]
+    declarations = [
+        name for name in declarations if name not in spec.declarations and name not in spec.labels
+    ]
     numbers = {name: number for number, name in enumerate(dict.fromkeys(declarations))}
     local = {*map(id, declarations), *(id(node.children[0]) for node in nodes if node.kind == "name")}
     return [

@@ -6,7 +6,7 @@ does not know a field leaves it alone, so one that only the other revision write
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from enum import IntEnum
 from functools import cache, cached_property
@@ -15,6 +15,7 @@ from typing import NamedTuple
 from symbolic.asl import stdlib, types
 from symbolic.asl.annotations import resolved
 from symbolic.asl.call_graph import CallGraph
+from symbolic.asl.errors import AslError
 from symbolic.asl.index import ROUTINES
 from symbolic.asl.machine import Machine
 from symbolic.asl.program import Program
@@ -31,6 +32,7 @@ from symbolic.terms.dag import Unsupported, Value
 from symbolic.terms.values import Path
 
 _NOWHERE = Site("")
+_COMPUTED_TYPES = ("constraints", "bits_type", "array_type")
 
 
 class Side(IntEnum):
@@ -63,9 +65,20 @@ def changed_names(old: Spec, new: Spec) -> set[str]:
 class _Aligned(Program):
     other: _Aligned
 
-    def __init__(self, spec: Spec) -> None:
+    def __init__(self, spec: Spec, graph: Callable[[], CallGraph]) -> None:
         super().__init__(spec)
         self._aligned: dict[str, types.Type] = {}
+        self._graph = graph
+        self.choices = 0  # how often any run has met an `ARBITRARY`
+
+    def note_choice(self, site: Site) -> None:
+        self.choices += 1
+
+    def initial(self, name: str) -> Value:
+        """A `let` or a `config` is read as a constant, so it must have just one possible value."""
+        if not self.is_variable(name) and not self.find(name, "constant") and self._graph().may_vary(name):
+            raise Unsupported(f"the value of `{name}` comes from a choice or a side effect")
+        return super().initial(name)
 
     def named_type(self, name: str, site: Site) -> types.Type:
         if name not in self._aligned:
@@ -83,7 +96,8 @@ class _Aligned(Program):
         if declared and isinstance(own, types.Record):
             theirs = Program.named_type(self.other, name, site)
             if isinstance(theirs, types.Record):
-                return replace(own, fields={**theirs.fields, **own.fields})
+                foreign = frozenset(theirs.fields.keys() - own.fields.keys())
+                return replace(own, fields={**theirs.fields, **own.fields}, foreign=foreign)
         return own
 
 
@@ -92,11 +106,11 @@ class Revisions:
         self.renames = renames(old, new)
         self.specs = old, renamed(new, self.renames)
         self.changed = changed_names(*self.specs)
-        self.programs = tuple(map(_Aligned, self.specs))
+        self.programs = tuple(_Aligned(spec, lambda: self.graph) for spec in self.specs)
         self.programs[0].other, self.programs[1].other = self.programs[::-1]
         self.functions, self.signature = cache(self._functions), cache(self._signature)
         self.layout, self.global_layout = cache(self._layout), cache(self._global_layout)
-        self.is_edited = cache(self._is_edited)
+        self.is_edited, self.compiles_alike = cache(self._is_edited), cache(self._compiles_alike)
 
     @cached_property
     def graph(self) -> CallGraph:
@@ -121,8 +135,38 @@ class Revisions:
             return True
         return not all(map(self._is_called_alike, named))
 
+    def _compiles_alike(self, name: str) -> bool:
+        """Not edited, and with no type that a changed function computes: no run would see that call."""
+        if name not in self.affected or self.is_edited(name):
+            return name not in self.affected
+        trees = (each.tree for each in self.specs[0].declarations[name])
+        written = (node for tree in trees for node in tree.walk() if node.kind in _COMPUTED_TYPES)
+        called = (part.children[0] for node in written for part in node.walk() if part.kind == "call")
+        return self.affected.isdisjoint(called)
+
+    def limits_recursion_alike(self, function: Function) -> bool:
+        """An unknown function stands for a recursive call at any depth, so it cannot show a limit."""
+        old, new = (routine.limit for routine in function)
+        if old is None or new is None:
+            return old is new
+        for routine in function:
+            written = routine.declaration.header.children[-1].walk()
+            if any(part.kind == "name" and part.children[0] in routine.scope.locals for part in written):
+                return self._is_called_alike(routine.name)
+        return bool(self.programs[0].evaluate(old) == self.programs[1].evaluate(new))
+
+    def has_changed_type(self, label: types.Label) -> bool:
+        declared = (spec.labels[label.name] for spec in self.specs if label.name in spec.labels)
+        return any(each.name in self.changed for each in declared)
+
     def _only_renames_locals(self, name: str) -> bool:
-        old, new = ([anonymous(each.tree) for each in spec.declarations.get(name, ())] for spec in self.specs)
+        try:
+            old, new = (
+                [anonymous(each.tree, spec) for each in spec.declarations.get(name, ())]
+                for spec in self.specs
+            )
+        except AslError:  # reported if the function is run
+            return False
         qualifiers = [[each.qualifiers for each in spec.declarations.get(name, ())] for spec in self.specs]
         return self.is_routine(name) and old == new and qualifiers[0] == qualifiers[1]
 

@@ -8,7 +8,20 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from symbolic.terms import ops
-from symbolic.terms.dag import BOOL, HUGE, INT, Bits, Bool, Int, Term, Unsupported, Value, interval, subterms
+from symbolic.terms.dag import (
+    BOOL,
+    HUGE,
+    INT,
+    Bits,
+    Bool,
+    Int,
+    Term,
+    Unsupported,
+    Value,
+    interval,
+    is_bounded,
+    subterms,
+)
 
 
 def _width(lo: int, hi: int) -> int:
@@ -263,7 +276,7 @@ class IntegerScript(Script):
 
 def is_unbounded(roots: Iterable[Value]) -> bool:
     """Whether some integer in these terms has no bound, so that no bit-vector can stand for it."""
-    return any(term.op in ("var", "call") and max(term.hi, -term.lo) >= HUGE for term in subterms(roots))
+    return not all(map(is_bounded, subterms(roots)))
 
 
 def only_integers(formula: Bool) -> bool:

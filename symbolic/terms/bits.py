@@ -7,6 +7,7 @@ from functools import cache
 from symbolic.terms import ops
 from symbolic.terms.dag import (
     BUILD,
+    HUGE,
     INT,
     Bits,
     Int,
@@ -187,7 +188,7 @@ def uint(a: Word) -> Int:
         return folded
     if a.op == "concat" and _is_zero(a.args[0]):
         return uint(a.args[1])
-    if a.op == "of_int" and a.args[0].lo >= 0 and a.args[0].hi < 1 << a.width:
+    if a.op == "of_int" and a.args[0].lo >= 0 and a.args[0].hi < min(1 << a.width, HUGE):
         return a.args[0]
     if has_constant_arm(a):
         return ops.ite(a.args[0], uint(a.args[1]), uint(a.args[2]))

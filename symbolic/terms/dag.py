@@ -33,9 +33,9 @@ class Sort(NamedTuple):
 
 BOOL, INT, GROUP = Sort("bool"), Sort("int"), Sort("group")
 
-# Where the interval of an integer with no bounds ends. A fold by intervals compares polynomials in this
-# number, whose coefficients come from the program and are far smaller, so a larger one would fold alike.
-# A query leaves out every bound beyond HUGE.
+# An end of a term's interval that reaches HUGE means "no bound", and `node` makes it UNBOUNDED. It is no
+# number: whatever could make it smaller (a sum, a quotient, a comparison with a constant) must ask first.
+# A query leaves such bounds out.
 UNBOUNDED, HUGE = 1 << 4096, 1 << 2048
 
 BUILD: dict[str, Callable[..., Value]] = {}
@@ -197,7 +197,9 @@ def node(op: str, args: tuple[Any, ...], sort: Sort, lo: int = 0, hi: int = 0) -
     if term is None:
         term = _interned[key] = Term()
         term.op, term.args, term.sort, term.width = op, args, sort, sort.width
-        term.lo, term.hi, term.order = lo, hi, order_of(op, sort.width, sort.length, *args)
+        term.lo = -UNBOUNDED if lo <= -HUGE else lo if lo < HUGE else HUGE - 1
+        term.hi = UNBOUNDED if hi >= HUGE else hi if hi > -HUGE else 1 - HUGE
+        term.order = order_of(op, sort.width, sort.length, *args)
         term.support = _variable_bit(args[0]) if op == "var" else support(args)
         if op in BINDERS:
             term.support &= ~support(bound_variables(term))
@@ -253,6 +255,10 @@ def sort_of(value: Value) -> Sort:
 
 def interval(value: Int) -> tuple[int, int]:
     return (value.lo, value.hi) if type(value) is Term else (int(value), int(value))
+
+
+def is_bounded(value: Int) -> bool:
+    return type(value) is not Term or (value.lo > -HUGE and value.hi < HUGE)
 
 
 def subterms(roots: Iterable[Value], within: int | None = None) -> Iterator[Term]:

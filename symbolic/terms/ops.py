@@ -10,14 +10,18 @@ from math import gcd
 
 from symbolic.terms.dag import (
     BOOL,
+    HUGE,
     INT,
+    UNBOUNDED,
     Bool,
     Int,
     Term,
+    Unsupported,
     Value,
     builds,
     incomparable,
     interval,
+    is_bounded,
     is_op,
     node,
     same,
@@ -216,6 +220,11 @@ def _sum_of(constant: int, parts: dict[Term, int]) -> Int:
         return folded
     lo = constant + sum(k * (part.lo if k > 0 else part.hi) for part, k in ordered)
     hi = constant + sum(k * (part.hi if k > 0 else part.lo) for part, k in ordered)
+    for part, k in ordered:
+        if part.hi >= HUGE:
+            lo, hi = (lo, UNBOUNDED) if k > 0 else (-UNBOUNDED, hi)
+        if part.lo <= -HUGE:
+            lo, hi = (-UNBOUNDED, hi) if k > 0 else (lo, UNBOUNDED)
     return node("sum", (constant, *(item for part, k in ordered for item in (k, part))), INT, lo, hi)
 
 
@@ -287,7 +296,7 @@ def _divide(op: str, a: Int, b: Int) -> Int:
         )
     (lo, hi), (least, most) = interval(a), interval(b)
     if type(b) is not Term:
-        if lo // b == hi // b:
+        if lo // b == hi // b and is_bounded(a):
             return lo // b if op == "div" else sub(a, lo // b * b)
         constant, parts = linear(a)
         if exact := {part: k // b for part, k in parts.items() if k % b == 0}:
@@ -298,6 +307,10 @@ def _divide(op: str, a: Int, b: Int) -> Int:
     if op == "mod":
         return node(op, (_plain(a), _plain(b)), INT, 0, min(most - 1, hi) if lo >= 0 else most - 1)
     corners = [x // y for x in (lo, hi) for y in (least, most)]
+    if not is_bounded(a):
+        corners += [end for end in (lo, hi) if abs(end) >= HUGE]
+    if not is_bounded(b):
+        corners += [-(end < 0) for end in (lo, hi)]
     if min(corners) == max(corners):
         return corners[0]
     return node(op, (_plain(a), _plain(b)), INT, min(corners), max(corners))
@@ -307,7 +320,9 @@ def _divide(op: str, a: Int, b: Int) -> Int:
 def narrow(a: Int, lo: int, hi: int) -> Int:
     """`a`, held within lo..hi. Only for values whose range was checked: loop summaries see through it."""
     least, most = interval(a)
-    if lo <= least and most <= hi:
+    if not is_bounded(a) and (lo >= HUGE or hi <= -HUGE):
+        raise Unsupported(f"a range of integers that all have more than {HUGE.bit_length() - 1} bits")
+    if (lo <= least or lo <= -HUGE) and (most <= hi or hi >= HUGE):
         return a
     if most <= lo or least >= hi or lo == hi:
         return lo if most <= lo else hi
