@@ -90,6 +90,7 @@ class Routine:
             for p in parameters.children
             if p.children[1]
         ]
+        self.width_types = dict(ranges)
         # Callers check the arguments whose types they can know. The rest wait for the parameters.
         self._late = ranges + [
             pair for pair in zip(self.names, self.arguments, strict=True) if pair[1].resolve

@@ -11,11 +11,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache, partial
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from symbolic.asl import types
 from symbolic.asl.errors import AslError
-from symbolic.asl.machine import Globals, Locals, Machine, Outcome
+from symbolic.asl.machine import Dead, Globals, Locals, Machine, Outcome
 from symbolic.asl.routines import Routine
 from symbolic.equivalence.handles import HANDLE, unknown
 from symbolic.equivalence.layouts import Layout, Scalar
@@ -82,6 +82,7 @@ class Plan:
     closed: set[str] = field(default_factory=set)  # but not these
     unrolled: set[str] = field(default_factory=set)  # functions whose short loops are unrolled
     reordered: set[Site | None] = field(default_factory=set)  # loops that seem to run in another order
+    bound: int = 0  # if set, every call and loop is run, up to so many iterations and levels of recursion
 
 
 class State:
@@ -122,6 +123,7 @@ class AbstractRun(Run):
         self.machine.on_call, self.machine.output = self._call, self._print
         self.selected: Selected | None = None
         self.doubts: list[Doubt] = []
+        self.cut_short: list[tuple[Bool, Site, str]] = []  # the doubts that a bound left
         self.opaque: dict[Term, str] = {}  # the calls that were not looked into
         self.met_change = False  # whether it ran code that the other revision may not have
         self.around: Bool = True  # what is known outside the loop whose body is running
@@ -148,6 +150,13 @@ class AbstractRun(Run):
             self.doubts.append(Doubt(condition, function, call))
             if self.plan.glances:
                 raise GivenUp(f"it calls {function}, which was not proved the same", call)
+
+    def give_up_on_path(self, site: Site, why: str) -> NoReturn:
+        """Say nothing of the inputs that get here, and go on with the others."""
+        known = len(self.doubts)
+        self.doubt(True, site.function)
+        self.cut_short += ((doubt.condition, site, why) for doubt in self.doubts[known:])
+        raise Dead
 
     @contextmanager
     def apart(self, given: Bool) -> Iterator[None]:
@@ -196,7 +205,7 @@ class AbstractRun(Run):
             return self._evaluated(routine, variables, caller)
         function = revisions.functions(name)[routine]
         # An exception would leave by a way that an unknown function does not have.
-        if function is None or "throw" in uses or Term in map(type, widths):
+        if function is None or self.plan.bound or "throw" in uses or Term in map(type, widths):
             return self._entered(routine, variables, caller)
         routine.check_arguments(m, variables, caller)
         arguments = [variables[each] for each in routine.names]
@@ -218,7 +227,9 @@ class AbstractRun(Run):
         else:
             pairs = zip(signature.arguments, arguments, strict=True)
             given = [scalar for layout, argument in pairs for scalar in layout.scalars(argument)]
-            symbol = unknown(f"call {function.old.site} {function.old.declaration.start} {routine.half} {widths}")
+            symbol = unknown(
+                f"call {function.old.site} {function.old.declaration.start} {routine.half} {widths}"
+            )
             handle = self._stand_in(name, symbol, given, used, caller)
         if written:
             m.globals = m.globals.copy()
@@ -238,7 +249,10 @@ class AbstractRun(Run):
         return handle
 
     def _entered(self, routine: Routine, variables: Locals, caller: Site) -> Value:
-        if routine in self._running or routine.limit is not None:
+        if self.plan.bound:
+            if self._running.count(routine) > self.plan.bound:
+                self.give_up_on_path(routine.site, f"more than {self.plan.bound} levels of recursion")
+        elif routine in self._running or routine.limit is not None:
             raise Unsupported(f"the recursion of {routine.name}")
         self.met_change |= not self.revisions.compiles_alike(routine.name)
         self._running.append(routine)

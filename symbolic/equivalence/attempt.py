@@ -61,9 +61,9 @@ class Attempt:
         solver: Solver,
         case: Case | None = None,
     ) -> None:
-        self._state, self._call, self._plan, self._solver = state, call, plan, solver
+        self._state, self._call, self._plan, self.solver = state, call, plan, solver
         self._signature = state.revisions.signature(call.function, call.widths)
-        if not state.revisions.limits_recursion_alike(call.function):
+        if not plan.bound and not state.revisions.limits_recursion_alike(call.function):
             raise GivenUp("its recursion limit changed")
         self.arguments = [
             layout.free(f"argument {position}") if constant is None else constant
@@ -77,20 +77,22 @@ class Attempt:
         # The same text runs in the same way until it makes a call that is in doubt.
         alike = not self.runs[0].met_change and state.revisions.compiles_alike(call.name)
         differ = False
-        if not alike or (case and case.results[0] != case.results[1]):
+        if not alike or plan.bound or (case and case.results[0] != case.results[1]):
             if plan.glances:
                 raise MetChange
             differ = self._differ(old, self._run(Side.NEW, is_same, case))
-        self.formula = ops.or_(differ, *(doubt.condition for run in self.runs for doubt in run.doubts))
+        doubted = ops.or_(*(doubt.condition for run in self.runs for doubt in run.doubts))
+        self.formula = ops.or_(differ, doubted)
         """Holds of every input on which the revisions may part."""
+        self.beyond_doubt = ops.and_(differ, ops.not_(doubted))
 
     def ask(self, formula: Bool, wanted: Sequence[Value] = ()) -> Answer:
-        return self._solver.check(query(formula), wanted)
+        return self.solver.check(query(formula), wanted)
 
     def _run(self, side: Side, is_same: Callable[[Call], bool], case: Case | None) -> Outcome:
         run = AbstractRun(self._state, side, self._plan, is_same)
         self.runs.append(run)
-        self.rules = Rules(run, self._solver, self._is_impossible)
+        self.rules = Rules(run, self.solver, self._is_impossible)
         self._loops.append(Loops(run, self._loops[0] if side else None, self._is_impossible, self.rules.all))
 
         if case:

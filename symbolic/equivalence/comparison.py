@@ -19,7 +19,8 @@ from symbolic.equivalence.abstract_run import CANNOT_FOLLOW, Call, GivenUp, Plan
 from symbolic.equivalence.attempt import Attempt, MetChange
 from symbolic.equivalence.cases import Case
 from symbolic.equivalence.counterexamples import Counterexample
-from symbolic.equivalence.revisions import Revisions
+from symbolic.equivalence.revisions import Function, Revisions
+from symbolic.equivalence.widths import widths_of
 from symbolic.running.run import Site
 from symbolic.solving.answers import Status
 from symbolic.solving.solver import Solver
@@ -138,12 +139,10 @@ class Comparison:
             if self._by_text(name):
                 return _SAME
             functions = list(dict.fromkeys(revisions.functions(name).values()))
-            found = [self.of_call(Call.any(each)) for each in functions if each and not each.old.widths]
+            found = [self._for_every_width(each) for each in functions if each]
             if all(each.same for each in found):
                 if len(found) < len(functions):
-                    return Finding(
-                        Standing.UNKNOWN, "its signature changed, or it was not compared for every width"
-                    )
+                    return Finding(Standing.UNKNOWN, "its signature changed")
                 if any(
                     f and f.old.signature.parameter_types != f.new.signature.parameter_types
                     for f in functions
@@ -154,6 +153,19 @@ class Comparison:
         except CANNOT_FOLLOW as error:
             return _unsupported(error)
         return max(found, key=lambda each: (each.counterexample is not None, not each.same))
+
+    def _for_every_width(self, function: Function) -> Finding:
+        if not function.old.widths:
+            return self.of_call(Call.any(function))
+        old, new = map(widths_of, self.revisions.programs, function)
+        for widths in (each for each in old.tried if each in new.tried):
+            if not (found := self.of_call(Call.any(function, widths))).same:
+                return found
+        if old.complete and old == new and self.revisions.is_called_alike(function.old.name):
+            return _SAME
+        return Finding(
+            Standing.UNKNOWN, "it is the same for the widths tried, which are not all that it takes"
+        )
 
     def _value_or_type(self, name: str) -> Finding:
         revisions, site = self.revisions, Site(name)
@@ -205,6 +217,9 @@ class Comparison:
             return same
 
         found = self._attempts(call, effort, case, is_same)
+        if effort.replays and not (case or found.same or found.counterexample):
+            shown = counterexamples.search(self.state, call, self._solver.limited(effort.work), effort.steps)
+            found = Finding(Standing.DIFFERS, counterexample=shown) if shown else found
         own = {call.name} if self.revisions.is_edited(call.name) else set()
         causes = frozenset(own).union(*(self._found.get(each, _SAME).causes for each in doubted))
         return found if found.same else replace(found, causes=causes)

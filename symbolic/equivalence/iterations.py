@@ -16,15 +16,17 @@ from symbolic.asl.loops import Loop
 from symbolic.asl.machine import Machine
 from symbolic.equivalence.abstract_run import AbstractRun
 from symbolic.equivalence.handles import HANDLE, unknown
-from symbolic.equivalence.layouts import FLAG, Layout, Scalar, named
+from symbolic.equivalence.layouts import FLAG, Scalar, named
 from symbolic.equivalence.loop_body import Body, Place, free_scalar
+from symbolic.equivalence.unrolling import unrolled
 from symbolic.running.run import Site, Span
-from symbolic.terms import ops, values
-from symbolic.terms.dag import BOOL, INT, UNBOUNDED, Bool, Int, Term, Value, group, interval, same, variable
+from symbolic.terms import ops
+from symbolic.terms.dag import BOOL, UNBOUNDED, Bool, Int, Term, Value, group, interval
 from symbolic.terms.loop_terms import Function
 from symbolic.terms.values import Path
 
 _MOST_UNROLLED = 256
+_MOST_UNDECIDED = 65  # of a loop with no limit: enough to go through the bits of a word
 _MOST_CANDIDATES = 2
 
 
@@ -129,7 +131,11 @@ class Loops:
         most = UNBOUNDED if times is None else interval(times)[1]
         most = most if loop.limit is None else min(most, loop.limit + 1)
         short = most <= _MOST_UNROLLED or times is None
+        if run.plan.bound:
+            return unrolled(run, m, loop, run.plan.bound)
         if most <= 1 or (short and loop.site.function in run.plan.unrolled):
+            if times is None:
+                return unrolled(run, m, loop, most if most <= _MOST_UNROLLED else _MOST_UNDECIDED)
             for _ in range(min(most, _MOST_UNROLLED)):
                 run.step()
             return unroll()
@@ -247,5 +253,3 @@ class Loops:
 def _loop_function(text: Term) -> Function:
     """Gives a loop's handle from the variables of the loops around it. Equal terms make one loop."""
     return Function("loop", HANDLE)
-
-

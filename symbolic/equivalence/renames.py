@@ -1,11 +1,12 @@
 """Definitions and locals that were only given another name. Taking a renaming back changes no behaviour."""
 
+import re
 from collections.abc import Collection
 
 from symbolic.asl import stdlib
 from symbolic.asl.parser import Node, Token
 from symbolic.asl.spec import Spec
-from symbolic.asl.tokens import TOKEN, significant
+from symbolic.asl.tokens import KEYWORDS, TOKEN, significant
 
 _DECLARING = (
     "typed",
@@ -56,19 +57,44 @@ def renames(old: Spec, new: Spec) -> dict[str, str]:
     waiting: dict[tuple[str, ...], list[str]] = {}
     for name in removed:
         waiting.setdefault(_text(old, name, blank), []).append(name)
-    return {name: alike.pop(0) for name in added if (alike := waiting.get(_text(new, name, blank)))}
+    found = {name: alike.pop(0) for name in added if (alike := waiting.get(_text(new, name, blank)))}
+    return found | _fields(old, new, found)
+
+
+def _fields(old: Spec, new: Spec, known: dict[str, str]) -> dict[str, str]:
+    """Those that stand in the same place of a type that is otherwise the same."""
+    pairs: list[tuple[str, str]] = []
+    for name, (type_, *others) in new.declarations.items():
+        earlier = old.declarations.get(name, [type_])[0]
+        if type_.kind == "type" and not others and not type_.labels and type_.text != earlier.text:
+            ours, theirs = ([known.get(t, t) for t in significant(each.text)] for each in (type_, earlier))
+            if len(ours) == len(theirs):
+                pairs += ((a, b) for a, b in zip(ours, theirs, strict=True) if a != b)
+    if not pairs:
+        return {}
+    words = _words(old), _words(new)
+    taken = {*old.declarations, *new.declarations, *old.labels, *new.labels, *KEYWORDS}
+    fresh, gone = words[1] - words[0] - taken, words[0] - words[1] - taken
+    one_each = {b: a for a, b in pairs if a in fresh and b in gone and not any(map(_is_built_in, (a, b)))}
+    return {a: b for b, a in one_each.items()}
+
+
+def _is_built_in(word: str) -> bool:
+    return stdlib.defines(word) or re.fullmatch(r"item\d+", word) is not None
+
+
+def _words(spec: Spec) -> set[str]:
+    return {word for found in spec.declarations.values() for each in found for word in each.words}
 
 
 def _only_in(spec: Spec, other: Spec) -> list[str]:
-    names = [
-        name for name in spec.declarations if name not in other.declarations and not stdlib.defines(name)
-    ]
+    names = [name for name in spec.declarations if name not in other.declarations and not _is_built_in(name)]
     if not names:
         return []
     mentioned = {
         word for found in spec.declarations.values() for each in found for word in each.words - {each.name}
     }
-    taken = {word for found in other.declarations.values() for each in found for word in each.words}
+    taken = _words(other)
     return [name for name in names if name in mentioned and name not in taken]
 
 

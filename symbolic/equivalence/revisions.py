@@ -133,7 +133,7 @@ class Revisions:
         named = self.graph.mentions[name] & self.affected
         if name in self.changed and not self._only_renames_locals(name):
             return True
-        return not all(map(self._is_called_alike, named))
+        return not all(map(self.is_called_alike, named))
 
     def _compiles_alike(self, name: str) -> bool:
         """Not edited, and with no type that a changed function computes: no run would see that call."""
@@ -152,7 +152,7 @@ class Revisions:
         for routine in function:
             written = routine.declaration.header.children[-1].walk()
             if any(part.kind == "name" and part.children[0] in routine.scope.locals for part in written):
-                return self._is_called_alike(routine.name)
+                return self.is_called_alike(routine.name)
         return bool(self.programs[0].evaluate(old) == self.programs[1].evaluate(new))
 
     def has_changed_type(self, label: types.Label) -> bool:
@@ -170,7 +170,7 @@ class Revisions:
         qualifiers = [[each.qualifiers for each in spec.declarations.get(name, ())] for spec in self.specs]
         return self.is_routine(name) and old == new and qualifiers[0] == qualifiers[1]
 
-    def _is_called_alike(self, name: str) -> bool:
+    def is_called_alike(self, name: str) -> bool:
         """A call checks its arguments against the header, and its types pick among the overloads."""
         if not self.is_routine(name):
             return False

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from symbolic.terms import ops
+from symbolic.terms.bits import WIDEST
 from symbolic.terms.dag import (
     BOOL,
     HUGE,
@@ -252,6 +253,8 @@ class IntegerScript(Script):
         return raw if term.sort is INT else super().decode(term, raw)
 
     def low_bits(self, value: Int, width: int) -> str:
+        if width > WIDEST:  # z3 would work on it for minutes, and count none of that
+            raise Unsupported(f"more than {WIDEST} bits of an integer that has no bound")
         return f"((_ int2bv {width}) {self.number(value)})"
 
     def unsigned(self, word: Term) -> str:

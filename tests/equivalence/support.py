@@ -6,6 +6,7 @@ A mark with two parts is `«old ¦ new»`, and both the right and the wrong revi
 import re
 
 from symbolic.asl.spec import Spec
+from symbolic.equivalence.abstract_run import Call
 from symbolic.equivalence.comparison import DEEP, Comparison, Standing
 from symbolic.equivalence.revisions import Revisions
 from symbolic.solving.solver import Solver
@@ -26,7 +27,13 @@ def comparison(text, which=RIGHT, effort=DEEP):
 
 
 def finding(text, which=RIGHT, name="F"):
-    return comparison(text, which).of_name(name)
+    """A function that was not edited itself gets only a brief look, unless it is asked for."""
+    compared = comparison(text, which)
+    found, revisions = compared.of_name(name), compared.revisions
+    if found.standing is Standing.UNKNOWN and revisions.is_routine(name) and not revisions.is_edited(name):
+        (function,) = set(revisions.functions(name).values())
+        return compared.compare(Call.any(function), DEEP)
+    return found
 
 
 def assert_tells_apart(text, wrong=Standing.DIFFERS):

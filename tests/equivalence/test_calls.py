@@ -31,7 +31,8 @@ accessor Reg(n: integer {0..3}) <=> v: bits(8) begin getter return Table[[n]]; e
         "return a;",
         part_of_an_accessor="«Reg(1)[0] = '1'; ¦ Reg(1) = Reg(1) OR '00000001'; ¦ Reg(1) = '00000001';»"
         "return x;",
-        widths="return «Flip{8}(x) ¦ Flip{4}(x[7:4]) :: Flip{4}(x[3:0]) ¦ Flip{4}(x[3:0]) :: Flip{4}(x[7:4])»;",
+        widths="return «Flip{8}(x) ¦ Flip{4}(x[7:4]) :: Flip{4}(x[3:0]) ¦"
+        "Flip{4}(x[3:0]) :: Flip{4}(x[7:4])»;",
         state_at_a_throw="«G = x; Raise(x); ¦ G = x; Raise(G); ¦ Raise(x); G = x;» return x;",
         type_of_exception="throw «Oops { code = x } ¦ Oops { code = x + 0 } ¦ Other { code = x }»;",
         field_of_exception="throw Oops { code = «x ¦ NOT NOT x ¦ NOT x» };",
@@ -125,7 +126,8 @@ def test_which_function_is_called(text):
             return «a :: b ¦ (a :: b) + 0 ¦ a :: a»; end;""",
         choices_in_a_callee="""func K() => bit begin return ARBITRARY: bit; end;
         func F() => bits(2) begin let a = K(); return a :: «K() ¦ (K() + 0) ¦ a»; end;""",
-        range_of_a_choice="func F() => integer begin return ARBITRARY: integer {«0..2 ¦ 0, 1, 2 ¦ 0, 2»}; end;",
+        range_of_a_choice="""func F() => integer begin
+            return ARBITRARY: integer {«0..2 ¦ 0, 1, 2 ¦ 0, 2»}; end;""",
     )
 )
 def test_differences_that_no_replay_shows(text):

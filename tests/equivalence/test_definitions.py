@@ -31,10 +31,12 @@ from tests.equivalence.support import WRONG, assert_tells_apart, cases, comparis
         field_added="""type R of record { a: bits(8) « ¦ , b: bits(8)» }; var G: R;
         func F(x: bits(8)) begin G.a = x; « ¦ ¦ G.b = x;» end;""",
         field_added_to_a_literal="""type R of record { a: bits(8) « ¦ , b: bits(8)» };
-        func F(x: bits(8)) => bits(8) begin let r = R { a = x « ¦ , b = NOT x» }; return r.«a ¦ a ¦ b»; end;""",
+        func F(x: bits(8)) => bits(8) begin let r = R { a = x « ¦ , b = NOT x» };
+            return r.«a ¦ a ¦ b»; end;""",
         fields_reordered="""type R of record { «a: bits(8), b: bits(8) ¦ b: bits(8), a: bits(8)» }; var G: R;
         func F(n: integer) => (boolean, R) begin var t = (TRUE, G);
-            for i = 0 to n do if i == 1 then return t; end; t.item1.«a ¦ a ¦ b» = Zeros{8}; end; return t; end;""",
+            for i = 0 to n do if i == 1 then return t; end;
+                t.item1.«a ¦ a ¦ b» = Zeros{8}; end; return t; end;""",
         fields_reordered_in_a_return="""type R of record { «a: bit, b: bits(2) ¦ b: bits(2), a: bit» };
         func F(n: integer, r: R) => R begin var s = r;
             for i = 0 to n do if i == 1 then return «r ¦ r ¦ s»; end; s.b = '11'; end; return s; end;""",
@@ -50,14 +52,15 @@ from tests.equivalence.support import WRONG, assert_tells_apart, cases, comparis
         config="config K: integer = «4 ¦ 2 * 2 ¦ 5»; func F(x: integer) => integer begin return x + K; end;",
         let_from_a_function="""func Make() => integer begin return «4 ¦ 2 * 2 ¦ 5»; end; let K = Make();
         func F() => integer begin return K; end;""",
-        let_from_a_global="var G: integer = «4 ¦ 2 * 2 ¦ 5»; let K = G; func F() => integer begin return K; end;",
+        let_from_a_global="""var G: integer = «4 ¦ 2 * 2 ¦ 5»; let K = G;
+        func F() => integer begin return K; end;""",
         function_renamed="""func «Old ¦ New»(x: integer) => integer begin return x + «1 ¦ 1 ¦ 2»; end;
         func F(x: integer) => integer begin return «Old ¦ New»(x); end;""",
         two_functions_renamed="""func «P ¦ R»() => integer begin return 1; end;
         func «Q ¦ S»() => integer begin return 2; end;
         func F() => integer begin return «P() - Q() ¦ R() - S() ¦ S() - R()»; end;""",
         globals_renamed="""var «P ¦ R»: integer; var «Q ¦ S»: integer;
-        func F() => integer begin return «P - Q ¦ R - S ¦ R - R + 0 * S»; end;""",
+        func F() => integer begin return «P - Q ¦ R - S ¦ R + S»; end;""",
         type_renamed="""type «P ¦ Q» of record { a: integer };
         func F(r: «P ¦ Q») => integer begin return r.a « ¦ ¦ + 1»; end;""",
         field_renamed="""type R of record { «a ¦ first»: integer, «b ¦ second»: integer };
@@ -65,7 +68,8 @@ from tests.equivalence.support import WRONG, assert_tells_apart, cases, comparis
         locals_renamed="""func F(«a: integer, b ¦ p: integer, q ¦ b: integer, a»: integer) => integer begin
             return «a - b ¦ p - q ¦ a - b»; end;""",
         local_spelt_like_a_global="""var G: integer; var H: integer;
-        func F(p: boolean) => integer begin if p then let «G ¦ unused ¦ H» = 1; end; return «G ¦ G ¦ H»; end;""",
+        func F(p: boolean) => integer begin if p then let «G ¦ unused ¦ H» = 1; end;
+            return «G ¦ G ¦ H»; end;""",
         comments='func F() => string begin return «"a" ¦ /* the same */ "a" ¦ "a /* not */"»; end;',
     )
 )
@@ -78,7 +82,8 @@ def test_changed_definitions(text):
         a_choice="let K: bit = ARBITRARY: bit; func F() => bit begin return «K ¦ '0'»; end;",
         a_side_effect="""var G: integer; func Set() => integer begin G = 1; return 0; end;
         let K = G; let J = Set(); func F() => integer begin return «K ¦ 0»; end;""",
-        a_choice_of_labels="type C of enumeration { A « ¦ , B» }; func F() => C begin return ARBITRARY: C; end;",
+        a_choice_of_labels="""type C of enumeration { A « ¦ , B» };
+        func F() => C begin return ARBITRARY: C; end;""",
         another_width="var G: bits(«4 ¦ 8»); func F() => integer begin return UInt(G); end;",
         another_length="var G: array [[«4 ¦ 8»]] of bit; func F(i: integer) => bit begin return G[[i]]; end;",
         a_syntax_error="func F() => integer begin return «1 ¦ 1 +»; end;",

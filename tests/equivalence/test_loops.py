@@ -62,7 +62,8 @@ def test_loops(text):
     **cases(
         may_never_end="var i = n; « ¦ pass; ¦ while i != 5 do i = i + 2; end;»",
         never_ends_on_one_side="var i = n; while «i > 0 ¦ 0 < i ¦ i != 0» do i = i - 2; end;",
-        a_vector_is_no_array="«var a: bits(32) = Zeros{32}; ¦ var a = Zeros{32}; ¦ var a: array [[1]] of bit;»"
+        a_vector_is_no_array="«var a: bits(32) = Zeros{32}; ¦ var a = Zeros{32}; ¦"
+        "var a: array [[1]] of bit;»"
         "for i = 0 to n do «a[0] ¦ a[0] ¦ a[[0]]» = '1'; end; s[0] = «a[1] ¦ a[1] ¦ a[[0]]»;",
         arrays_of_other_cells="var a: array [[2]] of bits(«8 ¦ 4 + 4 ¦ 4»);"
         "for i = 0 to n do a[[0]] = a[[0]] + 1; end; s = ZeroExtend{8}(a[[0]]);",
