@@ -18,6 +18,10 @@ class Drawn(Random):
     def _randbelow(self, count):
         return self._draw(st.integers(0, count - 1))
 
+    def sample(self, population, k):
+        left = list(population)  # Random's own draws again after a repeat, which the simplest draws never end
+        return [left.pop(self._randbelow(len(left))) for _ in range(k)]
+
     def random(self):
         return 1 - (self._randbelow(50) + 1) / 50  # the simplest draw takes no `random() < chance` branch
 

@@ -5,7 +5,7 @@ from functools import cache
 from random import Random
 
 import pytest
-from hypothesis import find
+from hypothesis import Phase, find, settings
 
 from concrete.pto.random_cases import random_case
 from concrete.pto.results import run
@@ -35,7 +35,15 @@ def test_each_outcome_of_an_op_is_generated_and_ok_is_the_commonest(op):
 
 @pytest.mark.parametrize("outcome", ["ok", "illegal", "fault", "spec_error"])
 def test_hypothesis_finds_each_outcome(outcome):
-    find(cases("MGATHER"), lambda case: run(case)["outcome"] == outcome)
+    unshrunk = settings(max_examples=1000, phases=[Phase.generate])
+    find(cases("MGATHER"), lambda case: run(case)["outcome"] == outcome, settings=unshrunk)
+
+
+def test_a_failing_case_shrinks():
+    case = find(cases("TCONCAT"), lambda case: case.tiles[min(case.tiles)].dtype != DataType.FP64)
+    assert [(tile.dtype, tile.valid) for tile in case.tiles.values()] == [
+        (DataType.FP32, valid) for valid in [(1, 2), (1, 1), (1, 1)]
+    ]
 
 
 def test_every_type_and_layout_is_generated_mostly_in_small_tiles():
