@@ -66,10 +66,6 @@ class Selected(NamedTuple):
 class GivenUp(Exception):
     """The run went further than its plan allows."""
 
-    def __init__(self, reason: str = "", call: Call | None = None) -> None:
-        super().__init__(reason)
-        self.call = call  # the one in doubt
-
 
 @dataclass
 class Plan:
@@ -149,7 +145,7 @@ class AbstractRun(Run):
         if condition is not False and (condition := ops.and_(self.reached, condition)) is not False:
             self.doubts.append(Doubt(condition, function, call))
             if self.plan.glances:
-                raise GivenUp(f"it calls {function}, which was not proved the same", call)
+                raise GivenUp(f"it calls {function}, which was not proved the same")
 
     def give_up_on_path(self, site: Site, why: str) -> NoReturn:
         """Say nothing of the inputs that get here, and go on with the others."""

@@ -106,6 +106,14 @@ class Comparison:
             return _SAME
         return self._once(call, lambda: self._call(call))
 
+    def is_narrowed(self, call: Call) -> bool:
+        """Whether one revision takes arguments that the other does not. No comparison speaks of those."""
+        return any(each.narrowed for each in self.revisions.signature(call.function, call.widths).arguments)
+
+    def _takes_other_arguments(self, function: Function) -> bool:
+        changed = function.old.signature.parameter_types != function.new.signature.parameter_types
+        return changed or (not function.old.widths and self.is_narrowed(Call.any(function)))
+
     def _once(self, key: str | Call, decide: Callable[[], Finding]) -> Finding:
         """A recursive call is assumed the same, which is induction on the depth of the calls."""
         if key in self._assumed:
@@ -143,10 +151,7 @@ class Comparison:
             if all(each.same for each in found):
                 if len(found) < len(functions):
                     return Finding(Standing.UNKNOWN, "its signature changed")
-                if any(
-                    f and f.old.signature.parameter_types != f.new.signature.parameter_types
-                    for f in functions
-                ):
+                if any(each and self._takes_other_arguments(each) for each in functions):
                     return Finding(
                         Standing.UNKNOWN, "it takes other arguments, and is the same on those that both take"
                     )

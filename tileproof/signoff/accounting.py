@@ -1,144 +1,160 @@
 """Why status 0 covers the whole spec: every changed definition must be accounted for.
 
-One is accounted for if it has a verdict of its own, or if it can be run only through ops that are compared.
-Any other is `unchecked`, and so is each instruction that may reach it.
+A change is followed upwards until it meets functions that are proved the same, or instructions, which have
+rows of their own. If it gets to any other place where running can start, it is *exposed* there.
 """
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
+from itertools import islice
 
-from concrete.pto.vocabulary import OPS
-from symbolic.asl.spec import Spec
+from symbolic.asl.errors import AslError
+from symbolic.asl.index import STORAGE
 from symbolic.asl.tokens import code_only
-from symbolic.pto.spec.binding import entry_points
-from symbolic.pto.spec.revisions import without
-from tileproof.signoff.definitions import Changes
-from tileproof.signoff.reach import Reach, tile_dispatch, uncalled_overloads
-from tileproof.signoff.record import Edit, Kind, OpVerdict, Signoff, Verdict
+from symbolic.equivalence.abstract_run import Call
+from symbolic.equivalence.comparison import Finding, Standing
+from symbolic.equivalence.showing import described
+from symbolic.pto.spec.binding import SETUP
+from symbolic.pto.spec.operations import DISPATCHERS
+from symbolic.running.run import SpecError
+from symbolic.terms.dag import Unsupported
+from tileproof.signoff.proofs import Proofs
+from tileproof.signoff.reach import Reach
+from tileproof.signoff.record import GENERATED, Definition, Edit, Kind, Signoff, Verdict
 
-_CALLED = re.compile(r"\b([A-Za-z_]\w*)\s*[({]", re.ASCII)
-_GLOBALS = ("var", "let", "config")  # their initial values are worked out at run time
-_BUILD = "--build generates them"
-
-
-def unaccounted(
-    spec: Spec, entries: Collection[str], others: Collection[str], new: Collection[str]
-) -> set[str]:
-    """The definitions that can run other than through `entries`, the functions of the ops that are compared.
-
-    Behaviour can also start at `others`; at every definition that the entries do not call, unless it is
-    `new`, since the reset, the dispatchers and the memory model have no callers; and at the initial value of
-    a global, since ops are compared from any state.
-    """
-    starts = (spec.declarations.keys() - _called_from(spec, entries) - set(new)) | set(others)
-    starts |= {
-        name for name, found in spec.declarations.items() if found[0].kind in _GLOBALS and name not in new
-    }
-    for name in entries:
-        starts.update(word for each in uncalled_overloads(spec, name) for word in each.words - {name})
-    # A dispatcher calls an op's handler only where its predicate holds, as a comparison does.
-    dispatchers = {
-        name for name in tile_dispatch(spec) if any(d.words & {*entries} for d in spec.declarations[name])
-    }
-    starts.update(
-        word for name in dispatchers for d in spec.declarations[name] for word in d.words - {*entries}
-    )
-    return without(spec, dispatchers).reachable(starts) | dispatchers
+_MOST_EXPOSURES = 3
+_HIDDEN = "all that use it are proved the same"
 
 
-def _called_from(spec: Spec, entries: Collection[str]) -> set[str]:
-    """Unlike `reachable`, this errs on the small side: a field spelt like a function is no call of it, and
-    the text does not say which of several overloads is called."""
-    reached = spec.reachable(entries)
-    texts = (
-        code_only(each.text).replace(name, "", 1) for name in reached for each in spec.declarations[name]
-    )
-    called = {name for text in texts for name in _CALLED.findall(text)}
+class Accounts:
+    def __init__(self, reach: Reach, proofs: Proofs, rows: Collection[str]) -> None:
+        """`rows` are those of the whole spec, whichever of them this run decides."""
+        self._reach, self._proofs, self._revisions = reach, proofs, proofs.revisions
+        self._spoken_for = proofs.synthesised | {start for row in rows for start in proofs.starts(row)}
+        self._dispatchers = {name: area for area, name in DISPATCHERS.items() if name in self._spoken_for}
 
-    def certain(name: str) -> bool:
-        found = [each for each in spec.declarations[name] if "impdef" not in each.qualifiers]
-        return len(found) < 2 and (name in called or spec.declarations[name][0].kind != "func")
-
-    return {name for name in reached if name in entries or certain(name)}
-
-
-def assign(changes: Changes, reach: Reach, rows: Sequence[OpVerdict]) -> None:
-    """Gives each changed definition the ops that will speak for it, or a verdict of its own."""
-    # If a change gets at an op past its comparison, the op speaks for nothing.
-    speakers = {row.op: entry_points(row.op) for row in rows if row.op in OPS and not row.not_compared}
-    entries = {name for own in speakers.values() for name in own}
-    names = {*reach.instructions, *(row.op for row in rows)} - speakers.keys()
-    others = {function for name in names for function in reach.own_functions(name)}
-    new = set(_inert(changes))
-    exposed = set().union(*(unaccounted(spec, entries, others, new) for spec in reach.specs))
-    under = {op: changes.text.changed_under(own) for op, own in speakers.items()}
-    for name, definition in changes.definitions.items():
+    def settle(self, definition: Definition, closer: bool) -> None:
+        """Gives it its verdict and its exposures. Looking `closer` pays only while a sign-off is in reach."""
         if definition.kind != Kind.ASL:
-            definition.reason = f"the decoders are generated from it, and were not compared; {_BUILD}"
-        elif name in new:
-            definition.verdict = Verdict.ADDED
-        elif name in exposed:
-            definition.reason = _why(reach, name, entries)
-        elif reach.decoders_missing and name not in entries:  # a record says how those are called
-            definition.reason = f"the generated decoders may use it; {_BUILD}"
-        else:
-            definition.checked_through = [op for op in speakers if name in under[op]]
+            definition.exposed = [GENERATED]
+            return
+        name = self._revisions.renames.get(definition.name, definition.name)
+        found = self._proofs.of_definition(name)
+        exposures = self._first_exposures(name, False)
+        if closer and exposures and not any(each.counterexample for each in exposures.values()):
+            found, exposures = self._proofs.of_definition(name, True), self._first_exposures(name, True)
+        definition.exposed = list(exposures)
+        definition.shown_outside = any(each.standing is Standing.DIFFERS for each in exposures.values())
+        definition.verdict, definition.reason = Verdict(found.standing), found.reason or None
+        if found.counterexample:
+            definition.counterexample = described(self._revisions, found.counterexample)
+        renamed = {**self._revisions.renames, **{old: new for new, old in self._revisions.renames.items()}}
+        if definition.name in renamed:
+            definition.reason = (
+                f"it is only another name for {renamed[definition.name]}" if found.same else definition.reason
+            )
+        elif definition.change != Edit.CHANGED:
+            definition.verdict = Verdict.ADDED if definition.change == Edit.ADDED else Verdict.RETIRED
+            definition.reason = None
+        elif GENERATED in exposures and found.standing is not Standing.DIFFERS:
+            definition.verdict = Verdict.UNCHECKED
+            if self._reach.uses_undeclared([name]):
+                definition.reason = None
+        elif not exposures and not found.counterexample and not found.same and not self._gets_to_a_row(name):
+            definition.verdict, definition.reason = Verdict.EQUIVALENT, _HIDDEN
 
+    def _gets_to_a_row(self, changed: str) -> bool:
+        return any(name in self._spoken_for for name, _ in self._proofs.above(changed))
 
-def _inert(changes: Changes) -> Iterator[str]:
-    """The added definitions that can do nothing unless a changed one uses them."""
-    spec, changed = changes.text.new, changes.text.changed
-    added = [name for name in changed if changes.definitions[name].change == Edit.ADDED]
-    # Unchanged text can mention one only if it used to mean something else, such as a library function.
-    kept = (each for name, found in spec.declarations.items() if name not in changed for each in found)
-    mentioned = set().union(*(each.words for each in kept)) if added else set()
-    for name in added:
-        found = spec.declarations[name]
-        kinds = {each.kind for other in spec.reachable([name]) - {name} for each in spec.declarations[other]}
-        runs_at_start = "var" in kinds and any(each.kind in _GLOBALS for each in found)
-        overrides = any("implementation" in each.qualifiers for each in found)
-        own = {name, *(label for each in found for label in each.labels)}
-        if mentioned.isdisjoint(own) and not runs_at_start and not overrides:
-            yield name
+    def _first_exposures(self, changed: str, closer: bool) -> dict[str, Finding]:
+        # Whether the missing decoders are among them must be known, so then the search goes on.
+        most = None if self._reach.decoders_missing else _MOST_EXPOSURES
+        found = list(islice(self._exposures(changed, closer), most))
+        return dict(found[: _MOST_EXPOSURES - 1] + found[_MOST_EXPOSURES - 1 :][-1:])
 
+    def _exposures(self, changed: str, closer: bool) -> Iterator[tuple[str, Finding]]:
+        for name, found in self._proofs.above(changed, closer):
+            area = self._dispatchers.get(name)
+            is_written = name not in self._proofs.synthesised and not self._is_new(name)
+            if (is_written and self._reach.generated_code_may_use(name)) or (
+                area and self._reach.decoders_missing
+            ):
+                yield GENERATED, Finding(Standing.UNKNOWN)
+                return
+            if area and self._proofs.of_undecoded(area).standing is not Standing.SAME:
+                yield f"{name}, for encodings of no instruction", Finding(Standing.UNKNOWN)
+            if name not in self._spoken_for and self._can_start(name):
+                found = self._proofs.of_function(name) if closer else found
+                if not found.same:
+                    yield name, found
 
-def _why(reach: Reach, name: str, entries: Collection[str]) -> str:
-    spec = next(spec for spec in reversed(reach.specs) if name in spec.declarations)
-    if spec.declarations[name][0].kind in _GLOBALS:
-        return "ops are compared from any state, so a global's type and initial value are not"
-    users = [
-        other
-        for other, found in spec.declarations.items()
-        if other != name and any(name in d.words for d in found)
-    ]
-    if not (users := [user for user in users if user not in entries] or users):
-        return "nothing in the ASL uses it, so it may be used from outside, and it was not compared"
-    more = f" and {len(users) - 3} more" if users[3:] else ""
-    return f"it can be reached outside the ops that were compared; it is used by {', '.join(users[:3])}{more}"
+    def _is_new(self, name: str) -> bool:
+        return name not in self._revisions.specs[0].declarations
+
+    def _can_start(self, name: str) -> bool:
+        """Whether a definition that is not the same matters even if all that mention it are."""
+        revisions, graph = self._revisions, self._revisions.graph
+        found = [each for spec in revisions.specs for each in spec.declarations.get(name, ())]
+        if not revisions.is_routine(name):
+            if graph.uses(name) - graph.variables or graph.writes(name) or self._fails_at_start(name):
+                return True  # its initialiser has an effect
+            # Functions are compared from any state, so a global's first value is behaviour by itself.
+            in_both = all(name in spec.declarations for spec in revisions.specs)
+            kinds = {each.kind for each in found}
+            return in_both and bool(
+                kinds - {"type", "constant"} or (name in graph.roots and "type" not in kinds)
+            )
+        if self._is_new(name):
+            return False
+        if name in graph.roots or name in SETUP:  # tests and cases build their states with those
+            return True
+        functions = revisions.functions(name)
+        if len(set(functions.values())) == 1 and len(functions) <= 2:
+            return not self._is_called(name)
+        # The text does not say which overload is called, but a run does.
+        for caller in sorted(graph.mentioned_by[name]):
+            self._proofs.of_definition(caller)
+        called, old = self._proofs.first.state.called, revisions.programs[0]
+        return any(
+            routine not in called
+            and not (pair and not routine.widths and self._proofs.first.of_call(Call.any(pair)).same)
+            for routine, pair in functions.items()
+            if routine.scope.program is old
+        )
+
+    def _fails_at_start(self, name: str) -> bool:
+        try:
+            for program in self._revisions.programs:
+                if program.find(name, *STORAGE):
+                    program.initial(name)
+        except (SpecError, Unsupported, AslError):
+            return True
+        return False
+
+    def _is_called(self, name: str) -> bool:
+        """A field that is spelt like a function is no call of it."""
+        old, call = self._revisions.specs[0], re.compile(rf"(?<![\w.]){name}\s*[({{]")
+        callers = self._revisions.graph.mentioned_by[name]
+        return any(
+            call.search(code_only(each.text))
+            for caller in callers
+            for each in old.declarations.get(caller, ())
+        )
 
 
 def conclude(signoff: Signoff) -> None:
-    """Carries verdicts from compared ops to their definitions, and from definitions to the other ops."""
-    rows = {row.op: row for row in signoff.ops}
-
-    def through(op: str) -> Verdict:
-        row = rows.get(op)  # it may be another shard's
-        return row.verdict if row and (row.is_same or row.verdict != Verdict.EQUIVALENT) else Verdict.UNKNOWN
-
+    """What the rows say of the definitions that got no verdict by themselves."""
+    if signoff.shard:
+        return
+    open_rows = [row for row in signoff.ops if not row.is_same]
+    all_same = not (open_rows or signoff.only or signoff.missing_shards)
+    sole_causes = {
+        row.definitions[0].name for row in open_rows if row.verdict.is_change and len(row.definitions) == 1
+    }
     for definition in signoff.definitions:
-        if definition.checked_through:
-            definition.verdict = min(map(through, definition.checked_through), key=lambda each: each.rank)
-    for row in signoff.ops:
-        if row.verdict in (Verdict.EQUIVALENT, Verdict.UNCHECKED) and (
-            row.not_compared or row.needs_decoders
-        ):
-            found = signoff.open_for(row)
-            known = [each.name for each in found if each.name in row.not_compared]
-            row.verdict = Verdict.UNCHECKED if found else Verdict.EQUIVALENT
-            row.reason = None
-            if known:
-                row.reason = (
-                    f"it reaches {known[0]}{' and more' if known[1:] else ''}, and was not compared there"
-                )
-            elif found:
-                row.reason = f"it runs through the generated decoders, which may use what changed; {_BUILD}"
+        if definition.verdict.is_change or definition.verdict == Verdict.EQUIVALENT:
+            continue
+        if definition.name in sole_causes:
+            definition.verdict, definition.reason = Verdict.DIFFERS, None
+        elif all_same and not definition.exposed:
+            definition.verdict, definition.reason = Verdict.EQUIVALENT, _HIDDEN

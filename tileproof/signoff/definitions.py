@@ -32,11 +32,11 @@ def record_name(mnemonic: str) -> str:
 
 
 class Changes:
-    def __init__(self, old: Revision, new: Revision) -> None:
+    def __init__(self, old: Revision, new: Revision, has_decoders: bool) -> None:
         self.text = Revisions(old.spec, new.spec)
         self._hashes: dict[str, list[str]] = {}
         found = [self._declared(name) for name in sorted(self.text.changed)]
-        if not (old.built and new.built):  # else the generated definitions show all that these do
+        if not has_decoders:  # else the generated definitions show all that these do
             found += [*self._records(), *self._generator(old, new)]
         self.definitions = {each.name: each for each in found}
 

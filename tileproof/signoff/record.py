@@ -7,6 +7,8 @@ from typing import Any
 from tileproof.results import FAILS, HOLDS, UNDECIDED, Result, Scope, exit_status
 
 Json = dict[str, Any]
+GENERATED = "the generated decoders"  # where a change is exposed that they may use, if they are not at hand
+BUILD = "add --build, or give assembled files"
 
 
 class Verdict(StrEnum):
@@ -81,8 +83,10 @@ class Definition(Place):
     verdict: Verdict = Verdict.UNCHECKED
     reason: str | None = None
     diff: list[str] = field(default_factory=list)
-    # The ops through which alone it can be reached, if they are all compared. It has their gravest verdict.
-    checked_through: list[str] = field(default_factory=list)
+    counterexample: Json | None = None  # of a function by itself, from any state
+    # Some places outside the instructions where running can start, and that it may make different.
+    exposed: list[str] = field(default_factory=list)
+    shown_outside: bool = False  # whether one of them was shown to differ
     waiver: Json | None = None
 
     @property
@@ -91,15 +95,13 @@ class Definition(Place):
 
     @property
     def is_harmless(self) -> bool:
-        """An added definition does nothing until another changes to use it, and that one has a verdict."""
-        return self.verdict == Verdict.EQUIVALENT or (
-            self.verdict == Verdict.ADDED and not self.checked_through
-        )
+        """One that comes or goes does nothing by itself. What uses it changes too, and has a verdict."""
+        return not self.exposed and self.verdict in (Verdict.EQUIVALENT, Verdict.ADDED, Verdict.RETIRED)
 
     def status(self) -> int:
-        if self.is_harmless or self.waiver or self.checked_through:  # those ops have their own status
+        if self.waiver or not self.exposed:  # then all that it can alter has a row
             return HOLDS
-        return FAILS if self.verdict.is_change else UNDECIDED
+        return FAILS if self.shown_outside else UNDECIDED
 
     def to_json(self) -> Json:
         return {key: value for key, value in asdict(self).items() if value}
@@ -135,9 +137,6 @@ class OpVerdict:
     area: str | None = None  # tile, scalar or block
     definitions: list[Place] = field(default_factory=list)  # the changed ones that it is known to reach
     fingerprint: str | None = None  # of what it may reach, before and after
-    # Changed definitions that no comparison of this op covers. It is `unchecked` unless they are harmless.
-    not_compared: list[str] = field(default_factory=list)
-    needs_decoders: bool = False  # which are not at hand, so the same goes for every changed definition
     test: str | None = None  # the file of an ASL test that passes on the old revision and fails on the new
     waiver: Json | None = None
     timed_out: bool = False  # the clock stopped a solver, or it crashed
@@ -223,25 +222,13 @@ class Signoff:
     shard: Shard | None = None
     missing_shards: list[int] = field(default_factory=list)
 
-    def open_for(self, op: OpVerdict) -> list[Definition]:
-        """The changes that may alter an op and that no comparison of it covers."""
-        reached = (each for each in self.definitions if op.needs_decoders or each.name in op.not_compared)
-        return [each for each in reached if not each.is_harmless]
-
     def binding_definitions(self) -> list[Definition]:
-        """Those whose own status counts. An `unchecked` op that was asked for counts in their place."""
-        if not self.only:
-            return self.definitions
-        names = {d.name for op in self.ops if op.verdict != Verdict.UNCHECKED for d in self.open_for(op)}
-        return [each for each in self.definitions if each.name in names]
+        """Those whose own status counts. With `--op` the rows alone do."""
+        return [] if self.only else [each for each in self.definitions if each.exposed]
 
     def status(self) -> int:
-        ops = self.ops
-        if self.shard and not self.only:
-            # Such a row hangs on definitions alone, and another shard may be deciding those.
-            ops = [op for op in ops if op.verdict != Verdict.UNCHECKED]
         judged: list[OpVerdict | Definition | Regression] = [
-            *ops,
+            *self.ops,
             *self.binding_definitions(),
             *self.properties,
         ]

@@ -1,5 +1,6 @@
 """The document of a sign-off: what changed, definition by definition, and a count of the rest."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
@@ -11,6 +12,8 @@ from tileproof.reports.text import count, some
 from tileproof.results import FAILS, HOLDS, UNDECIDED, Scope
 from tileproof.signoff import waivers
 from tileproof.signoff.record import (
+    BUILD,
+    GENERATED,
     Definition,
     Edit,
     Finding,
@@ -26,6 +29,7 @@ from tileproof.signoff.waivers import Found
 
 # A short report has this many of each. `--verbose`, the page and the JSON have them all.
 _MOST_DEFINITIONS, _MOST_WITNESSES, _MOST_ACCEPTED = 12, 12, 30
+_MOST_COLUMNS = 200
 _IN_WORDS = {
     "legality widened": "operands that were illegal are now legal",
     "legality narrowed": "operands that were legal are now illegal",
@@ -86,7 +90,24 @@ def _group(definition: Definition, ops: Sequence[OpVerdict], verbose: bool | Non
     section = Section(f"{definition.name}, {where}{verdict}", _tone(definition), verbose=verbose)
     section.code, section.language, section.rows = definition.diff, "diff", list(_rows(ops))
     section.lines = [f"Why: {definition.reason}"] if definition.reason else []
+    if shown := definition.counterexample:
+        given = (f"{name} = {_brief(value)}" for name, value in (shown["args"] | shown["globals"]).items())
+        section.lines += [f"It differs by itself for: {some(list(given)) or 'any call'}"]
+        section.lines += [f"  {side}: {_brief(shown[side])}" for side in ("old", "new")]
+    section.lines += [_exposure(definition)] if definition.exposed else []
     return section
+
+
+def _brief(value: object) -> str:
+    text = json.dumps(value).replace('"', "").removeprefix("{").removesuffix("}")
+    return text if len(text) <= _MOST_COLUMNS else f"{text[:_MOST_COLUMNS]}..."
+
+
+def _exposure(definition: Definition) -> str:
+    if GENERATED in definition.exposed:
+        return f"The generated decoders depend on it and were not compared: {BUILD}"
+    does = "changes" if definition.shown_outside else "may change"
+    return f"Outside the instructions, it {does} {', '.join(definition.exposed)}"
 
 
 def _what_changed(signoff: Signoff) -> Iterator[Section]:
@@ -222,8 +243,7 @@ def headline(signoff: Signoff) -> str:
     ]
     definitions: dict[str, list[str]] = {}
     for each in signoff.binding_definitions():
-        if not each.is_harmless and not each.checked_through:
-            definitions.setdefault(_label(each), []).append(each.name)
+        definitions.setdefault(_label(each), []).append(each.name)
     parts += [
         f"{count(len(names), 'definition')} {label} ({some(names, 5)})"
         for label, names in definitions.items()
@@ -281,10 +301,9 @@ def document(signoff: Signoff) -> Document:
         )
         notes += [Annotation(tone, drawn[0].title, why, result.where)] if each.status() != HOLDS else []
     for one in signoff.binding_definitions():
-        if not one.checked_through and one.verdict != Verdict.EQUIVALENT:
-            why = one.reason or ("it does nothing until a change uses it" if one.is_harmless else one.verdict)
-            notes.append(Annotation(_tone(one), f"{one.name} {_label(one)}", why, _where([one.place])))
-            checks.append(Check("signoff.definitions", one.name, _tone(one), f"{_label(one)}: {why}"))
+        why = _exposure(one)
+        notes.append(Annotation(_tone(one), f"{one.name} {_label(one)}", why, _where([one.place])))
+        checks.append(Check("signoff.definitions", one.name, _tone(one), f"{_label(one)}: {why}"))
     gaps = [(Tone.BAD, "Stale waiver", _waiver_line(waiver)) for waiver in signoff.stale_waivers]
     gaps += [(Tone.OPEN, f"shard {index}", "it is missing") for index in signoff.missing_shards]
     gaps += [(Tone.OPEN, "tileproof", "nothing ran")] * (headline(signoff) == "Nothing ran")

@@ -1,6 +1,6 @@
-"""A sign-off from start to end: what the text settles, then the comparisons and the properties."""
+"""A sign-off from start to end: the rows, the properties, the definitions and the waivers."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -11,7 +11,6 @@ from concrete.errors import InputError
 from concrete.pto.vocabulary import OPS
 from symbolic.asl.errors import AslError
 from symbolic.claims.properties import Property
-from symbolic.pto.spec.records import instructions
 from symbolic.pto.spec.revisions import ALLOCATORS, Revisions
 from symbolic.solving.solver import Solver
 from tileproof import systems
@@ -24,17 +23,18 @@ from tileproof.reports.progress import Progress
 from tileproof.results import UNKNOWN, UNSUPPORTED, Result
 from tileproof.runner import map_tasks
 from tileproof.signoff import accounting, regressions, waivers
+from tileproof.signoff.accounting import Accounts
 from tileproof.signoff.definitions import Changes
+from tileproof.signoff.proofs import Proofs
 from tileproof.signoff.reach import Reach
 from tileproof.signoff.record import Json, Kind, OpVerdict, Regression, Shard, Signoff, Verdict
+from tileproof.signoff.rows import Rows
 from tileproof.signoff.sources import Revision, blaming
 
 _STORAGE = "STORAGE"
 _LEFT_OUT = "models-agree"  # an intended change always breaks it
 # These look at more than an op's results: at writes that leave no trace, and at the return from a trap.
 _SEE_MORE = ("validate-before-write", "trap-entry")
-# What the text says of an op, which its comparison does not.
-_FROM_THE_TEXT = ("area", "definitions", "fingerprint", "not_compared")
 
 _T = TypeVar("_T")
 
@@ -58,25 +58,25 @@ class _Job(NamedTuple):
 
 
 def sign_off(old: Revision, new: Revision, settings: Settings) -> Signoff:
-    for revision in (old, new):
-        with blaming(revision.name):
-            instructions(revision.spec)
-    changes = Changes(old, new)
-    reach = Reach(old, new, changes)
+    reach = Reach(old, new)
+    changes = Changes(old, new, reach.has_decoders)
     signoff = _from_the_text(old, new, changes, reach, settings)
     named = (
         w | {"op": reach.resolve(w["op"])} if w.keys() >= {"op", "verdict"} else w for w in settings.waivers
     )
     settings = settings._replace(waivers=list(named))
+    proofs = Proofs(reach, settings.solver, settings.thorough)
+    rows = Rows(reach, changes, proofs, old.tests, settings.thorough)
+    accounts = Accounts(reach, proofs, rows.names)
+    chosen = signoff.only or rows.names
+    signoff.absent = [name for name in signoff.only or OPS if not any(reach.has(name))]
+    signoff.ops = rows.at_first_sight([name for name in chosen if any(reach.has(name))], settings.jobs)
     props = _properties(changes.text, signoff, settings)
     if settings.shard:
         props = _keep_share(signoff, props, settings)
-    _decide_ops(signoff, Pair(old.spec, new.spec), props, settings)
-    for row in signoff.ops:
-        # A waiver for what a comparison found is tied to what was compared. The rest has verdicts of its own.
-        found = row.op in OPS and row.verdict not in (Verdict.EQUIVALENT, Verdict.UNCHECKED)
-        if found and (compared := changes.text.changed_for(row.op)):
-            row.fingerprint = changes.fingerprint(compared)
+    _decide_ops(signoff, rows, Pair(old.spec, new.spec), props, settings)
+    for definition in signoff.definitions:
+        accounts.settle(definition, closer=settings.thorough or not rows.some_differ)
     accounting.conclude(signoff)
     waivers.apply(signoff, settings.waivers)
     return signoff
@@ -93,18 +93,11 @@ def _from_the_text(
     signoff = Signoff(old.source(), new.source(), tool, settings.solver.versions())
     signoff.properties_checked, signoff.thorough = settings.properties, settings.thorough
     signoff.only = list(dict.fromkeys(map(reach.resolve, settings.ops)))
-    chosen = signoff.only or list(dict.fromkeys([*OPS, *reach.instructions]))
-    signoff.ops = [reach.row(name) for name in chosen if any(reach.has(name))]
-    signoff.absent = [name for name in chosen if not any(reach.has(name))]
-    accounting.assign(changes, reach, signoff.ops)
     signoff.definitions = list(changes.definitions.values())
     signoff.fingerprint, signoff.setup = changes.fingerprint(changes.definitions), changes.setup_notes()
-    checked = [row.op for row in signoff.ops if row.op in OPS]
-    reached = set().union(*map(changes.text.changed_for, checked))
+    modelled = [op for op in signoff.only or OPS if op in OPS and any(reach.has(op))]
+    reached = set().union(*map(changes.text.changed_for, modelled)) if changes.text.changed else set()
     signoff.unreached = [d.place for d in signoff.definitions if d.kind == Kind.ASL and d.name not in reached]
-    signoff.unreached += [
-        replace(d, name=f"an overload of {d.name}") for d in reach.changed_overloads(checked)
-    ]
     return signoff
 
 
@@ -140,13 +133,17 @@ def _keep_share(signoff: Signoff, props: Sequence[Property], settings: Settings)
     return [p for p in props if min(turn.get(op, len(turn)) for op in systems.ops_of(p)) % count + 1 == index]
 
 
-def _decide_ops(signoff: Signoff, pair: Pair, props: Sequence[Property], settings: Settings) -> None:
-    """Compares the ops that the text left `unknown`, and proves the properties."""
+def _decide_ops(
+    signoff: Signoff, rows: Rows, pair: Pair, props: Sequence[Property], settings: Settings
+) -> None:
+    """Decides the rows that are still open, and proves the properties."""
     plan = systems.plan(props, pair.new) if props else systems.Plan()
     before = {task.prop.name: task for task in systems.plan(props, pair.old).tasks} if props else {}
     proofs = [_proof(pair, task, before.get(task.prop.name), settings) for task in plan.tasks]
-    compared = {row.op: row for row in signoff.ops if row.verdict == Verdict.UNKNOWN}
-    decided, signoff.properties, spared = _compare_and_prove(pair, compared, proofs, settings)
+    whole_op = partial(_whole_op, pair, settings)
+    compared = [_comparison(rows, row, whole_op) for row in signoff.ops if row.op in rows.open]
+    same = {row.op for row in signoff.ops if row.is_same}
+    decided, signoff.properties, spared = _compare_and_prove(pair, compared, same, proofs, settings)
     signoff.ops = [decided.get(row.op, row) for row in signoff.ops]
     signoff.not_checked = plan.not_checked + [
         f"{op} {', '.join(prop.id for prop in spared if prop.op == op)}: the op is equivalent"
@@ -155,7 +152,7 @@ def _decide_ops(signoff: Signoff, pair: Pair, props: Sequence[Property], setting
 
 
 def _compare_and_prove(
-    pair: Pair, rows: Mapping[str, OpVerdict], proofs: Sequence[_Job], settings: Settings
+    pair: Pair, rows: Sequence[_Job], same: set[str], proofs: Sequence[_Job], settings: Settings
 ) -> tuple[dict[str, OpVerdict], list[Regression], list[Property]]:
     """The verdicts, the states of the properties, and the properties that equivalence made needless.
 
@@ -163,7 +160,7 @@ def _compare_and_prove(
     """
     # The new revision may allocate tiles that no comparison has seen.
     same_tiles = not pair.changed_under(ALLOCATORS)
-    alike = {op for op in OPS if same_tiles and not pair.changed_for(op)}
+    alike = {op for op in OPS if same_tiles and (op in same or not pair.changed_for(op))}
 
     def wanted(job: _Job) -> bool:
         prop = job.prop
@@ -171,7 +168,7 @@ def _compare_and_prove(
             return True
         return not alike.issuperset(systems.ops_of(prop))
 
-    jobs = [*(_comparison(pair, row, settings) for row in rows.values()), *proofs]
+    jobs = [*rows, *proofs]
     answers: dict[int, Any] = {}
     for index, answer in _run(jobs, settings, wanted):
         answers[index] = answer
@@ -179,30 +176,29 @@ def _compare_and_prove(
             alike.add(answer.op)
     proved = [each for n, job in enumerate(jobs) if job.prop and wanted(job) for each in answers[n]]
     spared = [job.prop for job in jobs if job.prop and not wanted(job)]
-    decided = {
-        op: replace(answers[n], **{key: getattr(row, key) for key in _FROM_THE_TEXT})
-        for n, (op, row) in enumerate(rows.items())
-    }
-    return decided, proved, spared
+    return {answers[n].op: answers[n] for n in range(len(rows))}, proved, spared
 
 
-def _comparison(pair: Pair, row: OpVerdict, settings: Settings) -> _Job:
-    def work() -> OpVerdict:
-        """A waiver that was written after a fuller run still holds, so it gets one."""
-        compare = partial(verdicts.compare, pair, row.op, settings.solver)
-        found = compare(thorough=settings.thorough)
-        own = [
-            w for w in settings.waivers if (w.get("op"), w.get("fingerprint")) == (row.op, row.fingerprint)
-        ]
-        allowed = {kind for w in own for kind in (*w.get("changes", ()), *w.get("may_change", ()))}
-        return (
-            compare(thorough=True)
-            if allowed and not settings.thorough and {*found.undecided} - allowed
-            else found
-        )
+def _whole_op(pair: Pair, settings: Settings, row: OpVerdict) -> OpVerdict:
+    """A waiver that was written after a fuller run still holds, so it gets one."""
+    compare = partial(verdicts.compare, pair, row.op, settings.solver)
+    found = compare(thorough=settings.thorough)
+    own = [w for w in settings.waivers if (w.get("op"), w.get("fingerprint")) == (row.op, row.fingerprint)]
+    allowed = {kind for w in own for kind in (*w.get("changes", ()), *w.get("may_change", ()))}
+    return (
+        compare(thorough=True)
+        if allowed and not settings.thorough and {*found.undecided} - allowed
+        else found
+    )
 
+
+def _comparison(rows: Rows, row: OpVerdict, whole_op: Callable[[OpVerdict], OpVerdict]) -> _Job:
+    """Forms of one area share a worker, and so what it has compiled."""
+    group = row.op if row.op in OPS else str(row.area)
     return _Job(
-        row.op, work, lambda verdict, why: OpVerdict(row.op, Verdict(verdict), by="solver", reason=why)
+        group,
+        partial(rows.decide, row, whole_op),
+        lambda verdict, why: replace(row, verdict=Verdict(verdict), by="solver", reason=why),
     )
 
 

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from posixpath import join
@@ -32,6 +32,13 @@ class Revision:
     tree: Tree | None = None  # a single file has none
     generator: Mapping[str, bytes] = field(default_factory=dict)  # what the decoders are generated with
     built: bool = False
+
+    def tests(self) -> dict[str, str]:
+        """Its own ASL tests. They only suggest where to look for a witness, so none need be readable."""
+        with suppress(InputError):
+            if self.tree and "tests" in self.tree.names(""):
+                return self.tree.sources("tests")
+        return {}
 
     def source(self) -> Source:
         return Source(self.name, self.root, self.commit, digest(self.spec.sources), self.built)

@@ -12,7 +12,16 @@ from concrete.errors import InputError
 from symbolic.asl.folders import read_source
 from tileproof import systems
 from tileproof.results import HOLDS
-from tileproof.signoff.record import Definition, Json, OpVerdict, Regression, Signoff, State, Verdict
+from tileproof.signoff.record import (
+    GENERATED,
+    Definition,
+    Json,
+    OpVerdict,
+    Regression,
+    Signoff,
+    State,
+    Verdict,
+)
 from tileproof.validation import validated
 
 Found = OpVerdict | Definition | Regression
@@ -146,7 +155,7 @@ def _accepts(waiver: Json, found: Found, signoff: Signoff) -> bool:
 def _findings(signoff: Signoff) -> Iterator[Found]:
     """All that a waiver could accept."""
     yield from (op for op in signoff.ops if not op.is_same)
-    yield from (each for each in signoff.definitions if not each.is_harmless and not each.checked_through)
+    yield from (each for each in signoff.definitions if each.exposed)
     yield from (each for each in signoff.properties if each.needs_waiver)
 
 
@@ -156,16 +165,11 @@ def apply(signoff: Signoff, waivers: Sequence[Json]) -> None:
         fitting = [waiver for waiver in waivers if _accepts(waiver, found, signoff)]
         found.waiver = fitting[0] if fitting else None
         used |= set(map(id, fitting))
-    rows = {op.op: op for op in signoff.ops}
-    for definition in signoff.definitions:
-        if definition.checked_through and all(op in rows for op in definition.checked_through):
-            theirs = [rows[op].waiver for op in definition.checked_through if not rows[op].is_same]
-            definition.waiver = theirs[0] if theirs and all(theirs) else None
+    # An op is unchecked because of what the decoders are made from or may use. To accept all that accepts it.
+    causes = [each.waiver for each in signoff.definitions if GENERATED in each.exposed]
     for op in signoff.ops:
-        # To accept every change that leaves an op unchecked is to accept that it is.
-        if op.verdict == Verdict.UNCHECKED and not op.waiver:
-            causes = [each.waiver for each in signoff.open_for(op)]
-            op.waiver = causes[0] if causes and all(causes) else None
+        if op.verdict == Verdict.UNCHECKED and not op.waiver and causes and all(causes):
+            op.waiver = causes[0]
     unused = (waiver for waiver in waivers if id(waiver) not in used)
     signoff.stale_waivers = [waiver for waiver in unused if _was_examined(waiver, signoff)]
 
@@ -186,7 +190,8 @@ def _was_examined(waiver: Json, signoff: Signoff) -> bool:
 
 def unaccepted(signoff: Signoff) -> list[str]:
     """What prevents status 0. An `unchecked` op follows its definitions, unless it was asked for."""
-    ops = [op for op in signoff.ops if signoff.only or op.verdict != Verdict.UNCHECKED]
+    follow = any(GENERATED in each.exposed for each in signoff.binding_definitions())
+    ops = [op for op in signoff.ops if not follow or op.verdict != Verdict.UNCHECKED]
     found: list[Found] = [*ops, *signoff.binding_definitions(), *signoff.properties]
     return list(dict.fromkeys(_entry(each) for each in found if each.status() != HOLDS))
 

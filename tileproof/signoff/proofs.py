@@ -1,0 +1,179 @@
+"""Proofs that an instruction, or a definition, is the same in both revisions, function by function."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from symbolic.asl.errors import AslError
+from symbolic.asl.spec import Spec
+from symbolic.equivalence.abstract_run import Call
+from symbolic.equivalence.comparison import (
+    DEEP,
+    GLANCE,
+    QUICK,
+    THOROUGH,
+    Comparison,
+    Effort,
+    Finding,
+    Standing,
+)
+from symbolic.equivalence.revisions import Revisions
+from symbolic.pto.spec.entries import NO_INSTRUCTION, Dispatcher, Entry, only_function
+from symbolic.pto.spec.operations import DISPATCHERS, FILE, Operations
+from symbolic.pto.spec.records import Area
+from symbolic.solving.answers import Undecided
+from symbolic.solving.solver import Solver
+from symbolic.terms.dag import Unsupported, Value
+from tileproof.signoff.reach import Reach
+
+SAME = Finding(Standing.SAME)
+# An instruction that commits a bundle can run any tile op, and is far too large to look into as a whole.
+_AT_AN_INSTRUCTION = DEEP._replace(steps=600)
+
+
+class Proved(NamedTuple):
+    """A Finding as it passes between processes."""
+
+    standing: Standing
+    reason: str = ""
+    causes: frozenset[str] = frozenset()
+    narrowed: bool = False  # one revision takes operands that the other does not
+
+
+def _with_tile_ops(operations: Operations) -> Spec:
+    return operations.original.with_source(
+        FILE, "".join(op.source for op in operations if op.area is Area.TILE)
+    )
+
+
+class Proofs:
+    def __init__(self, reach: Reach, solver: Solver, thorough: bool) -> None:
+        self._reach, self._solver, self._thorough = reach, solver, thorough
+        self.revisions = Revisions(*map(_with_tile_ops, reach.operations))
+        self.first = Comparison(self.revisions, solver)
+        self.of_undecoded = cache(self._of_undecoded)
+        self._dispatcher = cache(lambda area: Dispatcher(area, reach.operations, self.first, solver))
+
+    @cached_property
+    def closer(self) -> Comparison:
+        """For what the first look left open, once no witness was found either."""
+        return self.first.closer(THOROUGH if self._thorough else DEEP)
+
+    @cached_property
+    def synthesised(self) -> set[str]:
+        return {each.name for spec in self.revisions.specs for each in spec.declared_in(FILE)}
+
+    def starts(self, name: str) -> list[str]:
+        """The functions at which running an instruction, or a definition, starts."""
+        area = self._reach.area(name)
+        if area is None:
+            return [name]
+        direct = [
+            op.entry
+            for side in self._reach.operations
+            for op in side.by_name.get(name, ())
+            if area is Area.TILE
+        ]
+        dispatched = [DISPATCHERS[area]] * self.is_dispatched(name)
+        return list(dict.fromkeys([*direct, *dispatched]))
+
+    def is_dispatched(self, name: str) -> bool:
+        forms = (op for side in self._reach.operations for op in side.by_name.get(name, ()))
+        return any(op.record and DISPATCHERS[op.area] in self.revisions.graph.mentions for op in forms)
+
+    def entries(self, name: str) -> list[Entry]:
+        """The calls that a change can reach, of all that make up an instruction."""
+        found: list[Entry] = []
+        area = self._reach.area(name)
+        for start in (each for each in self.starts(name) if each in self.revisions.affected):
+            if area and start == DISPATCHERS[area]:
+                found += self._cases(area, name)
+            else:
+                found.append(Entry(Call.any(only_function(self.revisions, start))))
+        return found
+
+    def _cases(self, area: Area, name: str) -> list[Entry]:
+        if self.first.of_name(DISPATCHERS[area]).same:
+            return []
+        found: list[Entry] = self._dispatcher(area).entries.get(name, [])
+        if not found and name != NO_INSTRUCTION:
+            raise Unsupported(f"the decoder of {DISPATCHERS[area]} never selects it")
+        return found
+
+    def prepare(self) -> None:
+        """What many instructions share, so that it is worked out once and not in every worker."""
+        for name in sorted(self.revisions.changed - self.synthesised):
+            self.of_definition(name)
+
+    def of_definition(self, name: str, closer: bool = False) -> Finding:
+        try:
+            return (self.closer if closer else self.first).of_name(name)
+        except Undecided as error:
+            return Finding(Standing.UNKNOWN, str(error))
+
+    def above(self, changed: str, closer: bool = False) -> Iterator[tuple[str, Finding]]:
+        """It and, nearest first, what mentions one of these, unless that is proved the same."""
+        seen, pending = {changed}, deque([changed])
+        while pending:
+            name = pending.popleft()
+            if not (found := self.of_definition(name, closer)).same:
+                yield name, found
+                if name in DISPATCHERS.values():  # what calls it runs instructions, and those have rows
+                    continue
+                callers = sorted(self.revisions.graph.mentioned_by[name] - seen)
+                seen.update(callers)
+                pending += callers
+
+    def of_function(self, name: str) -> Finding:
+        """With all the effort that an edit gets, however far above the edit it is."""
+        found = self.of_definition(name, closer=True)
+        if found.same or found.counterexample or not self.revisions.is_routine(name):
+            return found
+        try:
+            call = Call.any(only_function(self.revisions, name))
+            if call.function.old.widths or self.revisions.is_edited(name):
+                return found
+            return self.closer.compare(call, THOROUGH if self._thorough else DEEP)
+        except (Unsupported, AslError, Undecided):
+            return found
+
+    def glance(self, name: str, closer: bool = False) -> Proved:
+        return self._prove(name, self.closer if closer else self.first, GLANCE)
+
+    def examples(self, name: str) -> list[Sequence[Value]]:
+        """Arguments of its dispatcher that the two decoders take for different instructions."""
+        with suppress(Unsupported, AslError, Undecided):
+            return [entry.example for entry in self.entries(name) if entry.example]
+        return []
+
+    def look_closer(self, name: str) -> Proved:
+        return self._prove(name, self.closer, GLANCE, THOROUGH if self._thorough else _AT_AN_INSTRUCTION)
+
+    def around(self, name: str, functions: Sequence[str]) -> Proved:
+        """Whether the instruction is the same if these functions are."""
+        return self._prove(name, self.first.trusting(functions), GLANCE, QUICK)
+
+    def _of_undecoded(self, area: Area) -> Proved:
+        """The encodings that belong to no instruction."""
+        if DISPATCHERS[area] not in self.revisions.affected:
+            return Proved(Standing.SAME)
+        return self._prove(NO_INSTRUCTION, self.first, GLANCE, area=area)
+
+    def _prove(self, name: str, comparison: Comparison, *efforts: Effort, area: Area | None = None) -> Proved:
+        narrowed = False
+        try:
+            for entry in self._cases(area, name) if area else self.entries(name):
+                found = SAME
+                for effort in efforts:
+                    if (found := comparison.compare(entry.call, effort, entry.case)).same:
+                        break
+                if not found.same:
+                    return Proved(found.standing, found.reason, found.causes)
+                narrowed |= comparison.is_narrowed(entry.call)
+        except Undecided as error:
+            return Proved(Standing.UNKNOWN, str(error))
+        except (Unsupported, AslError) as error:
+            return Proved(Standing.UNSUPPORTED, str(error))
+        return Proved(Standing.SAME, narrowed=narrowed)

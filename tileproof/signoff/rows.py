@@ -1,0 +1,294 @@
+"""The verdict on each instruction. The cheap steps come first, and each later one gets only what is left.
+
+1. A glance proves the instructions that constants keep away from every change.
+2. A search looks for a witness, since most of the others do differ.
+3. A closer look follows the change up to the instruction, whose guards may hide it.
+
+An op that is modelled twice is compared as a whole in place of 2 and 3, which also tells the kinds of change.
+"""
+
+import time
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from concrete.pto.vocabulary import OPS
+from symbolic.equivalence.comparison import Standing
+from symbolic.equivalence.showing import described, numbers
+from symbolic.pto.spec.binding import SETUP, entry_points
+from symbolic.pto.spec.operations import DISPATCHERS
+from symbolic.pto.spec.records import Area
+from symbolic.pto.spec.revisions import RESET
+from symbolic.terms.dag import Bits
+from tileproof.pto.comparing.changes import CHANGES, RESULT
+from tileproof.pto.witnesses.search import WitnessSearch
+from tileproof.pto.witnesses.witness import Witness
+from tileproof.results import Scope
+from tileproof.runner import map_tasks
+from tileproof.signoff.definitions import Changes, record_name
+from tileproof.signoff.proofs import Proofs, Proved
+from tileproof.signoff.reach import Reach
+from tileproof.signoff.record import BUILD, Finding, Kind, OpVerdict, Verdict
+
+_GLANCES_IN_A_TASK = 60
+_MOST_SEARCHED_HARDER = 4
+_ONLY_SHARED = "operands that both revisions' types allow"
+
+
+class Rows:
+    def __init__(
+        self,
+        reach: Reach,
+        changes: Changes,
+        proofs: Proofs,
+        tests: Callable[[], Mapping[str, str]],
+        thorough: bool,
+    ) -> None:
+        self._reach, self._changes, self._proofs = reach, changes, proofs
+        self._tests, self._thorough, self._revisions = tests, thorough, proofs.revisions
+        self.open: dict[str, Proved] = {}
+        """The rows that `decide` has still to see."""
+        self.some_differ = False
+        """Whether that is known already. It is the same in every shard."""
+        self._harder: Collection[str] = ()
+        self._below: dict[str, set[str]] = {}
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The instructions. A program that has none has a row for each function at which it can start."""
+        if self._reach.instructions:
+            return self._reach.instructions
+        return sorted(filter(self._revisions.is_routine, self._revisions.graph.roots))
+
+    def at_first_sight(self, names: Sequence[str], jobs: int | None) -> list[OpVerdict]:
+        """The rows that stay open are `unknown`."""
+        rows = {name: self._from_the_text(name) for name in names}
+        reached = [name for name, row in rows.items() if row.verdict == Verdict.UNKNOWN]
+        self._proofs.prepare()
+        self.open = {
+            name: found
+            for name, found in self._glances(reached, jobs)
+            if not self._settles(rows[name], found)
+        }
+        self._scout(rows)
+        return list(rows.values())
+
+    # What the text says.
+
+    def _from_the_text(self, name: str) -> OpVerdict:
+        was, stays = self._reach.has(name)
+        reached = self._reached(name) if self._changes.definitions else set()
+        verdict = Verdict.UNKNOWN if reached else Verdict.EQUIVALENT
+        row = OpVerdict(name, verdict if was and stays else Verdict.RETIRED if was else Verdict.ADDED)
+        row.area, row.fingerprint = (
+            self._reach.area(name),
+            self._changes.fingerprint(reached) if reached else None,
+        )
+        if name in OPS or row.verdict.is_change:
+            row.definitions = [self._changes.definitions[each].place for each in sorted(reached)]
+        return row
+
+    def _reached(self, name: str) -> set[str]:
+        """The changed definitions that may bear on it, by their text."""
+        changed, text = self._changes.definitions.keys(), self._changes.text
+        if self._needs_decoders(name):
+            return set(changed)
+        found = text.changed_for(name) if name in OPS else set()
+        for start in self._proofs.starts(name):
+            if start not in self._below:
+                below = self._revisions.graph.below([start])
+                renamed = {new for new, old in self._revisions.renames.items() if old in below}
+                self._below[start] = changed & (below | renamed)
+            found = found | self._below[start]
+        return found | self._undecoded(name)
+
+    def _needs_decoders(self, name: str) -> bool:
+        """Whether it runs through generated code that is not at hand. A tile op's record says enough."""
+        area = self._reach.area(name)
+        if area is None:
+            return self._reach.decoders_missing and self._reach.uses_undeclared(
+                self._revisions.graph.below([name])
+            )
+        return area is not Area.TILE and (
+            self._reach.decoders_missing or not self._proofs.is_dispatched(name)
+        )
+
+    def _undecoded(self, name: str) -> set[str]:
+        """The changed records and scripts that decode it. Another form's may take its encodings."""
+        if self._reach.area(name) is None and not self._needs_decoders(name):
+            return set()
+        others = self._records - {record_name(name)} if self._reach.area(name) is Area.TILE else set()
+        return self._generator_inputs - others
+
+    @cached_property
+    def _records(self) -> set[str]:
+        return self._generator_inputs.intersection(map(record_name, self._reach.instructions))
+
+    @cached_property
+    def _generator_inputs(self) -> set[str]:
+        return {name for name, each in self._changes.definitions.items() if each.kind != Kind.ASL}
+
+    @cached_property
+    def _suspects(self) -> set[str]:
+        """The changed definitions that are not proved the same."""
+        names = self._revisions.changed - self._proofs.synthesised
+        return {name for name in names if not self._proofs.of_definition(name).same}
+
+    @cached_property
+    def _decoders_may_differ(self) -> bool:
+        """Whether a change gets to something that generated code may use."""
+        return any(
+            self._reach.generated_code_may_use(name) or name in DISPATCHERS.values()
+            for changed in sorted(self._suspects)
+            for name, _ in self._proofs.above(changed)
+            if name in self._revisions.specs[0].declarations and name not in self._proofs.synthesised
+        )
+
+    # The first look.
+
+    def _glances(self, names: Sequence[str], jobs: int | None) -> list[tuple[str, Proved]]:
+        def glances(some: Sequence[str]) -> list[Proved]:
+            return [self._glance(name) for name in some]
+
+        if not self._suspects or self._reach.decoders_missing or len(names) <= _GLANCES_IN_A_TASK:
+            return list(zip(names, glances(names), strict=True))
+        ordered = sorted(names, key=lambda name: str(self._reach.area(name)))
+        tasks = [ordered[at : at + _GLANCES_IN_A_TASK] for at in range(0, len(ordered), _GLANCES_IN_A_TASK)]
+        for area in Area:
+            self._proofs.of_undecoded(area)  # which splits the dispatcher, once for all workers
+        done = dict(
+            map_tasks(
+                glances, tasks, lost=lambda some, why: [Proved(Standing.UNKNOWN, why)] * len(some), jobs=jobs
+            )
+        )
+        found = {
+            name: each
+            for index, some in enumerate(tasks)
+            for name, each in zip(some, done[index], strict=True)
+        }
+        return [(name, found[name]) for name in names]
+
+    def _glance(self, name: str) -> Proved:
+        if self._reach.area(name) is None:
+            found = self._proofs.of_definition(name)
+            return Proved(found.standing, found.reason, found.causes)
+        if self._needs_decoders(name):
+            return Proved(Standing.SAME)  # as far as it can be told here; `_settles` has the last word
+        # What its tiles mean is part of an op that is compared as a whole.
+        setup = [each for each in SETUP if each != RESET] if name in OPS else []
+        if not all(self._proofs.of_definition(each).same for each in setup):
+            return Proved(Standing.UNKNOWN)
+        return self._proofs.glance(name)
+
+    def _settles(self, row: OpVerdict, found: Proved) -> bool:
+        """Enters what a proof found. False if the row stays open."""
+        row.by, row.reason = "solver", found.reason or None
+        undecoded = self._undecoded(row.op)
+        if row.op not in OPS:
+            causes = self._causes(found.causes) | (undecoded & {record_name(row.op)})
+            row.definitions = [self._changes.definitions[each].place for each in sorted(causes)]
+        if found.standing is not Standing.SAME:
+            row.verdict = Verdict.UNSUPPORTED if found.standing is Standing.UNSUPPORTED else Verdict.UNKNOWN
+            return False
+        row.verdict = Verdict.EQUIVALENT
+        if undecoded or (self._needs_decoders(row.op) and self._decoders_may_differ):
+            row.verdict, row.reason = Verdict.UNCHECKED, f"it needs the generated decoders: {BUILD}"
+        elif found.narrowed:
+            row.scope, row.bounds = Scope.BOUNDED, [_ONLY_SHARED]
+        return True
+
+    def _causes(self, edited: Collection[str]) -> set[str]:
+        """The changed definitions behind some edited functions: themselves, and their constants and types."""
+        graph, changed = self._revisions.graph, self._changes.definitions.keys()
+        named = {
+            each for name in edited for each in graph.mentions[name] if not self._revisions.is_routine(each)
+        }
+        values = {each for each in graph.below(named) if not self._revisions.is_routine(each)}
+        return changed & ({*edited} | (values & self._suspects))
+
+    # Witnesses.
+
+    @cached_property
+    def _search(self) -> WitnessSearch:
+        shown = (self._proofs.of_definition(name).counterexample for name in sorted(self._suspects))
+        seeds = [n for each in shown if each for n in numbers(described(self._revisions, each))]
+        suspects = self._suspects | {
+            new for new, old in self._revisions.renames.items() if old in self._suspects
+        }
+        return WitnessSearch(*self._reach.specs, suspects, seeds, self._tests, self._thorough)
+
+    def _scout(self, rows: Mapping[str, OpVerdict]) -> None:
+        """A few searches before the workers start. Their states serve many rows, and say what to try next."""
+        for area in Area:
+            names = [name for name in self.open if rows[name].area is area]
+            if set(names) <= OPS.keys() and all(name in OPS for name in self.open):
+                continue
+            self._search.prepare(names)
+            self.some_differ = bool(self._search.shared)
+            if names and not self.some_differ and not self._harder:
+                self._harder = names[:_MOST_SEARCHED_HARDER]
+                self._try_the_edits_harder(rows)
+
+    def _try_the_edits_harder(self, rows: Mapping[str, OpVerdict]) -> None:
+        """With no witness so far, an edit may be a rephrasing, and one proof then settles every row."""
+        if [name for name in sorted(self._suspects) if self._proofs.of_definition(name, closer=True).same]:
+            for name in [name for name in self.open if name not in OPS or self._glance(name).causes]:
+                if self._settles(rows[name], self._proofs.glance(name, closer=True)):
+                    del self.open[name]
+
+    def decide(self, row: OpVerdict, whole_op: Callable[[OpVerdict], OpVerdict]) -> OpVerdict:
+        started, row = time.monotonic(), replace(row)
+        if row.area is None:
+            self._decide_function(row)
+        elif row.op in OPS:
+            row = self._decide_whole(row, whole_op)
+        elif not self._witnessed(row) and not self._settles(row, self._proofs.look_closer(row.op)):
+            if self._thorough or (row.op in self._harder and not self.some_differ):
+                self._witnessed(row, harder=True)
+            if row.verdict == Verdict.UNKNOWN:
+                row.reason = "it may reach a change; no witness was found, and no proof"
+        row.seconds = round(time.monotonic() - started, 2)
+        return row
+
+    def _decide_whole(self, row: OpVerdict, whole_op: Callable[[OpVerdict], OpVerdict]) -> OpVerdict:
+        """That comparison runs the op's predicate and handler, and not what leads to them or wraps them."""
+        around, proved = replace(row), self._proofs.around(row.op, entry_points(row.op))
+        self._settles(around, proved)
+        if not (compared := self._changes.text.changed_for(row.op)):
+            found = around
+        else:
+            if proved.standing is Standing.SAME:  # so a waiver need be tied to no more than was compared
+                row.fingerprint = self._changes.fingerprint(compared)
+            found = replace(
+                whole_op(row), area=row.area, definitions=row.definitions, fingerprint=row.fingerprint
+            )
+            found = around if found.verdict == Verdict.EQUIVALENT and not around.is_same else found
+        if found.verdict in (Verdict.UNKNOWN, Verdict.UNSUPPORTED):
+            self._witnessed(found)
+        return found
+
+    def _decide_function(self, row: OpVerdict) -> None:
+        found = self._proofs.of_function(row.op)
+        self._settles(row, Proved(found.standing, found.reason, found.causes))
+        if found.standing is Standing.DIFFERS:
+            row.verdict = Verdict.DIFFERS
+        if found.counterexample:
+            shown = described(self._revisions, found.counterexample)
+            old, new = shown.pop("old"), shown.pop("new")
+            failed = [each["outcome"] == "spec_error" for each in (old, new)]
+            change = "spec error removed" if failed[0] else "spec error introduced" if failed[1] else RESULT
+            case = {"id": f"{row.op}-{change}".lower().replace(" ", "-"), **shown}
+            row.findings = [Finding(change, "it ends alike", case, old, new)]
+
+    def _witnessed(self, row: OpVerdict, harder: bool = False) -> bool:
+        examples = self._proofs.examples(row.op) if row.area is not Area.TILE else []
+        words = [(word.value, length) for word, length in examples if type(word) is Bits]
+        if witnesses := self._search.find(row.op, words, harder):
+            row.verdict, row.reason, row.by = Verdict.DIFFERS, None, "solver"
+            row.findings = list(map(_finding, witnesses))
+            row.undecided = [change for change in CHANGES if change not in row.changes]
+        return bool(witnesses)
+
+
+def _finding(witness: Witness) -> Finding:
+    return Finding(witness.change, witness.claim, witness.case, witness.old, witness.new, witness.state)
