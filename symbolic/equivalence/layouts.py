@@ -336,5 +336,11 @@ class _Passed(Encoded):
     def _refuse(self, *_: object) -> Value:
         raise Unsupported(self._reason)
 
+    def get(self, index: Int) -> Value:
+        raise Unsupported(self._reason)
+
+    def put(self, index: Int, value: Value) -> Encoded:
+        raise Unsupported(self._reason)
+
     __eq__ = __ne__ = __getattr__ = _refuse
     __hash__ = object.__hash__
