@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple, TypeVar
 
@@ -149,10 +150,30 @@ class Variables:
         """ASL statements that fail unless the state agrees with the data."""
         return self._statements(data, "assert {} == {};")
 
+    @cached_property
+    def _configured(self) -> list[Value]:
+        """The values of the spec's integer `config`s."""
+        declared = self._executor.spec.declarations.values() if self._executor else ()
+        found = (
+            self._executor.initial(d.name)
+            for each in declared
+            for d in each
+            if self._executor and d.kind == "config"
+        )
+        return [value for value in found if type(value) is int]
+
     def _statements(self, data: Mapping[str, Datum], form: str) -> Iterator[str]:
         for path, datum in flattened(data).items():
             place = self.place(path)
-            statement = form.format(place.text, literal(self._value(path, datum), place.type))
+            text, of = place.text, place.type
+            # A type checker takes a width that is a `config` to be unlike any number, but not so a slice's.
+            if (
+                isinstance(of, types.BitVector)
+                and of.width in self._configured
+                and not isinstance(place.keys[-1], slice)
+            ):
+                text += f"[{(of.width or 0) - 1}:0]"
+            statement = form.format(text, literal(self._value(path, datum), place.type))
             for depth, key in enumerate(place.keys):
                 if isinstance(key, range):
                     statement = f"for index_{depth} = {key[0]} to {key[-1]} do {statement} end;"

@@ -123,7 +123,9 @@ class _Search:
             misses += 1
             try:
                 case, args = self.case(self.spoilt(choices, wanted is Outcome.illegal) if spoil else choices)
-                case = self.dressed(case, args, rng.choice([0.1, 0.5, 0.9]))
+                case = self.dressed(
+                    case, args, rng.choice([0.1, 0.5, 0.9] if self.guarded else [0.3, 0.9, 1, 1])
+                )
                 transition = self.runner.run(case)
             except (InputError, Unsupported) as error:
                 obstacle = error if isinstance(error, AslError | Unsupported) else obstacle
@@ -175,6 +177,9 @@ class _Search:
 
     def global_datum(self, path: str) -> Any:
         of = self.runner.globals.place(path).type
+        # An encoded instruction has no guard to climb, and may need several flags that a reset clears.
+        if not self.guarded and of == types.BOOLEAN and self.rng.random() < 0.8:
+            return not self.runner.globals.read(self.runner.reset, path)
         return to_datum(random_value(self.rng, of), of)
 
     def changed(self, choices: Choices, key: Key, attempt: Attempt | None = None) -> Choices:
