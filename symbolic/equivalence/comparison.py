@@ -42,6 +42,8 @@ class Finding:
     site: Site | None = None
     causes: frozenset[str] = frozenset()
     """Edited functions that it may reach in a way that differs. There may be more."""
+    distance: int = 0
+    """How many calls down the nearest of them is."""
 
     @property
     def same(self) -> bool:
@@ -226,8 +228,10 @@ class Comparison:
             shown = counterexamples.search(self.state, call, self._solver.limited(effort.work), effort.steps)
             found = Finding(Standing.DIFFERS, counterexample=shown) if shown else found
         own = {call.name} if self.revisions.is_edited(call.name) else set()
-        causes = frozenset(own).union(*(self._found.get(each, _SAME).causes for each in doubted))
-        return found if found.same else replace(found, causes=causes)
+        below = [self._found.get(each, _SAME) for each in doubted]
+        causes = frozenset(own).union(*(each.causes for each in below))
+        distance = 0 if own else 1 + min((each.distance for each in below), default=0)
+        return found if found.same else replace(found, causes=causes, distance=distance)
 
     def _attempts(
         self, call: Call, effort: Effort, case: Case | None, is_same: Callable[[Call], bool]

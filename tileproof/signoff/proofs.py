@@ -39,6 +39,7 @@ class Proved(NamedTuple):
     standing: Standing
     reason: str = ""
     causes: frozenset[str] = frozenset()
+    distance: int = 0
     narrowed: bool = False  # one revision takes operands that the other does not
 
 
@@ -170,7 +171,7 @@ class Proofs:
                     if (found := comparison.compare(entry.call, effort, entry.case)).same:
                         break
                 if not found.same:
-                    return Proved(found.standing, found.reason, found.causes)
+                    return Proved(found.standing, found.reason, found.causes, found.distance)
                 narrowed |= comparison.is_narrowed(entry.call)
         except Undecided as error:
             return Proved(Standing.UNKNOWN, str(error))

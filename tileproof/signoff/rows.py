@@ -32,6 +32,7 @@ from tileproof.signoff.record import BUILD, Finding, Kind, OpVerdict, Verdict
 
 _GLANCES_IN_A_TASK = 60
 _MOST_SEARCHED_HARDER = 4
+_FAR = 6  # calls
 _ONLY_SHARED = "operands that both revisions' types allow"
 
 
@@ -242,13 +243,19 @@ class Rows:
             self._decide_function(row)
         elif row.op in OPS:
             row = self._decide_whole(row, whole_op)
-        elif not self._witnessed(row) and not self._settles(row, self._proofs.look_closer(row.op)):
+        elif not self._witnessed(row) and not self._proved_closer(row):
             if self._thorough or (row.op in self._harder and not self.some_differ):
                 self._witnessed(row, harder=True)
             if row.verdict == Verdict.UNKNOWN:
                 row.reason = "it may reach a change; no witness was found, and no proof"
         row.seconds = round(time.monotonic() - started, 2)
         return row
+
+    def _proved_closer(self, row: OpVerdict) -> bool:
+        """What commits a bundle lies far above a tile op that differs, and no proof is to be had there."""
+        if self.some_differ and self.open[row.op].distance > _FAR and not self._thorough:
+            return False
+        return self._settles(row, self._proofs.look_closer(row.op))
 
     def _decide_whole(self, row: OpVerdict, whole_op: Callable[[OpVerdict], OpVerdict]) -> OpVerdict:
         """That comparison runs the op's predicate and handler, and not what leads to them or wraps them."""

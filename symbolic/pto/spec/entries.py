@@ -64,9 +64,11 @@ class Dispatcher:
         name = selector.old.name
         through = cases.between(graph, self.name, name)
         old = self._owners(selector.old, Side.OLD)
-        new = self._owners(selector.new, Side.NEW)
+        same = self._comparison.of_name(name).same
+        records = [[(each.name, each.record) for each in side] for side in self._operations]
+        new = old if same and records[0] == records[1] else self._owners(selector.new, Side.NEW)
         examples: dict[Pair, list[Value]] = {}
-        if self._comparison.of_name(name).same:
+        if same:
             pairs = [(result, result) for result in old]
         else:
             numbered = [_by_owner(side) for side in (old, new)]
