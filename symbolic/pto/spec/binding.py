@@ -128,7 +128,7 @@ class Binding:
         yield from assumptions.inputs_left_out(self.executor, self.names, op_names)
         if self.sees_pending_fault(op_names) and not self.frees_pending_fault:
             yield "no fault is pending, though the op may read or clear one"
-        if self._records(op_names) and self.recorders.goes_around_recorders(functions_of(op_names)):
+        if self.records(op_names) and self.recorders.goes_around_recorders(functions_of(op_names)):
             yield "the op finds none of its own events in the event buffer, which it uses directly"
         if self._buffer_stays_empty(op_names, solver):
             yield f"the event buffer starts empty: the recorders may not hold any {EVENT_BUFFER} events"
@@ -136,12 +136,12 @@ class Binding:
     def sees_pending_fault(self, op_names: Sequence[str]) -> bool:
         return self._sees_pending_fault(functions_of(op_names))
 
-    def _records(self, op_names: Sequence[str]) -> bool:
+    def records(self, op_names: Sequence[str]) -> bool:
         return not self._reached(functions_of(op_names)).isdisjoint(RECORDERS.values())
 
     def _buffer_stays_empty(self, op_names: Sequence[str], solver: Solver) -> bool:
         """A recorder that no trace can stand in for has to run, and needs a constant count to do so."""
-        return self._records(op_names) and not self.recorders.captures_faithfully(solver)
+        return self.records(op_names) and not self.recorders.captures_faithfully(solver)
 
     def numberings(self, op_names: Sequence[str], operands: int) -> Sequence[tuple[int, ...]]:
         tiles = min(self.reset()["_Tiles"].length, TILES)

@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 from symbolic.claims.properties import Claim
 from symbolic.pto.pre_states import observe
+from symbolic.pto.spec.blame import Assignment, watch
+from symbolic.pto.spec.functions import entry_points
 from symbolic.pto.transition import Transition
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run, Site
@@ -17,8 +19,6 @@ def blame(t: Transition, claim: Claim) -> Site | None:
         return t.error.site
     if not hasattr(t.model, "spec"):
         return None
-    from symbolic.pto.spec.binding import entry_points
-    from symbolic.pto.spec.blame import Assignment, watch
 
     def changes(keep: Callable[[Assignment], bool]) -> list[Assignment]:
         return (

@@ -10,7 +10,6 @@ from symbolic.asl.typed_values import free
 from symbolic.pto.interface import any_accesses
 from symbolic.pto.spec.binding import entry_points
 from symbolic.pto.spec.counterparts import parts
-from symbolic.pto.spec.functions import RECORDERS
 from symbolic.pto.spec.intrinsics import CAPTURE, EVENT_GLOBALS
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run
@@ -19,7 +18,7 @@ from symbolic.solving.prover import proves
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops, values
 from symbolic.terms.dag import BOOL, INT, Bool, Sort, Value, variable
-from tileproof.pto.comparing.revision_pair import Pair, Side
+from tileproof.pto.comparing.revision_pair import Pair
 
 
 class Events(Enum):
@@ -31,18 +30,14 @@ class Events(Enum):
 def how_to_compare(pair: Pair, op: str, solver: Solver) -> Events:
     if any(side.recorders.goes_around_recorders(entry_points(op)) for side in pair.sides):
         return Events.UNDECIDED
-    hidden = [_records(side, op) and side.recorders.captures_faithfully(solver) for side in pair.sides]
+    hidden = [side.records([op]) and side.recorders.captures_faithfully(solver) for side in pair.sides]
     if not any(hidden):
         return Events.BUFFERS
     for side, is_hidden in zip(pair.sides, hidden, strict=True):
-        if _records(side, op) and not is_hidden:
+        if side.records([op]) and not is_hidden:
             return Events.UNDECIDED
     alike = not all(hidden) or not pair.recorders_changed or _record_alike(pair, solver)
     return Events.TRACES if alike else Events.UNDECIDED
-
-
-def _records(side: Side, op: str) -> bool:
-    return not side.spec.reachable(entry_points(op)).isdisjoint(RECORDERS.values())
 
 
 def _record_alike(pair: Pair, solver: Solver) -> bool:
