@@ -53,6 +53,8 @@ class Rules:
         # Steps do not commute while they hand their state to an unknown function.
         if hidden := self._calls_on_state(step):
             return self._want(new, hidden | self._calls_for(INT, step.terms, support(old.indices)))
+        if old.supposed or new.supposed:
+            return False
         otherwise = ops.or_(
             old.stray,
             new.stray,

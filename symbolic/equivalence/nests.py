@@ -137,6 +137,8 @@ class Nest:
     axes: list[Axis]
     step: Step
     stray: Bool = False
+    supposed: bool = False
+    """It is a box only if the state that its bounds read stays as it was. So it is only a hint."""
 
     @property
     def indices(self) -> list[Term]:
@@ -188,14 +190,19 @@ def _around(loop: Iteration, axis: Axis, nest: Nest) -> Nest | None:
     if (
         len(carried) != len(inner.carried)
         or support(bounds) & loop.number.support
-        or support([own, nest.stray, *bounds, *nest.step.terms]) & outer.state
         or not same(loop.fails, ops.or_(own, ops.and_(inner.ran, inner.failed)))
     ):
         return None
-    empty = ops.or_(*(ops.eq(each.times, 0) for each in nest.axes))
-    step = Step(carried, ops.or_(own, nest.step.fails)).having(renamed)
+    step, axes = Step(carried, ops.or_(own, nest.step.fails)), nest.axes
+    if supposed := bool(support(bounds) & outer.state):
+        put = Substitution({each.variable: each.first for each in loop.carried.values()})
+        step = step.mapped(put)
+        axes = [Axis(Span(*map(put, a.span)), put(a.times), a.number, put(a.position)) for a in axes]
+    elif support([own, nest.stray, *nest.step.terms]) & outer.state:
+        return None
+    empty = ops.or_(*(ops.eq(each.times, 0) for each in axes))
     stray = ops.and_(loop.runs, ops.or_(nest.stray, ops.and_(own, empty)))
-    return Nest([loop, *nest.loops], [axis, *nest.axes], step, stray)
+    return Nest([loop, *nest.loops], [axis, *axes], step.having(renamed), stray, supposed or nest.supposed)
 
 
 def _held(carried: Carried, scalar: Value) -> Value:

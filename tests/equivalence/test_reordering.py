@@ -45,6 +45,7 @@ end;
 """
 ROWS, COLUMNS = "for r = 0 to n - 1 do", "for c = 0 to m - 1 do"
 INTERCHANGED = f"«{ROWS} {COLUMNS} ¦ {COLUMNS} {ROWS}»"
+OWN_BOUNDS = INTERCHANGED.replace("n - 1", "g.rows - 1").replace("m - 1", "g.columns - 1")
 REVERSED = "for i = «0 to n - 1 ¦ n - 1 downto 0» do"
 
 
@@ -91,6 +92,10 @@ FILL = "Grids[[k]] = With(Grids[[k]], Index(Grids[[k]], r, c), (r - c)[15:0]);"
             f"var g = Grids[[k]]; assert IsLegal(g); {INTERCHANGED}"
             " g = With(g, Index(g, c, r), (r - c)[15:0]); end; end; Grids[[k]] = g;"
         ),
+        bounds_in_the_state=program(
+            f"var g = Grids[[k]]; assert IsLegal(g); {OWN_BOUNDS} g = With(g, Index(g, r, c), r[15:0]);"
+            "end; end; Grids[[k]] = g;"
+        ),
         in_place=nest(FILL, "assert IsLegal(Grids[[k]]);"),
     )
 )
@@ -110,6 +115,9 @@ def test_another_order_is_proved(text):
         other_is_legal=nest(FILL, "assert IsLegal(Grids[[0]]);"),
         changes_shape=nest(f"{FILL} Grids[[k]].order = ByRow;", "assert IsLegal(Grids[[k]]);"),
         reads_an_alias=loop("Grids[[k]].words[[i]] = Grids[[0]].words[[i + 1]];"),
+        bounds_change=program(
+            f"var g = Grids[[k]]; {OWN_BOUNDS} g.columns = 1; Flags = Flags + 1; end; end; Grids[[k]] = g;"
+        ),
         ordered_fold=nest("Flags = Mixed(Flags) XOR B[[r * m + c]];"),
         last_wins=loop("Flags = B[[i]];"),
         rank=program(f"var at: integer = 0; {REVERSED} A[[at]] = B[[i]]; at = at + 1; end;"),
