@@ -21,7 +21,7 @@ COMMANDS = {
     "list": "show the operations, with their parameters",
     "run": "run case files, and replay counterexamples",
     "generate": "make cases for an operation, and ASL tests of them",
-    "asl": "run ASL tests against a spec",
+    "asl": "run ASL tests against a spec, or prove that an ASL function cannot fail",
     "signoff": "say what a change to a spec does to each op",
     "mutate": "edit a spec's ASL mechanically, and see whether the properties notice",
     "fli": "find a value among RISC-V's FLI constants",

@@ -14,7 +14,7 @@ from symbolic.asl.slices import size, spans
 from symbolic.asl.types import ArrayOf, BitField, BitVector, Enumeration, Integer, Record, TupleOf, Type
 from symbolic.running.run import Site
 from symbolic.terms import ops, values
-from symbolic.terms.dag import Int, Term, Unsupported, Value, interval
+from symbolic.terms.dag import UNBOUNDED, Int, Term, Unsupported, Value, interval
 
 _SIMPLE: dict[str, Type] = {
     "boolean": types.BOOLEAN,
@@ -185,6 +185,8 @@ def arbitrary(m: Machine, of: Type, site: Site) -> Value:
             ends = list(_ends(ranges))
             value = m.run.choose(ends[0], min(ends), max(ends))
             return ops.ite(ops.or_(*(ops.between(lo, value, hi) for lo, hi in ranges)), value, ends[0])
+        case Integer():
+            return m.run.choose(base, -UNBOUNDED, UNBOUNDED)
         case types.Boolean() | BitVector():
             return m.run.choose(base)
     if not m.run.constant:

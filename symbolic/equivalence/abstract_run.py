@@ -119,7 +119,7 @@ class AbstractRun(Run):
         self.machine.on_call, self.machine.output = self._call, self._print
         self.selected: Selected | None = None
         self.doubts: list[Doubt] = []
-        self.cut_short: list[tuple[Bool, Site, str]] = []  # the doubts that a bound left
+        self.cut_short: list[tuple[Site, str]] = []  # where a bound left a doubt
         self.opaque: dict[Term, str] = {}  # the calls that were not looked into
         self.met_change = False  # whether it ran code that the other revision may not have
         self.around: Bool = True  # what is known outside the loop whose body is running
@@ -149,9 +149,8 @@ class AbstractRun(Run):
 
     def give_up_on_path(self, site: Site, why: str) -> NoReturn:
         """Say nothing of the inputs that get here, and go on with the others."""
-        known = len(self.doubts)
         self.doubt(True, site.function)
-        self.cut_short += ((doubt.condition, site, why) for doubt in self.doubts[known:])
+        self.cut_short.append((site, why))
         raise Dead
 
     @contextmanager
@@ -226,14 +225,15 @@ class AbstractRun(Run):
             symbol = unknown(
                 f"call {function.old.site} {function.old.declaration.start} {routine.half} {widths}"
             )
-            handle = self._stand_in(name, symbol, given, used, caller)
+            handle = self._stand_in(name, symbol, given, used)
+            self.check(ops.not_(self._fails(call, handle)), caller)
         if written:
             m.globals = m.globals.copy()
             m.globals.update((each, self.state.after(handle, each)) for each in written)
         return signature.result and signature.result.part_of(handle, "result")
 
     def _stand_in(
-        self, name: str, function: Callable[..., Term], given: list[Value], used: list[str], caller: Site
+        self, name: str, function: Callable[..., Term], given: list[Value], used: list[str]
     ) -> Term:
         for each in used:
             scalars, shared = self.state.scalars(each, self.machine.globals[each])
@@ -241,8 +241,11 @@ class AbstractRun(Run):
             self.doubt(ops.not_(shared), name)
         handle = function(*given)
         self.opaque[handle] = name
-        self.check(ops.not_(unknown("fails", BOOL)(handle)), caller)
         return handle
+
+    def _fails(self, call: Call, handle: Term) -> Bool:
+        """Whether a call that is not looked into fails, or never ends."""
+        return unknown("fails", BOOL)(handle)
 
     def _entered(self, routine: Routine, variables: Locals, caller: Site) -> Value:
         if self.plan.bound:

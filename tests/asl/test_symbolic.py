@@ -138,7 +138,7 @@ UNSUPPORTED = {
     "- = Zeros{n};": "width or length that depends on a symbolic value",
     "- = Real(n);": "a real or a string",
     "- = if n > 3 then 1.0 else 2.0;": "depends on a symbolic condition",
-    "- = ARBITRARY: integer;": "a free choice of any integer",
+    "- = ARBITRARY: real;": "a free choice of any real",
     "- = 2 ^ (n * 1000);": "exponent or shift that may be above 256",
     "- = 2 ^ (2 ^ 40);": "an integer of more than",
     "var i = n * 1000; while i > 0 do i = i - 1; end;": "still undecided after 256 iterations",

@@ -11,14 +11,48 @@ _STATUSES = {"passed": HOLDS, "failed": FAILS, "invalid": BAD_INPUT}
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("action", choices=["run"], help="run each file's `main`")
+    parser.add_argument("action", choices=["run"], help="run each file's `main`; see also `asl prove --help`")
     parser.add_argument("tests", nargs="+", type=options.path, metavar="TEST.asl")
     options.add_spec(parser, required=True)
     options.add_jobs(parser)
     options.add_json(parser)
 
 
+def parse(parser: ArgumentParser, argv: list[str]) -> Namespace:
+    if argv[:1] != ["prove"]:
+        return parser.parse_intermixed_args(argv)
+    from tileproof.commands import publish
+
+    summary = "prove that a function of any ASL1 program cannot fail, whatever its arguments and globals"
+    parser = type(parser)(prog=f"{parser.prog} prove", description=summary, allow_abbrev=False)
+    parser.add_argument("file", type=options.path, metavar="FILE", help="an .asl file, or a folder of them")
+    parser.add_argument("function", metavar="FUNCTION")
+    options.add_solver(parser)
+    options.add_jobs(parser)
+    publish.add_options(parser)
+    return parser.parse_intermixed_args(argv[1:], Namespace(action="prove"))
+
+
 def main(args: Namespace) -> int:
+    return _prove(args) if args.action == "prove" else _run(args)
+
+
+def _prove(args: Namespace) -> int:
+    from symbolic.asl.spec import Spec
+    from tileproof.asl_proofs import prove_function
+    from tileproof.commands import publish
+    from tileproof.proving import empty_report, make_solver
+    from tileproof.reports import proofs
+    from tileproof.systems import Plan
+
+    publish.keep_inputs(args, [args.file])
+    solver, spec = make_solver(args.solver, args.timeout, args.smt2), Spec.load(args.file)
+    report = empty_report(Plan([], spec=spec), solver, args.file)
+    report.results = prove_function(spec, args.function, solver)
+    return publish.publish(report.to_json(), proofs.document(report), args)
+
+
+def _run(args: Namespace) -> int:
     options.keep_inputs(args.json, [*args.tests, args.spec])
     results = run_tests(args.spec, args.tests, args.jobs)
     options.write_json(args.json, {"results": [vars(result) for result in results]})

@@ -119,14 +119,16 @@ def add_case(shown: Exhibit, case: Mapping[str, Any], marks: Mapping[str, Positi
 def exhibit(result: Result, saved: Saved | None = None, anchor: str = "") -> Exhibit:
     shown = Exhibit(f"{title(result)}: {label(result)}", tone(result), anchor=anchor)
     detail, marks = result.detail, {}
-    heads = {"claim" if result.counterexample else "reason": result.reason, "in": place(result.where)}
+    heads = {
+        "claim" if result.counterexample and "source" not in detail else "reason": result.reason,
+        "in": place(result.where),
+    }
     shown.facts = [(name, text) for name, text in heads.items() if text]
     match detail.get("element"):
         case [str(role), int(row), int(column)]:
             marks[role] = (row, column)
             shown.facts.append(("element", f"{role}, row {row}, column {column}"))
-    if "address" in detail:
-        shown.facts.append(("address", str(detail["address"])))
+    shown.facts += [(key, str(detail[key])) for key in ("address", "source") if key in detail]
     if result.counterexample:
         add_case(shown, result.counterexample, marks)
         if step := detail.get("then"):

@@ -1,0 +1,109 @@
+"""A symbolic run whose alarm is true of every input on which the function fails, and perhaps of others.
+
+A loop stands as its last iteration, from any state that keeps to its invariant. A failing execution has such
+an iteration, the one that fails, and so has every loop that it went through before. A recursive call is taken
+not to fail, which is induction on the depth of the first failure.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from itertools import count
+from typing import Any
+
+from symbolic.asl.loops import Loop
+from symbolic.asl.machine import Machine
+from symbolic.equivalence.abstract_run import AbstractRun, Call, Plan, State
+from symbolic.equivalence.loop_body import Body, free_scalar
+from symbolic.equivalence.revisions import Side
+from symbolic.equivalence.unrolling import unrolled
+from symbolic.running.run import Site
+from symbolic.safety import invariants
+from symbolic.solving.solver import Solver
+from symbolic.terms import ops
+from symbolic.terms.dag import INT, UNBOUNDED, Bool, Term, Value, interval, support
+
+_ASSUMED = Site("an assumption")  # a "failure" here only rules out values of a loop's free variables
+
+
+class SafetyRun(AbstractRun):
+    def __init__(self, state: State, call: Call, plan: Plan, solver: Solver, short: int = 1) -> None:
+        """A loop of at most `short` iterations is unrolled. With a bound in the plan, all are."""
+        super().__init__(state, Side.OLD, plan, lambda _: True)
+        self._solver, self._short = solver, short
+        self.machine.on_loop, self.machine.output = self._last_iteration, None
+        self.chosen: list[tuple[Bool, Value]] = []
+        self.relied_on: dict[Call, None] = {}  # recursive calls, which need a proof of their own
+        self.longest_loops: set[int] = set()  # the most iterations of each that was not unrolled
+        self._free: list[Term] = []
+        self._serials = count()
+
+        layouts = state.revisions.signature(call.function, call.widths).arguments
+        arguments = [layout.free(f"argument {position}") for position, layout in enumerate(layouts)]
+        outcome = self.start(call.function.old, call.widths, arguments)
+        possible: Bool = True
+        alarms = []
+        for failure in self.failures:
+            if failure.site == _ASSUMED:
+                possible = ops.and_(possible, ops.not_(failure.condition))
+            else:
+                alarms.append(ops.and_(possible, failure.condition))
+        self.alarm = ops.or_(*alarms, *(ops.and_(possible, thrown.condition) for thrown in outcome.escapes))
+        self.unexplored = ops.or_(*(doubt.condition for doubt in self.doubts))
+        """The inputs of which `alarm` says nothing."""
+
+    def choose(self, base: Value, lo: int = 0, hi: int = 0) -> Value:
+        self.chosen.append((self.reached, super().choose(base, lo, hi)))
+        return self.chosen[-1][1]
+
+    def _fails(self, call: Call, handle: Term) -> Bool:
+        self.relied_on[Call.any(call.function, call.widths)] = None
+        return False
+
+    def _last_iteration(self, m: Machine, loop: Loop, _: Callable[[], Any]) -> Any:
+        times = ops.maximum(loop.span.last - loop.span.first + 1, 0) if loop.span else None
+        most = UNBOUNDED if times is None else interval(times)[1]
+        most = most if loop.limit is None else min(most, loop.limit + 1)
+        if self.plan.bound or most <= self._short:
+            return unrolled(self, m, loop, self.plan.bound or most)
+        self.longest_loops.add(most)
+        serial = next(self._serials)
+        body = Body(self, m, loop, times, serial)
+        varying: dict[Any, None] = {}
+        while True:  # with ever more of the state free, until the body changes nothing else
+            self.step()
+            places = body.places(varying)
+            free = {place: free_scalar(f"loop {serial} {place[:3]}", place.slot) for place in places}
+            start, known = body.with_scalars(free), len(self._free)
+            after, stops, fails = body.run(start)
+            if not (changed := body.changes(start, after).keys() - varying.keys()):
+                break
+            varying.update(dict.fromkeys(sorted(changed, key=repr)))
+        first, last = ({free[p]: body.scalar(state, p) for p in places} for state in (body.entry, after))
+        inner, own = support(self._free[known:]), [body.number, *free.values()]
+        self._free += own
+
+        # A loop with no count and no limit may outrun its number, which then says only if it is the first.
+        counted = times is not None or loop.limit is not None
+        integers = [(p.slot.value(free[p]), first[free[p]]) for p in places if p.slot.sort is INT]
+        candidates = [
+            *invariants.guesses(integers, body.number if counted else None),
+            *invariants.comparisons([stops, fails], support(own), inner | (0 if counted else own[0].support)),
+        ]
+        candidates += [ops.or_(ops.eq(body.number, 0), each) for each in candidates]
+        ran = times is None or ops.lt(0, times)
+        goes_on = ops.and_(ops.not_(fails), ops.not_(stops), times is None or ops.lt(body.number + 1, times))
+        at_first = ops.implies(ops.eq(body.number, 0), ops.and_(*map(ops.eq, first, first.values())))
+        invariant = invariants.invariant(
+            self._solver,
+            candidates,
+            (ops.and_(self.reached, ran), first | {body.number: 0}),
+            (ops.and_(self.reached, at_first, goes_on), last | {body.number: body.number + 1}),
+        )
+        with self.when(ran):
+            self.check(ops.and_(at_first, invariant, body.runs), _ASSUMED)
+            for failure in body.failures:
+                self.check(ops.not_(failure.condition), failure.site)
+            self.check(ops.not_(goes_on), _ASSUMED)
+        ended = {place: ops.ite(ran, last[free[place]], first[free[place]]) for place in places}
+        return m.resume(body.outcome(body.with_scalars(ended)))
