@@ -12,7 +12,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn
 
-from symbolic.asl.types import Record
+from symbolic.asl.types import Record, Type
 from symbolic.running.run import Run, Site
 from symbolic.terms import ops
 from symbolic.terms.dag import Bool, Term, Unsupported, Value
@@ -99,6 +99,7 @@ class Machine:
         "on_assign",
         "on_call",
         "on_loop",
+        "on_print",
         "on_write",
         "output",
         "run",
@@ -115,6 +116,7 @@ class Machine:
         # Whoever sets these decides whether a function's body runs, and a loop.
         self.on_call: Callable[[Machine, Any, Locals, Site], Value] | None = None
         self.on_loop: Callable[[Machine, Any, Callable[[], Any]], Any] | None = None
+        self.on_print: Callable[[Type, Value], None] | None = None  # told of each item, which may be symbolic
         self.output: Callable[[str], object] | None = None
         self.depth = 0
         self.active: Counter[object] = Counter()  # calls in progress of functions with a `recurselimit`

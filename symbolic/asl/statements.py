@@ -215,7 +215,12 @@ def _print(scope: Scope, node: Node) -> Code:
 
     def run(m: Machine) -> None:
         shown = [item.code(m) for item in items]
-        if m.output:
+        if m.on_print:
+            for item, value in zip(items, shown, strict=True):
+                m.on_print(item.type, value)
+            if end:
+                m.on_print(types.STRING, end)
+        elif m.output:
             if m.run.path is not True:
                 raise Unsupported("printing that depends on a symbolic condition")
             m.output("".join(show(value) for show, value in zip(printers, shown, strict=True)) + end)

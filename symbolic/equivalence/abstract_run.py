@@ -18,7 +18,7 @@ from symbolic.asl.errors import AslError
 from symbolic.asl.machine import Dead, Globals, Locals, Machine, Outcome
 from symbolic.asl.routines import Routine
 from symbolic.equivalence.handles import HANDLE, unknown
-from symbolic.equivalence.layouts import Layout, Scalar
+from symbolic.equivalence.layouts import TOKEN, Layout, Scalar
 from symbolic.equivalence.revisions import Function, Revisions, Side
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run, Site, SpecError
@@ -116,7 +116,7 @@ class AbstractRun(Run):
         self.state, self.revisions, self.side, self.plan = state, state.revisions, side, plan
         self._is_same = is_same
         self.machine = Machine(self, Globals(state.free, {}))
-        self.machine.on_call, self.machine.output = self._call, self._print
+        self.machine.on_call, self.machine.on_print = self._call, self._print
         self.selected: Selected | None = None
         self.doubts: list[Doubt] = []
         self.cut_short: list[tuple[Site, str]] = []  # where a bound left a doubt
@@ -169,14 +169,16 @@ class AbstractRun(Run):
             raise Unsupported("a free choice among labels that have changed")
         return unknown("chosen", sort_of(base), lo, hi)(self._meet_outside("a choice"))
 
-    def _print(self, text: str) -> None:
-        self._meet_outside(f"printing {text}")
+    def _print(self, of: types.Type, value: Value) -> None:
+        scalar = TOKEN.scalar(value) if of in (types.REAL, types.STRING) else value
+        kind = of.name if isinstance(of, types.Enumeration) else ""
+        self._meet_outside(f"printing {type(of).__name__} {kind} {sort_of(scalar)}", scalar)
 
-    def _meet_outside(self, how: str) -> Term:
+    def _meet_outside(self, how: str, *given: Value) -> Term:
         m = self.machine
         before: Term = m.globals[OUTSIDE]
         m.globals = m.globals.copy()
-        m.globals[OUTSIDE] = unknown(f"after {how}")(before)
+        m.globals[OUTSIDE] = unknown(f"after {how}")(before, *given)
         return before
 
     def _call(self, m: Machine, routine: Routine, variables: Locals, caller: Site) -> Value:

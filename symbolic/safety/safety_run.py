@@ -31,7 +31,7 @@ class SafetyRun(AbstractRun):
         """A loop of at most `short` iterations is unrolled. With a bound in the plan, all are."""
         super().__init__(state, Side.OLD, plan, lambda _: True)
         self._solver, self._short = solver, short
-        self.machine.on_loop, self.machine.output = self._last_iteration, None
+        self.machine.on_loop, self.machine.on_print = self._last_iteration, None
         self.chosen: list[tuple[Bool, Value]] = []
         self.relied_on: dict[Call, None] = {}  # recursive calls, which need a proof of their own
         self.longest_loops: set[int] = set()  # the most iterations of each that was not unrolled

@@ -39,6 +39,8 @@ accessor Reg(n: integer {0..3}) <=> v: bits(8) begin getter return Table[[n]]; e
         caught="try Raise(x); catch when «e: Oops => return e.code ¦ Oops => return x ¦ Other => return x»;"
         "end; return G;",
         printing='«print "a"; G = x; ¦ G = x; print "a"; ¦ G = x; print "b";» return x;',
+        printing_a_value="if x[0] == '1' then println «x ¦ x + 0 ¦ UInt(x)»; end; return x;",
+        printing_a_line='«println x; ¦ print x, "\\n"; ¦ print x;» return x;',
         order_of_printing='«print "a"; print "b"; ¦ print "a"; pass; print "b"; ¦ print "b"; print "a";»'
         "return x;",
     )

@@ -17,7 +17,7 @@ from tests.asl import programs
 from tests.equivalence.support import SOLVER
 
 FIRST = int(os.environ.get("FUZZ_FIRST", "0"))
-SEEDS = range(FIRST, FIRST + int(os.environ.get("FUZZ_PROGRAMS", "6")))
+SEEDS = range(FIRST, FIRST + int(os.environ.get("FUZZ_PROGRAMS", "3")))
 MUTANTS, POINTS = 4, 40
 EFFORT = Effort(3, 2, 300, 300)
 

@@ -33,7 +33,8 @@ def program(rng):
             case 0 | 1:
                 return f"{target} = {target} {rng.choice('++-')} {rng.choice(['1', '1', number(known)])};"
             case 2:
-                return f"if {test(known)} then {rng.choice(['return;', f'{target} = 0;', 'assert a >= 0;'])} end;"
+                then = rng.choice(["return;", f"{target} = 0;", "assert a >= 0;"])
+                return f"if {test(known)} then {then} end;"
             case 3 | 4:
                 span = rng.choice([f"0 to {rng.choice('nm')}", "n downto m"])
                 return f"for {i} = {span} do {block([*known, i], depth + 1)} end;"
