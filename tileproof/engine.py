@@ -83,9 +83,11 @@ def hunt(prop: Property, models: Models, solver: Solver, split: Any, guessing: b
     return None if result.verdict == PROVED else result
 
 
-def refutation_by(prop: Property, models: Models, solver: Solver, case: CaseData) -> Result | None:
+def refutation_by(
+    prop: Property, models: Models, solver: Solver, case: CaseData, outside: Sequence[Defect] = ()
+) -> Result | None:
     """If the case refutes the property, that verdict, with the case shrunk."""
-    check = _Check(prop, models, solver, _Region(None, ()))
+    check = _Check(prop, models, solver, _Region(None, outside))
     claim = check._refuted_by(case)
     return check._shrunk_refutation(case, claim.says) if claim else None
 

@@ -46,14 +46,11 @@ def map_tasks(
     group: Callable[[T], Hashable] | None = None,
     tick: Callable[[], object] = lambda: None,
     seconds: float = math.inf,
-    urgent: Callable[[T], bool] = lambda _: False,
-    wanted: Callable[[T], bool] = lambda _: True,
 ) -> Generator[tuple[int, R], None, None]:
     """Each task's index and result, as they come. Closing the generator stops the workers.
 
     If `work` crashes, dies or takes more than `seconds`, `lost(task, why)` stands for the result.
     An InputError or OSError ends the whole map. Tasks of one `group` go to one worker, unless others idle.
-    A group that starts with an `urgent` task goes first. A task that is no longer `wanted` gives no result.
     `tick` is called while waiting: a progress display needs no thread, which would be unsafe to fork.
     """
     if jobs is not None and (type(jobs) is not int or jobs < 1):
@@ -66,19 +63,13 @@ def map_tasks(
 
     def start(worker: _Worker) -> None:
         """On the next task: of this worker's group, else of a new one, else of the longest."""
-        for queue in queues:
-            while queue and not wanted(tasks[queue[0]]):
-                queue.popleft()
         if not worker.queue and (waiting := list(filter(None, queues))):
             free = [queue for queue in waiting if all(queue is not other.queue for other in workers)]
-            worker.queue = max(free or waiting, key=lambda queue: (urgent(tasks[queue[0]]), len(queue)))
+            worker.queue = max(free or waiting, key=len)
         worker.take_next()
 
     try:
         while True:
-            for worker in [w for w in workers if w.task is not None and not wanted(tasks[w.task])]:
-                worker.stop()
-                workers.remove(worker)
             while len(workers) < min(jobs or cores(), len(tasks)) and any(queues):
                 workers.append(_Worker(lambda index: work(tasks[index])))
                 start(workers[-1])

@@ -10,8 +10,9 @@ from tileproof.commands import options, publish
 from tileproof.proving import make_solver
 from tileproof.reports.text import plain
 from tileproof.signoff import report, sources, waivers, witness_tests
+from tileproof.signoff.jobs import Settings
 from tileproof.signoff.record import Signoff
-from tileproof.signoff.run import Settings, sign_off
+from tileproof.signoff.run import sign_off
 
 _WAIVERS = Path("signoff-waivers.toml")
 

@@ -4,18 +4,14 @@ A kill takes a case outside the property's known defects that refutes a claim on
 original. Replays find most such cases in a moment, so the solver comes second.
 """
 
-import copy
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from itertools import islice
-from random import Random
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from concrete.pto.case import Case
 from concrete.pto.casefile import parse_case, to_json
 from symbolic.asl.spec import Spec
-from symbolic.claims.free_inputs import Picks
 from symbolic.claims.properties import Property
 from symbolic.claims.scenario import CaseData
 from symbolic.pto.spec.binding import SETUP, entry_points
@@ -27,6 +23,7 @@ from symbolic.solving.solver import Solver
 from tileproof import engine, systems
 from tileproof.mutation.record import EQUIVALENT, KILLED, OPEN, SURVIVED, Fate
 from tileproof.mutation.sampling import run_if_loadable, trial_runs
+from tileproof.pto import broken_by_change
 from tileproof.pto import suite as pto
 from tileproof.pto.comparing import verdicts
 from tileproof.pto.comparing.revision_pair import Pair
@@ -40,7 +37,7 @@ _EARLY_LEMMAS = {
     "event-ties": tuple(RECORDERS.values()),
     "event-capture": tuple(RECORDERS.values()),
 }
-_FIRST_CASES, _MOST_EXAMINED_CASES, _PICKS_PER_CASE = 60, 24, 24
+_FIRST_CASES, _MOST_EXAMINED_CASES = 60, 24
 
 
 class Finding(NamedTuple):
@@ -67,19 +64,6 @@ class Original:
         ]
         replayed = dict.fromkeys(prop.op for prop in self.properties if prop.op != _STORAGE)
         self.runs = {each: trial_runs(self.models.symbolic, each) for each in replayed}
-
-
-class _Drawn(dict[str, int]):
-    """Picks that are drawn as a property asks for them: small numbers, or one of some addresses."""
-
-    def __init__(self, rng: Random, addresses: Sequence[int]) -> None:
-        self._rng, self._addresses = rng, addresses
-
-    def get(self, name: str, _: Any = None, /) -> Any:
-        if name not in self:
-            options = self._addresses if name == "address" else range(self._rng.choice([1, 2, 2, 4, 8, 32]))
-            self[name] = self._rng.choice(options)
-        return self[name]
 
 
 class Trial:
@@ -143,7 +127,11 @@ class Trial:
         for prop in props:
             result = engine.check_outside_defects(prop, self._models, self._solver)
             case = result.counterexample
-            if result.verdict == REFUTED and case and self._held(prop, case):
+            if (
+                result.verdict == REFUTED
+                and case
+                and broken_by_change.held(prop, self._original.models, case)
+            ):
                 return Finding(KILLED, result.reason, prop.id, case)
             if result.verdict != PROVED:
                 verdict = "refuted on the original too" if case else result.verdict
@@ -166,32 +154,12 @@ class Trial:
     ) -> Iterator[tuple[Case, Transition, Transition]]:
         for case, old in runs:
             new = run_if_loadable(case, self._models.concrete)
-            if new and (
-                old.outcome != new.outcome or (old.ran and old.differ(old.after.state, new.after.state))
-            ):
+            if new and broken_by_change.ends_differently(old, new):
                 yield case, old, new
 
     def _examine(
         self, props: Sequence[Property], case: Case, old: Transition, new: Transition
     ) -> Finding | None:
-        rng = Random(0)
-        addresses = sorted(old.after.memory.differences(new.after.memory)) or [0]
-        for prop in props:
-            for attempt in range(_PICKS_PER_CASE):
-                t, drawn = copy.copy(new), _Drawn(rng, addresses)
-                t.pick = Picks(drawn)
-                if attempt == 0 and any(defect.condition(t) for defect in prop.defects):
-                    break
-                if claim := engine.refuted_claim(prop, t):
-                    found = to_json(replace(case, inputs=dict(drawn)))
-                    if self._held(prop, found):
-                        return Finding(KILLED, claim.says, prop.id, found | {"property": prop.id})
-                if not drawn:
-                    break
+        for prop, claim, found in broken_by_change.broken(props, self._original.models, case, old, new):
+            return Finding(KILLED, claim.says, prop.id, found | {"property": prop.id})
         return None
-
-    def _held(self, prop: Property, case: CaseData) -> bool:
-        """Whether the case refutes nothing on the original, which may also refuse to build it."""
-        unnamed = {key: value for key, value in case.items() if key != "property"}
-        scenario = prop.domain.replay(prop.op, self._original.models, unnamed)
-        return not scenario.possible or engine.refuted_claim(prop, scenario) is None

@@ -1,9 +1,7 @@
 """The verdict on one op whose definitions have changed."""
 
-import math
 import time
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
 from symbolic.running.choices import Choices, Recorded
@@ -26,15 +24,12 @@ _BY_READERS = (
     "tiles compare by what each revision's own readers return, so not in the bits of undefined elements"
 )
 _RECORDERS = "the two revisions were not proved to record events alike"
-_WORK_FOR_ANOTHER_KIND = 2500
-# That work proves nothing of an op with more splits than this, so it goes on a look at the first few.
-_MOST_PROVED_SPLITS, _GLANCED_SPLITS = 8, 2
 
 
 def compare(pair: Pair, op: str, solver: Solver, in_detail: bool = True, thorough: bool = False) -> OpVerdict:
     """Unless it is wanted `in_detail`, the first witness ends it, and an op that refines `differs`.
 
-    Once an op differs, each other kind of change gets a small budget, or if `thorough` a full proof.
+    Once an op differs, the other kinds of change are looked for on random cases, and if `thorough` decided.
     """
     started = time.monotonic()
     try:
@@ -62,32 +57,16 @@ def _check(domain: Compared, op: str, change: Change, solver: Solver) -> Result:
     return engine.check(domain.unchanged(op, change), domain.models, solver)[0]
 
 
-def _glance(domain: Compared, op: str, change: Change, solver: Solver) -> Result:
-    """A witness among the plainest operands. It never proves that there is none."""
-    try:
-        for split in domain.splits(op, domain.models)[:_GLANCED_SPLITS]:
-            if found := engine.hunt(domain.unchanged(op, change), domain.models, solver, split, False):
-                return found
-    except NoAnswer as error:
-        return Result("pto", op, change, UNKNOWN, reason=str(error), timed_out=True)
-    return Result("pto", op, change, UNKNOWN, reason=LEFT_OPEN)
-
-
 def _decide(
     domain: Compared, op: str, solver: Solver, shown: Mapping[Change, Result], thorough: bool
 ) -> OpVerdict:
-    """Once a kind of change is `shown`, or unknown, the rest only add detail, so their work is limited."""
-    work = _WORK_FOR_ANOTHER_KIND if shown and not thorough else math.inf
-    check = (
-        _glance if work < math.inf and len(domain.splits(op, domain.models)) > _MOST_PROVED_SPLITS else _check
-    )
+    """Once a kind of change is `shown`, or unknown, the rest only add detail."""
     results: dict[Change, Result] = {}
     for change in possible_changes(domain.pair, op):
         results[change] = shown.get(change) or Result("pto", op, change, UNKNOWN, reason=LEFT_OPEN)
-        if change not in shown:
-            with suppress(OutOfWork), solver.budget(work):
-                results[change] = check(domain, op, change, solver)
-    if domain.events is Events.UNDECIDED and results[RESULT].verdict != REFUTED:
+        if change not in shown and (thorough or not shown):
+            results[change] = _check(domain, op, change, solver)
+    if domain.events is Events.UNDECIDED and results[RESULT].verdict != REFUTED and (thorough or not shown):
         hunted = _check(Captured(domain.pair, domain.events, domain.steering), op, RESULT, solver)
         if hunted.verdict != REFUTED and not hunted.timed_out:
             hunted.verdict, hunted.reason = UNKNOWN, _RECORDERS

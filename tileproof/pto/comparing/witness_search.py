@@ -36,7 +36,9 @@ def first_changes(domain: Compared, op: str, solver: Solver, thorough: bool) -> 
     The result has the kinds that are shown or, failing those, the ones that a split left unknown.
     """
     sample = _Sample(domain, op, solver, thorough)
-    if domain.pair.stores_differently(solver):  # then every split is hard
+    if not domain.steering:  # most changes show on one of the first few
+        sample.try_cases(None)
+    if not sample.shown and domain.pair.stores_differently(solver):  # then every split is hard
         sample.sweep()
     if sample.shown:
         return sample.shown

@@ -1,0 +1,66 @@
+"""What a sign-off was asked for, and running its slow parts on every core."""
+
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from typing import Any, NamedTuple, TypeVar
+
+from concrete.errors import InputError
+from symbolic.asl.errors import AslError
+from symbolic.solving.solver import Solver
+from tileproof.cache import Cache
+from tileproof.reports.progress import Progress
+from tileproof.results import UNKNOWN, UNSUPPORTED
+from tileproof.runner import map_tasks
+from tileproof.signoff.record import Json
+
+_T = TypeVar("_T")
+
+
+class Settings(NamedTuple):
+    solver: Solver
+    ops: Sequence[str] = ()  # instructions or definitions, as a user spells them; none means the whole spec
+    waivers: Sequence[Json] = ()
+    properties: bool = True
+    cache: Cache | None = None
+    jobs: int | None = None
+    thorough: bool = False
+    shard: tuple[int, int] | None = None  # its index, from 1, and their count
+
+
+class Job(NamedTuple):
+    title: str
+    group: str  # jobs of one group share what a process has built
+    work: Callable[[], Any]
+    without_answer: Callable[[Any, str], Any]  # given a verdict and a reason
+
+
+def attempt(work: Callable[[], _T], without_answer: Callable[[Any, str], _T]) -> _T:
+    """Wrong ASL is bad input. A spec that only lacks what one job needs leaves the rest decidable."""
+    try:
+        return work()
+    except AslError:
+        raise
+    except InputError as error:
+        return without_answer(UNSUPPORTED, str(error))
+
+
+def run_jobs(
+    jobs: Sequence[Job], settings: Settings, told: Callable[[Any], str], keep: bool = False
+) -> list[Any]:
+    """The answers in order. Each is `told` as it arrives, and with `keep` it stays on a terminal."""
+    if not jobs:
+        return []
+    answers = {}
+    with Progress(len(jobs)) as progress:
+        stream = map_tasks(
+            lambda job: attempt(job.work, job.without_answer),
+            jobs,
+            lost=lambda job, why: job.without_answer(UNKNOWN, why),
+            jobs=settings.jobs,
+            group=lambda job: job.group,
+            tick=progress.refresh,
+        )
+        with closing(stream):
+            for index, answers[index] in stream:
+                progress.advance(f"{jobs[index].title}: {told(answers[index])}", keep=keep)
+    return [answers[index] for index in range(len(jobs))]

@@ -1,0 +1,173 @@
+"""The properties that a change can affect, once the ops have their verdicts.
+
+Those of an op that is the same are not run. Those of an op that differs are searched for a counterexample,
+within a counted budget. All others are proved on both revisions, and with `--thorough` these too.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from random import Random
+from typing import Any, NamedTuple
+
+from concrete.errors import InputError
+from concrete.pto.case import Case
+from concrete.pto.casefile import parse_case
+from concrete.pto.random_cases import random_case
+from concrete.pto.vocabulary import OPS
+from symbolic.claims.properties import Property
+from symbolic.pto.spec.revisions import ALLOCATORS, Revisions
+from symbolic.solving.answers import OutOfWork
+from symbolic.terms.dag import Unsupported
+from tileproof import engine, systems
+from tileproof.mutation.sampling import run_if_loadable
+from tileproof.proving import decide, undecided
+from tileproof.pto import broken_by_change
+from tileproof.pto import suite as pto
+from tileproof.results import REFUTED, Result
+from tileproof.signoff import regressions
+from tileproof.signoff.jobs import Job, Settings, attempt, run_jobs
+from tileproof.signoff.record import OpVerdict, Regression, Signoff, State
+
+_STORAGE = "STORAGE"
+_LEFT_OUT = "models-agree"  # an intended change always breaks it
+# These look at more than an op's results: at writes that leave no trace, and at the return from a trap.
+_SEE_MORE = ("validate-before-write", "trap-entry")
+_RANDOM_CASES, _MOST_EXAMINED, _WORK_FOR_AN_OP = 60, 8, 6000
+
+
+class _Outcome(NamedTuple):
+    found: list[Regression]
+    open: Sequence[str] = ()  # the properties that were neither refuted nor proved
+
+
+def affected(text: Revisions, signoff: Signoff, settings: Settings) -> list[Property]:
+    """Those that the change can affect, and those with a waiver, which might have gone stale."""
+    if not settings.properties or not any(row.op in OPS for row in signoff.ops):
+        return []
+    changed = {op for op in (*OPS, _STORAGE) if text.changed and text.changed_for(op)}
+    if not changed and not any("property" in waiver for waiver in settings.waivers):
+        return []
+    return [
+        prop
+        for prop in systems.properties_of(systems.PTO)
+        if prop.id != _LEFT_OUT
+        and (not signoff.only or any(op in signoff.only for op in systems.ops_of(prop)))
+        and (not changed.isdisjoint(systems.ops_of(prop)) or _is_waived(prop, settings))
+    ]
+
+
+def _is_waived(prop: Property, settings: Settings) -> bool:
+    return any((w.get("op"), w.get("property")) == (prop.op, prop.id) for w in settings.waivers)
+
+
+def check(signoff: Signoff, text: Revisions, props: Sequence[Property], settings: Settings) -> None:
+    plan = systems.plan(props, text.new)
+    before = {task.prop.name: task for task in systems.plan(props, text.old).tasks}
+    rows = {row.op: row for row in signoff.ops}
+    # The new revision may allocate tiles that no comparison has seen.
+    alike = {op for op in OPS if not text.changed_for(op) or (op in rows and rows[op].is_same)}
+    alike = set() if text.changed_under(ALLOCATORS) else alike
+    differing = [] if settings.thorough else [op for op in OPS if op in rows and rows[op].findings]
+    jobs: list[Job] = []
+    spared: dict[str, list[str]] = {}
+    searched: dict[str, list[Property]] = {}
+    for task in plan.tasks:
+        prop, ops = task.prop, systems.ops_of(task.prop)
+        owner = next((op for op in differing if op in ops or prop.op == _STORAGE), None)
+        if _is_waived(prop, settings):
+            jobs.append(_proof(text, task, before.get(prop.name), settings))
+        elif owner:
+            searched.setdefault(owner, []).append(prop)
+        elif alike.issuperset(ops) and prop.id not in _SEE_MORE:
+            spared.setdefault(prop.op, []).append(prop.id)
+        else:
+            jobs.append(_proof(text, task, before.get(prop.name), settings))
+    jobs += [_search(text, rows[op], own, settings) for op, own in searched.items()]
+    outcomes: list[_Outcome] = run_jobs(
+        jobs, settings, lambda each: ", ".join(r.state for r in each.found) or "none refuted"
+    )
+    signoff.properties = [each for outcome in outcomes for each in outcome.found]
+    signoff.not_checked = [
+        *plan.not_checked,
+        *(f"{op} {', '.join(ids)}: the op is equivalent" for op, ids in spared.items()),
+        *(
+            f"{', '.join(each.open)}: no counterexample was found; --thorough decides"
+            for each in outcomes
+            if each.open
+        ),
+    ]
+
+
+def _proof(text: Revisions, task: systems.Task, old: systems.Task | None, settings: Settings) -> Job:
+    """One property on both revisions. In one process they share each query that the change leaves alone."""
+    prop = task.prop
+
+    def results(on: systems.Task, elsewhere: Sequence[Result] = ()) -> list[Result]:
+        prove = partial(decide, on, settings.solver, settings.cache, elsewhere)
+        return attempt(prove, partial(undecided, on))
+
+    def work() -> _Outcome:
+        new = results(task)
+        changed = [op for op in systems.ops_of(prop) if text.changed_for(op)]
+        found = regressions.classify(new, results(old, new) if old else None)
+        return _Outcome([replace(each, changed_ops=changed) for each in found])
+
+    def without_answer(verdict: Any, why: str) -> _Outcome:
+        return _Outcome(list(regressions.classify(undecided(task, verdict, why), None)))
+
+    return Job(f"{prop.op} {prop.id}", prop.op, work, without_answer)
+
+
+def _search(text: Revisions, row: OpVerdict, props: Sequence[Property], settings: Settings) -> Job:
+    def outcome(found: Sequence[Result]) -> _Outcome:
+        refuted = {(each.op, each.property) for each in found}
+        rest = [f"{prop.op} {prop.id}" for prop in props if (prop.op, prop.id) not in refuted]
+        return _Outcome([Regression(State.NEWLY_BROKEN, each, [row.op]) for each in found], rest)
+
+    def work() -> _Outcome:
+        own = [prop for prop in props if systems.ops_of(prop) == [row.op]]
+        return outcome(list(_by_replay(text, row, own, settings)) or list(_by_solver(text, own, settings)))
+
+    return Job(f"the properties of {row.op}", row.op, work, lambda *_: outcome([]))
+
+
+def _by_replay(
+    text: Revisions, row: OpVerdict, props: Sequence[Property], settings: Settings
+) -> Iterator[Result]:
+    """On the witnesses, and on the first few random cases that end differently."""
+    (old, new), rng, waiting = map(pto.models, (text.old, text.new)), Random(row.op), list(props)
+    witnesses: list[Case] = []
+    for finding in row.telling:
+        with suppress(InputError):
+            witnesses.append(parse_case(finding.witness, "witness"))
+    cases = [*witnesses, *(random_case(rng, row.op) for _ in range(_RANDOM_CASES))]
+    runs = (
+        (case, run_if_loadable(case, old.concrete), run_if_loadable(case, new.concrete)) for case in cases
+    )
+    telling = (
+        (c, a, b)
+        for c, a, b in runs
+        if a and b and (c in witnesses or broken_by_change.ends_differently(a, b))
+    )
+    for case, before, after in islice(telling, len(witnesses) + _MOST_EXAMINED):
+        for prop, _, found in list(broken_by_change.broken(waiting, old, case, before, after)):
+            shrunk = engine.refutation_by(prop, new, settings.solver, found, outside=prop.defects)
+            if shrunk and shrunk.counterexample and broken_by_change.held(prop, old, shrunk.counterexample):
+                waiting.remove(prop)
+                yield shrunk
+
+
+def _by_solver(text: Revisions, props: Sequence[Property], settings: Settings) -> Iterator[Result]:
+    old, new = map(pto.models, (text.old, text.new))
+    for prop in props:
+        with suppress(OutOfWork, Unsupported), settings.solver.budget(_WORK_FOR_AN_OP // len(props)):
+            found = engine.check_outside_defects(prop, new, settings.solver)
+            if (
+                found.verdict == REFUTED
+                and found.counterexample
+                and broken_by_change.held(prop, old, found.counterexample)
+            ):
+                yield found
