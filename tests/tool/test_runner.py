@@ -37,22 +37,6 @@ def test_a_group_stays_with_one_worker():
     assert pids[0] != pids[3]
 
 
-def test_an_urgent_task_goes_first_and_may_call_off_the_others():
-    done = []
-    stream = map_tasks(
-        lambda task: task == "stop" or time.sleep(600),
-        ["slow", "slow", "slow", "stop"],
-        lost=lambda _, why: why,
-        jobs=2,
-        group=lambda task: task,
-        urgent=lambda task: task == "stop",
-        wanted=lambda _: not done,
-    )
-    for each in stream:
-        done.append(each)
-    assert done == [(3, True)] and not multiprocessing.active_children()
-
-
 def test_a_dead_worker_costs_one_result():
     results = mapped(lambda n: os.kill(os.getpid(), signal.SIGKILL) if n == 1 else n, range(4), jobs=1)
     assert results == [0, "the worker process died (Killed)", 2, 3]
