@@ -13,7 +13,7 @@ from functools import cache
 from symbolic.equivalence.abstraction import Hidden, cases
 from symbolic.equivalence.handles import cell_function, read, without_arrays
 from symbolic.equivalence.injectivity import never_holds
-from symbolic.equivalence.nests import Nest, Step, writes
+from symbolic.equivalence.nests import Nest, Step, without_loops, writes
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.arrays import Write
@@ -36,7 +36,8 @@ class Commutation:
         self, nest: Nest, step: Step, reached: Bool, solver: Solver, impossible: Callable[[Bool], bool]
     ) -> None:
         """`step` is in terms of the nest's `indices`."""
-        self._nest, self._reached, self._solver, self._impossible = nest, reached, solver, impossible
+        self._nest, self._reached, self._solver = nest, reached, solver
+        self._impossible: Callable[[Bool], bool] = lambda formula: impossible(without_loops(formula))
         self._indices = support(nest.indices)
         # A check that does not look at the state fails in both orders or in neither, so it may be assumed.
         checks = ops.conjuncts(ops.not_(step.fails))
@@ -108,7 +109,8 @@ class Commutation:
             ops.not_(ops.and_(guard, other(guard), ops.eq(address, other(address))))
             for address, guard in zip(free.values(), guards, strict=True)
         )
-        clash = without_arrays(ops.and_(passes, other(passes), *apart, _clash(step, primed)))
+        clash = ops.and_(passes, other(passes), *apart, _clash(step, primed))
+        clash = without_arrays(without_loops(clash))
         return all(map(self._impossible, cases(clash, [INT])))
 
     def _is_injective(self, address: Term, guard: Bool) -> bool:

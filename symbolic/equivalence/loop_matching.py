@@ -6,14 +6,14 @@ from symbolic.equivalence.abstract_run import AbstractRun
 from symbolic.equivalence.commutation import Commutation
 from symbolic.equivalence.iterations import Iteration, Rule
 from symbolic.equivalence.layouts import FLAG, Cells, Wide
-from symbolic.equivalence.nests import Nest, Order, Step, nests, orders
+from symbolic.equivalence.nests import Nest, Order, Step, nests, orders, without_loops
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.dag import BOOL, INT, Bool, Sort, Value, is_op, same, subterms, support
 from symbolic.terms.loop_terms import Function
 
 _LOOPS = frozenset(("for", "while", "repeat"))
-_STEPS = 20_000  # a nest's body is run several times over, and now with all that it calls
+_STEPS = 40_000  # a nest's body is run several times over, and now with all that it calls
 
 Impossible = Callable[[Bool], bool]
 
@@ -47,7 +47,7 @@ class Rules:
         step = old.walking(old, next(orders(len(old.axes))))
         if (order := _likely_order(old, new, step)) is None:
             return False
-        if not impossible(ops.and_(old.inside, step.unlike(new.walking(old, order)))):
+        if not impossible(without_loops(ops.and_(old.inside, step.unlike(new.walking(old, order))))):
             return False
         step = step.by_fields(support(old.indices))
         # Steps do not commute while they hand their state to an unknown function.

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 from itertools import permutations, product
 from typing import NamedTuple
 
-from symbolic.equivalence.handles import array_of, read
+from symbolic.equivalence.handles import HANDLE, array_of, read, unknown
 from symbolic.equivalence.iterations import Carried, Iteration
 from symbolic.equivalence.layouts import FLAG, Cells, Wide, named
 from symbolic.running.run import Span
@@ -19,14 +20,18 @@ from symbolic.terms.dag import (
     Substitution,
     Term,
     Value,
+    group,
     interval,
     same,
     substitute,
     support,
+    transform,
     variable,
 )
+from symbolic.terms.loop_terms import Function
 
 _DEEPEST = 4
+_LOOP = unknown("the loop with these terms")
 
 
 class Axis(NamedTuple):
@@ -169,7 +174,33 @@ def nests(loop: Iteration) -> list[Nest]:
     axis = Axis(loop.span, loop.times, loop.number, loop.position)
     inner = nests(loop.inner[0])[: _DEEPEST - 1] if len(loop.inner) == 1 else []
     joined = (_around(loop, axis, each) for each in inner)
-    return [Nest([loop], [axis], Step(loop.carried, loop.fails)), *filter(None, joined)]
+    return [
+        Nest([loop], [axis], Step(loop.carried, loop.fails).having(_spelt_out(loop))),
+        *filter(None, joined),
+    ]
+
+
+def _spelt_out(loop: Iteration) -> dict[Term, Value]:
+    """The handles of the loops in a body, each with its loop's terms as the argument.
+
+    A change of indices then reaches into those loops, and shows which variables they really depend on.
+    """
+    found = {}
+    for each in (inner.counterpart or inner for inner in loop.inner):
+        parts = (group(*each.carried[name][1:]) for name in sorted(each.carried))
+        terms = group(each.number, each.times is None or each.times, each.stops, each.fails, *parts)
+        found[each.handle] = _LOOP(substitute(terms, _spelt_out(each)))
+    return found
+
+
+def without_loops(formula: Bool) -> Bool:
+    """For a solver: loops with the very same terms have one handle, and nothing is known of any others."""
+    return transform(formula, lambda t: _handle(t.args[1]) if t.op == "call" and t.args[0] is _LOOP else t)
+
+
+@cache
+def _handle(terms: Term) -> Value:
+    return Function("loop", HANDLE)()
 
 
 def _around(loop: Iteration, axis: Axis, nest: Nest) -> Nest | None:

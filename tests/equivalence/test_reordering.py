@@ -62,6 +62,7 @@ def loop(body):
 
 
 COPY = "A[[r * m + c]] = B[[c * n + r]];"
+PRODUCT = "var sum: bits(8); for p = 0 to 299 do sum = sum + ({term}); end; A[[r * m + c]] = sum;"
 FILL = "Grids[[k]] = With(Grids[[k]], Index(Grids[[k]], r, c), (r - c)[15:0]);"
 
 
@@ -96,6 +97,7 @@ FILL = "Grids[[k]] = With(Grids[[k]], Index(Grids[[k]], r, c), (r - c)[15:0]);"
             f"var g = Grids[[k]]; assert IsLegal(g); {OWN_BOUNDS} g = With(g, Index(g, r, c), r[15:0]);"
             "end; end; Grids[[k]] = g;"
         ),
+        matrix_product=nest(PRODUCT.format(term="B[[r * 300 + p]] AND B[[p * m + c]]")),
         in_place=nest(FILL, "assert IsLegal(Grids[[k]]);"),
     )
 )
@@ -118,6 +120,8 @@ def test_another_order_is_proved(text):
         bounds_change=program(
             f"var g = Grids[[k]]; {OWN_BOUNDS} g.columns = 1; Flags = Flags + 1; end; end; Grids[[k]] = g;"
         ),
+        product_of_others=nest(PRODUCT.format(term="B[[«r ¦ c» + p]]")),
+        product_in_place=nest(PRODUCT.format(term="A[[r + p]]")),
         ordered_fold=nest("Flags = Mixed(Flags) XOR B[[r * m + c]];"),
         last_wins=loop("Flags = B[[i]];"),
         rank=program(f"var at: integer = 0; {REVERSED} A[[at]] = B[[i]]; at = at + 1; end;"),
