@@ -13,7 +13,7 @@ from concrete.pto.vocabulary import OPS
 from symbolic.claims.properties import Property
 from symbolic.claims.scenario import CaseData, Models
 from symbolic.terms.dag import Unsupported
-from tileproof import engine, systems
+from tileproof import engine, function_cases, systems
 from tileproof.pto.cases.spec_runner import SpecRunner
 from tileproof.results import FAILS, HOLDS, UNDECIDED
 from tileproof.runner import map_tasks
@@ -63,6 +63,8 @@ def run_cases(
     model = systems.resolve(model, MODELS, "model") if model else "symbolic" if spec else "concrete"
     if spec and model == "concrete":
         raise InputError("the concrete model does not read a spec; give the model or the spec, not both")
+    if any(function_cases.is_one(obj) for _, obj in objects):
+        return _with_calls(objects, model, spec, jobs)
     runner = SpecRunner(spec) if spec and not all(_is_modelled(obj) for _, obj in objects) else None
     entries = [_entry(place, obj, runner.operations.by_name if runner else ()) for place, obj in objects]
     involved = {entry.prop.system for entry in entries if entry.prop}
@@ -86,6 +88,26 @@ def run_cases(
         jobs=jobs,
     )
     return [result for _, result in sorted(stream, key=lambda pair: pair[0])]
+
+
+def _with_calls(
+    objects: Sequence[tuple[str, Any]], model: str, spec: "Spec | None", jobs: int | None
+) -> list[CaseResult]:
+    """Some of the objects are calls of a function, as a sign-off saves them."""
+    others = [placed for placed in objects if not function_cases.is_one(placed[1])]
+    rest = iter(run_cases(others, model, spec, jobs) if others else ())
+    return [_call(place, obj, spec) if function_cases.is_one(obj) else next(rest) for place, obj in objects]
+
+
+def _call(place: str, obj: Any, spec: "Spec | None") -> CaseResult:
+    case = function_cases.parse(obj, place)
+    if not spec:
+        raise InputError(f"{place}: a call of a function needs --spec")
+    try:
+        mismatch = function_cases.mismatch(spec, case)
+    except Unsupported as error:
+        return CaseResult(case.id, error=f"unsupported: {error}")
+    return CaseResult(case.id, None if mismatch else obj["expect"], not mismatch, mismatch)
 
 
 def _is_modelled(obj: Any) -> bool:

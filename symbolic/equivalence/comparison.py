@@ -87,13 +87,14 @@ class Comparison:
         }
         return closer
 
-    def trusting(self, names: Collection[str]) -> Comparison:
+    def trusting(self, functions: Collection[Function]) -> Comparison:
         """A comparison for which these functions are the same, because that was shown in another way."""
         trusting = self.closer(self._effort)
         trusting._found = {key: found for key, found in trusting._found.items() if found.same}
-        for name in names:
-            functions = filter(None, self.revisions.functions(name).values())
-            trusting._found |= dict.fromkeys([name, *map(Call.any, functions)], _SAME)
+        for function in functions:
+            trusting._found[Call.any(function)] = _SAME
+            if set(self.revisions.functions(function.old.name).values()) == {function}:
+                trusting._found[function.old.name] = _SAME
         return trusting
 
     def of_name(self, name: str) -> Finding:

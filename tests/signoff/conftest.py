@@ -32,5 +32,5 @@ def comparisons(monkeypatch):
         return OpVerdict(op, **{"verdict": Verdict.EQUIVALENT, "by": "solver"} | answers.get(op, {}))
 
     monkeypatch.setattr(run.verdicts, "compare", compare)
-    monkeypatch.setattr(run, "_properties", lambda *_: [])
+    monkeypatch.setattr(run.property_checks, "affected", lambda *_: [])
     return answers

@@ -2,14 +2,30 @@ import json
 import subprocess
 from pathlib import Path
 
-from tests.spec.example import SPEC, save
+from tests.spec.decoded import BUILT, UNBUILT
+from tests.spec.example import save
 
 RETIRING = "func TINSERT(", "func Insert("
 IN_A_HELPER = "row_offset + window.valid_rows <= whole", "window.valid_rows + row_offset <= whole"
+ONE = "func Spare() => integer begin return 1; end;"
+TWO = "return 1; end;", "return 2; end;"
+LOGICAL_SHIFT = "return ASR(left,", "return LSR(left,"
+FOLDS_WITH_AND = "else sum XOR next", "else sum AND next"
+OTHER_FOLD = '{"constant":"Fold_OR"}', '{"constant":"Fold_XOR"}'
 
 
 def verdicts(record):
     return {op["op"]: op["verdict"] for op in record["ops"] if op["verdict"] != "equivalent"}
+
+
+def row(record, name):
+    return next(op for op in record["ops"] if op["op"] == name)
+
+
+def timeless(data):
+    if isinstance(data, dict):
+        return {key: timeless(value) for key, value in data.items() if key not in ("seconds", "cached")}
+    return list(map(timeless, data)) if isinstance(data, list) else data
 
 
 def definitions(record):
@@ -45,39 +61,24 @@ def commit():
     return git("rev-parse", "HEAD")
 
 
-def _record(mnemonic, surface, record):
-    data = {"mnemonic": mnemonic, "surface": surface, "summary": "prose", "catalog_records": [record]}
-    return f"// PTO-INSTRUCTION: {json.dumps(data)}\n"
-
-
 GENERATOR = """#!/bin/sh
 echo run >> "$BUILDS"
-echo "func ExecuteTileInstruction() begin if TileOperandsLegal_Fold(Way_Up) then Fold(Way_Up); end;"
-echo "  if TileOperandsLegal_TEXTRACT(0, 1, 0, 0) then TEXTRACT(0, 1, 0, 0); end; end;"
-echo "func Decode(word: integer) => integer begin return word + $(cat scripts/bias); end;"
+sed "s/OPCODE/$(cat scripts/opcode)/" scripts/template
 """
 
 
 def checkout(folder):
-    """The example with a tile op and a scalar instruction that need generated decoders, as upstream's do."""
-    save(SPEC, folder)
-    fold = {"name": "TUP", "semantic_handler": "Fold", "arguments": [{"constant": "Way_Up"}]}
-    form = {"form_id": "inc", "length_bits": 16, "encoding": [{"index": 0, "width_bits": 16, "match": "0x1"}]}
+    """A spec whose decoders are generated, as upstream's are. The opcode is that of LOAD."""
+    save(UNBUILT, folder)
+    fold = {"name": "TROWOR", "semantic_handler": "FoldRows", "arguments": [{"constant": "Fold_OR"}]}
     files = {
-        "asl/fold.asl": _record("TUP", "tile", fold)
-        + "type Way of enumeration {Way_Up, Way_Down};\n"
-        + "func Step(way: Way) => integer begin return 1; end;\n"
-        + "func Fold(way: Way) begin assert Step(way) > 0; end;\n"
-        + "func TileOperandsLegal_Fold(way: Way) => boolean begin return TRUE; end;\n",
-        "asl/scalar.asl": _record("C.INC", "scalar", form)
-        + '// PTO-UNIT: {"id": "scalar", "surface": "scalar", "catalog_projection": {"limit": 3}}\n'
-        + "func Increment(x: integer) => integer begin return x + 1; end;\n"
-        + "func ExecuteScalarInstruction(word: integer) begin assert Increment(Decode(word)) > 0; end;\n",
+        "asl/unit.asl": '// PTO-UNIT: {"surface": "scalar", "catalog_projection": {"limit": 3}}\n',
         "Makefile": "OUT := build/pto-spec.asl\n\nbuild: $(OUT)\n\n$(OUT):\n\tmkdir -p build\n"
         "\tscripts/emit > build/decoders.asl\n\tcat build/decoders.asl asl/*.asl > $@\n\n"
         "lint:\n\tscripts/lint\n",
         "scripts/emit": GENERATOR,
-        "scripts/bias": "1",
+        "scripts/template": BUILT.sources["asl/decoders.asl"].replace("'0100'", "'OPCODE'"),
+        "scripts/opcode": "0100",
         "scripts/lint": "#!/bin/sh\n",
         "specification.toml": "xlen = 64\n",
         "spec/catalog/tile-operations.json": json.dumps({"operations": [fold | {"state_effects": ["a"]}]}),
@@ -85,4 +86,7 @@ def checkout(folder):
     }
     for name, text in files.items():
         write(Path(folder, name), text)
+    replace_in(
+        f"{folder}/asl/arithmetic.asl", '"mnemonic":"TROWOR",', '"mnemonic":"TROWOR","summary":"prose",'
+    )
     return folder

@@ -1,4 +1,4 @@
-"""Status 0 speaks for the whole spec. The comparisons are stand-ins that call every op equivalent."""
+"""Status 0 speaks for the whole spec. The comparisons of whole ops are stand-ins that say `equivalent`."""
 
 import json
 import tomllib
@@ -6,23 +6,41 @@ from pathlib import Path
 
 import pytest
 
-from tests.signoff.support import IN_A_HELPER, checkout, definitions, replace_in, verdicts, write
+from tests.signoff.support import (
+    IN_A_HELPER,
+    LOGICAL_SHIFT,
+    ONE,
+    OTHER_FOLD,
+    TWO,
+    checkout,
+    definitions,
+    replace_in,
+    row,
+    timeless,
+    verdicts,
+    write,
+)
+from tests.spec.decoded import BUILT, UNBUILT
 from tests.spec.example import SPEC, SWAPPED_OFFSET, after_extract, declaring, edited
 from tileproof.signoff.record import Verdict
 
 pytestmark = pytest.mark.usefixtures("comparisons")
-IN_THE_HANDLER = after_extract("pass;")
-ONE = "func Spare() => integer begin return 1; end;"
-TWO = "return 1; end;", "return 2; end;"
+# Neither is the same function as before, so only the comparison of a whole op could vouch for it.
+IN_THE_HANDLER = after_extract("assert Readable(source);")
+IN_THE_GUARD = "row_offset + window.valid_rows <= whole", "row_offset + window.valid_rows < whole"
 
 
-def test_what_only_compared_ops_reach_takes_their_verdict(signoff, comparisons):
+def test_a_function_that_is_proved_the_same_ends_the_change(signoff, comparisons):
+    comparisons["TEXTRACT"] = {"verdict": Verdict.UNKNOWN}
     status, record = signoff(SPEC, edited(IN_A_HELPER))
-    [found] = record["definitions"]
-    assert (status, found["verdict"], found["checked_through"]) == (0, "equivalent", ["TEXTRACT", "TINSERT"])
-    comparisons["TINSERT"] = {"verdict": Verdict.UNKNOWN}
-    status, record = signoff(SPEC, edited(IN_A_HELPER))
-    assert (status, definitions(record)) == (3, {"WindowFits": "unknown"})
+    assert (status, verdicts(record), definitions(record)) == (0, {}, {"WindowFits": "equivalent"})
+
+
+def test_what_only_compared_ops_reach_is_judged_by_their_rows(signoff, comparisons):
+    assert signoff(SPEC, edited(IN_THE_HANDLER))[0] == 0
+    comparisons["TEXTRACT"] = {"verdict": Verdict.UNKNOWN}
+    status, record = signoff(SPEC, edited(IN_THE_HANDLER))
+    assert (status, verdicts(record)) == (3, {"TEXTRACT": "unknown"})
 
 
 @pytest.mark.parametrize(
@@ -32,30 +50,35 @@ def test_what_only_compared_ops_reach_takes_their_verdict(signoff, comparisons):
         ([declaring(ONE)], (ONE, ""), "Spare"),
         (
             [declaring("func Outer(t: Tile) begin assert WindowFits(t, t, 0, 0); end;")],
-            IN_A_HELPER,
+            IN_THE_GUARD,
             "WindowFits",
         ),
         ([declaring("func Unguarded() begin TEXTRACT(0, 1, 0, 0); end;")], IN_THE_HANDLER, "TEXTRACT"),
-        (
-            [],
-            ("func ResetProfileState()\nbegin", "func ResetProfileState()\nbegin pass;"),
-            "ResetProfileState",
-        ),
+        ([], ("    _CurrentACR = 0;", "    _CurrentACR = 1;"), "ResetProfileState"),
         (
             [],
             ("var _ReservationValid: boolean;", "var _ReservationValid: boolean = TRUE;"),
             "_ReservationValid",
         ),
+        ([], ("{ Fault_None, Fault_DataAlignment,", "{ Fault_DataAlignment, Fault_None,"), "FaultCode"),
+        ([], ("capacity_bytes <= 65536 &&", "capacity_bytes <= 32768 &&"), "ConfigureTile"),
         (
             [declaring("constant K = 1; var _N: integer = K;"), after_extract("_N = K;")],
             ("K = 1", "K = 2"),
             "K",
         ),
         ([declaring(f"{ONE} let n = Spare();"), after_extract("assert n > 0;")], TWO, "Spare"),
-        ([declaring(ONE), after_extract("let r = R {Spare = 1};")], TWO, "Spare"),
+        (
+            [
+                declaring(f"{ONE} type R of record {{Spare: integer}};"),
+                after_extract("let r = R {Spare = 1};"),
+            ],
+            TWO,
+            "Spare",
+        ),
         ([declaring("func WindowFits() => integer begin return 1; end;")], TWO, "WindowFits"),
         ([declaring("func MGATHER() => integer begin return 1; end;")], TWO, "MGATHER"),
-        ([declaring(f"{ONE} func MGATHER() begin assert Spare() > 0; end;")], TWO, "Spare"),
+        ([declaring(f"{ONE} func MGATHER() begin assert Spare() == 1; end;")], TWO, "Spare"),
         (
             [],
             declaring("func Set() => integer begin _FaultAddress = Ones{64}; return 1; end; let n = Set();"),
@@ -63,16 +86,53 @@ def test_what_only_compared_ops_reach_takes_their_verdict(signoff, comparisons):
         ),
         (
             [declaring("func F() begin assert Min(1, 2) == 1; end;")],
-            declaring(ONE.replace("Spare", "Min")),
+            declaring("func Min(a: integer, b: integer) => integer begin return b; end;"),
             "Min",
+        ),
+        (  # no record gives this dispatcher any rows
+            [
+                declaring(
+                    f"{ONE} func ExecuteScalarInstruction() => integer begin return Spare(); end;"
+                    "func Step() => integer begin return ExecuteScalarInstruction(); end;"
+                )
+            ],
+            TWO,
+            "Spare",
         ),
     ],
 )
-def test_a_change_that_can_be_reached_another_way_is_unchecked(signoff, before, change, name):
+def test_a_change_that_can_be_reached_another_way_is_not_signed_off(signoff, before, change, name):
     old = edited(*before)
     status, record = signoff(old, edited(change, spec=old))
-    assert (status, definitions(record)[name]) == (3, "unchecked")
+    [found] = [each for each in record["definitions"] if each["name"] == name]
+    assert status in (1, 3) and found["exposed"] and found["verdict"] != "equivalent"
     assert name in signoff.output.splitlines()[-1]
+
+
+def test_the_comparison_of_a_whole_op_vouches_for_no_other_overload(signoff):
+    call = "MSCATTER(Zeros{64}, source, indices);"
+    record = {
+        "name": "MSCATTER",
+        "semantic_handler": "MSCATTER",
+        "arguments": [{"operand": "source0"}, {"operand": "source1"}],
+    }
+    comment = json.dumps({"mnemonic": "MSCATTER", "surface": "tile", "catalog_records": [record]})
+    wrapper = f"func MSCATTER(source: TileNumber, indices: TileNumber) begin {call} end;"
+    old = edited(declaring(f"// PTO-INSTRUCTION: {comment}\n{wrapper}"))
+    status, record = signoff(old, edited((call, "pass;"), spec=old), "--op", "MSCATTER")
+    assert status != 0 and "MSCATTER" in verdicts(record)
+
+
+def test_a_predicate_whose_parameters_change_places_is_compared(signoff, comparisons):
+    header = "source: TileNumber,\n" + " " * 32 + "{}: Extent, {}: Extent) => boolean"
+    new = edited((header.format("row_offset", "column_offset"), header.format("column_offset", "row_offset")))
+    comparisons["TEXTRACT"] = {"verdict": Verdict.DIFFERS}
+    assert verdicts(signoff(SPEC, new)[1]) == {"TEXTRACT": "differs"}
+
+
+def test_an_op_with_no_way_in_is_not_equivalent(signoff):
+    old = edited(("func TileOperandsLegal_TEXTRACT(", "func Allowed("))
+    assert signoff(old, edited(IN_THE_HANDLER, spec=old), "--op", "TEXTRACT")[0] == 3
 
 
 def test_a_verdict_within_bounds_is_not_signed_off_until_it_is_waived(signoff, comparisons):
@@ -83,14 +143,13 @@ def test_a_verdict_within_bounds_is_not_signed_off_until_it_is_waived(signoff, c
 
 
 def test_with_op_the_status_speaks_for_those_alone(signoff):
-    old = edited(declaring(f"{ONE} func Outer() begin assert Spare() > 0; end;"))
+    old = edited(declaring(f"{ONE} func Outer() => integer begin return Spare(); end;"))
     new = edited(TWO, IN_A_HELPER, spec=old)
     assert signoff(old, new, "--op", "TEXTRACT")[0] == 0
     assert signoff.output.splitlines()[-1].startswith("Signed off for TEXTRACT alone")
-    assert signoff(old, new, "--op", "Probe")[0] == 0
-    for name in ("outer", "WindowFits"):
-        status, record = signoff(old, new, "--op", name, "--op", "TEXTRACT", "--op", "TINSERT")
-        assert (status, list(verdicts(record).values())) == (3, ["unchecked"])
+    assert signoff(old, new, "--op", "Probe", "--op", "WindowFits")[0] == 0
+    status, record = signoff(old, new, "--op", "outer", "--op", "TEXTRACT")
+    assert (status, verdicts(record)) == (1, {"Outer": "differs"})
     assert signoff(old, new, "--op", "Outr")[0] == 2 and "Outer" in signoff.errors
 
 
@@ -102,43 +161,66 @@ def checkouts():
 @pytest.mark.parametrize(
     ("file", "old", "new", "name"),
     [
-        ("asl/fold.asl", '"Way_Up"', '"Way_Down"', "the record of TUP"),
-        ("asl/fold.asl", "return 1", "return 2", "Step"),
-        ("asl/scalar.asl", '"0x1"', '"0x2"', "the record of C.INC"),
-        ("asl/scalar.asl", "x + 1", "x + 2", "Increment"),
-        ("asl/scalar.asl", '"limit": 3', '"limit": 4', "the metadata of asl/scalar.asl"),
-        ("asl/moves.asl", *IN_A_HELPER, "WindowFits"),
+        ("asl/arithmetic.asl", '"function":1', '"function":3', "the record of TROWOR"),
+        ("asl/arithmetic.asl", "folded.valid_columns == 1", "FALSE", "TileOperandsLegal_FoldRows"),
+        ("asl/scalar.asl", '"match":"0x1"', '"match":"0x7"', "the record of ADD"),
+        ("asl/scalar.asl", *LOGICAL_SHIFT, "Calculate"),
+        ("asl/unit.asl", '"limit": 3', '"limit": 4', "the metadata of asl/unit.asl"),
+        ("asl/machine.asl", "_FaultAddress = address;", "", "Trap"),
         ("Makefile", "cat ", "tac ", "./Makefile"),
-        ("scripts/emit", "word +", "word -", "scripts/emit"),
-        ("scripts/bias", "1", "2", "scripts/bias"),
+        ("scripts/emit", "OPCODE", "return", "scripts/emit"),
+        ("scripts/opcode", "0100", "0110", "scripts/opcode"),
         ("specification.toml", "64", "32", "specification.toml"),
-        ("spec/catalog/tile-operations.json", "Way_Up", "Way_Down", "spec/catalog/tile-operations.json"),
+        ("spec/catalog/tile-operations.json", "Fold_OR", "Fold_XOR", "spec/catalog/tile-operations.json"),
     ],
 )
 def test_what_the_decoders_are_made_from_or_may_call_is_unchecked(signoff, checkouts, file, old, new, name):
     replace_in(f"new/{file}", old, new)
-    for given in (checkouts, ("old/asl", "new/asl")):
+    for given in (checkouts, ("old/asl", "new/asl"))[: 2 if file.startswith("scripts") else 1]:
         status, record = signoff(*given)
-        assert (status, definitions(record)) == (3, {name: "unchecked"})
-        assert record["definitions"][0]["file"] == file and verdicts(record)["C.INC"] == "unchecked"
+        [found] = record["definitions"]
+        assert (found["name"], found["file"], found["exposed"][-1]) == (name, file, "the generated decoders")
+        assert status == (1 if "differs" in verdicts(record).values() else 3)
+        assert verdicts(record)["SRA"] == "unchecked" and "add --build" in row(record, "SRA")["reason"]
+        assert "add --build" in signoff.output
 
 
 @pytest.mark.parametrize(
     ("file", "old", "new"),
     [
-        ("asl/fold.asl", '"prose"', '"other prose"'),
+        ("asl/arithmetic.asl", '"prose"', '"other prose"'),
         ("spec/catalog/tile-operations.json", '["a"]', '["b"]'),
         ("scripts/lint", "sh", "bash"),
         ("scripts/emit", "\n", "\r\n"),
         ("docs/guide.md", "prose", "more"),
-        ("asl/moves.asl", *IN_THE_HANDLER),
+        ("asl/moves.asl", *IN_A_HELPER),
+        ("asl/scalar.asl", "left + right", "right + left"),
+        ("asl/scalar.asl", "Quotient(", "Divided("),
     ],
 )
 def test_what_cannot_bear_on_an_unchecked_instruction_is_signed_off(signoff, checkouts, file, old, new):
     replace_in(f"new/{file}", old, new)
     status, record = signoff(*checkouts)
     areas = {op["op"]: op["area"] for op in record["ops"]}
-    assert (status, verdicts(record), areas["TUP"], areas["C.INC"]) == (0, {}, "tile", "scalar")
+    assert (status, verdicts(record), areas["TROWOR"], areas["ADD"]) == (0, {}, "tile", "scalar")
+
+
+def test_a_new_name_for_what_the_generator_names_is_not_signed_off(signoff, checkouts):
+    for file in Path("new/asl").iterdir():
+        file.write_text(file.read_text().replace("Trap(", "Raise("))
+    assert signoff(*checkouts)[0] == 3
+
+
+def test_a_dispatcher_among_the_sources_does_not_excuse_the_generator(signoff, checkouts):
+    for folder in checkouts:
+        write(f"{folder}/asl/decoders.asl", BUILT.sources["asl/decoders.asl"])
+    replace_in("new/scripts/opcode", "0100", "0110")
+    assert signoff(*checkouts)[0] == 3
+
+
+def test_an_instruction_with_no_dispatcher_is_never_equivalent_by_default(signoff):
+    old = edited(("func ExecuteScalarInstruction(", "func Run("), spec=BUILT)
+    assert signoff(old, edited(LOGICAL_SHIFT, spec=old), "--op", "SRA")[0] == 3
 
 
 def test_a_generator_that_the_makefile_does_not_explain_counts_whole(signoff, checkouts):
@@ -149,9 +231,9 @@ def test_a_generator_that_the_makefile_does_not_explain_counts_whole(signoff, ch
 
 
 def test_a_record_leaves_other_tile_ops_alone_and_the_generator_does_not(signoff, checkouts):
-    replace_in("new/asl/fold.asl", '"Way_Up"', '"Way_Down"')
-    assert [signoff(*checkouts, "--op", op)[0] for op in ("tup", "TEXTRACT")] == [3, 0]
-    replace_in("new/scripts/bias", "1", "2")
+    replace_in("new/asl/arithmetic.asl", *OTHER_FOLD)
+    assert [signoff(*checkouts, "--op", op)[0] for op in ("trowor", "TEXTRACT")] == [1, 0]
+    replace_in("new/scripts/opcode", "0100", "0110")
     assert signoff(*checkouts, "--op", "TEXTRACT")[0] == 3
 
 
@@ -160,15 +242,16 @@ def test_a_waiver_for_an_op_does_not_cover_a_change_to_the_generator(signoff, ch
     replace_in("new/asl/moves.asl", *IN_THE_HANDLER)
     write("w.toml", waiver("op", "TEXTRACT", "differs", signoff(*checkouts)[1]["ops"][0]["fingerprint"]))
     assert signoff(*checkouts, "--waivers", "w.toml")[0] == 0
-    replace_in("new/scripts/bias", "1", "2")
+    replace_in("new/scripts/opcode", "0100", "0110")
     for flags in ([], ["--op", "TEXTRACT"]):
-        assert signoff(*checkouts, "--waivers", "w.toml", *flags)[0] == 3
+        assert signoff(*checkouts, "--waivers", "w.toml", *flags)[0] == 1
 
 
-def test_an_added_instruction_is_a_change(signoff, checkouts):
-    Path("old/asl/fold.asl").unlink()
-    status, record = signoff(*checkouts)
-    assert (status, verdicts(record)["TUP"]) == (1, "added")
+def test_an_added_or_removed_instruction_is_a_change(signoff):
+    without = UNBUILT.with_source("asl/block.asl", "")
+    for pair, verdict in (((without, UNBUILT), "added"), ((UNBUILT, without), "retired")):
+        status, record = signoff(*pair)
+        assert (status, verdicts(record)["BSTOP"]) == (1, verdict)
 
 
 def waiver(key, name, verdict, fingerprint):
@@ -177,16 +260,16 @@ def waiver(key, name, verdict, fingerprint):
 
 
 def test_what_is_unchecked_can_be_waived_by_its_fingerprint(signoff, checkouts):
-    replace_in("new/asl/scalar.asl", "x + 1", "x + 2")
+    replace_in("new/asl/scalar.asl", *LOGICAL_SHIFT)
     _, record = signoff(*checkouts)
-    write("w.toml", waiver("definition", "increment ", "unchecked", record["definitions"][0]["fingerprint"]))
+    [found] = record["definitions"]
+    write("w.toml", waiver("definition", "calculate ", found["verdict"], found["fingerprint"]))
     assert signoff(*checkouts, "--waivers", "w.toml")[0] == 0
     assert "waived, not proved" in signoff.output.splitlines()[-1]
-    [row] = [op for op in record["ops"] if op["op"] == "C.INC"]
-    write("op.toml", waiver("op", "c.inc", "unchecked", row["fingerprint"]))
-    assert signoff(*checkouts, "--waivers", "op.toml", "--op", "C.INC")[0] == 0
+    write("op.toml", waiver("op", "sra", "unchecked", row(record, "SRA")["fingerprint"]))
+    assert signoff(*checkouts, "--waivers", "op.toml", "--op", "SRA")[0] == 0
     assert signoff(*checkouts, "--waivers", "op.toml")[0] == 3
-    replace_in("new/asl/scalar.asl", "x + 2", "x + 3")
+    replace_in("new/asl/scalar.asl", "LSR(", "LSL(")
     status, record = signoff(*checkouts, "--waivers", "w.toml")
     assert (status, len(record["stale_waivers"])) == (1, 1)
 
@@ -194,7 +277,7 @@ def test_what_is_unchecked_can_be_waived_by_its_fingerprint(signoff, checkouts):
 def test_accept_adds_one_waiver_that_ends_with_its_change(signoff, checkouts, comparisons):
     comparisons["TEXTRACT"] = {"verdict": Verdict.UNSUPPORTED}
     replace_in("new/asl/moves.asl", *IN_THE_HANDLER)
-    replace_in("new/asl/scalar.asl", "x + 1", "x + 2")
+    replace_in("new/asl/scalar.asl", *LOGICAL_SHIFT)
     write("w.toml", "# ours")
     reason = 'it "moves" on\n[[waiver]] \\ 🙂'
     for _ in range(2):
@@ -202,7 +285,7 @@ def test_accept_adds_one_waiver_that_ends_with_its_change(signoff, checkouts, co
     text = Path("w.toml").read_text()
     [added] = tomllib.loads(text)["waiver"]
     assert text.startswith("# ours\n") and added["reason"] == reason
-    assert added["accepts"] == ["TEXTRACT unsupported", "definition Increment unchecked"]
+    assert added["accepts"] == ["TEXTRACT unsupported", "definition Calculate differs"]
     assert signoff(*checkouts, "--waivers", "w.toml")[0] == 0
     assert signoff("new", "new", "--waivers", "w.toml")[0] == 1
     comparisons["TEXTRACT"] = {"verdict": Verdict.DIFFERS}
@@ -230,7 +313,7 @@ def test_shards_merge_into_the_whole(signoff, command, checkouts, comparisons, a
         status, whole = signoff(*checkouts, *flags)
         shards(signoff, 3, *checkouts, *flags)
         assert command("merge", "3.json", "1.json", "2.json", "--json", "merged.json")[0] == status
-        assert json.loads(Path("merged.json").read_text()) == whole
+        assert timeless(json.loads(Path("merged.json").read_text())) == timeless(whole)
 
 
 def test_what_a_missing_shard_would_have_decided_is_never_success(signoff, command, checkouts):
@@ -238,13 +321,13 @@ def test_what_a_missing_shard_would_have_decided_is_never_success(signoff, comma
     shards(signoff, 2, *checkouts)
     assert command("merge", "1.json")[0] == command("merge", "2.json", "--json", "merged.json")[0] == 3
     merged = json.loads(Path("merged.json").read_text())
-    assert (verdicts(merged)["TEXTRACT"], verdicts(merged)["C.INC"]) == ("unknown", "unknown")
+    assert set(verdicts(merged).values()) == {"unknown"} and "TEXTRACT" in verdicts(merged)
     first = json.loads(Path("1.json").read_text())
     write("short.json", json.dumps(first | {"ops": first["ops"][1:]}))
     assert command("merge", "short.json", "2.json")[0] == 3
     write("bad.json", json.dumps(first).replace('"equivalent"', '"fine"'))
     assert "verdict: invalid" in command("merge", "bad.json", "2.json")[2]
-    replace_in("new/scripts/bias", "1", "2")
+    replace_in("new/scripts/opcode", "0100", "0110")
     signoff(*checkouts, "--shard", "2/2")
     assert "not shards of one run" in command("merge", "1.json", "out.json")[2]
 

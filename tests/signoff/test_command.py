@@ -35,7 +35,7 @@ def test_a_change_that_reaches_no_op_needs_no_solver_and_is_named(signoff, monke
     assert {op["op"] for op in record["ops"]} == set(Operations(SPEC).by_name)
     file, line = line_of(new, "func Spare")
     assert record["unreached"] == [{"name": "Spare", "change": "added", "file": file, "line": line}]
-    assert f"::warning file=new/{file},line={line}," in signoff.output
+    assert f"Spare, added at {file}:{line}" in signoff.output
     assert record["old"]["sha256"] != record["new"]["sha256"] and "z3" in record["solvers"]
 
 
@@ -183,11 +183,13 @@ def test_a_broken_property_stays_broken_or_is_fixed(signoff):
 
 
 def test_the_properties_of_an_equivalent_op_run_only_if_allocation_has_changed(signoff, monkeypatch):
-    monkeypatch.setattr(run, "decide", lambda task, *_: [Result("pto", task.prop.op, task.prop.id, "proved")])
+    monkeypatch.setattr(
+        run.property_checks, "decide", lambda task, *_: [Result("pto", task.prop.op, task.prop.id, "proved")]
+    )
     monkeypatch.setattr(
         run.verdicts, "compare", lambda _, op, *more, **how: OpVerdict(op, Verdict.EQUIVALENT)
     )
-    rephrased = edited(after_extract("pass;"))
+    rephrased = edited(after_extract("assert Readable(source);"))
     status, record = signoff(SPEC, rephrased, "--op", "TEXTRACT")
     assert (status, record["properties"]) == (0, []) and "placement" in record["not_checked"][0]
     assert "Not checked" in signoff.output
@@ -225,7 +227,7 @@ def test_regressions(old, new, expected):
 
 def test_a_broken_law_is_blamed_on_the_op_that_changed_and_draws_its_step(signoff, comparisons, monkeypatch):
     laws = [prop for prop in systems.named("TINSERT") if prop.id == "extract-after-insert"]
-    monkeypatch.setattr(run, "_properties", lambda *_: laws)
+    monkeypatch.setattr(run.property_checks, "affected", lambda *_: laws)
     comparisons["TEXTRACT"] = {"verdict": Verdict.DIFFERS}
     assert signoff(SPEC, edited(SWAPPED_OFFSET))[1]["properties"][0]["changed_ops"] == ["TEXTRACT"]
     assert "TEXTRACT extract-after-insert (a law with TINSERT" in signoff.output
@@ -259,4 +261,4 @@ def test_a_waiver_from_a_thorough_run_gets_one(signoff, monkeypatch):
         ([waiver], []),
         ([waiver | {"may_change": ["result"]}], ["result"]),
     ]:
-        assert run._comparison(None, row, run.Settings(Solver(), waivers=given)).work().undecided == undecided
+        assert run._whole_op(None, run.Settings(Solver(), waivers=given), row).undecided == undecided

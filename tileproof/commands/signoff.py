@@ -9,7 +9,7 @@ from tileproof.cache import Cache
 from tileproof.commands import options, publish
 from tileproof.proving import make_solver
 from tileproof.reports.text import plain
-from tileproof.signoff import report, sources, waivers, witness_tests
+from tileproof.signoff import findings, report, sources, waivers
 from tileproof.signoff.jobs import Settings
 from tileproof.signoff.record import Signoff
 from tileproof.signoff.run import sign_off
@@ -105,6 +105,6 @@ def _save_cases(signoff: Signoff, chosen: sources.Chosen, folder: Path) -> None:
     witnesses = [finding.witness for op in signoff.ops for finding in op.findings]
     for case in filter(None, [*witnesses, *(each.result.counterexample for each in signoff.properties)]):
         options.write(folder / f"{case['id']}.json", json.dumps(case) + "\n")
-    for op, point in witness_tests.tests(chosen.old.spec, chosen.new.spec, signoff.ops):
-        options.write(folder / point.name, point.text)
-        op.test = str(folder / point.name)
+    for op, test in findings.tests(chosen.old.spec, chosen.new.spec, signoff):
+        options.write(path := folder / test.name, test.text)
+        op.test, op.reverse_test = (str(path), None) if test.passes_on == "old" else (None, str(path))

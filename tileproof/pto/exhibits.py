@@ -1,27 +1,41 @@
 """PTO's cases and results, laid out for reading."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from concrete.errors import InputError
-from concrete.pto.case import Case
+from concrete.pto.case import Case, TileCase
 from concrete.pto.casefile import parse_case
 from concrete.pto.results import expand, start, viewer
 from concrete.pto.vocabulary import OPS, Operand
+from symbolic.pto.spec.operations import WORD
 from tileproof.reports.document import Exhibit
 from tileproof.reports.grids import Grid, Position, grid
 from tileproof.reports.text import brief
 
 SCOPE = "A PTO op is its legality predicate and its handler. Bundle decoding and dispatch are outside it."
 _OUTCOMES = {"ok": "completes", "illegal": "is illegal", "fault": "faults", "spec_error": "trips a check"}
-_LABELS = {"function": "in", "changed": "memory"}
+_LABELS = {
+    "function": "in",
+    "changed": "memory",
+    "globals": "sets",
+    "storage": "stores",
+    "returned": "returns",
+}
+_DRAWN = ("outcome", "values", "tiles")
 _Result = Mapping[str, Any]  # shaped like a case's `expect`
+
+
+def is_modelled(data: Mapping[str, Any]) -> bool:
+    return data.get("op") in OPS and "form" not in data
 
 
 def add_case(shown: Exhibit, data: Mapping[str, Any], marks: Mapping[str, Position]) -> None:
     """Add a case's operands, and the result in its `expect`."""
+    if not is_modelled(data):
+        return _add_any_case(shown, data, marks)
     try:
         case = parse_case(dict(data), "the case")
         scalars = {k: v for k, v in data["args"].items() if OPS[case.op].get(k) != Operand.TILE}
@@ -34,6 +48,86 @@ def add_case(shown: Exhibit, data: Mapping[str, Any], marks: Mapping[str, Positi
         shown.facts.append(("tiles", f"not drawn: {error}"))
 
 
+def _add_any_case(shown: Exhibit, data: Mapping[str, Any], marks: Mapping[str, Position]) -> None:
+    """Of any instruction. Only its spec knows a tile's padding, so the valid regions are drawn."""
+    args, result = data["args"], data.get("expect") or {}
+    if data.get("form") == WORD:
+        word, length = args.values()
+        shown.facts.append(("instruction", f"0x{int(word, 16):0{length // 4}x}, {length} bits"))
+    elif args:
+        shown.facts.append(("operands", brief(args)))
+    if rest := {k: v for k, v in result.items() if v and k not in ("values", "padding", "tiles")}:
+        shown.facts.append(("result", brief(rest)))
+    try:
+        tiles = parse_case(dict(data), "the case", [data["op"]]).tiles
+    except InputError as error:
+        shown.facts.append(("tiles", f"not drawn: {error}"))
+        return
+    for number, tile in tiles.items():
+        roles = [name for name, given in args.items() if given == number and _names_a_tile(name)]
+        title = (
+            f"{' = '.join(roles)} (tile {number}, {_holds(tile)})"
+            if roles
+            else f"tile {number} ({_holds(tile)})"
+        )
+        if written := {(row, column): hex(value) for row, column, value in tile.writes()}:
+            mark = next((marks[role] for role in roles if role in marks), None)
+            rows = [[written.get((r, c)) for c in range(tile.valid[1])] for r in range(tile.valid[0])]
+            shown.grids += _valid_region(title, rows, mark)
+        else:
+            shown.facts.append((title, f"valid {tile.valid[0]}x{tile.valid[1]}, no element defined"))
+    for name, tile_after in _written(result).items():
+        shown.grids += _valid_region(f"{name} afterwards", tile_after["values"], marks.get(name))
+
+
+def _names_a_tile(operand: str) -> bool:
+    return operand.startswith(("destination", "source"))
+
+
+def _holds(tile: TileCase) -> str:
+    named = {"data_type": tile.dtype.name, "layout": tile.layout.name} | tile.allocation
+    return "predicate" if tile.predicate else f"{named['data_type']} {named['layout']}"
+
+
+def _written(result: _Result) -> dict[str, _Result]:
+    tiles = {"destination": result} | {f"tile {n}": tile for n, tile in result.get("tiles", {}).items()}
+    return {name: tile for name, tile in tiles.items() if tile.get("values")}
+
+
+def _valid_region(title: str, values: Any, mark: Position | None) -> list[Grid]:
+    rows = expand(values)
+    if not rows or not rows[0]:
+        return []
+
+    def element(row: int, column: int) -> tuple[int, bool]:
+        value = rows[row][column]
+        return (0, False) if value is None else (int(value, 16), True)
+
+    return [replace(grid(title, (len(rows), len(rows[0])) * 2, element, mark), padded=False)]
+
+
+def _unequal_tiles(old: _Result, new: _Result) -> Iterator[Grid]:
+    before, after = _written(old), _written(new)
+    for name in {**before, **after}:
+        pair = before.get(name, {}), after.get(name, {})
+        if pair[0].get("values") != pair[1].get("values"):
+            for side, tile in zip(("old", "new"), pair, strict=True):
+                yield from _valid_region(f"{side} {name}", tile.get("values", []), _first_difference(*pair))
+
+
+def without_agreement(old: _Result, new: _Result) -> tuple[_Result, _Result]:
+    """Of the places that each result lists by name, only those that the other does not list alike."""
+
+    def own(ours: _Result, theirs: _Result) -> _Result:
+        listed = (key for key in ("globals", "storage", "changed") if key in ours)
+        return {**ours} | {
+            key: {path: value for path, value in ours[key].items() if theirs.get(key, {}).get(path) != value}
+            for key in listed
+        }
+
+    return own(old, new), own(new, old)
+
+
 def add_step(shown: Exhibit, data: Mapping[str, Any], step: Mapping[str, Any], mark: Position | None) -> None:
     """Add the op that a law runs after the case's own, and what it gave."""
     shown.facts.append(("then", f"{step['op']} with {brief(step['args'])}"))
@@ -44,13 +138,15 @@ def add_step(shown: Exhibit, data: Mapping[str, Any], step: Mapping[str, Any], m
 
 def add_results(shown: Exhibit, data: Mapping[str, Any], old: _Result, new: _Result) -> None:
     """Add what two revisions make of a case. What they agree on is left out."""
-    keys = [
-        key for key in {**old, **new} if old.get(key) != new.get(key) and key not in ("outcome", "values")
-    ]
+    old, new = without_agreement(old, new)
+    keys = [key for key in {**old, **new} if old.get(key) != new.get(key) and key not in _DRAWN]
     if old["outcome"] != new["outcome"]:  # then only one has a destination, and it is drawn
         keys = [key for key in keys if key != "padding"]
     if old["outcome"] != new["outcome"] or keys:
         shown.sides = {"old": _described(old, keys), "new": _described(new, keys)}
+    if not is_modelled(data):
+        shown.grids += _unequal_tiles(old, new)
+        return
     try:
         case, mark = parse_case(dict(data), "the case"), _first_difference(old, new)
         before, after = (_result_grids("", case, result, mark) for result in (old, new))
@@ -62,7 +158,8 @@ def add_results(shown: Exhibit, data: Mapping[str, Any], old: _Result, new: _Res
 
 
 def _described(result: _Result, keys: list[str]) -> str:
-    details = (f"{_LABELS.get(key, key)} {_in_words(result[key])}" for key in keys if result.get(key))
+    given = (key for key in keys if result.get(key) not in (None, [], {}))
+    details = (f"{_LABELS.get(key, key)} {_in_words(result[key])}" for key in given)
     return ", ".join([_OUTCOMES.get(result["outcome"], str(result["outcome"])), *details])
 
 

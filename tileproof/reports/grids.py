@@ -30,6 +30,16 @@ class Grid:
     columns: tuple[int, ...]
     cells: tuple[tuple[Cell, ...], ...]
     shape: Shape  # of the whole tile
+    padded: bool = True  # False if the shape is only the valid region, as the rest is not known
+
+    @property
+    def caption(self) -> str:
+        rows, columns, valid_rows, valid_columns = self.shape
+        in_view = sum(not cell.padding for row in self.cells for cell in row)
+        whole = f" of {rows}x{columns}" * self.padded
+        return f"valid {valid_rows}x{valid_columns}{whole}" + ", part shown" * (
+            in_view < valid_rows * valid_columns
+        )
 
 
 def grid(
@@ -104,12 +114,7 @@ def _narrowed(full: Grid, width: int) -> Grid:
 
 
 def _table(shown: Grid, width: int) -> Table:
-    rows, columns, valid_rows, valid_columns = shown.shape
     title = "".join(c if c.isprintable() else repr(c)[1:-1] for c in shown.title)
-    caption = f"valid {valid_rows}x{valid_columns} of {rows}x{columns}"
-    in_view = sum(not cell.padding for row in shown.cells for cell in row)
-    if in_view < valid_rows * valid_columns:
-        caption += ", part shown"
     numbers = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
     numbers.add_column(justify="right", style="dim")
     for number in shown.columns:
@@ -119,6 +124,6 @@ def _table(shown: Grid, width: int) -> Table:
     # An outer table, because a table's own title would wrap at the width of a narrow grid.
     table = Table.grid()
     table.add_column(max_width=width, overflow="fold")
-    for part in (Text(title, style="bold"), Text(caption, style="dim"), numbers):
+    for part in (Text(title, style="bold"), Text(shown.caption, style="dim"), numbers):
         table.add_row(part)
     return table

@@ -37,12 +37,9 @@ def _cell(cell: Cell) -> Markup:
 
 
 def _tile(grid: Grid) -> Markup:
-    rows, columns, valid_rows, valid_columns = grid.shape
-    whole = sum(not cell.padding for row in grid.cells for cell in row) == valid_rows * valid_columns
-    size = f"valid {valid_rows}x{valid_columns} of {rows}x{columns}" + ("" if whole else ", part shown")
     head = tag("tr", tag("th"), *(tag("th", number) for number in grid.columns))
     body = (tag("tr", tag("th", n), *map(_cell, row)) for n, row in zip(grid.rows, grid.cells, strict=True))
-    caption = tag("figcaption", tag("b", grid.title), tag("small", size))
+    caption = tag("figcaption", tag("b", grid.title), tag("small", grid.caption))
     return tag("figure", caption, tag("table", head, *body, class_="tile"))
 
 

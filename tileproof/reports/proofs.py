@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from tileproof.record import Report
 
 KNOWN, BOUNDED = "known defect", "proved within bounds"
-_SHOWN_ELSEWHERE = ("format", "id", "op", "property", "args", "tiles", "inputs", "expect")
+_SHOWN_ELSEWHERE = ("format", "id", "op", "property", "args", "tiles", "inputs", "expect", "form", "globals")
 
 
 def label(result: Result) -> str:
@@ -109,11 +109,11 @@ def known_line(result: Result, saved: Saved | None = None) -> str:
 
 
 def add_case(shown: Exhibit, case: Mapping[str, Any], marks: Mapping[str, Position]) -> None:
-    shown.facts += [(key, brief(value)) for key, value in case.items() if key not in _SHOWN_ELSEWHERE]
-    if case.get("inputs"):
-        shown.facts.append(("inputs", brief(case["inputs"])))
     if "args" in case:
         pto.add_case(shown, case, marks)
+    shown.facts += [(key, brief(value)) for key, value in case.items() if key not in _SHOWN_ELSEWHERE]
+    for key, name in (("globals", "starts with"), ("inputs", "inputs")):
+        shown.facts += [(name, brief(case[key]))] if case.get(key) else []
 
 
 def exhibit(result: Result, saved: Saved | None = None, anchor: str = "") -> Exhibit:

@@ -15,8 +15,8 @@ from symbolic.equivalence.abstract_run import Call
 from symbolic.equivalence.comparison import Finding, Standing
 from symbolic.equivalence.showing import described
 from symbolic.pto.spec.binding import SETUP
-from symbolic.pto.spec.operations import DISPATCHERS
 from symbolic.running.run import SpecError
+from symbolic.solving.answers import Undecided
 from symbolic.terms.dag import Unsupported
 from tileproof.signoff.proofs import Proofs
 from tileproof.signoff.reach import Reach
@@ -31,7 +31,6 @@ class Accounts:
         """`rows` are those of the whole spec, whichever of them this run decides."""
         self._reach, self._proofs, self._revisions = reach, proofs, proofs.revisions
         self._spoken_for = proofs.synthesised | {start for row in rows for start in proofs.starts(row)}
-        self._dispatchers = {name: area for area, name in DISPATCHERS.items() if name in self._spoken_for}
 
     def settle(self, definition: Definition, closer: bool) -> None:
         """Gives it its verdict and its exposures. Looking `closer` pays only while a sign-off is in reach."""
@@ -43,13 +42,19 @@ class Accounts:
         exposures = self._first_exposures(name, False)
         if closer and exposures and not any(each.counterexample for each in exposures.values()):
             found, exposures = self._proofs.of_definition(name, True), self._first_exposures(name, True)
+        if definition.name in self._revisions.renames.values():  # what is not at hand still has the old name
+            if self._reach.generated_code_may_use(name):
+                exposures[GENERATED] = Finding(Standing.UNKNOWN)
+            elif name in SETUP:
+                exposures[name] = Finding(Standing.UNKNOWN)
         definition.exposed = list(exposures)
+        definition.timed_out = not found.same and not self._proofs.timed_out.isdisjoint([name, *exposures])
         definition.shown_outside = any(each.standing is Standing.DIFFERS for each in exposures.values())
         definition.verdict, definition.reason = Verdict(found.standing), found.reason or None
         if found.counterexample:
             definition.counterexample = described(self._revisions, found.counterexample)
         renamed = {**self._revisions.renames, **{old: new for new, old in self._revisions.renames.items()}}
-        if definition.name in renamed:
+        if definition.name in renamed and not (found.same and exposures):
             definition.reason = (
                 f"it is only another name for {renamed[definition.name]}" if found.same else definition.reason
             )
@@ -74,7 +79,7 @@ class Accounts:
 
     def _exposures(self, changed: str, closer: bool) -> Iterator[tuple[str, Finding]]:
         for name, found in self._proofs.above(changed, closer):
-            area = self._dispatchers.get(name)
+            area = self._proofs.dispatchers.get(name)
             is_written = name not in self._proofs.synthesised and not self._is_new(name)
             if (is_written and self._reach.generated_code_may_use(name)) or (
                 area and self._reach.decoders_missing
@@ -108,6 +113,13 @@ class Accounts:
             return False
         if name in graph.roots or name in SETUP:  # tests and cases build their states with those
             return True
+        try:
+            return self._has_uncalled_change(name)
+        except (Unsupported, AslError, Undecided):
+            return True
+
+    def _has_uncalled_change(self, name: str) -> bool:
+        revisions, graph = self._revisions, self._revisions.graph
         functions = revisions.functions(name)
         if len(set(functions.values())) == 1 and len(functions) <= 2:
             return not self._is_called(name)
@@ -144,13 +156,13 @@ class Accounts:
 
 def conclude(signoff: Signoff) -> None:
     """What the rows say of the definitions that got no verdict by themselves."""
+    signoff.not_checked.sort()  # so that a merge has the order of a whole run
+    signoff.properties.sort(key=lambda each: (each.result.op, each.result.property))
     if signoff.shard:
         return
     open_rows = [row for row in signoff.ops if not row.is_same]
     all_same = not (open_rows or signoff.only or signoff.missing_shards)
-    sole_causes = {
-        row.definitions[0].name for row in open_rows if row.verdict.is_change and len(row.definitions) == 1
-    }
+    sole_causes = {row.definitions[0].name for row in open_rows if row.findings and len(row.definitions) == 1}
     for definition in signoff.definitions:
         if definition.verdict.is_change or definition.verdict == Verdict.EQUIVALENT:
             continue

@@ -19,11 +19,12 @@ from symbolic.equivalence.comparison import (
     Finding,
     Standing,
 )
-from symbolic.equivalence.revisions import Revisions
+from symbolic.equivalence.revisions import Function, Revisions
 from symbolic.pto.spec.entries import NO_INSTRUCTION, Dispatcher, Entry, only_function
-from symbolic.pto.spec.operations import DISPATCHERS, FILE, Operations
+from symbolic.pto.spec.functions import argument_order, entry_points
+from symbolic.pto.spec.operations import DISPATCHERS, FILE, LEGAL, Operations
 from symbolic.pto.spec.records import Area
-from symbolic.solving.answers import Undecided
+from symbolic.solving.answers import NoAnswer, Undecided
 from symbolic.solving.solver import Solver
 from symbolic.terms.dag import Unsupported, Value
 from tileproof.signoff.reach import Reach
@@ -41,6 +42,7 @@ class Proved(NamedTuple):
     causes: frozenset[str] = frozenset()
     distance: int = 0
     narrowed: bool = False  # one revision takes operands that the other does not
+    timed_out: bool = False
 
 
 def _with_tile_ops(operations: Operations) -> Spec:
@@ -51,9 +53,11 @@ def _with_tile_ops(operations: Operations) -> Spec:
 
 class Proofs:
     def __init__(self, reach: Reach, solver: Solver, thorough: bool) -> None:
-        self._reach, self._solver, self._thorough = reach, solver, thorough
+        self._reach, self.solver, self._thorough = reach, solver, thorough
         self.revisions = Revisions(*map(_with_tile_ops, reach.operations))
         self.first = Comparison(self.revisions, solver)
+        self.timed_out: set[str] = set()
+        """The definitions at which the clock stopped a solver."""
         self.of_undecoded = cache(self._of_undecoded)
         self._dispatcher = cache(lambda area: Dispatcher(area, reach.operations, self.first, solver))
 
@@ -65,6 +69,12 @@ class Proofs:
     @cached_property
     def synthesised(self) -> set[str]:
         return {each.name for spec in self.revisions.specs for each in spec.declared_in(FILE)}
+
+    @cached_property
+    def dispatchers(self) -> dict[str, Area]:
+        """Those whose calls are split among the instructions' rows."""
+        areas = {self._reach.area(name) for name in self._reach.instructions if self.is_dispatched(name)}
+        return {name: area for area, name in DISPATCHERS.items() if area in areas}
 
     def starts(self, name: str) -> list[str]:
         """The functions at which running an instruction, or a definition, starts."""
@@ -93,6 +103,12 @@ class Proofs:
                 found += self._cases(area, name)
             else:
                 found.append(Entry(Call.any(only_function(self.revisions, start))))
+        # With no record, we pass the predicate its arguments by name. Its callers pass them by position.
+        guards = {
+            op.guard for side in self._reach.operations for op in side.by_name.get(name, ()) if not op.record
+        }
+        if len(guards) > 1:
+            found.append(Entry(Call.any(only_function(self.revisions, LEGAL + name))))
         return found
 
     def _cases(self, area: Area, name: str) -> list[Entry]:
@@ -112,7 +128,12 @@ class Proofs:
         try:
             return (self.closer if closer else self.first).of_name(name)
         except Undecided as error:
-            return Finding(Standing.UNKNOWN, str(error))
+            return self._undecided(name, error)
+
+    def _undecided(self, name: str, error: Undecided) -> Finding:
+        if isinstance(error, NoAnswer):
+            self.timed_out.add(name)
+        return Finding(Standing.UNKNOWN, str(error))
 
     def above(self, changed: str, closer: bool = False) -> Iterator[tuple[str, Finding]]:
         """It and, nearest first, what mentions one of these, unless that is proved the same."""
@@ -121,7 +142,7 @@ class Proofs:
             name = pending.popleft()
             if not (found := self.of_definition(name, closer)).same:
                 yield name, found
-                if name in DISPATCHERS.values():  # what calls it runs instructions, and those have rows
+                if name in self.dispatchers:  # what calls it runs instructions, and those have rows
                     continue
                 callers = sorted(self.revisions.graph.mentioned_by[name] - seen)
                 seen.update(callers)
@@ -137,7 +158,9 @@ class Proofs:
             if call.function.old.widths or self.revisions.is_edited(name):
                 return found
             return self.closer.compare(call, THOROUGH if self._thorough else DEEP)
-        except (Unsupported, AslError, Undecided):
+        except Undecided as error:
+            return self._undecided(name, error)
+        except (Unsupported, AslError):
             return found
 
     def glance(self, name: str, closer: bool = False) -> Proved:
@@ -152,9 +175,22 @@ class Proofs:
     def look_closer(self, name: str) -> Proved:
         return self._prove(name, self.closer, GLANCE, THOROUGH if self._thorough else _AT_AN_INSTRUCTION)
 
-    def around(self, name: str, functions: Sequence[str]) -> Proved:
-        """Whether the instruction is the same if these functions are."""
-        return self._prove(name, self.first.trusting(functions), GLANCE, QUICK)
+    def around(self, op: str) -> Proved:
+        """Whether an op that is modelled twice is the same, if its predicate and its handler are."""
+        try:
+            compared = [each for name in entry_points(op) if (each := self._bound_overload(name))]
+        except (Unsupported, AslError) as error:
+            return Proved(Standing.UNSUPPORTED, str(error))
+        return self._prove(op, self.first.trusting(compared), GLANCE, QUICK)
+
+    def _bound_overload(self, name: str) -> Function | None:
+        """The one that the comparison of a whole op runs. That says nothing of the others."""
+        functions, bound = self.revisions.functions(name), []
+        for program, spec in zip(self.revisions.programs, self._reach.specs, strict=True):
+            known = set(argument_order(spec, name))
+            fitting = (r for r in functions if r.scope.program is program and known.issuperset(r.names))
+            bound.append(max(fitting, key=lambda each: len(each.names), default=None))
+        return next((each for each in functions.values() if each and list(each) == bound), None)
 
     def _of_undecoded(self, area: Area) -> Proved:
         """The encodings that belong to no instruction."""
@@ -165,6 +201,8 @@ class Proofs:
     def _prove(self, name: str, comparison: Comparison, *efforts: Effort, area: Area | None = None) -> Proved:
         narrowed = False
         try:
+            if not area and not self.starts(name):
+                raise Unsupported(f"{name} has no record and no legality predicate")
             for entry in self._cases(area, name) if area else self.entries(name):
                 found = SAME
                 for effort in efforts:
@@ -174,7 +212,7 @@ class Proofs:
                     return Proved(found.standing, found.reason, found.causes, found.distance)
                 narrowed |= comparison.is_narrowed(entry.call)
         except Undecided as error:
-            return Proved(Standing.UNKNOWN, str(error))
+            return Proved(Standing.UNKNOWN, str(error), timed_out=isinstance(error, NoAnswer))
         except (Unsupported, AslError) as error:
             return Proved(Standing.UNSUPPORTED, str(error))
         return Proved(Standing.SAME, narrowed=narrowed)

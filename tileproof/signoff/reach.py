@@ -1,7 +1,7 @@
 """Which instructions two revisions have, and what generated code that is not at hand may use."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 
 from concrete.pto.vocabulary import OPS
@@ -17,7 +17,8 @@ from tileproof.signoff.sources import Revision, blaming
 
 # A call, or a name spelt as the spec spells its types, constants and labels.
 _GLOBAL_NAME = re.compile(r"(?<![\w.'])(?:[A-Z]\w*|[a-z_]\w*(?=\s*\())", re.ASCII)
-_PREFIX = re.compile(r"\b[A-Za-z]\w*_(?=[{%$'\"])", re.ASCII)  # of a name that a script completes
+# The start of a name that a script completes.
+_PREFIX = re.compile(r"\b[A-Za-z]\w*_(?=[{%$'\"])|\b[A-Z][a-z]\w*(?=\$?\{[a-z_]|%s)", re.ASCII)
 
 
 class Reach:
@@ -53,20 +54,29 @@ class Reach:
     @cached_property
     def has_decoders(self) -> bool:
         """Whether both revisions hold the code that their records stand for."""
-        return all(each.built or DISPATCHERS[Area.TILE] in each.spec.declarations for each in self._revisions)
+        return all(
+            each.built or (DISPATCHERS[Area.TILE] in each.spec.declarations and not _has_scripts(each))
+            for each in self._revisions
+        )
 
     @cached_property
     def decoders_missing(self) -> bool:
         """Whether a revision has generated code that was not read."""
-        return any(
-            not each.built
-            and DISPATCHERS[Area.TILE] not in each.spec.declarations
-            and (
-                _has_scripts(each)
-                or (bool(self.instructions) and _uses_undeclared(each.spec, each.spec.declarations))
-            )
-            for each in self._revisions
-        )
+        return any(map(self._lacks_decoders, self._revisions, self._areas))
+
+    @staticmethod
+    def _lacks_decoders(revision: Revision, areas: Mapping[str, Area]) -> bool:
+        spec, scripts = revision.spec, _has_scripts(revision)
+        if revision.built:
+            return False
+        # A tile op's record says what it runs. Only a dispatcher says that of any other instruction.
+        if any(
+            area is not Area.TILE and DISPATCHERS[area] not in spec.declarations for area in areas.values()
+        ):
+            return True
+        if DISPATCHERS[Area.TILE] in spec.declarations:
+            return scripts and _uses_undeclared(spec, spec.declarations)
+        return scripts or (bool(areas) and _uses_undeclared(spec, spec.declarations))
 
     def uses_undeclared(self, names: Collection[str]) -> bool:
         return any(_uses_undeclared(spec, names) for spec in self.specs)

@@ -87,6 +87,7 @@ class Definition(Place):
     # Some places outside the instructions where running can start, and that it may make different.
     exposed: list[str] = field(default_factory=list)
     shown_outside: bool = False  # whether one of them was shown to differ
+    timed_out: bool = False
     waiver: Json | None = None
 
     @property
@@ -108,6 +109,15 @@ class Definition(Place):
 
 
 @dataclass
+class AslTest:
+    """It was run on both revisions, and fails on the other."""
+
+    name: str
+    text: str
+    passes_on: str  # `old`, or `new` if the old revision trips one of its own checks
+
+
+@dataclass
 class Finding:
     """One kind of change, with a case that shows it. The case's `expect` is the old result."""
 
@@ -118,6 +128,8 @@ class Finding:
     new: Json
     state: dict[str, list[str]] = field(default_factory=dict)  # the old and new value of what differs
     only_in: str | None = None  # of an op with several results: the revision that alone permits this one
+    fields: dict[str, str] = field(default_factory=dict)  # of an instruction word, as its record has them
+    test: AslTest | None = None  # for `--out`, and no part of the JSON
 
 
 @dataclass
@@ -138,6 +150,7 @@ class OpVerdict:
     definitions: list[Place] = field(default_factory=list)  # the changed ones that it is known to reach
     fingerprint: str | None = None  # of what it may reach, before and after
     test: str | None = None  # the file of an ASL test that passes on the old revision and fails on the new
+    reverse_test: str | None = None  # in its place, one that passes on the new and fails on the old
     waiver: Json | None = None
     timed_out: bool = False  # the clock stopped a solver, or it crashed
     seconds: float = 0
@@ -162,6 +175,8 @@ class OpVerdict:
 
     def to_json(self) -> Json:
         given = {key: value for key, value in asdict(self).items() if value}
+        for finding in given.get("findings", ()):
+            del finding["test"]
         return given | {
             "changes": self.changes,
             "witness": self.telling[0].witness if self.findings else None,

@@ -1,14 +1,15 @@
 """The document of a sign-off: what changed, definition by definition, and a count of the rest."""
 
-import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import asdict
 
+from symbolic.asl.paths import flattened
+from tileproof import function_cases
 from tileproof.pto import exhibits as pto
 from tileproof.reports import proofs
 from tileproof.reports.document import Annotation, Check, Document, Exhibit, Row, Section, Tone, grouped
-from tileproof.reports.text import count, some
+from tileproof.reports.text import brief, count, some
 from tileproof.results import FAILS, HOLDS, UNDECIDED, Scope
 from tileproof.signoff import waivers
 from tileproof.signoff.record import (
@@ -29,7 +30,7 @@ from tileproof.signoff.waivers import Found
 
 # A short report has this many of each. `--verbose`, the page and the JSON have them all.
 _MOST_DEFINITIONS, _MOST_WITNESSES, _MOST_ACCEPTED = 12, 12, 30
-_MOST_COLUMNS = 200
+_MOST_ALIKE = 2  # witnesses of one kind, with the same changed definitions behind them
 _IN_WORDS = {
     "legality widened": "operands that were illegal are now legal",
     "legality narrowed": "operands that were legal are now illegal",
@@ -67,15 +68,18 @@ def _about(op: OpVerdict) -> str:
         return (
             "what it reaches is equivalent" if op.definitions else "no definition that it reaches has changed"
         )
-    undecided = f"not ruled out: {', '.join(op.undecided)}" if op.findings and op.undecided else ""
-    return "; ".join(filter(None, [", ".join(op.changes), undecided, op.reason]))
+    every_other = {*op.changes, *op.undecided} >= _IN_WORDS.keys() and op.undecided[1:]
+    others = "any other kind of change" if every_other else ", ".join(op.undecided)
+    undecided = f"not ruled out: {others}" if op.findings and others else ""
+    late = "a solver timed out" if op.timed_out and "timed out" not in (op.reason or "") else ""
+    return "; ".join(filter(None, [", ".join(op.changes), undecided, op.reason, late]))
 
 
 def _rows(ops: Iterable[OpVerdict]) -> Iterator[Row]:
     """Ops that fare alike share a row."""
     alike: dict[tuple[str, Tone, str], list[OpVerdict]] = {}
     for op in sorted(ops, key=lambda op: op.verdict.rank):
-        alike.setdefault((_label(op), _tone(op), _about(op) if op.findings else ""), []).append(op)
+        alike.setdefault((_label(op), _tone(op), "" if op.is_same else _about(op)), []).append(op)
     for (label, tone, about), found in alike.items():
         if len(found) == 1:
             yield Row(found[0].op, label, tone, _about(found[0]))
@@ -91,16 +95,35 @@ def _group(definition: Definition, ops: Sequence[OpVerdict], verbose: bool | Non
     section.code, section.language, section.rows = definition.diff, "diff", list(_rows(ops))
     section.lines = [f"Why: {definition.reason}"] if definition.reason else []
     if shown := definition.counterexample:
-        given = (f"{name} = {_brief(value)}" for name, value in (shown["args"] | shown["globals"]).items())
-        section.lines += [f"It differs by itself for: {some(list(given)) or 'any call'}"]
-        section.lines += [f"  {side}: {_brief(shown[side])}" for side in ("old", "new")]
+        start = f", starting with {brief(shown['globals'])}" if shown["globals"] else ""
+        section.lines += [f"By itself it differs on {_call(shown)}{start}"]
+        section.lines += [f"  {side}: {text}" for side, text in _endings(shown["old"], shown["new"]).items()]
     section.lines += [_exposure(definition)] if definition.exposed else []
     return section
 
 
-def _brief(value: object) -> str:
-    text = json.dumps(value).replace('"', "").removeprefix("{").removesuffix("}")
-    return text if len(text) <= _MOST_COLUMNS else f"{text[:_MOST_COLUMNS]}..."
+def _call(case: Json) -> str:
+    return f"{case['function']}({brief(case['args'])})"
+
+
+def _endings(old: Json, new: Json) -> dict[str, str]:
+    """Of a function's counterexample. A large result is shown only where the two differ."""
+    values = [flattened({"result": each["returned"]}) if "returned" in each else {} for each in (old, new)]
+
+    def in_words(ending: Json, ours: Json, theirs: Json) -> str:
+        if ending["outcome"] == function_cases.FAILS:
+            return f"fails in {proofs.place(ending['where'])}: {ending['reason']}"
+        unequal = {path: value for path, value in ours.items() if theirs.get(path) != value}
+        parts = {
+            "returns": ours.get("result", unequal),
+            "with": ending.get("thrown"),
+            "leaves": ending.get("globals"),
+            "prints": ending.get("printed"),
+        }
+        said = [f"{verb} {brief(value)}" for verb, value in parts.items() if value not in (None, {})]
+        return ", ".join([ending["outcome"]] * (ending["outcome"] != "ok") + said) or "completes"
+
+    return {"old": in_words(old, *values), "new": in_words(new, *values[::-1])}
 
 
 def _exposure(definition: Definition) -> str:
@@ -138,17 +161,35 @@ def _places(places: Sequence[Place]) -> str:
 
 def _witness(op: OpVerdict, finding: Finding) -> Exhibit:
     shown = Exhibit(f"{op.op} {_label(op)}: {_IN_WORDS.get(finding.change, finding.change)}", _tone(op))
-    shown.facts = [("changed", _places(op.definitions))]
+    shown.facts = [("changed", _places(op.definitions))] if op.definitions else []
     if finding.only_in:
         shown.facts.append(("permitted", f"only the {finding.only_in} revision can give its result below"))
     case = {key: value for key, value in finding.witness.items() if key != "expect"}
+    if function_cases.is_one(case):
+        shown.facts.append(("call", _call(case)))
+        shown.facts += [("starts with", brief(case["globals"]))] if case["globals"] else []
+        shown.sides = _endings(finding.old, finding.new)
+    else:
+        _add_case(shown, case, finding)
+    tests = {f"{op.op}'s ASL test": op.test, "a test that only the new revision passes": op.reverse_test}
+    shown.facts += [(name, file) for name, file in tests.items() if file and finding is op.telling[0]]
+    return shown
+
+
+def _add_case(shown: Exhibit, case: Json, finding: Finding) -> None:
     proofs.add_case(shown, case, {})
-    shown.facts += [(place, f"old {old}, new {new}") for place, (old, new) in finding.state.items()]
+    if finding.fields:
+        shown.facts.insert(
+            [name for name, _ in shown.facts].index("instruction") + 1, ("fields", brief(finding.fields))
+        )
     if "args" in case:
         pto.add_results(shown, case, finding.old, finding.new)
-    if op.test and finding is op.telling[-1]:
-        shown.facts.append((f"{op.op}'s ASL test", op.test))
-    return shown
+    if not pto.is_modelled(case) and finding.old["outcome"] != finding.new["outcome"]:
+        return  # every other difference follows from that one
+    told = finding.old.get("globals", {}).keys() & finding.new.get("globals", {}).keys()
+    shown.facts += [
+        (at, f"old {old}, new {new}") for at, (old, new) in finding.state.items() if at not in told
+    ]
 
 
 def _blamed(each: Regression) -> tuple[str, str]:
@@ -172,13 +213,18 @@ def _property_rows(signoff: Signoff) -> list[Row]:
     return grouped(sorted(rows, key=lambda row: row.name))
 
 
-def _evidence(heading: str, exhibits: Sequence[Exhibit]) -> Iterator[Section]:
-    failing = [each for each in exhibits if each.tone in (Tone.BAD, Tone.OPEN)]
-    cut = [f"The first {_MOST_WITNESSES} of {len(failing)}; --verbose shows all"] * bool(
-        failing[_MOST_WITNESSES:]
-    )
-    yield Section(heading, lines=cut, exhibits=failing[:_MOST_WITNESSES], verbose=False)
-    yield Section(heading, exhibits=exhibits, verbose=True)
+def _evidence(heading: str, exhibits: Sequence[tuple[Hashable, Exhibit]]) -> Iterator[Section]:
+    """Each exhibit comes with its kind. A short report has a few of each, or one change would fill it."""
+    failing = [(kind, each) for kind, each in exhibits if each.tone in (Tone.BAD, Tone.OPEN)]
+    seen, turns = Counter[Hashable](), []
+    for kind, _ in failing:
+        turns.append(seen[kind])
+        seen[kind] += 1
+    first = sorted((n for n, turn in enumerate(turns) if turn < _MOST_ALIKE), key=turns.__getitem__)
+    chosen = [failing[n][1] for n in sorted(first[:_MOST_WITNESSES])]
+    cut = [f"{len(chosen)} of {len(failing)}; --verbose shows all"] * (len(chosen) < len(failing))
+    yield Section(heading, lines=cut, exhibits=chosen, verbose=False)
+    yield Section(heading, exhibits=[each for _, each in exhibits], verbose=True)
 
 
 def _waiver_line(waiver: Json) -> str:
@@ -278,10 +324,12 @@ def _where(places: Iterable[Place]) -> Json | None:
 def document(signoff: Signoff) -> Document:
     checks: list[Check] = []
     notes = [Annotation(Tone.GOOD, "tileproof", warning) for warning in signoff.warnings]
-    witnesses, refutations = [], []
+    witnesses: list[tuple[Hashable, Exhibit]] = []
+    refutations: list[tuple[Hashable, Exhibit]] = []
     for op in sorted(signoff.ops, key=lambda op: op.verdict.rank):
         drawn = [_witness(op, finding) for finding in op.telling]
-        witnesses += drawn
+        causes = tuple(place.name for place in op.definitions)
+        witnesses += zip([(op.area, causes, finding.change) for finding in op.telling], drawn, strict=True)
         checks.append(
             Check(f"signoff.{op.op}", "verdict", _tone(op), f"{_label(op)}: {_about(op)}", drawn, op.seconds)
         )
@@ -294,7 +342,7 @@ def document(signoff: Signoff) -> Document:
     for each in signoff.properties:
         result, tone = each.result, _tone(each)
         drawn = [_counterexample(each)] if tone != Tone.GOOD else []
-        refutations += drawn
+        refutations += [(shown.title, shown) for shown in drawn]
         name, why = proofs.title(result).removeprefix(f"{result.op} "), proofs.explanation(result)
         checks.append(
             Check(f"signoff.{result.op}", name, tone, f"{_label(each)}: {why}", drawn, result.seconds)

@@ -8,27 +8,30 @@ An op that is modelled twice is compared as a whole in place of 2 and 3, which a
 """
 
 import time
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 
+from concrete.errors import InputError
 from concrete.pto.vocabulary import OPS
 from symbolic.equivalence.comparison import Standing
 from symbolic.equivalence.showing import described, numbers
-from symbolic.pto.spec.binding import SETUP, entry_points
+from symbolic.pto.spec.binding import SETUP
 from symbolic.pto.spec.operations import DISPATCHERS
 from symbolic.pto.spec.records import Area
 from symbolic.pto.spec.revisions import RESET
-from symbolic.terms.dag import Bits
-from tileproof.pto.comparing.changes import CHANGES, RESULT
+from symbolic.solving.answers import NoAnswer, Undecided
+from symbolic.terms.dag import Bits, Unsupported
+from tileproof.pto.comparing.changes import CHANGES
 from tileproof.pto.witnesses.search import WitnessSearch
-from tileproof.pto.witnesses.witness import Witness
 from tileproof.results import Scope
 from tileproof.runner import map_tasks
+from tileproof.signoff import findings
 from tileproof.signoff.definitions import Changes, record_name
 from tileproof.signoff.proofs import Proofs, Proved
 from tileproof.signoff.reach import Reach
-from tileproof.signoff.record import BUILD, Finding, Kind, OpVerdict, Verdict
+from tileproof.signoff.record import BUILD, Kind, OpVerdict, Verdict
 
 _GLANCES_IN_A_TASK = 60
 _MOST_SEARCHED_HARDER = 4
@@ -172,7 +175,9 @@ class Rows:
     def _glance(self, name: str) -> Proved:
         if self._reach.area(name) is None:
             found = self._proofs.of_definition(name)
-            return Proved(found.standing, found.reason, found.causes)
+            return Proved(
+                found.standing, found.reason, found.causes, timed_out=name in self._proofs.timed_out
+            )
         if self._needs_decoders(name):
             return Proved(Standing.SAME)  # as far as it can be told here; `_settles` has the last word
         # What its tiles mean is part of an op that is compared as a whole.
@@ -184,6 +189,7 @@ class Rows:
     def _settles(self, row: OpVerdict, found: Proved) -> bool:
         """Enters what a proof found. False if the row stays open."""
         row.by, row.reason = "solver", found.reason or None
+        row.timed_out = (row.timed_out or found.timed_out) and found.standing is not Standing.SAME
         undecoded = self._undecoded(row.op)
         if row.op not in OPS:
             causes = self._causes(found.causes) | (undecoded & {record_name(row.op)})
@@ -216,7 +222,18 @@ class Rows:
         suspects = self._suspects | {
             new for new, old in self._revisions.renames.items() if old in self._suspects
         }
-        return WitnessSearch(*self._reach.specs, suspects, seeds, self._tests, self._thorough)
+        return WitnessSearch(
+            *self._reach.specs, suspects, seeds, self._tests, self._thorough, self._proofs.solver
+        )
+
+    @contextmanager
+    def _searching(self, *rows: OpVerdict) -> Iterator[None]:
+        """A search that cannot go on has found nothing, which proves nothing."""
+        try:
+            yield
+        except (InputError, Unsupported, Undecided) as error:
+            for row in rows:
+                row.timed_out |= isinstance(error, NoAnswer)
 
     def _scout(self, rows: Mapping[str, OpVerdict]) -> None:
         """A few searches before the workers start. Their states serve many rows, and say what to try next."""
@@ -224,8 +241,9 @@ class Rows:
             names = [name for name in self.open if rows[name].area is area]
             if set(names) <= OPS.keys() and all(name in OPS for name in self.open):
                 continue
-            self._search.prepare(names)
-            self.some_differ = bool(self._search.shared)
+            with self._searching(*(rows[name] for name in names)):
+                self._search.prepare(names)
+                self.some_differ = bool(self._search.shared)
             if names and not self.some_differ and not self._harder:
                 self._harder = names[:_MOST_SEARCHED_HARDER]
                 self._try_the_edits_harder(rows)
@@ -247,7 +265,8 @@ class Rows:
             if self._thorough or (row.op in self._harder and not self.some_differ):
                 self._witnessed(row, harder=True)
             if row.verdict == Verdict.UNKNOWN:
-                row.reason = "it may reach a change; no witness was found, and no proof"
+                why = "a solver timed out" if row.timed_out else "no witness was found, and no proof"
+                row.reason = f"it may reach a change; {why}"
         row.seconds = round(time.monotonic() - started, 2)
         return row
 
@@ -259,12 +278,12 @@ class Rows:
 
     def _decide_whole(self, row: OpVerdict, whole_op: Callable[[OpVerdict], OpVerdict]) -> OpVerdict:
         """That comparison runs the op's predicate and handler, and not what leads to them or wraps them."""
-        around, proved = replace(row), self._proofs.around(row.op, entry_points(row.op))
+        around, proved = replace(row), self._proofs.around(row.op)
         self._settles(around, proved)
         if not (compared := self._changes.text.changed_for(row.op)):
             found = around
         else:
-            if proved.standing is Standing.SAME:  # so a waiver need be tied to no more than was compared
+            if around.is_same:  # so a waiver need be tied to no more than was compared
                 row.fingerprint = self._changes.fingerprint(compared)
             found = replace(
                 whole_op(row), area=row.area, definitions=row.definitions, fingerprint=row.fingerprint
@@ -276,26 +295,21 @@ class Rows:
 
     def _decide_function(self, row: OpVerdict) -> None:
         found = self._proofs.of_function(row.op)
-        self._settles(row, Proved(found.standing, found.reason, found.causes))
+        late = row.op in self._proofs.timed_out
+        self._settles(row, Proved(found.standing, found.reason, found.causes, timed_out=late))
         if found.standing is Standing.DIFFERS:
             row.verdict = Verdict.DIFFERS
         if found.counterexample:
-            shown = described(self._revisions, found.counterexample)
-            old, new = shown.pop("old"), shown.pop("new")
-            failed = [each["outcome"] == "spec_error" for each in (old, new)]
-            change = "spec error removed" if failed[0] else "spec error introduced" if failed[1] else RESULT
-            case = {"id": f"{row.op}-{change}".lower().replace(" ", "-"), **shown}
-            row.findings = [Finding(change, "it ends alike", case, old, new)]
+            row.findings = [findings.of_function(described(self._revisions, found.counterexample))]
 
     def _witnessed(self, row: OpVerdict, harder: bool = False) -> bool:
         examples = self._proofs.examples(row.op) if row.area is not Area.TILE else []
         words = [(word.value, length) for word, length in examples if type(word) is Bits]
-        if witnesses := self._search.find(row.op, words, harder):
+        witnesses = []
+        with self._searching(row):
+            witnesses = self._search.find(row.op, words, harder)
+        if witnesses:
             row.verdict, row.reason, row.by = Verdict.DIFFERS, None, "solver"
-            row.findings = list(map(_finding, witnesses))
+            row.findings = [findings.of_witness(each, self._search.pair) for each in witnesses]
             row.undecided = [change for change in CHANGES if change not in row.changes]
         return bool(witnesses)
-
-
-def _finding(witness: Witness) -> Finding:
-    return Finding(witness.change, witness.claim, witness.case, witness.old, witness.new, witness.state)

@@ -77,6 +77,9 @@ def _keep_share(signoff: Signoff, props: Sequence[Property], settings: Settings)
     # Dealt like cards, and those that need work first, so that every shard gets some of them.
     dealt = sorted(signoff.ops, key=lambda row: row.verdict != Verdict.UNKNOWN)
     turn = {row.op: number for number, row in enumerate(dealt)}
+    for prop in props:  # a law is needless only if all its ops are equivalent, so they stay together
+        linked = {turn[op] for op in systems.ops_of(prop) if op in turn}
+        turn = {op: min(linked) if number in linked else number for op, number in turn.items()}
     plan = {row.op: turn[row.op] % count + 1 for row in signoff.ops}
     signoff.shard = Shard(index, count, plan)
     signoff.ops = [row for row in signoff.ops if plan[row.op] == index]

@@ -21,9 +21,12 @@ def merge(stored: Sequence[Stored]) -> Signoff:
     for op, index in first.shard.plan.items():
         why = f"shard {index}/{count} {'has no result for it' if index in shards else 'is missing'}"
         rows.append(found.get((index, op)) or OpVerdict(op, Verdict.UNKNOWN, reason=why))
+    # Once an op differs, a run looks less closely at the definitions. Such a shard has the whole run's view.
+    judge = max(shards.values(), key=lambda shard: any(row.findings for row in shard.ops))
     whole = replace(
         first,
         ops=rows,
+        definitions=judge.definitions,
         properties=[each for shard in shards.values() for each in shard.properties],
         not_checked=[each for shard in shards.values() for each in shard.not_checked],
         shard=None,

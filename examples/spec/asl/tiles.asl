@@ -65,7 +65,7 @@ func ConfigureTile(index: TileNumber, capacity_bytes: integer {0..262144}, colum
 begin
     assert 128 <= capacity_bytes && capacity_bytes <= 65536 && capacity_bytes MOD 128 == 0;
     assert columns IN {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
-    let row_bytes = columns * ElementBytes(data_type);
+    let row_bytes: integer = columns * ElementBytes(data_type);
     assert capacity_bytes MOD row_bytes == 0;
     let rows = (capacity_bytes DIVRM row_bytes) as Extent;
     assert valid_rows <= rows && valid_columns <= columns;
@@ -88,7 +88,7 @@ begin
     return TileDescriptorLegal(index) && _Tiles[[index]].contents_defined;
 end;
 
-func TileLinearIndex(tile: Tile, row: Extent, column: Extent) => Slot
+readonly func TileLinearIndex(tile: Tile, row: Extent, column: Extent) => Slot
 begin
     assert row < tile.rows && column < tile.columns;
     if tile.layout == TileLayout_RowMajor then
@@ -102,7 +102,7 @@ begin
     return row < tile.valid_rows && column < tile.valid_columns;
 end;
 
-func Element(tile: Tile, row: Extent, column: Extent) => Word
+readonly func Element(tile: Tile, row: Extent, column: Extent) => Word
 begin
     return tile.payload[[TileLinearIndex(tile, row, column)]];
 end;
@@ -127,12 +127,12 @@ end;
 
 // Tests, and tileproof's cases, reach single elements through these three.
 
-func TileElementDefined(index: TileNumber, row: Extent, column: Extent) => boolean
+readonly func TileElementDefined(index: TileNumber, row: Extent, column: Extent) => boolean
 begin
     return _Tiles[[index]].defined_elements[TileLinearIndex(_Tiles[[index]], row, column)] == '1';
 end;
 
-func ReadTileElement(index: TileNumber, row: Extent, column: Extent) => Word
+readonly func ReadTileElement(index: TileNumber, row: Extent, column: Extent) => Word
 begin
     assert TileElementDefined(index, row, column);
     return Element(_Tiles[[index]], row, column);

@@ -11,8 +11,9 @@ begin
     end;
     _BundleDataAttributesPresent = TRUE;
     _BundleDataAttributes.pad_value = '01';
-    assert !TileOperandsLegal_TEXTRACT(0, 1, 2, 0);
-    assert TileOperandsLegal_TEXTRACT(0, 1, 1, 0);
+    let below_the_source = TileOperandsLegal_TEXTRACT(0, 1, 2, 0);
+    let legal = TileOperandsLegal_TEXTRACT(0, 1, 1, 0);
+    assert legal && !below_the_source;
     TEXTRACT(0, 1, 1, 0);
     assert UInt(ReadTileElement(0, 0, 0)) == 10;
     assert UInt(ReadTileElement(0, 0, 1)) == 11;

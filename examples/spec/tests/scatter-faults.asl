@@ -8,7 +8,8 @@ begin
         WriteTileElement(0, 0, column, Ones{64});
         WriteTileElement(1, 0, column, Zeros{64} + 6 * column);
     end;
-    assert TileOperandsLegal_MSCATTER(0, 1);
+    let legal = TileOperandsLegal_MSCATTER(0, 1);
+    assert legal;
     MSCATTER(Zeros{64} + 0x100, 0, 1);
     assert _LastFault == Fault_DataAlignment && UInt(_FaultAddress) == 0x106;
     assert IsZero(_Memory[[0x100]]);

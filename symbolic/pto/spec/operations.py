@@ -19,7 +19,7 @@ FILE = "<operations>"
 HANDLER, DISPATCHED, WORD = "handler", "dispatched", "word"
 NEEDS_DECODERS = "it needs the generated decoders: add --build, or give an assembled spec"
 
-_LEGAL, _DEFINED = "TileOperandsLegal_", "TileSourceContentsDefined"
+LEGAL, _DEFINED = "TileOperandsLegal_", "TileSourceContentsDefined"
 DISPATCHERS = {
     Area.TILE: "ExecuteTileInstruction",
     Area.SCALAR: "ExecuteScalarInstruction",
@@ -60,6 +60,15 @@ class PtoOperation(Operation):
         )
         return word & ~self.pattern[0] | self.pattern[1]
 
+    def decode(self, word: int) -> dict[str, int]:
+        return {
+            field.name: sum(
+                (word >> piece.instruction_lsb) % (1 << piece.width) << piece.value_lsb
+                for piece in field.pieces
+            )
+            for field in self.fields
+        }
+
 
 class Operations:
     def __init__(self, spec: Spec) -> None:
@@ -77,7 +86,7 @@ class Operations:
             r.semantic_handler for i in recorded.values() for r in i.records if isinstance(r, TileRecord)
         }
         for name in spec.declarations:
-            handler = name.removeprefix(_LEGAL)
+            handler = name.removeprefix(LEGAL)
             if (
                 handler != name
                 and handler not in served
@@ -143,13 +152,13 @@ class Operations:
     def _bare_handler(self, name: str) -> PtoOperation:
         """Its guard takes some or all of its parameters, by name."""
         handler = max(self._headers(name), key=lambda each: len(each.arguments))
-        guards = [each.arguments for each in self._headers(_LEGAL + name)]
+        guards = [each.arguments for each in self._headers(LEGAL + name)]
         fitting = [each for each in guards if each.keys() <= handler.arguments.keys()]
         checked = max(fitting, key=len, default=handler.arguments)
         operation = self._direct(
             name,
             [Parameter(each, of, each) for each, of in handler.arguments.items()],
-            f"{_LEGAL}{name}({', '.join(checked)})",
+            f"{LEGAL}{name}({', '.join(checked)})",
             f"{name}({', '.join(handler.arguments)})",
             handler.result,
         )
@@ -172,7 +181,7 @@ class Operations:
             d.text for name in declared if name.startswith(DISPATCHERS[Area.TILE]) for d in declared[name]
         )
         return dict(
-            re.findall(rf"(?s)when\s+TileOperation_(\w+)\s*=>(.*?){_LEGAL}", code_only("".join(texts)))
+            re.findall(rf"(?s)when\s+TileOperation_(\w+)\s*=>(.*?){LEGAL}", code_only("".join(texts)))
         )
 
     def _must_be_defined(self, record: TileRecord) -> list[str]:
@@ -191,7 +200,7 @@ class Operations:
     def _tile_op(self, instruction: Instruction, record: TileRecord) -> PtoOperation:
         name, count = record.semantic_handler, len(record.arguments)
         # Upstream's generator goes by the handler's name, whatever the record says.
-        legal = _LEGAL + name if self._declares(_LEGAL + name) else record.legality_handler or _LEGAL + name
+        legal = LEGAL + name if self._declares(LEGAL + name) else record.legality_handler or LEGAL + name
         for function in (legal, name):
             handler = next((each for each in self._headers(function) if len(each.arguments) == count), None)
             if handler is None:
