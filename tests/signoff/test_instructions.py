@@ -157,7 +157,7 @@ def test_shards_jobs_and_hash_seeds_give_one_record(signoff, command):
     new = built(LOGICAL_SHIFT, ("_PC = _PC + 4", "_PC = _PC + 8"))
     _, whole = signoff(BUILT, new)
     assert verdicts(whole) == dict.fromkeys(["SRA", "BSTART", "B.IO", "BSTOP"], "differs")
-    assert "2 of" in signoff.output  # of the witnesses that are alike
+    assert "3 of 4" in signoff.output  # of the witnesses that are alike
     for index, jobs in ((1, "-j1"), (2, "-j2")):
         argv = "signoff", "old", "new", jobs, "--shard", f"{index}/2", "--json", f"{index}.json"
         env = os.environ | {"PYTHONHASHSEED": str(index), "PYTHONPATH": str(Path(__file__).parents[2])}

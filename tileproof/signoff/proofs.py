@@ -23,7 +23,7 @@ from symbolic.equivalence.revisions import Function, Revisions
 from symbolic.pto.spec.entries import NO_INSTRUCTION, Dispatcher, Entry, only_function
 from symbolic.pto.spec.functions import argument_order, entry_points
 from symbolic.pto.spec.operations import DISPATCHERS, FILE, LEGAL, Operations
-from symbolic.pto.spec.records import Area
+from symbolic.pto.spec.records import Area, TileRecord
 from symbolic.solving.answers import NoAnswer, Undecided
 from symbolic.solving.solver import Solver
 from symbolic.terms.dag import Unsupported, Value
@@ -92,7 +92,10 @@ class Proofs:
 
     def is_dispatched(self, name: str) -> bool:
         forms = (op for side in self._reach.operations for op in side.by_name.get(name, ()))
-        return any(op.record and DISPATCHERS[op.area] in self.revisions.graph.mentions for op in forms)
+        encoded = (
+            op for op in forms if (op.record.family if isinstance(op.record, TileRecord) else op.record)
+        )
+        return any(DISPATCHERS[op.area] in self.revisions.graph.mentions for op in encoded)
 
     def entries(self, name: str) -> list[Entry]:
         """The calls that a change can reach, of all that make up an instruction."""

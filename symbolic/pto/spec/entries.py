@@ -121,8 +121,8 @@ class Dispatcher:
         record, formals = operation.record, selector.signature.parameter_types
         widths = [of.width or 0 for of in formals if isinstance(of, types.BitVector)]
         if isinstance(record, TileRecord):
-            family = self._revisions.programs[side].label(f"TileDecode_{record.family}")[0]
-            yield [family, Bits(widths[0], record.code)]
+            if (family := f"TileDecode_{record.family}") in self._revisions.specs[side].labels:
+                yield [self._revisions.programs[side].label(family)[0], Bits(widths[0], record.code)]
         elif isinstance(record, Form):
             rng, (mask, match) = Random(0), operation.pattern
             for _ in range(_MOST_SAMPLES):
