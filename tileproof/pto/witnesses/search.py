@@ -8,11 +8,12 @@ on what was `share`d. Finding nothing proves nothing.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import count, cycle, islice, product, zip_longest
+from itertools import count, cycle, islice, product
 from random import Random
 from typing import NamedTuple
 from zlib import crc32
@@ -25,6 +26,7 @@ from symbolic.pto.spec.operations import HANDLER, WORD
 from symbolic.pto.spec.records import Area
 from symbolic.solving.solver import Solver
 from symbolic.terms.dag import Unsupported
+from tileproof.pto.witnesses.bundles import carried, relatives
 from tileproof.pto.witnesses.revision import Revision
 from tileproof.pto.witnesses.shrinking import Shrinker
 from tileproof.pto.witnesses.snapshots import Snapshot, Tests
@@ -49,10 +51,12 @@ _TILE = Effort(150_000, 500_000, 1_000_000, 30_000, 600_000)
 _FOR_LARGE_TILES, _FOR_SHRINKING, _FOR_SHRINKING_AGAIN = 2_000_000, 150_000, 10_000
 _ROOMY = 3, 5  # rows and columns: enough elements for each trial to tell much, and few enough to be quick
 _SOLVER_WORK, _FOR_A_QUERY = 1000, 40_000
-_FOR_A_TEST = 10_000
-_THOROUGH = 8  # times the effort
+_FOR_A_TEST, _COSTLY = 10_000, 30_000
+_MOST_TESTS = {Area.SCALAR: 6, Area.BLOCK: 18}
+_HARDER, _THOROUGH = 3, 8  # times the effort
 _VARIATIONS_IN_A_ROUND, _MOST_UNCONFIRMED, _MOST_SHARED = 16, 3, 6
-_MOST_SCOUTS = {Area.TILE: 2, Area.SCALAR: 3, Area.BLOCK: 3}
+_MOST_CARRIED, _MOST_TRIED = 2, 8  # witnesses and bundles; tests in which to look for a bundle
+_MOST_SCOUTS = {Area.TILE: 2, Area.SCALAR: 3, Area.BLOCK: 5}
 
 
 class WitnessSearch:
@@ -92,10 +96,12 @@ class WitnessSearch:
         ordered = sorted(instructions, key=lambda name: crc32(name.encode()))
         for area, most in _MOST_SCOUTS.items():
             for name in islice((name for name in ordered if self.area(name) is area), most):
-                hunt = _Hunt(self, name, (), 2 if area is Area.BLOCK else 1)
+                hunt = _Hunt(self, name, (), 1)
                 self._scouted[name] = found = hunt.run()
                 self.share(found)
                 self.exhausted |= set() if found else hunt.borrowed
+                if found and area is Area.TILE:
+                    break
 
     def share(self, witnesses: Iterable[Witness]) -> None:
         """Later searches try these states first. Give every worker the same ones, in the same order."""
@@ -109,13 +115,13 @@ class WitnessSearch:
         """One witness for each kind of change that was seen, or none.
 
         `words` are instructions, each with its length, that the two decoders are known to read differently.
-        With `harder` the search gets eight times the effort.
+        With `harder` the search takes other chances, with three times the effort.
         """
         if self.area(instruction) is None:
             return []
         if instruction in self._scouted and not words and not harder:
             return self._scouted[instruction]
-        return _Hunt(self, instruction, words, _THOROUGH if harder else 1).run()
+        return _Hunt(self, instruction, words, _HARDER if harder else 1).run()
 
 
 @dataclass
@@ -137,16 +143,15 @@ class _Hunt:
     ) -> None:
         self._search, self._pair, self._name, self._words = search, search.pair, name, words
         self._area = self._pair.old.operations.by_name[name][0].area
-        self._scale = max(scale, search.scale)
+        self._scale = scale * search.scale
         self._effort = _TILE if self._area is Area.TILE else _FORM
-        self._meter, self._rng = Meter(self._effort.for_a_run * self._scale), Random(name)
+        self._meter, self._rng = Meter(self._effort.for_a_run * self._scale), Random(f"{name} {scale}")
         self._allowed = self._effort.at_first * self._scale
         self._variations = Variations(self._pair.old, search.hints, self._rng, search.shared)
         self._leads: list[_Lead] = []
         self._seen: set[object] = set()
         self._found: dict[str, Witness] = {}
-        self._unconfirmed, self._tried_large = 0, False
-        self._swept: int | None = None  # in which round
+        self._unconfirmed, self._swept_types, self._swept_large = 0, False, False
         self.borrowed: set[Snapshot] = set()
 
     def run(self) -> list[Witness]:
@@ -157,6 +162,7 @@ class _Hunt:
             for _ in self._rounds():
                 if self._meter.spent >= self._allowed:
                     break
+            self._sweep_large()
         return list(self._found.values())
 
     def _rounds(self) -> Iterator[None]:
@@ -164,7 +170,9 @@ class _Hunt:
         for number in count():
             self._meter.spent += self._effort.for_a_draw // 8  # so that rounds with nothing to try end too
             yield from self._start_afresh(number)
-            yield from self._sweep(number)
+            yield from self._sweep_types()
+            if self._meter.spent > self._effort.at_edit // 2:
+                self._sweep_large()
             if number in (2, 5, 11, 23) and self._area is not Area.TILE and not self._found:
                 self._ask_solver()
             for _ in range(_VARIATIONS_IN_A_ROUND * min(number + 1, 3) if self._leads else 0):
@@ -206,7 +214,12 @@ class _Hunt:
         parted = old.returned != new.returned
         rank = entered + 2 * edited + 2 * parted + (COMPLETED in outcomes) + (outcomes != {REFUSED})
         kinds = {(tile.dtype, tile.layout, min(tile.valid) > 1) for tile in trial.case.tiles.values()}
-        features = {*old.on_the_way, *new.on_the_way, rank, *((rank, kind) for kind in kinds)}
+        features = {
+            *old.on_the_way,
+            *new.on_the_way,
+            rank,
+            *((rank, kind) for kind in kinds if COMPLETED in outcomes),
+        }
         if not features <= self._seen:
             self._seen |= features
             self._leads.append(_Lead(trial, rank))
@@ -215,7 +228,7 @@ class _Hunt:
             self._allowed = max(self._allowed, allowed * self._scale)
 
     def _vary(self) -> None:
-        weights = [3**lead.rank / (lead.trial.steps * (8 + lead.varied)) for lead in self._leads]
+        weights = [3**lead.rank / (math.sqrt(lead.trial.steps) * (8 + lead.varied)) for lead in self._leads]
         [lead] = self._rng.choices(self._leads, weights)
         lead.varied += 1
         case = self._variations.of(lead.trial.case, self._reads(lead))
@@ -244,22 +257,33 @@ class _Hunt:
 
     # Sweeps of a case that has tiles.
 
-    def _sweep(self, number: int) -> Iterator[None]:
-        """Each data type, as soon as some case completes. Then, once one completes an edit, large shapes."""
-        done = [e for e in self._leads if e.trial.case.tiles and _completes(e.trial)]
-        if not done or self._found:
+    def _best_with_tiles(self) -> Trial | None:
+        done = [each for each in self._leads if each.trial.case.tiles and _completes(each.trial)]
+        merit = {
+            id(e): (bool(e.trial.old.trace.edited), _has_telling_shape(e.trial.case), e.rank) for e in done
+        }
+        return max(done, key=lambda each: (merit[id(each)], -each.trial.steps)).trial if done else None
+
+    def _sweep_types(self) -> Iterator[None]:
+        if self._swept_types or self._found or not (best := self._best_with_tiles()):
             return
-        best = max(done, key=lambda each: (each.rank, _has_telling_shape(each.trial.case), -each.trial.steps))
-        if self._swept is None:
-            self._swept, case = number, best.trial.case
-            for axis, size in enumerate(_ROOMY):
-                case = self._legally_resized(case, axis, size) or case
-            for retyped in self._variations.each_type(case):
-                yield
-                self._try(retyped)
-        elif number > self._swept + 1 and best.trial.old.trace.edited and not self._tried_large:
-            self._tried_large, started = True, self._meter.spent
-            for case in self._large(best.trial.case):
+        if self._area is not Area.TILE and not best.old.trace.returned:
+            return
+        self._swept_types, case = True, best.case
+        for axis, size in enumerate(_ROOMY if best.steps < _COSTLY else ()):
+            case = self._legally_resized(case, axis, size) or case
+        for retyped in self._variations.each_type(case):
+            yield
+            self._try(retyped)
+
+    def _sweep_large(self) -> None:
+        """It has a budget of its own, and is only for a tile op that completes an edited statement."""
+        best = self._best_with_tiles()
+        if self._swept_large or self._found or self._area is not Area.TILE or not best:
+            return
+        if best.old.trace.edited or best.new.trace.edited:
+            self._swept_large, started = True, self._meter.spent
+            for case in self._large(best.case):
                 self._try(case, follow=False)
                 if self._found or self._meter.spent - started > _FOR_LARGE_TILES * self._scale:
                     break
@@ -334,16 +358,12 @@ class _Hunt:
                 yield self._pair.portable(side, drawn[0])
 
     @cached_property
-    def _sources(self) -> tuple[Iterator[Case], Iterator[Case], Iterator[str], Iterator[str]]:
-        tests, area = self._search.tests, self._area
-        shown = [case.op for case in self._search.shared if self._search.area(case.op) is Area.TILE]
-        bundles = tests.about(shown, area) if area is Area.BLOCK else iter(())
-        others = _in_turn(bundles, tests.near_edits(area)) if area is not Area.TILE else iter(())
+    def _sources(self) -> tuple[Iterator[Case], Iterator[Case], Iterator[str]]:
         old, new = (self._draws(side, "") for side in self._pair.sides)
-        return old, new, tests.about([self._name], area), others
+        return old, new, self._search.tests.about([self._name], self._area)
 
     def _start_afresh(self, number: int) -> Iterator[None]:
-        old, new, own_tests, other_tests = self._sources
+        old, new, own_tests = self._sources
         tile = self._area is Area.TILE
         for case in islice(old, 0 if tile else 2):
             self._try(case)
@@ -354,17 +374,11 @@ class _Hunt:
                 if snapshot.op == self._name or (snapshot.op is None and snapshot.area is self._area):
                     self._try(self._taken(snapshot))
         arrived = any(lead.trial.old.trace.edited for lead in self._leads)
-        wanted = 0 if self._found else number % 2 if arrived else 6 if self._area is Area.BLOCK else 1
-        for test in islice(other_tests, wanted):
-            snapshots = [each for each in self._search.tests.snapshots(test) if each.area is self._area]
-            for snapshot in [each for each in snapshots if each.reaches_edit][:2] or [
-                each for each in snapshots if each.op is None
-            ][:2]:
-                if not self._found:
-                    self.borrowed.add(snapshot)
-                    self._try(self._taken(snapshot), follow=snapshot not in self._search.exhausted)
+        if not tile and not self._found and (number == 3 or (number == 0 and not arrived)):
+            self._try_bundles()
+            self._try_common()
         # A tile op's guard takes long to climb, so that waits if a test has shown the way in.
-        legal = any(lead.trial.old.transition.outcome == COMPLETED for lead in self._leads)
+        legal = any(_completes(lead.trial) for lead in self._leads)
         if tile and not self._found and (number > 2 or not legal):
             for case in islice(old, 2):
                 self._try(case)
@@ -372,6 +386,33 @@ class _Hunt:
         if number % 2 and not self._found and (number > 2 or not legal or not tile):
             self._try(next(new, None))
         yield
+
+    def _try_common(self) -> None:
+        tests = _MOST_TESTS[self._area] * self._scale
+        for snapshot in self._search.tests.common(self._area, tests) if not self._found else ():
+            if not self._found and snapshot not in self.borrowed:
+                trial = self._try(self._taken(snapshot), follow=snapshot not in self._search.exhausted)
+                self.borrowed |= {snapshot} if trial and trial.old.trace.edited else set()
+
+    def _try_bundles(self) -> None:
+        """Puts tile ops' witnesses into the bundles of tests."""
+        search = self._search
+        shown = [case for case in search.shared if search.area(case.op) is Area.TILE]
+        shown.sort(key=lambda case: sum(len(tile.writes()) for tile in case.tiles.values()))
+        for case in shown[: _MOST_CARRIED * self._scale] if self._area is Area.BLOCK else ():
+            kin = relatives(self._pair, case.op)
+            tests = (test for ops in kin for test in islice(search.tests.about(ops, self._area), _MOST_TRIED))
+            found = (each for test in tests for each in search.tests.snapshots(test)[:1])
+            templates = (each for each in found if each.runs and any(each.runs.op in ops for ops in kin))
+            for snapshot in islice(templates, _MOST_CARRIED):
+                if self._found or snapshot in search.exhausted or snapshot in self.borrowed:
+                    continue
+                template = self._try(self._taken(snapshot))
+                if template and snapshot.runs and _writes_tiles_or_memory(template):
+                    self.borrowed.add(snapshot)
+                    for each in carried(self._pair, search.hints, case, template.case, snapshot.runs):
+                        if not self._found:
+                            self._try(each)
 
     def _taken(self, snapshot: Snapshot) -> Case | None:
         case = snapshot.case()
@@ -386,10 +427,6 @@ def _has_telling_shape(case: Case) -> bool:
     return any(1 < rows != columns > 1 for rows, columns in (tile.valid for tile in case.tiles.values()))
 
 
-def _in_turn(*streams: Iterator[str]) -> Iterator[str]:
-    seen = set()
-    for names in zip_longest(*streams):
-        for name in names:
-            if name is not None and name not in seen:
-                seen.add(name)
-                yield name
+def _writes_tiles_or_memory(trial: Trial) -> bool:
+    t = trial.old.transition
+    return any(name in t.after and t.after[name] is not t.before[name] for name in ("_Tiles", "_Memory"))

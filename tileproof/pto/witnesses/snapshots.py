@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
+from itertools import islice
 from typing import NamedTuple
 
 from concrete.errors import InputError
@@ -32,6 +33,7 @@ from tileproof.pto.witnesses.trials import Pair, owners
 
 _FILE, _GUARD, _SHARED = "<test>", "TileOperandsLegal_", "_SharedTiles"
 _MOST_STEPS, _MOST_CALLS, _MOST_KEPT, _MOST_PATHS = 200_000, 200, 4, 5000
+_TESTS_FOR_A_STATE = 6
 _PART = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*")
 
 
@@ -42,6 +44,12 @@ class _Call(NamedTuple):
     before: Mapping[str, Value]
     edited: frozenset[object]
     way: frozenset[object]
+    inner: _Call | None  # the first call of a tile op's handler on the way
+
+
+class TileCall(NamedTuple):
+    op: str
+    args: dict[str, Value]
 
 
 @dataclass(eq=False)
@@ -51,6 +59,8 @@ class Snapshot:
     area: Area
     op: str | None
     reaches_edit: bool
+    runs: TileCall | None
+    """The tile op of the bundle that the call commits."""
     case: Callable[[], Case | None]
     """None if the allocators cannot build its tiles. Without an `op`, only the state is of use."""
 
@@ -94,8 +104,19 @@ class Tests:
         named = (name for name in self._parts if spelt and wanted.search(name.lower().replace(".", "-")))
         return self._best(named, area)
 
-    def near_edits(self, area: Area) -> Iterator[str]:
+    def _near_edits(self, area: Area) -> Iterator[str]:
         return self._best((name for name, nearness in self._nearness.items() if nearness), area)
+
+    def common(self, area: Area, tests: int) -> list[Snapshot]:
+        """Of the tests that seem nearest to the edits: states that reach one, or else those that go furthest."""
+        reaching, others = [], []
+        for name in islice(self._near_edits(area), tests):
+            found = [each for each in self.snapshots(name) if each.area is area]
+            reaching += [each for each in found if each.reaches_edit][:2]
+            others += found[:1]
+            if len(reaching) * _TESTS_FOR_A_STATE >= tests:
+                break
+        return reaching or others[: tests // _TESTS_FOR_A_STATE]
 
     def _best(self, names: Iterable[str], area: Area) -> Iterator[str]:
         wanted = self._entries[area]
@@ -116,15 +137,21 @@ class Tests:
     def _steps_of_commands(self) -> set[str]:
         """Tests often call a part of a command directly. The state there is one that a command may meet."""
         graph, old = self._pair.graph, self._pair.old
-        own = graph.below([DISPATCHERS[Area.BLOCK]]) - graph.below(
-            [*self._handlers, DISPATCHERS[Area.SCALAR]]
-        )
-        functions = {name for name in own if graph.uses(name) and name not in graph.variables}
+        own = graph.below([DISPATCHERS[Area.BLOCK]]) - graph.below(self._handlers)
+        # Some wrappers of those parts are there for tests alone.
+        own |= {
+            caller
+            for name in own - graph.variables
+            if graph.writes(name)
+            for caller in graph.mentioned_by[name]
+        }
+        own -= {RESET, *DISPATCHERS.values()}
         declared = old.operations.original.declarations
         return {
             name
-            for name in functions & declared.keys()
-            if name in old.leads_to_edits or "=>" in declared[name][0].header_text
+            for name in own & declared.keys()
+            if graph.uses(name) and declared[name][0].kind == "func"
+            if name in old.leads_to_edits or re.search(r"=>\s*boolean", declared[name][0].header_text)
         }
 
     @cached_property
@@ -151,13 +178,14 @@ class Tests:
             )
             if not whole and frame.caller.file != _FILE:
                 return proceed(args)
-            outer = trace.edited, trace.on_the_way
+            outer, mark = (trace.edited, trace.on_the_way), len(calls)
             trace.edited, trace.on_the_way = set(), set()
             try:
                 return proceed(args)
             finally:
                 seen = frozenset(trace.edited), frozenset(trace.on_the_way)
-                calls.append(_Call(function, args, frame.signature.parameter_types, before, *seen))
+                inner = next((each for each in calls[mark:] if each.function in self._handlers), None)
+                calls.append(_Call(function, args, frame.signature.parameter_types, before, *seen, inner))
                 trace.edited |= outer[0]
                 trace.on_the_way |= outer[1]
                 if len(calls) > _MOST_CALLS:
@@ -178,7 +206,9 @@ class Tests:
         distinct = {}
         for call in self._calls(self._pair.old, name):
             for area, operation, args in self._readings(call):
-                distinct[area, operation.name if operation else None, call.function, call.way] = (
+                distinct[
+                    area, operation.name if operation else None, call.function, call.way, bool(call.inner)
+                ] = (
                     call,
                     operation,
                     args,
@@ -186,12 +216,13 @@ class Tests:
         in_new = cache(lambda: [self._shared(self._pair.new, c) for c in self._calls(self._pair.new, name)])
         kept, count = [], Counter[object]()
         for (area, op, *_), (call, operation, args) in sorted(
-            distinct.items(), key=lambda item: (not item[1][0].edited, -len(item[1][0].way))
+            distinct.items(),
+            key=lambda item: (not item[1][0].edited, not item[1][0].inner, -len(item[1][0].way)),
         ):
             count[area, op] += 1
             if count[area, op] <= _MOST_KEPT:
                 case = cache(partial(self._case, call, operation, args, in_new))
-                kept.append(Snapshot(area, op, bool(call.edited), case))
+                kept.append(Snapshot(area, op, bool(call.edited), self._tile_call(call.inner), case))
         return kept
 
     def _readings(self, call: _Call) -> Iterator[tuple[Area, PtoOperation | None, Sequence[Value]]]:
@@ -216,6 +247,13 @@ class Tests:
                     continue
                 given = {argument.operand: value for argument, value, _ in passed if argument.operand}
             yield Area.TILE, each, [given.get(name, types.base_value(of)) for name, of in formals.items()]
+
+    def _tile_call(self, call: _Call | None) -> TileCall | None:
+        for _, operation, args in self._readings(call) if call else ():
+            assert operation
+            fields = [each.variable for each in operation.parameters]
+            return TileCall(operation.name, dict(zip(fields, args, strict=True)))
+        return None
 
     def _shared(self, side: Revision, call: _Call) -> Data:
         if not side.globals.type_of(_SHARED):
