@@ -42,6 +42,7 @@ class Trace(Run):
         self.on_the_way: set[Site] = set()  # statements of the functions from which an edit can be reached
         self.edited: set[Site] = set()
         self.returned: list[Value] = []  # by the edited functions; None for all but scalars
+        self.entered = False  # an edited function
         self.met_a_choice = False
 
     def choose(self, base: Value, lo: int = 0, hi: int = 0) -> Value:
@@ -101,7 +102,7 @@ class Revision(SpecRunner):
         edited = (site.file, site.line) in self.edits.statements(site.function)
 
         def observed(m: Machine) -> Any:
-            if type(trace := m.run) is Trace:
+            if isinstance(trace := m.run, Trace):
                 trace.steps += 1
                 if trace.steps > trace.most_steps:
                     raise TooLong
@@ -145,7 +146,9 @@ class Revision(SpecRunner):
 
 
 def _noting_result(frame: Frame, args: Sequence[Value], proceed: Callable[[Sequence[Value]], Value]) -> Value:
+    if not isinstance(trace := frame.run, Trace):
+        return proceed(args)
+    trace.entered = True
     result = proceed(args)
-    if type(frame.run) is Trace:
-        frame.run.returned.append(result if isinstance(result, int | Bits) else None)
+    trace.returned.append(result if isinstance(result, int | Bits) else None)
     return result

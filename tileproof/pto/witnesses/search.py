@@ -13,7 +13,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import count, cycle, islice, product
+from itertools import chain, count, cycle, islice, product
 from random import Random
 from typing import NamedTuple
 from zlib import crc32
@@ -50,9 +50,10 @@ _FORM = Effort(30_000, 200_000, 600_000, 4000, 100_000)
 _TILE = Effort(150_000, 500_000, 1_000_000, 30_000, 600_000)
 _FOR_LARGE_TILES, _FOR_SHRINKING, _FOR_SHRINKING_AGAIN = 2_000_000, 150_000, 10_000
 _ROOMY = 3, 5  # rows and columns: enough elements for each trial to tell much, and few enough to be quick
-_SOLVER_WORK, _FOR_A_QUERY = 1000, 40_000
+_SOLVER_WORK, _FOR_A_QUERY = 1000, 50_000
 _FOR_A_TEST, _COSTLY = 10_000, 30_000
 _MOST_TESTS = {Area.SCALAR: 6, Area.BLOCK: 18}
+_DRIFT = 0.5
 _HARDER, _THOROUGH = 3, 8  # times the effort
 _VARIATIONS_IN_A_ROUND, _MOST_UNCONFIRMED, _MOST_SHARED = 16, 3, 6
 _MOST_CARRIED, _MOST_TRIED = 2, 8  # witnesses and bundles; tests in which to look for a bundle
@@ -151,7 +152,7 @@ class _Hunt:
         self._leads: list[_Lead] = []
         self._seen: set[object] = set()
         self._found: dict[str, Witness] = {}
-        self._unconfirmed, self._swept_types, self._swept_large = 0, False, False
+        self._unconfirmed, self._swept_small, self._swept_large = 0, False, False
         self.borrowed: set[Snapshot] = set()
 
     def run(self) -> list[Witness]:
@@ -170,7 +171,7 @@ class _Hunt:
         for number in count():
             self._meter.spent += self._effort.for_a_draw // 8  # so that rounds with nothing to try end too
             yield from self._start_afresh(number)
-            yield from self._sweep_types()
+            yield from self._sweep_small()
             if self._meter.spent > self._effort.at_edit // 2:
                 self._sweep_large()
             if number in (2, 5, 11, 23) and self._area is not Area.TILE and not self._found:
@@ -208,23 +209,19 @@ class _Hunt:
         self._found[found.change] = found
 
     def _follow(self, trial: Trial) -> None:
-        old, new = trial.old.trace, trial.new.trace
-        entered, edited = bool(old.returned or new.returned), bool(old.edited or new.edited)
-        outcomes = {trial.old.transition.outcome, trial.new.transition.outcome}
-        parted = old.returned != new.returned
-        rank = entered + 2 * edited + 2 * parted + (COMPLETED in outcomes) + (outcomes != {REFUSED})
+        old, new, rank = trial.old.trace, trial.new.trace, _rank(trial)
         kinds = {(tile.dtype, tile.layout, min(tile.valid) > 1) for tile in trial.case.tiles.values()}
         features = {
             *old.on_the_way,
             *new.on_the_way,
             rank,
-            *((rank, kind) for kind in kinds if COMPLETED in outcomes),
+            *((rank, kind) for kind in kinds if _completes(trial)),
         }
         if not features <= self._seen:
             self._seen |= features
             self._leads.append(_Lead(trial, rank))
-        if entered and not self._found:
-            allowed = self._effort.at_edit if edited else self._effort.in_edited_function
+        if (old.entered or new.entered) and not self._found:
+            allowed = self._effort.at_edit if old.edited or new.edited else self._effort.in_edited_function
             self._allowed = max(self._allowed, allowed * self._scale)
 
     def _vary(self) -> None:
@@ -232,7 +229,11 @@ class _Hunt:
         [lead] = self._rng.choices(self._leads, weights)
         lead.varied += 1
         case = self._variations.of(lead.trial.case, self._reads(lead))
-        self._try(None if case == lead.trial.case else case)
+        trial = self._try(None if case == lead.trial.case else case)
+        # Some changes show only after several steps, none of which goes a new way. So a lead drifts.
+        if trial and not case.tiles and _rank(trial) >= lead.rank and self._rng.random() < _DRIFT:
+            same_word = case.args == lead.trial.case.args
+            lead.trial, lead.reads = trial, lead.reads if same_word else None
 
     def _reads(self, lead: _Lead) -> list[str]:
         if lead.reads is None:
@@ -243,7 +244,7 @@ class _Hunt:
     def _ask_solver(self) -> None:
         """For a change that hangs on a few exact values, which no random case would hit."""
         near = [
-            e for e in self._leads if e.trial.old.trace.returned and not e.solved and not e.trial.case.tiles
+            e for e in self._leads if e.trial.old.trace.entered and not e.solved and not e.trial.case.tiles
         ]
         if near:
             lead = max(near, key=lambda each: (each.rank, -each.trial.steps))
@@ -264,17 +265,17 @@ class _Hunt:
         }
         return max(done, key=lambda each: (merit[id(each)], -each.trial.steps)).trial if done else None
 
-    def _sweep_types(self) -> Iterator[None]:
-        if self._swept_types or self._found or not (best := self._best_with_tiles()):
+    def _sweep_small(self) -> Iterator[None]:
+        if self._swept_small or self._found or not (best := self._best_with_tiles()):
             return
-        if self._area is not Area.TILE and not best.old.trace.returned:
+        if self._area is not Area.TILE and not best.old.trace.entered:
             return
-        self._swept_types, case = True, best.case
+        self._swept_small, case = True, best.case
         for axis, size in enumerate(_ROOMY if best.steps < _COSTLY else ()):
             case = self._legally_resized(case, axis, size) or case
-        for retyped in self._variations.each_type(case):
+        for each in chain(self._variations.each_type(case), self._variations.each_argument(case)):
             yield
-            self._try(retyped)
+            self._try(each)
 
     def _sweep_large(self) -> None:
         """It has a budget of its own, and is only for a tile op that completes an edited statement."""
@@ -417,6 +418,16 @@ class _Hunt:
     def _taken(self, snapshot: Snapshot) -> Case | None:
         case = snapshot.case()
         return case and self._adopted(case)
+
+
+def _rank(trial: Trial) -> int:
+    """Higher the nearer a case is to showing a change."""
+    old, new = trial.old.trace, trial.new.trace
+    outcomes = {trial.old.transition.outcome, trial.new.transition.outcome}
+    nearness = (
+        (old.entered or new.entered) + 2 * bool(old.edited or new.edited) + 2 * (old.returned != new.returned)
+    )
+    return nearness + (COMPLETED in outcomes) + (outcomes != {REFUSED})
 
 
 def _completes(trial: Trial) -> bool:

@@ -102,15 +102,12 @@ class Tests:
         spelt = [re.sub("[^a-z0-9]+", "-", name.lower()) for name in instructions]
         wanted = re.compile(f"(?<![a-z0-9])({'|'.join(spelt)})(?![a-z0-9])")
         named = (name for name in self._parts if spelt and wanted.search(name.lower().replace(".", "-")))
-        return self._best(named, area)
-
-    def _near_edits(self, area: Area) -> Iterator[str]:
-        return self._best((name for name, nearness in self._nearness.items() if nearness), area)
+        yield from self._best(named, area)
 
     def common(self, area: Area, tests: int) -> list[Snapshot]:
         """Of the tests that seem nearest to the edits: states that reach one, or else those that go furthest."""
         reaching, others = [], []
-        for name in islice(self._near_edits(area), tests):
+        for name in islice(self._best(self._parts, area), tests):
             found = [each for each in self.snapshots(name) if each.area is area]
             reaching += [each for each in found if each.reaches_edit][:2]
             others += found[:1]

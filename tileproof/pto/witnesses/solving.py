@@ -23,7 +23,7 @@ from symbolic.running.run import Run, SpecError
 from symbolic.solving.answers import OutOfWork, Status
 from symbolic.solving.solver import Solver
 from symbolic.terms import bits, ops, values
-from symbolic.terms.dag import Bool, Unsupported, Value
+from symbolic.terms.dag import Bool, Substitution, Term, Unsupported, Value
 from tileproof.pto.witnesses.revision import Revision, TooLong, Trace
 from tileproof.pto.witnesses.trials import Pair, owners, word_of
 from tileproof.pto.witnesses.variations import with_word
@@ -31,13 +31,37 @@ from tileproof.pto.witnesses.variations import with_word
 _DECODER = re.compile(r"Decode(Scalar|Command)Form")
 _FIELDS = "fields of the instruction"  # no global is called so
 _WIDEST_SELECTOR = 5  # bits. A field that picks a register stays as it is, or every register would be read
-_MOST_STEPS, _MOST_FREE = 6000, 300
+_MOST_STEPS, _MOST_FREE, _MOST_FORKS = 2000, 60, 8
+
+
+class _Steered(Trace):
+    """Goes the way that the case goes, but for the first few conditions from an edited function on.
+
+    Merging both arms of every condition would take far longer than any query.
+    """
+
+    def __init__(self, example: dict[Term, Value]) -> None:
+        super().__init__(_MOST_STEPS, Choices())
+        self._on_example, self._forks = Substitution(example), 0
+        self.assumed: list[Bool] = []
+
+    def decide(self, condition: Bool) -> Bool:
+        if type(condition := super().decide(condition)) is not Term:
+            return condition
+        if self.entered and self._forks < _MOST_FORKS:
+            self._forks += 1
+            return condition
+        if type(truth := self._on_example(condition)) is Term:
+            raise Unsupported("a condition that depends on a choice")
+        self.assumed.append(ops.implies(self.path, ops.eq(condition, truth)))
+        return bool(truth)
 
 
 class _Ending(NamedTuple):
     failed: Bool
     value: Value
     state: Globals
+    assumed: Bool
 
 
 def solved(pair: Pair, case: Case, reads: Sequence[str], solver: Solver) -> Iterator[Case | None]:
@@ -45,7 +69,11 @@ def solved(pair: Pair, case: Case, reads: Sequence[str], solver: Solver) -> Iter
     shared = [path for path in reads if pair.new.globals.has(path)][:_MOST_FREE]
     of = {path: pair.old.globals.place(path).type for path in shared}
     alike = [path for path in shared if of[path] == pair.new.globals.place(path).type]
-    data = [path for path in alike if isinstance(of[path], types.BitVector)]
+    data = [
+        path
+        for path in alike
+        if isinstance(each := of[path], types.BitVector) and (each.width or 0) <= bits.WIDEST
+    ]
     flags = [path for path in alike if isinstance(of[path], types.Boolean | types.Integer)]
     forms = [each for each in owners(pair.old, *word_of(case)) if each.name == case.op]
     immediates = [field for form in forms[:1] for field in form.fields if field.width > _WIDEST_SELECTOR]
@@ -67,9 +95,14 @@ def _solved(pair: Pair, case: Case, paths: list[str], fields: list[Field], solve
         at = piece.instruction_lsb
         given = bits.insert(given, at, bits.extract(spare, at, piece.width))
         mask |= (1 << piece.width) - 1 << at
-    old, new = (_run(side, case, given, unknowns) for side in pair.sides)
+    state, place = pair.old.load(case), pair.old.globals.place
+    example = {term: values.at(state, place(path).keys) for path, term in unknowns.items()}
+    example[spare] = bits.const(given.width, word)
+    old, new = (_run(side, case, given, unknowns, _Steered(example)) for side in pair.sides)
     typed = (well_typed(unknowns[path], of[path]) for path in bounded)
-    answer = solver.check(ops.and_(_differ(pair, old, new), *typed), [spare, *unknowns.values()])
+    answer = solver.check(
+        ops.and_(_differ(pair, old, new), old.assumed, new.assumed, *typed), [spare, *unknowns.values()]
+    )
     if answer.status is not Status.SAT:
         return None
     model = from_model(answer.values)
@@ -77,7 +110,7 @@ def _solved(pair: Pair, case: Case, paths: list[str], fields: list[Field], solve
     return with_word(replace(case, globals=case.globals | model), word, length)
 
 
-def _run(side: Revision, case: Case, word: Value, unknowns: dict[str, Value]) -> _Ending:
+def _run(side: Revision, case: Case, word: Value, unknowns: dict[str, Value], run: _Steered) -> _Ending:
     operation, state = side.operation(case), side.load(case)
     constant = side.arguments(operation, case)
     for path, unknown in unknowns.items():
@@ -90,11 +123,10 @@ def _run(side: Revision, case: Case, word: Value, unknowns: dict[str, Value]) ->
     hooks: dict[str, Hook] = dict.fromkeys(
         filter(_DECODER.fullmatch, side.executor.spec.declarations), decoded
     )
-    run = Trace(_MOST_STEPS, Choices())
     value, after = side.executor.call(
         run, state, operation.entry, [word, constant[1]], hooks=hooks | side.hooks
     )
-    return _Ending(run.failed, value, after)
+    return _Ending(run.failed, value, after, ops.and_(*run.assumed))
 
 
 def _differ(pair: Pair, old: _Ending, new: _Ending) -> Bool:

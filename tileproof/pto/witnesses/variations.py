@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property
+from itertools import combinations
 from random import Random
 
 from concrete.pto.case import Case, TileCase
@@ -24,10 +25,11 @@ from tileproof.pto.witnesses.revision import Revision
 from tileproof.pto.witnesses.trials import Pair, owners, word_of
 
 ROWS, COLUMNS = 0, 1
+_BYTE = types.BitVector(8)
 _LEAST_LARGE, _MOST_LARGE = 9, 4097
 _USUAL_LARGE = (65, 257)  # past the widths of counters and the lengths of groups that specs tend to have
 _MOST_SMALL_FIELD = 12  # bits
-_MOST_WAYS_TO_RESIZE = 10
+_MOST_WAYS_TO_RESIZE, _MOST_LABELS = 10, 8
 
 
 class Hints:
@@ -91,6 +93,7 @@ class Variations:
             (self._other_argument, 3),
             (self._other_global, 2 * bool(reads)),
             (self._other_data, (1 if case.tiles else 4) * bool(reads)),
+            (self._flooded, 1 * bool(reads)),
             (self._fewer_globals, 0.7 * bool(case.globals)),
         ]
         if case.tiles:
@@ -198,7 +201,7 @@ class Variations:
         """Registers and memory: elements of arrays, which rarely decide whether an instruction is legal."""
         rng, variables = self._rng, self._side.globals
         data = [p for p in reads if p.endswith("]") and isinstance(variables.place(p).type, types.BitVector)]
-        words = [p for p in data if variables.place(p).type != types.BitVector(8)]
+        words = [p for p in data if variables.place(p).type != _BYTE]
         share, byte_share = rng.choice([0.3, 0.6, 1]), rng.choice([0, 0.5, 1])
         case = self._set(case, [p for p in data if rng.random() < (share if p in words else byte_share)])
         given = [path for path in words if path in case.globals]
@@ -206,6 +209,15 @@ class Variations:
             first, second = rng.sample(given, 2)
             return replace(case, globals=case.globals | {first: case.globals[second]})
         return case
+
+    def _flooded(self, case: Case, reads: Sequence[str]) -> Case:
+        """With one value in all memory that is not set otherwise, so that a stray read gets no zero."""
+        variables, arrays = self._side.globals, {}
+        for name in dict.fromkeys(map(root, reads)):
+            of = variables.type_of(name)
+            if isinstance(of, types.ArrayOf) and of.element == _BYTE and of.length:
+                arrays[f"{name}[0..{of.length - 1}]"] = hex(self._rng.randrange(1, 256))
+        return replace(case, globals=arrays | case.globals | arrays)
 
     def _fewer_globals(self, case: Case, _: Sequence[str]) -> Case:
         roots = [name for name in dict.fromkeys(map(root, case.globals)) if self._rng.random() < 0.6]
@@ -336,6 +348,18 @@ class Variations:
             if other and other not in made and main_tile(other).valid[axis] == size:
                 made.append(other)
                 yield other
+
+    def each_argument(self, case: Case) -> Iterator[Case]:
+        """Each label and truth value of each argument, and each two operands as one tile."""
+        formals, roles = ({}, []) if case.form == WORD else self._formals(case)
+        for name, of in formals.items():
+            options = (
+                of.labels if isinstance(of, types.Enumeration) else [False, True] * (of == types.BOOLEAN)
+            )
+            for other in (each for each in options[:_MOST_LABELS] if each != case.args[name]):
+                yield self._refilled(replace(case, args=case.args | {name: other}), self._mixed)
+        for first, second in combinations(roles, 2):
+            yield self._refilled(replace(case, args=case.args | {first: case.args[second]}), self._mixed)
 
     def each_type(self, case: Case) -> Iterator[Case]:
         side = self._side
