@@ -10,10 +10,22 @@ from tests.spec.decoded import BUILT, UNBUILT
 from tests.spec.example import edited
 from tileproof.asl_tests import run_test
 from tileproof.pto.cases.spec_runner import SpecRunner
-from tileproof.pto.witnesses.search import WitnessSearch
+from tileproof.pto.witnesses.search import Effort, WitnessSearch
 
 LOGICAL_SHIFT = ("return ASR(left,", "return LSR(left,")
 FOLDS_WITH_AND = ("else sum XOR next", "else sum AND next")
+
+
+@pytest.fixture(autouse=True)
+def less_effort(monkeypatch):
+    """A search that rightly finds nothing spends all its budget, which is meant for a far larger spec."""
+    monkeypatch.setattr(
+        "tileproof.pto.witnesses.search._TILE", Effort(30_000, 60_000, 100_000, 10_000, 600_000)
+    )
+    monkeypatch.setattr(
+        "tileproof.pto.witnesses.search._FORM", Effort(30_000, 100_000, 300_000, 4000, 100_000)
+    )
+    monkeypatch.setattr("tileproof.pto.witnesses.search._FOR_LARGE_TILES", 100_000)
 
 
 def search(*edits, old=BUILT, **options):
@@ -59,7 +71,11 @@ def test_a_tile_witness_needs_no_decoders(spec):
             "result",
         ),
         (("return lesser != greater && ", "return "), "TMINMAX", "legality widened"),
-        (("return lesser != greater && ", "return lesser < greater && "), "TMINMAX", "legality narrowed"),
+        (
+            ("return lesser != greater && ", "return lesser != greater && lesser < left && "),
+            "TMINMAX",
+            "legality narrowed",
+        ),
         (("Trap(refusal, address);", "Trap(refusal, _PC);"), "LOAD", "fault"),
         (("if IsZero(divisor) then return Ones{64}; end;", ""), "DIVU", "spec error introduced"),
     ],
@@ -91,9 +107,7 @@ def test_a_change_to_long_rows_alone_is_found_from_the_number_in_the_edit():
 
 
 def test_the_solver_finds_values_that_no_number_in_the_edit_gives():
-    rare = (
-        "return if left * right == 0x1234_5677[63:0] && left[7:0] == right[15:8] then left else left + right;"
-    )
+    rare = "return if left - ROR(right, 7) == 0x1234_5677[63:0] then left else left + right;"
     assert "result" in shown(search(("return left + right;", rare)), "ADD")
 
 
@@ -120,9 +134,15 @@ def test_a_changed_reset_is_no_change_to_an_instruction():
 
 def test_tiles_that_are_stored_differently_compare_by_their_elements():
     by_column = ("if tile.layout == TileLayout_RowMajor then", "if tile.layout != TileLayout_RowMajor then")
-    assert search(by_column).find("TROWXOR") == []
-    witness = shown(search(by_column, FOLDS_WITH_AND), "TROWXOR")["result"]
+    found = search(by_column, FOLDS_WITH_AND)
+    assert found.find("TROWOR") == []
+    witness = shown(found, "TROWXOR")["result"]
     assert next(iter(witness.state)).startswith("ReadTileElement(")
+
+
+def test_a_changed_allocator_is_no_change_to_an_instruction():
+    defined = ("defined_elements = Zeros{SLOTS},", "defined_elements = Zeros{SLOTS} + 0x4000_0000_0000_0000,")
+    assert search(defined).find("TROWOR") == []
 
 
 CHOOSES = ("return left + right;", "return if ARBITRARY: boolean then left else right;")
@@ -187,3 +207,12 @@ def test_a_result_does_not_depend_on_what_was_searched_before():
 
 def test_an_instruction_that_a_revision_cannot_run_has_no_witness():
     assert search(LOGICAL_SHIFT, old=UNBUILT).find("SRA") == []
+
+
+def test_a_tile_witness_is_carried_into_the_bundle_of_a_test():
+    """Chance would not find the row that this needs."""
+    rare = ("else sum XOR next", "else if across == 70 then sum else sum XOR next")
+    found = search(rare, tests=lambda: TESTS)
+    found.prepare(["BSTOP", "TROWXOR"])
+    tiles = shown(found, "BSTOP")["result"].case["tiles"]
+    assert tiles["4"]["valid"] == [1, 71]

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -73,15 +73,23 @@ class RandomCases:
         )
 
     def draw(
-        self, operation: PtoOperation, seed: object = 0, outcome: Outcome | None = None, large: bool = False
+        self,
+        operation: PtoOperation,
+        seed: object = 0,
+        outcome: Outcome | None = None,
+        large: bool = False,
+        on_attempt: Callable[[], None] = lambda: None,
     ) -> Iterator[tuple[Case, Transition]]:
         """Cases with their runs, for as long as more are found. With no `outcome`, most pass the guard.
 
-        With `large`, some extents of the tiles are in the tens or hundreds.
+        With `large`, some extents of the tiles are in the tens or hundreds. `on_attempt` is told of each
+        run of the guard, and may raise to end the search.
         """
         if not operation.runnable:
             raise Unsupported(f"{operation.name}: {NEEDS_DECODERS}")
-        return _Search(self, operation, Random(f"{operation.key} {seed}"), large).cases(outcome)
+        search = _Search(self, operation, Random(f"{operation.key} {seed}"), large)
+        search.on_attempt = on_attempt
+        return search.cases(outcome)
 
 
 class _Search:
@@ -95,6 +103,7 @@ class _Search:
         self.guarded = operation.guard != "TRUE" or operation.area is Area.TILE
         self.guard = self.runner.operations.by_name[operation.name][0].guard_function
         self.most_elements, self.attempts = _MOST_ELEMENTS, 0
+        self.on_attempt: Callable[[], None] = lambda: None
         self.stalled = Counter[object]()  # for each place in the guard, the tries since one last got past it
 
     def cases(self, wanted: Outcome | None) -> Iterator[tuple[Case, Transition]]:
@@ -295,6 +304,7 @@ class _Search:
         self.attempts += 1
         if not self.guarded:
             return Attempt(True, (), [], [])
+        self.on_attempt()
         state = reset = self.runner.reset
         for role in self.roles:
             if not (built := self.tile(choices, role)):

@@ -24,10 +24,11 @@ from symbolic.asl.operation import COMPLETED, REFUSED
 from symbolic.asl.spec import Spec
 from symbolic.pto.spec.operations import HANDLER, WORD
 from symbolic.pto.spec.records import Area
+from symbolic.running.run import SpecError
 from symbolic.solving.solver import Solver
 from symbolic.terms.dag import Unsupported
 from tileproof.pto.witnesses.bundles import carried, relatives
-from tileproof.pto.witnesses.revision import Revision
+from tileproof.pto.witnesses.revision import Revision, TooLong
 from tileproof.pto.witnesses.shrinking import Shrinker
 from tileproof.pto.witnesses.snapshots import Snapshot, Tests
 from tileproof.pto.witnesses.solving import solved
@@ -46,13 +47,14 @@ class Effort(NamedTuple):
     for_a_run: int
 
 
-_FORM = Effort(30_000, 200_000, 600_000, 4000, 100_000)
-_TILE = Effort(150_000, 500_000, 1_000_000, 30_000, 600_000)
+_FORM = Effort(30_000, 200_000, 900_000, 4000, 100_000)
+_TILE = Effort(150_000, 500_000, 1_000_000, 10_000, 600_000)
 _FOR_LARGE_TILES, _FOR_SHRINKING, _FOR_SHRINKING_AGAIN = 2_000_000, 150_000, 10_000
 _ROOMY = 3, 5  # rows and columns: enough elements for each trial to tell much, and few enough to be quick
 _SOLVER_WORK, _FOR_A_QUERY = 1000, 50_000
 _FOR_A_TEST, _COSTLY = 10_000, 30_000
 _MOST_TESTS = {Area.SCALAR: 6, Area.BLOCK: 18}
+_FOR_AN_ATTEMPT, _MOST_ATTEMPTS = 300, 2500
 _DRIFT = 0.5
 _HARDER, _THOROUGH = 3, 8  # times the effort
 _VARIATIONS_IN_A_ROUND, _MOST_UNCONFIRMED, _MOST_SHARED = 16, 3, 6
@@ -152,10 +154,17 @@ class _Hunt:
         self._leads: list[_Lead] = []
         self._seen: set[object] = set()
         self._found: dict[str, Witness] = {}
+        self._attempts = 0  # runs of the guard, by the source of random cases
         self._unconfirmed, self._swept_small, self._swept_large = 0, False, False
         self.borrowed: set[Snapshot] = set()
 
     def run(self) -> list[Witness]:
+        # A revision whose reset or allocators cannot run gives no case. That is for a proof to report.
+        with suppress(InputError, Unsupported, SpecError):
+            self._search_all()
+        return list(self._found.values())
+
+    def _search_all(self) -> None:
         for word, length in self._words:
             self._try(self._of_word(word, length), trusted=True)
         self._try_shared()
@@ -164,7 +173,6 @@ class _Hunt:
                 if self._meter.spent >= self._allowed:
                     break
             self._sweep_large()
-        return list(self._found.values())
 
     def _rounds(self) -> Iterator[None]:
         """Yields whenever the search may stop."""
@@ -348,10 +356,21 @@ class _Hunt:
                 break
         return best
 
+    def _count_attempt(self) -> None:
+        """The way to a first legal case may be long, and has a limit of its own."""
+        self._attempts += 1
+        if any(_completes(lead.trial) for lead in self._leads):
+            self._meter.spent += _FOR_AN_ATTEMPT
+        if self._attempts > _MOST_ATTEMPTS * self._scale:
+            raise TooLong
+
     def _draws(self, side: Revision, seed: str) -> Iterator[Case]:
         """Of each encoding in turn."""
-        streams = [side.random.draw(each, seed) for each in side.operations.by_name[self._name]]
-        with suppress(InputError, Unsupported):
+        streams = [
+            side.random.draw(each, seed, on_attempt=self._count_attempt)
+            for each in side.operations.by_name[self._name]
+        ]
+        with suppress(InputError, Unsupported, TooLong):
             for stream in cycle(streams):
                 self._meter.spent += self._effort.for_a_draw
                 if (drawn := next(stream, None)) is None:

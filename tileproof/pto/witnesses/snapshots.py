@@ -105,7 +105,7 @@ class Tests:
         yield from self._best(named, area)
 
     def common(self, area: Area, tests: int) -> list[Snapshot]:
-        """Of the tests that seem nearest to the edits: states that reach one, or else those that go furthest."""
+        """From the tests that seem nearest to an edit: the states that reach one, or else go furthest."""
         reaching, others = [], []
         for name in islice(self._best(self._parts, area), tests):
             found = [each for each in self.snapshots(name) if each.area is area]

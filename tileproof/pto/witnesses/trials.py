@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -15,7 +15,7 @@ from symbolic.asl.paths import Data, flattened
 from symbolic.asl.spec import Spec
 from symbolic.asl.transitions import Difference, Transition, differences
 from symbolic.pto.spec.operations import DISPATCHED, WORD, PtoOperation
-from symbolic.terms.dag import Unsupported
+from symbolic.terms.dag import Unsupported, Value
 from symbolic.terms.values import Array, at, same_constants
 from tileproof.pto.cases.spec_runner import STORAGE
 from tileproof.pto.comparing.commit_orders import every_run
@@ -28,6 +28,8 @@ INTRODUCED, REMOVED = "spec error introduced", "spec error removed"
 
 # Effort is counted in steps, each about one statement of the spec. These are what is not counted as it runs.
 _STEPS_FOR_A_CASE, _STEPS_FOR_A_TILE, _STEPS_FOR_AN_ELEMENT = 600, 500, 70
+_TILES = "_Tiles"
+State = Mapping[str, Value]
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,7 @@ class Pair:
         """Then tiles are compared by what each revision's own readers return, and not bit by bit."""
         readers = self.graph.below(name for pair in READERS.values() for name in pair)
         labelled = {each.name for side in self.sides for each in side.operations.original.labels.values()}
-        return not (readers - labelled).isdisjoint(self.suspects)
+        return _TILES in self.graph.variables and not (readers - labelled).isdisjoint(self.suspects)
 
     @cached_property
     def _pinned(self) -> Data:
@@ -127,20 +129,40 @@ class Pair:
         return Trial(case, old, new, self.differences(old.transition, new.transition), steps)
 
     def differences(self, old: Transition, new: Transition) -> list[Difference]:
+        """There are none unless both runs start from the same tiles. A changed allocator may prevent it."""
         if _plainly_alike(old, new):
             return []
-        found = differences(old, new)
-        if not self.stores_tiles_differently or old.error or new.error:
-            return found
-        return [*(each for each in found if not STORAGE.match(each.path)), *self._as_read(old, new)]
-
-    def _as_read(self, old: Transition, new: Transition) -> Iterator[Difference]:
-        """The path of such a difference is the call that reads the element."""
-        touched = {n for t in (old, new) for n in t.before["_Tiles"].differences(t.after["_Tiles"])}
-        for number in sorted(touched):
-            ours, theirs = (
-                elements(side, t.after, number) for side, t in zip(self.sides, (old, new), strict=True)
+        resets, befores = [side.reset for side in self.sides], [old.before, new.before]
+        built = self._changes_to_tiles(resets, befores)
+        stored = [each for each in built if STORAGE.match(each.path)]
+        if len(stored) < len(built):
+            return []
+        if self.stores_tiles_differently and not any(self._as_read(resets, befores)):
+            found = [each for each in differences(old, new) if not STORAGE.match(each.path)]
+            return (
+                found if old.error or new.error else [*found, *self._as_read(befores, [old.after, new.after])]
             )
+        return [] if stored else differences(old, new)
+
+    def _changes_to_tiles(self, starts: Sequence[State], ends: Sequence[State]) -> list[Difference]:
+        """Where the revisions' tiles end up unlike, among the places that both have and either has set."""
+        if not all(side.globals.type_of(_TILES) for side in self.sides):
+            return []
+        paths: Data = {}
+        for side, start, end in zip(self.sides, starts, ends, strict=True):
+            paths |= side.globals.changes({_TILES: start[_TILES]}, {_TILES: end[_TILES]}, runs=False)
+        compared = (
+            Difference(path, self.old.globals.read(ends[0], path), self.new.globals.read(ends[1], path))
+            for path in paths
+            if self.old.globals.has(path) and self.new.globals.has(path)
+        )
+        return [each for each in compared if each.old != each.new]
+
+    def _as_read(self, starts: Sequence[State], ends: Sequence[State]) -> Iterator[Difference]:
+        """The same for elements. The path of such a difference is the call that reads the element."""
+        touched = {n for a, b in zip(starts, ends, strict=True) for n in a[_TILES].differences(b[_TILES])}
+        for number in sorted(touched):
+            ours, theirs = (elements(side, end, number) for side, end in zip(self.sides, ends, strict=True))
             for place in (place for place in ours.found if place in theirs.found):
                 if (a := ours.found[place]) != (b := theirs.found[place]):
                     defined, value = (f"{name}({number}, {place[0]}, {place[1]})" for name in ours.readers)

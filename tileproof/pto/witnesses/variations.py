@@ -350,7 +350,7 @@ class Variations:
                 yield other
 
     def each_argument(self, case: Case) -> Iterator[Case]:
-        """Each label and truth value of each argument, and each two operands as one tile."""
+        """Each label and truth value of each argument, each two operands as one, and the tiles renumbered."""
         formals, roles = ({}, []) if case.form == WORD else self._formals(case)
         for name, of in formals.items():
             options = (
@@ -360,6 +360,10 @@ class Variations:
                 yield self._refilled(replace(case, args=case.args | {name: other}), self._mixed)
         for first, second in combinations(roles, 2):
             yield self._refilled(replace(case, args=case.args | {first: case.args[second]}), self._mixed)
+        if case.tiles and roles:
+            numbers = dict(zip(sorted(case.tiles), sorted(case.tiles, reverse=True), strict=True))
+            args = {role: numbers.get(case.args[role], case.args[role]) for role in roles}
+            yield replace(case, args=case.args | args, tiles={numbers[n]: t for n, t in case.tiles.items()})
 
     def each_type(self, case: Case) -> Iterator[Case]:
         side = self._side
