@@ -17,6 +17,7 @@ from symbolic.equivalence.abstract_run import Call, State
 from symbolic.equivalence.attempt import query
 from symbolic.equivalence.handles import cell_function, unknown, without_arrays
 from symbolic.equivalence.layouts import Cells, Layout, Scalar, Token, Wide, named
+from symbolic.equivalence.reals import constant_of
 from symbolic.equivalence.replay import Budget, Inputs
 from symbolic.solving.answers import Status
 from symbolic.solving.solver import Solver
@@ -180,9 +181,10 @@ class _Model:
 
     def _leaf(self, slot: Scalar, term: Term, base: Value) -> Value:
         if not isinstance(slot, Cells | Wide):
-            return (
-                slot.value(self._model[term]) if term in self._model and not isinstance(slot, Token) else base
-            )
+            if term not in self._model:
+                return base
+            number = self._model[term]
+            return constant_of(number, base) if isinstance(slot, Token) else slot.value(number)
         for read in self._reads.get(term, ()):
             index = self._model[read.args[2]] if type(read.args[2]) is Term else read.args[2]
             if isinstance(slot, Wide):

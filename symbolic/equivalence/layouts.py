@@ -279,7 +279,7 @@ def _assembled(of: types.Type, leaves: Mapping[Path, Value], path: Path = ()) ->
 def number(ranges: Sequence[tuple[int, int]] | None, narrowed: bool = False) -> Number:
     ranges = tuple(sorted(ranges)) if ranges is not None else ((-UNBOUNDED, UNBOUNDED),)
     if not ranges:
-        raise Unsupported("a type whose two revisions have no value in common")
+        raise Unsupported("a type with no values, or with none that both revisions have")
     return Number(INT, ranges[0][0], max(hi for _, hi in ranges), ranges, narrowed)
 
 

@@ -31,6 +31,12 @@ def number_of(value: Unseen | Fraction | str) -> Int:
     return number
 
 
+def constant_of(number: int, otherwise: Fraction | str) -> Fraction | str:
+    """The constant of the same type as `otherwise` that has this number, if there is one."""
+    known = _constants.get(number, otherwise)
+    return known if type(known) is type(otherwise) else otherwise
+
+
 @contextmanager
 def as_unknown_functions() -> Iterator[None]:
     """Outside this block such a value is unsupported, since a model of it could not be replayed."""

@@ -15,6 +15,7 @@ from symbolic.asl.loops import Loop
 from symbolic.asl.machine import Machine
 from symbolic.equivalence.abstract_run import AbstractRun, Call, Plan, State
 from symbolic.equivalence.loop_body import Body, free_scalar
+from symbolic.equivalence.reals import as_unknown_functions
 from symbolic.equivalence.revisions import Side
 from symbolic.equivalence.unrolling import unrolled
 from symbolic.running.run import Site
@@ -27,6 +28,7 @@ _ASSUMED = Site("an assumption")  # a "failure" here only rules out values of a 
 
 
 class SafetyRun(AbstractRun):
+    @as_unknown_functions()
     def __init__(self, state: State, call: Call, plan: Plan, solver: Solver, short: int = 1) -> None:
         """A loop of at most `short` iterations is unrolled. With a bound in the plan, all are."""
         super().__init__(state, Side.OLD, plan, lambda _: True)

@@ -35,11 +35,16 @@ def points(program, seed):
 
 def ending(program, arguments, state):
     """By the executor alone. Top catches what the others throw."""
+    printed = []
     try:
-        value, after = program.call(Run(), state, "Top", arguments)
+        value, after = program.call(Run(), state, "Top", arguments, output=printed.append)
     except SpecError:
         return "fails"
-    return value, [to_datum(after[name], program.global_type(name)) for name in programs.GLOBALS]
+    return (
+        value,
+        "".join(printed),
+        [to_datum(after[name], program.global_type(name)) for name in programs.GLOBALS],
+    )
 
 
 def test_no_mutant_is_equivalent_that_a_run_tells_apart():

@@ -30,6 +30,9 @@ def result(text, which=0):
         callee="""func K(x: integer) begin assert x != 0; end;
         func F(x: integer) begin if «x > 0 ¦ x >= 0» then K(x); end; end;""",
         choice="func F() begin let x = ARBITRARY: integer; assert «x * 2 ¦ x * 3» != 12345; end;",
+        real="""func F(x: real, n: integer) => real begin
+            if x == «0.0 ¦ 1.0» then return Real(n); end; return 1.0 / x; end;""",
+        string='func F(s: string) begin if s == "on" then assert s != «"off" ¦ "on"»; end; end;',
         printing="func F(x: integer) begin if x > 0 then println x; end; assert «TRUE ¦ x != 9»; end;",
         for_=f"""{DATA} func F(n: integer) begin
             for i = 0 to Min(n, «999 ¦ 1000») do Data[[i]] = Zeros{{8}}; end; end;""",
@@ -51,10 +54,10 @@ def result(text, which=0):
             while lo <= hi do let mid = (lo + hi) DIVRM 2; if Data[[mid]] == x then return mid; end;
                 if UInt(Data[[mid]]) < UInt(x) then lo = mid + 1; else hi = mid - 1; end; end;
             return -1; end;""",
-        early_return="""func K(n: integer) => integer begin
+        early_return="""readonly func K(n: integer) => integer begin
             for i = 0 to n do if i * 2 > n then return i; end; end; return «0 ¦ -1»; end;
         func F(n: integer) begin assert K(n) >= 0; end;""",
-        two_runs_of_one_loop="""func K(n: integer) => integer begin
+        two_runs_of_one_loop="""readonly func K(n: integer) => integer begin
             var s: integer = 0; for i = 1 to n do s = s + 1; end; return s; end;
         func F(n: integer) begin assert n < 1 || K(n) == K(n + 1) «- 1 ¦ »; end;""",
         after_an_endless_loop="""func F(p: boolean) begin var i: integer = 0;
