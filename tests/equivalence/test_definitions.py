@@ -8,8 +8,8 @@ from tests.equivalence.support import WRONG, assert_tells_apart, cases, comparis
 
 @pytest.mark.parametrize(
     **cases(
-        label_added="""type C of enumeration { A, « ¦ New,» B };
-        func F(c: C) => integer begin return if «c == B ¦ c != A ¦ c == New» then 1 else 0; end;""",
+        label_added="""type C of enumeration { A, « ¦ New,» B }; var c: C;
+        func F() => integer begin return if «c == B ¦ c != A ¦ c == New» then 1 else 0; end;""",
         label_removed="""type C of enumeration { A, «Gone, ¦ » B };
         func F(p: boolean) => C begin return if p then «A ¦ A ¦ B» else B; end;""",
         first_label_is_the_base_value="""type C of enumeration { «A, B, D ¦ A, D, B ¦ B, A, D» };
@@ -101,6 +101,7 @@ def test_what_cannot_be_followed_is_unsupported(text):
 @pytest.mark.parametrize(
     **cases(
         takes_more="func F(x: integer {0..«3 ¦ 7»}) => integer begin return x; end;",
+        takes_more_labels="type C of enumeration { A « ¦ , B» }; func F(c: C) begin pass; end;",
         takes_another="func F(x: «integer ¦ boolean») => integer begin return 0; end;",
         some_width="func F{N}(x: bits(N)) => bits(N) begin return «x ¦ if N == 77 then NOT x else x»; end;",
         one_overload="""func F(x: integer) => integer begin return x; end;
