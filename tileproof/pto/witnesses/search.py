@@ -9,10 +9,11 @@ on what was `share`d. Finding nothing proves nothing.
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain, count, cycle, islice, product
 from random import Random
 from typing import NamedTuple
@@ -24,7 +25,7 @@ from symbolic.asl.operation import COMPLETED, REFUSED
 from symbolic.asl.spec import Spec
 from symbolic.pto.spec.operations import HANDLER, WORD
 from symbolic.pto.spec.records import Area
-from symbolic.running.run import SpecError
+from symbolic.running.run import Site, SpecError
 from symbolic.solving.solver import Solver
 from symbolic.terms.dag import Unsupported
 from tileproof.pto.witnesses.bundles import carried, relatives
@@ -55,6 +56,7 @@ _SOLVER_WORK, _FOR_A_QUERY = 1000, 50_000
 _FOR_A_TEST, _COSTLY = 10_000, 30_000
 _MOST_TESTS = {Area.SCALAR: 6, Area.BLOCK: 18}
 _FOR_AN_ATTEMPT, _MOST_ATTEMPTS = 300, 2500
+_SAMPLE = 7  # forms
 _DRIFT = 0.5
 _HARDER, _THOROUGH = 3, 8  # times the effort
 _VARIATIONS_IN_A_ROUND, _MOST_UNCONFIRMED, _MOST_SHARED = 16, 3, 6
@@ -83,6 +85,7 @@ class WitnessSearch:
         self.solver = solver or Solver()
         self.shared: list[Case] = []
         self.exhausted: set[Snapshot] = set()  # a scout varied these in vain
+        self.passed_by_all = cache(self._passed_by_all)
         self._scouted: dict[str, list[Witness]] = {}
 
     def area(self, instruction: str) -> Area | None:
@@ -90,16 +93,28 @@ class WitnessSearch:
         found = [side.operations.by_name.get(instruction) for side in self.pair.sides]
         return found[0][0].area if found[0] and all(each and each[0].runnable for each in found) else None
 
+    def _passed_by_all(self, area: Area) -> set[Site]:
+        """The statements that most forms of an area run. An edit of one says little about any single form.
+
+        So only a scout takes it as a reason to go on for long, or each of hundreds of forms would.
+        """
+        names = [name for name in self.pair.old.operations.by_name if self.area(name) is area]
+        passed = Counter[Site]()
+        for name in sorted(names, key=_shuffled)[:_SAMPLE] if area is not Area.TILE else ():
+            if trial := _Hunt(self, name, (), 1).plain:
+                passed.update(trial.old.trace.on_the_way | trial.new.trace.on_the_way)
+        return {site for site, count in passed.items() if 2 * count > _SAMPLE}
+
     def prepare(self, instructions: Iterable[str]) -> None:
         """Searches a few of each area, tile ops first, and shares what it finds.
 
         Call it before forking, with the same instructions whatever the number of workers. They then inherit
         the compiled code and the tests' states too.
         """
-        ordered = sorted(instructions, key=lambda name: crc32(name.encode()))
+        ordered = sorted(instructions, key=_shuffled)
         for area, most in _MOST_SCOUTS.items():
             for name in islice((name for name in ordered if self.area(name) is area), most):
-                hunt = _Hunt(self, name, (), 1)
+                hunt = _Hunt(self, name, (), 1, scout=True)
                 self._scouted[name] = found = hunt.run()
                 self.share(found)
                 self.exhausted |= set() if found else hunt.borrowed
@@ -124,7 +139,7 @@ class WitnessSearch:
             return []
         if instruction in self._scouted and not words and not harder:
             return self._scouted[instruction]
-        return _Hunt(self, instruction, words, _HARDER if harder else 1).run()
+        return _Hunt(self, instruction, words, _HARDER if harder else 1, scout=harder).run()
 
 
 @dataclass
@@ -142,7 +157,12 @@ class _Hunt:
     """The search for one instruction."""
 
     def __init__(
-        self, search: WitnessSearch, name: str, words: Sequence[tuple[int, int]], scale: int
+        self,
+        search: WitnessSearch,
+        name: str,
+        words: Sequence[tuple[int, int]],
+        scale: int,
+        scout: bool = False,
     ) -> None:
         self._search, self._pair, self._name, self._words = search, search.pair, name, words
         self._area = self._pair.old.operations.by_name[name][0].area
@@ -154,7 +174,7 @@ class _Hunt:
         self._leads: list[_Lead] = []
         self._seen: set[object] = set()
         self._found: dict[str, Witness] = {}
-        self._attempts = 0  # runs of the guard, by the source of random cases
+        self._scout, self._attempts = scout, 0
         self._unconfirmed, self._swept_small, self._swept_large = 0, False, False
         self.borrowed: set[Snapshot] = set()
 
@@ -229,7 +249,15 @@ class _Hunt:
             self._seen |= features
             self._leads.append(_Lead(trial, rank))
         if (old.entered or new.entered) and not self._found:
-            allowed = self._effort.at_edit if old.edited or new.edited else self._effort.in_edited_function
+            common = set() if self._scout else self._search.passed_by_all(self._area)
+            own = (old.on_the_way | new.on_the_way) - common
+            functions = {*self._pair.old.edits.functions, *self._pair.new.edits.functions}
+            if own & (old.edited | new.edited):
+                allowed = self._effort.at_edit
+            elif any(site.function in functions for site in own):
+                allowed = self._effort.in_edited_function
+            else:
+                allowed = 2 * self._effort.at_first
             self._allowed = max(self._allowed, allowed * self._scale)
 
     def _vary(self) -> None:
@@ -335,7 +363,7 @@ class _Hunt:
         if case.op == self._name:
             return case
         if self._area is not Area.TILE:
-            return self._plain and replace(self._plain, tiles=case.tiles, globals=case.globals)
+            return replace(self.plain.case, tiles=case.tiles, globals=case.globals) if self.plain else None
         fields = {each.variable for each in self._pair.old.operations.by_name[self._name][0].parameters}
         if not fields <= case.args.keys():
             return None
@@ -346,13 +374,13 @@ class _Hunt:
         return None
 
     @cached_property
-    def _plain(self) -> Case | None:
-        """A word of this instruction that is not refused after a reset, if one is soon found."""
+    def plain(self) -> Trial | None:
+        """Of a word of this instruction after a reset. It is not refused, if such a word is soon found."""
         best = None
-        for case in islice(self._draws(self._pair.old, "plain"), 8):
-            trial = self._try(replace(case, globals={}), follow=False)
-            best = trial.case if trial else best
-            if trial and trial.old.transition.outcome != REFUSED:
+        for case in islice(self._draws(self._pair.old, "plain"), _MOST_TRIED):
+            if self._pair.belongs(case):
+                best = self._pair.trial(replace(case, globals={}), self._meter) or best
+            if best and best.old.transition.outcome != REFUSED:
                 break
         return best
 
@@ -437,6 +465,10 @@ class _Hunt:
     def _taken(self, snapshot: Snapshot) -> Case | None:
         case = snapshot.case()
         return case and self._adopted(case)
+
+
+def _shuffled(name: str) -> int:
+    return crc32(name.encode())
 
 
 def _rank(trial: Trial) -> int:

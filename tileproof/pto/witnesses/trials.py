@@ -10,7 +10,7 @@ from concrete.errors import InputError
 from concrete.pto.case import Case
 from symbolic.asl import types
 from symbolic.asl.call_graph import CallGraph
-from symbolic.asl.operation import COMPLETED, REFUSED
+from symbolic.asl.operation import COMPLETED, FAULTED, REFUSED
 from symbolic.asl.paths import Data, flattened
 from symbolic.asl.spec import Spec
 from symbolic.asl.transitions import Difference, Transition, differences
@@ -42,20 +42,22 @@ class Trial:
 
     @property
     def change(self) -> str | None:
-        return kind_of_change(self.old.transition, self.new.transition) if self.differences else None
+        old, new = self.old.transition, self.new.transition
+        if not self.differences:
+            return None
+        if old.error or new.error:
+            return REMOVED if old.error else INTRODUCED
+        # A word that takes another fault in place of being illegal has not been accepted.
+        accepted = (COMPLETED,) if self.case.form == WORD else (COMPLETED, FAULTED)
+        if old.outcome == REFUSED and new.outcome in accepted:
+            return WIDENED
+        if new.outcome == REFUSED and old.outcome in accepted:
+            return NARROWED
+        return RESULT if old.outcome == new.outcome == COMPLETED else FAULT
 
     @property
     def met_a_choice(self) -> bool:
         return self.old.trace.met_a_choice or self.new.trace.met_a_choice
-
-
-def kind_of_change(old: Transition, new: Transition) -> str:
-    """Of two runs that end differently."""
-    if old.error or new.error:
-        return REMOVED if old.error else INTRODUCED
-    if (old.outcome == REFUSED) != (new.outcome == REFUSED):
-        return WIDENED if old.outcome == REFUSED else NARROWED
-    return RESULT if old.outcome == new.outcome == COMPLETED else FAULT
 
 
 class Meter:
