@@ -10,7 +10,8 @@ from tests.spec.decoded import BUILT, UNBUILT
 from tests.spec.example import edited
 from tileproof.asl_tests import run_test
 from tileproof.pto.cases.spec_runner import SpecRunner
-from tileproof.pto.witnesses.search import Effort, WitnessSearch
+from tileproof.pto.witnesses import effort
+from tileproof.pto.witnesses.search import WitnessSearch
 
 LOGICAL_SHIFT = ("return ASR(left,", "return LSR(left,")
 FOLDS_WITH_AND = ("else sum XOR next", "else sum AND next")
@@ -19,13 +20,8 @@ FOLDS_WITH_AND = ("else sum XOR next", "else sum AND next")
 @pytest.fixture(autouse=True)
 def less_effort(monkeypatch):
     """A search that rightly finds nothing spends all its budget, which is meant for a far larger spec."""
-    monkeypatch.setattr(
-        "tileproof.pto.witnesses.search._TILE", Effort(30_000, 60_000, 100_000, 10_000, 600_000)
-    )
-    monkeypatch.setattr(
-        "tileproof.pto.witnesses.search._FORM", Effort(30_000, 100_000, 300_000, 4000, 100_000)
-    )
-    monkeypatch.setattr("tileproof.pto.witnesses.search._FOR_LARGE_TILES", 100_000)
+    monkeypatch.setattr(effort, "FOR_TILE_OPS", effort.Effort(30_000, 60_000, 100_000, 100_000, 600_000))
+    monkeypatch.setattr(effort, "FOR_FORMS", effort.Effort(30_000, 100_000, 300_000, 0, 100_000))
 
 
 def search(*edits, old=BUILT, **options):

@@ -14,7 +14,8 @@ from symbolic.terms.dag import Unsupported
 from tileproof import function_cases
 from tileproof.asl_tests import run_test
 from tileproof.pto.avs.points import Inexpressible, recorded_point
-from tileproof.pto.witnesses.trials import INTRODUCED, REMOVED, RESULT, Meter, Pair, owners, word_of
+from tileproof.pto.witnesses.effort import Meter
+from tileproof.pto.witnesses.trials import INTRODUCED, REMOVED, RESULT, Pair, owners, word_of
 from tileproof.pto.witnesses.witness import Witness, witness
 from tileproof.signoff.record import AslTest, Finding, Json, OpVerdict, Signoff
 

@@ -10,7 +10,8 @@ from concrete.pto.case import Case, TileCase
 from symbolic.asl.paths import Data, shrunk
 from symbolic.pto.spec.operations import WORD
 from tileproof.pto.cases.random_search import ALLOCATED
-from tileproof.pto.witnesses.trials import Meter, Pair, Trial
+from tileproof.pto.witnesses.effort import Meter
+from tileproof.pto.witnesses.trials import Pair, Trial
 from tileproof.pto.witnesses.variations import COLUMNS, ROWS, Variations, root
 
 _MOST_SINGLE_ELEMENTS = 12

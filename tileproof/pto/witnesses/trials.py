@@ -20,14 +20,13 @@ from symbolic.terms.values import Array, at, same_constants
 from tileproof.pto.cases.spec_runner import STORAGE
 from tileproof.pto.comparing.commit_orders import every_run
 from tileproof.pto.witnesses.edits import Edits
+from tileproof.pto.witnesses.effort import A_CASE, A_TILE, AN_ELEMENT, Meter
 from tileproof.pto.witnesses.revision import Revision, Side, TooLong, Trace
 from tileproof.pto.witnesses.tiles import READERS, elements
 
 WIDENED, NARROWED, RESULT, FAULT = "legality widened", "legality narrowed", "result", "fault"
 INTRODUCED, REMOVED = "spec error introduced", "spec error removed"
 
-# Effort is counted in steps, each about one statement of the spec. These are what is not counted as it runs.
-_STEPS_FOR_A_CASE, _STEPS_FOR_A_TILE, _STEPS_FOR_AN_ELEMENT = 600, 500, 70
 _TILES = "_Tiles"
 State = Mapping[str, Value]
 
@@ -56,15 +55,12 @@ class Trial:
         return RESULT if old.outcome == new.outcome == COMPLETED else FAULT
 
     @property
+    def completes(self) -> bool:
+        return self.old.transition.outcome == COMPLETED
+
+    @property
     def met_a_choice(self) -> bool:
         return self.old.trace.met_a_choice or self.new.trace.met_a_choice
-
-
-class Meter:
-    """Counts the steps of a search."""
-
-    def __init__(self, most_for_a_run: int) -> None:
-        self.spent, self.most_for_a_run = 0, most_for_a_run
 
 
 class Pair:
@@ -120,7 +116,7 @@ class Pair:
         case = replace(case, globals=self._pinned | case.globals)
         traces = Trace(meter.most_for_a_run), Trace(meter.most_for_a_run)
         written = sum(len(tile.writes()) for tile in case.tiles.values())
-        steps = _STEPS_FOR_A_CASE + _STEPS_FOR_A_TILE * len(case.tiles) + _STEPS_FOR_AN_ELEMENT * written
+        steps = A_CASE + A_TILE * len(case.tiles) + AN_ELEMENT * written
         try:
             old, new = (side.traced(case, trace) for side, trace in zip(self.sides, traces, strict=True))
         except (InputError, Unsupported, TooLong):
@@ -181,7 +177,7 @@ class Pair:
 
         def endings(side: Revision) -> tuple[list[Transition], bool]:
             runs, complete = every_run(lambda choices: side.traced(trial.case, Trace(most, choices)))
-            meter.spent += sum(run.trace.steps + _STEPS_FOR_A_CASE for run in runs)
+            meter.spent += sum(run.trace.steps + A_CASE for run in runs)
             distinct = {repr((t.outcome, t.result, t.changes())): t for t, _ in reversed(runs)}
             return list(distinct.values()), complete
 

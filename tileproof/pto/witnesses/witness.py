@@ -17,8 +17,9 @@ from symbolic.running.run import Run, SpecError
 from symbolic.terms.dag import Unsupported
 from tileproof.pto.avs.points import Point, framed, state_statements, unit_at
 from tileproof.pto.cases.spec_runner import RESET, STORAGE
+from tileproof.pto.witnesses.effort import Meter
 from tileproof.pto.witnesses.revision import Revision
-from tileproof.pto.witnesses.trials import REMOVED, Meter, Pair, Trial
+from tileproof.pto.witnesses.trials import REMOVED, Pair, Trial
 
 Json = dict[str, Any]
 _MOST_SHOWN = 8

@@ -1,0 +1,84 @@
+"""The cases that a search goes on from: those that came nearer to an edit than others, or by another way."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from random import Random
+
+from symbolic.asl.operation import COMPLETED, REFUSED
+from tileproof.pto.witnesses.trials import Trial
+
+_DRIFT = 0.5
+
+
+@dataclass
+class Lead:
+    trial: Trial
+    rank: int
+    reads: list[str] | None = None
+    varied: int = 0
+    solved: bool = False
+
+    def drift_to(self, trial: Trial, rng: Random) -> None:
+        """Some changes show only after several variations, none of which goes a new way."""
+        if not trial.case.tiles and _rank(trial) >= self.rank and rng.random() < _DRIFT:
+            same_word = trial.case.args == self.trial.case.args
+            self.trial, self.reads = trial, self.reads if same_word else None
+
+
+class Leads:
+    def __init__(self) -> None:
+        self.all: list[Lead] = []
+        self._seen: set[object] = set()
+
+    def offer(self, trial: Trial) -> None:
+        rank, tiles = _rank(trial), trial.case.tiles.values() if trial.completes else ()
+        kinds = ((rank, tile.dtype, tile.layout, min(tile.valid) > 1) for tile in tiles)
+        features = {*trial.old.trace.on_the_way, *trial.new.trace.on_the_way, rank, *kinds}
+        if not features <= self._seen:
+            self._seen |= features
+            self.all.append(Lead(trial, rank))
+
+    @property
+    def complete(self) -> bool:
+        return any(each.trial.completes for each in self.all)
+
+    @property
+    def reach_an_edit(self) -> bool:
+        return any(each.trial.old.trace.edited for each in self.all)
+
+    def to_vary(self, rng: Random) -> Lead:
+        """Mostly a near, cheap and little used one."""
+        weights = [3**each.rank / (math.sqrt(each.trial.steps) * (8 + each.varied)) for each in self.all]
+        [lead] = rng.choices(self.all, weights)
+        lead.varied += 1
+        return lead
+
+    def to_solve(self) -> Lead | None:
+        near = (each for each in self.all if each.trial.old.trace.entered and not each.trial.case.tiles)
+        fresh = (each for each in near if not each.solved)
+        if lead := max(fresh, key=lambda each: (each.rank, -each.trial.steps), default=None):
+            lead.solved = True
+        return lead
+
+    def to_sweep(self) -> Trial | None:
+        """One with tiles that completes, best at an edit and with extents that tell rows from columns."""
+
+        def merit(lead: Lead) -> tuple[int, ...]:
+            shapes = (tile.valid for tile in lead.trial.case.tiles.values())
+            telling = any(1 < rows != columns > 1 for rows, columns in shapes)
+            return bool(lead.trial.old.trace.edited), telling, lead.rank, -lead.trial.steps
+
+        done = [each for each in self.all if each.trial.case.tiles and each.trial.completes]
+        return max(done, key=merit).trial if done else None
+
+
+def _rank(trial: Trial) -> int:
+    """Higher the nearer a case is to showing a change."""
+    old, new = trial.old.trace, trial.new.trace
+    outcomes = {trial.old.transition.outcome, trial.new.transition.outcome}
+    nearness = (
+        (old.entered or new.entered) + 2 * bool(old.edited or new.edited) + 2 * (old.returned != new.returned)
+    )
+    return nearness + (COMPLETED in outcomes) + (outcomes != {REFUSED})
