@@ -66,7 +66,7 @@ def run_cases(
     if any(function_cases.is_one(obj) for _, obj in objects):
         return _with_calls(objects, model, spec, jobs)
     runner = SpecRunner(spec) if spec and not all(_is_modelled(obj) for _, obj in objects) else None
-    entries = [_entry(place, obj, runner.operations.by_name if runner else ()) for place, obj in objects]
+    entries = [_entry(place, obj, runner.operations.callable if runner else ()) for place, obj in objects]
     involved = {entry.prop.system for entry in entries if entry.prop}
     if model == "symbolic" and any(entry.case and entry.case.is_modelled() for entry in entries):
         involved.add(systems.PTO)

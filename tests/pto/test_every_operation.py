@@ -55,8 +55,27 @@ def test_each_tile_op_has_cases_and_the_dispatcher_gives_the_same_results(source
             assert not paths, operation.name
 
 
+def test_only_mnemonics_are_listed(source):
+    assert all(
+        name.isupper() for name, forms in source.runner.operations.by_name.items() if not forms[0].record
+    )
+
+
 @pytest.mark.parametrize(
-    "name", ["TSORT", "TCMP", "TGEMV", "MGATHER_CAS", "HL.REM", "SDI", "SSRGET", "B.DIM"]
+    "name",
+    [
+        "SSRSWAP",
+        "LSRGET",
+        "TLB.IA",
+        "TSORT",
+        "TCMP",
+        "TGEMV",
+        "MGATHER_CAS",
+        "HL.REM",
+        "SDI",
+        "SSRGET",
+        "B.DIM",
+    ],
 )
 def test_a_point_passes_on_the_spec_that_it_came_from(source, name):
     runner = source.runner

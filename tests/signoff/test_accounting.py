@@ -89,6 +89,17 @@ def test_what_only_compared_ops_reach_is_judged_by_their_rows(signoff, compariso
             declaring("func Min(a: integer, b: integer) => integer begin return b; end;"),
             "Min",
         ),
+        (  # a case can name this handler, though its only caller hides the change
+            [
+                declaring(
+                    "func TileOperandsLegal_Mark(far: boolean) => boolean begin return TRUE; end;"
+                    "func Mark(far: boolean) begin if far then _CurrentACR = 1; end; end;"
+                ),
+                after_extract("Mark(FALSE);"),
+            ],
+            ("far then _CurrentACR = 1", "far then _CurrentACR = 2"),
+            "Mark",
+        ),
         (  # no record gives this dispatcher any rows
             [
                 declaring(

@@ -12,6 +12,7 @@ from concrete.errors import InputError
 from concrete.pto.casefile import parse_case, to_json
 from concrete.pto.vocabulary import Outcome
 from symbolic.asl.errors import AslError
+from symbolic.asl.spec import Spec
 from symbolic.asl.transitions import differences
 from symbolic.pto.spec.operations import Operations
 from symbolic.pto.spec.records import instructions, shared_records
@@ -136,6 +137,32 @@ def test_generated_cases_replay_and_their_points_pass(command, op, outcome):
     assert [load(case)["expect"]["outcome"] for case in cases] == [outcome] * 3
     assert command("run", *cases, *spec, "-j1")[:2] == (0, "3 cases: 3 as expected\n")
     assert command("asl", "run", *points, *spec, "-j1")[:2] == (0, "3 of 3 tests passed\n")
+
+
+def test_a_handler_without_a_record_is_listed_only_under_a_mnemonic_but_always_runs(tmp_path):
+    text = "".join(
+        f"func TileOperandsLegal_{name}(n: integer {{0..9}}) => boolean begin return n == 7; end;"
+        f"func {name}(n: integer {{0..9}}) => integer begin return n + 1; end;"
+        for name in ("TNEXT", "Next")
+    )
+    spec = SPEC.with_source("asl/next.asl", text)
+    assert Operations(spec).by_name.keys() - Operations(SPEC).by_name.keys() == {"TNEXT"}
+    assert list(Operations(Spec.from_sources({"next.asl": text})).by_name) == ["TNEXT", "Next"]
+    [case] = tileproof.generate("next", count=1, spec=save(spec, tmp_path))
+    [result] = tileproof.run(case, spec=tmp_path, jobs=1)
+    assert result.met and result.result["returned"] == 8
+
+
+def test_an_instruction_completes_though_its_body_needs_many_globals_to_be_just_so():
+    checks = " || ".join(f"_Locks[[{n}]] != {n % 3 + 1}" for n in range(8))
+    trap = f"if {checks} then _LastFault = Fault_DataPage; return FALSE; end;"
+    locked = edited(
+        ("    let number = UInt(instruction[9:8]);", f"{trap} let number = UInt(instruction[9:8]);"),
+        ("var _Registers:", "var _Locks: array [[8]] of integer {0..3}; var _Registers:"),
+        spec=GROWN,
+    )
+    [(case, _)] = drawn(locked, "C.BUMP", 1)[1]
+    assert [case.globals[f"_Locks[{n}]"] for n in range(8)] == [1, 2, 3, 1, 2, 3, 1, 2]
 
 
 def test_a_seed_fixes_the_cases():

@@ -15,6 +15,7 @@ from symbolic.equivalence.abstract_run import Call
 from symbolic.equivalence.comparison import Finding, Standing
 from symbolic.equivalence.showing import described
 from symbolic.pto.spec.binding import SETUP
+from symbolic.pto.spec.operations import LEGAL
 from symbolic.running.run import SpecError
 from symbolic.solving.answers import Undecided
 from symbolic.terms.dag import Unsupported
@@ -113,6 +114,8 @@ class Accounts:
             return False
         if name in graph.roots or name in SETUP:  # tests and cases build their states with those
             return True
+        if any(name.removeprefix(LEGAL) in side.helpers for side in self._reach.operations):
+            return True  # a case can run it by name, whatever else calls it
         try:
             return self._has_uncalled_change(name)
         except (Unsupported, AslError, Undecided):

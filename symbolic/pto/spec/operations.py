@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
+from itertools import chain, groupby
 
 from symbolic.asl.errors import AslError
 from symbolic.asl.operation import COMPLETED, FAULTED, REFUSED, Header, Operation, Parameter, header, members
@@ -75,6 +75,8 @@ class Operations:
         self.original = spec
         self.by_name: dict[str, list[PtoOperation]] = {}
         """One operation for a tile op, and one for each encoding of any other instruction."""
+        self.helpers: dict[str, list[PtoOperation]] = {}
+        """Handlers that have a guard but are no instruction. They run by name, and are not listed."""
         self._indirect: dict[str, PtoOperation] = {}
         recorded = instructions(spec)
         for each in recorded.values():
@@ -93,7 +95,11 @@ class Operations:
                 and handler not in recorded
                 and self._headers(handler)
             ):
-                self.by_name[handler] = [self._bare_handler(handler)]
+                # Where records name the tile ops, only a name spelt as a mnemonic adds one to them.
+                is_instruction = handler.isupper() or not served
+                (self.by_name if is_instruction else self.helpers)[handler] = [self._bare_handler(handler)]
+        self.callable = self.by_name | self.helpers
+        """All that a case may name."""
 
     def __iter__(self) -> Iterator[PtoOperation]:
         return (operation for forms in self.by_name.values() for operation in forms)
@@ -114,7 +120,8 @@ class Operations:
     @cached_property
     def spec(self) -> Spec:
         """The spec with one more file, which has the ASL of every operation that it can run."""
-        texts = {each.key: each.source for each in (*self, *self._indirect.values()) if each.runnable}
+        operations = chain(*self.callable.values(), self._indirect.values())
+        texts = {each.key: each.source for each in operations if each.runnable}
         return self.original.with_source(FILE, "".join(texts.values()))
 
     def _headers(self, function: str) -> list[Header]:

@@ -41,7 +41,7 @@ class Generator:
     ) -> list[CaseData]:
         """Up to `count` different cases."""
         try:
-            op = systems.resolve(op, [*OPS, *(self._runner.operations.by_name if self._spec else ())], "op")
+            op = systems.resolve(op, [*OPS, *(self._runner.operations.callable if self._spec else ())], "op")
         except InputError as error:
             raise error if self._spec else InputError(f"{error} (any other op needs a spec)") from None
         wanted = Outcome[systems.resolve(outcome, Outcome.__members__, "outcome")]
@@ -60,17 +60,17 @@ class Generator:
 
     def point(self, data: CaseData) -> Point:
         """For one of those cases. Raises Inexpressible if there can be none."""
-        case = parse_case(data, data["id"], self._runner.operations.by_name if self._spec else ())
+        case = parse_case(data, data["id"], self._runner.operations.callable if self._spec else ())
         if case.is_modelled():
             return modelled.recorded_point(case, self._runner if self._spec else None)
         return recorded_point(self._runner, case, self._runner.run(case))
 
     def _drawn(self, op: str, outcome: Outcome, seed: int, large: bool) -> Iterator[CaseData]:
         """An instruction's encodings take turns."""
-        if op not in self._runner.operations.by_name:
+        if op not in self._runner.operations.callable:
             raise InputError(f"the spec has no {op}")
         source = RandomCases(self._runner)
-        streams = [source.draw(form, seed, outcome, large) for form in self._runner.operations.by_name[op]]
+        streams = [source.draw(form, seed, outcome, large) for form in self._runner.operations.callable[op]]
         while streams:
             if drawn := next(stream := streams.pop(0), None):
                 streams.append(stream)

@@ -3,6 +3,7 @@
 Hardly any random operands are legal, so a search climbs the operation's own guard: it changes what the guard
 read last, and keeps a change with which the guard gets no less far. From legal operands it wanders to others
 that are legal too. Then it gives random values to the globals that the operation turns out to read.
+An encoded instruction has no guard: if chance does not complete it, the search climbs its body instead.
 Every case is finally run like a user's, so the search can only miss cases, never mislabel one.
 """
 
@@ -15,7 +16,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from random import Random
-from typing import Any
+from typing import Any, NoReturn
 
 from concrete.errors import InputError
 from concrete.pto.case import Case
@@ -29,6 +30,7 @@ from symbolic.asl.transitions import Transition, parameter_types, perform
 from symbolic.asl.typed_values import random_value, to_datum
 from symbolic.pto.spec.operations import NEEDS_DECODERS, PtoOperation
 from symbolic.pto.spec.records import Area, Form
+from symbolic.running.run import Run, SpecError
 from symbolic.terms import bits, values
 from symbolic.terms.dag import Unsupported, Value
 from symbolic.terms.values import Array
@@ -56,7 +58,16 @@ _BYTES_PER_VALUE, _SMALL, _ROOMY = 32, 768, 2048
 
 # Budgets, in runs of a guard or of an operation. They are counts, so a seed gives the same cases anywhere.
 _CLIMB, _STALLED, _REPAIR, _WANDER, _READING_ROUNDS = 800, 70, 30, 8, 5
-_ASTRAY, _MOST_FAILED_CLIMBS, _MOST_MISSES = 200, 12, 400
+_ASTRAY, _MOST_FAILED_CLIMBS, _MOST_MISSES, _BLIND_MISSES = 200, 12, 400, 20
+_TRAP = "SetFault"
+
+
+class _Trapped(Exception):
+    """Ends a run before the trap, which reads much state that has no say in it."""
+
+
+def _trap(*_: object) -> NoReturn:
+    raise _Trapped
 
 
 class RandomCases:
@@ -68,9 +79,8 @@ class RandomCases:
     @cached_property
     def progress(self) -> GuardProgress:
         operations = self.runner.operations
-        return GuardProgress(
-            operations.spec, [each.guard_function for each in operations if each.area is Area.TILE]
-        )
+        guards = [each.guard_function for each, *_ in operations.callable.values() if each.area is Area.TILE]
+        return GuardProgress(operations.spec, guards)
 
     def draw(
         self,
@@ -101,8 +111,9 @@ class _Search:
         numbers = {header(each).arguments.get("index") for each in allocators}
         self.roles = [each.variable for each in operation.parameters if each.type in numbers]
         self.guarded = operation.guard != "TRUE" or operation.area is Area.TILE
-        self.guard = self.runner.operations.by_name[operation.name][0].guard_function
+        self.guard = self.runner.operations.callable[operation.name][0].guard_function
         self.most_elements, self.attempts = _MOST_ELEMENTS, 0
+        self.climbs_body = False  # with no guard to climb, the checks in the body can take its place
         self.on_attempt: Callable[[], None] = lambda: None
         self.stalled = Counter[object]()  # for each place in the guard, the tries since one last got past it
 
@@ -117,6 +128,8 @@ class _Search:
                 and (wanted is Outcome.illegal or rng.random() < 0.25)
             )
             self.most_elements = _MOST_ELEMENTS
+            if not self.guarded and wanted is Outcome.ok and misses == _BLIND_MISSES and not self.climbs_body:
+                self.climbs_body, legal = True, None
             if legal is None or self.attempts >= restart_at:
                 # Fresh starts give variety, and get about a third of the work.
                 started, budget = self.attempts, _REPAIR if wanted is Outcome.illegal else _CLIMB
@@ -132,9 +145,8 @@ class _Search:
             misses += 1
             try:
                 case, args = self.case(self.spoilt(choices, wanted is Outcome.illegal) if spoil else choices)
-                case = self.dressed(
-                    case, args, rng.choice([0.1, 0.5, 0.9] if self.guarded else [0.3, 0.9, 1, 1])
-                )
+                shares = [0.1, 0.5, 0.9] if self.guarded or self.climbs_body else [0.3, 0.9, 1, 1]
+                case = self.dressed(case, args, rng.choice(shares))
                 transition = self.runner.run(case)
             except (InputError, Unsupported) as error:
                 obstacle = error if isinstance(error, AslError | Unsupported) else obstacle
@@ -302,7 +314,7 @@ class _Search:
     def attempt(self, choices: Choices) -> Attempt | None:
         """None if the spec cannot build the tiles. Each is built alone and remembered, for speed."""
         self.attempts += 1
-        if not self.guarded:
+        if not self.guarded and not self.climbs_body:
             return Attempt(True, (), [], [])
         self.on_attempt()
         state = reset = self.runner.reset
@@ -314,9 +326,17 @@ class _Search:
                 if value is not reset[name] and type(value) is Array and number < value.length:
                     state = values.replace(state, (name, number), value.get(0))
         data = {path: datum for (owner, path), datum in choices.items() if owner == GLOBAL}
-        return self.source.progress.attempt(
-            self.guard, self.args(choices), self.runner.globals.with_data(state, data)
-        )
+        args, state = self.args(choices), self.runner.globals.with_data(state, data)
+        if self.guarded:
+            return self.source.progress.attempt(self.guard, args, state)
+        reads: list[Read] = []
+        watched, completed = Watched(state.initial, state, reads), False
+        with suppress(_Trapped, SpecError):
+            ending = self.runner.executor.call(
+                Run(), watched, self.operation.entry, args, hooks={_TRAP: _trap}
+            )[0]
+            completed = (ending[0] if self.operation.result else ending) == Outcome.ok
+        return Attempt(completed, ((len(reads), 0),), reads, [])  # the more it read, the further it got
 
     def climb(self, choices: Choices, budget: int) -> tuple[Choices, Attempt | None]:
         """Ends when the guard passes, or after `budget` tries. A long climb counts from its last progress."""

@@ -64,9 +64,9 @@ class SpecRunner:
 
     def operation(self, case: Case) -> PtoOperation:
         place = Field(case.form, f"case {case.id!r}")
-        if case.op not in self.operations.by_name:
+        if case.op not in self.operations.callable:
             place.fail(f"op: the spec has no {case.op}")
-        direct, indirect = self.operations.by_name[case.op], self.operations.indirect(case.op)
+        direct, indirect = self.operations.callable[case.op], self.operations.indirect(case.op)
         if not direct[0].runnable or (case.form in (DISPATCHED, WORD) and not indirect):
             raise Unsupported(f"{case.op}: {NEEDS_DECODERS}")
         if case.form is None:
@@ -286,7 +286,7 @@ class SpecRunner:
         names = [each.name for each in operation.parameters]
         names = list(formals) if set(names) == formals.keys() else names  # as `arguments` will read them
         named = dict(zip(names, map(to_datum, args, formals.values()), strict=True))
-        several = len(self.operations.by_name[operation.name]) > 1
+        several = len(self.operations.callable[operation.name]) > 1
         needed = several or operation.name in OPS or operation.form in (DISPATCHED, WORD)
         name = re.sub(r"[^a-z0-9_]+", "-", operation.name.lower())
         return Case(name, operation.name, named, form=operation.form if needed else None, globals=dict(data))
