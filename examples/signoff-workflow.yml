@@ -31,7 +31,7 @@ jobs:
           path: ${{ runner.temp }}/tileproof
           key: tileproof-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: tileproof-
-      - name: Say what the change does to each op
+      - name: Say what the change does to each instruction
         run: |
           export TILEPROOF_CACHE="$RUNNER_TEMP/tileproof"
           waivers=()
