@@ -3,8 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from concrete.pto.vocabulary import OPS
 from tests.spec.example import save
 from tests.tool.conftest import command, elsewhere
+from tileproof.pto.witnesses.search import WitnessSearch
 from tileproof.signoff import run
 from tileproof.signoff.record import OpVerdict, Verdict
 
@@ -25,12 +27,17 @@ def signoff(command):
 
 @pytest.fixture
 def comparisons(monkeypatch):
-    """Every comparison answers `equivalent`, unless the test puts other fields under its op."""
+    """Each comparison of a whole op answers `equivalent`, unless the test puts other fields under the op."""
     answers = {}
 
     def compare(pair, op, *more, **how):
         return OpVerdict(op, **{"verdict": Verdict.EQUIVALENT, "by": "solver"} | answers.get(op, {}))
 
+    def find(search, name, *more):
+        return [] if name in OPS else search_for(search, name, *more)
+
+    search_for = WitnessSearch.find
+    monkeypatch.setattr(WitnessSearch, "find", find)
     monkeypatch.setattr(run.verdicts, "compare", compare)
     monkeypatch.setattr(run.property_checks, "affected", lambda *_: [])
     return answers

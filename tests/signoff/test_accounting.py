@@ -255,7 +255,7 @@ def test_a_waiver_for_an_op_does_not_cover_a_change_to_the_generator(signoff, ch
     assert signoff(*checkouts, "--waivers", "w.toml")[0] == 0
     replace_in("new/scripts/opcode", "0100", "0110")
     for flags in ([], ["--op", "TEXTRACT"]):
-        assert signoff(*checkouts, "--waivers", "w.toml", *flags)[0] == 1
+        assert signoff(*checkouts, "--waivers", "w.toml", *flags)[0] == 3
 
 
 def test_an_added_or_removed_instruction_is_a_change(signoff):

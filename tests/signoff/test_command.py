@@ -135,9 +135,8 @@ def test_a_change_in_every_report_and_then_waived(signoff, command):
     assert (status, verdicts(record), op["changes"]) == (1, {"TEXTRACT": "differs"}, ["result"])
     assert op["definitions"] == [{"name": "TEXTRACT", "change": "changed", "file": file, "line": line}]
     states = {each["property"]: each["state"] for each in record["properties"]}
-    assert states == dict.fromkeys(["total", "legality", "placement", "padding"], "holds") | {
-        "frame": "newly broken"
-    }
+    assert states == {"frame": "newly broken"}
+    assert "TEXTRACT placement" in record["not_checked"][0] and "--thorough" in signoff.output
     assert f"::error file=new/{file},line={line},title=TEXTRACT differs::result" in signoff.output
     assert "| TEXTRACT | differs | result |" in Path("summary.md").read_text()
     assert "old False, new True" in Path("page.html").read_text()
@@ -169,9 +168,12 @@ reference = "ADR-1"
     assert signoff(old, new, "--waivers", "waivers.toml")[0] == 0
 
 
-def test_a_broken_property_stays_broken_or_is_fixed(signoff):
+def test_a_broken_property_stays_broken_or_is_fixed(signoff, monkeypatch):
+    only = [prop for prop in systems.named("TEXTRACT") if prop.id == "frame"]
+    monkeypatch.setattr(run.property_checks, "affected", lambda *_: only)
+
     def frame(old, new):
-        _, record = signoff(old, new, "--op", "TEXTRACT")
+        _, record = signoff(old, new, "--op", "TEXTRACT", "--thorough")
         return [each["state"] for each in record["properties"] if each["property"] == "frame"]
 
     good = edited(declaring("var _Busy: boolean; var _Done: boolean;"), RETIRING)

@@ -56,7 +56,7 @@ def test_every_part_of_a_spec_is_read(compare, file, link, target):
     finish = compare()
     write(f"repo/{file}", TWO)
     status, record = finish()
-    assert (status, definitions(record)) == (3, {"Spare": "unchecked"})
+    assert (status, definitions(record)) == (1, {"Spare": "differs"})
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from concrete.pto.vocabulary import OPS
 from tileproof.results import FAILS, HOLDS, UNDECIDED, Result, Scope, exit_status
 
 Json = dict[str, Any]
@@ -238,8 +239,16 @@ class Signoff:
     missing_shards: list[int] = field(default_factory=list)
 
     def binding_definitions(self) -> list[Definition]:
-        """Those whose own status counts. With `--op` the rows alone do."""
-        return [] if self.only else [each for each in self.definitions if each.exposed]
+        """Those whose own status counts.
+
+        With `--op` the rows alone do. But the fingerprint of an op that is compared as a whole leaves out
+        what the decoders are made from, so its waiver cannot speak for that.
+        """
+        if not self.only:
+            return [each for each in self.definitions if each.exposed]
+        compared = (row for row in self.ops if row.op in OPS and row.verdict != Verdict.UNCHECKED)
+        reached = {place.name for row in compared for place in row.definitions}
+        return [each for each in self.definitions if each.kind != Kind.ASL and each.name in reached]
 
     def status(self) -> int:
         judged: list[OpVerdict | Definition | Regression] = [

@@ -84,10 +84,9 @@ class Rows:
         reached = self._reached(name) if self._changes.definitions else set()
         verdict = Verdict.UNKNOWN if reached else Verdict.EQUIVALENT
         row = OpVerdict(name, verdict if was and stays else Verdict.RETIRED if was else Verdict.ADDED)
-        row.area, row.fingerprint = (
-            self._reach.area(name),
-            self._changes.fingerprint(reached) if reached else None,
-        )
+        own = self._changes.text.changed_for(name) if name in OPS and row.verdict.is_change else set()
+        row.area = self._reach.area(name)
+        row.fingerprint = self._changes.fingerprint(own or reached) if reached else None
         if name in OPS or row.verdict.is_change:
             row.definitions = [self._changes.definitions[each].place for each in sorted(reached)]
         return row
@@ -283,7 +282,7 @@ class Rows:
         if not (compared := self._changes.text.changed_for(row.op)):
             found = around
         else:
-            if around.is_same:  # so a waiver need be tied to no more than was compared
+            if proved.standing is Standing.SAME:  # so a waiver need be tied to no more than was compared
                 row.fingerprint = self._changes.fingerprint(compared)
             found = replace(
                 whole_op(row), area=row.area, definitions=row.definitions, fingerprint=row.fingerprint

@@ -190,7 +190,7 @@ def _was_examined(waiver: Json, signoff: Signoff) -> bool:
 
 def unaccepted(signoff: Signoff) -> list[str]:
     """What prevents status 0. An `unchecked` op follows its definitions, unless it was asked for."""
-    follow = any(GENERATED in each.exposed for each in signoff.binding_definitions())
+    follow = not signoff.only and any(GENERATED in each.exposed for each in signoff.binding_definitions())
     ops = [op for op in signoff.ops if not follow or op.verdict != Verdict.UNCHECKED]
     found: list[Found] = [*ops, *signoff.binding_definitions(), *signoff.properties]
     return list(dict.fromkeys(_entry(each) for each in found if each.status() != HOLDS))
