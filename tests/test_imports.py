@@ -63,4 +63,4 @@ def test_symbolic_takes_only_vocabulary_from_concrete():
     taken = {name for module in MODULES if module.startswith("symbolic") for name in imported_by(module)}
     shared = {name for name in taken if name.startswith("concrete") and not name.endswith(".vocabulary")}
     # Input errors and their wording, and FLI's types, which are beside its model.
-    assert shared <= {"concrete.errors", "concrete.pto.casefile.fields", "concrete.riscv_fli"}
+    assert shared <= {"concrete.errors", "concrete.riscv_fli"}

@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from concrete.errors import InputError
+from concrete.validation import validated
 from symbolic.asl.executor import Executor
 from symbolic.asl.operation import Header, header
 from symbolic.asl.paths import Variables, flattened
@@ -15,7 +16,6 @@ from symbolic.asl.spec import Spec
 from symbolic.equivalence.renames import renamed
 from symbolic.terms.dag import Unsupported
 from tileproof.asl_tests import run_test
-from tileproof.validation import validated
 
 FAILS = "spec_error"
 _FILE, _OWN_MAIN = "<call>", "tested_main"

@@ -8,8 +8,9 @@ from concrete.errors import InputError
 from concrete.pto import results as concrete
 from concrete.pto.case import Case
 from concrete.pto.casefile import parse_case, to_json
-from concrete.pto.casefile.fields import Field
+from concrete.pto.casefile.scalars import Number, Text, Version
 from concrete.pto.vocabulary import OPS
+from concrete.validation import mapping, one_of, record, validated
 from symbolic.claims.properties import Property
 from symbolic.claims.scenario import CaseData, Models
 from symbolic.terms.dag import Unsupported
@@ -22,6 +23,10 @@ if TYPE_CHECKING:
     from symbolic.asl.spec import Spec
 
 MODELS = ("concrete", "symbolic")
+# A counterexample without tiles.
+_Inputs = record(
+    {"op": Any, "property": Any, "inputs": mapping(Any, Number)}, format=Version, id=Text, split=Any, note=Any
+)
 
 
 @dataclass
@@ -120,20 +125,15 @@ def _entry(place: str, obj: Any, operations: Collection[str]) -> _Entry:
         owned = systems.named(case.op) if case.property and case.is_modelled() else []
         prop = next((p for p in owned if p.id == str(case.property).casefold()), None)
         return _Entry(case.id, to_json(case) | {"inputs": case.inputs}, case, prop)
-    allowed = ["format", "id", "op", "property", "inputs", "split", "note"]
-    keys = Field(obj, place).record(allowed, ["op", "property", "inputs"])
-    if "format" in keys:
-        keys["format"].integer(1, 1)
     everything = [prop for system in systems.SYSTEMS for prop in systems.properties_of(system)]
-    op = keys["op"].name(dict.fromkeys(prop.op for prop in everything), "op")
-    by_id = {prop.id: prop for prop in everything if prop.op == op}
-    prop = by_id[keys["property"].name(by_id, "property")]
-    inputs = {
-        name: int(member.value) if isinstance(member.value, bool) else member.number()
-        for name, member in keys["inputs"].members().items()
-    }
-    data = obj | {"op": op, "inputs": inputs}
-    return _Entry(keys["id"].text() if "id" in keys else place, data, None, prop)
+    try:
+        keys: CaseData = validated(obj, _Inputs)
+        op: str = validated(keys["op"], one_of(dict.fromkeys(prop.op for prop in everything), "op"), at="op")
+        by_id = {prop.id: prop for prop in everything if prop.op == op}
+        prop = by_id[validated(keys["property"], one_of(by_id, "property"), at="property")]
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+    return _Entry(keys.get("id", place), obj | {"op": op, "inputs": keys["inputs"]}, None, prop)
 
 
 def _run(entry: _Entry, execute: Callable[[Case], dict[str, Any]], models: dict[str, Models]) -> CaseResult:

@@ -10,10 +10,10 @@ from msgspec import Struct
 
 from concrete.errors import InputError
 from concrete.pto.casefile import read_objects
+from concrete.validation import validated
 from tileproof.record import Report
 from tileproof.results import UNKNOWN, Result, Scope, Verdict
 from tileproof.systems import Task
-from tileproof.validation import validated
 
 _MOST_SHARDS = 9999
 _T = TypeVar("_T")

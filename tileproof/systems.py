@@ -4,8 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 
-from concrete.errors import InputError
-from concrete.pto.casefile.fields import show, suggestion
+from concrete.errors import InputError, show, suggestion
 from concrete.pto.vocabulary import OPS
 from symbolic.asl.spec import Spec
 from symbolic.claims.properties import Property

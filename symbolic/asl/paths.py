@@ -12,8 +12,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple, TypeVar
 
-from concrete.errors import InputError
-from concrete.pto.casefile.fields import show
+from concrete.errors import InputError, show
 from symbolic.asl import types
 from symbolic.asl.executor import Executor
 from symbolic.asl.typed_values import Datum, from_datum, literal, number_of, to_datum

@@ -12,8 +12,7 @@ from fractions import Fraction
 from random import Random
 from typing import Any
 
-from concrete.errors import InputError
-from concrete.pto.casefile.fields import show, suggestion
+from concrete.errors import InputError, show, suggestion
 from symbolic.asl import types
 from symbolic.asl.types import Label, Type
 from symbolic.terms import arrays, bits, ops, values

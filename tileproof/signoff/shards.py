@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from concrete.errors import InputError
+from concrete.validation import validated
 from tileproof.shards import Stored, by_index
 from tileproof.signoff import accounting, waivers
 from tileproof.signoff.record import Json, OpVerdict, Signoff, Verdict
-from tileproof.validation import validated
 
 
 def merge(stored: Sequence[Stored]) -> Signoff:

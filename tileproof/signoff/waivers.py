@@ -9,6 +9,7 @@ import tomli_w
 from msgspec import Meta, Struct
 
 from concrete.errors import InputError
+from concrete.validation import validated
 from symbolic.asl.folders import read_source
 from tileproof import systems
 from tileproof.results import HOLDS
@@ -22,7 +23,6 @@ from tileproof.signoff.record import (
     State,
     Verdict,
 )
-from tileproof.validation import validated
 
 Found = OpVerdict | Definition | Regression
 _Text = Annotated[str, Meta(pattern=r"\S")]

@@ -6,8 +6,7 @@ from collections import Counter
 from os import PathLike
 from typing import Any
 
-from concrete.errors import InputError
-from concrete.pto.casefile.fields import show
+from concrete.errors import InputError, show
 
 MAX_BYTES = 32 * 2**20
 MAX_DEPTH = 16

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 from concrete.errors import InputError
 from concrete.pto import results
 from concrete.pto.case import Case, TileCase
-from concrete.pto.casefile.fields import Field
 from concrete.pto.machine import Access
 from concrete.pto.vocabulary import OPS, Outcome, Pad
+from concrete.validation import REQUIRED, one_of, record, validated
 from symbolic.asl import types
 from symbolic.asl.errors import AslError
 from symbolic.asl.executor import Executor, Hook
@@ -63,29 +63,28 @@ class SpecRunner:
     # From a case to a transition.
 
     def operation(self, case: Case) -> PtoOperation:
-        place = Field(case.form, f"case {case.id!r}")
+        place = f"case {case.id!r}"
         if case.op not in self.operations.callable:
-            place.fail(f"op: the spec has no {case.op}")
+            raise InputError(f"{place}: op: the spec has no {case.op}")
         direct, indirect = self.operations.callable[case.op], self.operations.indirect(case.op)
         if not direct[0].runnable or (case.form in (DISPATCHED, WORD) and not indirect):
             raise Unsupported(f"{case.op}: {NEEDS_DECODERS}")
         if case.form is None:
             fitting = [each for each in direct if {p.name for p in each.parameters} == case.args.keys()]
             if len(direct) > 1 and len(fitting) != 1:
-                place.fail(
-                    f"form: this key is required; use one of {', '.join(each.form for each in direct)}"
-                )
+                raise InputError(f"{place}: form: {REQUIRED}; use one of {', '.join(e.form for e in direct)}")
             return (fitting or direct)[0]
         forms = {each.form: each for each in [*direct, *([indirect] if indirect else [])]}
-        return forms[Field(case.form, place.place, "form").name(forms, "form")]
+        return forms.get(case.form) or forms[validated(case.form, one_of(forms, "form"), at=f"{place}: form")]
 
     def arguments(self, operation: PtoOperation, case: Case) -> list[Value]:
         """A case names all of them as the handler does, or all as the instruction's operand fields."""
         formals = parameter_types(self.executor, operation)
         by_field = operation.area is Area.TILE and case.args.keys() == formals.keys()
         named = {p.variable if by_field else p.name: formals[p.variable] for p in operation.parameters}
-        place = Field(case.args, f"case {case.id!r}", "args")
-        place.record(named, required=named)
+        place = f"case {case.id!r}: args"
+        if case.args.keys() != named.keys() or None in case.args.values():
+            validated(case.args, record(dict.fromkeys(named, Any)), at=place)  # which says what is amiss
         try:
             base = {name: types.base_value(of) for name, of in named.items()}
             nested = {name: datum for name, datum in case.args.items() if isinstance(datum, list | dict)}
@@ -96,7 +95,7 @@ class SpecRunner:
                 except InputError as error:
                     raise InputError(f"{name}: {error}") from None
         except InputError as error:
-            place.fail(str(error))
+            raise InputError(f"{place}: {error}") from None
         return [given[name] for name in named]
 
     def _call(self, function: str, offered: Mapping[str, Any], strict: Sequence[str] = ()) -> Call:
