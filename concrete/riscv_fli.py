@@ -1,71 +1,8 @@
 """RISC-V Zfa's FLI instructions and a compiler's classifier for their constants, on plain integers."""
 
-from enum import IntEnum
 from fractions import Fraction
-from typing import NamedTuple
 
-
-class Format(NamedTuple):
-    letter: str
-    code: int  # the instruction's fmt field
-    width: int
-    exponent_bits: int
-    fraction_bits: int
-    bias: int
-
-
-FORMATS = {
-    "h": Format("h", 2, 16, 5, 10, 15),
-    "s": Format("s", 0, 32, 8, 23, 127),
-    "d": Format("d", 1, 64, 11, 52, 1023),
-    "q": Format("q", 3, 128, 15, 112, 16383),
-}
-
-
-class Kind(IntEnum):
-    FINITE = 0
-    MIN = 1
-    INF = 2
-    NAN = 3
-
-
-class Record(NamedTuple):
-    """What the classifier finds. A finite constant is (1 + mantissa / 4) * 2 ** (exponent - 16).
-
-    Fields that do not apply are zero, so each constant has one record.
-    """
-
-    valid: bool = False
-    sign: bool = False
-    kind: int = Kind.FINITE
-    mantissa: int = 0
-    exponent: int = 0
-
-
-class Decoded(NamedTuple):
-    valid: bool
-    code: int
-    entry: int
-    rd: int
-
-
-class Plan(NamedTuple):
-    """How a compiler loads a constant: by one FLI, by FLI and then FNEG, or by neither."""
-
-    direct: bool = False
-    negated: bool = False
-    entry: int = 0
-
-
-class Hart(NamedTuple):
-    rv64: bool
-    zfa: bool
-    d: bool
-    q: bool
-    zfh: bool
-    zfhmin: bool
-    zvfh: bool
-
+from concrete.fli_vocabulary import Decoded, Format, Hart, Kind, Plan, Record
 
 _NAMED = {1: "min", 30: "inf", 31: "nan"}
 _NUMBERS = {0: Fraction(-1)} | dict(

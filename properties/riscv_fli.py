@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
-from concrete.riscv_fli import FORMATS, Format, Hart, Kind
+from concrete.fli_vocabulary import FORMATS, Format, Hart, Kind
 from symbolic.claims.properties import Claim, Suite, same
 from symbolic.claims.scenario import Domain, Scenario
 from symbolic.terms import bits
-from symbolic.terms.dag import Bits, Bool, Int, Word
+from symbolic.terms.dag import Bits, Bool, Int, Word, as_constant
 from symbolic.terms.ops import among, and_, between, eq, implies, ite, le, not_, or_
 from symbolic.terms.values import equal
 
@@ -37,7 +37,8 @@ def _fields(fmt: Format, pattern: Word) -> tuple[Bool, Int, Int]:
 
 def _meaning(fmt: Format, pattern: Bits) -> Any:
     """A constant pattern as IEEE 754 reads it: a fraction, or the name that FLI has for it."""
-    negative, field, fraction = _fields(fmt, pattern)
+    sign, *numbers = _fields(fmt, pattern)
+    negative, (field, fraction) = bool(sign), map(as_constant, numbers)
     part = Fraction(fraction, 2**fmt.fraction_bits)
     if field > 2 * fmt.bias:
         return {(False, Fraction(0)): "inf", (False, Fraction(1, 2)): "nan"}.get((negative, part))
@@ -176,7 +177,7 @@ def boxing(s: Scenario) -> Iterator[Claim]:
 def availability(s: Scenario) -> Iterator[Claim]:
     """FLI needs Zfa and the format's own extension, and nothing else: not RV64, and not Zfh beside Zvfh."""
     fmt, hart = _OPS[s.op], Hart(*map(s.pick.boolean, Hart._fields))
-    enablers = {"h": [hart.zfh, hart.zvfh], "s": [True], "d": [hart.d], "q": [hart.q]}[fmt.letter]
+    enablers = {"h": (hart.zfh, hart.zvfh), "s": (True,), "d": (hart.d,), "q": (hart.q,)}[fmt.letter]
     runs = s.model.available(fmt, hart)
     yield Claim("each such extension is enough", [implies(each, runs) for each in enablers], hart.zfa)
     yield Claim("it runs on no other hart", and_(hart.zfa, or_(*enablers)), runs)

@@ -3,9 +3,9 @@
 The classifier reads bit fields and never looks at the table, so that each is a check on the other.
 """
 
-from concrete.riscv_fli import Decoded, Format, Hart, Kind, Plan, Record
+from concrete.fli_vocabulary import Decoded, Format, Hart, Kind, Plan, Record
 from symbolic.terms import bits
-from symbolic.terms.dag import Bits, Bool, Int, Word
+from symbolic.terms.dag import Bits, Bool, Int, Term, Word, as_constant
 from symbolic.terms.ops import among, and_, between, eq, ite, not_, or_
 from symbolic.terms.tables import one_of
 
@@ -28,12 +28,13 @@ def _field(word: Word, offset: int, width: int) -> Int:
     return bits.uint(bits.extract(word, offset, width))
 
 
-def _pattern(fmt: Format, sign: int, field: int, quarters: int) -> Word:
+def _pattern(fmt: Format, sign: int, field: int, quarters: int) -> Bits:
     fraction = _join(Bits(2, quarters), bits.zeros(fmt.fraction_bits - 2))
-    return _join(Bits(1, sign), bits.const(fmt.exponent_bits, field), fraction)
+    pattern: Bits = as_constant(_join(Bits(1, sign), bits.const(fmt.exponent_bits, field), fraction))
+    return pattern
 
 
-def _positive(fmt: Format, power: int, quarters: int) -> Word:
+def _positive(fmt: Format, power: int, quarters: int) -> Bits:
     if power > fmt.bias:
         return _pattern(fmt, 0, -1, 0)
     if power <= -fmt.bias:
@@ -52,7 +53,7 @@ def encode(fmt: Format, entry: Int, rd: Int) -> Word:
     return _join(funct5, Bits(2, fmt.code), rs2, bits.of_int(entry, 5), rm, bits.of_int(rd, 5), opcode)
 
 
-def decode(word: Word) -> Decoded:
+def decode(word: Word) -> Decoded[Term]:
     valid = and_(
         eq(_field(word, 27, 5), 0b11110),
         eq(_field(word, 20, 5), 1),  # 0 here is the move from an integer register
@@ -62,7 +63,7 @@ def decode(word: Word) -> Decoded:
     return Decoded(valid, _field(word, 25, 2), _field(word, 15, 5), _field(word, 7, 5))
 
 
-def available(fmt: Format, hart: Hart) -> Bool:
+def available(fmt: Format, hart: Hart[Term]) -> Bool:
     needs = {"h": or_(hart.zfh, hart.zvfh), "s": True, "d": hart.d, "q": hart.q}
     return and_(hart.zfa, needs[fmt.letter])
 
@@ -89,7 +90,7 @@ def fneg(fmt: Format, flen: int, register: Word) -> Word:
     return _box(flen, _flip_sign(unbox(fmt, flen, register)))
 
 
-def classify(fmt: Format, pattern: Word) -> Record:
+def classify(fmt: Format, pattern: Word) -> Record[Term]:
     sign, field = bits.bit(pattern, fmt.width - 1), _field(pattern, fmt.fraction_bits, fmt.exponent_bits)
     mantissa = _field(pattern, fmt.fraction_bits - 2, 2)
     short = eq(_field(pattern, 0, fmt.fraction_bits - 2), 0)
@@ -115,7 +116,7 @@ def classify(fmt: Format, pattern: Word) -> Record:
     )
 
 
-def entry_of(record: Record) -> Int:
+def entry_of(record: Record[Term]) -> Int:
     entry = 4 * record.exponent + record.mantissa - 48
     for exponent, sparse in _SPARSE.items():
         entry = ite(eq(record.exponent, exponent), sparse, entry)
@@ -123,17 +124,17 @@ def entry_of(record: Record) -> Int:
     return ite(and_(record.valid, not_(record.sign)), entry, 0)
 
 
-def pack(record: Record) -> Word:
+def pack(record: Record[Term]) -> Word:
     numbers = bits.of_int(record.exponent, 6), bits.of_int(record.mantissa, 2), bits.of_int(record.kind, 2)
     return _join(*numbers, bits.from_bool(record.sign), bits.from_bool(record.valid))
 
 
-def unpack(packed: Word) -> Record:
+def unpack(packed: Word) -> Record[Term]:
     numbers = _field(packed, 2, 2), _field(packed, 4, 2), _field(packed, 6, 6)
     return Record(bits.bit(packed, 0), bits.bit(packed, 1), *numbers)
 
 
-def plan(fmt: Format, pattern: Word) -> Plan:
+def plan(fmt: Format, pattern: Word) -> Plan[Term]:
     own, opposite = classify(fmt, pattern), classify(fmt, _flip_sign(pattern))
     negated = and_(opposite.valid, not_(own.valid))
     return Plan(own.valid, negated, ite(negated, entry_of(opposite), entry_of(own)))

@@ -16,7 +16,7 @@ from symbolic.solving.answers import Answer, NoAnswer, Status, Undecided
 from symbolic.solving.prover import Prover
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
-from symbolic.terms.dag import Bits, Bool, Unsupported, Value
+from symbolic.terms.dag import Bits, Bool, Unsupported, Value, as_constant
 from tileproof.results import PROVED, REFUTED, UNKNOWN, UNSUPPORTED, VACUOUS, Result, Scope, Verdict
 
 _SHRINKING_BUDGET = 400  # in replays of a small case
@@ -109,7 +109,7 @@ def detail(claim: Claim) -> dict[str, Any]:
     if claim.element:
         described["element"] = list(claim.element)
     if claim.address is not None:
-        described["address"] = hex(claim.address)
+        described["address"] = hex(as_constant(claim.address))
     return described
 
 

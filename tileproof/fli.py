@@ -8,7 +8,7 @@ from typing import Any
 
 from concrete import riscv_fli as fli
 from concrete.errors import InputError
-from concrete.riscv_fli import FORMATS, Format
+from concrete.fli_vocabulary import FORMATS, Format, Plan
 
 _LONGEST = 20_000  # characters; any binary128 number can be written out exactly in fewer
 _BEYOND = 5000  # 10 ** this overflows every format, and its reciprocal rounds to zero
@@ -25,8 +25,8 @@ class FliReport:
     exact: bool = True
 
     @property
-    def _plan(self) -> fli.Plan:
-        return fli.plan(self.format, self.bits) if self.exact else fli.Plan()
+    def _plan(self) -> Plan:
+        return fli.plan(self.format, self.bits) if self.exact else Plan()
 
     @property
     def index(self) -> int | None:

@@ -1,7 +1,7 @@
 """The FLI properties, and the two models that they are checked on."""
 
 from concrete import riscv_fli as plain
-from concrete.riscv_fli import Decoded, Format, Plan, Record
+from concrete.fli_vocabulary import Decoded, Format, Plan, Record
 from properties.riscv_fli import SUITE
 from symbolic import riscv_fli as terms
 from symbolic.claims.scenario import Models

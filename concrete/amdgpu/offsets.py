@@ -27,7 +27,7 @@ def local_base_offset(d: Definition) -> Offset:
 
 def shared_base_offset(d: Definition, need_nuw: bool) -> Offset:
     """AMDGPU::getBaseWithConstantOffset."""
-    splits = {
+    splits: dict[int, bool] = {
         Opcode.ADD: d.nuw or not need_nuw,
         Opcode.OR: d.right & ~d.known_zeros == 0,
         Opcode.POINTER_ADD: True,

@@ -4,7 +4,9 @@ A generation is its gfx number, 6 to 12. Lane n is bit n of a mask.
 """
 
 from enum import Enum, IntEnum
-from typing import NamedTuple
+from typing import Generic, NamedTuple
+
+from concrete.vocabulary import Symbolic, Vector
 
 
 class Bank(IntEnum):
@@ -30,9 +32,9 @@ class Rule(Enum):
     EXTEND = "extend"
 
 
-class Assignment(NamedTuple):
-    result: Bank
-    operands: tuple[Bank, ...]
+class Assignment(NamedTuple, Generic[Symbolic]):
+    result: Bank | Symbolic
+    operands: tuple[Bank | Symbolic, ...]
 
 
 class Extension(Enum):
@@ -59,9 +61,9 @@ class Source(IntEnum):
     LITERAL = 4
 
 
-class Operand(NamedTuple):
-    kind: Source
-    number: int  # of the first register, or the constant's value
+class Operand(NamedTuple, Generic[Symbolic]):
+    kind: Source | Symbolic
+    number: int | Symbolic  # of the first register, or the constant's value
 
 
 M0 = Operand(Source.SGPR, 124)
@@ -75,17 +77,17 @@ class Verdict(IntEnum):
     OVER_LIMIT = 4
 
 
-class Wave(NamedTuple):
+class Wave(NamedTuple, Generic[Vector, Symbolic]):
     """All that a waterfall loop reads or writes, but for the operands."""
 
-    exec: int
-    scc: bool
-    saved_exec: int
-    saved_scc: bool
-    scalars: int  # the SGPR copies of the operands, the first in the low bits
+    exec: Vector
+    scc: bool | Symbolic
+    saved_exec: Vector
+    saved_scc: bool | Symbolic
+    scalars: Vector  # the SGPR copies of the operands, the first in the low bits
     # The instruction in the loop stands for any: in each lane, it keeps its operands and counts its runs.
-    results: tuple[int, ...]
-    runs: tuple[int, ...]
+    results: tuple[Vector, ...]
+    runs: tuple[int | Symbolic, ...]
 
 
 class Opcode(IntEnum):
@@ -96,41 +98,41 @@ class Opcode(IntEnum):
     POINTER_ADD = 4  # ptrtoint of a pointer plus an offset
 
 
-class Definition(NamedTuple):
+class Definition(NamedTuple, Generic[Vector, Symbolic]):
     """The instruction that defines a 32-bit register. OTHER and CONSTANT have their value in `left`."""
 
-    opcode: Opcode
-    left: int
-    right: int
-    left_constant: bool
-    right_constant: bool
-    known_zeros: int  # of `left`
-    nuw: bool
+    opcode: int | Symbolic  # an Opcode
+    left: Vector
+    right: Vector
+    left_constant: bool | Symbolic
+    right_constant: bool | Symbolic
+    known_zeros: Vector  # of `left`
+    nuw: bool | Symbolic
 
 
-class Offset(NamedTuple):
-    has_base: bool
-    base: int  # zero if there is none
-    offset: int
+class Offset(NamedTuple, Generic[Vector, Symbolic]):
+    has_base: bool | Symbolic
+    base: Vector  # zero if there is none
+    offset: Vector
 
 
-class Indexing(NamedTuple):
-    waterfall: bool
-    add_in_loop: bool
-    dwords: tuple[int, ...]
+class Indexing(NamedTuple, Generic[Vector, Symbolic]):
+    waterfall: bool | Symbolic
+    add_in_loop: bool | Symbolic
+    dwords: tuple[Vector, ...]
 
 
-class Type(NamedTuple):
+class Type(NamedTuple, Generic[Symbolic]):
     """LLVM's LLT: <elements x s`size`>, or with no elements the scalar s`size`."""
 
-    elements: int
-    size: int
+    elements: int | Symbolic
+    size: int | Symbolic
 
 
 NO_TYPE = Type(0, 0)
 
 
-class Loads(NamedTuple):
-    first: Type
-    second: Type = NO_TYPE
-    second_offset: int = 0  # in bytes
+class Loads(NamedTuple, Generic[Symbolic]):
+    first: Type[Symbolic]
+    second: Type[Symbolic] = NO_TYPE
+    second_offset: int | Symbolic = 0  # in bytes

@@ -19,23 +19,23 @@ _LONG = Domain(["vop3", "shift64"])  # and none must be
 _VGPR = Operand(Source.VGPR, 0)
 
 
-def _operands(s: Scenario) -> list[Operand]:
+def _operands(s: Scenario) -> list[Operand[Int]]:
     return [
         Operand(s.pick.integer(f"kind{n}", 0, int(max(Source))), s.pick.integer(f"number{n}", 0, 2**32 - 1))
         for n in range(_SLOTS[Form(s.split)])
     ]
 
 
-def _legal(s: Scenario, operands: Sequence[Operand], generation: Int = None) -> Bool:
+def _legal(s: Scenario, operands: Sequence[Operand[Int]], generation: Int | None = None) -> Bool:
     generation = pick_generation(s) if generation is None else generation
     return eq(s.model.bus.verdict(generation, Form(s.split), operands), Verdict.LEGAL)
 
 
-def _same(a: Operand, b: Operand) -> Bool:
+def _same(a: Operand[Int], b: Operand[Int]) -> Bool:
     return and_(eq(a.kind, b.kind), eq(a.number, b.number))
 
 
-def _different(operands: Sequence[Operand], count: int, kinds: Sequence[Source]) -> Bool:
+def _different(operands: Sequence[Operand[Int]], count: int, kinds: Sequence[Source]) -> Bool:
     """Whether some `count` operands of these kinds all differ from each other."""
     return or_(
         *(
@@ -47,7 +47,7 @@ def _different(operands: Sequence[Operand], count: int, kinds: Sequence[Source])
     )
 
 
-def _fits(s: Scenario, operands: Sequence[Operand]) -> Bool:
+def _fits(s: Scenario, operands: Sequence[Operand[Int]]) -> Bool:
     """The rule as the hardware has it, stated without the model's counting."""
     form, new = Form(s.split), le(10, pick_generation(s))
     scalars = (Source.SGPR, Source.SGPR_PAIR, Source.LITERAL)
@@ -62,7 +62,7 @@ def _fits(s: Scenario, operands: Sequence[Operand]) -> Bool:
     return and_(encodable, not_(too_many), not_(_different(operands, 2, [Source.LITERAL])))
 
 
-def _only_copies(before: Sequence[Operand], after: Sequence[Operand]) -> Bool:
+def _only_copies(before: Sequence[Operand[Int]], after: Sequence[Operand[Int]]) -> Bool:
     return and_(
         *(or_(_same(old, new), eq(new.kind, Source.VGPR)) for old, new in zip(before, after, strict=True))
     )

@@ -18,23 +18,23 @@ _DIVISORS_OF_128 = Domain(("scalar", *(size for size in _SIZES if 128 % size == 
 _OF_96_BITS = {"s96": Type(0, 96)} | {f"<{96 // n} x s{n}>": Type(96 // n, n) for n in (8, 16, 32)}
 
 
-def _type(s: Scenario) -> Type:
+def _type(s: Scenario) -> Type[Int]:
     """Up to the most that an LLT's fields hold."""
     if s.split == "scalar":
         return Type(0, s.pick.integer("size", 1, 2**32 - 1))
     return Type(s.pick.integer("elements", 2, 2**16 - 1), s.split)
 
 
-def _total(ty: Type) -> Int:
+def _total(ty: Type[Int]) -> Int:
     return ite(eq(ty.elements, 0), ty.size, ty.elements * ty.size)
 
 
-def _length(s: Scenario, ty: Type) -> Int:
+def _length(s: Scenario, ty: Type[Int]) -> Int:
     """A scalar's bits or a vector's elements. With `_of_its_kind`, this fixes a part's size."""
     return ty.size if s.split == "scalar" else ite(eq(ty.elements, 0), 1, ty.elements)
 
 
-def _of_its_kind(s: Scenario, part: Type) -> Claim:
+def _of_its_kind(s: Scenario, part: Type[Int]) -> Claim:
     bounded(s, f"vector elements of {', '.join(map(str, _SIZES))} bits")
     if s.split == "scalar":
         return Claim("a part of a scalar is a scalar", eq(part.elements, 0))
@@ -92,7 +92,7 @@ def footprint(s: Scenario) -> Iterator[Claim]:
     align, address = _align(s), s.pick.integer("address", 0, 2**64 - 1)
     loads = s.model.llt.load96(pick_generation(s), _OF_96_BITS[s.split], align)
 
-    def within(part: Type, offset: Int) -> Bool:
+    def within(part: Type[Int], offset: Int) -> Bool:
         last = address + offset + div(_total(part), 8) - 1
         blocks = and_(le(0, offset), between(div(address, 16), div(last, 16), div(address + 11, 16)))
         return implies(lt(0, _total(part)), blocks)

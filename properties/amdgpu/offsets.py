@@ -9,14 +9,14 @@ from symbolic.claims.properties import Claim, Defect, same
 from symbolic.claims.scenario import Domain, Scenario
 from symbolic.terms import bits
 from symbolic.terms.bits import uint
-from symbolic.terms.dag import Bool, Int, Word
+from symbolic.terms.dag import Bool, Int, Term, Word
 from symbolic.terms.ops import among, and_, eq, implies, ite, le, lt, not_, or_
 
 _ZERO = bits.zeros(32)
 _ELEMENT_SIZES = Domain((32, 64))
 
 
-def _definition(s: Scenario) -> tuple[Definition, Word, Bool]:
+def _definition(s: Scenario) -> tuple[Definition[Word, Term], Word, Bool]:
     """Any definition, its value, and whether what the compiler believes about it is true."""
     opcode = s.pick.integer("opcode", 0, int(max(Opcode)))
     left, right, zeros = (s.pick.bits(name, 32) for name in ("left", "right", "known_zeros"))

@@ -18,7 +18,7 @@ from symbolic.claims.scenario import Domain, Scenario
 from symbolic.solving.answers import Proof
 from symbolic.solving.prover import proves
 from symbolic.terms.bits import bit, concat, extract, from_bool, zeros
-from symbolic.terms.dag import Bits, Bool, Word, substitute, variable
+from symbolic.terms.dag import Bits, Bool, Term, Word, substitute, variable
 from symbolic.terms.ops import and_, eq, implies, ite, not_
 
 _SIZES = ((32,), (64,), (96,), (128, 32), (256, 128))
@@ -45,7 +45,7 @@ class _Loop:
         self.pending = reduce(concat, (from_bool(and_(*flags)) for flags in reversed(self._flags)))
         self._pick, self._prover = s.pick, s.prover
 
-    def at(self, pending: Word) -> Wave:
+    def at(self, pending: Word) -> Wave[Word, Term]:
         """Any state in which the invariant holds with these lanes pending."""
         done = [and_(bit(self.active, n), not_(bit(pending, n))) for n in range(self.lanes)]
         return Wave(
@@ -70,20 +70,24 @@ class _Loop:
         if not self._prover:
             return fact
         inputs = *self._flags[lane], self.operands[lane], self.old[lane]
-        fresh = {term: variable(f"any lane's input {n}", term.sort) for n, term in enumerate(inputs)}
+        fresh = {
+            term: variable(f"any lane's input {n}", term.sort)
+            for n, term in enumerate(inputs)
+            if type(term) is Term
+        }
         return True if proves(self._prover.solver, substitute(fact, fresh)) is Proof.YES else fact
 
     def within(self, says: str, mask: Word, outer: Word) -> Claim:
         return self.in_each_lane(says, (implies(bit(mask, n), bit(outer, n)) for n in range(self.lanes)))
 
-    def lanes_are(self, wave: Wave, pending: Word) -> Iterator[Claim]:
+    def lanes_are(self, wave: Wave[Word, Term], pending: Word) -> Iterator[Claim]:
         expected = self.at(pending)
         runs = (eq(*pair) for pair in zip(wave.runs, expected.runs, strict=True))
         yield self.in_each_lane("each served lane has run once, and no other", runs)
         results = (eq(*pair) for pair in zip(wave.results, expected.results, strict=True))
         yield self.in_each_lane("each served lane has its own result, and the others are untouched", results)
 
-    def invariant(self, wave: Wave) -> Iterator[Claim]:
+    def invariant(self, wave: Wave[Word, Term]) -> Iterator[Claim]:
         yield same("exec is saved", wave.saved_exec, self.active)
         yield same("a live SCC is saved", wave.saved_scc, self.scc, given=self.scc_live)
         yield self.within("only active lanes are pending", wave.exec, self.active)
@@ -94,8 +98,9 @@ class _Loop:
 def entry(s: Scenario) -> Iterator[Claim]:
     """The loop starts in its invariant, with every active lane pending."""
     loop = _Loop(s)
-    unsaved = {"saved_exec": s.pick.bits("saved_exec", loop.lanes), "saved_scc": s.pick.boolean("saved_scc")}
-    wave = s.model.waterfall.enter(loop.at(loop.active)._replace(scc=loop.scc, **unsaved), loop.scc_live)
+    saved_exec, saved_scc = s.pick.bits("saved_exec", loop.lanes), s.pick.boolean("saved_scc")
+    unsaved = loop.at(loop.active)._replace(scc=loop.scc, saved_exec=saved_exec, saved_scc=saved_scc)
+    wave = s.model.waterfall.enter(unsaved, loop.scc_live)
     yield same("every active lane is pending", wave.exec, loop.active)
     yield from loop.invariant(wave)
 

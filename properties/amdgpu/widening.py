@@ -8,7 +8,7 @@ from symbolic.claims.properties import Claim, Defect, same
 from symbolic.claims.scenario import Domain, Scenario
 from symbolic.terms import bits
 from symbolic.terms.bits import extract, sint, uint
-from symbolic.terms.dag import Int, Word
+from symbolic.terms.dag import Bool, Int, Word
 from symbolic.terms.ops import among, and_, eq, implies, ite, le, lt, not_
 
 _KINDS = Domain([kind.value for kind in Extension])
@@ -27,7 +27,7 @@ _AT_16_BITS: dict[str, Callable[[Word, Word], Word]] = {
 }
 
 
-def _extends(says: str, kind: Extension, result: Word, source: Word, given: Word = True) -> Claim:
+def _extends(says: str, kind: Extension, result: Word, source: Word, given: Bool = True) -> Claim:
     if kind == Extension.ANY:
         return same(says, extract(result, 0, source.width), source, given=given)
     extend = bits.sign_extend if kind == Extension.SIGN else bits.zero_extend

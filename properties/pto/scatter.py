@@ -13,7 +13,7 @@ from symbolic.pto.operands import OPERANDS
 from symbolic.pto.transition import Transition
 from symbolic.running.choices import Recorded, TakenLast
 from symbolic.terms import bits, ops, values
-from symbolic.terms.dag import Bool, Int, Word
+from symbolic.terms.dag import Bool, Int, Word, as_constant
 from symbolic.terms.loop_terms import Point
 
 _GRANULE, _MOST_ENUMERATED_LANES = 64, 4
@@ -87,6 +87,7 @@ def _orders(t: Transition, turn: Int, count: Int) -> Iterator[Transition]:
         t.pick.points.append((count - 1,))
         yield t.choosing(TakenLast(turn, count))
         return
+    turn, count = as_constant(turn), as_constant(count)
     yield t.choosing(Recorded({(turn, count - 1)}))
     asked = [(position, candidate) for position in range(count) for candidate in range(position, count)]
     for true_at in chain.from_iterable(combinations(asked, n) for n in range(len(asked) + 1)):

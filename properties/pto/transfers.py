@@ -14,6 +14,7 @@ from symbolic.pto.model.datatypes import is_signed, low_bits
 from symbolic.pto.operands import OPERANDS
 from symbolic.pto.transition import TRAP_STATE, Transition
 from symbolic.terms import ops, values
+from symbolic.terms.dag import Int
 
 
 @SUITE.property("fault-atomicity", *MEMORY_OPS, domain=OPERANDS)
@@ -47,7 +48,8 @@ def first_fault(t: Transition) -> Iterator[Claim]:
 @SUITE.property("events", *GATHERS, domain=OPERANDS, defects=MISREAD_INDICES)
 def load_events(t: Transition) -> Iterator[Claim]:
     """Each active lane reports one load, in order, with its agent, address, size, value and memory order."""
-    lane, earlier = t.position(), 0
+    lane = t.position()
+    earlier: Int = 0
     for lanes in groups(t):
         reported, expected = t.after.access(earlier + lanes.count(lane)), lanes.access(*lane)
         says = "each lane reports its load in turn" + ("" if lanes.pe is None else f", on PE {lanes.pe}")

@@ -27,7 +27,7 @@ def bool_union(a: Int, b: Int) -> Int:
 
 def phi(banks: Sequence[Int]) -> Int:
     forced = or_(*(among(bank, (Bank.NONE, Bank.VGPR)) for bank in banks))
-    return ite(forced, Bank.VGPR, reduce(bool_union, banks, Bank.NONE))
+    return ite(forced, Bank.VGPR, reduce(bool_union, [Bank.NONE, *banks]))
 
 
 def boolean_size(bank: Int) -> Int:
@@ -35,7 +35,7 @@ def boolean_size(bank: Int) -> Int:
     return ite(eq(bank, Bank.VCC), 1, 32)
 
 
-def assign(rule: Rule, size: int, banks: Sequence[Int], compares64: Bool) -> Assignment:
+def assign(rule: Rule, size: int, banks: Sequence[Int], compares64: Bool) -> Assignment[Int]:
     """`size` is that of the last operand. `compares64` says that the GPU has s_cmp_eq_u64."""
     scalar = and_(*(eq(bank, Bank.SGPR) for bank in banks))
     if rule in (Rule.FLOAT, Rule.FLOAT_COMPARE):
@@ -52,7 +52,7 @@ def assign(rule: Rule, size: int, banks: Sequence[Int], compares64: Bool) -> Ass
             vector = or_(*(eq(bank, Bank.VGPR) for bank in banks))
             data = ite(vector, Bank.VGPR, mask)
         case Rule.MERGE:
-            data = reduce(union, banks, Bank.NONE)
+            data = reduce(union, [Bank.NONE, *banks])
         case Rule.EQUALITY | Rule.ORDER | Rule.FLOAT_COMPARE:
             return Assignment(mask, (data, data))
         case Rule.SELECT:

@@ -10,7 +10,7 @@ _COPY = Operand(Source.VGPR, 0)  # which VGPR takes a copy does not matter to th
 _REGISTERS = (Source.SGPR, Source.SGPR_PAIR)
 
 
-def _same(a: Operand, b: Operand) -> Bool:
+def _same(a: Operand[Int], b: Operand[Int]) -> Bool:
     return and_(eq(a.kind, b.kind), eq(a.number, b.number))
 
 
@@ -18,14 +18,14 @@ def _count(conditions: Iterable[Bool]) -> Int:
     return sum(ite(condition, 1, 0) for condition in conditions)
 
 
-def _first_uses(operands: Sequence[Operand], kinds: Sequence[Source]) -> list[Bool]:
+def _first_uses(operands: Sequence[Operand[Int]], kinds: Sequence[Source]) -> list[Bool]:
     return [
         and_(among(operand.kind, kinds), *(not_(_same(operand, earlier)) for earlier in operands[:slot]))
         for slot, operand in enumerate(operands)
     ]
 
 
-def _or_copy(keep: Bool, operand: Operand) -> Operand:
+def _or_copy(keep: Bool, operand: Operand[Int]) -> Operand[Int]:
     return Operand(ite(keep, operand.kind, _COPY.kind), ite(keep, operand.number, _COPY.number))
 
 
@@ -33,9 +33,10 @@ def limit(generation: Int, form: Form) -> Int:
     return ite(and_(le(10, generation), form != Form.SHIFT64), 2, 1)
 
 
-def verdict(generation: Int, form: Form, operands: Sequence[Operand]) -> Int:
+def verdict(generation: Int, form: Form, operands: Sequence[Operand[Int]]) -> Int:
     """The first rule that the operands break, in the assembler's order."""
-    encodable, takes_literal = True, le(10, generation)
+    encodable: Bool = True
+    takes_literal = le(10, generation)
     if form == Form.VOP2:
         encodable, takes_literal = eq(operands[1].kind, Source.VGPR), True
     elif form == Form.MADMK:
@@ -51,9 +52,9 @@ def verdict(generation: Int, form: Form, operands: Sequence[Operand]) -> Int:
     return ite(encodable, found, Verdict.ENCODING)
 
 
-def fold_copies(generation: Int, form: Form, origins: Sequence[Operand]) -> tuple[Operand, ...]:
+def fold_copies(generation: Int, form: Form, origins: Sequence[Operand[Int]]) -> tuple[Operand[Int], ...]:
     """From VGPR copies of `origins`, go back to each origin in turn if the instruction stays legal."""
-    operands = [_COPY] * len(origins)
+    operands: list[Operand[Int]] = [_COPY] * len(origins)
     for slot, origin in enumerate(origins):
         tried = [*operands[:slot], origin, *operands[slot + 1 :]]
         fits = eq(verdict(generation, form, tried), Verdict.LEGAL)
@@ -61,7 +62,7 @@ def fold_copies(generation: Int, form: Form, origins: Sequence[Operand]) -> tupl
     return tuple(operands)
 
 
-def keep_most_used(generation: Int, form: Form, operands: Sequence[Operand]) -> tuple[Operand, ...]:
+def keep_most_used(generation: Int, form: Form, operands: Sequence[Operand[Int]]) -> tuple[Operand[Int], ...]:
     """Copy literals, and all scalar registers but the most used, to VGPRs. The earlier wins a tie."""
     uses = [_count(_same(operand, other) for other in operands) for operand in operands]
     firsts = _first_uses(operands, _REGISTERS)
@@ -70,7 +71,7 @@ def keep_most_used(generation: Int, form: Form, operands: Sequence[Operand]) -> 
         ahead = (le(uses[slot], n) if rival < slot else lt(uses[slot], n) for rival, n in enumerate(uses))
         return and_(firsts[slot], lt(_count(map(and_, firsts, ahead)), limit(generation, form)))
 
-    def stays(operand: Operand) -> Bool:
+    def stays(operand: Operand[Int]) -> Bool:
         chosen = (and_(among_most_used(slot), _same(operand, other)) for slot, other in enumerate(operands))
         return or_(among(operand.kind, (Source.VGPR, Source.INLINE)), *chosen)
 

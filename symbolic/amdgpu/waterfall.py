@@ -7,7 +7,7 @@ from operator import xor
 from concrete.amdgpu.vocabulary import Wave
 from symbolic.amdgpu.booleans import join, nonzero
 from symbolic.terms import bits
-from symbolic.terms.dag import Bool, Word
+from symbolic.terms.dag import Bool, Term, Word
 from symbolic.terms.ops import and_, eq, ite
 
 
@@ -37,14 +37,14 @@ def _lanewise(op: Callable[[Bool, Bool], Bool], a: Word, b: Word) -> Word:
     return join(bits.from_bool(op(bits.bit(a, lane), bits.bit(b, lane))) for lane in range(a.width))
 
 
-def _instruction(wave: Wave) -> Wave:
+def _instruction(wave: Wave[Word, Term]) -> Wave[Word, Term]:
     active = [bits.bit(wave.exec, lane) for lane in range(len(wave.runs))]
     results = tuple(ite(on, wave.scalars, old) for on, old in zip(active, wave.results, strict=True))
     runs = tuple(old + ite(on, 1, 0) for on, old in zip(active, wave.runs, strict=True))
     return wave._replace(results=results, runs=runs)
 
 
-def enter(wave: Wave, scc_live: Bool) -> Wave:
+def enter(wave: Wave[Word, Term], scc_live: Bool) -> Wave[Word, Term]:
     return wave._replace(saved_exec=wave.exec, saved_scc=ite(scc_live, wave.scc, wave.saved_scc))
 
 
@@ -54,7 +54,9 @@ def read_operands(lanes: Sequence[Word], active: Word) -> Word:
     return join(read_first_lane(dword, active) for dword in dwords)
 
 
-def serve(wave: Wave, sizes: Sequence[int], lanes: Sequence[Word]) -> tuple[Wave, Bool]:
+def serve(
+    wave: Wave[Word, Term], sizes: Sequence[int], lanes: Sequence[Word]
+) -> tuple[Wave[Word, Term], Bool]:
     """The rest of a trip, once `wave.scalars` is read, and whether the loop branches back."""
     condition = join(bits.from_bool(_matches(sizes, own, wave.scalars)) for own in lanes)
     old, wave = wave.exec, wave._replace(exec=_lanewise(and_, wave.exec, condition))  # S_AND_SAVEEXEC
@@ -63,5 +65,5 @@ def serve(wave: Wave, sizes: Sequence[int], lanes: Sequence[Word]) -> tuple[Wave
     return wave._replace(exec=left, scc=nonzero(left)), nonzero(left)
 
 
-def leave(wave: Wave, scc_live: Bool) -> Wave:
+def leave(wave: Wave[Word, Term], scc_live: Bool) -> Wave[Word, Term]:
     return wave._replace(exec=wave.saved_exec, scc=ite(scc_live, wave.saved_scc, wave.scc))

@@ -14,7 +14,7 @@ from symbolic.asl.slices import size, spans
 from symbolic.asl.types import ArrayOf, BitField, BitVector, Enumeration, Integer, Record, TupleOf, Type
 from symbolic.running.run import Site
 from symbolic.terms import ops, values
-from symbolic.terms.dag import UNBOUNDED, Int, Term, Unsupported, Value, interval
+from symbolic.terms.dag import UNBOUNDED, Int, Term, Unsupported, Value, as_constant, interval
 
 _SIMPLE: dict[str, Type] = {
     "boolean": types.BOOLEAN,
@@ -138,7 +138,9 @@ def _in_range(m: Machine, value: Int, of: Type, ranges: tuple[tuple[Int, Int], .
         elif lo <= value <= hi:
             return value
     if not symbolic:
-        m.fail(site, f"the value {value if abs(value) < 1 << 256 else 'here'} is not of type {of}")
+        m.fail(
+            site, f"the value {value if abs(as_constant(value)) < 1 << 256 else 'here'} is not of type {of}"
+        )
     inside = (ops.eq(value, lo) if lo is hi else ops.between(lo, value, hi) for lo, hi in ranges)
     m.require(ops.or_(*inside), site, f"a value is not of type {of}")
     least, most = min(interval(lo)[0] for lo, _ in ranges), max(interval(hi)[1] for _, hi in ranges)

@@ -38,7 +38,8 @@ def power(m: Machine, base: Int, exponent: Int, site: Site) -> Int:
     if type(base) is Term:
         if exponent > MAX_SYMBOLIC_EXPONENT:
             raise Unsupported(f"a power above {MAX_SYMBOLIC_EXPONENT} of a symbolic value")
-        return reduce(ops.mul, [base] * exponent, 1)
+        factors: list[Int] = [1, *[base] * exponent]
+        return reduce(ops.mul, factors)
     if (abs(base).bit_length() - 1) * exponent > MAX_BITS:
         raise Unsupported(f"an integer of more than {MAX_BITS} bits")
     return 1 << exponent if base == 2 else base**exponent

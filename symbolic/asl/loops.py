@@ -85,14 +85,15 @@ def _for(scope: Scope, node: Node) -> Code:
         return body(m)
 
     def unobserved(m: Machine, span: Span) -> Any:
-        if not m.run.constant or type(span.last - span.first) is Term:
+        first, last = span.first, span.last
+        if not m.run.constant or type(first) is Term or type(last) is Term:
             return symbolic(m, span)
-        count = span.last - span.first + 1
+        count = last - first + 1
         allowed = min(count, MAX_ITERATIONS if span.limit is None else min(span.limit, MAX_ITERATIONS))
         indices = m.run.indices
         indices.append(0)
         try:
-            for position in range(span.first, span.first + allowed):
+            for position in range(first, first + allowed):
                 indices[-1] = position
                 m.locals[name] = sign * position
                 result = body(m)

@@ -177,7 +177,7 @@ class Machine:
         result, self.globals, self.locals = outcome.through
         return result
 
-    def fork(self, condition: Term, then: Code, otherwise: Code, names: Sequence[str] | None = None) -> Any:
+    def fork(self, condition: Bool, then: Code, otherwise: Code, names: Sequence[str] | None = None) -> Any:
         """Run both arms and merge. For statements, `names` are the locals that outlive them."""
         decided = self.run.decide(condition)
         if type(decided) is not Term:

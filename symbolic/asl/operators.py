@@ -65,7 +65,7 @@ def same_width(a: Word, b: Word, site: Site) -> None:
         raise type_error(f"one operand is bits({a.width}) and the other bits({b.width})", site)
 
 
-def _bitwise(fold: Callable[[int, int], int], build: Total) -> Partial:
+def _bitwise(fold: Callable[[int, int], int], build: Callable[[Word, Word], Word]) -> Partial:
     def apply(m: Machine, a: Word, b: Word, site: Site) -> Word:
         same_width(a, b, site)
         if type(a) is Bits and type(b) is Bits:
@@ -75,7 +75,7 @@ def _bitwise(fold: Callable[[int, int], int], build: Total) -> Partial:
     return apply
 
 
-def _offset(fold: Callable[[int, int], int], build: Total) -> Total:
+def _offset(fold: Callable[[int, int], int], build: Callable[[Word, Word], Word]) -> Total:
     def apply(a: Word, b: Value) -> Word:
         if type(a) is Bits and type(b) is int:
             return Bits(a.width, fold(a.value, b) & (1 << a.width) - 1)
@@ -189,7 +189,7 @@ def _short_circuit(symbol: str, operands: list[Expr]) -> Expr:
     plain_from = max((n + 1 for n, operand in enumerate(operands) if not operand.plain), default=0)
     numbered = list(enumerate(codes[:-1]))
 
-    def evaluate(m: Machine, start: int = 0) -> Bool:
+    def evaluate(m: Machine, start: int = 0) -> Value:
         for position, code in numbered[start:] if start else numbered:
             value = code(m)
             if value is decisive:
@@ -198,7 +198,7 @@ def _short_circuit(symbol: str, operands: list[Expr]) -> Expr:
                 return undecided(m, value, position + 1)
         return codes[-1](m)
 
-    def undecided(m: Machine, value: Term, rest: int) -> Bool:
+    def undecided(m: Machine, value: Term, rest: int) -> Value:
         if rest >= plain_from:
             return combine(value, *(code(m) for code in codes[rest:]))
         arms: list[Code] = [lambda _: decisive, lambda m: evaluate(m, rest)]

@@ -87,7 +87,7 @@ def read(m: Machine, word: Word, pieces: Spans, site: Site) -> Word:
 
 def read_integer(m: Machine, number: Int, pieces: Spans, site: Site) -> Word:
     """Slices of the two's complement, which goes on for ever."""
-    parts = []
+    parts: list[Word] = []
     for low, length in pieces:
         m.require(ops.le(0, low), site, "a slice is out of bounds")
         if type(number) is not Term and type(low) is not Term:

@@ -241,7 +241,8 @@ def _replicate(width: int, x: Word) -> Word:
         return ops.ite(bits.bit(x, 0), bits.ones(width), bits.zeros(width))
     if width > bits.WIDEST:
         raise bits.too_wide(bits.zeros(width))
-    return reduce(bits.concat, [x] * (width // x.width), bits.zeros(0))
+    parts: list[Word] = [bits.zeros(0), *[x] * (width // x.width)]
+    return reduce(bits.concat, parts)
 
 
 def _is_zero(x: Word) -> Bool:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
-from symbolic.terms.dag import Bits, Int, Term, Unsupported, Value
+from symbolic.terms.dag import Bits, Term, Unsupported, Value
 from symbolic.terms.values import Array
 
 
@@ -49,8 +49,8 @@ class String:
 
 @dataclass(frozen=True)
 class Integer:
-    ranges: tuple[tuple[Int, Int], ...] | None = None
-    """Both ends of each range are included. None is any integer."""
+    ranges: tuple[tuple[Value, Value], ...] | None = None
+    """Both ends of each range are included, and may depend on a symbolic argument. None is any integer."""
 
     def __str__(self) -> str:
         if self.ranges is None:

@@ -23,7 +23,7 @@ class Claim:
     expected: Value = None
     actual: Value = None
     element: tuple[Any, ...] | None = None  # operand, row, column
-    address: Int = None
+    address: Int | None = None
 
     @property
     def parts(self) -> list[Bool]:

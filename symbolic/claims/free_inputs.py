@@ -1,13 +1,30 @@
 """The values that a property picks, and its quantifiers: symbolic in a proof, constant in a replay."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import product
 
 from symbolic.terms import bits, loop_terms, ops
-from symbolic.terms.dag import BOOL, INT, Bits, Bool, Int, Sort, Term, Value, Word, interval, variable
+from symbolic.terms.dag import (
+    BOOL,
+    INT,
+    Bits,
+    Bool,
+    Int,
+    Sort,
+    Term,
+    Value,
+    Word,
+    as_constant,
+    interval,
+    variable,
+)
 from symbolic.terms.loop_terms import Point
 
 Predicate = Callable[..., Bool]
+
+
+def _points(extents: Sequence[Int]) -> Iterator[tuple[int, ...]]:
+    return product(*(range(as_constant(extent)) for extent in extents))
 
 
 class Picks:
@@ -34,7 +51,7 @@ class Picks:
             raise ValueError(f"{name!r} is picked from the empty range {lo}..{hi}")
         if self._given is None:
             return self._variable(name, INT, lo, hi)
-        self.clamped[name] = ops.narrow(self._given.get(name, 0), lo, hi)
+        self.clamped[name] = min(max(self._given.get(name, 0), lo), hi)
         return self.clamped[name]
 
     def bits(self, name: str, width: int) -> Word:
@@ -68,7 +85,7 @@ class Picks:
     def exists(self, extents: Sequence[Int], predicate: Predicate) -> Bool:
         """Whether `predicate(i, j, ...)` holds for some indices below the extents."""
         if self._given is not None:
-            return any(predicate(*point) for point in product(*map(range, extents)))
+            return any(predicate(*point) for point in _points(extents))
         return loop_terms.exists(*self._over(extents, predicate))
 
     def forall(self, extents: Sequence[Int], predicate: Predicate) -> Bool:
@@ -77,7 +94,7 @@ class Picks:
     def count(self, extents: Sequence[Int], predicate: Predicate, before: Point | None = None) -> Int:
         """For how many indices the predicate holds: of all, or of those that come before `before`."""
         if self._given is not None:
-            points = product(*map(range, extents))
-            return sum(predicate(*point) for point in points if before is None or point < before)
+            points = _points(extents)
+            return sum(bool(predicate(*point)) for point in points if before is None or point < before)
         counted = loop_terms.tally(*self._over(extents, predicate))
         return loop_terms.total(counted) if before is None else loop_terms.rank(counted, *before)

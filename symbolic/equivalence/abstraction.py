@@ -44,6 +44,6 @@ def cases(formula: Bool, sorts: Collection[Sort]) -> list[Bool]:
             split = (
                 propagate(substitute(each, {key: n})) for each in found for n in range(key.lo, key.hi + 1)
             )
-            parts = [part for part in dict.fromkeys(split) if part is not False]
+            parts: list[Bool] = [part for part in dict.fromkeys(split) if part is not False]
             found = parts if len(parts) <= _MOST_CASES else found
     return found

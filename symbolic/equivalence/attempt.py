@@ -76,7 +76,7 @@ class Attempt:
         old = self._run(Side.OLD, is_same, case)
         # The same text runs in the same way until it makes a call that is in doubt.
         alike = not self.runs[0].met_change and state.revisions.compiles_alike(call.name)
-        differ = False
+        differ: Bool = False
         if not alike or plan.bound or (case and case.results[0] != case.results[1]):
             if plan.glances:
                 raise MetChange
@@ -110,7 +110,7 @@ class Attempt:
             for a in _endings(old)
             for b in _endings(new)
         )
-        return ops.or_(FLAG.unequal(*failed), ops.and_(ops.not_(failed[0]), ops.or_(*unequal)))
+        return ops.or_(FLAG.unequal(failed[0], failed[1]), ops.and_(ops.not_(failed[0]), ops.or_(*unequal)))
 
     def _unequal(self, a: _Ending, b: _Ending) -> Bool:
         if (a.exception and a.exception.name) != (b.exception and b.exception.name):

@@ -84,7 +84,7 @@ class Commutation:
 
     def _common_guard(self, group: Sequence[Write]) -> Bool:
         shared = set.intersection(*(set(ops.conjuncts(write.guard)) for write in group))
-        return ops.and_(*(each for each in shared if not each.support & self._step.state))
+        return ops.and_(*(each for each in shared if not support([each]) & self._step.state))
 
     def _commute_at_different(self, addresses: dict[Term, Bool]) -> bool:
         """Asked of any addresses and any written values, so that the query has none of their arithmetic."""

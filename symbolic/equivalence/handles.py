@@ -8,6 +8,7 @@ arguments give equal results, which is true of those meanings. So what it proves
 from functools import cache
 
 from symbolic.terms import bits, ops
+from symbolic.terms.arrays import Write
 from symbolic.terms.dag import Bool, Int, Sort, Term, Value, Word, builds, is_op, node, transform
 from symbolic.terms.loop_terms import Function
 
@@ -41,11 +42,12 @@ def read(array: Term, cell: Int) -> Word:
     """A cell of an array, in terms of the writes that made it."""
     match array.op:
         case "filled":
-            return array.args[0]
+            filling: Word = array.args[0]
+            return filling
         case "ite":
             return ops.ite(array.args[0], read(array.args[1], cell), read(array.args[2], cell))
         case "store":
-            older, guard, written, offset, value = array.args
+            older, (guard, written, offset, value) = array.args[0], Write(*array.args[1:])
             hit = ops.and_(guard, ops.eq(written, cell))
             if hit is True and value.width == array.width:
                 return value

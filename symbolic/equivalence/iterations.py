@@ -54,7 +54,7 @@ class Iteration:
     counterpart: Iteration | None = None
     site: Site | None = None
     span: Span | None = None
-    position: Int = None  # in the span
+    position: Int | None = None  # in the span
 
     @property
     def ran(self) -> Bool:

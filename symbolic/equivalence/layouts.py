@@ -243,7 +243,7 @@ class Layout:
             self._parts.setdefault(handle, value)
         return handle
 
-    def scalars_in(self, handle: Term) -> list[Value]:
+    def scalars_in(self, handle: Value) -> list[Value]:
         """Those of the value that an array holds under this handle, be it one that was rewritten."""
         if is_op(handle, "ite"):
             arms = zip(*map(self.scalars_in, handle.args[1:]), strict=True)
@@ -252,7 +252,7 @@ class Layout:
             return list(handle.args[1:])
         return [unknown("element" + named(path), s.sort, s.lo, s.hi)(handle) for path, s in self.slots]
 
-    def of_cell(self, handle: Term) -> Value:
+    def of_cell(self, handle: Value) -> Value:
         if handle not in self._parts:
             if is_op(handle, "ite"):
                 self._parts[handle] = values.merge(handle.args[0], *map(self.of_cell, handle.args[1:]))

@@ -44,7 +44,8 @@ class Axis(NamedTuple):
 
     def at(self, count: Int) -> dict[Term, Value]:
         """Put in for the iteration that has so many before it. Both keys get their own values."""
-        return {self.number: count, self.position: self.span.first + count}
+        position = {self.position: self.span.first + count} if type(self.position) is Term else {}
+        return {self.number: count, **position}
 
 
 class Order(NamedTuple):
@@ -169,7 +170,7 @@ class Nest:
 
 def nests(loop: Iteration) -> list[Nest]:
     """The loop alone, with the loop inside it, and so on, for as long as they make a box with no way out."""
-    if loop.span is None or loop.stops is not False:
+    if loop.span is None or loop.times is None or loop.position is None or loop.stops is not False:
         return []
     axis = Axis(loop.span, loop.times, loop.number, loop.position)
     inner = nests(loop.inner[0])[: _DEEPEST - 1] if len(loop.inner) == 1 else []

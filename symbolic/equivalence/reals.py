@@ -50,7 +50,7 @@ def as_unknown_functions() -> Iterator[None]:
 def _computed(name: str, operands: Sequence[Value], whole: bool = False) -> Value:
     given = [number_of(each) if isinstance(each, Unseen | Fraction | str) else each for each in operands]
     if name == values.CHOICE:
-        return Unseen(ops.ite(*given))
+        return Unseen(ops.ite(operands[0], given[1], given[2]))
     if whole:
         return unknown(name, INT, -UNBOUNDED, UNBOUNDED)(*given)
     return Unseen(unknown(name, INT, 0, LAST)(*given))
@@ -81,10 +81,10 @@ class Unseen(values.Encoded):
     def combine(self, a: Value, b: Value, leaf: Callable[[Value, Value], Value]) -> Unseen:
         return Unseen(leaf(number_of(a), number_of(b)))
 
-    def __eq__(self, other: object) -> Bool:
+    def __eq__(self, other: object) -> Value:
         return ops.eq(self.number, _number(other))
 
-    def __ne__(self, other: object) -> Bool:
+    def __ne__(self, other: object) -> Value:
         return ops.not_(self == other)
 
     def __lt__(self, other: Value) -> Bool:
@@ -124,10 +124,10 @@ class Unseen(values.Encoded):
     def __abs__(self) -> Value:
         return values.merge(self < 0, -self, self)
 
-    def __floor__(self) -> Int:
+    def __floor__(self) -> Value:
         return _computed("RoundDown", [self], whole=True)
 
-    def __ceil__(self) -> Int:
+    def __ceil__(self) -> Value:
         return _computed("RoundUp", [self], whole=True)
 
     def __trunc__(self) -> Int:

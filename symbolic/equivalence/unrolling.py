@@ -6,6 +6,7 @@ from symbolic.asl.loops import Loop
 from symbolic.asl.machine import Machine
 from symbolic.equivalence.abstract_run import AbstractRun
 from symbolic.terms import ops
+from symbolic.terms.dag import Bool
 
 
 def unrolled(run: AbstractRun, m: Machine, loop: Loop, bound: int) -> Any:
@@ -17,11 +18,11 @@ def unrolled(run: AbstractRun, m: Machine, loop: Loop, bound: int) -> Any:
         while True:
             run.step()
             if tested:
-                going = True
+                going: Bool = True
             elif span:
                 going = run.decide(ops.le(span.first + count, span.last))
             else:
-                going = run.decide(loop.test and loop.test(m, count))
+                going = run.decide(loop.test is not None and loop.test(m, count))
             spent = undecided if span else undecided + len(m.escapes) - parked
             if going is False:
                 return None

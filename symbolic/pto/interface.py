@@ -26,6 +26,15 @@ Arguments = Mapping[str, Value]
 class Record(dict[str, Value]):
     """A record whose fields read as attributes. Tiles use the spec's field names."""
 
+    predicate: Bool
+    capacity_bytes: Int
+    rows: Int
+    columns: Int
+    valid_rows: Int
+    valid_columns: Int
+    base_address: Word
+    base_addresses: Sequence[Word]
+
     def __getattr__(self, name: str) -> Value:
         try:
             return self[name]

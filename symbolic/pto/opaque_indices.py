@@ -9,6 +9,7 @@ one with no facts.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
+from typing import Any
 
 from concrete.pto.vocabulary import DataType, Layout
 from symbolic.pto.interface import PACKED_ELEMENTS, PAYLOAD_WORDS, PREDICATE_INDICES, Record
@@ -23,6 +24,7 @@ from symbolic.terms.dag import (
     INT,
     Bool,
     Int,
+    Of,
     Substitution,
     Term,
     Value,
@@ -100,7 +102,7 @@ class _Formula:
     def _define(self, _: Bool, *args: Int) -> Value:
         return substitute(self.body, dict(zip(self._parameters, args, strict=True)))
 
-    def __call__(self, certain: Bool, tile: Record, row: Int, column: Int) -> Value:
+    def __call__(self, certain: Bool, tile: Record, row: Int, column: Int) -> Of[Any]:
         return self.function(certain, *(tile[field] for field in self.fields), row, column)
 
 

@@ -221,13 +221,15 @@ def allocate(
     others = (term for term in subterms(succeeds) if term.op == "var" and term not in set(own))
     asked = [term for term in others if term.args[0].startswith((GLOBAL, prefix))]
     known = ops.conjuncts(propagate(ops.and_(*succeeds))) if asked else succeeds
-    local = [part for part in known if part is False or not part.support & ~support(own)]
+    local = [part for part in known if not support([part]) & ~support(own)]
     prover.assume_of_few(ops.and_(tied, *local), prefix, own)
     state = model.loosen_tile(state, number, kind.family)
     tile = model.view(state).tiles.get(number)
     fields = [value for name, value in tile.items() if name not in CONTENTS and type(value) is Term]
     if beyond := [*asked, *(term for term in subterms(fields) if term.op == "var" and term not in set(own))]:
-        prover.assume_as_spelt([part for part in known if part not in set(local)], [*own, *beyond])
+        prover.assume_as_spelt(
+            [part for part in known if type(part) is Term and part not in set(local)], [*own, *beyond]
+        )
     prover.assume(ops.and_(*succeeds))
     # The same terms for the same shape in every model: then equal loops are the very same search.
     alike = {
@@ -299,7 +301,7 @@ def _fill(
     tile = model.view(state).tiles.get(number)
     extents = tile.valid_rows, tile.valid_columns
     if kind == ANY:  # reading a tile of any kind is costly, and a free flag leaves no state out
-        everywhere = variable(f"{stem}.complete", BOOL)
+        everywhere: Bool = variable(f"{stem}.complete", BOOL)
     else:
         everywhere = Picks().forall(extents, lambda *at: observe(prover, model, state, number, *at)[1])
     # With an empty valid region the flag is set only by a write to the padding.

@@ -91,7 +91,8 @@ class View:
         return tile
 
     def byte(self, address: Int) -> Word:
-        return values.get(self.memory, ops.narrow(address, 0, MEMORY_BYTES - 1))
+        byte: Word = values.get(self.memory, ops.narrow(address, 0, MEMORY_BYTES - 1))
+        return byte
 
     def byte_at(self, address: Word, offset: Int) -> Word:
         return self.byte(bits.uint(address + offset))
@@ -139,7 +140,7 @@ class Transition(Scenario):
                         after = self.model.execute(run, state, self.op, args, bypass)
         except SpecError as error:
             self.error = error
-        failures = [True] if self.error else [failure.condition for failure in run.failures]
+        failures: list[Bool] = [True] if self.error else [failure.condition for failure in run.failures]
         self.legality_failures = failures[:checked]
         self.handler_failures = failures[len(self.legality_failures) :]
         self.legality_failures = self._not_ruled_out(self.legality_failures)

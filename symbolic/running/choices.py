@@ -54,7 +54,7 @@ class Recorded(Choices):
 
     def __init__(self, true_at: Collection[tuple[int, ...]] = ()) -> None:
         self.true_at = true_at
-        self.asked: list[tuple[int, ...]] = []
+        self.asked: list[Point] = []
 
     def choose(self, occurrence: int, indices: Point, base: Value, sort: Sort, lo: int, hi: int) -> Value:
         if sort is not BOOL:

@@ -179,7 +179,9 @@ def shuffle(loop: Iteration, name: Term, initial: Value, new: Value) -> Match | 
         return None
     own, other = writes if ops.unnarrowed(writes[0].cell) is index else writes[::-1]
     taken, left = arrays.select(name, other.cell), arrays.select(name, own.cell)
-    if own.value is not taken or other.value is not left or support([own.cell, other.cell]) & loop.forgotten:
+    if type(taken) is not Term or own.value is not taken or other.value is not left:
+        return None
+    if support([own.cell, other.cell]) & loop.forgotten:
         return None
     # Cells are held within the array, so the loop must end within it too; a failure says when it does not.
     fits = count <= name.sort.length

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
 from symbolic.running.choices import Choices, Recorded
 from symbolic.terms import ops
@@ -69,6 +69,7 @@ class Step:
     result: Value = None
 
 
+Merged = TypeVar("Merged")
 Body = Callable[[Int, Value], Step]
 
 
@@ -141,7 +142,7 @@ class Run:
         finally:
             self.path = outer
 
-    def branch(self, condition: Bool, then: Callable[[], Value], otherwise: Callable[[], Value]) -> Value:
+    def branch(self, condition: Bool, then: Callable[[], Merged], otherwise: Callable[[], Merged]) -> Merged:
         """Run each arm that can be taken, under its condition, and merge what they return."""
         condition = self.decide(condition)
         if type(condition) is not Term:
@@ -149,7 +150,8 @@ class Run:
         with self.when(condition):
             taken = then()
         with self.when(ops.not_(condition)):
-            return merge(condition, taken, otherwise())
+            merged: Merged = merge(condition, taken, otherwise())
+        return merged
 
     def choose(self, base: Value, lo: int = 0, hi: int = 0) -> Value:
         """An arbitrary scalar of the sort of `base`; an integer lies within lo..hi."""

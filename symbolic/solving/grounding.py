@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from functools import reduce
 from itertools import count, product
 from math import gcd, prod
+from typing import Any
 
 from symbolic.running.choices import SHUFFLED, UNSHUFFLED
 from symbolic.solving import arithmetic
@@ -23,13 +24,16 @@ from symbolic.terms.dag import (
     BOOL,
     INT,
     Bool,
+    Constant,
     Int,
+    Of,
     Sort,
     Substitution,
     Term,
     Unsupported,
     Value,
     Word,
+    as_constant,
     group,
     is_op,
     rebuild,
@@ -52,7 +56,8 @@ def propagate(formula: Bool) -> Bool:
     for _ in range(5):
         if type(formula) is not Term:
             break
-        atoms = [(p.args[0], False) if p.op == "not" else (p, True) for p in ops.conjuncts(formula)]
+        parts = formula.args if formula.op == "and" else (formula,)
+        atoms = [(p.args[0], False) if p.op == "not" else (p, True) for p in parts]
         known = Substitution(dict(atoms))
         simpler = ops.and_(
             *(ops.eq(rebuild(atom, list(map(known, atom.args))), truth) for atom, truth in atoms)
@@ -103,7 +108,7 @@ class Grounding:
         self.points: dict[Term, int] = {}
         self._sources: dict[Term, int] = {}  # for a witness, the variables of its search
         self._generation = 0
-        self._done: dict[Term, Value] = {}
+        self._done: dict[Term, Of[Any]] = {}
         self._junk = count()
         self._reads: dict[tuple[Term, Int, Int, int], Word] = {}
         self._products = arithmetic.Products(self.facts.append)
@@ -126,7 +131,7 @@ class Grounding:
         self._tallies.settle()
         return ops.and_(*self.facts)
 
-    def ground(self, value: Value) -> Value:
+    def ground(self, value: Of[Constant]) -> Of[Constant]:
         if type(value) is not Term or value.op == "var":
             return value
         if value not in self._done:
@@ -238,7 +243,7 @@ class Grounding:
                 value = ops.ite(wins, new, value)
         return value
 
-    def _direct(self, array: Term, write: Write, cell: Int, offset: Int, width: int) -> Word:
+    def _direct(self, array: Term, write: Write, cell: Int, offset: Int, width: int) -> Word | None:
         """The read without a search, or None."""
         bare = ops.unnarrowed(cell)
         if has_constant_arm(bare) and any(
@@ -267,7 +272,7 @@ class Grounding:
             else ops.ite(wins, self.ground(there(bits.extract(write.value, within, width))), old)
         )
 
-    def _search(self, term: Term, cells: Iterable[Int] = (), cell: Int = None) -> _Search:
+    def _search(self, term: Term, cells: Iterable[Int] = (), cell: Int | None = None) -> _Search:
         if term in self.searches:
             return self.searches[term]
         space, condition, _ = term.args
@@ -307,10 +312,11 @@ class Grounding:
         ends = [(first, last) for _, first, last in loop_terms.dimensions(term.args[0])]
         if any(type(end) is Term for pair in ends for end in pair):
             return None
-        ranges = [range(first, last + 1) for first, last in ends]
+        ranges = [range(as_constant(first), as_constant(last) + 1) for first, last in ends]
         if prod(map(len, ranges)) > _MOST_UNROLLED:
             return None
-        found, witness = False, tuple(index.lo for index in loop_terms.indices(term.args[0]))
+        found: Bool = False
+        witness: Point = tuple(index.lo for index in loop_terms.indices(term.args[0]))
         for point in sorted(product(*ranges), reverse=not term.args[2]):
             holds = self._holds_at(term, point)
             found = ops.or_(holds, found)

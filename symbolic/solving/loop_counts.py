@@ -6,9 +6,10 @@ count: the counted iterations are numbered in order, with no gaps.
 
 from collections.abc import Callable
 from functools import cache, reduce
+from typing import Any
 
 from symbolic.terms import loop_terms, ops
-from symbolic.terms.dag import INT, Bool, Int, Term, Unsupported, Value, group, support, variable
+from symbolic.terms.dag import INT, Bool, Int, Of, Term, Unsupported, group, support, variable
 from symbolic.terms.loop_terms import Function, Point
 
 _MOST_COUNTED, _MOST_TALLIES = 1 << 34, 256
@@ -32,7 +33,10 @@ class Tallies:
     """Tallies that count the same iterations share an identity, and so their ranks and their total."""
 
     def __init__(
-        self, ground: Callable[[Value], Value], state: Callable[[Bool], None], note: Callable[[Point], None]
+        self,
+        ground: Callable[[Of[Any]], Of[Any]],
+        state: Callable[[Bool], None],
+        note: Callable[[Point], None],
     ) -> None:
         self._ground, self._state, self._note = ground, state, note
         self._identities: dict[Term, Term] = {}

@@ -217,7 +217,7 @@ class Prover:
             each = [
                 otherwise.decide(asked) if c is asked else c for c in each
             ]  # it may be of shared variables
-            chosen = each[-1]
+            chosen: Bool = each[-1]
             for condition in dict.fromkeys(each[:-1]):
                 chosen = ops.ite(one_of(selector, [other is condition for other in each]), condition, chosen)
             return chosen
@@ -255,7 +255,7 @@ class Prover:
             parts = ops.conjuncts(condition)
             own = ops.and_(*(part for part in parts if type(part) is Term and not part.support & ~mask))
             if type(own) is Term:
-                condition = ops.and_(decide(own), *(part for part in parts if part.support & ~mask))
+                condition = ops.and_(decide(own), *(part for part in parts if support([part]) & ~mask))
         return condition
 
     def lean(self, formula: Bool) -> Bool:

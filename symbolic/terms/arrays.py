@@ -3,7 +3,7 @@
 Reads stay lazy; `grounding` resolves them when a query is built.
 """
 
-from functools import reduce
+from functools import partial, reduce
 from typing import NamedTuple
 
 from symbolic.terms import bits, ops
@@ -35,7 +35,8 @@ def select(array: Term, cell: Int) -> Word:
             break
         array = array.args[0]
     if array.op == "filled":
-        return array.args[0]
+        filling: Word = array.args[0]
+        return filling
     return node("select", (array, cell), Sort("bits", array.width))
 
 
@@ -100,7 +101,7 @@ def _merge(condition: Term, a: Term, b: Term) -> Term | None:
     left, right = writes_since(a, base) or [], writes_since(b, base) or []
     if [write.value.width for write in left] == [write.value.width for write in right]:
         merged = [
-            Write(*(ops.ite(condition, x, y) for x, y in zip(one, other, strict=True)))
+            Write._make(map(partial(ops.ite, condition), one, other))
             for one, other in zip(left, right, strict=True)
         ]
     else:
@@ -138,7 +139,10 @@ def _wide_extract(vector: Word, offset: Int, width: int) -> Word:
     if width > bits.WIDEST:
         raise bits.too_wide(vector)
     array = bit_array(vector)
-    return reduce(lambda low, n: bits.concat(select(array, offset + n), low), range(width), bits.zeros(0))
+    low: Word = bits.zeros(0)
+    for n in range(width):
+        low = bits.concat(select(array, offset + n), low)
+    return low
 
 
 @builds("wide insert")

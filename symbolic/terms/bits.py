@@ -10,6 +10,7 @@ from symbolic.terms.dag import (
     HUGE,
     INT,
     Bits,
+    Bool,
     Int,
     Sort,
     Term,
@@ -77,12 +78,12 @@ def sign_extend(a: Word, width: int) -> Word:
     return concat(ops.ite(bit(a, a.width - 1), ones(extra), zeros(extra)), a)
 
 
-def bit(a: Word, position: Int) -> Value:
+def bit(a: Word, position: Int) -> Bool:
     """Whether that bit is set."""
     return ops.eq(extract(a, position, 1), Bits(1, 1))
 
 
-def from_bool(flag: Value) -> Word:
+def from_bool(flag: Bool) -> Word:
     return ops.ite(flag, Bits(1, 1), Bits(1, 0))
 
 
@@ -106,7 +107,9 @@ def _extract(a: Word, offset: Int, width: int) -> Word:
     if (folded := tabulate(extract, [a, offset, width], type(a) is Bits)) is not None:
         return folded
     first, last = interval(offset)
-    match a.op if type(a) is Term else None:
+    if type(a) is not Term:
+        return _node("extract", (a, offset, width), width)
+    match a.op:
         case "ite":
             return ops.ite(a.args[0], extract(a.args[1], offset, width), extract(a.args[2], offset, width))
         case "extract":
@@ -143,7 +146,8 @@ def insert(a: Word, offset: Int, new: Word) -> Word:
         return new if new.width else a
     if a.width > WIDEST:
         return BUILD["wide insert"](a, offset, new)
-    if is_op(new, "extract") and new.args[0] is a and same(new.args[1], offset):
+    unchanged = is_op(new, "extract") and new.args[0] is a and same(new.args[1], offset)
+    if unchanged:
         return a
     if type(offset) is not Term and (type(a) is Bits or a.op == "concat"):
         end = offset + new.width
@@ -151,7 +155,7 @@ def insert(a: Word, offset: Int, new: Word) -> Word:
     return _node("insert", (a, offset, new), a.width)
 
 
-def _merge(condition: Term, a: Word, b: Word) -> Word:
+def _merge(condition: Term, a: Word, b: Word) -> Word | None:
     """Turn a chain of lane cases back into one access at a computed offset."""
     if a.width > WIDEST:
         return BUILD["wide merge"](condition, a, b)
@@ -189,7 +193,8 @@ def uint(a: Word) -> Int:
     if a.op == "concat" and _is_zero(a.args[0]):
         return uint(a.args[1])
     if a.op == "of_int" and a.args[0].lo >= 0 and a.args[0].hi < min(1 << a.width, HUGE):
-        return a.args[0]
+        number: Int = a.args[0]
+        return number
     if has_constant_arm(a):
         return ops.ite(a.args[0], uint(a.args[1]), uint(a.args[2]))
     return node("uint", (a,), INT, 0, (1 << a.width) - 1)
@@ -202,8 +207,10 @@ def sint(a: Word) -> Int:
 @builds("of_int")
 def of_int(number: Int, width: int) -> Word:
     """The low `width` bits of an integer in two's complement."""
-    if type(number) is not Term or width == 0:
-        return const(width, number if width else 0)
+    if width == 0:
+        return zeros(0)
+    if type(number) is not Term:
+        return const(width, number)
     if (folded := tabulate(const, [width, number])) is not None:
         return folded
     if number.op == "uint":
@@ -212,13 +219,13 @@ def of_int(number: Int, width: int) -> Word:
     return _node("of_int", (number, width), width)
 
 
-def _binary(op: str, fold: Callable[[int, int], int], neutral: int) -> Callable[[Word, Word], Word]:
+def _binary(op: str, fold: Callable[[int, int], int], neutral: int) -> Callable[[Word, Word | Int], Word]:
     commutes = op != "bvsub"
 
     @builds(op)
-    def build(a: Word, b: Word) -> Word:
-        a = a if _is_bits(a) else of_int(a, b.width)
-        b = b if _is_bits(b) else of_int(b, a.width)
+    def build(left: Value, right: Value) -> Word:
+        a: Word = left if _is_bits(left) else of_int(left, right.width)
+        b: Word = right if _is_bits(right) else of_int(right, a.width)
         if a.width != b.width:
             raise TypeError(f"widths {a.width} and {b.width} differ")
         if type(a) is Bits and type(b) is Bits:

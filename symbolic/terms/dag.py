@@ -10,13 +10,18 @@ import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import count
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias, TypeGuard, TypeVar, final
 
-# A constant or a term. Models are written once for both, so the aliases only say which sort is meant.
+# Any ASL value, records and arrays included. It is dynamic because only its ASL type says what form it has.
 Value = Any
-Bool = Any
-Int = Any
-Word = Any
+
+# The class of the constants that a term stands for. A bare `Term` may be of any sort.
+if TYPE_CHECKING:
+    import typing_extensions
+
+    Constant = typing_extensions.TypeVar("Constant", default=Any)
+else:
+    Constant = TypeVar("Constant")  # defaults come with Python 3.13
 
 sys.setrecursionlimit(max(sys.getrecursionlimit(), 20_000))
 
@@ -38,7 +43,7 @@ BOOL, INT, GROUP = Sort("bool"), Sort("int"), Sort("group")
 # A query leaves such bounds out.
 UNBOUNDED, HUGE = 1 << 4096, 1 << 2048
 
-BUILD: dict[str, Callable[..., Value]] = {}
+BUILD: dict[str, Callable[..., Of[Any]]] = {}
 _Builder = TypeVar("_Builder", bound=Callable[..., Value])
 
 
@@ -52,13 +57,20 @@ def builds(op: str) -> Callable[[_Builder], _Builder]:
     return register
 
 
-def _operator(symbol: str, reflected: bool = False) -> Callable[[Any, Value], Value]:
+def _operator(
+    symbol: str, reflected: bool = False
+) -> Callable[[_Operators[Constant], Of[Constant] | Int], Of[Constant]]:
     if reflected:
         return lambda self, other: BUILD[symbol](other, self)
     return lambda self, other: BUILD[symbol](self, other)
 
 
-class _Operators:
+def _comparison(symbol: str, reflected: bool = False) -> Callable[[Term[int], Int], Bool]:
+    method: Callable[..., Value] = _operator(symbol, reflected)
+    return method
+
+
+class _Operators(Generic[Constant]):
     __slots__ = ()
     __add__, __radd__ = _operator("+"), _operator("+", True)
     __sub__, __rsub__ = _operator("-"), _operator("-", True)
@@ -91,7 +103,8 @@ def enumerated(value: Int) -> Int:
     return value if type(value) is Term else Number(value)
 
 
-class Bits(_Operators):
+@final
+class Bits(_Operators["Bits"]):
     """A constant bit-vector. `value` is unsigned and already fits."""
 
     __slots__ = ("value", "width")
@@ -114,10 +127,11 @@ class Bits(_Operators):
         return f"Bits({self.width}, {self.value:#x})"
 
 
-class Term(_Operators):
+@final
+class Term(_Operators[Constant]):
     __slots__ = ("args", "hi", "lo", "op", "order", "sort", "support", "width")
     op: str
-    args: tuple[Any, ...]
+    args: tuple[Any, ...]  # dynamic, because each `op` has arguments of its own kinds
     sort: Sort
     width: int
     lo: int
@@ -128,8 +142,8 @@ class Term(_Operators):
     __hash__ = object.__hash__
     __floordiv__, __rfloordiv__ = _operator("div"), _operator("div", True)
     __mod__, __rmod__ = _operator("mod"), _operator("mod", True)
-    __lt__, __gt__ = _operator("lt"), _operator("lt", True)
-    __le__, __ge__ = _operator("<="), _operator("<=", True)
+    __lt__, __gt__ = _comparison("lt"), _comparison("lt", True)
+    __le__, __ge__ = _comparison("<="), _comparison("<=", True)
 
     def __eq__(self, other: object) -> Any:
         return BUILD["eq"](self, other)
@@ -137,7 +151,7 @@ class Term(_Operators):
     def __ne__(self, other: object) -> Any:
         return BUILD["not"](self == other)
 
-    def __neg__(self) -> Value:
+    def __neg__(self) -> Of[Constant]:
         return 0 - self
 
     def __bool__(self) -> bool:
@@ -145,6 +159,13 @@ class Term(_Operators):
 
     def __repr__(self) -> str:
         return _show(self, 4)
+
+
+# A constant or a term of one sort. Models are written once for both.
+Of: TypeAlias = Constant | Term[Constant]
+Bool = Any
+Int = Any
+Word = Any
 
 
 def _show(value: Value, depth: int) -> str:
@@ -230,7 +251,7 @@ def support(values: Iterable[Value]) -> int:
     return mask
 
 
-def is_op(value: Value, op: str) -> bool:
+def is_op(value: object, op: str) -> TypeGuard[Term]:
     return type(value) is Term and value.op == op
 
 
@@ -241,7 +262,7 @@ def same(a: Value, b: Value) -> bool:
     return a is b or (type(a) is not Term and type(b) is not Term and bool(a == b))
 
 
-def sort_of(value: Value) -> Sort:
+def sort_of(value: object) -> Sort:
     if type(value) is Term:
         return value.sort
     if type(value) is bool:
@@ -251,6 +272,13 @@ def sort_of(value: Value) -> Sort:
     if isinstance(value, int):
         return INT
     raise Unsupported(f"a {type(value).__name__} value that depends on a symbolic condition")
+
+
+def as_constant(value: Of[Constant]) -> Constant:
+    """A value of a replay or a constant run, where there are no terms."""
+    if isinstance(value, Term):
+        raise TypeError(f"expected a constant, not {value!r}")
+    return value
 
 
 def interval(value: Int) -> tuple[int, int]:
@@ -275,7 +303,7 @@ def subterms(roots: Iterable[Value], within: int | None = None) -> Iterator[Term
             stack.extend((argument, False) for argument in reversed(term.args))
 
 
-def rebuild(term: Term, args: list[Value]) -> Value:
+def rebuild(term: Term[Constant], args: list[Value]) -> Of[Constant]:
     for old, new in zip(term.args, args, strict=True):
         if old is not new:
             return BUILD[term.op](*args)
@@ -317,9 +345,9 @@ def substitute(value: Value, mapping: Mapping[Term, Value]) -> Value:
     return Substitution(mapping)(value)
 
 
-def transform(value: Value, change: Callable[[Term], Value]) -> Value:
+def transform(value: Of[Constant], change: Callable[[Term], Bool | Int | Word]) -> Of[Constant]:
     """Rebuild from the leaves up, also under binders, passing each term through `change`."""
-    done: dict[Term, Value] = {}
+    done: dict[Term, Of[Any]] = {}
     for term in subterms([value]):
         built = rebuild(term, [done[a] if type(a) is Term else a for a in term.args])
         done[term] = change(built) if type(built) is Term else built

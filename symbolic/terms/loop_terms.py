@@ -7,6 +7,7 @@ every iteration's writes. Each has an exact meaning. Summarised loops and quanti
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from symbolic.terms import ops
 from symbolic.terms.arrays import Write
@@ -16,6 +17,7 @@ from symbolic.terms.dag import (
     INT,
     Bool,
     Int,
+    Of,
     Sort,
     Substitution,
     Term,
@@ -126,7 +128,7 @@ def _most(counted: Term) -> int:
 
 
 @builds("total")
-def total(counted: Term) -> Int:
+def total(counted: Term) -> Term[int]:
     return node("total", (counted,), INT, 0, _most(counted))
 
 
@@ -145,7 +147,7 @@ class Function:
     lo: int = 0
     hi: int = 0
     # Its meaning, if it has one. Without one it is a free choice.
-    definition: Callable[..., Value] | None = None
+    definition: Callable[..., Of[Any]] | None = None
     # Given a call and its arguments, what is true of it. Whoever supplies this has proved it.
     facts: Callable[..., Bool] | None = None
     # Only a hint: given a result and the arguments, the last argument that would lead to that result.
@@ -159,7 +161,7 @@ class Function:
     def order(self) -> int:
         return order_of(self.name, self.sort.width, self.lo, self.hi, *self.made_from) % (1 << 64)
 
-    def __call__(self, *args: Value) -> Value:
+    def __call__(self, *args: Value) -> Of[Any]:
         return _call(self, *args)
 
     def __repr__(self) -> str:
@@ -167,7 +169,7 @@ class Function:
 
 
 @builds("call")
-def _call(function: Function, *args: Value) -> Value:
+def _call(function: Function, *args: Value) -> Of[Any]:
     if function.definition and not any(type(argument) is Term for argument in args):
         return function.definition(*args)
     plain = (int(a) if isinstance(a, int) and type(a) is not bool else a for a in args)

@@ -7,6 +7,7 @@ operator returns then no longer matters.
 from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 from math import gcd
+from typing import TypeGuard, TypeVar, cast
 
 from symbolic.terms.dag import (
     BOOL,
@@ -33,17 +34,26 @@ from symbolic.terms.tables import has_constant_arm, same_injective_table, tabula
 MERGE_RULES: dict[str, Callable[[Term, Value, Value], Value]] = {}
 
 
+_Operator = TypeVar("_Operator", bound=Callable[..., Bool])
+
+
+def _remembered(operator: _Operator) -> _Operator:
+    """`lru_cache`, whose own type would let any arguments through."""
+    return cast(_Operator, lru_cache(maxsize=1 << 17, typed=True)(operator))
+
+
 @builds("not")
 def not_(a: Bool) -> Bool:
     if type(a) is not Term:
         return not a
     if a.op == "not":
-        return a.args[0]
+        denied: Bool = a.args[0]
+        return denied
     return _of_tables(not_, a) if a.op == "table" else node("not", (a,), BOOL)
 
 
 @cache
-def _of_tables(operator: Callable[..., Bool], *tables: Term) -> Bool:
+def _of_tables(operator: Callable[..., Bool], *tables: Term) -> Value:
     return tabulate(operator, tables)
 
 
@@ -52,10 +62,10 @@ def conjuncts(a: Bool) -> tuple[Bool, ...]:
 
 
 @builds("and")
-@lru_cache(maxsize=1 << 17, typed=True)  # a run joins the same path conditions again and again
+@_remembered  # a run joins the same path conditions again and again
 def and_(*parts: Bool) -> Bool:
     kept: dict[Term, None] = {}
-    tables: dict[tuple[Term, int, int], Bool] = {}
+    tables: dict[tuple[Term, int, int], Value] = {}
     for part in parts:
         for item in conjuncts(part):
             if item is False:
@@ -229,7 +239,7 @@ def _sum_of(constant: int, parts: dict[Term, int]) -> Int:
 
 
 @builds("sum")
-def weighted_sum(constant: int, *pairs: Int) -> Int:
+def weighted_sum(constant: int, *pairs: Value) -> Int:
     """`constant + k1 * a1 + k2 * a2 + ...`, given as constant, k1, a1, k2, a2, ..."""
     parts: dict[Term, int] = {}
     for factor, addend in zip(pairs[::2], pairs[1::2], strict=True):
@@ -265,7 +275,7 @@ def mul(a: Int, b: Int) -> Int:
     return node("mul", (a, b) if a.order < b.order else (b, a), INT, min(corners), max(corners))
 
 
-def _is_product_of_tables(a: Int) -> bool:
+def _is_product_of_tables(a: Int) -> TypeGuard[Term[int]]:
     """Taken one factor at a time, it costs a solver two choices among constants, not a multiplier."""
     return is_op(a, "mul") and all(factor.op == "table" and factor.lo > 0 for factor in a.args)
 

@@ -6,17 +6,18 @@ constant when the entries agree. A `case` over 25 data types costs the solver ne
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from typing import Any
 
-from symbolic.terms.dag import BUILD, INT, Int, Term, Value, builds, is_op, node, sort_of
+from symbolic.terms.dag import BUILD, INT, Constant, Int, Of, Term, Value, builds, is_op, node, sort_of
 
 MOST_ENTRIES = 32
 
 
 @builds("table")
-def table(key: Int, base: int, *values: Value) -> Value:
+def table(key: Int, base: int, *values: Value) -> Of[Any]:
     """`values[key - base]`. A key beyond either end takes the value at that end."""
 
-    def at(position: int) -> Value:
+    def at(position: int) -> Of[Any]:
         return values[min(max(position - base, 0), len(values) - 1)]
 
     if type(key) is not Term:
@@ -40,7 +41,9 @@ def has_constant_arm(value: Value) -> bool:
     return is_op(value, "ite") and any(type(arm) is not Term for arm in value.args[1:])
 
 
-def tabulate(function: Callable[..., Value], args: Sequence[Value], small_keys: bool = False) -> Value:
+def tabulate(
+    function: Callable[..., Value], args: Sequence[Value], small_keys: bool = False
+) -> Of[Any] | None:
     """`function(*args)` as a table, or None if the arguments are not all functions of one key.
 
     With `small_keys`, an integer of small range may become a key itself.
@@ -56,7 +59,7 @@ def _is_small(term: Term) -> bool:
 
 
 @lru_cache(maxsize=1 << 16, typed=True)
-def _tabulated(function: Callable[..., Value], *args: Value) -> Value:
+def _tabulated(function: Callable[..., Value], *args: Value) -> Of[Any] | None:
     shape: tuple[Term, int, int] | None = None
     columns: list[Sequence[Value] | None] = []
     for argument in args:
@@ -89,5 +92,5 @@ def same_injective_table(a: Value, b: Value) -> bool:
     return covered and len(set(values)) == len(values)
 
 
-def one_of(key: Int, values: Sequence[Value]) -> Value:
+def one_of(key: Int, values: Sequence[Constant]) -> Of[Constant]:
     return table(key, 0, *values)

@@ -114,9 +114,11 @@ def _candidates(array: Array, index: Term) -> range:
 
 def get(array: Value, index: Int) -> Value:
     """The caller has checked the bounds."""
-    if (type(array) is Array and type(index) is not Term) or isinstance(array, Encoded):
+    if type(array) is Array and type(index) is not Term:
         return array.get(index)
-    if is_long(array):
+    if isinstance(array, Encoded):
+        return array.get(index)
+    if type(index) is not Term or is_long(array):
         return arrays.select(as_term(array), index)
     *earlier, last = _candidates(array, index) or [0]
     value = array.get(last)
@@ -126,7 +128,9 @@ def get(array: Value, index: Int) -> Value:
 
 
 def put(array: Value, index: Int, value: Value) -> Value:
-    if (type(array) is Array and type(index) is not Term) or isinstance(array, Encoded):
+    if type(array) is Array and type(index) is not Term:
+        return array.put(index, value)
+    if isinstance(array, Encoded):
         return array.put(index, value)
     if is_long(array):
         return arrays.store(as_term(array), True, index, 0, value)

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from concrete import riscv_fli as fli
-from concrete.riscv_fli import FORMATS, Decoded, Plan
+from concrete.fli_vocabulary import FORMATS, Decoded, Plan
 from symbolic import riscv_fli as terms
 from symbolic.terms.dag import Bits
 

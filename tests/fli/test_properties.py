@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from concrete import riscv_fli as plain
+from concrete.fli_vocabulary import FORMATS
 from symbolic import riscv_fli as terms
 from tests.amdgpu.harness import Fault, any_words, assert_models_agree, assert_refutes
 from tests.session import SOLVER
@@ -111,7 +112,7 @@ def test_every_property_has_a_broken_model():
 
 def near_entries(width):
     """Random words are almost never entries, so most of these are entries, or boxed ones, or nearly so."""
-    formats = [fmt for fmt in plain.FORMATS.values() if fmt.width <= width]
+    formats = [fmt for fmt in FORMATS.values() if fmt.width <= width]
     words = [plain.load(fmt, width, entry) for fmt in formats for entry in range(32)]
     own = words[-32:] + [word ^ 1 << width - 1 for word in words[-32:]]
     return st.sampled_from(own) | st.sampled_from(words) | any_words(width)

@@ -14,7 +14,7 @@ Part = Callable[[Run, Record, Record], Value]
 _CORE_CAPACITY = 262144
 
 # Each op's legality predicate and handler.
-OPS: dict[str, tuple[Part, Part]] = {
+OPS: dict[str, tuple[Callable[[Run, Record, Record], Bool], Part]] = {
     "TEXTRACT": (moves.textract_legal, moves.textract),
     "TINSERT": (moves.tinsert_legal, moves.tinsert),
     "TCONCAT": (moves.tconcat_legal, moves.tconcat),

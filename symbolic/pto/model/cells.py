@@ -232,7 +232,8 @@ def _copy_bytes(run: Run, site: Site, span: Span, source: Word, start: Int, targ
         run.check(ops.and_(start + n < 8, to + n < 8), site)
         return Step(bits.insert(word, 8 * (to + n), bits.extract(source, 8 * (start + n), 8)))
 
-    return run.loop(site, span, target, copy).state
+    copied: Word = run.loop(site, span, target, copy).state
+    return copied
 
 
 def tpack_legal(run: Run, state: Record, a: Record) -> Bool:

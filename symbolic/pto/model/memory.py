@@ -48,7 +48,8 @@ def _cell(run: Run, address: Word, offset: int, function: str) -> Int:
 def load(run: Run, state: Record, agent: Int, address: Word, size: Int) -> tuple[Word, Record]:
     def byte(offset: int) -> Word:
         def read() -> Word:
-            return values.get(state.memory, _cell(run, address, offset, "ReadMemoryByte"))
+            byte: Word = values.get(state.memory, _cell(run, address, offset, "ReadMemoryByte"))
+            return byte
 
         return run.branch(offset < size, read, lambda: bits.zeros(8))
 
@@ -85,7 +86,7 @@ def capture(run: Run, state: Record, access: Record) -> Record:
     """Add to the spec's buffer. A store ranks above every earlier one to its location."""
     if state.capture is False:
         return state
-    rank = 1
+    rank: Int = 1
     for position in range(state.captured.count):
         earlier = access_at(state.captured, position)
         same = ops.and_(

@@ -7,7 +7,7 @@ from symbolic.pto.interface import PAYLOAD_WORDS, PREDICATE_INDICES, UNALLOCATED
 from symbolic.pto.model import shapes
 from symbolic.pto.model.datatypes import element_bits, pad_word
 from symbolic.pto.opaque_indices import opaque
-from symbolic.running.run import Run, Site, Span, Step
+from symbolic.running.run import Merged, Run, Site, Span, Step
 from symbolic.terms import bits, ops, values
 from symbolic.terms.dag import Bool, Int, Value, Word
 
@@ -138,7 +138,9 @@ def logical_index(run: Run, tile: Record, row: Int, column: Int) -> Int:
     return run.branch(shapes.is_packed(tile), lambda: packed_index(run, tile, row, column), unpacked)
 
 
-def _by_packing(run: Run, tile: Record, packed: Callable[[int], Value], plain: Callable[[], Value]) -> Value:
+def _by_packing(
+    run: Run, tile: Record, packed: Callable[[int], Merged], plain: Callable[[], Merged]
+) -> Merged:
     """Allocation packs only four-bit types and large tiles of bytes."""
 
     def lanes() -> Value:
@@ -148,7 +150,8 @@ def _by_packing(run: Run, tile: Record, packed: Callable[[int], Value], plain: C
 
 
 def word_at(tile: Record, index: Int) -> Word:
-    return values.get(tile.payload, ops.narrow(index, 0, PAYLOAD_WORDS - 1))
+    word: Word = values.get(tile.payload, ops.narrow(index, 0, PAYLOAD_WORDS - 1))
+    return word
 
 
 def read(run: Run, tile: Record, row: Int, column: Int) -> Word:

@@ -60,7 +60,7 @@ def probe_lanes(run: Run, state: Record, a: Record, function: str, data: Record)
         address = a.base_address + low_bits(
             index, element_bits(indices.data_type), is_signed(indices.data_type)
         )
-        active = True
+        active: Bool = True
         if "mask" in a:
             active, defined = tiles.mask_bit(run, state.tiles.get(a.mask), row, column)
             run.check(defined, Site("ReadTilePredicateBit"))
@@ -166,13 +166,13 @@ def tprefetch(run: Run, state: Record, a: Record) -> Value:
     """The spec keeps each probed address for the loads; here it is computed again."""
     site, size, extents = Site("TPREFETCHCore"), element_bytes(a.data_type), (a.valid_rows, a.valid_columns)
 
-    def probe_pe(pe: int, _: None) -> Step:
+    def probe_pe(pe: Value, _: None) -> Step:
         def probe(row: Int, column: Int, _: None) -> Step:
             return memory.probe(state, prefetch_address(a, pe, row, column), size, None)
 
         return tiles.each(run, site.function, *extents, None, probe)
 
-    def load_pe(pe: int, loaded: Record) -> Step:
+    def load_pe(pe: Value, loaded: Record) -> Step:
         def load(row: Int, column: Int, so_far: Record) -> Record:
             return memory.load(run, so_far, pe, prefetch_address(a, pe, row, column), size)[1]
 

@@ -353,15 +353,17 @@ class Binding:
             filter(self._declares, ("TileLogicalLinearIndex", "TileStorageIndex")), "TileLinearIndex"
         )
         function = "TilePredicateLogicalIndex" if self.tile(tile).predicate else numeric
-        return self.call(run, state, function, {"tile": tile, "row": row, "column": column})[0]
+        index: Int = self.call(run, state, function, {"tile": tile, "row": row, "column": column})[0]
+        return index
 
     def usable(self, run: Run, state: Value, number: int) -> Bool:
         offered = {"index": number, "tile": state["_Tiles"].get(number)}
-        return run.branch(
-            shapes.is_cube(self.tile(offered["tile"]).layout),
-            lambda: self.call(run, state, "TileCubeDescriptorLegal", offered)[0],
-            lambda: self.call(run, state, "TileDescriptorLegal", offered)[0],
-        )
+
+        def asking(function: str) -> Callable[[], Bool]:
+            return lambda: self.call(run, state, function, offered)[0]
+
+        cube = shapes.is_cube(self.tile(offered["tile"]).layout)
+        return run.branch(cube, asking("TileCubeDescriptorLegal"), asking("TileDescriptorLegal"))
 
     def capture(self, run: Run, state: Value, access: Record) -> Value:
         return self.recorders.capture(run, state, access)
@@ -369,11 +371,12 @@ class Binding:
     def legal(self, run: Run, state: Value, op: str, args: Arguments) -> Bool:
         function = entry_points(op)[1]
         offered = {**args, "base_address": args["base_addresses"]} if "base_addresses" in args else args
-        legal, after = self.call(run, state, function, offered)
+        returned, after = self.call(run, state, function, offered)
         if values.differences(state, after):
             raise UnsupportedAsl(
                 "a legality predicate that writes a global", self.executor.signatures(function)[0].site
             )
+        legal: Bool = returned
         return legal
 
     def execute(self, run: Run, state: Value, op: str, args: Arguments, bypass: bool) -> Value:

@@ -48,7 +48,7 @@ class Part(NamedTuple):
         return _within(value, new.ranges) if isinstance(new, types.Integer) and new.ranges else (value, True)
 
 
-def _within(value: Int, ranges: tuple[tuple[Int, Int], ...]) -> tuple[Int, Bool]:
+def _within(value: Int, ranges: tuple[tuple[int, int], ...]) -> tuple[Int, Bool]:
     held = ops.narrow(value, min(lo for lo, _ in ranges), max(hi for _, hi in ranges))
     return held, ops.or_(*(ops.between(lo, value, hi) for lo, hi in ranges))
 

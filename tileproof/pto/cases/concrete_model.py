@@ -86,10 +86,14 @@ class ConcreteModel(HandWritten):
     def allocate(
         self, run: Run, state: machine.State, number: int, wanted: Record, cube: bool
     ) -> machine.State:
-        valid, dtype, layout = (wanted.valid_rows, wanted.valid_columns), wanted.data_type, wanted.layout
-        case = TileCase(wanted.capacity_bytes, valid, DataType(dtype), Layout(layout), wanted.predicate)
+        valid, dtype, layout = (
+            (wanted["valid_rows"], wanted["valid_columns"]),
+            wanted.data_type,
+            wanted.layout,
+        )
+        case = TileCase(wanted["capacity_bytes"], valid, DataType(dtype), Layout(layout), wanted["predicate"])
         with _checked(run):
-            machine.allocate(state, number, replace(case, rows=wanted.rows, columns=wanted.columns))
+            machine.allocate(state, number, replace(case, rows=wanted["rows"], columns=wanted["columns"]))
         return state
 
     def with_fields(self, state: machine.State, number: int, fields: Mapping[str, Value]) -> machine.State:

@@ -15,7 +15,7 @@ from symbolic.pto.transition import Transition
 from symbolic.running.choices import Recorded
 from symbolic.running.run import Run, SpecError
 from symbolic.terms import bits
-from symbolic.terms.dag import Bits, Value
+from symbolic.terms.dag import Bits, Value, as_constant
 from symbolic.terms.values import Array
 
 _T = TypeVar("_T", bound=Transition)
@@ -43,13 +43,13 @@ def descriptor(tile: TileCase) -> Record:
 def empty_tile(described: Record) -> TileCase:
     """The reverse of `descriptor`. What allocation works out for itself is left out."""
     return TileCase(
-        described.capacity_bytes,
-        (described.valid_rows, described.valid_columns),
-        DataType(described.data_type),
-        Layout(described.layout),
-        described.predicate,
-        rows=described.rows if described.predicate else None,
-        columns=None if described.layout in shapes.CUBE_LAYOUTS else described.columns,
+        described["capacity_bytes"],
+        (described["valid_rows"], described["valid_columns"]),
+        DataType(described["data_type"]),
+        Layout(described["layout"]),
+        described["predicate"],
+        rows=described["rows"] if described["predicate"] else None,
+        columns=None if described["layout"] in shapes.CUBE_LAYOUTS else described["columns"],
     )
 
 
@@ -111,16 +111,16 @@ def result_of(case: Case, t: Transition) -> results.Result:
 
     def element(row: int, column: int) -> tuple[int, bool]:
         value, defined = tile.element(row, column) if tile else (bits.zeros(64), False)
-        return value.value, defined
+        return as_constant(value).value, bool(defined)
 
     accesses = map(t.after.access, range(t.after.trace.count))
     return results.describe(
         case,
-        Outcome(t.outcome),
-        fault=Fault(t.after.fault),
-        address=t.after.fault_address.value,
+        Outcome(as_constant(t.outcome)),
+        fault=Fault(as_constant(t.after.fault)),
+        address=as_constant(t.after.fault_address).value,
         element=element,
-        shape=(tile.rows, tile.columns, tile.valid_rows, tile.valid_columns) if tile else None,
+        shape=(tile["rows"], tile["columns"], tile["valid_rows"], tile["valid_columns"]) if tile else None,
         memory_after=[byte.value for byte in map(t.after.memory.get, range(MEMORY_BYTES))],
         accesses=[
             Access(a.store, a.agent, a.address.value, a.size, a.value.value, a.order) for a in accesses

@@ -29,6 +29,7 @@ from symbolic.terms.dag import (
     Substitution,
     Term,
     Value,
+    as_constant,
     substitute,
     subterms,
 )
@@ -265,7 +266,7 @@ class _Search:
     def _tile(self, number: int) -> TileCase:
         field = Record({name: self.value(self.tiles[number][name]) for name in DESCRIPTOR})
         empty = empty_tile(field)
-        physical = (0, 0) if empty.predicate else (field.rows, field.columns)
+        physical = (0, 0) if empty.predicate else (field["rows"], field["columns"])
         small = empty.valid[0] * empty.valid[1] <= 64
         positions = [
             *(product(*map(range, empty.valid)) if small else [(0, 0)]),
@@ -306,7 +307,10 @@ class _Search:
         )
         state = model.with_fields(state, number, contents)
         read = {position: observe(None, model, state, number, *position) for position in positions}
-        return {position: value.value if defined else None for position, (value, defined) in read.items()}
+        return {
+            position: as_constant(value).value if defined else None
+            for position, (value, defined) in read.items()
+        }
 
 
 def _with(array: Term, cells: Iterable[tuple[int, int]]) -> Term:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from symbolic.running.choices import Choices, Recorded
-from symbolic.terms.dag import BOOL, Int, Sort, Value, support
+from symbolic.terms.dag import BOOL, Int, Sort, Value, as_constant, support
 from symbolic.terms.loop_terms import Point
 
 _T = TypeVar("_T")
@@ -27,7 +27,7 @@ class _Scripted(Recorded):
         answer = len(self.asked) < len(self._script) and self._script[len(self.asked)]
         self.asked.append(indices)
         if answer:
-            self._true_at.add(indices)
+            self._true_at.add(tuple(map(as_constant, indices)))
         return answer
 
 

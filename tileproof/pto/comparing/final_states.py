@@ -13,7 +13,7 @@ from symbolic.pto.state_comparison import Effect, final_values
 from symbolic.pto.transition import Transition
 from symbolic.running.choices import Choices
 from symbolic.terms import ops, values
-from symbolic.terms.dag import Bits, Bool, Value
+from symbolic.terms.dag import Bits, Bool, Value, as_constant
 from symbolic.terms.values import Array, Path
 from tileproof.pto.comparing.revision_pair import STORAGE, Pair, read_alike
 
@@ -106,7 +106,9 @@ def shown_differences(old: Ending, new: Ending) -> dict[str, list[str]]:
             at = old.t.position()
             elements = (each.t.after.tile(number).element(*at) for each in (old, new))
             name = f"tile {number}, row {at[0]}, column {at[1]}"
-            shown[name] = [hex(value.value) if defined else "undefined" for value, defined in elements]
+            shown[name] = [
+                hex(as_constant(value).value) if defined else "undefined" for value, defined in elements
+            ]
     return shown
 
 
