@@ -13,6 +13,7 @@ from symbolic.asl.executor import Executor
 from symbolic.asl.operation import Header, header
 from symbolic.asl.paths import Variables, flattened
 from symbolic.asl.spec import Spec
+from symbolic.asl.typed_values import from_datum, to_datum
 from symbolic.equivalence.renames import renamed
 from symbolic.terms.dag import Unsupported
 from tileproof.asl_tests import run_test
@@ -24,6 +25,7 @@ _FILE, _OWN_MAIN = "<call>", "tested_main"
 class _Ending(Struct):
     outcome: str
     returned: Any = None
+    printed: str | None = None
     globals: dict[str, Any] = {}
 
 
@@ -56,17 +58,19 @@ def parse(obj: object, place: str) -> FunctionCase:
 def as_test(spec: Spec, case: FunctionCase) -> str:
     """An ASL test that makes the call and asserts the ending. If that is a failure, the test fails too."""
     headers = [header(each) for each in spec.declarations.get(case.function, ()) if each.kind == "func"]
+    if not headers and case.function in spec.declarations:
+        raise Unsupported(f"a call of {case.function}, which is not declared with `func`")
     problem = f"the spec has no function {case.function}({', '.join(case.args)})"
-    for each in headers:
-        if {*each.widths, *each.arguments} == case.args.keys():
-            try:
-                return "\n".join(_lines(spec, case, each)) + "\n"
-            except InputError as error:  # another overload may take these values
-                problem = str(error)
+    fitting = [each for each in headers if {*each.widths, *each.arguments} == case.args.keys()]
+    for each in fitting:
+        try:
+            return "\n".join(_lines(spec, case, each, exactly=len(fitting) > 1)) + "\n"
+        except InputError as error:  # another overload may take these values
+            problem = str(error)
     raise InputError(f"case {case.id!r}: {problem}")
 
 
-def _lines(spec: Spec, case: FunctionCase, signature: Header) -> Iterator[str]:
+def _lines(spec: Spec, case: FunctionCase, signature: Header, exactly: bool) -> Iterator[str]:
     widths = {name: str(case.args[name]) for name in signature.widths}
     if not all(each.isdecimal() for each in widths.values()):
         raise InputError(f"args: expected whole numbers for {', '.join(widths)}")
@@ -78,6 +82,11 @@ def _lines(spec: Spec, case: FunctionCase, signature: Header) -> Iterator[str]:
         for name, of in (types | ({returned: signature.result} if signature.result else {})).items()
     ]
     variables = Variables(Executor(spec.with_source(_FILE, "\n".join(declared))))
+    # A value may be spelt in several ways. Among overloads, its spelling is all that tells its type.
+    for path, datum in flattened(given).items() if exactly else ():
+        of = variables.place(path).type
+        if repr(to_datum(from_datum(datum, of), of)) != repr(datum):
+            raise InputError(f"args: no overload of {case.function} takes these values")
     braces = f"{{{', '.join(widths.values())}}}" if widths else ""
     call = f"{returned} = " * bool(signature.result) + f"{case.function}{braces}({', '.join(given)});"
     expect = case.expect
@@ -98,9 +107,12 @@ def mismatch(spec: Spec, case: FunctionCase) -> str | None:
     if "main" in spec.declarations:  # the test needs that name
         spec = renamed(spec, {"main": _OWN_MAIN})
         case = replace(case, function=_OWN_MAIN) if case.function == "main" else case
-    result = run_test(spec, _FILE, as_test(spec, case))
+    printed: list[str] = []
+    result = run_test(spec, _FILE, as_test(spec, case), printed.append)
     if result.status not in ("passed", "failed"):
         raise Unsupported(str(result.error))
     if case.expect.outcome == FAILS:
         return f"outcome: expected {FAILS}, got ok" if result.passed else None
+    if result.passed and case.expect.printed not in (None, "".join(printed)):
+        return f"printed: expected {case.expect.printed!r}, got {''.join(printed)!r}"
     return None if result.passed else f"it does not end as expected: {result.error}"

@@ -174,6 +174,8 @@ func Add(x: integer {0..255}) begin total = Halved(x); end;
 func Swapped(pair: Pair) => Pair begin return Pair {low = pair.high, high = pair.low}; end;
 func Top{N}(x: bits(N)) => bit begin return x[N - 1]; end;
 func Checked(x: integer) => integer begin assert x != 7; return x; end;
+func Size(x: integer) => integer begin return 64; end;
+func Size(x: boolean) => integer begin return 1; end;
 """
 
 
@@ -184,6 +186,7 @@ func Checked(x: integer) => integer begin assert x != 7; return x; end;
         ("high = pair.low", "high = pair.high", "Swapped"),
         ("x[N - 1]", "x[0]", "Top"),
         ("x != 7", "x != 7 && x != 8", "Checked"),
+        ("return 1;", "return 8;", "Size"),
     ],
 )
 def test_any_program_is_compared_by_function(signoff, replays, old, new, name):
@@ -203,7 +206,7 @@ def test_a_program_in_a_folder_that_is_only_rephrased_is_signed_off(signoff):
     status, record = signoff(
         *(save(Spec.from_sources({"a.asl": t}), f) for t, f in zip(texts, "ab", strict=True))
     )
-    assert (status, [op["op"] for op in record["ops"]]) == (0, ["Add", "Checked", "Swapped", "Top"])
+    assert (status, [op["op"] for op in record["ops"]]) == (0, ["Add", "Checked", "Size", "Swapped", "Top"])
 
 
 def test_where_only_the_old_revision_fails_the_test_is_named_apart(signoff, command):

@@ -8,17 +8,14 @@ import re
 from collections.abc import Collection, Iterator
 from itertools import islice
 
-from symbolic.asl.errors import AslError
 from symbolic.asl.index import STORAGE
 from symbolic.asl.tokens import code_only
-from symbolic.equivalence.abstract_run import Call
+from symbolic.equivalence.abstract_run import CANNOT_FOLLOW, Call
 from symbolic.equivalence.comparison import Finding, Standing
 from symbolic.equivalence.showing import described
 from symbolic.pto.spec.binding import SETUP
 from symbolic.pto.spec.operations import LEGAL
-from symbolic.running.run import SpecError
 from symbolic.solving.answers import Undecided
-from symbolic.terms.dag import Unsupported
 from tileproof.signoff.proofs import Proofs
 from tileproof.signoff.reach import Reach
 from tileproof.signoff.record import GENERATED, Definition, Edit, Kind, Signoff, Verdict
@@ -118,7 +115,7 @@ class Accounts:
             return True  # a case can run it by name, whatever else calls it
         try:
             return self._has_uncalled_change(name)
-        except (Unsupported, AslError, Undecided):
+        except (Undecided, *CANNOT_FOLLOW):
             return True
 
     def _has_uncalled_change(self, name: str) -> bool:
@@ -142,7 +139,7 @@ class Accounts:
             for program in self._revisions.programs:
                 if program.find(name, *STORAGE):
                     program.initial(name)
-        except (SpecError, Unsupported, AslError):
+        except CANNOT_FOLLOW:
             return True
         return False
 

@@ -90,7 +90,8 @@ class _Tests:
         if trial and trial.change:
             return _test_of(witness(pair, trial, meter)) if pair.beyond_choice(trial, meter) else None
         # The new revision refuses to build the state, or takes the same arguments in another order.
-        point = recorded_point(pair.old, case, pair.old.run(case))
+        paths = [path for path in finding.state if " " not in path and pair.old.globals.has(path)]
+        point = recorded_point(pair.old, case, pair.old.run(case), paths)
         return self._checked(AslTest(point.name, point.text, "old"))
 
     def _checked(self, test: AslTest) -> AslTest | None:

@@ -6,9 +6,8 @@ from contextlib import suppress
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from symbolic.asl.errors import AslError
 from symbolic.asl.spec import Spec
-from symbolic.equivalence.abstract_run import Call
+from symbolic.equivalence.abstract_run import CANNOT_FOLLOW, Call
 from symbolic.equivalence.comparison import (
     DEEP,
     GLANCE,
@@ -163,7 +162,7 @@ class Proofs:
             return self.closer.compare(call, THOROUGH if self._thorough else DEEP)
         except Undecided as error:
             return self._undecided(name, error)
-        except (Unsupported, AslError):
+        except CANNOT_FOLLOW:
             return found
 
     def glance(self, name: str, closer: bool = False) -> Proved:
@@ -171,7 +170,7 @@ class Proofs:
 
     def examples(self, name: str) -> list[Sequence[Value]]:
         """Arguments of its dispatcher that the two decoders take for different instructions."""
-        with suppress(Unsupported, AslError, Undecided):
+        with suppress(Undecided, *CANNOT_FOLLOW):
             return [entry.example for entry in self.entries(name) if entry.example]
         return []
 
@@ -182,7 +181,7 @@ class Proofs:
         """Whether an op that is modelled twice is the same, if its predicate and its handler are."""
         try:
             compared = [each for name in entry_points(op) if (each := self._bound_overload(name))]
-        except (Unsupported, AslError) as error:
+        except CANNOT_FOLLOW as error:
             return Proved(Standing.UNSUPPORTED, str(error))
         return self._prove(op, self.first.trusting(compared), GLANCE, QUICK)
 
@@ -216,6 +215,6 @@ class Proofs:
                 narrowed |= comparison.is_narrowed(entry.call)
         except Undecided as error:
             return Proved(Standing.UNKNOWN, str(error), timed_out=isinstance(error, NoAnswer))
-        except (Unsupported, AslError) as error:
+        except CANNOT_FOLLOW as error:
             return Proved(Standing.UNSUPPORTED, str(error))
         return Proved(Standing.SAME, narrowed=narrowed)

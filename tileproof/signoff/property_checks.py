@@ -125,7 +125,8 @@ def _search(text: Revisions, row: OpVerdict, props: Sequence[Property], settings
     def outcome(found: Sequence[Result]) -> _Outcome:
         refuted = {(each.op, each.property) for each in found}
         rest = [f"{prop.op} {prop.id}" for prop in props if (prop.op, prop.id) not in refuted]
-        return _Outcome([Regression(State.NEWLY_BROKEN, each, [row.op]) for each in found], rest)
+        states = (State.NEWLY_BROKEN if each.verdict == REFUTED else State.UNDECIDED for each in found)
+        return _Outcome([Regression(*each, [row.op]) for each in zip(states, found, strict=True)], rest)
 
     def work() -> _Outcome:
         own = [prop for prop in props if systems.ops_of(prop) == [row.op]]
@@ -165,7 +166,7 @@ def _by_solver(text: Revisions, props: Sequence[Property], settings: Settings) -
     for prop in props:
         with suppress(OutOfWork, Unsupported), settings.solver.budget(_WORK_FOR_AN_OP // len(props)):
             found = engine.check_outside_defects(prop, new, settings.solver)
-            if (
+            if found.timed_out or (  # a faster machine might have refuted it
                 found.verdict == REFUTED
                 and found.counterexample
                 and broken_by_change.held(prop, old, found.counterexample)

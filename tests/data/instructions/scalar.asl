@@ -28,7 +28,7 @@ type Arithmetic of enumeration { Arithmetic_ADD, Arithmetic_SRA, Arithmetic_DIVU
 func Quotient(dividend: Word, divisor: Word) => Word
 begin
     if IsZero(divisor) then return Ones{64}; end;
-    let quotient = UInt(dividend) DIVRM UInt(divisor);
+    let quotient: integer = UInt(dividend) DIVRM UInt(divisor);
     return quotient[63:0];
 end;
 
