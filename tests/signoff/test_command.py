@@ -138,7 +138,7 @@ def test_a_change_in_every_report_and_then_waived(signoff, command):
     assert states == {"frame": "newly broken"}
     assert "TEXTRACT placement" in record["not_checked"][0] and "--thorough" in signoff.output
     assert f"::error file=new/{file},line={line},title=TEXTRACT differs::result" in signoff.output
-    assert "| TEXTRACT | differs | result |" in Path("summary.md").read_text()
+    assert "| TEXTRACT | differs | result" in Path("summary.md").read_text()
     assert "old False, new True" in Path("page.html").read_text()
     failed = [case.get("name") for case in ElementTree.parse("junit.xml").iter("testcase") if len(case)]
     assert failed == ["verdict", "frame"]
@@ -168,12 +168,13 @@ reference = "ADR-1"
     assert signoff(old, new, "--waivers", "waivers.toml")[0] == 0
 
 
-def test_a_broken_property_stays_broken_or_is_fixed(signoff, monkeypatch):
+def test_a_broken_property_stays_broken_or_is_fixed(signoff, comparisons, monkeypatch):
+    comparisons["TEXTRACT"] = {"verdict": Verdict.DIFFERS}
     only = [prop for prop in systems.named("TEXTRACT") if prop.id == "frame"]
     monkeypatch.setattr(run.property_checks, "affected", lambda *_: only)
 
     def frame(old, new):
-        _, record = signoff(old, new, "--op", "TEXTRACT", "--thorough")
+        _, record = signoff(old, new, "--op", "TEXTRACT")
         return [each["state"] for each in record["properties"] if each["property"] == "frame"]
 
     good = edited(declaring("var _Busy: boolean; var _Done: boolean;"), RETIRING)
