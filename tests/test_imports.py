@@ -9,6 +9,10 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 LAYERS = ["symbolic.terms", "symbolic.running", "symbolic.solving"]
+WITHOUT_PTO = [
+    *(f"symbolic.{part}" for part in ("asl", "claims", "equivalence", "safety")),
+    *(f"tileproof.{part}" for part in ("cache", "engine", "proving", "results", "runner")),
+]
 
 
 def name_of(file):
@@ -33,34 +37,35 @@ def _imports(module):
             yield from (name if name in MODULES else node.module for name in names)
 
 
+def taken_by(part):
+    return {name for module in MODULES if f"{module}.".startswith(f"{part}.") for name in imported_by(module)}
+
+
+def test_there_is_no_circle():
+    assert "tileproof.api" in imported_by("tileproof")  # which it imports only under TYPE_CHECKING
+    TopologicalSorter({module: imported_by(module) for module in MODULES}).prepare()
+
+
 @pytest.mark.parametrize("layer", LAYERS)
-def test_a_layer_has_no_circle_and_imports_only_those_below(layer):
-    graph = {
-        module: {name for name in imported_by(module) if name.startswith("symbolic")}
-        for module in MODULES
-        if module.startswith(layer)
-    }
-    TopologicalSorter(graph).prepare()
+def test_a_layer_imports_only_those_below(layer):
     allowed = tuple(LAYERS[: LAYERS.index(layer) + 1])
-    assert graph and not [name for names in graph.values() for name in names if not name.startswith(allowed)]
+    taken = {name for name in taken_by(layer) if name.startswith("symbolic")}
+    assert taken and not [name for name in taken if not name.startswith(allowed)]
 
 
 @pytest.mark.parametrize("package", PACKAGES)
 def test_a_package_imports_only_those_below(package):
     above = tuple(PACKAGES[PACKAGES.index(package) + 1 :])
-    own = (module for module in MODULES if module.split(".")[0] == package)
-    assert not [(module, name) for module in own for name in imported_by(module) if name.startswith(above)]
+    assert not [name for name in taken_by(package) if name.startswith(above)]
 
 
-@pytest.mark.parametrize("part", ["symbolic.claims", "symbolic.pto", "properties", "tileproof.pto"])
-def test_a_part_has_no_circle(part):
-    graph = {module: imported_by(module) for module in MODULES if module.startswith(part)}
-    assert graph
-    TopologicalSorter(graph).prepare()
+@pytest.mark.parametrize("part", WITHOUT_PTO)
+def test_a_generic_part_knows_nothing_of_pto(part):
+    taken = taken_by(part)
+    assert taken and not [name for name in taken if "pto" in name.split(".")]
 
 
-def test_symbolic_takes_only_vocabulary_from_concrete():
-    taken = {name for module in MODULES if module.startswith("symbolic") for name in imported_by(module)}
-    shared = {name for name in taken if name.startswith("concrete") and not name.endswith(".vocabulary")}
-    # Input errors and their wording, and FLI's types, which are beside its model.
-    assert shared <= {"concrete.errors", "concrete.riscv_fli"}
+def test_symbolic_takes_only_vocabulary_and_errors_from_concrete():
+    shared = {name for name in taken_by("symbolic") if name.startswith("concrete")}
+    behind = {name for module in shared for name in imported_by(module) if name in MODULES}
+    assert {name for name in shared | behind if not name.endswith("vocabulary")} == {"concrete.errors"}

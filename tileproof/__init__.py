@@ -1,8 +1,9 @@
 """Formal verification of the PTO tile ISA."""
 
-import time
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from tileproof.version import VERSION
 
 if TYPE_CHECKING:
     from concrete.errors import InputError
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from tileproof.replay import CaseResult
     from tileproof.results import Result
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = [
     "CaseResult",
     "Claim",
@@ -47,7 +48,6 @@ __all__ = [
     "uint",
 ]
 
-_IMPORTED = time.time()  # the cache distrusts source files that change after this
 
 # Loaded on first use, so that the command line starts quickly.
 _HOMES = {

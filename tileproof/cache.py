@@ -15,8 +15,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import tileproof
 from symbolic.solving.solver import Solver
+from tileproof import version
 from tileproof.results import PROVED, REFUTED, Result
 from tileproof.systems import Task, ops_of
 
@@ -47,7 +47,7 @@ def source_digest() -> str:
 
 def _source_is_loaded() -> bool:
     """False once a file has been edited under this process, whose code may then be the old or the new."""
-    return all(file.stat().st_ctime <= tileproof._IMPORTED for file in _source_files().values())
+    return all(file.stat().st_ctime <= version.IMPORTED for file in _source_files().values())
 
 
 def _is_ours(function: Any) -> bool:

@@ -5,7 +5,6 @@ from contextlib import closing
 from os import PathLike
 from pathlib import Path
 
-import tileproof
 from concrete.errors import InputError
 from symbolic.solving.solver import Solver
 from tileproof import engine
@@ -14,6 +13,7 @@ from tileproof.record import Report
 from tileproof.results import UNKNOWN, Result, Verdict
 from tileproof.runner import map_tasks
 from tileproof.systems import Plan, Task
+from tileproof.version import VERSION
 
 _MOST_SECONDS = 1_000_000  # solvers keep their limit in 32 bits of milliseconds
 
@@ -76,6 +76,6 @@ def decide_all(
 
 def empty_report(plan: Plan, solver: Solver, spec_path: str | PathLike[str] | None = None) -> Report:
     """A report that says what is about to be proved, and with what."""
-    tool = {"version": tileproof.__version__, "source": source_digest()}
+    tool = {"version": VERSION, "source": source_digest()}
     spec = {"path": str(spec_path or ""), "sha256": digest(plan.spec.sources)} if plan.spec else None
     return Report([], plan.absent, tool, solver.versions(), spec, not_checked=plan.not_checked)

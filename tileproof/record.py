@@ -1,43 +1,10 @@
-"""The record of one `prove` run, which every report is drawn from, and its JSON form."""
+"""The record of a `prove` run as a caller gets it: one that prints as the terminal shows it."""
 
-from dataclasses import dataclass, field
-from typing import Any
-
-from tileproof.results import HOLDS, UNDECIDED, Result, exit_status
+from tileproof.proof_run import ProofRun
 
 
-@dataclass
-class Report:
-    results: list[Result]
-    absent: list[str] = field(default_factory=list)  # ops that the spec lacks
-    tool: dict[str, str] = field(default_factory=dict)  # version, and a hash of the source
-    solvers: dict[str, str] = field(default_factory=dict)  # name to version
-    spec: dict[str, str] | None = None  # path, and a hash of its ASL
-    shard: dict[str, Any] | None = None  # index, count, and the plan that all the shards share
-    missing_shards: list[int] = field(default_factory=list)
-    not_checked: list[str] = field(default_factory=list)  # properties that need what the spec lacks
-
-    def status(self) -> int:
-        statuses = [result.status() for result in self.results]
-        return exit_status([*statuses, *(UNDECIDED for _ in self.missing_shards)])
-
-    def __bool__(self) -> bool:
-        """So that `assert prove(...)` means what it seems to."""
-        return self.status() == HOLDS
-
+class Report(ProofRun):
     def __str__(self) -> str:
         from tileproof.reports import proofs, terminal  # slow to import, and seldom needed
 
         return terminal.described(proofs.document(self))
-
-    def to_json(self) -> dict[str, Any]:
-        optional = {key: getattr(self, key) for key in ("spec", "shard", "missing_shards", "not_checked")}
-        return {
-            "format": 1,
-            "tool": self.tool,
-            "solvers": self.solvers,
-            **{key: value for key, value in optional.items() if value},
-            "status": self.status(),
-            "results": [result.to_json() for result in self.results],
-            "absent": self.absent,
-        }

@@ -4,11 +4,10 @@ from pathlib import Path
 
 import pytest
 
-import tileproof
 from symbolic.claims.properties import Claim
 from symbolic.solving.solver import Solver
 from tests.tool.conftest import load, toy_spec
-from tileproof import cache, systems
+from tileproof import cache, systems, version
 from tileproof.results import Result
 
 
@@ -73,7 +72,7 @@ def tasks(toy, monkeypatch, tmp_path):
     """The toy's tasks, with its folder and an empty one standing for our packages."""
     (tmp_path / "package").mkdir()
     monkeypatch.setattr(cache, "PACKAGES", [Path(__file__).parent, tmp_path / "package"])
-    monkeypatch.setattr(tileproof, "_IMPORTED", float("inf"))
+    monkeypatch.setattr(version, "IMPORTED", float("inf"))
     return systems.select().tasks
 
 
@@ -136,7 +135,7 @@ def test_nothing_is_kept_once_the_source_has_changed_under_the_run(tasks, monkey
     kept = cache.Cache(Solver())
     edited = Path("package/new.py")
     edited.touch()
-    monkeypatch.setattr(tileproof, "_IMPORTED", edited.stat().st_ctime - 1e-3)
+    monkeypatch.setattr(version, "IMPORTED", edited.stat().st_ctime - 1e-3)
     kept.store(tasks[0], verdict("proved"))
     assert kept.load(tasks[0]) is None
 

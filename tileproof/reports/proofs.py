@@ -3,17 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import zip_longest
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tileproof.counterexamples import Saved
+from tileproof.proof_run import ProofRun
 from tileproof.pto import exhibits as pto
 from tileproof.reports.document import Annotation, Check, Document, Exhibit, Mark, Row, Section, Tone, grouped
 from tileproof.reports.grids import Position
 from tileproof.reports.text import brief, count
 from tileproof.results import FAILS, HOLDS, PROVED, REFUTED, UNDECIDED, Result, Scope
-
-if TYPE_CHECKING:
-    from tileproof.record import Report
 
 KNOWN, BOUNDED = "known defect", "proved within bounds"
 _SHOWN_ELSEWHERE = ("format", "id", "op", "property", "args", "tiles", "inputs", "expect", "form", "globals")
@@ -46,7 +44,7 @@ def explanation(result: Result) -> str:
     return (result.reason or "") + (f" (in {at})" if at else "")
 
 
-def headline(report: "Report") -> str:
+def headline(report: ProofRun) -> str:
     if not report.results:
         return "Nothing ran"
     totals = Counter(map(label, report.results))
@@ -62,7 +60,7 @@ def _by_op(results: Iterable[Result]) -> dict[tuple[str, str], list[Result]]:
     return found
 
 
-def notes(report: "Report") -> dict[str, list[str]]:
+def notes(report: ProofRun) -> dict[str, list[str]]:
     """What limits the verdicts, under headings."""
     results = report.results
     sections = {
@@ -91,7 +89,7 @@ def _shared(results: Sequence[Result], key: str) -> list[str]:
     return [f"{entry} ({'; '.join(names)})" for entry, names in owners.items()]
 
 
-def _provenance(report: "Report") -> str:
+def _provenance(report: ProofRun) -> str:
     parts = [
         f"the ASL in {report.spec['path']}" if report.spec else "built-in models",
         f"tileproof {report.tool.get('version', '')}",
@@ -154,7 +152,7 @@ def _overview(results: Sequence[Result], drawn: Mapping[int, Exhibit]) -> Iterat
         yield Section(system, rows=grouped(row for row in rows if row.label != KNOWN), marks=marks, lines=key)
 
 
-def document(report: "Report", saved: Sequence[Saved | None] = ()) -> Document:
+def document(report: ProofRun, saved: Sequence[Saved | None] = ()) -> Document:
     """`saved` goes with the report's results, one for one."""
     pairs = list(zip_longest(report.results, saved))
     drawn = {n: exhibit(r, files, f"result-{n}") for n, (r, files) in enumerate(pairs) if r.verdict != PROVED}

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-import tileproof
 from concrete.pto.vocabulary import OPS
 from symbolic.claims.properties import Property
 from tileproof import systems
@@ -21,6 +20,7 @@ from tileproof.signoff.reach import Reach
 from tileproof.signoff.record import Kind, OpVerdict, Shard, Signoff, Verdict
 from tileproof.signoff.rows import Rows
 from tileproof.signoff.sources import Revision, blaming
+from tileproof.version import VERSION
 
 
 def sign_off(old: Revision, new: Revision, settings: Settings) -> Signoff:
@@ -58,7 +58,7 @@ def _from_the_text(
         written = (name for name in changes.text.changed if changes.definitions[name].file != DECODERS)
         with blaming(revision.name):
             revision.spec.check_syntax(written)
-    tool = {"version": tileproof.__version__, "source": source_digest()}
+    tool = {"version": VERSION, "source": source_digest()}
     signoff = Signoff(old.source(), new.source(), tool, settings.solver.versions())
     signoff.properties_checked, signoff.thorough = settings.properties, settings.thorough
     signoff.only = list(dict.fromkeys(map(reach.resolve, settings.ops)))
