@@ -78,7 +78,7 @@ def judge(
         role: each
         for role, each in (("instruction", name), ("sibling", sibling))
         if proofs.glance(each).standing is Standing.SAME
-        or (not search().find(each) and proofs.look_closer(each).standing is Standing.SAME)
+        or (not search().find(each) and proofs.look_closer(each, False).standing is Standing.SAME)
     }
     return list(same), [each for each in same.values() if search().find(each)]
 

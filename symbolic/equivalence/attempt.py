@@ -20,9 +20,9 @@ from symbolic.solving import grounding
 from symbolic.solving.answers import Answer, Status
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
-from symbolic.terms.dag import Bool, Value, substitute, subterms
+from symbolic.terms.dag import Bool, Term, Value, substitute, subterms
 
-_MOST_SPLITS = 2
+_MOST_SPLITS = 3
 
 
 class MetChange(Exception):
@@ -43,11 +43,19 @@ def query(formula: Bool) -> Bool:
     that case. A solver would not see that behind a multiplier, so the choices nearest the top are tried here.
     """
     formula = grounding.propagate(without_arrays(formula))
-    choices = dict.fromkeys(term.args[0] for term in reversed(list(subterms([formula]))) if term.op == "ite")
-    for condition, truth in product(islice(choices, _MOST_SPLITS), (True, False)):
+    for condition, truth in product(islice(_choices(formula), _MOST_SPLITS), (True, False)):
         if substitute(formula, {condition: truth}) is False:
             return grounding.propagate(ops.and_(formula, ops.eq(condition, not truth)))
     return formula
+
+
+def _choices(formula: Bool) -> Iterator[Bool]:
+    """The conditions of its `ite`s, from the top down."""
+    level, seen = [formula], set[Term]()
+    while level := [each for each in dict.fromkeys(level) if type(each) is Term and each not in seen]:
+        seen.update(level)
+        yield from dict.fromkeys(term.args[0] for term in level if term.op == "ite")
+        level = [argument for term in level for argument in term.args if type(argument) is Term]
 
 
 class Attempt:

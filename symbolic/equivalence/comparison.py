@@ -5,7 +5,9 @@ The same means: from equal arguments and globals, both fail, or both end with eq
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
@@ -22,7 +24,7 @@ from symbolic.equivalence.counterexamples import Counterexample
 from symbolic.equivalence.revisions import Function, Revisions
 from symbolic.equivalence.widths import widths_of
 from symbolic.running.run import Site
-from symbolic.solving.answers import Status
+from symbolic.solving.answers import OutOfWork, Status
 from symbolic.solving.solver import Solver
 from symbolic.terms import values
 
@@ -57,17 +59,20 @@ class Effort(NamedTuple):
     attempts_at_loops: int  # where some loop has no match, which is mostly a true difference
     steps: int  # calls and iterations in one run
     work: int  # of the solver, for one query
-    replays: bool = True  # whether it looks for a counterexample
+    replays: bool = True  # whether it tries the solver's models as counterexamples
+    searches: bool = True  # whether it also looks for one in other ways
 
 
-GLANCE = Effort(0, 0, 5000, 1, False)  # only whether what is constant keeps a change out of reach
-BRIEF = Effort(2, 2, 300, 1000, False)
+GLANCE = Effort(0, 0, 5000, 1, False, False)  # only whether what is constant keeps a change out of reach
+BRIEF = Effort(2, 2, 300, 1000, False, False)
+LEAN = Effort(3, 1, 600, 1500, searches=False)
 QUICK = Effort(4, 2, 1000, 4000)
 DEEP = Effort(9, 9, 3000, 10_000)
 THOROUGH = Effort(16, 16, 30_000, 60_000)
 _SAME = Finding(Standing.SAME)
 _NEAR = 1  # so many calls above an edit, a function is worth a solver's time
 _MOST_CLOSED = 8
+_QUERIES_IN_ALL = 2  # one comparison gets as much work as so many of its hardest queries
 
 
 class Comparison:
@@ -220,14 +225,17 @@ class Comparison:
         doubted: list[Call] = []
 
         def is_same(callee: Call) -> bool:
-            if not (same := self.of_call(callee).same):
-                doubted.append(callee)
+            with self._solver.session.free_of_charge():  # it has a budget of its own, whoever asks first
+                same = self.of_call(callee).same
+            doubted.extend([] if same else [callee])
             return same
 
         found = self._attempts(call, effort, case, is_same)
-        if effort.replays and not (case or found.same or found.counterexample):
-            shown = counterexamples.search(self.state, call, self._solver.limited(effort.work), effort.steps)
-            found = Finding(Standing.DIFFERS, counterexample=shown) if shown else found
+        general = all(each is None for each in call.constants)
+        if effort.searches and general and not (case or found.same or found.counterexample):
+            with suppress(OutOfWork), self._solver.budget(effort.work):
+                shown = counterexamples.search(self.state, call, self._solver, effort.steps)
+                found = Finding(Standing.DIFFERS, counterexample=shown) if shown else found
         own = {call.name} if self.revisions.is_edited(call.name) else set()
         below = [self._found.get(each, _SAME) for each in doubted]
         causes = frozenset(own).union(*(each.causes for each in below))
@@ -239,16 +247,19 @@ class Comparison:
     ) -> Finding:
         plan = Plan(effort.steps, glances=not effort.attempts)
         solver, attempts = self._solver.limited(effort.work), count(1)
+        enough: float = solver.session.spent + _QUERIES_IN_ALL * effort.work
         while True:
             try:
-                attempt = Attempt(self.state, call, plan, is_same, solver, case)
-                answer = attempt.ask(attempt.formula)
+                with solver.budget(max(enough - solver.session.spent, 0)):
+                    attempt = Attempt(self.state, call, plan, is_same, solver, case)
+                    answer = attempt.ask(attempt.formula)
+                    looks = answer.status is Status.SAT and effort.replays
+                    if looks and (shown := counterexamples.from_model(self.state, call, attempt)):
+                        return Finding(Standing.DIFFERS, counterexample=shown)
                 if answer.status is Status.UNSAT:
                     return _SAME
-                looks = answer.status is Status.SAT and effort.replays
-                if looks and (shown := counterexamples.from_model(self.state, call, attempt)):
-                    return Finding(Standing.DIFFERS, counterexample=shown)
                 if attempt.rules.look_closer():  # which is rare, and mostly ends in a proof
+                    enough = math.inf
                     continue
                 most = effort.attempts_at_loops if attempt.lone_loops else effort.attempts
                 if answer.status is Status.UNKNOWN or next(attempts) >= most or not attempt.refine():
@@ -257,6 +268,8 @@ class Comparison:
                     )
             except MetChange:
                 return self._attempts(call, BRIEF._replace(steps=QUICK.steps), case, is_same)
+            except OutOfWork:
+                return Finding(Standing.UNKNOWN, "no proof was found within the work allowed for it")
             except GivenUp as error:
                 return Finding(Standing.UNKNOWN, str(error))
             except CANNOT_FOLLOW as error:

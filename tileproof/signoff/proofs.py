@@ -9,8 +9,10 @@ from typing import NamedTuple
 from symbolic.asl.spec import Spec
 from symbolic.equivalence.abstract_run import CANNOT_FOLLOW, Call
 from symbolic.equivalence.comparison import (
+    BRIEF,
     DEEP,
     GLANCE,
+    LEAN,
     QUICK,
     THOROUGH,
     Comparison,
@@ -30,7 +32,8 @@ from tileproof.signoff.reach import Reach
 
 SAME = Finding(Standing.SAME)
 # An instruction that commits a bundle can run any tile op, and is far too large to look into as a whole.
-_AT_AN_INSTRUCTION = DEEP._replace(steps=600)
+_AT_AN_INSTRUCTION = DEEP._replace(steps=600, work=5000, replays=False, searches=False)
+_MOST_EDITS = 12
 
 
 class Proved(NamedTuple):
@@ -54,7 +57,10 @@ class Proofs:
     def __init__(self, reach: Reach, solver: Solver, thorough: bool) -> None:
         self._reach, self.solver, self._thorough = reach, solver, thorough
         self.revisions = Revisions(*map(_with_tile_ops, reach.operations))
-        self.first = Comparison(self.revisions, solver)
+        both = self.revisions.changed.intersection(*(spec.declarations for spec in reach.specs))
+        self.is_wide = not thorough and len(both) > _MOST_EDITS
+        """Whether so much has changed that each part of it gets less effort."""
+        self.first = Comparison(self.revisions, solver, LEAN if self.is_wide else QUICK)
         self.timed_out: set[str] = set()
         """The definitions at which the clock stopped a solver."""
         self.of_undecoded = cache(self._of_undecoded)
@@ -63,7 +69,7 @@ class Proofs:
     @cached_property
     def closer(self) -> Comparison:
         """For what the first look left open, once no witness was found either."""
-        return self.first.closer(THOROUGH if self._thorough else DEEP)
+        return self.first.closer(THOROUGH if self._thorough else QUICK if self.is_wide else DEEP)
 
     @cached_property
     def synthesised(self) -> set[str]:
@@ -174,8 +180,12 @@ class Proofs:
             return [entry.example for entry in self.entries(name) if entry.example]
         return []
 
-    def look_closer(self, name: str) -> Proved:
-        return self._prove(name, self.closer, GLANCE, THOROUGH if self._thorough else _AT_AN_INSTRUCTION)
+    def look_closer(self, name: str, some_differ: bool) -> Proved:
+        """Once some instruction differs, the edits are no mere rephrasing, and are not tried again."""
+        if self._thorough:
+            return self._prove(name, self.closer, GLANCE, THOROUGH)
+        effort = BRIEF._replace(attempts=3) if self.is_wide else _AT_AN_INSTRUCTION
+        return self._prove(name, self.first if some_differ else self.closer, GLANCE, effort)
 
     def around(self, op: str) -> Proved:
         """Whether an op that is modelled twice is the same, if its predicate and its handler are."""

@@ -34,7 +34,7 @@ from tileproof.signoff.reach import Reach
 from tileproof.signoff.record import BUILD, Kind, OpVerdict, Verdict
 
 _GLANCES_IN_A_TASK = 60
-_MOST_SEARCHED_HARDER = 4
+_MOST_SEARCHED_HARDER = _MOST_TRIED_HARDER = 4
 _FAR = 6  # calls
 _ONLY_SHARED = "operands that both revisions' types allow"
 
@@ -249,6 +249,8 @@ class Rows:
 
     def _try_the_edits_harder(self, rows: Mapping[str, OpVerdict]) -> None:
         """With no witness so far, an edit may be a rephrasing, and one proof then settles every row."""
+        if len(self._suspects) > _MOST_TRIED_HARDER:
+            return
         if [name for name in sorted(self._suspects) if self._proofs.of_definition(name, closer=True).same]:
             for name in [name for name in self.open if name not in OPS or self._glance(name).causes]:
                 if self._settles(rows[name], self._proofs.glance(name, closer=True)):
@@ -259,7 +261,8 @@ class Rows:
         if row.area is None:
             self._decide_function(row)
         elif row.op in OPS:
-            row = self._decide_whole(row, whole_op)
+            if not (self._proofs.is_wide and self._witnessed(row)):
+                row = self._decide_whole(row, whole_op)
         elif not self._witnessed(row) and not self._proved_closer(row):
             if self._thorough or (row.op in self._harder and not self.some_differ):
                 self._witnessed(row, harder=True)
@@ -273,7 +276,7 @@ class Rows:
         """What commits a bundle lies far above a tile op that differs, and no proof is to be had there."""
         if self.some_differ and self.open[row.op].distance > _FAR and not self._thorough:
             return False
-        return self._settles(row, self._proofs.look_closer(row.op))
+        return self._settles(row, self._proofs.look_closer(row.op, self.some_differ))
 
     def _decide_whole(self, row: OpVerdict, whole_op: Callable[[OpVerdict], OpVerdict]) -> OpVerdict:
         """That comparison runs the op's predicate and handler, and not what leads to them or wraps them."""
