@@ -203,6 +203,20 @@ def test_the_properties_of_an_equivalent_op_run_only_if_allocation_has_changed(s
     assert "placement" in [each["property"] for each in record["properties"]] and not record["not_checked"]
 
 
+def test_a_time_out_in_the_search_for_broken_properties_is_undecided(signoff, monkeypatch):
+    def late(prop, *_):
+        return Result("pto", prop.op, prop.id, "unknown", reason="timed out", timed_out=True)
+
+    shown = [Finding("result", "", {}, {"outcome": "ok"}, {"outcome": "ok"})]
+    monkeypatch.setattr(
+        run.verdicts, "compare", lambda _, op, *__, **___: OpVerdict(op, Verdict.DIFFERS, findings=shown)
+    )
+    monkeypatch.setattr(run.property_checks, "_by_replay", lambda *_: [])
+    monkeypatch.setattr(run.property_checks.engine, "check_outside_defects", late)
+    record = signoff(SPEC, edited(after_extract("assert row_offset != 1;")))[1]
+    assert {each["state"] for each in record["properties"]} == {"undecided"}
+
+
 def result(verdict, known=None, fixed=()):
     return Result("pto", "MGATHER", "total", verdict, known=known, fixed=list(fixed))
 

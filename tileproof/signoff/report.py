@@ -7,6 +7,7 @@ from dataclasses import asdict
 from symbolic.asl.paths import flattened
 from tileproof import function_cases
 from tileproof.pto import exhibits as pto
+from tileproof.pto.comparing.witness_search import LEFT_OPEN
 from tileproof.reports import proofs
 from tileproof.reports.document import Annotation, Check, Document, Exhibit, Row, Section, Tone, grouped
 from tileproof.reports.text import brief, count, some
@@ -72,7 +73,8 @@ def _about(op: OpVerdict) -> str:
     others = "any other kind of change" if every_other else ", ".join(op.undecided)
     undecided = f"not ruled out: {others}" if op.findings and others else ""
     late = "a solver timed out" if op.timed_out and "timed out" not in (op.reason or "") else ""
-    return "; ".join(filter(None, [", ".join(op.changes), undecided, op.reason, late]))
+    reason = None if undecided and op.reason == LEFT_OPEN else op.reason
+    return "; ".join(filter(None, [", ".join(op.changes), undecided, reason, late]))
 
 
 def _rows(ops: Iterable[OpVerdict]) -> Iterator[Row]:
@@ -164,7 +166,7 @@ def _witness(op: OpVerdict, finding: Finding) -> Exhibit:
     shown.facts = [("changed", _places(op.definitions))] if op.definitions else []
     if finding.only_in:
         shown.facts.append(("permitted", f"only the {finding.only_in} revision can give its result below"))
-    case = {key: value for key, value in finding.witness.items() if key != "expect"}
+    case = {key: value for key, value in finding.witness.items() if key not in ("expect", "inputs")}
     if function_cases.is_one(case):
         shown.facts.append(("call", _call(case)))
         shown.facts += [("starts with", brief(case["globals"]))] if case["globals"] else []
