@@ -11,7 +11,6 @@ from typing import Any
 
 from concrete.errors import InputError
 from concrete.pto.casefile import read_objects, to_json
-from concrete.pto.random_cases import random_case
 from concrete.pto.vocabulary import OPS
 from symbolic.asl.spec import Spec
 from symbolic.claims.properties import Check, Claim, Property, Suite
@@ -20,6 +19,7 @@ from symbolic.terms.dag import BOOL, Term
 from tileproof import engine, systems
 from tileproof.cache import Cache
 from tileproof.proving import decide, decide_all, empty_report, make_solver
+from tileproof.pto.cases.random_cases import random_case
 from tileproof.record import Report
 from tileproof.replay import CaseResult, run_cases
 from tileproof.results import PROVED, Result

@@ -7,10 +7,10 @@ from random import Random
 import pytest
 from hypothesis import Phase, find, settings
 
-from concrete.pto.random_cases import random_case
 from concrete.pto.results import run
 from concrete.pto.vocabulary import OPS, DataType, Layout, Operand
 from tests.strategies import cases
+from tileproof.pto.cases.random_cases import random_case
 
 MEMORY_OPS = [op for op in OPS if op.startswith("M") or op == "TPREFETCH"]
 
@@ -18,11 +18,11 @@ MEMORY_OPS = [op for op in OPS if op.startswith("M") or op == "TPREFETCH"]
 @cache
 def sample(op):
     rng = Random(1)
-    return [random_case(rng, op) for _ in range(150)]
+    return [random_case(rng, op) for _ in range(300)]
 
 
 @pytest.mark.parametrize("op", OPS)
-def test_each_outcome_of_an_op_is_generated_and_ok_is_the_commonest(op):
+def test_each_outcome_of_an_op_is_generated_and_about_half_complete(op):
     outcomes = Counter(run(case)["outcome"] for case in sample(op))
     expected = {"ok", "illegal"}
     if op in MEMORY_OPS:
@@ -30,7 +30,7 @@ def test_each_outcome_of_an_op_is_generated_and_ok_is_the_commonest(op):
     if op == "TSHUF":
         expected |= {"spec_error"}
     assert set(outcomes) == expected
-    assert outcomes.most_common(1)[0][0] == "ok"
+    assert 1 / 3 < outcomes["ok"] / outcomes.total() < 0.7
 
 
 @pytest.mark.parametrize("outcome", ["ok", "illegal", "fault", "spec_error"])

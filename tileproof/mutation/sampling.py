@@ -6,7 +6,6 @@ from random import Random
 
 from concrete.errors import InputError
 from concrete.pto.case import Case
-from concrete.pto.random_cases import random_case
 from symbolic.asl.edits import Edit, edits
 from symbolic.asl.errors import AslError
 from symbolic.asl.paths import Variables
@@ -20,6 +19,7 @@ from symbolic.solving.solver import Solver
 from symbolic.terms import values
 from symbolic.terms.dag import Bits
 from tileproof.pto.cases import execution
+from tileproof.pto.cases.random_cases import random_case
 from tileproof.pto.domain import OPERANDS
 
 _CASES, _MOST_DRAWS = 300, 6000

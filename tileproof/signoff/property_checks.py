@@ -15,7 +15,6 @@ from typing import Any, NamedTuple
 from concrete.errors import InputError
 from concrete.pto.case import Case
 from concrete.pto.casefile import parse_case
-from concrete.pto.random_cases import random_case
 from concrete.pto.vocabulary import OPS
 from symbolic.claims.properties import Property
 from symbolic.pto.spec.revisions import ALLOCATORS, Revisions
@@ -26,6 +25,7 @@ from tileproof.mutation.sampling import run_if_loadable
 from tileproof.proving import decide, undecided
 from tileproof.pto import broken_by_change
 from tileproof.pto import suite as pto
+from tileproof.pto.cases.random_cases import random_case
 from tileproof.results import REFUTED, Result
 from tileproof.signoff import regressions
 from tileproof.signoff.jobs import Job, Settings, attempt, run_jobs

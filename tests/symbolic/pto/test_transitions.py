@@ -7,7 +7,6 @@ from itertools import islice, product
 import pytest
 
 from concrete.pto.races import choices_for_order
-from concrete.pto.random_cases import random_case
 from concrete.pto.vocabulary import OPS, Outcome
 from symbolic.pto.interface import DESCRIPTOR
 from symbolic.pto.pre_states import AMBIENT, free_contents
@@ -20,6 +19,7 @@ from tests.session import SOLVER
 from tests.symbolic.evaluate import Evaluation
 from tileproof.pto import suite as pto
 from tileproof.pto.cases.execution import ambient_of, replay
+from tileproof.pto.cases.random_cases import random_case
 
 MODELS = pto.models()
 ROW, COLUMN = (variable(name, INT, 0, 65535) for name in ("looked at row", "looked at column"))

@@ -9,7 +9,6 @@ from random import Random
 from concrete.errors import InputError
 from concrete.pto.case import Case
 from concrete.pto.casefile import parse_case, to_json
-from concrete.pto.random_cases import refilled
 from concrete.pto.vocabulary import OPS, Outcome
 from symbolic.asl.spec import Spec
 from symbolic.claims.scenario import CaseData, Models
@@ -20,6 +19,7 @@ from symbolic.terms import ops
 from tileproof import systems
 from tileproof.pto.avs import modelled
 from tileproof.pto.avs.points import Point, recorded_point
+from tileproof.pto.cases.random_cases import refilled
 from tileproof.pto.cases.random_search import RandomCases
 from tileproof.pto.cases.spec_runner import SpecRunner
 from tileproof.pto.domain import OPERANDS

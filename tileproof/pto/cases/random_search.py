@@ -34,8 +34,9 @@ from symbolic.running.run import Run, SpecError
 from symbolic.terms import bits, values
 from symbolic.terms.dag import Unsupported, Value
 from symbolic.terms.values import Array
+from tileproof.pto.cases.contents import CONTENTS
 from tileproof.pto.cases.spec_runner import ALLOCATOR, SpecRunner
-from tileproof.pto.cases.tile_plans import CONTENTS, Built, TileMaker
+from tileproof.pto.cases.tile_plans import Built, TileMaker
 
 # One choice that makes up a case: a tile operand and one of its traits, or one of these and a name or a path.
 Key = tuple[str, str]
@@ -93,11 +94,12 @@ class RandomCases:
         """Cases with their runs, for as long as more are found. With no `outcome`, most pass the guard.
 
         With `large`, some extents of the tiles are in the tens or hundreds. `on_attempt` is told of each
-        run of the guard, and may raise to end the search.
+        run of the guard, and may raise to end the search. A `seed` that is a Random makes every decision.
         """
         if not operation.runnable:
             raise Unsupported(f"{operation.name}: {NEEDS_DECODERS}")
-        search = _Search(self, operation, Random(f"{operation.key} {seed}"), large)
+        rng = seed if isinstance(seed, Random) else Random(f"{operation.key} {seed}")
+        search = _Search(self, operation, rng, large)
         search.on_attempt = on_attempt
         return search.cases(outcome)
 

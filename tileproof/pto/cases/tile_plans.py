@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache, cached_property, lru_cache
-from random import Random
 from typing import Any, NamedTuple
 
 from concrete.errors import InputError
@@ -16,33 +15,14 @@ from symbolic.asl.errors import AslError
 from symbolic.asl.executor import Hook
 from symbolic.asl.machine import Globals
 from symbolic.asl.paths import Data
-from symbolic.asl.typed_values import random_bits
 from symbolic.terms.dag import Value
+from tileproof.pto.cases.contents import filled
 from tileproof.pto.cases.spec_runner import ALLOCATOR, Call, SpecRunner
 
 Plan = dict[str, Any]
 """Traits by the name of the tile's field, and `contents`. `rows` and `columns` are lower bounds."""
 
 _LEAST_BYTES, _DOUBLINGS, _FRACTAL_COLUMNS = 128, 5, 64
-
-# Ways to fill a tile: each gives an element from a source of chance, the width and the row. Guards ask for
-# indices in range, addresses that are aligned, divisors that are not zero and sequences that are sorted.
-_Element = Callable[[Random, int, int], int | None]
-CONTENTS: dict[str, _Element] = {
-    "edges": lambda rng, width, _: random_bits(rng, width),
-    "any": lambda rng, width, _: rng.getrandbits(width),
-    "dirty": lambda rng, width, _: rng.getrandbits(64 if width > 1 else 1),
-    "nonzero": lambda rng, width, _: rng.getrandbits(max(1, width - 2)) or 1,
-    "ascending": lambda rng, width, _: rng.getrandbits(max(1, width - 2)),
-    "descending": lambda rng, width, _: rng.getrandbits(max(1, width - 2)),
-    "coarse": lambda rng, width, _: rng.getrandbits(min(width, 7)) << max(0, width - 9),
-    "small": lambda rng, width, _: rng.randrange(min(4, 1 << width)),
-    "aligned": lambda rng, width, _: 8 * rng.randrange(16) % (1 << width),
-    "own row": lambda _, width, row: row % (1 << width),
-    "zero": lambda *_: 0,
-    "holes": lambda rng, width, _: rng.getrandbits(width) if rng.randrange(2) else None,
-    "unwritten": lambda *_: None,
-}
 
 
 class Built(NamedTuple):
@@ -88,13 +68,7 @@ class TileMaker:
         if empty is None or plan["contents"][0] == "unwritten":
             return empty
         (way, seed), width = plan["contents"], 1 if plan["predicate"] else self.width(plan["data_type"])
-        rng, (rows, columns) = Random(seed), empty.tile.valid
-        values = [[CONTENTS[way](rng, width, row) for _ in range(columns)] for row in range(rows)]
-        if way.endswith("scending"):
-            values = [
-                sorted(row, key=lambda value: value or 0, reverse=way == "descending") for row in values
-            ]
-        tile = replace(empty.tile, values=tuple(map(tuple, values)))
+        tile = filled(empty.tile, width, way, seed)
         return self._after(tile, empty.state, self._runner.write_steps(0, tile))
 
     def _allocated(self, tile: TileCase) -> Built | None:

@@ -1,0 +1,34 @@
+"""The values in the tiles of every random case."""
+
+from dataclasses import replace
+from random import Random
+
+from concrete.pto.case import TileCase
+from concrete.pto.ops.operands import Element
+from symbolic.asl.typed_values import random_bits
+
+# Guards ask for indices in range, aligned addresses, divisors that are not zero and sorted sequences.
+CONTENTS: dict[str, Element] = {
+    "edges": lambda rng, width, *_: random_bits(rng, width),
+    "any": lambda rng, width, *_: rng.getrandbits(width),
+    "dirty": lambda rng, width, *_: rng.getrandbits(64 if width > 1 else 1),
+    "nonzero": lambda rng, width, *_: rng.getrandbits(max(1, width - 2)) or 1,
+    "ascending": lambda rng, width, *_: rng.getrandbits(max(1, width - 2)),
+    "descending": lambda rng, width, *_: rng.getrandbits(max(1, width - 2)),
+    "coarse": lambda rng, width, *_: rng.getrandbits(min(width, 7)) << max(0, width - 9),
+    "small": lambda rng, width, *_: rng.randrange(min(4, 1 << width)),
+    "aligned": lambda rng, width, *_: 8 * rng.randrange(16) % (1 << width),
+    "own row": lambda _rng, width, row, _column: row % (1 << width),
+    "zero": lambda *_: 0,
+    "holes": lambda rng, width, *_: rng.getrandbits(width) if rng.randrange(2) else None,
+    "unwritten": lambda *_: None,
+}
+
+
+def filled(tile: TileCase, width: int, way: str | Element, seed: int) -> TileCase:
+    """With its valid region written in one of those ways, or by a function of the caller's."""
+    rng, (rows, columns), element = Random(seed), tile.valid, CONTENTS[way] if isinstance(way, str) else way
+    values = [[element(rng, width, row, column) for column in range(columns)] for row in range(rows)]
+    if way in ("ascending", "descending"):
+        values = [sorted(row, key=lambda value: value or 0, reverse=way == "descending") for row in values]
+    return replace(tile, values=tuple(map(tuple, values)))
