@@ -212,3 +212,14 @@ def test_a_tile_witness_is_carried_into_the_bundle_of_a_test():
     found.prepare(["BSTOP", "TROWXOR"])
     tiles = shown(found, "BSTOP")["result"].case["tiles"]
     assert tiles["4"]["valid"] == [1, 71]
+
+
+def test_the_solver_is_asked_about_memory_at_an_address_that_it_picks():
+    rare = "if _Link - address == 0x7654_3210[63:0] then _Memory[[UInt(address)]] = '10100101'; end;"
+    found = search(
+        (
+            "    let refusal = Probe(address, 4);\n    if refusal",
+            f"    let refusal = Probe(address, 4); if refusal == Fault_None then {rare} end;\n    if refusal",
+        )
+    )
+    assert next(iter(shown(found, "LOAD")["result"].state)).startswith(("_Memory", "_Registers"))

@@ -15,14 +15,14 @@ class Effort(NamedTuple):
     """A case that takes longer on either revision is dropped."""
 
 
-FOR_FORMS = Effort(30_000, 200_000, 900_000, 0, 100_000)
+FOR_FORMS = Effort(30_000, 200_000, 1_200_000, 0, 100_000)
 FOR_TILE_OPS = Effort(150_000, 500_000, 1_000_000, 2_000_000, 600_000)
 HARDER, THOROUGH = 3, 8  # times those
 FOR_SHRINKING, FOR_SHRINKING_AGAIN = 150_000, 10_000
 
 # What is charged for work whose statements are not counted as they run.
 A_CASE, A_TILE, AN_ELEMENT, A_SKIPPED_CASE = 600, 500, 70, 100
-A_DRAW, A_RUN_OF_A_GUARD, A_TEST, A_QUERY = 4000, 300, 10_000, 50_000
+A_DRAW, A_RUN_OF_A_GUARD, A_TEST = 4000, 300, 10_000
 
 
 class Meter:

@@ -38,7 +38,7 @@ from tileproof.pto.witnesses.witness import Witness, witness
 
 _ROOMY = 3, 5  # rows and columns: enough elements for each trial to tell much, and few enough to be quick
 _COSTLY = 30_000  # steps, past which a case is not made roomier
-_SOLVER_WORK, _SOLVING_ROUNDS = 1000, (2, 5, 11, 23)
+_SOLVER_WORK, _SOLVING_ROUNDS = 1000, (3, 12)
 _MOST_TESTS = {Area.SCALAR: 6, Area.BLOCK: 18}
 _MOST_RUNS_OF_A_GUARD, _SAMPLED_FORMS = 2500, 7
 _VARIATIONS_IN_A_ROUND, _MOST_UNCONFIRMED, _MOST_SHARED = 16, 3, 6
@@ -132,6 +132,7 @@ class Hunt:
         for number in count():
             self._meter.spent += effort.A_CASE  # so that rounds with nothing to try end too
             yield from self._start_afresh(number)
+            yield from self._sweep_fields()
             yield from self._sweep_small()
             if self._meter.spent > self._effort.at_edit // 2:
                 self._sweep_large()
@@ -192,7 +193,7 @@ class Hunt:
 
     def _reads(self, lead: Lead) -> list[str]:
         if lead.reads is None:
-            lead.reads = self._pair.old.free_reads(lead.trial.case, self._meter.most_for_a_run)
+            lead.reads = self._pair.free_reads(lead.trial.case, self._meter.most_for_a_run)
             self._meter.spent += lead.trial.steps
         return lead.reads
 
@@ -201,12 +202,17 @@ class Hunt:
         if lead := self._leads.to_solve():
             solver = self._search.solver.limited(_SOLVER_WORK * self._scale)
             for case in solved(self._pair, lead.trial.case, self._reads(lead), solver):
-                self._meter.spent += effort.A_QUERY
                 self._try(case)
                 if self._found:
                     break
 
-    # Sweeps of a case that has tiles.
+    # Sweeps, for what chance would take too long to come to.
+
+    def _sweep_fields(self) -> Iterator[None]:
+        lead = None if self._found or self._area is Area.TILE else self._leads.to_sweep_fields()
+        for case in self._variations.each_field(lead.trial.case, self._reads(lead)) if lead else ():
+            yield
+            self._try(case)
 
     def _sweep_small(self) -> Iterator[None]:
         if self._swept_small or self._found or not (best := self._leads.to_sweep()):

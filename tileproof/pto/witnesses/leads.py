@@ -6,25 +6,28 @@ import math
 from dataclasses import dataclass
 from random import Random
 
+from concrete.pto.case import Case
 from symbolic.asl.operation import COMPLETED, REFUSED
 from tileproof.pto.witnesses.trials import Trial
 
-_DRIFT = 0.5
+_DRIFT, _LONGEST_DRIFT = 0.5, 40
 
 
 @dataclass
 class Lead:
     trial: Trial
     rank: int
+    origin: Trial
     reads: list[str] | None = None
     varied: int = 0
     solved: bool = False
+    swept: bool = False
 
     def drift_to(self, trial: Trial, rng: Random) -> None:
         """Some changes show only after several variations, none of which goes a new way."""
         if not trial.case.tiles and _rank(trial) >= self.rank and rng.random() < _DRIFT:
-            same_word = trial.case.args == self.trial.case.args
-            self.trial, self.reads = trial, self.reads if same_word else None
+            same = _selectors(trial.case) == _selectors(self.trial.case)
+            self.trial, self.reads = trial, self.reads if same else None
 
 
 class Leads:
@@ -38,7 +41,7 @@ class Leads:
         features = {*trial.old.trace.on_the_way, *trial.new.trace.on_the_way, rank, *kinds}
         if not features <= self._seen:
             self._seen |= features
-            self.all.append(Lead(trial, rank))
+            self.all.append(Lead(trial, rank, trial))
 
     @property
     def complete(self) -> bool:
@@ -53,6 +56,8 @@ class Leads:
         weights = [3**each.rank / (math.sqrt(each.trial.steps) * (8 + each.varied)) for each in self.all]
         [lead] = rng.choices(self.all, weights)
         lead.varied += 1
+        if lead.varied % _LONGEST_DRIFT == 0 and lead.trial is not lead.origin:
+            lead.trial, lead.reads = lead.origin, None  # it may have drifted to where nothing can show
         return lead
 
     def to_solve(self) -> Lead | None:
@@ -60,6 +65,12 @@ class Leads:
         fresh = (each for each in near if not each.solved)
         if lead := max(fresh, key=lambda each: (each.rank, -each.trial.steps), default=None):
             lead.solved = True
+        return lead
+
+    def to_sweep_fields(self) -> Lead | None:
+        near = (each for each in self.all if each.trial.completes and each.trial.old.trace.edited)
+        if lead := next((each for each in near if not each.swept and not each.trial.case.tiles), None):
+            lead.swept = True
         return lead
 
     def to_sweep(self) -> Trial | None:
@@ -72,6 +83,11 @@ class Leads:
 
         done = [each for each in self.all if each.trial.case.tiles and each.trial.completes]
         return max(done, key=merit).trial if done else None
+
+
+def _selectors(case: Case) -> object:
+    """All but the elements of arrays: what mostly decides which registers a case reads."""
+    return case.args, {path: datum for path, datum in case.globals.items() if not path.endswith("]")}
 
 
 def _rank(trial: Trial) -> int:

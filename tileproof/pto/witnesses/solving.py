@@ -21,8 +21,9 @@ from symbolic.pto.spec.records import Field
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run, SpecError
 from symbolic.solving.answers import OutOfWork, Status
+from symbolic.solving.grounding import Grounding
 from symbolic.solving.solver import Solver
-from symbolic.terms import bits, ops, values
+from symbolic.terms import arrays, bits, ops, values
 from symbolic.terms.dag import Bool, Substitution, Term, Unsupported, Value
 from tileproof.pto.witnesses.revision import Revision, TooLong, Trace
 from tileproof.pto.witnesses.trials import Pair, owners, word_of
@@ -66,7 +67,7 @@ class _Ending(NamedTuple):
 
 def solved(pair: Pair, case: Case, reads: Sequence[str], solver: Solver) -> Iterator[Case | None]:
     """One try with free data, and one with free immediates and flags too."""
-    shared = [path for path in reads if pair.new.globals.has(path)][:_MOST_FREE]
+    shared = reads[:_MOST_FREE]
     of = {path: pair.old.globals.place(path).type for path in shared}
     alike = [path for path in shared if of[path] == pair.new.globals.place(path).type]
     data = [
@@ -100,12 +101,12 @@ def _solved(pair: Pair, case: Case, paths: list[str], fields: list[Field], solve
     example[spare] = bits.const(given.width, word)
     old, new = (_run(side, case, given, unknowns, _Steered(example)) for side in pair.sides)
     typed = (well_typed(unknowns[path], of[path]) for path in bounded)
-    answer = solver.check(
-        ops.and_(_differ(pair, old, new), old.assumed, new.assumed, *typed), [spare, *unknowns.values()]
-    )
+    formula = ops.and_(_differ(pair, old, new), old.assumed, new.assumed, *typed)
+    wanted = [term for term in (spare, *unknowns.values()) if type(term) is Term]
+    answer = solver.check(Grounding(formula, exact=True).formula, wanted)
     if answer.status is not Status.SAT:
         return None
-    model = from_model(answer.values)
+    model = from_model({term: answer.values[term] for term in wanted if term in answer.values})
     word = word & ~mask | int(model.pop(_FIELDS, "0"), 16) & mask
     return with_word(replace(case, globals=case.globals | model), word, length)
 
@@ -137,5 +138,14 @@ def _differ(pair: Pair, old: _Ending, new: _Ending) -> Bool:
         and (old.state[name] is not pair.old.reset[name] or new.state[name] is not pair.new.reset[name])
     ]
     compared = [(old.value, new.value), *((old.state[name], new.state[name]) for name in names)]
-    unequal = ops.or_(*(ops.not_(values.equal(a, b)) for a, b in compared))
+    unequal = ops.or_(*(_unequal(*parts) for a, b in compared for parts in values.differences(a, b).values()))
     return ops.or_(ops.not_(ops.eq(old.failed, new.failed)), ops.and_(ops.not_(old.failed), unequal))
+
+
+def _unequal(a: Value, b: Value) -> Bool:
+    """A solver is given no arrays, so two are compared at a cell of its choosing."""
+    if values.is_long(a):
+        last = values.length(a) - 1
+        cell = free(f"a cell up to {last}", types.Integer(((0, last),)))
+        a, b = arrays.select(a, cell), arrays.select(b, cell)
+    return ops.not_(ops.eq(a, b))

@@ -111,6 +111,11 @@ class Pair:
         data = {path: d for path, d in flattened(side.other_data(case)).items() if self.fits(path, d)}
         return Case(case.id, case.op, case.args, case.tiles, form=case.form, globals=data)
 
+    def free_reads(self, case: Case, most_steps: int) -> list[str]:
+        """What either revision reads, of the places that both have."""
+        paths = dict.fromkeys(path for side in self.sides for path in side.free_reads(case, most_steps))
+        return [path for path in paths if all(side.globals.has(path) for side in self.sides)]
+
     def trial(self, case: Case, meter: Meter) -> Trial | None:
         """None if a revision cannot build the state or run the case, or if it takes too long."""
         case = replace(case, globals=self._pinned | case.globals)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property
-from itertools import combinations
+from itertools import combinations, product
 from random import Random
 
 from concrete.pto.case import Case, TileCase
@@ -17,6 +17,7 @@ from symbolic.asl.transitions import parameter_types
 from symbolic.asl.typed_values import Datum, number_of, random_bits, random_value, to_datum
 from symbolic.asl.types import Type
 from symbolic.pto.spec.operations import WORD
+from symbolic.pto.spec.records import Field
 from symbolic.running.run import Run, SpecError
 from tileproof.pto.cases.random_search import ALLOCATED
 from tileproof.pto.cases.spec_runner import ALLOCATOR
@@ -29,7 +30,7 @@ _BYTE = types.BitVector(8)
 _LEAST_LARGE, _MOST_LARGE = 9, 4097
 _USUAL_LARGE = (65, 257)  # past the widths of counters and the lengths of groups that specs tend to have
 _MOST_SMALL_FIELD = 12  # bits
-_MOST_WAYS_TO_RESIZE, _MOST_LABELS = 10, 8
+_MOST_WAYS_TO_RESIZE, _MOST_LABELS, _MOST_REGISTERS = 10, 8, 64
 
 
 class Hints:
@@ -93,7 +94,7 @@ class Variations:
             (self._other_argument, 3),
             (self._other_global, 2 * bool(reads)),
             (self._other_data, (1 if case.tiles else 4) * bool(reads)),
-            (self._flooded, 1 * bool(reads)),
+            (self._flooded, (0.5 if case.tiles else 2) * bool(reads)),
             (self._fewer_globals, 0.7 * bool(case.globals)),
         ]
         if case.tiles:
@@ -169,21 +170,19 @@ class Variations:
         name = rng.choice(list(formals))
         return replace(case, args=case.args | {name: self._datum(formals[name], case.args[name])})
 
+    def _fields(self, case: Case) -> list[Field]:
+        forms = [each for each in owners(self._side, *word_of(case)) if each.name == case.op]
+        return list(forms[0].fields) if forms else []
+
     def _other_field(self, case: Case) -> Case | None:
-        rng, (word, length) = self._rng, word_of(case)
-        forms = [each for each in owners(self._side, word, length) if each.name == case.op and each.fields]
-        if not forms:
+        rng, word = self._rng, word_of(case)[0]
+        if not (fields := self._fields(case)):
             return None
-        form = forms[0]
-        values = {
-            field.name: sum((word >> p.instruction_lsb) % (1 << p.width) << p.value_lsb for p in field.pieces)
-            for field in form.fields
-        }
-        field = rng.choice(form.fields)
-        alike = [values[each.name] for each in form.fields if each.width == field.width]
-        options = [rng.getrandbits(field.width), rng.choice(alike), self._bits(field.width)]
-        [value] = rng.choices(options, [2, 1, 4])
-        return with_word(case, form.encode(values | {field.name: value}), length)
+        field = rng.choice(fields)
+        alike = rng.choice([each for each in fields if each.width == field.width])
+        copied = sum((word >> p.instruction_lsb) % (1 << p.width) << p.value_lsb for p in alike.pieces)
+        [value] = rng.choices([rng.getrandbits(field.width), copied, self._bits(field.width)], [2, 1, 4])
+        return _with_fields(case, [field], value)
 
     def _set(self, case: Case, paths: Iterable[str]) -> Case:
         variables, data = self._side.globals, dict(case.globals)
@@ -203,6 +202,10 @@ class Variations:
         data = [p for p in reads if p.endswith("]") and isinstance(variables.place(p).type, types.BitVector)]
         words = [p for p in data if variables.place(p).type != _BYTE]
         share, byte_share = rng.choice([0.3, 0.6, 1]), rng.choice([0, 0.5, 1])
+        if rng.random() < 0.4:  # corner cases of arithmetic need all their operands at once
+            widths = {p: getattr(variables.place(p).type, "width", 0) for p in words}
+            corners = {p: hex(self._special(rng.choice([w, min(w, 32)]))) for p, w in widths.items() if w}
+            return replace(case, globals=case.globals | corners)
         case = self._set(case, [p for p in data if rng.random() < (share if p in words else byte_share)])
         given = [path for path in words if path in case.globals]
         if len(given) > 1 and rng.random() < 0.15:
@@ -211,13 +214,20 @@ class Variations:
         return case
 
     def _flooded(self, case: Case, reads: Sequence[str]) -> Case:
-        """With one value in all memory that is not set otherwise, so that a stray read gets no zero."""
-        variables, arrays = self._side.globals, {}
-        for name in dict.fromkeys(map(root, reads)):
-            of = variables.type_of(name)
-            if isinstance(of, types.ArrayOf) and of.element == _BYTE and of.length:
-                arrays[f"{name}[0..{of.length - 1}]"] = hex(self._rng.randrange(1, 256))
-        return replace(case, globals=arrays | case.globals | arrays)
+        """With values beside those that were read, so that another field or address gets more than zero."""
+        variables, more = self._side.globals, dict[str, Datum]()
+        for array in dict.fromkeys(path.rpartition("[")[0] for path in reads if path.endswith("]")):
+            of, whole = variables.place(f"{array}[0]").type, variables.type_of(array)
+            if of == _BYTE and isinstance(whole, types.ArrayOf) and whole.length:
+                more[f"{array}[0..{whole.length - 1}]"] = hex(self._rng.randrange(1, 256))
+            elif (
+                isinstance(of, types.BitVector)
+                and of.width
+                and not variables.has(f"{array}[{_MOST_REGISTERS}]")
+            ):
+                beside = (f"{array}[{n}]" for n in range(_MOST_REGISTERS))
+                more |= {p: hex(self._mixed(of.width)) for p in beside if p not in reads and variables.has(p)}
+        return replace(case, globals=more | case.globals)
 
     def _fewer_globals(self, case: Case, _: Sequence[str]) -> Case:
         roots = [name for name in dict.fromkeys(map(root, case.globals)) if self._rng.random() < 0.6]
@@ -365,6 +375,17 @@ class Variations:
             args = {role: numbers.get(case.args[role], case.args[role]) for role in roles}
             yield replace(case, args=case.args | args, tiles={numbers[n]: t for n, t in case.tiles.items()})
 
+    def each_field(self, case: Case, reads: Sequence[str]) -> Iterator[Case]:
+        """Each number of the edits in each field of a word, and in all the fields of one width."""
+        fields, case = self._fields(case), self._flooded(case, reads)
+        widths = dict.fromkeys(each.width for each in fields)
+        groups = [[each for each in fields if each.width == width] for width in widths]
+        groups = [group for group in groups if len(group) > 1] + [[each] for each in fields]
+        yield case
+        for number, group in product([n for found in self._hints.constants for n in found][:4], groups):
+            if not number >> group[0].width:
+                yield _with_fields(case, group, number)
+
     def each_type(self, case: Case) -> Iterator[Case]:
         side = self._side
         old, labels = tiles.label(side, main_tile(case), "data_type"), side.random.tiles.choices["data_type"]
@@ -399,6 +420,17 @@ class Variations:
 
 def with_word(case: Case, word: int, length: int) -> Case:
     return replace(case, args=dict(zip(case.args, (hex(word), length), strict=True)))
+
+
+def _with_fields(case: Case, fields: Sequence[Field], value: int) -> Case:
+    word, length = word_of(case)
+    for piece in (piece for field in fields for piece in field.pieces):
+        mask = (1 << piece.width) - 1
+        word = (
+            word & ~(mask << piece.instruction_lsb)
+            | (value >> piece.value_lsb & mask) << piece.instruction_lsb
+        )
+    return with_word(case, word, length)
 
 
 def root(path: str) -> str:
