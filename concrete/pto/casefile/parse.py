@@ -23,7 +23,7 @@ from concrete.pto.machine import MEMORY_BYTES, Access
 from concrete.pto.results import event_list, padding_list
 from concrete.pto.shapes import CUBE_LAYOUTS, MODEL_ELEMENTS
 from concrete.pto.vocabulary import OPS, DataType, Fault, Layout, Operand, Outcome, Pad
-from concrete.validation import REQUIRED, Misfit, mapping, one_of, reader, record, validated
+from concrete.validation import REQUIRED, Misfit, mapping, one_of, reader, record, refuse, validated
 
 _MAX_REGION = 131072  # 64 KiB of four-bit elements
 _Json = dict[str, Any]
@@ -35,7 +35,7 @@ def parse_case(obj: Any, place: str, operations: Collection[str] = ()) -> Case:
     `operations` are those of a spec. Their arguments and labels are checked against it when the case runs.
     """
     try:
-        return _case(validated(obj, _Json), place, operations)
+        return _case(obj if isinstance(obj, dict) else refuse(obj, "an object"), place, operations)
     except Misfit as error:
         named = isinstance(obj, dict) and isinstance(obj.get("id"), str)
         raise InputError(f"{place} ({show(obj['id'])}): {error}" if named else f"{place}: {error}") from None
