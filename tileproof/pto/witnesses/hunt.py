@@ -7,11 +7,11 @@ varies the cases that come nearest to an edit, and it goes on for longer the nea
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property
-from itertools import chain, count, cycle, islice, product
+from itertools import count, cycle, islice, product
 from random import Random
 from zlib import crc32
 
@@ -222,9 +222,22 @@ class Hunt:
         self._swept_small, case = True, best.case
         for axis, size in enumerate(_ROOMY if best.steps < _COSTLY else ()):
             case = self._legally_resized(case, axis, size) or case
-        for each in chain(self._variations.each_type(case), self._variations.each_argument(case)):
-            yield
-            self._try(each)
+        reaching: list[Case] = []
+        for each in self._variations.each_type(case):
+            reaching += yield from self._try_with_corners(each)
+        # Some edits are reached only with certain types, so the arguments are swept with one of those.
+        for each in self._variations.each_argument(reaching[0] if reaching else case):
+            yield from self._try_with_corners(each)
+
+    def _try_with_corners(self, case: Case) -> Generator[None, None, list[Case]]:
+        """Gives the case back if it completes an edited statement."""
+        yield
+        trial = self._try(case)
+        if not (trial and trial.completes and (trial.old.trace.edited or trial.new.trace.edited)):
+            return []
+        if trial.steps < _COSTLY:
+            self._try(self._variations.cornered(case))
+        return [case]
 
     def _sweep_large(self) -> None:
         """It has a budget of its own, and is only for a tile op that completes an edited statement."""

@@ -393,6 +393,19 @@ class Variations:
             if retyped := self.retyped(case, old, new):
                 yield self._refilled(retyped, self._mixed)
 
+    def cornered(self, case: Case) -> Case:
+        """With zero, the sign bit alone, all ones and one, so that two tiles hold them in every pairing."""
+
+        def filled(order: int, tile: TileCase) -> TileCase:
+            sign, (rows, columns) = 1 << tiles.width(self._side, tile) - 1, tile.valid
+            corners = 0, sign, 2 * sign - 1, 1
+            flat = [corners[n // 4 ** (order % 2) % 4] for n in range(rows * columns)]
+            values = tuple(tuple(flat[row * columns : (row + 1) * columns]) for row in range(rows))
+            return replace(tile, values=values, fill=None, elements={})
+
+        written = [(number, tile) for number, tile in case.tiles.items() if tile.writes()]
+        return replace(case, tiles=case.tiles | {n: filled(k, tile) for k, (n, tile) in enumerate(written)})
+
     def at_extremes(self, case: Case, axis: int) -> Iterator[Case]:
         """With the counts among the arguments as large as the extent, and a rising and a falling ramp.
 
