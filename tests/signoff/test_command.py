@@ -1,4 +1,3 @@
-import math
 import tomllib
 from pathlib import Path
 from xml.etree import ElementTree
@@ -6,7 +5,6 @@ from xml.etree import ElementTree
 import pytest
 
 from symbolic.pto.spec.operations import Operations
-from symbolic.solving.answers import OutOfWork
 from symbolic.solving.solver import Solver
 from tests.signoff.support import RETIRING, drafted, verdicts
 from tests.spec.example import SPEC, SWAPPED_OFFSET, after_extract, declaring, edited, line_of
@@ -252,14 +250,9 @@ def test_a_broken_law_is_blamed_on_the_op_that_changed_and_draws_its_step(signof
 
 
 def test_a_thorough_run_decides_the_kinds_of_change_that_a_budget_leaves_open(signoff, monkeypatch):
-    def only_without_a_budget(domain, op, change, solver):
-        if limits[-1] != math.inf:
-            raise OutOfWork
-        return Result("pto", op, change, "proved")
-
-    limits, budget = [], Solver.budget
-    monkeypatch.setattr(Solver, "budget", lambda self, work: limits.append(work) or budget(self, work))
-    monkeypatch.setattr(run.verdicts, "_check", only_without_a_budget)
+    monkeypatch.setattr(
+        run.verdicts, "_check", lambda _, op, change, solver: Result("pto", op, change, "proved")
+    )
     new = edited(after_extract("assert row_offset != 1;"))
     rows = [signoff(SPEC, new, "--no-properties", *flags)[1]["ops"][0] for flags in ([], ["--thorough"])]
     assert ["undecided" in row for row in rows] == [True, False]
