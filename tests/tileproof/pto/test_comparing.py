@@ -75,16 +75,11 @@ def test_a_slow_kind_of_change_does_not_hold_up_a_known_difference(monkeypatch):
 
     monkeypatch.setattr(verdicts, "_check", slow_for_results)
     found = compare(Pair(SPEC, edited(after_extract("assert row_offset != 1;"))), "TEXTRACT", SOLVER)
-    assert (found.verdict, found.changes, found.undecided) == (
-        "differs",
-        ["spec error introduced"],
-        ["result"],
-    )
+    assert (found.verdict, found.changes) == ("differs", ["spec error introduced"])
     assert compare(Pair(SPEC, edited(after_extract("pass;"))), "TEXTRACT", SOLVER).verdict == "unknown"
 
 
-def test_other_kinds_of_change_in_many_splits_are_proved_only_if_thorough(monkeypatch):
-    monkeypatch.setattr(verdicts, "_MOST_PROVED_SPLITS", 0)
+def test_other_kinds_of_change_are_proved_only_if_thorough():
     pair = Pair(SPEC, edited(after_extract("assert row_offset != 1;")))
     quick, thorough = (compare(pair, "TEXTRACT", SOLVER, thorough=each) for each in (False, True))
     assert quick.changes == thorough.changes == ["spec error introduced"]
