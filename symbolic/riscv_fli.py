@@ -30,8 +30,7 @@ def _field(word: Word, offset: int, width: int) -> Int:
 
 def _pattern(fmt: Format, sign: int, field: int, quarters: int) -> Bits:
     fraction = _join(Bits(2, quarters), bits.zeros(fmt.fraction_bits - 2))
-    pattern: Bits = as_constant(_join(Bits(1, sign), bits.const(fmt.exponent_bits, field), fraction))
-    return pattern
+    return as_constant(_join(Bits(1, sign), bits.const(fmt.exponent_bits, field), fraction))
 
 
 def _positive(fmt: Format, power: int, quarters: int) -> Bits:

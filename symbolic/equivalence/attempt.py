@@ -49,7 +49,7 @@ def query(formula: Bool) -> Bool:
     return formula
 
 
-def _choices(formula: Bool) -> Iterator[Bool]:
+def _choices(formula: Bool) -> Iterator[Term[bool]]:
     """The conditions of its `ite`s, from the top down."""
     level, seen = [formula], set[Term]()
     while level := [each for each in dict.fromkeys(level) if type(each) is Term and each not in seen]:

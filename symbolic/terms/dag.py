@@ -163,9 +163,9 @@ class Term(_Operators[Constant]):
 
 # A constant or a term of one sort. Models are written once for both.
 Of: TypeAlias = Constant | Term[Constant]
-Bool = Any
-Int = Any
-Word = Any
+Bool: TypeAlias = bool | Term[bool]
+Int: TypeAlias = int | Term[int]
+Word: TypeAlias = Bits | Term[Bits]
 
 
 def _show(value: Value, depth: int) -> str:

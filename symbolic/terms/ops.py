@@ -7,7 +7,7 @@ operator returns then no longer matters.
 from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 from math import gcd
-from typing import TypeGuard, TypeVar, cast
+from typing import Any, Never, TypeGuard, TypeVar, cast, overload
 
 from symbolic.terms.dag import (
     BOOL,
@@ -16,9 +16,11 @@ from symbolic.terms.dag import (
     UNBOUNDED,
     Bool,
     Int,
+    Of,
     Term,
     Unsupported,
     Value,
+    Word,
     builds,
     incomparable,
     interval,
@@ -105,6 +107,14 @@ def implies(a: Bool, b: Bool) -> Bool:
     return not_(and_(a, not_(b)))
 
 
+@overload
+def ite(condition: Bool, a: Never, b: Never) -> Of[Any]: ...  # only two dynamic values fit this
+@overload
+def ite(condition: Bool, a: Bool, b: Bool) -> Bool: ...
+@overload
+def ite(condition: Bool, a: Int, b: Int) -> Int: ...
+@overload
+def ite(condition: Bool, a: Word, b: Word) -> Word: ...
 @builds("ite")
 def ite(condition: Bool, a: Value, b: Value) -> Value:
     """Choose between two scalars. `values.merge` does it for records and arrays."""

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
 from fractions import Fraction
 from functools import partial
-from typing import Any
+from typing import Any, Never, overload
 
 from symbolic.terms import arrays, ops
-from symbolic.terms.dag import Bits, Bool, Int, Term, Unsupported, Value, same
+from symbolic.terms.dag import Bits, Bool, Int, Term, Unsupported, Value, Word, same
 
 _CHUNK_BITS = 7
 _CHUNK = 1 << _CHUNK_BITS
@@ -147,6 +147,16 @@ def update(array: Value, index: Int, change: Callable[[Value], Value]) -> Value:
     return array
 
 
+@overload
+def merge(condition: Bool, a: Never, b: Never) -> Value: ...  # only two dynamic values fit this
+@overload
+def merge(condition: Bool, a: Bool, b: Bool) -> Bool: ...
+@overload
+def merge(condition: Bool, a: Int, b: Int) -> Int: ...
+@overload
+def merge(condition: Bool, a: Word, b: Word) -> Word: ...
+@overload
+def merge(condition: Bool, a: object, b: object) -> Value: ...
 def merge(condition: Bool, a: Value, b: Value) -> Value:
     """`a` if `condition` else `b`, part by part. Parts that the two share stay the same objects."""
     if type(condition) is not Term:
