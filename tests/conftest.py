@@ -22,4 +22,4 @@ def pto_spec():
         pytest.skip("needs the reference spec: set PTO_SPEC to its checkout")
     if not Path(location).exists():
         pytest.fail(f"PTO_SPEC is {location}, which does not exist")
-    return Path(location)
+    return Path(location).resolve()  # many tests run in a folder of their own

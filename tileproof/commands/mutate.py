@@ -10,10 +10,10 @@ from concrete.pto.vocabulary import OPS
 from symbolic.pto.spec.binding import Binding
 from tileproof import systems
 from tileproof.commands import options
-from tileproof.mutation.record import EQUIVALENT, KILLED, OPEN, STATUSES, SURVIVED, Mutant
-from tileproof.mutation.run import Settings, mutate
 from tileproof.proving import make_solver
 from tileproof.pto.building import load_spec
+from tileproof.pto.mutation.record import EQUIVALENT, KILLED, OPEN, STATUSES, SURVIVED, Mutant
+from tileproof.pto.mutation.run import Settings, mutate
 from tileproof.reports import terminal
 from tileproof.reports.document import Tone
 from tileproof.results import exit_status

@@ -21,11 +21,11 @@ from symbolic.pto.spec.revisions import ALLOCATORS, Revisions
 from symbolic.solving.answers import OutOfWork
 from symbolic.terms.dag import Unsupported
 from tileproof import engine, systems
-from tileproof.mutation.sampling import run_if_loadable
 from tileproof.proving import decide, undecided
 from tileproof.pto import broken_by_change
 from tileproof.pto import suite as pto
 from tileproof.pto.cases.random_cases import random_case
+from tileproof.pto.mutation.sampling import run_if_loadable
 from tileproof.results import REFUTED, Result
 from tileproof.signoff import regressions
 from tileproof.signoff.jobs import Job, Settings, attempt, run_jobs

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.properties.pto.support import named
-from tests.spec.example import SOLVER, SPEC, declaring, edited
+from tests.tileproof.pto.example import SOLVER, SPEC, declaring, edited
 from tileproof import engine
 from tileproof.pto import suite as pto
 

@@ -34,7 +34,7 @@ def refutation(name):
 
 def test_every_way_of_checking_has_a_bug_to_find():
     tested = {named(bug.property).check for bug in BUGS.values()}
-    # The hand-written model has no trap context and no ties between events, so tests/spec breaks a spec.
+    # The hand-written model has no trap context and no ties between events, so other tests break a spec.
     untested = [prop.name for prop in pto.SUITE.properties if prop.check not in tested]
     assert sorted(untested) == ["STORAGE-event-ties", "TPREFETCH-trap-entry"]
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from tests.properties.pto.support import named, narrowed
-from tests.spec.example import SOLVER, SPEC, declaring, edited
+from tests.tileproof.pto.example import SOLVER, SPEC, declaring, edited
 from tileproof import engine, systems
 from tileproof.proving import empty_report
 from tileproof.pto import suite as pto

@@ -2,7 +2,7 @@ import pytest
 
 from concrete.pto.casefile import parse_case
 from symbolic.solving.answers import OutOfWork
-from tests.spec.example import SOLVER, SPEC, after_extract, declaring, edited
+from tests.tileproof.pto.example import SOLVER, SPEC, after_extract, declaring, edited
 from tileproof import engine
 from tileproof.pto import suite as pto
 from tileproof.pto.cases.execution import run_case

@@ -1,3 +1,3 @@
-from tests.tool.conftest import command, elsewhere
+from tests.tileproof.conftest import command, elsewhere
 
 __all__ = ["command", "elsewhere"]

@@ -9,7 +9,7 @@ from symbolic.asl.spec import Spec
 from symbolic.pto import pre_states
 from symbolic.pto.spec.binding import Binding
 from symbolic.pto.splits import EVERY_KIND
-from tests.spec.example import SOLVER, SPEC, after_extract, declaring, edited
+from tests.tileproof.pto.example import SOLVER, SPEC, after_extract, declaring, edited
 from tileproof import engine, systems
 from tileproof.pto.cases.execution import run_case
 from tileproof.pto.comparing.changes import RESULT, Compared

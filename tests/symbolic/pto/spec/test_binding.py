@@ -5,7 +5,7 @@ import pytest
 from concrete.errors import InputError
 from concrete.pto.vocabulary import OPS
 from symbolic.asl.spec import Spec
-from tests.spec.example import (
+from tests.tileproof.pto.example import (
     CHECKED_INDICES,
     EXAMPLES,
     SOLVER,

@@ -1,3 +1,0 @@
-from tests.tool.conftest import command, elsewhere
-
-__all__ = ["command", "elsewhere"]

@@ -1,0 +1,185 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from concrete.pto import results
+from concrete.pto.casefile import parse_case, read_cases
+from symbolic.asl.spec import Spec
+from tests.tileproof.conftest import ROOT
+from tests.tileproof.examples import GATHER, refutation, tile
+from tileproof import counterexamples
+from tileproof.asl_tests import run_test
+from tileproof.pto.avs import counterexamples as avs
+from tileproof.pto.avs.points import Inexpressible
+from tileproof.pto.avs.setup import Setup, word
+
+ROUNDABOUT = {
+    "id": "validate " + "a very long name " * 5,
+    "tiles": {
+        "0": tile([[None, None]], stale={"0": 7, "20000": 9}),
+        "1": {"capacity": 128, "columns": 2, "valid": [1, 2], "fill": 1, "elements": [[0, 1, 2]]},
+    },
+    "memory": {"0x100": "aabbcc", "0x200": bytes(range(256)).hex() * 2, "0x600": "55" * 99},
+}
+SCATTER = GATHER | {
+    "id": "mscatter-placement",
+    "op": "MSCATTER",
+    "args": {"base_address": "0x100", "source": 0, "indices": 1},
+    "tiles": {"0": tile([[5, 6]]), "1": tile([[1, 2]])},
+}
+FAULTING = GATHER | {"id": "mgather-first-fault", "args": GATHER["args"] | {"base_address": 4095}}
+
+
+@pytest.fixture(scope="module")
+def spec(pto_spec):
+    return Spec.load(pto_spec)
+
+
+def run(spec, point):
+    return run_test(spec, point.name, point.text)
+
+
+def edited(spec, function, old, new):
+    declaration = spec.declarations[function][0]
+    assert old in declaration.text
+    text = spec.sources[declaration.file].replace(declaration.text, declaration.text.replace(old, new, 1))
+    return spec.with_source(declaration.file, text)
+
+
+def test_the_point_is_saved_beside_the_case():
+    saved = counterexamples.save(refutation(), Path("found"))
+    assert saved.point == Path("found/tile-exec-mgather-placement-001.asl")
+    assert "assert element[7:0] == Zeros{8} + 0xaa;" in saved.point.read_text()
+    assert read_cases(saved.case)[0].property == "placement"
+
+
+@pytest.mark.parametrize(
+    ("result", "why"),
+    [
+        (refutation(GATHER | {"bypass_legality": True}), "bypassed"),
+        (refutation(GATHER | {"choices": [[0, 1]]}), "ARBITRARY"),
+        (refutation(detail={}), "not about"),
+        (
+            refutation(detail={"element": ["destination", 0, 1], "expected": "0x1", "actual": "0x2"}),
+            "not about",
+        ),
+    ],
+)
+def test_no_point_says_why(result, why):
+    saved = counterexamples.save(result, Path("found"))
+    assert why in saved.no_point and list(Path("found").iterdir()) == [saved.case]
+
+
+def test_arguments_follow_the_specs_parameters():
+    text = (
+        "func F(b: integer, a: integer {0..3}) begin var c: integer; end; func F(a: integer) begin pass; end;"
+    )
+    setup = Setup(parse_case(GATHER, "case"), Spec.from_sources({"f.asl": text}))
+    assert setup.call("F", a=1, b=2, location=3) == "F(2, 1)"
+    with pytest.raises(Inexpressible, match="the spec has no F"):
+        setup.call("F", c=1)
+
+
+def test_a_claims_text_stays_in_the_header():
+    reason = "x\nfunc main() => integer\r\u2028*/"
+    first, *rest = avs.point(refutation(reason=reason)).text.splitlines()
+    assert json.loads(first.removeprefix("// PTO-TEST: "))["summary"].endswith(reason)
+    assert rest == avs.point(refutation()).text.splitlines()[1:]
+
+
+CLAIMS = {
+    "element": (GATHER, "placement", refutation().detail, "assert element"),
+    "roundabout": (GATHER | ROUNDABOUT, "placement", refutation().detail, "assert element"),
+    "defined": (
+        GATHER | {"id": "defined"},
+        "padding",
+        {"element": ["destination", 3, 0], "expected": False, "actual": True},
+        "assert !TileElementDefined",
+    ),
+    "byte": (
+        SCATTER,
+        "placement",
+        {"address": "0x101", "expected": "0x6", "actual": "0x5"},
+        "assert ReadMem",
+    ),
+    "fault": (FAULTING, "first-fault", {"expected": "0x1001", "actual": "0x1000"}, "assert _LastFault"),
+    "nibble": (
+        GATHER | {"id": "nibble", "inputs": {"byte": 1, "half": 1}},
+        "placement",
+        {"element": ["destination", 0, 1], "expected": "0x1", "actual": "0xc"},
+        "assert element[7:4] == Zeros{4} + 0x1",
+    ),
+    "illegal": (GATHER | {"id": "illegal"}, "validate-before-write", {}, "assert !legal"),
+}
+
+
+def claimed(name, spec=None):
+    case, property, detail, _ = CLAIMS[name]
+    return avs.point(refutation(case, property, detail=detail), spec)
+
+
+@pytest.mark.parametrize("name", CLAIMS)
+def test_a_point_fails_at_its_claim(spec, name):
+    point = claimed(name, spec)
+    assert point == claimed(name)  # the defaults are the reference spec's
+    [line] = [n for n, text in enumerate(point.text.splitlines(), 1) if CLAIMS[name][3] in text]
+    assert run(spec, point).error.startswith(f"{point.name}:{line}: in main")
+
+
+def test_a_point_passes_once_the_spec_is_mended(spec):
+    broken = edited(spec, "MGATHER", "base_address,\n", "base_address + 1,\n")
+    case = GATHER | {"args": GATHER["args"] | {"base_address": "0x101"}}
+    result = refutation(case, detail={"element": ["destination", 0, 0], "expected": "0xbb", "actual": "0xcc"})
+    result.counterexample["args"] = GATHER["args"]  # the broken spec reads one byte further on
+    point = avs.point(result, broken)
+    assert run(broken, point).status == "failed"
+    assert run(spec, point).passed
+
+
+def test_a_spec_error_needs_only_the_call(spec):
+    result = refutation(GATHER | {"tiles": {"0": tile([[0, 0]]), "1": tile([[1, None]])}}, "total", detail={})
+    point = avs.point(result, spec)
+    assert ": in MGATHER: " in run(spec, point).error
+    mended = edited(
+        spec, "TileOperandsLegal_MGATHER", "return ", "return _Tiles[[indices]].contents_defined && "
+    )
+    assert run(mended, point).passed
+
+
+def test_the_setup_reproduces_the_recorded_cases(spec):
+    cases = [case for case in read_cases(ROOT / "tests/data/pto.jsonl") if not case.racy]
+    # One case for each op and outcome.
+    for case in {(case.op, case.expect["outcome"]): case for case in cases}.values():
+        setup, did = Setup(case, spec), case.expect
+        lines = [
+            *setup.state(),
+            f"assert ({setup.legality()}) == {str(did['outcome'] != 'illegal').upper()};",
+        ]
+        if did["outcome"] in ("ok", "fault"):
+            lines += [setup.execution(), f"assert _FaultAddress == {word(int(did.get('address', '0'), 16))};"]
+            lines.append(f"assert _MemoryEventCount == {len(did['events'])};")
+            for address, byte in did["changed"].items():
+                lines.append(f"assert UInt(_Memory[[{address}]]) == {byte};")
+            number = case.args.get("destination")
+            for row, values in enumerate(results.expand(did.get("values", []))[:2]):
+                for column, value in enumerate(values):
+                    if value is not None:
+                        lines.append(f"assert UInt(ReadTileElement({number}, {row}, {column})) == {value};")
+        text = "\n".join(["func main() => integer begin", *lines, "return 0; end;"])
+        assert run_test(spec, case.id, text).error is None
+
+
+def test_upstream_accepts_the_points(pto_spec):
+    shutil.copytree(pto_spec, "spec", ignore=shutil.ignore_patterns("build", ".git", "tests"))
+    # The reference spec adds two units that no upstream test owns, so only the points' own checks apply.
+    script = "from scripts.asl_tests import Path, _repository; print(_repository(Path.cwd())[1])"
+    for name in CLAIMS:
+        point = claimed(name)
+        Path("spec", point.folder).mkdir(parents=True, exist_ok=True)
+        Path("spec", point.folder, point.name).write_text(point.text)
+    checked = subprocess.run([sys.executable, "-c", script], cwd="spec", capture_output=True, text=True)
+    assert checked.stdout.count("test_id=") == len(CLAIMS), checked.stderr
