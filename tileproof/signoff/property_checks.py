@@ -132,7 +132,10 @@ def _search(text: Revisions, row: OpVerdict, props: Sequence[Property], settings
         own = [prop for prop in props if systems.ops_of(prop) == [row.op]]
         return outcome(list(_by_replay(text, row, own, settings)) or list(_by_solver(text, own, settings)))
 
-    return Job(f"the properties of {row.op}", row.op, work, lambda *_: outcome([]))
+    def without_answer(verdict: Any, why: str) -> _Outcome:
+        return outcome([Result(prop.system, prop.op, prop.id, verdict, reason=why) for prop in props])
+
+    return Job(f"the properties of {row.op}", row.op, work, without_answer)
 
 
 def _by_replay(

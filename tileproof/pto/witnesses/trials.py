@@ -22,7 +22,7 @@ from tileproof.pto.comparing.commit_orders import every_run
 from tileproof.pto.witnesses.edits import Edits
 from tileproof.pto.witnesses.effort import A_CASE, A_TILE, AN_ELEMENT, Meter
 from tileproof.pto.witnesses.revision import Revision, Side, TooLong, Trace
-from tileproof.pto.witnesses.tiles import READERS, elements
+from tileproof.pto.witnesses.tiles import MOST_ELEMENTS, READERS, elements
 
 WIDENED, NARROWED, RESULT, FAULT = "legality widened", "legality narrowed", "result", "fault"
 INTRODUCED, REMOVED = "spec error introduced", "spec error removed"
@@ -129,6 +129,11 @@ class Pair:
         finally:
             steps += sum(trace.steps for trace in traces)
             meter.spent += steps
+        if self.stores_tiles_differently and not _plainly_alike(old.transition, new.transition):
+            # Then each revision's readers go over each tile, before the run and after it.
+            tiles = [old.transition.after[_TILES].get(number) for number in case.tiles]
+            reading = 4 * AN_ELEMENT * sum(min(t["rows"] * t["columns"], MOST_ELEMENTS) for t in tiles)
+            steps, meter.spent = steps + reading, meter.spent + reading
         return Trial(case, old, new, self.differences(old.transition, new.transition), steps)
 
     def differences(self, old: Transition, new: Transition) -> list[Difference]:
@@ -222,6 +227,12 @@ def _blank(side: Revision, name: str) -> object:
     return types.base_value(of)
 
 
+def _alike_where_shared(a: Value, b: Value) -> bool:
+    if isinstance(a, dict) and a.keys() != b.keys():
+        return all(_alike_where_shared(a[key], b[key]) for key in a.keys() & b.keys())
+    return same_constants(a, b)
+
+
 def _plainly_alike(old: Transition, new: Transition) -> bool:
     """A shortcut for nearly every trial. Where a type has changed it may be wrong, and so lose a case."""
     if old.outcome != new.outcome or old.result != new.result:
@@ -231,7 +242,7 @@ def _plainly_alike(old: Transition, new: Transition) -> bool:
             before, after = t.before[name], t.after[name]
             if after is not before:
                 places = [(name, n) for n in before.differences(after)] if type(after) is Array else [(name,)]
-                if not all(same_constants(at(old.after, p), at(new.after, p)) for p in places):
+                if not all(_alike_where_shared(at(old.after, p), at(new.after, p)) for p in places):
                     return False
     except (LookupError, ValueError, TypeError, AttributeError):
         return False
