@@ -20,6 +20,7 @@ from tests.tileproof.pto.example import SOLVER, SPEC, SWAPPED_OFFSET, edited, sa
 from tileproof import engine, systems
 from tileproof.cache import Cache
 from tileproof.proving import decide
+from tileproof.pto.comparing import witness_search
 from tileproof.pto.comparing.revision_pair import Pair
 from tileproof.pto.comparing.verdicts import compare
 
@@ -97,7 +98,8 @@ def test_a_time_out_anywhere_is_unknown_and_is_not_remembered(failing, tmp_path)
     assert stopped >= 8 and untimed([result.to_json() for result in results]) == right
 
 
-def test_a_comparison_says_that_the_clock_stopped_it(failing):
+def test_a_comparison_says_that_the_clock_stopped_it(failing, monkeypatch):
+    monkeypatch.setattr(witness_search, "_DRAWN_CASES", 0)  # a random case may show it with no solver
     failing(1, TIMEOUT)
     found = compare(Pair(SPEC, SWAPPED), "TEXTRACT", Solver())
     assert (found.verdict, found.timed_out) == ("unknown", True) and "time limit" in found.reason
