@@ -1,6 +1,5 @@
 """The solver finds each known defect from a general property, and shrinks it to its smallest case."""
 
-import math
 from dataclasses import replace
 
 import pytest
@@ -67,8 +66,7 @@ def test_every_known_defect_is_listed():
 
 
 @pytest.mark.parametrize("id", SMALLEST)
-def test_a_known_defect_has_its_smallest_case(id, monkeypatch):
-    monkeypatch.setattr(engine, "_MOST_SHRINK_SECONDS", math.inf)
+def test_a_known_defect_has_its_smallest_case(id):
     name, relevant, smallest = SMALLEST[id]
     prop = named(name)
     (defect,) = [each for each in prop.defects if each.id == id]

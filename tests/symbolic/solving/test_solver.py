@@ -74,7 +74,7 @@ def test_a_time_out_is_no_answer(name):
 @pytest.mark.parametrize(("name", "integers"), [*((name, False) for name in SOLVERS), ("z3", True)])
 def test_work_and_models_repeat_whatever_was_asked_before(name, integers):
     pytest.importorskip(name)
-    formula = factoring(113 * 127, 8) if integers else factoring(1009 * 2003, 12)
+    formula = factoring(113 * 127, 8) if integers else factoring(2437 * 3541, 12)
     fresh, used = Solver((name,)), Solver((name,))
     for product in (77, 101, 35):
         used.check(factoring(product, 5), integers=integers)

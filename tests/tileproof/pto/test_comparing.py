@@ -103,7 +103,7 @@ def test_a_split_that_stays_unknown_is_never_proved_away(monkeypatch):
     monkeypatch.setattr(engine, "hunt", doubting)
     monkeypatch.setattr(witness_search, "_DRAWN_CASES", 20)
     monkeypatch.setattr(engine, "check", lambda prop, *_: [Result("pto", prop.op, prop.id, "proved")])
-    found = compare(Pair(SPEC, edited(after_extract("pass;"))), "TEXTRACT", SOLVER)
+    found = compare(Pair(SPEC, edited(after_extract("pass;"))), "TEXTRACT", SOLVER, thorough=True)
     assert (found.verdict, found.reason, found.undecided) == ("unknown", "too hard", ["fault"])
 
 
