@@ -35,7 +35,7 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message}; see `{self.prog} --help`")
 
 
-def _dispatch(argv: list[str]) -> int:
+def _dispatch(argv: list[str], owns_process: bool) -> int:
     parser = _Parser(
         prog="tileproof",
         description=tileproof.__doc__,
@@ -48,6 +48,8 @@ def _dispatch(argv: list[str]) -> int:
         if argv[:1] == [name]:
             module = import_module(f"tileproof.commands.{name}")
             module.configure(command)
+            if owns_process:
+                import_module("tileproof.runner").collect_seldom()
             parse = getattr(module, "parse", _Parser.parse_intermixed_args)
             return int(module.main(parse(command, argv[1:])))
     if argv and (close := get_close_matches(argv[0].lower(), COMMANDS, n=1)):
@@ -60,7 +62,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        status = _dispatch(list(sys.argv[1:] if argv is None else argv))
+        status = _dispatch(list(sys.argv[1:] if argv is None else argv), argv is None)
         sys.stdout.flush()
         return status
     except KeyboardInterrupt:

@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from concrete.errors import InputError
 from concrete.pto.vocabulary import OPS
@@ -56,6 +56,7 @@ class Rows:
         """Whether that is known already. It is the same in every shard."""
         self._harder: Collection[str] = ()
         self._below: dict[str, set[str]] = {}
+        self._look_closer = cache(proofs.look_closer)
 
     @cached_property
     def names(self) -> list[str]:
@@ -216,14 +217,27 @@ class Rows:
 
     @cached_property
     def _search(self) -> WitnessSearch:
-        shown = (self._proofs.of_definition(name).counterexample for name in sorted(self._suspects))
-        seeds = [n for each in shown if each for n in numbers(described(self._revisions, each))]
+        found = (self._proofs.of_definition(name).counterexample for name in sorted(self._suspects))
+        shown = [each for each in found if each]
+        seeds = [n for each in shown for n in numbers(described(self._revisions, each))]
+        operands = [[value.value for value in each.arguments if type(value) is Bits] for each in shown]
         suspects = self._suspects | {
             new for new, old in self._revisions.renames.items() if old in self._suspects
         }
         return WitnessSearch(
-            *self._reach.specs, suspects, seeds, self._tests, self._thorough, self._proofs.solver
+            *self._reach.specs,
+            suspects,
+            seeds,
+            self._tests,
+            self._thorough,
+            self._proofs.solver,
+            operands,
+            self._is_proved,
         )
+
+    def _is_proved(self, name: str) -> bool:
+        """The row is settled later, by the same proof."""
+        return self.open[name].distance <= _FAR and self._look_closer(name, True).standing is Standing.SAME
 
     @contextmanager
     def _searching(self, *rows: OpVerdict) -> Iterator[None]:
@@ -276,7 +290,7 @@ class Rows:
         """What commits a bundle lies far above a tile op that differs, and no proof is to be had there."""
         if self.some_differ and self.open[row.op].distance > _FAR and not self._thorough:
             return False
-        return self._settles(row, self._proofs.look_closer(row.op, self.some_differ))
+        return self._settles(row, self._look_closer(row.op, self.some_differ))
 
     def _decide_whole(self, row: OpVerdict, whole_op: Callable[[OpVerdict], OpVerdict]) -> OpVerdict:
         """That comparison runs the op's predicate and handler, and not what leads to them or wraps them."""

@@ -6,6 +6,7 @@ varies the cases that come nearest to an edit, and it goes on for longer the nea
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -38,10 +39,11 @@ from tileproof.pto.witnesses.witness import Witness, witness
 
 _ROOMY = 3, 5  # rows and columns: enough elements for each trial to tell much, and few enough to be quick
 _COSTLY = 30_000  # steps, past which a case is not made roomier
-_SOLVER_WORK, _SOLVING_ROUNDS = 1000, (3, 12)
+_SOLVER_WORK, _SOLVING_ROUNDS = 1000, (1, 3, 12)
+_LATE_ROUND = 4  # other instructions' tests are costly to run, so they wait for the solver
 _MOST_TESTS = {Area.SCALAR: 6, Area.BLOCK: 18}
 _MOST_RUNS_OF_A_GUARD, _SAMPLED_FORMS = 2500, 7
-_VARIATIONS_IN_A_ROUND, _MOST_UNCONFIRMED, _MOST_SHARED = 16, 3, 6
+_VARIATIONS_IN_A_ROUND, _MOST_UNCONFIRMED, _MOST_SHARED, _MOST_SEEDED = 16, 3, 6, 3
 _MOST_CARRIED, _MOST_TRIED = 2, 8  # witnesses and bundles; tests for a bundle, or words for a legal one
 
 
@@ -57,15 +59,19 @@ class Context:
         tests: Callable[[], Mapping[str, str]] = dict,
         thorough: bool = False,
         solver: Solver | None = None,
+        operands: Sequence[list[int]] = (),
+        is_proved: Callable[[str], bool] = lambda name: False,
     ) -> None:
         """`suspects` are the changed definitions that may differ, and `seeds` are numbers worth trying.
 
+        Each list of `operands` holds bit-vectors on which, together, an edited function differs.
         `tests` gives the old revision's own ASL tests by name. It is called once, if they are needed.
+        `is_proved` is asked of an instruction whose search has begun to drag, and may end it.
         """
         self.pair = Pair(old, new, suspects)
-        self.hints, self.tests = Hints(self.pair, seeds), Tests(self.pair, tests)
+        self.hints, self.tests = Hints(self.pair, seeds, operands), Tests(self.pair, tests)
         self.scale = effort.THOROUGH if thorough else 1
-        self.solver = solver or Solver()
+        self.solver, self.is_proved = solver or Solver(), is_proved
         self.shared: list[Case] = []
         self.exhausted: set[Snapshot] = set()  # a scout varied these in vain
         self.passed_by_all = cache(self._passed_by_all)
@@ -107,7 +113,7 @@ class Hunt:
         self._variations = Variations(self._pair.old, search.hints, self._rng, search.shared)
         self._leads = Leads()
         self._found: dict[str, Witness] = {}
-        self._scout, self._attempts = scout, 0
+        self._scout, self._attempts, self._seeded = scout, 0, 0
         self._unconfirmed, self._swept_small, self._swept_large = 0, False, False
         self.borrowed: set[Snapshot] = set()
 
@@ -122,9 +128,14 @@ class Hunt:
             self._try(self._of_word(word, length), trusted=True)
         self._try_shared()
         if not self._found:
+            patience: float = self._effort.before_a_proof * self._scale
             for _ in self._rounds():
                 if self._meter.spent >= self._allowed:
                     break
+                if not self._found and self._meter.spent >= patience:
+                    if self._search.is_proved(self._name):
+                        return
+                    patience = math.inf
             self._sweep_large()
 
     def _rounds(self) -> Iterator[None]:
@@ -132,6 +143,7 @@ class Hunt:
         for number in count():
             self._meter.spent += effort.A_CASE  # so that rounds with nothing to try end too
             yield from self._start_afresh(number)
+            yield from self._sweep_seeds()
             yield from self._sweep_fields()
             yield from self._sweep_small()
             if self._meter.spent > self._effort.at_edit // 2:
@@ -207,6 +219,14 @@ class Hunt:
                     break
 
     # Sweeps, for what chance would take too long to come to.
+
+    def _sweep_seeds(self) -> Iterator[None]:
+        lead = None if self._found or self._seeded >= _MOST_SEEDED else self._leads.to_seed()
+        self._seeded += bool(lead)
+        for case in self._variations.each_seeding(lead.trial.case, self._reads(lead)) if lead else ():
+            if not self._found:
+                yield
+                self._try(case)
 
     def _sweep_fields(self) -> Iterator[None]:
         lead = None if self._found or self._area is Area.TILE else self._leads.to_sweep_fields()
@@ -348,7 +368,7 @@ class Hunt:
                 if snapshot.op == self._name or (snapshot.op is None and snapshot.area is self._area):
                     self._try(self._taken(snapshot))
         arrived = self._leads.reach_an_edit
-        if not tile and not self._found and (number == 3 or (number == 0 and not arrived)):
+        if not tile and not self._found and (number == _LATE_ROUND or (number == 0 and not arrived)):
             self._try_bundles()
             self._try_common()
         # A tile op's guard takes long to climb, so that waits if a test has shown the way in.

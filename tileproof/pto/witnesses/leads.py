@@ -22,6 +22,7 @@ class Lead:
     varied: int = 0
     solved: bool = False
     swept: bool = False
+    seeded: bool = False
 
     def drift_to(self, trial: Trial, rng: Random) -> None:
         """Some changes show only after several variations, none of which goes a new way."""
@@ -65,6 +66,13 @@ class Leads:
         fresh = (each for each in near if not each.solved)
         if lead := max(fresh, key=lambda each: (each.rank, -each.trial.steps), default=None):
             lead.solved = True
+        return lead
+
+    def to_seed(self) -> Lead | None:
+        near = (each for each in self.all if each.trial.completes and each.trial.old.trace.entered)
+        fresh = (each for each in near if not each.seeded)
+        if lead := max(fresh, key=lambda each: (each.rank, -each.trial.steps), default=None):
+            lead.seeded = True
         return lead
 
     def to_sweep_fields(self) -> Lead | None:

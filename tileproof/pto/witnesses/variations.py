@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property
-from itertools import combinations, product
+from itertools import combinations, cycle, product
 from random import Random
 
 from concrete.pto.case import Case, TileCase
@@ -30,14 +30,14 @@ _BYTE = types.BitVector(8)
 _LEAST_LARGE, _MOST_LARGE = 9, 4097
 _USUAL_LARGE = (65, 257)  # past the widths of counters and the lengths of groups that specs tend to have
 _MOST_SMALL_FIELD = 12  # bits
-_MOST_WAYS_TO_RESIZE, _MOST_LABELS, _MOST_REGISTERS = 10, 8, 64
+_MOST_WAYS_TO_RESIZE, _MOST_LABELS, _MOST_REGISTERS, _MOST_SEEDS = 10, 8, 64, 3
 
 
 class Hints:
     """Numbers that are worth trying, and what the spec says of its types. One serves a whole search."""
 
-    def __init__(self, pair: Pair, seeds: Iterable[int]) -> None:
-        self._side = pair.old
+    def __init__(self, pair: Pair, seeds: Iterable[int], operands: Sequence[list[int]]) -> None:
+        self._side, self.operands = pair.old, [each for each in operands if each]
         edits = [side.edits for side in pair.sides]
         changed = [n for each in edits for n in each.numbers(each.changed_tokens)]
         near = [n for each in edits for n in each.numbers(each.near_tokens)]
@@ -374,6 +374,32 @@ class Variations:
             numbers = dict(zip(sorted(case.tiles), sorted(case.tiles, reverse=True), strict=True))
             args = {role: numbers.get(case.args[role], case.args[role]) for role in roles}
             yield replace(case, args=case.args | args, tiles={numbers[n]: t for n, t in case.tiles.items()})
+
+    def each_seeding(self, case: Case, reads: Sequence[str]) -> Iterator[Case]:
+        """The operands of the edited functions' counterexamples, dealt round the places that hold data.
+
+        Such operands mostly matter together, and chance sets one at a time.
+        """
+        variables, formals = self._side.globals, {} if case.form == WORD else self._formals(case)[0]
+        read = {path: variables.place(path).type for path in reads if path.endswith("]")}
+        widths = {
+            place: of.width
+            for place, of in (formals | read).items()
+            if isinstance(of, types.BitVector) and (of.width or 0) > _MOST_SMALL_FIELD
+        }
+        written = {number: tile for number, tile in case.tiles.items() if tile.writes()}
+        for operands in self._hints.operands[:_MOST_SEEDS]:
+            for turn in range(min(len(operands), _MOST_SEEDS)):
+                dealt = cycle(operands[turn:] + operands[:turn])
+                filled = {
+                    n: replace(
+                        t, values=None, elements={}, fill=next(dealt) % (1 << tiles.width(self._side, t))
+                    )
+                    for n, t in written.items()
+                }
+                data = {place: hex(next(dealt) % (1 << (width or 0))) for place, width in widths.items()}
+                args = case.args | {name: data.pop(name) for name in formals if name in data}
+                yield replace(case, args=args, tiles=case.tiles | filled, globals=case.globals | data)
 
     def each_field(self, case: Case, reads: Sequence[str]) -> Iterator[Case]:
         """Each number of the edits in each field of a word, and in all the fields of one width."""
