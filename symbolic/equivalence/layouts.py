@@ -198,6 +198,34 @@ class Sealed(Scalar):
         return type(value) is _Passed
 
 
+@dataclass(frozen=True, eq=False)
+class Resting(Scalar):
+    """State that only one revision has, taken to hold the value that the other revision leaves in it."""
+
+    rest: Value = None
+
+    @property
+    def form(self) -> str:
+        return f"{super().form} at {self.rest}"
+
+    @property
+    def is_partial(self) -> bool:
+        return True
+
+    def value(self, scalar: Value) -> Value:
+        return self.rest
+
+    def shared(self, value: Value) -> Bool:
+        return ops.eq(value, self.rest)
+
+
+def at_rest(slot: Scalar, rest: Value) -> Scalar:
+    """Arrays and the like stay free, which asks more of a proof and not less."""
+    if type(slot) is Number:
+        return number([(int(rest), int(rest))], narrowed=True)
+    return Resting(slot.sort, rest=rest) if type(slot) is Scalar else slot
+
+
 class Layout:
     def __init__(self, of: types.Type, slots: Sequence[tuple[Path, Scalar]]) -> None:
         self.type, self.slots = of, slots

@@ -6,10 +6,10 @@ does not know a field leaves it alone, so one that only the other revision write
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from enum import IntEnum
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from symbolic.asl import stdlib, types
@@ -27,10 +27,11 @@ from symbolic.equivalence.handles import HANDLE
 from symbolic.equivalence.layouts import Layout, Scalar
 from symbolic.equivalence.renames import anonymous, renamed, renames
 from symbolic.running.run import Site
-from symbolic.terms import bits
+from symbolic.terms import bits, values
 from symbolic.terms.dag import Unsupported, Value
 from symbolic.terms.values import Path
 
+Slot = tuple[Path, Scalar]
 _NOWHERE = Site("")
 _COMPUTED_TYPES = ("constraints", "bits_type", "array_type")
 
@@ -102,7 +103,11 @@ class _Aligned(Program):
 
 
 class Revisions:
-    def __init__(self, old: Spec, new: Spec) -> None:
+    def __init__(self, old: Spec, new: Spec, at_rest: bool = False) -> None:
+        """With `at_rest`, a field or a global that only one revision has starts with its first value."""
+        self._at_rest = at_rest
+        self.has_lone_state = False
+        """Whether a comparison has met such a field or global."""
         self.renames = renames(old, new)
         self.specs = old, renamed(new, self.renames)
         self.changed = changed_names(*self.specs)
@@ -206,7 +211,15 @@ class Revisions:
 
     def _global_layout(self, name: str) -> Layout:
         found = [p.global_type(name, _NOWHERE) for p in self.programs if p.is_variable(name)]
-        return self.layout(found[0], found[-1])
+        layout = self.layout(found[0], found[-1])
+        if len(found) > 1:
+            return layout
+        return Layout(layout.type, list(self._of_one_revision(layout.slots, lambda: self.initial(name))))
+
+    def _of_one_revision(self, slots: Iterable[Slot], first: Callable[[], Value]) -> Iterator[Slot]:
+        self.has_lone_state = True
+        for path, slot in slots:
+            yield path, layouts.at_rest(slot, values.at(first(), path)) if self._at_rest else slot
 
     def _layout(self, old: types.Type, new: types.Type) -> Layout:
         if isinstance(old, types.Record) and old is new:  # one side's type: the other may have its own
@@ -215,13 +228,17 @@ class Revisions:
                 return self.layout(both[0], both[-1])
         return Layout(old, list(self._slots(old, new, ())))
 
-    def _slots(self, old: types.Type, new: types.Type, path: Path) -> Iterator[tuple[Path, Scalar]]:
+    def _slots(self, old: types.Type, new: types.Type, path: Path) -> Iterator[Slot]:
         match old, new:
             case types.Record(), types.Record() if path:
                 yield from (((*path, *inner), slot) for inner, slot in self.layout(old, new).slots)
             case types.Record(), types.Record() if old.fields.keys() == new.fields.keys():
                 for name, member in old.fields.items():
-                    yield from self._slots(member, new.fields[name], (name,))
+                    slots = self._slots(member, new.fields[name], (name,))
+                    is_lone = name in old.foreign | new.foreign
+                    yield from (
+                        self._of_one_revision(slots, partial(types.base_value, old)) if is_lone else slots
+                    )
             case types.TupleOf(), types.TupleOf() if len(old.items) == len(new.items):
                 for position, pair in enumerate(zip(old.items, new.items, strict=True)):
                     yield from self._slots(*pair, (*path, position))

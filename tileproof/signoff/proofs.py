@@ -54,9 +54,10 @@ def _with_tile_ops(operations: Operations) -> Spec:
 
 
 class Proofs:
-    def __init__(self, reach: Reach, solver: Solver, thorough: bool) -> None:
+    def __init__(self, reach: Reach, solver: Solver, thorough: bool, at_rest: bool = False) -> None:
         self._reach, self.solver, self._thorough = reach, solver, thorough
-        self.revisions = Revisions(*map(_with_tile_ops, reach.operations))
+        old, new = map(_with_tile_ops, reach.operations)
+        self.revisions = Revisions(old, new, at_rest)
         both = self.revisions.changed.intersection(*(spec.declarations for spec in reach.specs))
         self.is_wide = not thorough and len(both) > _MOST_EDITS
         """Whether so much has changed that each part of it gets less effort."""
@@ -70,6 +71,11 @@ class Proofs:
     def closer(self) -> Comparison:
         """For what the first look left open, once no witness was found either."""
         return self.first.closer(THOROUGH if self._thorough else QUICK if self.is_wide else DEEP)
+
+    @cached_property
+    def at_rest(self) -> "Proofs":
+        """Proofs that speak only of the states in which what one revision lacks has its first value."""
+        return Proofs(self._reach, self.solver, self._thorough, at_rest=True)
 
     @cached_property
     def synthesised(self) -> set[str]:

@@ -1,7 +1,8 @@
 """The properties that a change can affect, once the ops have their verdicts.
 
-Those of an op that is the same are not run. Those of an op that differs are searched for a counterexample,
-within a counted budget. All others are proved on both revisions, and with `--thorough` these too.
+Those of an op that is the same are not run, unless they see more than its results. An op that is not the
+same fails the sign-off already, so its properties are only searched for a counterexample, within a counted
+budget. With `--thorough` they are proved on both revisions.
 """
 
 from collections.abc import Iterator, Sequence
@@ -29,7 +30,7 @@ from tileproof.pto.mutation.sampling import run_if_loadable
 from tileproof.results import REFUTED, Result
 from tileproof.signoff import regressions
 from tileproof.signoff.jobs import Job, Settings, attempt, run_jobs
-from tileproof.signoff.record import OpVerdict, Regression, Signoff, State
+from tileproof.signoff.record import OpVerdict, Regression, Signoff, State, Verdict
 
 _STORAGE = "STORAGE"
 _LEFT_OUT = "models-agree"  # an intended change always breaks it
@@ -63,6 +64,11 @@ def _is_waived(prop: Property, settings: Settings) -> bool:
     return any((w.get("op"), w.get("property")) == (prop.op, prop.id) for w in settings.waivers)
 
 
+def _is_failing(row: OpVerdict) -> bool:
+    """An op that has just been added has no other check than its properties."""
+    return not row.is_same and row.verdict not in (Verdict.ADDED, Verdict.RETIRED)
+
+
 def check(signoff: Signoff, text: Revisions, props: Sequence[Property], settings: Settings) -> None:
     plan = systems.plan(props, text.new)
     before = {task.prop.name: task for task in systems.plan(props, text.old).tasks}
@@ -70,13 +76,13 @@ def check(signoff: Signoff, text: Revisions, props: Sequence[Property], settings
     # The new revision may allocate tiles that no comparison has seen.
     alike = {op for op in OPS if not text.changed_for(op) or (op in rows and rows[op].is_same)}
     alike = set() if text.changed_under(ALLOCATORS) else alike
-    differing = [] if settings.thorough else [op for op in OPS if op in rows and rows[op].findings]
+    failing = [op for op in OPS if op in rows and _is_failing(rows[op]) and not settings.thorough]
     jobs: list[Job] = []
     spared: dict[str, list[str]] = {}
     searched: dict[str, list[Property]] = {}
     for task in plan.tasks:
         prop, ops = task.prop, systems.ops_of(task.prop)
-        owner = next((op for op in differing if op in ops or prop.op == _STORAGE), None)
+        owner = next((op for op in failing if op in ops or prop.op == _STORAGE), None)
         if _is_waived(prop, settings):
             jobs.append(_proof(text, task, before.get(prop.name), settings))
         elif owner:

@@ -37,6 +37,7 @@ _GLANCES_IN_A_TASK = 60
 _MOST_SEARCHED_HARDER = _MOST_TRIED_HARDER = 4
 _FAR = 6  # calls
 _ONLY_SHARED = "operands that both revisions' types allow"
+_AT_REST = "states in which each field and global that only one revision has holds its first value"
 
 
 class Rows:
@@ -55,6 +56,7 @@ class Rows:
         self.some_differ = False
         """Whether that is known already. It is the same in every shard."""
         self._harder: Collection[str] = ()
+        self._same_at_rest: dict[str, Proved] = {}
         self._below: dict[str, set[str]] = {}
         self._look_closer = cache(proofs.look_closer)
 
@@ -72,9 +74,10 @@ class Rows:
         self._proofs.prepare()
         self.open = {
             name: found
-            for name, found in self._glances(reached, jobs)
+            for name, found in self._glances(reached, jobs, self._proofs, self._glance)
             if not self._settles(rows[name], found)
         }
+        self._glance_at_rest(jobs)
         self._scout(rows)
         return list(rows.values())
 
@@ -150,16 +153,18 @@ class Rows:
 
     # The first look.
 
-    def _glances(self, names: Sequence[str], jobs: int | None) -> list[tuple[str, Proved]]:
+    def _glances(
+        self, names: Sequence[str], jobs: int | None, proofs: Proofs, glance: Callable[[str], Proved]
+    ) -> list[tuple[str, Proved]]:
         def glances(some: Sequence[str]) -> list[Proved]:
-            return [self._glance(name) for name in some]
+            return [glance(name) for name in some]
 
         if not self._suspects or self._reach.decoders_missing or len(names) <= _GLANCES_IN_A_TASK:
             return list(zip(names, glances(names), strict=True))
         ordered = sorted(names, key=lambda name: str(self._reach.area(name)))
         tasks = [ordered[at : at + _GLANCES_IN_A_TASK] for at in range(0, len(ordered), _GLANCES_IN_A_TASK)]
         for area in Area:
-            self._proofs.of_undecoded(area)  # which splits the dispatcher, once for all workers
+            proofs.of_undecoded(area)  # which splits the dispatcher, once for all workers
         done = dict(
             map_tasks(
                 glances, tasks, lost=lambda some, why: [Proved(Standing.UNKNOWN, why)] * len(some), jobs=jobs
@@ -185,6 +190,17 @@ class Rows:
         if not all(self._proofs.of_definition(each).same for each in setup):
             return Proved(Standing.UNKNOWN)
         return self._proofs.glance(name)
+
+    def _glance_at_rest(self, jobs: int | None) -> None:
+        """A row that only meets new or retired state has no witness, so it is spared the search."""
+        names = [name for name in self.open if name not in OPS and not self._needs_decoders(name)]
+        names = [name for name in names if self._reach.area(name)]
+        if not names or not self._revisions.has_lone_state:
+            return
+        proofs = self._proofs.at_rest
+        if [name for name in sorted(self._suspects) if proofs.of_definition(name).same]:
+            found = self._glances(names, jobs, proofs, proofs.glance)
+            self._same_at_rest = {name: each for name, each in found if each.standing is Standing.SAME}
 
     def _settles(self, row: OpVerdict, found: Proved) -> bool:
         """Enters what a proof found. False if the row stays open."""
@@ -251,7 +267,7 @@ class Rows:
     def _scout(self, rows: Mapping[str, OpVerdict]) -> None:
         """A few searches before the workers start. Their states serve many rows, and say what to try next."""
         for area in Area:
-            names = [name for name in self.open if rows[name].area is area]
+            names = [name for name in self.open if rows[name].area is area and name not in self._same_at_rest]
             if set(names) <= OPS.keys() and all(name in OPS for name in self.open):
                 continue
             with self._searching(*(rows[name] for name in names)):
@@ -277,6 +293,13 @@ class Rows:
         elif row.op in OPS:
             if not (self._proofs.is_wide and self._witnessed(row)):
                 row = self._decide_whole(row, whole_op)
+        elif row.op in self._same_at_rest:
+            if (
+                not self._proved_closer(row)
+                and self._settles(row, self._same_at_rest[row.op])
+                and row.verdict == Verdict.EQUIVALENT
+            ):
+                row.scope, row.bounds = Scope.BOUNDED, [*row.bounds, _AT_REST]
         elif not self._witnessed(row) and not self._proved_closer(row):
             if self._thorough or (row.op in self._harder and not self.some_differ):
                 self._witnessed(row, harder=True)

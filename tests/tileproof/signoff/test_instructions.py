@@ -243,3 +243,11 @@ def test_tile_numbers_and_the_order_of_parameters_count(signoff, replays, edit):
     status, record = signoff(SPEC, edited(edit), "--no-properties", "--out", "out")
     assert (status, verdicts(record)) == (1, {"TEXTRACT": "differs"})
     replays(record)
+
+
+def test_a_new_mode_that_nothing_turns_on_is_only_equivalent_within_bounds(signoff):
+    new = built(("return ASR(left,", "if _Logical then return left; end; return ASR(left,"))
+    status, record = signoff(BUILT, new.with_source("asl/mode.asl", "var _Logical: boolean;"))
+    found = row(record, "SRA")
+    assert (status, found["verdict"], found["scope"]) == (3, "equivalent", "bounded")
+    assert "holds its first value" in found["bounds"][0]

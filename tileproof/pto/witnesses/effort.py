@@ -15,10 +15,12 @@ class Effort(NamedTuple):
     """A case that takes longer on either revision is dropped."""
     before_a_proof: int
     """Most witnesses come sooner, and a proof that there is none is cheaper than the rest of the search."""
+    for_all: int
+    """What the instructions of one area share, so that a change to hundreds of them ends in time."""
 
 
-FOR_FORMS = Effort(30_000, 200_000, 1_200_000, 0, 100_000, 80_000)
-FOR_TILE_OPS = Effort(150_000, 500_000, 1_000_000, 2_000_000, 600_000, 300_000)
+FOR_FORMS = Effort(30_000, 200_000, 1_200_000, 0, 100_000, 80_000, 20_000_000)
+FOR_TILE_OPS = Effort(150_000, 500_000, 1_000_000, 2_000_000, 600_000, 300_000, 40_000_000)
 HARDER, THOROUGH = 3, 8  # times those
 FOR_SHRINKING, FOR_SHRINKING_AGAIN = 150_000, 10_000
 

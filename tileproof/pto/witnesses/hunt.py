@@ -74,6 +74,7 @@ class Context:
         self.solver, self.is_proved = solver or Solver(), is_proved
         self.shared: list[Case] = []
         self.exhausted: set[Snapshot] = set()  # a scout varied these in vain
+        self.searched = Counter[Area | None]()  # how many instructions of each area share the effort
         self.passed_by_all = cache(self._passed_by_all)
 
     def area(self, instruction: str) -> Area | None:
@@ -110,6 +111,8 @@ class Hunt:
         self._effort = effort.FOR_TILE_OPS if self._area is Area.TILE else effort.FOR_FORMS
         self._meter, self._rng = Meter(self._effort.for_a_run * self._scale), Random(f"{name} {scale}")
         self._allowed = self._effort.at_first * self._scale
+        share = self._effort.for_all * self._scale // (1 if scout else search.searched[self._area] or 1)
+        self._most = max(share, self._allowed)
         self._variations = Variations(self._pair.old, search.hints, self._rng, search.shared)
         self._leads = Leads()
         self._found: dict[str, Witness] = {}
@@ -130,7 +133,7 @@ class Hunt:
         if not self._found:
             patience: float = self._effort.before_a_proof * self._scale
             for _ in self._rounds():
-                if self._meter.spent >= self._allowed:
+                if self._meter.spent >= min(self._allowed, self._most):
                     break
                 if not self._found and self._meter.spent >= patience:
                     if self._search.is_proved(self._name):
@@ -266,9 +269,10 @@ class Hunt:
             return
         if best.old.trace.edited or best.new.trace.edited:
             self._swept_large, started = True, self._meter.spent
+            allowed = min(self._effort.for_long_shapes * self._scale, self._most // 2)
             for case in self._large(best.case):
                 self._try(case, follow=False)
-                if self._found or self._meter.spent - started > self._effort.for_long_shapes * self._scale:
+                if self._found or self._meter.spent - started > allowed:
                     break
             self._allowed += 0 if self._found else self._meter.spent - started
 

@@ -30,6 +30,7 @@ class WitnessSearch(Context):
         the compiled code and the tests' states too.
         """
         ordered = sorted(instructions, key=shuffled)
+        self.searched.update(map(self.area, ordered))
         for area, most in _MOST_SCOUTS.items():
             for name in islice((name for name in ordered if self.area(name) is area), most):
                 hunt = Hunt(self, name, (), 1, scout=True)
