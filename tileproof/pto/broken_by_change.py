@@ -59,4 +59,8 @@ def held(prop: Property, original: Models, case: CaseData) -> bool:
 
 
 def ends_differently(old: Transition, new: Transition) -> bool:
-    return old.outcome != new.outcome or bool(old.ran and old.differ(old.after.state, new.after.state))
+    """This only picks the cases that are worth a look, so in doubt it says yes."""
+    try:
+        return old.outcome != new.outcome or bool(old.ran and old.differ(old.after.state, new.after.state))
+    except KeyError:  # a record has gained or lost a field
+        return True

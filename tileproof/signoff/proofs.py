@@ -186,12 +186,12 @@ class Proofs:
             return [entry.example for entry in self.entries(name) if entry.example]
         return []
 
-    def look_closer(self, name: str, some_differ: bool) -> Proved:
-        """Once some instruction differs, the edits are no mere rephrasing, and are not tried again."""
+    def look_closer(self, name: str, edits_stand: bool) -> Proved:
+        """Unless the `edits_stand`, those that were not proved the same are tried again, harder."""
         if self._thorough:
             return self._prove(name, self.closer, GLANCE, THOROUGH)
         effort = BRIEF._replace(attempts=3) if self.is_wide else _AT_AN_INSTRUCTION
-        return self._prove(name, self.first if some_differ else self.closer, GLANCE, effort)
+        return self._prove(name, self.first if edits_stand else self.closer, GLANCE, effort)
 
     def around(self, op: str) -> Proved:
         """Whether an op that is modelled twice is the same, if its predicate and its handler are."""

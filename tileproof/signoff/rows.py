@@ -35,6 +35,7 @@ from tileproof.signoff.record import BUILD, Kind, OpVerdict, Verdict
 
 _GLANCES_IN_A_TASK = 60
 _MOST_SEARCHED_HARDER = _MOST_TRIED_HARDER = 4
+_MOST_TRIED_AGAIN = 60
 _FAR = 6  # calls
 _ONLY_SHARED = "operands that both revisions' types allow"
 _AT_REST = "states in which each field and global that only one revision has holds its first value"
@@ -46,7 +47,7 @@ class Rows:
         reach: Reach,
         changes: Changes,
         proofs: Proofs,
-        tests: Callable[[], Mapping[str, str]],
+        tests: Sequence[Callable[[], Mapping[str, str]]],  # of each revision
         thorough: bool,
     ) -> None:
         self._reach, self._changes, self._proofs = reach, changes, proofs
@@ -244,11 +245,12 @@ class Rows:
             *self._reach.specs,
             suspects,
             seeds,
-            self._tests,
+            self._tests[0],
             self._thorough,
             self._proofs.solver,
             operands,
             self._is_proved,
+            self._tests[1],
         )
 
     def _is_proved(self, name: str) -> bool:
@@ -294,12 +296,10 @@ class Rows:
             if not (self._proofs.is_wide and self._witnessed(row)):
                 row = self._decide_whole(row, whole_op)
         elif row.op in self._same_at_rest:
-            if (
-                not self._proved_closer(row)
-                and self._settles(row, self._same_at_rest[row.op])
-                and row.verdict == Verdict.EQUIVALENT
-            ):
-                row.scope, row.bounds = Scope.BOUNDED, [*row.bounds, _AT_REST]
+            if self._proofs.is_wide or not self._proved_closer(row):
+                self._settles(row, self._same_at_rest[row.op])
+                if row.verdict == Verdict.EQUIVALENT:
+                    row.scope, row.bounds = Scope.BOUNDED, [*row.bounds, _AT_REST]
         elif not self._witnessed(row) and not self._proved_closer(row):
             if self._thorough or (row.op in self._harder and not self.some_differ):
                 self._witnessed(row, harder=True)
@@ -309,11 +309,16 @@ class Rows:
         row.seconds = round(time.monotonic() - started, 2)
         return row
 
+    @property
+    def _edits_stand(self) -> bool:
+        """Whether to spare the edits a second try: they are no mere rephrasing, or there are too many."""
+        return self.some_differ or len(self._suspects) > _MOST_TRIED_AGAIN
+
     def _proved_closer(self, row: OpVerdict) -> bool:
         """What commits a bundle lies far above a tile op that differs, and no proof is to be had there."""
         if self.some_differ and self.open[row.op].distance > _FAR and not self._thorough:
             return False
-        return self._settles(row, self._look_closer(row.op, self.some_differ))
+        return self._settles(row, self._look_closer(row.op, self._edits_stand))
 
     def _decide_whole(self, row: OpVerdict, whole_op: Callable[[OpVerdict], OpVerdict]) -> OpVerdict:
         """That comparison runs the op's predicate and handler, and not what leads to them or wraps them."""

@@ -32,7 +32,7 @@ def sign_off(old: Revision, new: Revision, settings: Settings) -> Signoff:
     )
     settings = settings._replace(waivers=list(named))
     proofs = Proofs(reach, settings.solver, settings.thorough)
-    rows = Rows(reach, changes, proofs, old.tests, settings.thorough)
+    rows = Rows(reach, changes, proofs, (old.tests, new.tests), settings.thorough)
     accounts = Accounts(reach, proofs, rows.names)
     chosen = signoff.only or rows.names
     signoff.absent = [name for name in signoff.only or OPS if not any(reach.has(name))]
@@ -44,8 +44,10 @@ def sign_off(old: Revision, new: Revision, settings: Settings) -> Signoff:
     if props:
         property_checks.check(signoff, changes.text, props, settings)
     differs = rows.some_differ or any(row.findings for row in signoff.ops)
+    # A closer look at a wide change is slow, and cannot rescue a sign-off that a row has failed.
+    hopeless = differs or (proofs.is_wide and not all(row.is_same for row in signoff.ops))
     for definition in signoff.definitions:
-        accounts.settle(definition, closer=settings.thorough or not differs)
+        accounts.settle(definition, closer=settings.thorough or not hopeless)
     accounting.conclude(signoff)
     waivers.apply(signoff, settings.waivers)
     return signoff

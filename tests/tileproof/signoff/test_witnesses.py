@@ -20,8 +20,8 @@ FOLDS_WITH_AND = ("else sum XOR next", "else sum AND next")
 @pytest.fixture(autouse=True)
 def less_effort(monkeypatch):
     """A search that rightly finds nothing spends all its budget, which is meant for a far larger spec."""
-    monkeypatch.setattr(effort, "FOR_TILE_OPS", effort.Effort(30_000, 60_000, 100_000, 100_000, 600_000))
-    monkeypatch.setattr(effort, "FOR_FORMS", effort.Effort(30_000, 100_000, 300_000, 0, 100_000))
+    monkeypatch.setattr(effort, "FOR_TILE_OPS", effort.Effort(30_000, 60_000, 100_000, 100_000, 600_000, 10**5, 10**7))
+    monkeypatch.setattr(effort, "FOR_FORMS", effort.Effort(30_000, 100_000, 300_000, 0, 100_000, 10**5, 10**7))
 
 
 def search(*edits, old=BUILT, **options):
@@ -223,3 +223,13 @@ def test_the_solver_is_asked_about_memory_at_an_address_that_it_picks():
         )
     )
     assert next(iter(shown(found, "LOAD")["result"].state)).startswith(("_Memory", "_Registers"))
+
+
+def test_a_test_that_only_the_new_revision_has_is_run_on_that_one():
+    """The old revision cannot even run it, as it calls a new function."""
+    helper = ("func Quotient(", "func Five() => Word begin return Zeros{64} + 5; end;\nfunc Quotient(")
+    added = {"tests/asl/block/block-exec-bstop-002.asl": BUNDLE.replace("0, 1, Zeros{64}", "0, 1, Five()")}
+    others = {"tests/asl/other.asl": "func main() => integer begin return 0; end;"}
+    assert search(FOLDS_WITH_AND, helper, tests=lambda: others | added).find("BSTOP") == []
+    found = search(FOLDS_WITH_AND, helper, tests=lambda: others, new_tests=lambda: others | added)
+    assert "result" in shown(found, "BSTOP")

@@ -11,8 +11,8 @@ from collections import Counter
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, cached_property
-from itertools import count, cycle, islice, product
+from functools import cache, cached_property, partial
+from itertools import chain, count, cycle, islice, product
 from random import Random
 from zlib import crc32
 
@@ -31,7 +31,7 @@ from tileproof.pto.witnesses.effort import Meter
 from tileproof.pto.witnesses.leads import Lead, Leads
 from tileproof.pto.witnesses.revision import Revision, TooLong
 from tileproof.pto.witnesses.shrinking import Shrinker
-from tileproof.pto.witnesses.snapshots import Snapshot, Tests
+from tileproof.pto.witnesses.snapshots import Snapshot, Tests, changed_tests
 from tileproof.pto.witnesses.solving import solved
 from tileproof.pto.witnesses.trials import Pair, Trial
 from tileproof.pto.witnesses.variations import COLUMNS, ROWS, Hints, Variations, with_word
@@ -41,6 +41,7 @@ _ROOMY = 3, 5  # rows and columns: enough elements for each trial to tell much, 
 _COSTLY = 30_000  # steps, past which a case is not made roomier
 _SOLVER_WORK, _SOLVING_ROUNDS = 1000, (1, 3, 12)
 _LATE_ROUND = 4  # other instructions' tests are costly to run, so they wait for the solver
+_OWN_CHANGED_TESTS, _CHANGED_TESTS = 2, 10
 _MOST_TESTS = {Area.SCALAR: 6, Area.BLOCK: 18}
 _MOST_RUNS_OF_A_GUARD, _SAMPLED_FORMS = 2500, 7
 _VARIATIONS_IN_A_ROUND, _MOST_UNCONFIRMED, _MOST_SHARED, _MOST_SEEDED = 16, 3, 6, 3
@@ -61,15 +62,21 @@ class Context:
         solver: Solver | None = None,
         operands: Sequence[list[int]] = (),
         is_proved: Callable[[str], bool] = lambda name: False,
+        new_tests: Callable[[], Mapping[str, str]] = dict,
     ) -> None:
         """`suspects` are the changed definitions that may differ, and `seeds` are numbers worth trying.
 
         Each list of `operands` holds bit-vectors on which, together, an edited function differs.
-        `tests` gives the old revision's own ASL tests by name. It is called once, if they are needed.
+        `tests` and `new_tests` give each revision's own ASL tests by name, if they are needed.
         `is_proved` is asked of an instruction whose search has begun to drag, and may end it.
         """
         self.pair = Pair(old, new, suspects)
-        self.hints, self.tests = Hints(self.pair, seeds, operands), Tests(self.pair, tests)
+        tests, new_tests = cache(tests), cache(new_tests)
+        self.hints, self.tests = Hints(self.pair, seeds, operands), Tests(self.pair, self.pair.old, tests)
+        self.changed_tests = [
+            Tests(self.pair, self.pair.old, partial(changed_tests, tests, new_tests)),
+            Tests(self.pair, self.pair.new, partial(changed_tests, new_tests, tests)),
+        ]
         self.scale = effort.THOROUGH if thorough else 1
         self.solver, self.is_proved = solver or Solver(), is_proved
         self.shared: list[Case] = []
@@ -130,6 +137,7 @@ class Hunt:
         for word, length in self._words:
             self._try(self._of_word(word, length), trusted=True)
         self._try_shared()
+        self._try_changed_tests()
         if not self._found:
             patience: float = self._effort.before_a_proof * self._scale
             for _ in self._rounds():
@@ -307,6 +315,18 @@ class Hunt:
         for case in fitting[: _MOST_SHARED * self._scale]:
             if not self._found:
                 self._try(self._adopted(case), follow=False)
+
+    def _try_changed_tests(self) -> None:
+        """Those named after this instruction. A scout tries others too, and shares what it finds."""
+        started = self._meter.spent
+        for tests in self._search.changed_tests:
+            own = islice(tests.about([self._name], self._area), _OWN_CHANGED_TESTS)
+            others = islice(tests.nearest(self._area), _CHANGED_TESTS * self._scale if self._scout else 0)
+            for test in chain(own, others):
+                for snapshot in () if self._found else tests.snapshots(test):
+                    if snapshot.area is self._area and snapshot.reaches_edit and not self._found:
+                        self._try(self._taken(snapshot), follow=False)
+        self._meter.spent = started  # they have a limit of their own
 
     def _adopted(self, case: Case) -> Case | None:
         """Another instruction's case, with the same state and as many of its operands as fit."""

@@ -68,8 +68,10 @@ class Snapshot:
 class Tests:
     """Which tests to run, and their snapshots. All is a function of the specs, whoever asks first."""
 
-    def __init__(self, pair: Pair, texts: Callable[[], Mapping[str, str]]) -> None:
+    def __init__(self, pair: Pair, side: Revision, texts: Callable[[], Mapping[str, str]]) -> None:
+        """The tests are run on `side`, the revision that they were written for."""
         self._pair, self._load = pair, texts
+        self._side, self._other = side, pair.new if side is pair.old else pair.old
         self.snapshots = cache(self._snapshots)
         self._words = cache(lambda name: frozenset(IDENTIFIER.findall(self._texts[name].partition("\n")[2])))
 
@@ -104,10 +106,14 @@ class Tests:
         named = (name for name in self._parts if spelt and wanted.search(name.lower().replace(".", "-")))
         yield from self._best(named, area)
 
+    def nearest(self, area: Area) -> Iterator[str]:
+        """The tests that run something of an area, by how near to an edit they seem."""
+        return self._best(self._parts, area)
+
     def common(self, area: Area, tests: int) -> list[Snapshot]:
         """From the tests that seem nearest to an edit: the states that reach one, or else go furthest."""
         reaching, others = [], []
-        for name in islice(self._best(self._parts, area), tests):
+        for name in islice(self.nearest(area), tests):
             found = [each for each in self.snapshots(name) if each.area is area]
             reaching += [each for each in found if each.reaches_edit][:2]
             others += found[:1]
@@ -123,7 +129,7 @@ class Tests:
     @cached_property
     def _handlers(self) -> dict[str, list[PtoOperation]]:
         found: dict[str, list[PtoOperation]] = {}
-        for each in self._pair.old.operations:
+        for each in self._side.operations:
             if each.area is Area.TILE:
                 name = each.record.semantic_handler if isinstance(each.record, TileRecord) else each.name
                 for function in (name, _GUARD + name):
@@ -133,7 +139,7 @@ class Tests:
     @cached_property
     def _steps_of_commands(self) -> set[str]:
         """Tests often call a part of a command directly. The state there is one that a command may meet."""
-        graph, old = self._pair.graph, self._pair.old
+        graph, side = self._pair.graph, self._side
         own = graph.below([DISPATCHERS[Area.BLOCK]]) - graph.below(self._handlers)
         # Some wrappers of those parts are there for tests alone.
         own |= {
@@ -143,12 +149,12 @@ class Tests:
             for caller in graph.mentioned_by[name]
         }
         own -= {RESET, *DISPATCHERS.values()}
-        declared = old.operations.original.declarations
+        declared = side.operations.original.declarations
         return {
             name
             for name in own & declared.keys()
             if graph.uses(name) and declared[name][0].kind == "func"
-            if name in old.leads_to_edits or re.search(r"=>\s*boolean", declared[name][0].header_text)
+            if name in side.leads_to_edits or re.search(r"=>\s*boolean", declared[name][0].header_text)
         }
 
     @cached_property
@@ -201,7 +207,7 @@ class Tests:
     def _snapshots(self, name: str) -> list[Snapshot]:
         """Those that reach an edit come first. Of calls that go the same way, the last one is kept."""
         distinct = {}
-        for call in self._calls(self._pair.old, name):
+        for call in self._calls(self._side, name):
             for area, operation, args in self._readings(call):
                 distinct[
                     area, operation.name if operation else None, call.function, call.way, bool(call.inner)
@@ -210,7 +216,7 @@ class Tests:
                     operation,
                     args,
                 )
-        in_new = cache(lambda: [self._shared(self._pair.new, c) for c in self._calls(self._pair.new, name)])
+        in_other = cache(lambda: [self._shared(self._other, c) for c in self._calls(self._other, name)])
         kept, count = [], Counter[object]()
         for (area, op, *_), (call, operation, args) in sorted(
             distinct.items(),
@@ -218,27 +224,27 @@ class Tests:
         ):
             count[area, op] += 1
             if count[area, op] <= _MOST_KEPT:
-                case = cache(partial(self._case, call, operation, args, in_new))
+                case = cache(partial(self._case, call, operation, args, in_other))
                 kept.append(Snapshot(area, op, bool(call.edited), self._tile_call(call.inner), case))
         return kept
 
     def _readings(self, call: _Call) -> Iterator[tuple[Area, PtoOperation | None, Sequence[Value]]]:
         """Each instruction that a call may stand for, with its arguments."""
-        old = self._pair.old
+        side = self._side
         for area in (Area.SCALAR, Area.BLOCK):
             if call.function == DISPATCHERS[area]:
-                found = (each for each in owners(old, call.args[0].value, call.args[1]) if each.area is area)
-                yield from ((area, old.operations.indirect(each.name), call.args) for each in found)
+                found = (each for each in owners(side, call.args[0].value, call.args[1]) if each.area is area)
+                yield from ((area, side.operations.indirect(each.name), call.args) for each in found)
                 return
         if call.function not in self._handlers:
             yield Area.BLOCK, None, ()
         for each in self._handlers.get(call.function, ()):
-            formals = parameter_types(old.executor, each)
+            formals = parameter_types(side.executor, each)
             given = dict(zip(formals, call.args, strict=False))
             if isinstance(each.record, TileRecord):
                 passed = list(zip(each.record.arguments, call.args, call.types, strict=False))
                 if any(
-                    a.constant in old.executor.spec.labels and to_datum(v, of) != a.constant
+                    a.constant in side.executor.spec.labels and to_datum(v, of) != a.constant
                     for a, v, of in passed
                 ):
                     continue
@@ -262,28 +268,36 @@ class Tests:
         call: _Call,
         operation: PtoOperation | None,
         args: Sequence[Value],
-        in_new: Callable[[], list[Data]],
+        in_other: Callable[[], list[Data]],
     ) -> Case | None:
-        old, state = self._pair.old, call.before
+        side, state = self._side, call.before
         # A case has no way to allocate a shared tile. It may copy one if the test builds it alike in both.
-        if (shared := self._shared(old, call)) and shared not in in_new():
+        if (shared := self._shared(side, call)) and shared not in in_other():
             return None
         built, rest = {}, dict(state)
-        if old.globals.type_of("_Tiles"):
-            rest["_Tiles"] = old.reset["_Tiles"]
-            for number in state["_Tiles"].differences(old.reset["_Tiles"]):
+        if side.globals.type_of("_Tiles"):
+            rest["_Tiles"] = side.reset["_Tiles"]
+            for number in state["_Tiles"].differences(side.reset["_Tiles"]):
                 tile = state["_Tiles"].get(number)
-                if tile["allocated"] and not values.same_constants(tile, old.reset["_Tiles"].get(number)):
-                    if (rebuilt := tiles.rebuilt(old, state, number)) is None:
+                if tile["allocated"] and not values.same_constants(tile, side.reset["_Tiles"].get(number)):
+                    if (rebuilt := tiles.rebuilt(side, state, number)) is None:
                         return None
                     built[number] = rebuilt
-        data = old.globals.changes(old.reset, Globals(old.reset.initial, rest), runs=False)
+        data = side.globals.changes(side.reset, Globals(side.reset.initial, rest), runs=False)
         if len(data) > _MOST_PATHS or not all(self._pair.fits(*entry) for entry in shared.items()):
             return None
         data = {path: datum for path, datum in data.items() if self._pair.fits(path, datum)}
         if operation is None:
             return Case("", "", {}, built, form=WORD, globals=data)
         try:
-            return self._pair.portable(old, replace(old.case_of(operation, args, data), tiles=built))
+            return self._pair.portable(side, replace(side.case_of(operation, args, data), tiles=built))
         except (InputError, Unsupported):
             return None
+
+
+def changed_tests(
+    ours: Callable[[], Mapping[str, str]], theirs: Callable[[], Mapping[str, str]]
+) -> dict[str, str]:
+    """Those that the other revision has rewritten or lacks. A commit's tests say best what it changes."""
+    kept = set(theirs().values())
+    return {name: text for name, text in ours().items() if text not in kept} if kept else {}
