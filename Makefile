@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: proofs test lint setup installs lowest clean
+.PHONY: proofs test lint known-cases setup installs lowest clean
 
 proofs: setup
 	$(BIN)/pytest proofs $(ARGS)
@@ -15,6 +15,11 @@ lint: $(VENV)/dev.done
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
+
+# After a change to a known defect, or to how counterexamples are shrunk.
+known-cases: setup
+	$(BIN)/tileproof prove pto --afresh --out build/cases --json build/known.json
+	$(BIN)/python -m tileproof.known_cases build/known.json
 
 setup: $(VENV)/test.done
 

@@ -8,7 +8,7 @@ import pytest
 
 from concrete.errors import InputError
 from symbolic.asl.spec import Spec
-from tileproof import counterexamples, systems
+from tileproof import counterexamples, selection, systems
 from tileproof.cache import Cache
 from tileproof.proving import decide, make_solver
 from tileproof.record import Report
@@ -19,14 +19,17 @@ from tileproof.runner import collect_seldom, cores
 
 SPEC = pytest.StashKey()
 SOLVER = pytest.StashKey()
+OWN = pytest.StashKey()
 
 
 def pytest_addoption(parser):
     group = parser.getgroup("tileproof")
     group.addoption("--spec", metavar="PATH", help="prove PTO on this pto-spec checkout or .asl file")
+    group.addoption("--properties", metavar="FILE", help="a Python file of your own properties and defects")
     group.addoption("--solver", action="append", help="z3, cvc5 or bitwuzla; repeat it, and all must agree")
     group.addoption("--solver-timeout", type=float, metavar="SECONDS", help="the limit for each query")
     group.addoption("--no-cache", action="store_true", help="neither read nor keep earlier verdicts")
+    group.addoption("--afresh", action="store_true", help="search for each known defect's case again")
     group.addoption("--out", default=counterexamples.FOLDER, metavar="DIR", help="where counterexamples go")
 
 
@@ -60,6 +63,7 @@ def pytest_configure(config):
         if option.spec == "":
             raise InputError("--spec: the path is empty")
         config.stash[SPEC] = Spec.load(option.spec) if option.spec else None
+        config.stash[OWN] = selection.load_own(option.properties)
         config.stash[SOLVER] = make_solver(option.solver, option.solver_timeout)
     except InputError as error:
         raise pytest.UsageError(plain(error)) from None
@@ -74,9 +78,10 @@ def pytest_ignore_collect(collection_path, config):
 
 
 def pytest_generate_tests(metafunc):
-    system = metafunc.module.SYSTEM
+    system, stash = metafunc.module.SYSTEM, metafunc.config.stash
     try:
-        plan = systems.select([system], spec=metafunc.config.stash[SPEC] if system == systems.PTO else None)
+        spec = stash[SPEC] if system == systems.PTO else None
+        plan = selection.select([system], (), spec, stash[OWN], metafunc.config.option.afresh)
     except InputError as error:
         pytest.fail(plain(error), pytrace=False)
     tests = [pytest.param(task, id=task.prop.name) for task in plan.tasks]
@@ -130,11 +135,13 @@ class Findings:
         self.found.sort(key=lambda pair: (pair[0].system, pair[0].op, pair[0].property))
         report = Report([result for result, _ in self.found])
         sections = {
-            heading: [proofs.known_line(r, saved) for r, saved in self.found if proofs.tone(r) == tone]
-            for heading, tone in (("Known defects", "known"), ("Counterexamples", "bad"))
+            "Known defects": proofs.defect_lines(report.results),
+            "Counterexamples": [
+                proofs.case_line(r, saved) for r, saved in self.found if proofs.tone(r) == "bad"
+            ],
         }
         terminalreporter.section("tileproof")
-        for heading, lines in (sections | proofs.notes(report)).items():
+        for heading, lines in (sections | proofs.notes(report, self.config.option.verbose > 0)).items():
             for line in [heading, *(f"  {line}" for line in lines)] if lines else ():
                 terminalreporter.line(plain(line))
         terminalreporter.line(proofs.headline(report))

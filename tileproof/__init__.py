@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from symbolic.terms.bits import const, extract, sint, uint
     from symbolic.terms.dag import Unsupported
     from symbolic.terms.ops import among, and_, between, eq, implies, ite, not_, or_
-    from tileproof.api import generate, property_of, prove, run
+    from tileproof.api import generate, prove, run
+    from tileproof.declarations import fixed_defects, invariant, known_asl_defect, known_defect, property_of
     from tileproof.record import Report
     from tileproof.replay import CaseResult
     from tileproof.results import Result
@@ -35,9 +36,13 @@ __all__ = [
     "const",
     "eq",
     "extract",
+    "fixed_defects",
     "generate",
     "implies",
+    "invariant",
     "ite",
+    "known_asl_defect",
+    "known_defect",
     "not_",
     "or_",
     "property_of",
@@ -57,7 +62,14 @@ _HOMES = {
     "symbolic.terms.bits": ["const", "extract", "sint", "uint"],
     "symbolic.terms.ops": ["among", "and_", "between", "eq", "implies", "ite", "not_", "or_"],
     "symbolic.terms.dag": ["Unsupported"],
-    "tileproof.api": ["generate", "property_of", "prove", "run"],
+    "tileproof.api": ["generate", "prove", "run"],
+    "tileproof.declarations": [
+        "fixed_defects",
+        "invariant",
+        "known_asl_defect",
+        "known_defect",
+        "property_of",
+    ],
     "tileproof.record": ["Report"],
     "tileproof.replay": ["CaseResult"],
     "tileproof.results": ["Result"],

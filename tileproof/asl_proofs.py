@@ -67,7 +67,7 @@ def _result(state: State, routine: Routine, title: str, solver: Solver) -> Resul
         result.where = site._asdict()
         if site.file in spec.sources:
             result.detail = {"source": spec.sources[site.file].split("\n")[site.line - 1].strip()}
-    result.counterexample = _case(state, found.failing) if found.failing else None
+    result.counterexample = call_of(state.revisions, found.failing) if found.failing else None
     result.seconds = round(time.monotonic() - started, 3)
     return result
 
@@ -88,12 +88,12 @@ def _listed(names: list[str]) -> str:
     return ", ".join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
 
 
-def _case(state: State, failing: Failing) -> dict[str, Any]:
+def call_of(revisions: Revisions, failing: Failing) -> dict[str, Any]:
     """Globals are given by path, and only where they do not have their initial value."""
-    call, inputs, revisions = failing.call, failing.inputs, state.revisions
+    call, inputs = failing.call, failing.inputs
     routine, layouts = call.function.old, revisions.signature(call.function, call.widths).arguments
     arguments = [to_datum(value, each.type) for value, each in zip(inputs.arguments, layouts, strict=True)]
-    variables = Variables(others={name: state.layout(name).type for name in inputs.globals})
+    variables = Variables(others={name: revisions.global_layout(name).type for name in inputs.globals})
     optional = {
         "globals": variables.changes(
             {name: revisions.initial(name) for name in inputs.globals}, inputs.globals

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from concrete.errors import InputError
+from symbolic.asl.coverage import Coverage
 from symbolic.asl.errors import AslError
 from symbolic.asl.executor import Executor
 from symbolic.asl.spec import Spec, read_source
@@ -54,7 +55,7 @@ def _main(base: Executor, file: str, text: str, output: Callable[[str], object] 
     except AslError as error:
         if error.file == file:
             raise
-    return call(Executor(executor.spec))  # The spec may use a name that it leaves to the test to define.
+    return call(Executor(executor.spec, base.observer))  # The spec may leave a name for the test to define.
 
 
 def run_test(
@@ -86,19 +87,35 @@ def run_tests(
     files: Iterable[str | os.PathLike[str]],
     jobs: int | None = None,
     time_limit: float = TIME_LIMIT,
+    lcov: Callable[[str], object] | None = None,
 ) -> list[TestResult]:
-    """One result for each file, in order. A spec or a file that cannot be read raises InputError."""
+    """One result for each file, in order. A spec or a file that cannot be read raises InputError.
+
+    `lcov` is given what of the spec the tests have run.
+    """
     tests = [(str(file), read_source(file)) for file in files]
     for file, text in tests:
         if not significant(text.removeprefix("\ufeff").replace("\r", "\n")):
             raise InputError(f"{file}: the test is empty")
-    base = Executor(Spec.load(spec_path))  # a worker compiles each function once for all of its tests
+    spec = Spec.load(spec_path)
+    coverage = Coverage(spec) if lcov else None
+    # A worker compiles each function once for all of its tests.
+    base = Executor(spec, coverage.observe if coverage else None)
     stream = map_tasks(
-        lambda test: run_test(base, *test),
+        lambda test: (run_test(base, *test), coverage.taken_out() if coverage else {}),
         tests,
-        lost=lambda test, why: _failure(test[0], "unknown", why),
+        lost=lambda test, why: (_failure(test[0], "unknown", why), {}),
         jobs=jobs,
         seconds=time_limit,
     )
     with closing(stream):
-        return [result for _, result in sorted(stream)]
+        done = [each for _, each in sorted(stream)]
+    if coverage and lcov:
+        for _, runs in done:
+            coverage.add(runs)
+        lcov(coverage.lcov({file: _on_disk(spec_path, file) for file in spec.sources}))
+    return [result for result, _ in done]
+
+
+def _on_disk(spec_path: str | os.PathLike[str], file: str) -> str:
+    return os.path.join(spec_path, file) if os.path.isdir(spec_path) else os.fspath(spec_path)

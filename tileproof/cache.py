@@ -63,16 +63,19 @@ class Cache:
         self._tool = [source_digest(), platform.python_version(), libraries, solvers]
 
     def key(self, task: Task, leads: Sequence[Any] = ()) -> str | None:
-        """None for a task that the hash of our own source does not describe.
+        """None for a task that no hash of its source describes.
 
         `leads` are the cases that were tried first. They decide which counterexample a result has.
         """
         prop = task.prop
-        if not task.stock or not all(map(_is_ours, [prop.check, *(d.condition for d in prop.defects)])):
+        functions = [prop.check, *(d.condition for d in prop.defects)]
+        if not task.stock or not (prop.origin or all(map(_is_ours, functions))):
             return None
         reached = {op: task.models.symbolic.fingerprint(op) for op in ops_of(prop)} if task.spec else None
         defects = [defect.id for defect in prop.defects]
-        return digest([self._tool, prop.system, prop.op, prop.id, defects, reached, leads])
+        return digest(
+            [self._tool, prop.system, prop.op, prop.id, prop.origin, defects, reached, leads, task.afresh]
+        )
 
     def load(self, task: Task, leads: Sequence[Any] = ()) -> list[Result] | None:
         if (key := self.key(task, leads)) is None:

@@ -52,15 +52,19 @@ def check(prop: Property, models: Models, solver: Solver, elsewhere: Sequence[Re
 
     `elsewhere` is what the property gave on other models. Its counterexamples are replayed before any search.
     """
-    leads = {result.known: result.counterexample for result in elsewhere}
+    leads = {result.known: result.counterexample for result in elsewhere if result.counterexample}
     results, present = [], []
     for defect in prop.defects:
         others = [other for other in prop.defects if other is not defect]
         result = _Check(prop, models, solver, _Region(defect, others)).run(lead=leads.get(defect.id))
         if result.verdict != PROVED:
-            results.append(replace(result, known=defect.id))
+            results.append(replace(result, known=defect.id, description=defect.summary))
             present.append(defect)
     rest = _Check(prop, models, solver, _Region(None, present)).run(lead=leads.get(None))
+    if prop.origin is not None and rest.verdict == PROVED:
+        # In a user's code `is` and `isinstance` see a term and not its value, so constants get a try too.
+        tried = (refutation_by(prop, models, solver, case, present) for case in prop.domain.samples(prop.op))
+        rest = next(filter(None, tried), rest)
     rest.outside = [defect.id for defect in present]
     if rest.verdict == PROVED:
         rest.fixed = [defect.id for defect in prop.defects if defect not in present]
@@ -254,13 +258,14 @@ class _Check:
         scenario = self.prop.domain.replay(self.prop.op, self.models, case)
         claim = refuted_claim(self.prop, scenario, says)
         assert claim is not None
-        name = "-".join([self.prop.name, *([self.region.inside.id] if self.region.inside else [])]).lower()
+        inside = self.region.inside
+        name = "-".join([self.prop.name, *([inside.id] if inside else [])]).lower()
         case = {"format": 1, "id": name} | {k: v for k, v in scenario.recorded(case).items() if k != "id"}
         site = scenario.locate(claim)
         return self._result(
             REFUTED,
             reason=says,
             counterexample=case | {"property": self.prop.id},
-            detail=detail(claim) | scenario.later_steps(),
+            detail=(inside.explained(scenario) if inside else {}) | detail(claim) | scenario.explained(),
             where=site._asdict() if site else None,
         )

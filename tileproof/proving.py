@@ -7,7 +7,6 @@ from pathlib import Path
 
 from concrete.errors import InputError
 from symbolic.solving.solver import Solver
-from tileproof import engine
 from tileproof.cache import Cache, digest, source_digest
 from tileproof.record import Report
 from tileproof.results import UNKNOWN, Result, Verdict
@@ -38,7 +37,7 @@ def decide(
     leads = [result.counterexample for result in elsewhere if result.counterexample]
     if cache and (kept := cache.load(task) or (leads and cache.load(task, leads))):
         return kept
-    results = engine.check(task.prop, task.models, solver, elsewhere)
+    results = task.check(solver, elsewhere)
     if cache:
         cache.store(task, results, leads)
     return results
@@ -77,5 +76,6 @@ def decide_all(
 def empty_report(plan: Plan, solver: Solver, spec_path: str | PathLike[str] | None = None) -> Report:
     """A report that says what is about to be proved, and with what."""
     tool = {"version": VERSION, "source": source_digest()}
+    tool |= {"properties": plan.own.digest} if plan.own else {}
     spec = {"path": str(spec_path or ""), "sha256": digest(plan.spec.sources)} if plan.spec else None
     return Report([], plan.absent, tool, solver.versions(), spec, not_checked=plan.not_checked)

@@ -15,6 +15,7 @@ from symbolic.claims.properties import Property
 from symbolic.claims.scenario import CaseData, Models
 from symbolic.terms.dag import Unsupported
 from tileproof import engine, function_cases, systems
+from tileproof.own import Own
 from tileproof.pto.cases.spec_runner import SpecRunner
 from tileproof.results import FAILS, HOLDS, UNDECIDED
 from tileproof.runner import map_tasks
@@ -63,15 +64,18 @@ def run_cases(
     model: str | None = None,
     spec: "Spec | None" = None,
     jobs: int | None = None,
+    own: Own | None = None,
 ) -> list[CaseResult]:
     """`objects` are as `read_objects` gives them. All are read before any is run."""
     model = systems.resolve(model, MODELS, "model") if model else "symbolic" if spec else "concrete"
     if spec and model == "concrete":
         raise InputError("the concrete model does not read a spec; give the model or the spec, not both")
     if any(function_cases.is_one(obj) for _, obj in objects):
-        return _with_calls(objects, model, spec, jobs)
+        return _with_calls(objects, model, spec, jobs, own)
     runner = SpecRunner(spec) if spec and not all(_is_modelled(obj) for _, obj in objects) else None
-    entries = [_entry(place, obj, runner.operations.callable if runner else ()) for place, obj in objects]
+    entries = [
+        _entry(place, obj, runner.operations.callable if runner else (), own) for place, obj in objects
+    ]
     involved = {entry.prop.system for entry in entries if entry.prop}
     if model == "symbolic" and any(entry.case and entry.case.is_modelled() for entry in entries):
         involved.add(systems.PTO)
@@ -96,11 +100,11 @@ def run_cases(
 
 
 def _with_calls(
-    objects: Sequence[tuple[str, Any]], model: str, spec: "Spec | None", jobs: int | None
+    objects: Sequence[tuple[str, Any]], model: str, spec: "Spec | None", jobs: int | None, own: Own | None
 ) -> list[CaseResult]:
     """Some of the objects are calls of a function, as a sign-off saves them."""
     others = [placed for placed in objects if not function_cases.is_one(placed[1])]
-    rest = iter(run_cases(others, model, spec, jobs) if others else ())
+    rest = iter(run_cases(others, model, spec, jobs, own) if others else ())
     return [_call(place, obj, spec) if function_cases.is_one(obj) else next(rest) for place, obj in objects]
 
 
@@ -119,10 +123,10 @@ def _is_modelled(obj: Any) -> bool:
     return isinstance(obj, dict) and str(obj.get("op")).strip().upper() in OPS and obj.get("form") is None
 
 
-def _entry(place: str, obj: Any, operations: Collection[str]) -> _Entry:
+def _entry(place: str, obj: Any, operations: Collection[str], own: Own | None) -> _Entry:
     if not isinstance(obj, dict) or "args" in obj or "property" not in obj or _is_modelled(obj):
         case = parse_case(obj, place, operations)
-        owned = systems.named(case.op) if case.property and case.is_modelled() else []
+        owned = systems.named(case.op, own) if case.property and case.is_modelled() else []
         prop = next((p for p in owned if p.id == str(case.property).casefold()), None)
         return _Entry(case.id, to_json(case) | {"inputs": case.inputs}, case, prop)
     everything = [prop for system in systems.SYSTEMS for prop in systems.properties_of(system)]
@@ -146,8 +150,12 @@ def _run(entry: _Entry, execute: Callable[[Case], dict[str, Any]], models: dict[
                 outcome.met = outcome.mismatch is None
         if entry.prop:
             _replay(entry, entry.prop, models[entry.prop.system], outcome)
+        elif outcome.property == "total" and outcome.result and outcome.result["outcome"] == "spec_error":
+            outcome.refutes, outcome.reason = True, f"it trips a check in {outcome.result.get('function')}"
+        elif outcome.property == "total":
+            outcome.reason = "it trips no check, and only `prove` looks at the invariants"
         elif outcome.property:
-            outcome.reason = "it is not one of the built-in properties"
+            outcome.reason = "it is not one of the built-in properties; give its file with --properties"
     except Unsupported as error:
         outcome.error = f"unsupported: {error}"
     return outcome

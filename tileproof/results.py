@@ -37,6 +37,7 @@ class Result:
     bounds: list[str] = field(default_factory=list)
     assumptions: list[str] = field(default_factory=list)
     known: str | None = None  # the known defect that this result lies inside
+    description: str | None = None  # of that defect
     outside: list[str] = field(default_factory=list)  # the known defects that it leaves out
     fixed: list[str] = field(default_factory=list)
     reason: str | None = None  # the refuted claim, or why there is no verdict

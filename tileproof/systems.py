@@ -9,6 +9,10 @@ from concrete.pto.vocabulary import OPS
 from symbolic.asl.spec import Spec
 from symbolic.claims.properties import Property
 from symbolic.claims.scenario import Models
+from symbolic.solving.solver import Solver
+from tileproof import engine, known_cases
+from tileproof.own import Own
+from tileproof.results import Result
 
 PTO = "pto"
 # Each module has `SUITE`, and `MODELS` or, for PTO, `models(spec)`.
@@ -20,8 +24,21 @@ class Task:
     prop: Property
     models: Models
     spec: Spec | None = None
-    # The property and the models are both the registry's own. Nothing else may be cached.
+    # The models are the registry's, and the property is too or is from a file. Nothing else may be cached.
     stock: bool = False
+    afresh: bool = False  # whether to search for the known defects' cases, and not replay the stored ones
+
+    def check(self, solver: Solver, elsewhere: Sequence[Result] = ()) -> list[Result]:
+        stored = [] if self.afresh else known_cases.of(self.prop)
+        return [
+            self.with_source(r) for r in engine.check(self.prop, self.models, solver, [*stored, *elsewhere])
+        ]
+
+    def with_source(self, result: Result) -> Result:
+        """Adds the text of the ASL line that it points at."""
+        if self.spec and result.where and (text := self.spec.sources.get(result.where["file"])):
+            result.detail["source"] = text.split("\n")[result.where["line"] - 1].strip()
+        return result
 
 
 @dataclass
@@ -30,6 +47,7 @@ class Plan:
     # Each property that needs ops or other declarations which the spec lacks, with their names.
     skipped: list[tuple[Property, list[str]]] = field(default_factory=list)
     spec: Spec | None = None
+    own: Own | None = None
 
     @property
     def absent(self) -> list[str]:
@@ -47,8 +65,9 @@ class Plan:
         ]
 
 
-def properties_of(system: str) -> list[Property]:
-    return list(import_module(SYSTEMS[system]).SUITE.properties)
+def properties_of(system: str, own: Own | None = None) -> list[Property]:
+    built_in = list(import_module(SYSTEMS[system]).SUITE.properties)
+    return own.applied_to(built_in) if own and system == PTO else built_in
 
 
 def models_of(system: str, spec: Spec | None = None) -> Models:
@@ -70,26 +89,20 @@ def resolve(name: str, valid: Collection[str], what: str) -> str:
     raise InputError(f"unknown {what} {show(name)}; {suggestion(name, valid)}")
 
 
-def named(name: str) -> list[Property]:
+def named(name: str, own: Own | None = None) -> list[Property]:
     """The properties of a system or of an op."""
     for system in SYSTEMS:
         if system == name.strip().casefold():
-            return properties_of(system)
+            return properties_of(system, own)
     ops: list[str] = []
     for system in SYSTEMS:  # one at a time, as each costs an import
-        everything = properties_of(system)
+        everything = properties_of(system, own)
         if found := [prop for prop in everything if prop.op.casefold() == name.strip().casefold()]:
             return found
         ops += [prop.op for prop in everything]
     if name.strip().upper() in OPS:
         raise InputError(f"{name.strip().upper()} has no properties")
     raise InputError(f"unknown op or system {show(name)}; {suggestion(name, [*SYSTEMS, *ops])}")
-
-
-def select(names: Sequence[str] = (), ids: Sequence[str] = (), spec: Spec | None = None) -> Plan:
-    """With no names, every system; or PTO alone if there is a spec."""
-    chosen = [prop for name in names or ([PTO] if spec else SYSTEMS) for prop in named(name)]
-    return plan(with_ids(chosen, ids), spec)
 
 
 def with_ids(props: Sequence[Property], ids: Sequence[str]) -> list[Property]:
@@ -121,7 +134,9 @@ def plan(props: Iterable[Property], spec: Spec | None = None) -> Plan:
     for prop in chosen:
         pair, is_pto = models[prop.system], prop.system == PTO
         if prop.domain.applies(prop.op, pair):
-            made.tasks.append(Task(prop, pair, spec if is_pto else None, id(prop) in stock))
+            made.tasks.append(
+                Task(prop, pair, spec if is_pto else None, id(prop) in stock or bool(prop.origin))
+            )
         elif is_pto:
             absent = [op for op in ops_of(prop) if not pair.symbolic.has(op)]
             if missing := absent or prop.domain.lacking(pair):

@@ -1,6 +1,8 @@
 """The spec's known defects, each as a condition on an op's inputs. docs/defects.md has their cases."""
 
 from collections.abc import Callable
+from itertools import product
+from typing import Any
 
 from concrete.pto.vocabulary import DataType, Pad
 from symbolic.claims.properties import Defect
@@ -9,15 +11,15 @@ from symbolic.pto.model import shapes
 from symbolic.pto.model.datatypes import low_bits
 from symbolic.pto.transition import Transition
 from symbolic.terms import bits, ops
-from symbolic.terms.dag import Bool, Int
+from symbolic.terms.dag import Bool, Int, as_constant
 from symbolic.terms.tables import one_of
 
 Condition = Callable[[Transition], Bool]
 
 
-def known(id: str) -> Callable[[Condition], Defect]:
+def known(id: str, **more: Any) -> Callable[[Condition], Defect]:
     """Make a defect of a condition. Its docstring is the summary."""
-    return lambda condition: Defect(id, " ".join((condition.__doc__ or "").split()), condition)
+    return lambda condition: Defect(id, " ".join((condition.__doc__ or "").split()), condition, **more)
 
 
 def _packed(t: Transition, operand: str, width: int) -> Bool:
@@ -77,19 +79,29 @@ def undefined_index(t: Transition) -> Bool:
     return ops.not_(t.tile("indices").contents_defined)
 
 
-@known("xor-lane-overflow")
+def _segment(t: Transition) -> Int:
+    width: Int = one_of(bits.uint(bits.extract(t.args.control, 8, 8)), [2, 4, 8, 16, 32])
+    return width
+
+
+def _xor_lane(t: Transition, row: Int, word: Int) -> Int:
+    width = _segment(t)
+    crossed = bits.of_int(row % width, 5) ^ bits.extract(t.tile("controls").element(row, word)[0], 0, 5)
+    return row // width * width + bits.uint(crossed)
+
+
+def _overflowing_lane(t: Transition) -> dict[str, Any]:
+    places = product(*(range(as_constant(extent)) for extent in t.tile("controls").valid))
+    row, word = next(place for place in places if _xor_lane(t, *place) > 31)
+    said = f"XOR mode, in segments of {_segment(t)}; row {row} asks for lane {_xor_lane(t, row, word)}"
+    return {"element": ["controls", row, word], "notes": [["control", said]]}
+
+
+@known("xor-lane-overflow", explained=_overflowing_lane)
 def xor_lane_overflow(t: Transition) -> Bool:
     """TSHUF's XOR mode casts the lane to 0..31 before it checks that the lane is within the segment."""
-    control, controls = t.args.control, t.tile("controls")
-    width = one_of(bits.uint(bits.extract(control, 8, 8)), [2, 4, 8, 16, 32])
-
-    def overflows(row: Int, word: Int) -> Bool:
-        crossed = bits.of_int(row % width, 5) ^ bits.extract(controls.element(row, word)[0], 0, 5)
-        return row // width * width + bits.uint(crossed) > 31
-
-    return ops.and_(
-        ops.eq(bits.extract(control, 0, 8), bits.const(8, 2)), t.pick.exists(controls.valid, overflows)
-    )
+    is_xor = ops.eq(bits.extract(t.args.control, 0, 8), bits.const(8, 2))
+    return ops.and_(is_xor, t.pick.exists(t.tile("controls").valid, lambda *at: _xor_lane(t, *at) > 31))
 
 
 @known("s4-pad")

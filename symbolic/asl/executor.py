@@ -11,6 +11,7 @@ from symbolic.asl.annotations import conform
 from symbolic.asl.errors import AslError, UnsupportedAsl
 from symbolic.asl.index import ROUTINES, STORAGE, Declaration
 from symbolic.asl.machine import Code, Globals, Machine, Watcher
+from symbolic.asl.parser import Node
 from symbolic.asl.program import Program
 from symbolic.asl.routines import Frame, Hook, Routine, Signature
 from symbolic.asl.spec import Spec
@@ -27,9 +28,9 @@ _OUTSIDE = Site("")
 class Executor:
     """Code is compiled when it first runs, and is then shared by all runs."""
 
-    def __init__(self, spec: Spec, observer: Callable[[Site, Code], Code] | None = None) -> None:
+    def __init__(self, spec: Spec, observer: Callable[[Site, Code, Node], Code] | None = None) -> None:
         """`observer` is given each statement once it is compiled, and returns the code to run for it."""
-        self.spec = spec
+        self.spec, self.observer = spec, observer
         self._program = Program(spec)
         self._program.observer = observer
         self._started = False
@@ -42,7 +43,7 @@ class Executor:
         It shares this one's compiled code if the file changes the meaning of none of it. That code does not
         see the file's names, so a spec that leaves a name for the file to define needs a new `Executor`.
         """
-        extended = Executor(self.spec.with_source(file, text))
+        extended = Executor(self.spec.with_source(file, text), self.observer)
         added = extended.spec.declared_in(file)
         independent = file not in self.spec.sources and not any(
             name in self.spec.declarations or name in self.spec.labels or stdlib.defines(name)

@@ -12,6 +12,7 @@ from symbolic.asl.annotations import annotation, converted, default
 from symbolic.asl.errors import AslError, UnsupportedAsl
 from symbolic.asl.index import ROUTINES, STORAGE, Declaration
 from symbolic.asl.machine import Code, Globals, Machine, Thrown
+from symbolic.asl.parser import Node
 from symbolic.asl.routines import Routine
 from symbolic.asl.scope import Scope
 from symbolic.asl.spec import Spec, duplicate, overrides
@@ -30,7 +31,7 @@ class Program:
         self.spec, self._base = spec, base
         self.arbitrary_initialiser: Site | None = None
         self.reached: set[Site] = set()  # the statements that have been compiled, and so have run
-        self.observer: Callable[[Site, Code], Code] | None = None
+        self.observer: Callable[[Site, Code, Node], Code] | None = None
         self.printed: list[str] = []  # by the initialisers of globals
         self._repeatable: dict[str, bool] = {}
         self._types: dict[str, Type] = {}

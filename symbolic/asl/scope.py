@@ -25,7 +25,7 @@ class GlobalNames(Protocol):
 
     spec: Spec
     reached: set[Site]
-    observer: Callable[[Site, Code], Code] | None
+    observer: Callable[[Site, Code, Node], Code] | None
 
     def find(self, name: str, *kinds: str) -> Declaration | None: ...
 

@@ -34,7 +34,7 @@ def block(scope: Scope, node: Node | None) -> Code:
                 m.fail(error.site, error.reason)
             code, after = result if isinstance(result, tuple) else (result, here)
             if here.program.observer:
-                code = here.program.observer(here.site(nodes[position]), code)
+                code = here.program.observer(here.site(nodes[position]), code, nodes[position])
             scopes[position + 1] = after
             compiled[position] = code
             return code(m)

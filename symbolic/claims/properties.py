@@ -18,6 +18,8 @@ class Defect:
     id: str
     summary: str
     condition: Callable[[Any], Bool]
+    explained: Callable[[Any], dict[str, Any]] = lambda _: {}
+    """In a replay inside it, more for the counterexample's `detail`."""
 
 
 # Inside a defect the engine tries the smallest cases first, and spends no time on vacuity.
@@ -35,6 +37,8 @@ class Property:
     check: Check
     domain: Domain
     defects: tuple[Defect, ...] = ()
+    origin: str | None = None
+    """None if it is built in. For a user's, a hash of their file, or "" if it comes from no file."""
 
     @property
     def name(self) -> str:

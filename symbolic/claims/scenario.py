@@ -61,8 +61,8 @@ class Scenario:
         """In a replay, the case as it is to be stored: with the integers that were used, not those given."""
         return case | {"inputs": case["inputs"] | self.pick.clamped} if "inputs" in case else case
 
-    def later_steps(self) -> dict[str, Any]:
-        """In a replay, what the property ran after the case's own op, for a counterexample's `detail`."""
+    def explained(self) -> dict[str, Any]:
+        """In a replay, what else goes into a counterexample's `detail`, such as the ops that ran later."""
         return {}
 
     def locate(self, claim: Claim) -> Site | None:
@@ -102,6 +102,10 @@ class Domain:
         if split not in self._splits:
             raise InputError(f"split: expected one of {', '.join(map(str, self._splits))}")
         return Scenario(op, models.concrete, Picks(case["inputs"]), None, split)
+
+    def samples(self, op: str) -> Iterable[CaseData]:
+        """Seeded random cases."""
+        return ()
 
     def replay_cost(self, case: CaseData) -> int:
         """Roughly how many replays of a small case take as long as one of this. Searches count in these."""

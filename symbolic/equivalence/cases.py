@@ -39,7 +39,7 @@ def unexpected_pairs(
     """Every other pair of results that the two selectors give for the same arguments, with such arguments."""
     signature = state.revisions.signature(selector, ())
     arguments = [layout.free(f"argument {n}") for n, layout in enumerate(signature.arguments)]
-    (old, old_fails), (new, new_fails) = (_result(state, selector, side, arguments) for side in Side)
+    (old, old_fails), (new, new_fails) = (selection(state, selector, side, arguments) for side in Side)
     if solver.check(ops.or_(old_fails, new_fails)).status is not Status.UNSAT:
         raise Unsupported(f"{selector.old.name} may fail")
     # Compared with a constant, a chain of hundreds of choices would be rebuilt for each.
@@ -63,7 +63,8 @@ def unexpected_pairs(
     raise Unsupported(f"the two revisions of {selector.old.name} could not be matched")
 
 
-def _result(state: State, selector: Function, side: Side, arguments: list[Value]) -> tuple[Value, Bool]:
+def selection(state: State, selector: Function, side: Side, arguments: list[Value]) -> tuple[Value, Bool]:
+    """What the selector gives, and when it fails."""
     graph = state.revisions.graph
     below = graph.below([selector.old.name])
     run = AbstractRun(state, side, Plan(_MOST_STEPS, opened=below), lambda _: False)

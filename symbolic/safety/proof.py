@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from symbolic.asl.errors import AslError
@@ -14,6 +15,7 @@ from symbolic.asl.routines import Routine
 from symbolic.asl.typed_values import free, well_typed
 from symbolic.equivalence.abstract_run import CANNOT_FOLLOW, Call, GivenUp, Plan, State
 from symbolic.equivalence.attempt import query
+from symbolic.equivalence.cases import Case, selection
 from symbolic.equivalence.counterexamples import MOST_STEPS, STEPS_TO_SIMPLIFY
 from symbolic.equivalence.inputs import InputSpace
 from symbolic.equivalence.replay import Budget, Ending, Inputs, replay
@@ -26,7 +28,7 @@ from symbolic.solving.answers import Disagreement, NoAnswer, OutOfWork, Status, 
 from symbolic.solving.prover import Prover
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
-from symbolic.terms.dag import Bool, Unsupported
+from symbolic.terms.dag import Bool, Unsupported, Value
 
 _STEPS = 20_000  # calls and iterations in one symbolic run
 _BOUNDS = {2: _STEPS, 8: 5000, 64: 1000}  # on iterations and recursion, with the steps that each may take
@@ -83,6 +85,19 @@ def safety_of(state: State, routine: Routine, solver: Solver) -> Safety:
     return undecided or Safety(Safe.PROVED, list(bounds))
 
 
+def safety_in_case(state: State, call: Call, case: Case, solver: Solver, left_out: str | None) -> Safety:
+    """Of the calls for which the case's selector gives its result. That it gives one is not checked here.
+
+    If some of them may get to the function `left_out`, the proof stops there and has that as a bound.
+    """
+    try:
+        return _ProofOfCase(state, call, solver, case, left_out).decide()
+    except AslError:
+        raise
+    except CANNOT_FOLLOW as error:
+        return _undecided(error)
+
+
 def _undecided(error: Exception) -> Safety:
     verdict = Safe.UNKNOWN if isinstance(error, GivenUp) else Safe.UNSUPPORTED
     return Safety(verdict, reason=getattr(error, "reason", str(error)), site=getattr(error, "site", None))
@@ -108,7 +123,7 @@ class _Proof:
         self._loops: set[int] = set()
 
     def decide(self) -> Safety:
-        for method in (self._at_random, self._by_induction, self._by_summaries, self._within_bounds):
+        for method in self._methods():
             try:
                 if found := method():
                     return found
@@ -118,9 +133,19 @@ class _Proof:
                 self._best = self._best if self._best.bounds else _undecided(error)
         return self._best
 
+    def _methods(self) -> Sequence[Callable[[], Safety | None]]:
+        return self._at_random, self._by_induction, self._by_summaries, self._within_bounds
+
+    def _has(self, inputs: Inputs) -> bool:
+        return True
+
+    def _plan(self, call: Call, steps: int, bound: int) -> Plan:
+        return Plan(steps, opened=self._graph.below([call.name]), bound=bound)
+
     def _run(self, call: Call, steps: int, bound: int = 0, short: int = 1) -> SafetyRun:
-        plan = Plan(steps, opened=self._graph.below([call.name]), bound=bound)
-        return SafetyRun(self._state, call, plan, self._solver.limited(_SIDE_WORK), short)
+        return SafetyRun(
+            self._state, call, self._plan(call, steps, bound), self._solver.limited(_SIDE_WORK), short
+        )
 
     def _ask(self, formula: Bool, solver: Solver) -> Status:
         answer = solver.check(query(formula))
@@ -149,7 +174,7 @@ class _Proof:
             if position:
                 run = self._run(call, _STEPS, short=short)
                 calls += [each for each in run.relied_on if each not in calls]
-                status = self._ask(ops.or_(run.alarm, run.unexplored), self._solver)
+                status = _Proof._ask(self, ops.or_(run.alarm, run.unexplored), self._solver)
                 yield status is Status.UNSAT and len(calls) <= _MOST_LEMMAS
 
     def _at_random(self) -> Safety | None:
@@ -206,7 +231,7 @@ class _Proof:
     def _refuted(self, inputs: Inputs, budget: Budget) -> Safety | None:
         def failing(inputs: Inputs, budget: Budget) -> Ending | None:
             ending = replay(self._state.revisions, Side.OLD, self._call, inputs, budget)
-            return ending if ending and (ending.failure or ending.exception) else None
+            return ending if ending and (ending.failure or ending.exception) and self._has(inputs) else None
 
         if not failing(inputs, budget):
             return None
@@ -217,3 +242,55 @@ class _Proof:
         site = ending.failure.site if ending.failure else ending.thrown_at
         reason = ending.failure.reason if ending.failure else f"uncaught exception {ending.exception}"
         return Safety(Safe.REFUTED, [], reason, site, Failing(self._call, inputs, ending))
+
+
+class _ProofOfCase(_Proof):
+    """Most cases are safe whatever the arguments. The selector is large, so it is only added where needed."""
+
+    def __init__(self, state: State, call: Call, solver: Solver, case: Case, left_out: str | None) -> None:
+        super().__init__(state, call, solver)
+        self._left_out, self._leaves_out = left_out, False
+        self._case, self._result = case, case.results[Side.OLD]
+        (selector,) = filter(None, set(state.revisions.functions(case.selector).values()))
+        self._selector: Function = selector
+
+    def _methods(self) -> Sequence[Callable[[], Safety | None]]:
+        return self._by_induction, self._within_bounds
+
+    def decide(self) -> Safety:
+        found = super().decide()
+        if found.verdict is Safe.PROVED and self._leaves_out:
+            found.bounds.append(f"not where it gets to {self._left_out}")
+        return found
+
+    def _run(self, call: Call, steps: int, bound: int = 0, short: int = 1) -> SafetyRun:
+        plan, solver = self._plan(call, steps, bound), self._solver.limited(_SIDE_WORK)
+        case = self._case if call == self._call else None  # a lemma is for all arguments
+        run = SafetyRun(self._state, call, plan, solver, short, case, self._left_out)
+        self._leaves_out |= solver.check(query(run.leaves_out)).status is not Status.UNSAT
+        return run
+
+    def _selected(self, arguments: list[Value]) -> Bool:
+        given = tuple(arguments[: len(self._selector.old.names)])
+        return ops.eq(_selection(self._state, self._selector, given), self._result)
+
+    def _among_these(self, formula: Bool) -> Bool:
+        layouts = self._state.revisions.signature(self._call.function, ()).arguments
+        return ops.and_(
+            formula, self._selected([each.free(f"argument {n}") for n, each in enumerate(layouts)])
+        )
+
+    def _has(self, inputs: Inputs) -> bool:
+        return self._selected(inputs.arguments) is True
+
+    def _ask(self, formula: Bool, solver: Solver) -> Status:
+        status = super()._ask(formula, solver)
+        return super()._ask(self._among_these(formula), solver) if status is Status.SAT else status
+
+    def _from_model(self, formula: Bool, run: SafetyRun, solver: Solver) -> Safety | None:
+        return super()._from_model(self._among_these(formula), run, solver)
+
+
+@lru_cache(maxsize=64)
+def _selection(state: State, selector: Function, arguments: tuple[Value, ...]) -> Value:
+    return selection(state, selector, Side.OLD, list(arguments))[0]

@@ -12,8 +12,10 @@ from itertools import count
 from typing import Any
 
 from symbolic.asl.loops import Loop
-from symbolic.asl.machine import Machine
-from symbolic.equivalence.abstract_run import AbstractRun, Call, Plan, State
+from symbolic.asl.machine import Dead, Locals, Machine
+from symbolic.asl.routines import Routine
+from symbolic.equivalence.abstract_run import AbstractRun, Call, Plan, Selected, State
+from symbolic.equivalence.cases import Case
 from symbolic.equivalence.loop_body import Body, free_scalar
 from symbolic.equivalence.reals import as_unknown_functions
 from symbolic.equivalence.revisions import Side
@@ -29,8 +31,22 @@ _ASSUMED = Site("an assumption")  # a "failure" here only rules out values of a 
 
 class SafetyRun(AbstractRun):
     @as_unknown_functions()
-    def __init__(self, state: State, call: Call, plan: Plan, solver: Solver, short: int = 1) -> None:
-        """A loop of at most `short` iterations is unrolled. With a bound in the plan, all are."""
+    def __init__(
+        self,
+        state: State,
+        call: Call,
+        plan: Plan,
+        solver: Solver,
+        short: int = 1,
+        case: Case | None = None,
+        left_out: str | None = None,
+    ) -> None:
+        """A loop of at most `short` iterations is unrolled. With a bound in the plan, all are.
+
+        The run says nothing of the inputs that get to a call of `left_out`.
+        """
+        self._left_out = left_out
+        self.leaves_out: Bool = False
         super().__init__(state, Side.OLD, plan, lambda _: True)
         self._solver, self._short = solver, short
         self.machine.on_loop, self.machine.on_print = self._last_iteration, None
@@ -41,7 +57,12 @@ class SafetyRun(AbstractRun):
         self._serials = count()
 
         layouts = state.revisions.signature(call.function, call.widths).arguments
-        arguments = [layout.free(f"argument {position}") for position, layout in enumerate(layouts)]
+        arguments = [
+            layout.free(f"argument {position}") if constant is None else constant
+            for position, (layout, constant) in enumerate(zip(layouts, call.constants, strict=True))
+        ]
+        if case:
+            self.selected = Selected(case.selector, arguments, case.results[Side.OLD], case.through)
         outcome = self.start(call.function.old, call.widths, arguments)
         possible: Bool = True
         alarms = []
@@ -57,6 +78,12 @@ class SafetyRun(AbstractRun):
     def choose(self, base: Value, lo: int = 0, hi: int = 0) -> Value:
         self.chosen.append((self.reached, super().choose(base, lo, hi)))
         return self.chosen[-1][1]
+
+    def _call(self, m: Machine, routine: Routine, variables: Locals, caller: Site) -> Value:
+        if routine.name == self._left_out:
+            self.leaves_out = ops.or_(self.leaves_out, self.reached)
+            raise Dead
+        return super()._call(m, routine, variables, caller)
 
     def _fails(self, call: Call, handle: Term) -> Bool:
         self.relied_on[Call.any(call.function, call.widths)] = None

@@ -7,7 +7,7 @@ import pytest
 from symbolic.claims.properties import Claim
 from symbolic.solving.solver import Solver
 from tests.tileproof.conftest import load, toy_spec
-from tileproof import cache, systems, version
+from tileproof import cache, selection, systems, version
 from tileproof.results import Result
 
 
@@ -73,7 +73,7 @@ def tasks(toy, monkeypatch, tmp_path):
     (tmp_path / "package").mkdir()
     monkeypatch.setattr(cache, "PACKAGES", [Path(__file__).parent, tmp_path / "package"])
     monkeypatch.setattr(version, "IMPORTED", float("inf"))
-    return systems.select().tasks
+    return selection.select().tasks
 
 
 def verdict(name):

@@ -17,7 +17,7 @@ from symbolic.solving.solver import Solver
 from symbolic.solving.solver_process import Reply
 from symbolic.terms import ops
 from tests.tileproof.pto.example import SOLVER, SPEC, SWAPPED_OFFSET, edited, save
-from tileproof import engine, systems
+from tileproof import engine, selection
 from tileproof.cache import Cache
 from tileproof.proving import decide
 from tileproof.pto.comparing import witness_search
@@ -83,7 +83,7 @@ def test_no_answer_becomes_a_bound_or_a_vacuous_claim(failing, reply):
 
 
 def test_a_time_out_anywhere_is_unknown_and_is_not_remembered(failing, tmp_path):
-    [task], asked = systems.select(["TEXTRACT"], ["frame"], SPEC).tasks, failing(0, None)
+    [task], asked = selection.select(["TEXTRACT"], ["frame"], SPEC).tasks, failing(0, None)
     right = untimed([result.to_json() for result in decide(task, Solver())])
     solver, stride = Solver(), len(asked) // 8
     cache, stopped = Cache(solver, tmp_path), 0
@@ -116,7 +116,7 @@ def test_shrinking_says_that_it_stopped(monkeypatch):
 
 
 def test_a_case_that_was_handed_in_is_not_cached_as_the_propertys_own(tmp_path):
-    [task], solver = systems.select(["TEXTRACT"], ["placement"], SWAPPED).tasks, SOLVER
+    [task], solver = selection.select(["TEXTRACT"], ["placement"], SWAPPED).tasks, SOLVER
     [own], cache = decide(task, solver), Cache(solver, tmp_path)
     lead = replace(own, counterexample=own.counterexample | {"agent": 1})
     assert decide(task, solver, cache, [lead])[0].counterexample != own.counterexample
@@ -130,7 +130,7 @@ def test_a_fresh_process_finds_what_a_used_one_does(tmp_path):
     command += [*(f"--property={id}" for id in ids), "--no-cache", "--json", "out.json"]
     env = {"PYTHONHASHSEED": "7", "PYTHONPATH": str(Path(__file__).parents[2])}
     assert subprocess.run(command, cwd=tmp_path, env=os.environ | env, capture_output=True).returncode == 1
-    tasks = systems.select(["TEXTRACT"], ids, SWAPPED).tasks
+    tasks = selection.select(["TEXTRACT"], ids, SWAPPED).tasks
     here = json.dumps([result.to_json() for task in tasks for result in decide(task, SOLVER)])
     assert untimed(json.loads((tmp_path / "out.json").read_text())["results"]) == untimed(json.loads(here))
 

@@ -1,6 +1,7 @@
 """Start-up time counts here: import no solver, no properties and no rich."""
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 
 from tileproof.asl_tests import run_tests
 from tileproof.commands import options
@@ -14,6 +15,9 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("action", choices=["run"], help="run each file's `main`; see also `asl prove --help`")
     parser.add_argument("tests", nargs="+", type=options.path, metavar="TEST.asl")
     options.add_spec(parser, required=True)
+    parser.add_argument(
+        "--coverage", type=options.output_file, metavar="FILE", help="write what of the spec ran, as LCOV"
+    )
     options.add_jobs(parser)
     options.add_json(parser)
 
@@ -53,8 +57,10 @@ def _prove(args: Namespace) -> int:
 
 
 def _run(args: Namespace) -> int:
-    options.keep_inputs(args.json, [*args.tests, args.spec])
-    results = run_tests(args.spec, args.tests, args.jobs)
+    for output in (args.json, args.coverage):
+        options.keep_inputs(output, [*args.tests, args.spec])
+    lcov = partial(options.write, args.coverage) if args.coverage else None
+    results = run_tests(args.spec, args.tests, args.jobs, lcov=lcov)
     options.write_json(args.json, {"results": [vars(result) for result in results]})
     for result in results:
         if not result.passed:

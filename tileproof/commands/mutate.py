@@ -17,6 +17,7 @@ from tileproof.pto.mutation.run import Settings, mutate
 from tileproof.reports import terminal
 from tileproof.reports.document import Tone
 from tileproof.results import exit_status
+from tileproof.selection import load_own
 
 _PER_OP = 10
 _TONES = {KILLED: Tone.GOOD, EQUIVALENT: Tone.GOOD, SURVIVED: Tone.BAD, OPEN: Tone.OPEN}
@@ -24,6 +25,7 @@ _TONES = {KILLED: Tone.GOOD, EQUIVALENT: Tone.GOOD, SURVIVED: Tone.BAD, OPEN: To
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("ops", nargs="*", metavar="OP", help="a PTO op (default: all that the spec has)")
+    options.add_properties(parser)
     options.add_spec(parser)
     options.add_build(parser)
     parser.add_argument(
@@ -39,7 +41,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    options.keep_inputs(args.json, [args.spec])
+    options.keep_inputs(args.json, [args.spec, args.properties])
+    own = load_own(args.properties)
     asked = list(dict.fromkeys(systems.resolve(name, OPS, "op") for name in args.ops))
     if args.spec is None and not Path("asl").is_dir():
         raise InputError("there is no ASL to edit; give --spec, or run this in a checkout that has asl/")
@@ -47,7 +50,7 @@ def main(args: Namespace) -> int:
     present = list(filter(Binding(spec).has, asked or OPS))
     absent = [op for op in asked or OPS if op not in present]
     settings = Settings(
-        solver, args.count or _PER_OP * len(present), args.seed, args.mutant_timeout, args.jobs
+        solver, args.count or _PER_OP * len(present), args.seed, args.mutant_timeout, args.jobs, own
     )
     mutants = mutate(spec, present, settings) if present else []
     options.write_json(

@@ -77,6 +77,15 @@ def add_build(parser: ArgumentParser) -> None:
     )
 
 
+def add_properties(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--properties",
+        type=path,
+        metavar="FILE",
+        help="a Python file of your own properties and known defects",
+    )
+
+
 def add_jobs(parser: ArgumentParser) -> None:
     parser.add_argument("-j", "--jobs", type=positive, metavar="N", help="processes (default: one per core)")
 

@@ -1,6 +1,6 @@
 from argparse import ArgumentParser, Namespace
 
-from tileproof import counterexamples, shards, systems
+from tileproof import counterexamples, selection, shards, systems
 from tileproof.cache import Cache
 from tileproof.commands import options, publish
 from tileproof.proving import decide_all, empty_report, make_solver
@@ -11,15 +11,22 @@ from tileproof.results import Result
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "names", nargs="*", metavar="NAME", help=f"an op, or {', '.join(systems.SYSTEMS)} (default: all)"
+        "names",
+        nargs="*",
+        metavar="NAME",
+        help=f"an instruction; scalar or block; or one of {', '.join(systems.SYSTEMS)} (default: these)",
     )
     parser.add_argument("--property", action="append", metavar="ID", help="only this one; may be repeated")
+    options.add_properties(parser)
     options.add_spec(parser)
     options.add_build(parser)
     options.add_solver(parser)
     options.add_jobs(parser)
     parser.add_argument("--shard", metavar="I/N", help="do the Ith of N equal parts; see `merge`")
     parser.add_argument("--no-cache", action="store_true", help="neither read nor keep earlier verdicts")
+    parser.add_argument(
+        "--afresh", action="store_true", help="search for each known defect's case, and replay no stored one"
+    )
     parser.add_argument(
         "--out",
         type=options.output_folder,
@@ -31,9 +38,11 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    publish.keep_inputs(args, [args.spec])
+    publish.keep_inputs(args, [args.spec, args.properties])
     solver = make_solver(args.solver, args.timeout, args.smt2)
-    plan = systems.select(args.names, args.property or (), options.load_spec(args.spec, args.build))
+    own = selection.load_own(args.properties)
+    spec = options.load_spec(args.spec, args.build)
+    plan = selection.select(args.names, args.property or (), spec, own, args.afresh)
     tasks, report = plan.tasks, empty_report(plan, solver, args.spec)
     if args.shard is not None:
         tasks, report.shard = shards.split(tasks, args.shard)

@@ -6,11 +6,13 @@ from tileproof.commands import options
 from tileproof.replay import CaseResult, run_cases
 from tileproof.reports.text import count, plain
 from tileproof.results import exit_status
+from tileproof.selection import load_own
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("cases", nargs="+", type=options.path, metavar="CASES", help="a case file")
     parser.add_argument("--model", help="concrete (the default) or symbolic")
+    options.add_properties(parser)
     options.add_spec(parser)
     options.add_build(parser)
     options.add_jobs(parser)
@@ -18,9 +20,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    options.keep_inputs(args.json, [*args.cases, args.spec])
+    options.keep_inputs(args.json, [*args.cases, args.spec, args.properties])
     objects = [placed for file in args.cases for placed in read_objects(file)]
-    results = run_cases(objects, args.model, options.load_spec(args.spec, args.build), args.jobs)
+    own = load_own(args.properties)
+    results = run_cases(objects, args.model, options.load_spec(args.spec, args.build), args.jobs, own)
     options.write_json(args.json, {"results": [result.to_json() for result in results]})
     for result in results:
         for line in _lines(result):

@@ -9,6 +9,7 @@ from tileproof.cache import Cache
 from tileproof.commands import options, publish
 from tileproof.proving import make_solver
 from tileproof.reports.text import plain
+from tileproof.selection import load_own
 from tileproof.signoff import findings, report, sources, waivers
 from tileproof.signoff.jobs import Settings
 from tileproof.signoff.record import Signoff
@@ -39,6 +40,7 @@ def configure(parser: ArgumentParser) -> None:
         action="store_true",
         help="once an op differs, go on to decide every other kind of change",
     )
+    options.add_properties(parser)
     add("--no-properties", action="store_true", help="only compare the ops")
     add("--shard", metavar="I/N", help="do the Ith of N equal parts; see `merge`")
     add("--no-cache", action="store_true", help="neither read nor keep builds and verdicts of properties")
@@ -53,19 +55,24 @@ def configure(parser: ArgumentParser) -> None:
 def main(args: Namespace) -> int:
     file = _waiver_file(args)
     publish.keep_inputs(
-        args, [file, *(map(Path, (args.old, args.new)) if args.new and not args.repo else ())]
+        args,
+        [file, args.properties, *(map(Path, (args.old, args.new)) if args.new and not args.repo else ())],
     )
     accepting = args.accept is not None
+    if args.properties and args.no_properties:
+        raise InputError("give --properties or --no-properties, not both")
+    own = load_own(args.properties)
     solver = make_solver(args.solver, args.timeout, args.smt2)
     settings = Settings(
         solver,
         args.op or (),
-        waivers.read(file, may_be_empty=accepting) if file and (file.exists() or not accepting) else (),
+        waivers.read(file, accepting, own) if file and (file.exists() or not accepting) else (),
         not args.no_properties,
         None if args.no_cache else Cache(solver),
         args.jobs,
         args.thorough,
         None if args.shard is None else shards.parse(args.shard),
+        own,
     )
     chosen = sources.choose(args.old, args.new, args.repo)
     for warning in chosen.warnings:

@@ -4,11 +4,13 @@ import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from random import Random
 from typing import Any, Self
 
 from concrete.errors import InputError
 from concrete.pto.case import Case
 from concrete.pto.casefile import parse_case, to_json
+from concrete.pto.vocabulary import OPS
 from symbolic.claims.free_inputs import Picks
 from symbolic.claims.properties import Claim
 from symbolic.claims.scenario import CaseData, Models, Scenario
@@ -24,13 +26,15 @@ from symbolic.solving.solver import Solver, shared_fact
 from symbolic.terms.dag import Bits, Bool, Value
 from tileproof.pto.cases import execution, shrinking, witnesses
 from tileproof.pto.cases.blame import blame
+from tileproof.pto.cases.lane_notes import lane_notes
+from tileproof.pto.cases.random_cases import random_case
 
 # What defines the states that a verdict is about. All else is free, or is checked, or shows as a bound.
 _ASSUMED = [
     "operands are tiles as the spec's allocation and write functions build them, within the core's capacity",
     "an unallocated operand is as after reset, and a tile with a CUBE layout was allocated as a CUBE tile",
 ]
-_ELEMENTS_OF_A_SMALL_CASE = 64
+_ELEMENTS_OF_A_SMALL_CASE, _SAMPLES = 64, 40
 _ASSUMED_OF_MEMORY = [f"captured events fit the buffer's {EVENT_BUFFER} entries and their ranks"]
 _LARGEST_DESCRIBED = 8192  # elements of a destination whose contents go into a counterexample's `expect`
 
@@ -51,7 +55,13 @@ class _Replay(Transition):
         self.following = following = super().then(op, **args)
         return following
 
-    def later_steps(self) -> dict[str, Any]:
+    def explained(self) -> dict[str, Any]:
+        said: dict[str, Any] = {"check": self.error.reason} if self.error else {}
+        if accesses_memory(self.op) and self.legal and (notes := lane_notes(self)):
+            said["notes"] = notes
+        return said | self._later_steps()
+
+    def _later_steps(self) -> dict[str, Any]:
         if not (step := self.following):
             return {}
         args = {
@@ -115,6 +125,10 @@ class OperandDomain(Operands):
             return impossible
         t.case = parsed
         return t
+
+    def samples(self, op: str) -> Iterator[CaseData]:
+        rng = Random(0)
+        return (to_json(random_case(rng, op)) for _ in range(_SAMPLES if op in OPS else 0))
 
     def replay_cost(self, case: CaseData) -> int:
         regions = [tile.valid for tile in parse_case(case, "case").tiles.values()]

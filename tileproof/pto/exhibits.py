@@ -24,6 +24,7 @@ _LABELS = {
     "storage": "stores",
     "returned": "returns",
 }
+_LEAST_CAPACITY = 128
 _DRAWN = ("outcome", "values", "tiles")
 _Result = Mapping[str, Any]  # shaped like a case's `expect`
 
@@ -42,10 +43,25 @@ def add_case(shown: Exhibit, data: Mapping[str, Any], marks: Mapping[str, Positi
         result = case.expect or {}
         rest = {k: v for k, v in result.items() if v and k not in ("values", "padding")}
         shown.facts += [(name, brief(v)) for name, v in (("operands", scalars), ("result", rest)) if v]
+        shown.facts += _undrawn(case)
         shown.grids += case_grids(case, marks)
         shown.grids += _result_grids("destination afterwards", case, result, marks.get("destination"))
     except InputError as error:  # another revision of the spec may allow tiles that ours does not
         shown.facts.append(("tiles", f"not drawn: {error}"))
+
+
+def _undrawn(case: Case) -> Iterator[tuple[str, str]]:
+    """What a grid does not show. Shrinking removes all of it that does not matter."""
+    for number, tile in case.tiles.items():
+        roles = [
+            name for name, kind in OPS[case.op].items() if (kind, case.args[name]) == (Operand.TILE, number)
+        ]
+        name = " = ".join(roles) or f"tile {number}"
+        if tile.capacity != _LEAST_CAPACITY:
+            yield name, f"has a capacity of {tile.capacity:,} bytes"
+        if tile.stale:
+            words = ", ".join(f"word {index} is {word:#x}" for index, word in tile.stale.items())
+            yield name, f"has stale payload from an earlier allocation: {brief(words)}"
 
 
 def _add_any_case(shown: Exhibit, data: Mapping[str, Any], marks: Mapping[str, Position]) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
+from concrete.pto.vocabulary import OPS
 from tileproof.counterexamples import Saved
 from tileproof.proof_run import ProofRun
 from tileproof.pto import exhibits as pto
@@ -14,6 +15,7 @@ from tileproof.reports.text import brief, count
 from tileproof.results import FAILS, HOLDS, PROVED, REFUTED, UNDECIDED, Result, Scope
 
 KNOWN, BOUNDED = "known defect", "proved within bounds"
+_OUTSIDE, _MOST_NAMED = " outside known defects", 12
 _SHOWN_ELSEWHERE = ("format", "id", "op", "property", "args", "tiles", "inputs", "expect", "form", "globals")
 
 
@@ -60,8 +62,8 @@ def _by_op(results: Iterable[Result]) -> dict[tuple[str, str], list[Result]]:
     return found
 
 
-def notes(report: ProofRun) -> dict[str, list[str]]:
-    """What limits the verdicts, under headings."""
+def notes(report: ProofRun, verbose: bool = True) -> dict[str, list[str]]:
+    """What limits the verdicts, under headings. What is the same in every run is only for a verbose one."""
     results = report.results
     sections = {
         "Missing shards": [str(index) for index in report.missing_shards],
@@ -72,9 +74,12 @@ def notes(report: ProofRun) -> dict[str, list[str]]:
         "Counterexamples that may not be the smallest, as shrinking spent its budget": list(
             dict.fromkeys(f"{result.op} {result.property}" for result in results if result.partly_shrunk)
         ),
-        "Assumptions": _shared(results, "assumptions"),
-        "Scope": [pto.SCOPE] if any(result.system == "pto" for result in results) else [],
     }
+    if verbose:
+        sections["Assumptions"] = _shared(results, "assumptions")
+        sections["Scope"] = [pto.SCOPE] if any(result.op in OPS for result in results) else []
+    elif assumed := len({each for result in results for each in result.assumptions}):
+        sections["Assumptions"] = [f"{assumed}, which --verbose lists"]
     return {heading: lines for heading, lines in sections.items() if lines}
 
 
@@ -86,7 +91,12 @@ def _shared(results: Sequence[Result], key: str) -> list[str]:
             ids = dict.fromkeys(result.property for result in theirs if entry in getattr(result, key))
             whole = len(ids) == len({result.property for result in theirs}) > 1
             owners.setdefault(entry, []).append(op if whole else f"{op} {', '.join(ids)}")
-    return [f"{entry} ({'; '.join(names)})" for entry, names in owners.items()]
+    return [f"{entry} ({_some(names, '; ')})" for entry, names in owners.items()]
+
+
+def _some(names: Sequence[str], between: str = ", ") -> str:
+    more = len(names) - _MOST_NAMED
+    return between.join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
 
 
 def _provenance(report: ProofRun) -> str:
@@ -102,8 +112,21 @@ def _provenance(report: ProofRun) -> str:
     return f"On {', '.join(parts)}"
 
 
-def known_line(result: Result, saved: Saved | None = None) -> str:
+def case_line(result: Result, saved: Saved | None = None) -> str:
     return f"{title(result)}: {explanation(result)}" + (f"; {saved.case}" if saved else "")
+
+
+def defect_lines(results: Iterable[Result]) -> list[str]:
+    """One for each known defect, however many properties it breaks."""
+    found: dict[str | None, list[Result]] = {}
+    for result in (result for result in results if label(result) == KNOWN):
+        found.setdefault(result.known, []).append(result)
+    return [
+        f"{name}: {(theirs[0].description or explanation(theirs[0])).rstrip('.')}."
+        f" It breaks {_some(list(dict.fromkeys(each.property for each in theirs)))}"
+        f" of {_some(list(dict.fromkeys(each.op for each in theirs)))}"
+        for name, theirs in found.items()
+    ]
 
 
 def add_case(shown: Exhibit, case: Mapping[str, Any], marks: Mapping[str, Position]) -> None:
@@ -117,16 +140,21 @@ def add_case(shown: Exhibit, case: Mapping[str, Any], marks: Mapping[str, Positi
 def exhibit(result: Result, saved: Saved | None = None, anchor: str = "") -> Exhibit:
     shown = Exhibit(f"{title(result)}: {label(result)}", tone(result), anchor=anchor)
     detail, marks = result.detail, {}
+    has_claim = result.counterexample and "function" not in result.counterexample
     heads = {
-        "claim" if result.counterexample and "source" not in detail else "reason": result.reason,
+        "defect": result.description,
+        "failed claim" if has_claim else "reason": result.reason,
+        "failed check": detail.get("check"),
         "in": place(result.where),
+        "source": detail.get("source"),
     }
     shown.facts = [(name, text) for name, text in heads.items() if text]
     match detail.get("element"):
         case [str(role), int(row), int(column)]:
             marks[role] = (row, column)
             shown.facts.append(("element", f"{role}, row {row}, column {column}"))
-    shown.facts += [(key, str(detail[key])) for key in ("address", "source") if key in detail]
+    shown.facts += [("address", str(detail["address"]))] if "address" in detail else []
+    shown.facts += [(str(name), str(text)) for name, text in detail.get("notes", ())]
     if result.counterexample:
         add_case(shown, result.counterexample, marks)
         if step := detail.get("then"):
@@ -142,14 +170,23 @@ def exhibit(result: Result, saved: Saved | None = None, anchor: str = "") -> Exh
 def _overview(results: Sequence[Result], drawn: Mapping[int, Exhibit]) -> Iterator[Section]:
     for system in dict.fromkeys(result.system for result in results):
         own = [(n, result) for n, result in enumerate(results) if result.system == system]
-        rows = (Row(r.op, label(r), tone(r), r.property + "*" * bool(r.outside)) for _, r in own)
+        rows = (Row(r.op, label(r) + _OUTSIDE * bool(r.outside), tone(r), r.property) for _, r in own)
         marks = [
             Mark(r.op, r.property, tone(r), f"{title(r)}: {label(r)}", r.scope == Scope.BOUNDED, anchor)
             for n, r in own
             for anchor in [drawn[n].anchor if n in drawn else ""]
         ]
-        key = ["* outside its known defects"] * any(r.outside for _, r in own)
-        yield Section(system, rows=grouped(row for row in rows if row.label != KNOWN), marks=marks, lines=key)
+        yield Section(system, rows=_counted(grouped(row for row in rows if row.label != KNOWN)), marks=marks)
+
+
+def _counted(rows: Sequence[Row]) -> list[Row]:
+    """Many ops that hold alike share a row."""
+    alike: dict[Row, list[str]] = {}
+    for row in rows:
+        alike.setdefault(row._replace(name=""), []).append(row.name)
+    many = {row: ops for row, ops in alike.items() if len(ops) > _MOST_NAMED and row.tone == Tone.GOOD}
+    counts = (Row(f"{len(ops)} ops", r.label, r.tone, f"{r.more} of {_some(ops)}") for r, ops in many.items())
+    return [*(row for row in rows if row._replace(name="") not in many), *counts]
 
 
 def document(report: ProofRun, saved: Sequence[Saved | None] = ()) -> Document:
@@ -157,14 +194,18 @@ def document(report: ProofRun, saved: Sequence[Saved | None] = ()) -> Document:
     pairs = list(zip_longest(report.results, saved))
     drawn = {n: exhibit(r, files, f"result-{n}") for n, (r, files) in enumerate(pairs) if r.verdict != PROVED}
     toned = {each: [shown for shown in drawn.values() if shown.tone == each] for each in Tone}
-    known = [known_line(result, files) for result, files in pairs if tone(result) == Tone.KNOWN]
+    known = defect_lines(report.results)
     sections = [
         *_overview(report.results, drawn),
         Section("Known defects (--verbose draws them)", Tone.KNOWN, lines=known, verbose=False),
         Section("Counterexamples", exhibits=toned[Tone.BAD]),
         Section("Undecided", exhibits=toned[Tone.OPEN]),
         Section("Known defects", exhibits=toned[Tone.KNOWN], verbose=True),
-        *(Section(heading, lines=lines) for heading, lines in notes(report).items()),
+        *(
+            Section(heading, lines=lines, verbose=verbose)
+            for verbose in (False, True)
+            for heading, lines in notes(report, verbose).items()
+        ),
     ]
     checks, annotations = [], []
     for n, r in enumerate(report.results):

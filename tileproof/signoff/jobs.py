@@ -8,6 +8,7 @@ from concrete.errors import InputError
 from symbolic.asl.errors import AslError
 from symbolic.solving.solver import Solver
 from tileproof.cache import Cache
+from tileproof.own import Own
 from tileproof.reports.progress import Progress
 from tileproof.results import UNKNOWN, UNSUPPORTED
 from tileproof.runner import map_tasks
@@ -25,6 +26,7 @@ class Settings(NamedTuple):
     jobs: int | None = None
     thorough: bool = False
     shard: tuple[int, int] | None = None  # its index, from 1, and their count
+    own: Own | None = None
 
 
 class Job(NamedTuple):

@@ -53,7 +53,7 @@ def affected(text: Revisions, signoff: Signoff, settings: Settings) -> list[Prop
         return []
     return [
         prop
-        for prop in systems.properties_of(systems.PTO)
+        for prop in systems.properties_of(systems.PTO, settings.own)
         if prop.id != _LEFT_OUT
         and (not signoff.only or any(op in signoff.only for op in systems.ops_of(prop)))
         and (not changed.isdisjoint(systems.ops_of(prop)) or _is_waived(prop, settings))
@@ -79,6 +79,7 @@ def check(signoff: Signoff, text: Revisions, props: Sequence[Property], settings
     failing = [op for op in OPS if op in rows and _is_failing(rows[op]) and not settings.thorough]
     jobs: list[Job] = []
     spared: dict[str, list[str]] = {}
+    put_off: list[str] = []
     searched: dict[str, list[Property]] = {}
     for task in plan.tasks:
         prop, ops = task.prop, systems.ops_of(task.prop)
@@ -87,6 +88,8 @@ def check(signoff: Signoff, text: Revisions, props: Sequence[Property], settings
             jobs.append(_proof(text, task, before.get(prop.name), settings))
         elif owner:
             searched.setdefault(owner, []).append(prop)
+        elif prop.op == _STORAGE and any(map(_is_failing, signoff.ops)) and not settings.thorough:
+            put_off.append(prop.id)
         elif alike.issuperset(ops) and prop.id not in _SEE_MORE:
             spared.setdefault(prop.op, []).append(prop.id)
         else:
@@ -98,6 +101,7 @@ def check(signoff: Signoff, text: Revisions, props: Sequence[Property], settings
     signoff.properties = [each for outcome in outcomes for each in outcome.found]
     signoff.not_checked = [
         *plan.not_checked,
+        *[f"{_STORAGE} {', '.join(put_off)}: --thorough decides"] * bool(put_off),
         *(f"{op} {', '.join(ids)}: the op is equivalent" for op, ids in spared.items()),
         *(
             f"{', '.join(each.open)}: no counterexample was found; --thorough decides"

@@ -14,6 +14,8 @@ from dataclasses import replace
 from functools import cache, cached_property
 
 from concrete.errors import InputError
+from concrete.pto.case import Case
+from concrete.pto.casefile import parse_case
 from concrete.pto.vocabulary import OPS
 from symbolic.equivalence.comparison import Standing
 from symbolic.equivalence.showing import described, numbers
@@ -25,6 +27,7 @@ from symbolic.solving.answers import NoAnswer, Undecided
 from symbolic.terms.dag import Bits, Unsupported
 from tileproof.pto.comparing.changes import CHANGES
 from tileproof.pto.witnesses.search import WitnessSearch
+from tileproof.pto.witnesses.witness import Witness
 from tileproof.results import Scope
 from tileproof.runner import map_tasks
 from tileproof.signoff import findings
@@ -352,6 +355,33 @@ class Rows:
         witnesses = []
         with self._searching(row):
             witnesses = self._search.find(row.op, words, harder)
+        return self._shown(row, witnesses)
+
+    def states_to_borrow(self, decided: Sequence[OpVerdict]) -> list[Case]:
+        """Those of the witnesses that the workers found, which no other worker could know of."""
+        if not any(self.may_borrow(row) for row in decided):
+            return []
+        found: dict[str, Case] = {}
+        for finding in (row.telling[0] for row in decided if row.area and row.findings):
+            with self._searching():
+                pair = self._search.pair
+                case = parse_case(finding.witness, "witness", pair.old.operations.callable)
+                if not case.is_modelled():
+                    found.setdefault(repr((case.tiles, case.globals)), pair.portable(pair.old, case))
+        for tried in self._search.shared if found else ():
+            found.pop(repr((tried.tiles, tried.globals)), None)
+        return list(found.values())
+
+    def may_borrow(self, row: OpVerdict) -> bool:
+        return row.verdict == Verdict.UNKNOWN and bool(row.area) and row.op not in OPS
+
+    def borrowing(self, row: OpVerdict, states: Sequence[Case]) -> OpVerdict:
+        row = replace(row)
+        with self._searching(row):
+            self._shown(row, self._search.borrow(row.op, states))
+        return row
+
+    def _shown(self, row: OpVerdict, witnesses: Sequence[Witness]) -> bool:
         if witnesses:
             row.verdict, row.reason, row.by = Verdict.DIFFERS, None, "solver"
             row.findings = [findings.of_witness(each, self._search.pair) for each in witnesses]

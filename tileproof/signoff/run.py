@@ -61,6 +61,7 @@ def _from_the_text(
         with blaming(revision.name):
             revision.spec.check_syntax(written)
     tool = {"version": VERSION, "source": source_digest()}
+    tool |= {"properties": settings.own.digest} if settings.own else {}
     signoff = Signoff(old.source(), new.source(), tool, settings.solver.versions())
     signoff.properties_checked, signoff.thorough = settings.properties, settings.thorough
     signoff.only = list(dict.fromkeys(map(reach.resolve, settings.ops)))
@@ -94,8 +95,11 @@ def _decide_open_rows(signoff: Signoff, rows: Rows, pair: Pair, settings: Settin
         return row.verdict + (f" ({', '.join(row.changes)})" if row.changes else "")
 
     whole_op = partial(_whole_op, pair, settings)
-    jobs = [_comparison(rows, row, whole_op) for row in signoff.ops if row.op in rows.open]
+    jobs = [_job(row, partial(rows.decide, row, whole_op)) for row in signoff.ops if row.op in rows.open]
     decided = {row.op: row for row in run_jobs(jobs, settings, told, keep=True)}
+    if states := rows.states_to_borrow(list(decided.values())):
+        jobs = [_job(r, partial(rows.borrowing, r, states)) for r in decided.values() if rows.may_borrow(r)]
+        decided |= {row.op: row for row in run_jobs(jobs, settings, told, keep=True)}
     signoff.ops = [decided.get(row.op, row) for row in signoff.ops]
 
 
@@ -112,12 +116,12 @@ def _whole_op(pair: Pair, settings: Settings, row: OpVerdict) -> OpVerdict:
     )
 
 
-def _comparison(rows: Rows, row: OpVerdict, whole_op: Callable[[OpVerdict], OpVerdict]) -> Job:
+def _job(row: OpVerdict, work: Callable[[], OpVerdict]) -> Job:
     """Forms of one area share a worker, and so what it has compiled."""
     group = row.op if row.op in OPS else str(row.area)
     return Job(
         f"{row.op} compared",
         group,
-        partial(rows.decide, row, whole_op),
+        work,
         lambda verdict, why: replace(row, verdict=Verdict(verdict), by="solver", reason=why),
     )

@@ -1,7 +1,8 @@
 """The TOML file that accepts intended changes and known defects. docs/signoff.md has its format."""
 
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +12,9 @@ from msgspec import Meta, Struct
 from concrete.errors import InputError
 from concrete.validation import validated
 from symbolic.asl.folders import read_source
+from symbolic.claims.properties import Property
 from tileproof import systems
+from tileproof.own import Own
 from tileproof.results import HOLDS
 from tileproof.signoff.record import (
     GENERATED,
@@ -25,6 +28,7 @@ from tileproof.signoff.record import (
 )
 
 Found = OpVerdict | Definition | Regression
+_Known = Callable[[], Sequence[Property]]
 _Text = Annotated[str, Meta(pattern=r"\S")]
 _KINDS = ("changes", "may_change")
 _VERDICTS = [verdict.value for verdict in Verdict]
@@ -66,7 +70,7 @@ class _OfADefect(Struct, forbid_unknown_fields=True):
     known: _Text | None = None
 
 
-def read(file: Path, may_be_empty: bool = False) -> list[Json]:
+def read(file: Path, may_be_empty: bool = False, own: Own | None = None) -> list[Json]:
     try:
         content = tomllib.loads(read_source(file).removeprefix("\ufeff"))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -79,19 +83,20 @@ def read(file: Path, may_be_empty: bool = False) -> list[Json]:
         raise InputError(f"{file}: expected only [[waiver]] tables") from None
     if not waivers and not may_be_empty:
         raise InputError(f"{file}: no [[waiver]] here; leave --waivers out if there are none")
-    return checked(waivers, file)
+    return checked(waivers, file, partial(systems.properties_of, systems.PTO, own))
 
 
-def checked(waivers: Sequence[Json], file: object) -> list[Json]:
+def checked(waivers: Sequence[Json], file: object, known: _Known | None = None) -> list[Json]:
+    """Without the `known` properties, those that the waivers name are taken as they are spelt."""
     for number, waiver in enumerate(waivers, 1):
         try:
-            _check(waiver)
+            _check(waiver, known)
         except InputError as error:
             raise InputError(f"{file}: waiver {number}: {error}") from None
     return list(waivers)
 
 
-def _check(waiver: Json) -> None:
+def _check(waiver: Json, known: _Known | None) -> None:
     from tileproof.pto.comparing.changes import CHANGES  # slow to import, and needed only here
 
     kinds = f"a list of some of: {', '.join(CHANGES)}"
@@ -110,8 +115,8 @@ def _check(waiver: Json) -> None:
         waiver["fingerprint"] = waiver["fingerprint"].strip().lower()
     if "verdict" in waiver:
         waiver["verdict"] = systems.resolve(waiver["verdict"], _VERDICTS, "verdict")
-    if "property" in waiver:
-        props = [prop for prop in systems.properties_of(systems.PTO) if prop.id != "models-agree"]
+    if "property" in waiver and known:
+        props = [prop for prop in known() if prop.id != "models-agree"]
         waiver["op"] = systems.resolve(waiver["op"], dict.fromkeys(prop.op for prop in props), "op")
         ids = [prop.id for prop in props if prop.op == waiver["op"]]
         waiver["property"] = systems.resolve(waiver["property"], ids, "property")

@@ -60,7 +60,7 @@ class Dispatcher:
     def entries(self) -> dict[str, list[Entry]]:
         """By instruction. Raises Unsupported if the dispatcher cannot be split."""
         revisions, graph = self._revisions, self._revisions.graph
-        call, selector = Call.any(only_function(revisions, self.name)), self._selector()
+        call, selector = Call.any(only_function(revisions, self.name)), self.selector
         name = selector.old.name
         through = cases.between(graph, self.name, name)
         old = self._owners(selector.old, Side.OLD)
@@ -87,7 +87,8 @@ class Dispatcher:
                 found[owner].append(entry)
         return found
 
-    def _selector(self) -> Function:
+    @cached_property
+    def selector(self) -> Function:
         """The decoder that the dispatcher calls first, perhaps through wrappers of its own."""
         graph = self._revisions.graph
         wrappers = [name for name in graph.below([self.name]) if name.startswith(self.name)]
@@ -116,6 +117,11 @@ class Dispatcher:
                     owners[found].add(operation.name)
                     break
         return owners
+
+    def samples_of(self, name: str) -> Iterator[list[Value]]:
+        """Arguments that fit one of an instruction's records in the old revision."""
+        for operation in (each for each in self._operations[Side.OLD] if each.name == name):
+            yield from self._samples(operation, self.selector.old, Side.OLD)
 
     def _samples(self, operation: PtoOperation, selector: Routine, side: Side) -> Iterator[list[Value]]:
         record, formals = operation.record, selector.signature.parameter_types

@@ -3,14 +3,18 @@
 The point asserts what the property expected, so it fails on the spec that has the defect.
 """
 
+from collections.abc import Mapping
+from typing import Any
+
 from concrete.errors import InputError
 from concrete.pto.case import Case
 from concrete.pto.casefile import parse_case
 from symbolic.asl.spec import Spec
 from symbolic.pto.spec.binding import entry_points
 from tileproof.pto.avs.claims import assertions
-from tileproof.pto.avs.points import ONCE_MENDED, Inexpressible, Point, framed, unit_at
+from tileproof.pto.avs.points import ONCE_MENDED, Inexpressible, Point, framed, recorded_point, unit_at
 from tileproof.pto.avs.setup import Setup
+from tileproof.pto.cases.spec_runner import SpecRunner
 from tileproof.results import Result
 
 # Where the reference spec has the handlers.
@@ -23,10 +27,20 @@ _MEMORY_UNIT = "asl/tile/model/memory/gather-scatter.asl"
 
 def point(result: Result, spec: Spec | None = None) -> Point:
     """The point for a refuted property of one PTO op. Raises Inexpressible if there can be none."""
+    if spec and (data := result.counterexample) and data.get("form"):
+        return _of_a_form(data, spec)
     case = _case(result)
     setup = Setup(case, spec)
     summary, test = f"{case.op} {result.property}: {result.reason}", _test(result, case, setup)
     return framed(case.id, unit_of(case.op, spec), summary, ONCE_MENDED, list(setup.state()), test)
+
+
+def _of_a_form(data: Mapping[str, Any], spec: Spec) -> Point:
+    runner = SpecRunner(spec)
+    case = parse_case(dict(data), "the case", runner.operations.callable)
+    if not (transition := runner.run(case)).error:
+        raise Inexpressible("it breaks an invariant, and trips none of the spec's own checks")
+    return recorded_point(runner, case, transition, summary=f"{case.op} trips no check")
 
 
 def _case(result: Result) -> Case:

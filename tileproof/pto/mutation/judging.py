@@ -21,6 +21,7 @@ from symbolic.pto.splits import accesses_memory, stores_to_memory
 from symbolic.pto.transition import Transition
 from symbolic.solving.solver import Solver
 from tileproof import engine, systems
+from tileproof.own import Own
 from tileproof.pto import broken_by_change
 from tileproof.pto import suite as pto
 from tileproof.pto.comparing import verdicts
@@ -51,12 +52,12 @@ class Finding(NamedTuple):
 class Original:
     """An op of the unedited spec, with what all of its mutants are held against."""
 
-    def __init__(self, spec: Spec, op: str, solver: Solver) -> None:
+    def __init__(self, spec: Spec, op: str, solver: Solver, own: Own | None = None) -> None:
         self.spec, self.op, self.solver, self.models = spec, op, solver, pto.models(spec)
         self.side = Pair(spec, spec).sides[0]  # whose symbolic runs every comparison starts from
         wanted = [
             prop
-            for prop in systems.properties_of(systems.PTO)
+            for prop in systems.properties_of(systems.PTO, own)
             if prop.op in (op, _STORAGE) or (prop.id == _TRAP_PROPERTY and accesses_memory(op))
         ]
         self.properties = [

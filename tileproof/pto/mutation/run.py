@@ -12,6 +12,7 @@ from symbolic.asl.spec import Spec
 from symbolic.running.run import SpecError
 from symbolic.solving.solver import Solver
 from symbolic.terms.dag import Unsupported
+from tileproof.own import Own
 from tileproof.pto.mutation.judging import Finding, Original, Trial
 from tileproof.pto.mutation.record import EQUIVALENT, INVALID, KILLED, OPEN, SURVIVED, Mutant
 from tileproof.pto.mutation.sampling import shuffled_edits
@@ -25,6 +26,7 @@ class Settings(NamedTuple):
     seed: int
     seconds: int  # for each mutant
     jobs: int | None = None
+    own: Own | None = None
 
 
 def mutate(spec: Spec, op_names: Sequence[str], settings: Settings) -> list[Mutant]:
@@ -34,7 +36,7 @@ def mutate(spec: Spec, op_names: Sequence[str], settings: Settings) -> list[Muta
 
     @lru_cache(maxsize=1)
     def prepared(op: str) -> tuple[Original, list[Edit]]:
-        original = Original(spec, op, settings.solver)
+        original = Original(spec, op, settings.solver, settings.own)
         return original, shuffled_edits(original.side, op, settings.solver, settings.seed)
 
     def fill(task: tuple[str, int]) -> Mutant | None:

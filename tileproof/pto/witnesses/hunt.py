@@ -133,10 +133,16 @@ class Hunt:
             self._search_all()
         return list(self._found.values())
 
+    def among(self, cases: Sequence[Case]) -> list[Witness]:
+        """Tries only the states of these cases."""
+        with suppress(InputError, Unsupported, SpecError):
+            self._try_shared(cases)
+        return list(self._found.values())
+
     def _search_all(self) -> None:
         for word, length in self._words:
             self._try(self._of_word(word, length), trusted=True)
-        self._try_shared()
+        self._try_shared(self._search.shared)
         self._try_changed_tests()
         if not self._found:
             patience: float = self._effort.before_a_proof * self._scale
@@ -308,10 +314,10 @@ class Hunt:
         args = dict.fromkeys(each.name for each in operation.parameters)
         return with_word(Case(self._name, self._name, args, form=WORD), word, length)
 
-    def _try_shared(self) -> None:
+    def _try_shared(self, cases: Sequence[Case]) -> None:
         """A state that served another instruction is already shrunk, and is not worth varying."""
         areas = (self._area, Area.BLOCK) if self._area is Area.SCALAR else (self._area,)
-        fitting = [case for case in self._search.shared if self._search.area(case.op) in areas]
+        fitting = [case for case in cases if self._search.area(case.op) in areas]
         for case in fitting[: _MOST_SHARED * self._scale]:
             if not self._found:
                 self._try(self._adopted(case), follow=False)

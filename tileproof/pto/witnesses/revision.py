@@ -95,7 +95,7 @@ class Revision(SpecRunner):
             and large.isdisjoint(WORD.findall(each.header_text.partition("=>")[0]))
         )
 
-    def _observed(self, site: Site, code: Code) -> Code:
+    def _observed(self, site: Site, code: Code, _: object) -> Code:
         if site.function in self._uncounted:
             return code
         on_the_way = site.function in self.leads_to_edits

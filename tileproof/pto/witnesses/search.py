@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import islice
 
+from concrete.pto.case import Case
 from symbolic.pto.spec.records import Area
 from tileproof.pto.witnesses import effort
 from tileproof.pto.witnesses.hunt import Context, Hunt, shuffled
@@ -45,6 +46,10 @@ class WitnessSearch(Context):
         for case in (each.replayed for each in witnesses):
             if not any((case.tiles, case.globals) == (each.tiles, each.globals) for each in self.shared):
                 self.shared.append(case)
+
+    def borrow(self, instruction: str, witnesses: Sequence[Case]) -> list[Witness]:
+        """What the states of other instructions' witnesses show of this one."""
+        return Hunt(self, instruction, (), 1).among(witnesses) if self.area(instruction) else []
 
     def find(
         self, instruction: str, words: Sequence[tuple[int, int]] = (), harder: bool = False

@@ -10,7 +10,7 @@ from symbolic.pto import pre_states
 from symbolic.pto.spec.binding import Binding
 from symbolic.pto.splits import EVERY_KIND
 from tests.tileproof.pto.example import SOLVER, SPEC, after_extract, declaring, edited
-from tileproof import engine, systems
+from tileproof import engine, selection
 from tileproof.pto.cases.execution import run_case
 from tileproof.pto.comparing.changes import RESULT, Compared
 from tileproof.pto.comparing.event_recorders import Events, how_to_compare
@@ -61,7 +61,7 @@ def assert_found(old, edit, id=None):
     assert found.verdict == "refuted"
     case = parse_case(found.counterexample, "witness")
     assert run_case(case, Binding(old)) != run_case(case, Binding(new))
-    for task in systems.select(["TEXTRACT"], [id], new).tasks if id else ():
+    for task in selection.select(["TEXTRACT"], [id], new).tasks if id else ():
         assert engine.check_outside_defects(task.prop, task.models, SOLVER).verdict == "refuted"
     return case
 

@@ -17,14 +17,14 @@ from tests.tileproof.pto.example import (
     line_of,
     save,
 )
-from tileproof import engine, systems
+from tileproof import engine, selection
 from tileproof.pto import suite as pto
 
 CASES = EXAMPLES / "cases.jsonl"
 
 
 def check(spec, op, id):
-    [task] = systems.select([op], [id], spec).tasks
+    [task] = selection.select([op], [id], spec).tasks
     return engine.check(task.prop, task.models, SOLVER)
 
 
@@ -42,7 +42,7 @@ def test_the_asl_tests_pass(command):
 
 
 def test_ops_that_the_spec_lacks_are_absent():
-    plan = systems.select(spec=SPEC)
+    plan = selection.select(spec=SPEC)
     assert {task.prop.op for task in plan.tasks} == {"TEXTRACT", "TINSERT", "MGATHER", "MSCATTER", "STORAGE"}
     assert len(plan.absent) == len(OPS) - 4 and "TCONCAT" in plan.absent
 

@@ -1,0 +1,251 @@
+"""Whether a scalar instruction or a command can trip a check: for every word that decodes to it, from every
+state that keeps to some invariants.
+
+The claim is written as an ASL function around the dispatcher, so a proof and a replay run the same text.
+The spec's own decoder splits that function's calls among the instructions, which leaves no word out.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache, cached_property
+
+from concrete.errors import InputError
+from symbolic.asl import types
+from symbolic.asl.executor import Executor
+from symbolic.asl.spec import Spec
+from symbolic.asl.tokens import WORD
+from symbolic.equivalence.abstract_run import Call, State
+from symbolic.equivalence.cases import Case, selection
+from symbolic.equivalence.comparison import Comparison
+from symbolic.equivalence.replay import Budget, Ending, Inputs, replay
+from symbolic.equivalence.revisions import Revisions, Side
+from symbolic.pto.spec.entries import NO_INSTRUCTION, Dispatcher, only_function
+from symbolic.pto.spec.operations import DISPATCHERS, Operations
+from symbolic.pto.spec.records import Area, TileRecord
+from symbolic.pto.spec.revisions import RESET
+from symbolic.running.run import Run, Site, SpecError
+from symbolic.safety.proof import Failing, Safe, Safety, safety_in_case, safety_of
+from symbolic.solving.answers import Status
+from symbolic.solving.solver import Solver
+from symbolic.terms.dag import Value
+
+FILE = "<totality>"
+AREAS = Area.SCALAR, Area.BLOCK
+FROM_RESET = "TotalReset"
+_MOST_STEPS, _MOST_INDICES = 100_000, 256
+_WORST_FIRST = Safe.REFUTED, Safe.UNSUPPORTED, Safe.UNKNOWN, Safe.PROVED
+
+
+@dataclass(frozen=True)
+class Invariant:
+    """What every state of a program keeps to. It is assumed before each instruction, and proved after it."""
+
+    id: str
+    holds: str
+    """An ASL expression of the globals. With `[[*]]` in it, it holds at each index of that array."""
+
+    def fits(self, spec: Spec) -> bool:
+        return _declares_globals(spec, self.holds)
+
+
+@dataclass(frozen=True)
+class FormDefect:
+    """A known defect of some scalar instructions or commands."""
+
+    id: str
+    summary: str
+    ops: tuple[str, ...]
+    condition: str  # an ASL expression of the globals and the dispatcher's arguments
+
+    def fits(self, spec: Spec) -> bool:
+        return _declares_globals(spec, self.condition)
+
+
+def _declares_globals(spec: Spec, expression: str) -> bool:
+    return all(word in spec.declarations for word in WORD.findall(expression) if word.startswith("_"))
+
+
+class Where(IntEnum):
+    """Of the inputs, with regard to one defect."""
+
+    ANYWHERE = 0
+    INSIDE = 1
+    OUTSIDE = 2
+
+
+Region = Mapping[str, Where]  # by the defect's id
+
+
+class Totality:
+    def __init__(
+        self, operations: Operations, invariants: Sequence[Invariant], defects: Sequence[FormDefect]
+    ) -> None:
+        self.operations, self.invariants = operations, invariants
+        self.forms = {
+            name: forms[0].area
+            for name, forms in operations.by_name.items()
+            if forms[0].area in AREAS and forms[0].runnable
+        }
+        """The instructions that can be run, each with its area."""
+        self._defects = {
+            area: [each for each in defects if area in map(self.forms.get, each.ops)] for area in AREAS
+        }
+        self._splits = cache(self._split)
+
+    def defects_of(self, op: str) -> list[FormDefect]:
+        return [each for each in self._defects[self.forms[op]] if op in each.ops]
+
+    # The claim, in ASL.
+
+    @staticmethod
+    def function(area: Area) -> str:
+        """It returns whether the input is one that the claim speaks of."""
+        return f"Total_{area}"
+
+    @cached_property
+    def spec(self) -> Spec:
+        kept = [f"TotalKeeps_{n}();" for n in range(len(self.invariants))]
+        lines = [f"func {FROM_RESET}() begin {RESET}(); {' '.join(kept)} end;"]
+        for n, each in enumerate(self.invariants):
+            lines.append(f"func TotalHolds_{n}() => boolean begin return {self._expanded(each)}; end;")
+            lines.append(f"func TotalKeeps_{n}() begin assert TotalHolds_{n}(); end;")
+        for area in dict.fromkeys(self.forms.values()):
+            lines += self._around_dispatcher(area, kept)
+        return self.operations.original.with_source(FILE, "\n".join(lines) + "\n")
+
+    def _expanded(self, invariant: Invariant) -> str:
+        """A loop would be taken from any state that keeps to its own invariant, and so would say nothing."""
+        if not (array := re.search(r"(\w+)\[\[\*\]\]", invariant.holds)):
+            return invariant.holds
+        of = Executor(self.operations.original).global_type(array[1])
+        if not isinstance(of, types.ArrayOf) or not isinstance(of.length, int) or of.length > _MOST_INDICES:
+            raise InputError(f"{invariant.id}: {array[1]} is no array of at most {_MOST_INDICES} elements")
+        return " && ".join(f"({invariant.holds.replace('[[*]]', f'[[{n}]]')})" for n in range(of.length))
+
+    def _around_dispatcher(self, area: Area, kept: Sequence[str]) -> Iterator[str]:
+        word = self.operations.indirect(next(op for op in self.forms if self.forms[op] is area))
+        assert word
+        formals = ", ".join(f"{each.variable}: {each.type}" for each in word.parameters)
+        actuals = ", ".join(each.variable for each in word.parameters)
+        left_out, regions = [f"!TotalHolds_{n}()" for n in range(len(self.invariants))], ""
+        for n, defect in enumerate(self._defects[area]):
+            yield f"func TotalInside_{area}_{n}({formals}) => boolean begin return {defect.condition}; end;"
+            inside = f"TotalInside_{area}_{n}({actuals})"
+            left_out.append(f"defect_{n} != {Where.ANYWHERE} && {inside} != (defect_{n} == {Where.INSIDE})")
+            regions += f", defect_{n}: integer {{0..2}}"
+        yield f"func {self.function(area)}({formals}{regions}) => boolean begin"
+        yield from (f"if {each} then return FALSE; end;" for each in left_out)
+        yield f"{'- = ' * bool(word.result)}{DISPATCHERS[area]}({actuals});"
+        yield f"{' '.join(kept)} return TRUE; end;"
+
+    def region_arguments(self, area: Area, region: Region) -> list[int]:
+        return [int(region.get(each.id, Where.ANYWHERE)) for each in self._defects[area]]
+
+    def broken_at(self, site: Site) -> Invariant | None:
+        name, _, number = site.function.partition("_")
+        return self.invariants[int(number)] if (site.file, name) == (FILE, "TotalKeeps") else None
+
+    @cached_property
+    def revisions(self) -> Revisions:
+        revisions = Revisions(self.spec, self.spec)
+        for each in self.spec.declared_in(FILE):
+            if each.name.startswith(("TotalHolds", "TotalInside")) and revisions.graph.writes(each.name):
+                raise InputError(f"a condition may not write a global, and this one may: {each.text}")
+        return revisions
+
+    # Its proof.
+
+    def _split(self, area: Area, solver: Solver) -> tuple[Comparison, Dispatcher]:
+        comparison = Comparison(self.revisions, solver)
+        return comparison, Dispatcher(area, [self.operations] * 2, comparison, solver)
+
+    @cached_property
+    def tile_op_runner(self) -> str | None:
+        """The innermost function through which a command gets to every tile op. Proofs stop there."""
+        graph, top = self.revisions.graph, DISPATCHERS[Area.BLOCK]
+        records = (each.record for each in self.operations)
+        handlers = {each.semantic_handler for each in records if isinstance(each, TileRecord)}
+        between = graph.below([top]) & graph.above(handlers)
+
+        def is_needed(name: str) -> bool:
+            seen, pending = {top, name}, [top]
+            while pending:
+                new = graph.mentions[pending.pop()] & between - seen
+                seen |= new
+                pending += new
+            return handlers.isdisjoint(seen)
+
+        needed = sorted(filter(is_needed, between - handlers - {top}))
+        return min(needed, key=lambda name: len(graph.below([name])), default=None)
+
+    def of_instruction(self, op: str, region: Region, solver: Solver) -> Safety:
+        return self._of_cases(self.forms[op], op, region, solver)
+
+    def of_other_words(self, area: Area, solver: Solver) -> Safety:
+        """The decoder itself, and what the dispatcher does with a word that belongs to no instruction."""
+        comparison, dispatcher = self._splits(area, solver)
+        selector = dispatcher.selector
+        layouts = self.revisions.signature(selector, ()).arguments
+        words = [each.free(f"argument {n}") for n, each in enumerate(layouts)]
+        fails = selection(comparison.state, selector, Side.OLD, words)[1]
+        if solver.check(fails).status is not Status.UNSAT:
+            return Safety(
+                Safe.UNKNOWN, reason=f"{selector.old.name} may fail; try `tileproof asl prove` on it"
+            )
+        return self._of_cases(area, NO_INSTRUCTION, {}, solver)
+
+    def of_reset(self, solver: Solver) -> Safety:
+        """From the globals' declared values. If that run may make a choice, from any state."""
+        graph, call = self.revisions.graph, Call.any(only_function(self.revisions, FROM_RESET))
+        used, inputs = graph.uses(FROM_RESET), Inputs([], {})
+        if "ARBITRARY" in used or any(map(graph.may_vary, used & graph.variables)):
+            return safety_of(State(self.revisions), call.function.old, solver)
+        try:
+            Executor(self.spec).call(Run(), {}, FROM_RESET)
+        except SpecError as error:
+            return Safety(Safe.REFUTED, [], error.reason, error.site, Failing(call, inputs, Ending(error)))
+        return Safety(Safe.PROVED)
+
+    def _call(self, area: Area, region: Region) -> Call:
+        call = Call.any(only_function(self.revisions, self.function(area)))
+        return call._replace(constants=(None, None, *self.region_arguments(area, region)))
+
+    def _cases(self, area: Area, op: str, solver: Solver) -> list[Case]:
+        found = (entry.case for entry in self._splits(area, solver)[1].entries.get(op, ()))
+        return [each._replace(through=each.through | {DISPATCHERS[area]}) for each in found if each]
+
+    def _of_cases(self, area: Area, op: str, region: Region, solver: Solver) -> Safety:
+        state, call = self._splits(area, solver)[0].state, self._call(area, region)
+        found = []
+        for case in self._cases(area, op, solver):
+            found.append(safety_in_case(state, call, case, solver, self.tile_op_runner))
+            if found[-1].failing:
+                break
+        if not found:
+            return Safety(Safe.UNKNOWN, reason="the decoder never selects it")
+        worst = min(found, key=lambda each: _WORST_FIRST.index(each.verdict))
+        if worst.verdict is Safe.PROVED:
+            worst.bounds = list(dict.fromkeys(bound for each in found for bound in each.bounds))
+        return worst
+
+    def is_tested(self, op: str, region: Region, solver: Solver) -> bool:
+        """Whether some word of the instruction was run inside the claim, so that its proof is not vacuous."""
+        area = self.forms[op]
+        call, cases = self._call(area, region), self._cases(area, op, solver)
+        comparison, dispatcher = self._splits(area, solver)
+        for arguments in dispatcher.samples_of(op):
+            result = selection(comparison.state, dispatcher.selector, Side.OLD, arguments)[0]
+            if any(result == each.results[Side.OLD] for each in cases):
+                inputs = Inputs([*arguments, *call.constants[2:]], self._after_reset)
+                ending = replay(self.revisions, Side.OLD, call, inputs, Budget(_MOST_STEPS, _MOST_STEPS))
+                if ending and ending.value is True:
+                    return True
+        return False
+
+    @cached_property
+    def _after_reset(self) -> dict[str, Value]:
+        return dict(Executor(self.spec).call(Run(), {}, RESET)[1])

@@ -1,0 +1,40 @@
+"""A stored counterexample for each built-in known defect. Replaying one refutes as well as finding it again.
+
+They are only leads: one that no longer refutes its property is ignored, and the solver searches afresh.
+`make known-cases` rewrites the file.
+"""
+
+import json
+import sys
+from functools import cache
+from pathlib import Path
+
+from symbolic.claims.properties import Property
+from tileproof.results import REFUTED, Result
+
+FILE = Path(__file__).with_name("known_cases.jsonl")
+_KEPT = ("system", "op", "property", "known", "counterexample")
+
+
+@cache
+def _stored() -> list[Result]:
+    return [Result(verdict=REFUTED, **json.loads(line)) for line in FILE.read_text("utf-8").splitlines()]
+
+
+def of(prop: Property) -> list[Result]:
+    own = (prop.system, prop.op, prop.id)
+    return (
+        [each for each in _stored() if (each.system, each.op, each.property) == own] if prop.defects else []
+    )
+
+
+def rewrite(report: Path) -> None:
+    """From the JSON of a `prove` run."""
+    found = [each for each in json.loads(report.read_bytes())["results"] if each.get("known")]
+    for each in found:
+        each["counterexample"].pop("expect", None)  # a replay works that out
+    FILE.write_text("".join(json.dumps({key: each[key] for key in _KEPT}) + "\n" for each in found), "utf-8")
+
+
+if __name__ == "__main__":
+    rewrite(Path(sys.argv[1]))
