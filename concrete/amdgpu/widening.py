@@ -22,6 +22,7 @@ def extend_low_into_high(kind: Extension, low: int, boolean: bool, junk: int) ->
 
 def extend(kind: Extension, size: int, bank: Bank, source: int, junk: int) -> int:
     """The low `size` bits of a 32-bit register, extended to 64. For VCC, bit 0 stands for the lane's bit."""
+    size = 1 if bank == Bank.VCC else size
     value = source % (1 << size)
     if kind == Extension.SIGN:
         value = _signed(value, size)

@@ -25,7 +25,7 @@ def prove(capsys, *arguments):
 
 
 def test_a_proof_says_what_it_takes_for_granted(capsys):
-    status, output = prove(capsys, "program.asl", "safe", "--solver", "z3", "--timeout", "50")
+    status, output = prove(capsys, "program.asl", "safe", "--solver", "z3", "--timeout", "50", "--verbose")
     (result,) = load("out.json")["results"]
     assert (status, result["op"], result["verdict"], result["scope"]) == (0, "Safe", "proved", "all-shapes")
     assert "globals are free" in output

@@ -21,15 +21,10 @@ def test_known_defects_are_shown_and_saved_but_do_not_fail(command):
         ("DOUBLE", "sixfold", "proved", None),
     ]
     assert load("counterexamples/double-grows-at-zero.json") == report["results"][2]["counterexample"]
-    for said in (
-        "[at-zero]: the result is greater",
-        "numbers are small",
-        "Bundle decoding",
-        "Holds: 4 proved",
-    ):
-        assert said in out
+    assert "at-zero: zero stays zero" in out and "Holds: 4 proved" in out and "numbers are small" not in out
     assert "[4/4]" in err and "saved as" not in out
-    assert "saved as" in command("prove", "--property", "GROWS", "--verbose")[1]
+    verbose = command("prove", "--verbose")[1]
+    assert all(said in verbose for said in ("saved as", "the result is greater", "numbers are small"))
 
 
 def test_a_counterexample_is_drawn_and_replays_while_the_defect_is_there(command, monkeypatch):

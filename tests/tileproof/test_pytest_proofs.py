@@ -22,7 +22,7 @@ def proofs(copy):
 def test_a_green_run_shows_the_known_defects(proofs):
     status, out, _ = proofs("-v", "-n0", "-k", "DOUBLE")
     assert status == 0 and "3 passed, 1 deselected" in out
-    assert "test[DOUBLE-grows] PASSED" in out and "DOUBLE grows [at-zero]: the result is greater" in out
+    assert "test[DOUBLE-grows] PASSED" in out and "at-zero: zero stays zero. It breaks grows of DOUBLE" in out
 
 
 def test_an_op_keeps_to_one_worker_and_a_failure_is_drawn_and_saved(proofs):
@@ -83,6 +83,6 @@ def test_a_remote_worker_sends_its_counterexamples_home(proofs):
                 )
             finally:
                 server.kill()
-    assert status == 1 and "2 failed, 2 passed" in out and "[at-zero]" in out, out
+    assert status == 1 and "2 failed, 2 passed" in out and "at-zero: zero stays zero" in out, out
     assert load("counterexamples/triple-sum.json")["property"] == "sum"
     assert Path("remote/proofs").exists() and not Path("remote/counterexamples").exists()

@@ -172,7 +172,7 @@ def test_a_broken_property_stays_broken_or_is_fixed(signoff, comparisons, monkey
     monkeypatch.setattr(run.property_checks, "affected", lambda *_: only)
 
     def frame(old, new):
-        _, record = signoff(old, new, "--op", "TEXTRACT")
+        _, record = signoff(old, new, "--op", "TEXTRACT", "--thorough")
         return [each["state"] for each in record["properties"] if each["property"] == "frame"]
 
     good = edited(declaring("var _Busy: boolean; var _Done: boolean;"), RETIRING)
@@ -244,7 +244,9 @@ def test_a_broken_law_is_blamed_on_the_op_that_changed_and_draws_its_step(signof
     laws = [prop for prop in systems.named("TINSERT") if prop.id == "extract-after-insert"]
     monkeypatch.setattr(run.property_checks, "affected", lambda *_: laws)
     comparisons["TEXTRACT"] = {"verdict": Verdict.DIFFERS}
-    assert signoff(SPEC, edited(SWAPPED_OFFSET))[1]["properties"][0]["changed_ops"] == ["TEXTRACT"]
+    assert signoff(SPEC, edited(SWAPPED_OFFSET), "--thorough")[1]["properties"][0]["changed_ops"] == [
+        "TEXTRACT"
+    ]
     assert "TEXTRACT extract-after-insert (a law with TINSERT" in signoff.output
     assert "result of TEXTRACT" in signoff.output and "TINSERT at" not in signoff.output
 

@@ -259,11 +259,11 @@ class Hunt:
         self._swept_small, case = True, best.case
         for axis, size in enumerate(_ROOMY if best.steps < _COSTLY else ()):
             case = self._legally_resized(case, axis, size) or case
-        reaching: list[Case] = []
-        for each in self._variations.each_type(case):
-            reaching += yield from self._try_with_corners(each)
-        # Some edits are reached only with certain types, so the arguments are swept with one of those.
-        for each in self._variations.each_argument(reaching[0] if reaching else case):
+        # Some edits are reached only with certain types, so the arguments are swept with the first of those.
+        types, reaching = iter(self._variations.each_type(case)), list[Case]()
+        while not reaching and (typed := next(types, None)):
+            reaching = yield from self._try_with_corners(typed)
+        for each in chain(self._variations.each_argument(reaching[0] if reaching else case), types):
             yield from self._try_with_corners(each)
 
     def _try_with_corners(self, case: Case) -> Generator[None, None, list[Case]]:
