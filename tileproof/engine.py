@@ -176,9 +176,8 @@ class _Check:
                         return self._shrunk_refutation(case, claim.says)
                 why = answer.reason or "the solver's counterexample does not replay"
                 self.found.doubt = self.found.doubt or f"{claim.says}: {why}"
-                if (
-                    self.splits and answer.status is Status.UNKNOWN
-                ):  # a hunt does not sit out every hard query
+                # A hunt does not sit out every hard query, nor does an attempt that another can replace.
+                if self.prop.domain.tentative or (self.splits and answer.status is Status.UNKNOWN):
                     return self._result(UNKNOWN, reason=self.found.doubt)
             if not self.region.inside and not self.found.reached[claim.says]:
                 self._witness(scenario, claim, given)
@@ -210,7 +209,7 @@ class _Check:
             region = self.region.condition(scenario)
             if region is False:
                 continue
-            claims = list(prop.check(scenario))
+            claims = list(scenario.gathered(prop.check(scenario)))
             self.found.assumptions |= dict.fromkeys(scenario.assumptions)
             self.found.bounds |= dict.fromkeys(scenario.prover.bounds if scenario.prover else ())
             for claim in claims:

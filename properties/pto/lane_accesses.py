@@ -18,6 +18,12 @@ def data_tile(t: Transition) -> Tile:
     return t.tile("source" if "source" in t.args else "destination")
 
 
+def fault_at(address: Word, size: Int, ring: Int) -> Int:
+    start, end = bits.uint(address), ops.ite(ring >= 2, UNPRIVILEGED_END, MEMORY_BYTES)
+    aligned = ops.ite(start + size > end, Fault.DataPage, Fault.NoFault)
+    return ops.ite(ops.eq(start % size, 0), aligned, Fault.DataAlignment)
+
+
 class Lanes:
     """The lanes of a gather or a scatter, or of one PE of a prefetch."""
 
@@ -55,10 +61,7 @@ class Lanes:
         return data_tile(self.t).value(row, column)
 
     def fault(self, row: Int, column: Int) -> Int:
-        start = bits.uint(self.address(row, column))
-        end = ops.ite(self.t.before.ring >= 2, UNPRIVILEGED_END, MEMORY_BYTES)
-        aligned = ops.ite(start + self.size > end, Fault.DataPage, Fault.NoFault)
-        return ops.ite(ops.eq(start % self.size, 0), aligned, Fault.DataAlignment)
+        return fault_at(self.address(row, column), self.size, self.t.before.ring)
 
     def fails(self, row: Int, column: Int) -> Bool:
         return ops.not_(ops.eq(self.fault(row, column), Fault.NoFault))

@@ -43,6 +43,10 @@ class Scenario:
     def new_run(self) -> Run:
         return Run(self.prover, Choices()) if self.prover else Run()
 
+    def gathered(self, claims: Iterable[Claim]) -> Iterable[Claim]:
+        """A property's claims, as they are best put to a solver."""
+        return claims
+
     def guesses(self, formula: Bool, solver: Solver) -> Iterable[CaseData]:
         """Cases from a quick look at the smallest inputs, for when a counterexample is expected."""
         return ()
@@ -75,6 +79,8 @@ class Scenario:
 
 class Domain:
     """All inputs of an op, in splits that are proved one by one. A split here is a string or an integer."""
+
+    tentative = False  # whether a smaller domain takes its place as soon as one claim is in doubt
 
     def __init__(self, splits: Sequence[Hashable] = (None,)) -> None:
         self._splits = splits

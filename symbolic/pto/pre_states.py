@@ -1,9 +1,11 @@
 """The symbolic pre-state: any tiles that the model's own allocation builds, with any contents."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache
 
 from concrete.pto.vocabulary import OPS, DataType, Layout, Operand, Pad
+from symbolic.asl.typed_values import free, well_typed
+from symbolic.asl.types import Type
 from symbolic.claims.free_inputs import Picks
 from symbolic.pto.interface import (
     CONTENTS,
@@ -367,7 +369,7 @@ def arguments(model: Model, op: str, split: Split) -> Record:
     def integer(name: str, lo: int, hi: int) -> Int:
         return variable(name, INT, lo, hi)
 
-    def free(name: str, operand: Operand) -> Value:
+    def any_value(name: str, operand: Operand) -> Value:
         match operand:
             case Operand.TILE:
                 return split.operands[name]
@@ -381,4 +383,11 @@ def arguments(model: Model, op: str, split: Split) -> Record:
                 return _choice(integer, name, [int(d) for d in split.data_types if d in model.data_types])
         return integer(name, int(operand is Operand.EXTENT), LARGEST_EXTENT)
 
-    return Record({name: free(name, operand) for name, operand in OPS[op].items()})
+    return Record({name: any_value(name, operand) for name, operand in OPS[op].items()})
+
+
+def typed_arguments(prover: Prover, formals: Mapping[str, Type], split: Split) -> Record:
+    """Of any op: the split's tiles, and any value of its type for each other parameter."""
+    args = Record({name: free(name, of, "") for name, of in formals.items()} | split.operands)
+    prover.assume(ops.and_(*(well_typed(args[name], of) for name, of in formals.items())))
+    return args

@@ -58,7 +58,8 @@ CUBE_N8 = Kind("cube", layouts=(Layout.CUBE_N8,))
 # The reference spec allocates no CUBE tile of 64-bit elements, but another might.
 EVERY_KIND = (*LINEAR, *CUBE.values(), CUBE_N8, Kind("cube", WITH_BITS[64], layouts=_M_LAYOUTS), PREDICATE)
 _WHOLE_BYTES = tuple(dtype for dtype in DataType if BITS[dtype] > 4)
-_INDICES = (Kind("linear", _WHOLE_BYTES, False), LINEAR[4], LINEAR[5], PREDICATE)
+UNPACKED = Kind("linear", _WHOLE_BYTES, False)
+_INDICES = (UNPACKED, LINEAR[4], LINEAR[5], PREDICATE)
 _TRANSFERRED = (*(kind for kind in LINEAR if BITS[kind.data_types[0]] > 4), PREDICATE)
 _STEERING = {"indices": CUBE[8], "controls": CUBE[32]}  # operands that say where the bytes of cells go
 _FEW_NUMBERINGS = 3
@@ -111,7 +112,7 @@ def _expected(op: str) -> list[Kinds]:
     return [{role: replace(k, packed=None) for role in roles(op)} | {"destination": k} for k in LINEAR]
 
 
-def _aliasings(count: int) -> Iterator[tuple[int, ...]]:
+def aliasings(count: int) -> Iterator[tuple[int, ...]]:
     """Every way to give `count` operands tiles, up to renumbering; the one with no aliasing first."""
     for numbers in sorted(product(range(count), repeat=count), key=lambda each: -len(set(each))):
         if all(number <= max(numbers[:n], default=-1) + 1 for n, number in enumerate(numbers)):
@@ -132,7 +133,7 @@ def splits(op: str) -> list[Split]:
     if not roles(op):
         return [Split((), (), data_types=data_types) for data_types in WITH_BITS.values()]
     expected, others = [], []
-    for aliasing in _aliasings(len(roles(op))):
+    for aliasing in aliasings(len(roles(op))):
         numbers = dict(zip(roles(op), aliasing, strict=True))
         covered = dict.fromkeys(kinds for each in _expected(op) if (kinds := _by_number(numbers, each)))
         expected += [Split(tuple(numbers.items()), kinds) for kinds in covered]

@@ -33,6 +33,7 @@ from symbolic.terms.dag import (
 from symbolic.terms.loop_terms import Point
 
 WIDEST_INTEGER = 1 << 80
+_MOST_FLAGS = 8
 
 # A part's value just before a given iteration or, for None, after the last.
 Effect = Callable[[Point | None], Value]
@@ -237,6 +238,25 @@ def overwritten(loop: Iteration, name: Term, initial: Value, new: Value) -> Matc
         )
 
     return latest, {}
+
+
+@rule(last=True)
+def sticky_flags(loop: Iteration, name: Term, initial: Value, new: Value) -> Match | None:
+    """An iteration only sets bits, whichever were set before: each is set if any iteration so far sets it."""
+    if name.sort.kind != "bits" or name.width > _MOST_FLAGS:
+        return None
+    raised = substitute(new, {name: bits.zeros(name.width)})
+    if support([raised]) & loop.forgotten or not loop.proves(ops.eq(new, name | raised)):
+        return None
+
+    def so_far(point: Point | None) -> Value:
+        flags: Value = bits.zeros(0)
+        for n in range(name.width):
+            sought = loop_terms.search(loop.space, ops.and_(bits.bit(raised, n), loop.earlier(point)))
+            flags = bits.concat(bits.from_bool(loop_terms.found(sought)), flags)
+        return initial | flags
+
+    return so_far, {}
 
 
 @rule(last=True)

@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from itertools import product
 from math import prod
+from typing import Self
 
 from symbolic.running import loop_summary
-from symbolic.running.run import Body, Run, Site, Span, Step
+from symbolic.running.run import Body, NoSummary, Run, Site, Span, Step
 from symbolic.solving import arithmetic, grounding
 from symbolic.solving.answers import Answer, Proof, Status
 from symbolic.solving.grounding import Grounding
@@ -23,6 +24,7 @@ from symbolic.terms.dag import (
     Bool,
     Substitution,
     Term,
+    Unsupported,
     Value,
     is_op,
     substitute,
@@ -164,8 +166,8 @@ class Prover:
     def _add_deciders(self, *deciders: _Decider) -> None:
         self._deciders, self._decided = [*deciders, *self._deciders], {}
 
-    def fork(self) -> "Prover":
-        forked = Prover(self.solver)
+    def fork(self) -> Self:
+        forked = type(self)(self.solver)
         forked.include(self)
         return forked
 
@@ -301,6 +303,23 @@ class Prover:
             return self.proves(claim).decided(f"what the loop in {site.function} does")
 
         return loop_summary.summarise(holds, run, site, span, state, body, nest)
+
+
+class Summarising(Prover):
+    """For a run that is of use only if it covers all shapes, so a loop with no summary ends it."""
+
+    def summarise(self, run: Run, site: Site, span: Span, state: Value, body: Body, nest: bool) -> Step:
+        try:
+            return super().summarise(run, site, span, state, body, nest)
+        except NoSummary as refusal:
+            raise Unsupported(f"the loop in {site.function} ({site.file}:{site.line}): {refusal}") from None
+
+
+class Unrolling(Prover):
+    """For a run whose shapes are constants. It summarises no loop, so each iteration is known exactly."""
+
+    def summarise(self, run: Run, site: Site, span: Span, state: Value, body: Body, nest: bool) -> Step:
+        raise NoSummary("its length depends on the contents")
 
 
 def solver_of(run: Run) -> Solver | None:

@@ -30,12 +30,12 @@ from tileproof.pto.cases.lane_notes import lane_notes
 from tileproof.pto.cases.random_cases import random_case
 
 # What defines the states that a verdict is about. All else is free, or is checked, or shows as a bound.
-_ASSUMED = [
+ASSUMED = [
     "operands are tiles as the spec's allocation and write functions build them, within the core's capacity",
     "an unallocated operand is as after reset, and a tile with a CUBE layout was allocated as a CUBE tile",
 ]
-_ELEMENTS_OF_A_SMALL_CASE, _SAMPLES = 64, 40
-_ASSUMED_OF_MEMORY = [f"captured events fit the buffer's {EVENT_BUFFER} entries and their ranks"]
+ELEMENTS_OF_A_SMALL_CASE, _SAMPLES = 64, 40
+ASSUMED_OF_MEMORY = [f"captured events fit the buffer's {EVENT_BUFFER} entries and their ranks"]
 _LARGEST_DESCRIBED = 8192  # elements of a destination whose contents go into a counterexample's `expect`
 
 
@@ -89,8 +89,8 @@ def _transition(model: Model, ops: tuple[str, ...], split: Split, solver: Solver
     args = pre_states.arguments(model, t.op, split)
     t.spare = {role: number for role, number in split.operands.items() if role not in args}
     t.assumptions = [
-        *(_ASSUMED if split.kinds else []),
-        *(_ASSUMED_OF_MEMORY if accesses_memory(t.op) else []),
+        *(ASSUMED if split.kinds else []),
+        *(ASSUMED_OF_MEMORY if accesses_memory(t.op) else []),
     ]
     return t.perform(pre_states.pre_state(prover, model, split, ops), args, Choices(), split.bypass)
 
@@ -133,7 +133,7 @@ class OperandDomain(Operands):
     def replay_cost(self, case: CaseData) -> int:
         regions = [tile.valid for tile in parse_case(case, "case").tiles.values()]
         regions.append((case["args"].get("valid_rows", 0), case["args"].get("valid_columns", 0)))
-        return 1 + sum(rows * columns for rows, columns in regions) // _ELEMENTS_OF_A_SMALL_CASE
+        return 1 + sum(rows * columns for rows, columns in regions) // ELEMENTS_OF_A_SMALL_CASE
 
     def simpler(self, case: CaseData) -> Iterator[CaseData]:
         return map(to_json, shrinking.simpler(parse_case(case, "case")))

@@ -30,18 +30,20 @@ def _called(spec: Spec, op_names: Sequence[str]) -> list[str]:
     return [*functions_of(op_names), *(name for name in setup if name in spec.declarations)]
 
 
-def singled_out(executor: Executor, names: Names, op_names: Sequence[str]) -> list[tile_numbers.SingledOut]:
+def singled_out(
+    executor: Executor, names: Names, op_names: Sequence[str], more: Iterable[tuple[str, int, list[int]]] = ()
+) -> list[tile_numbers.SingledOut]:
+    """`more` has further functions, each with its count of arguments and the places of the tile numbers."""
     numbers = {"index", *(name for op in op_names for name in OPS[op] if OPS[op][name] is Operand.TILE)}
     given = {function: names.parameters(function) for function in _called(executor.spec, op_names)}
     entries = ((f, len(each), [n for n, x in enumerate(each) if x in numbers]) for f, each in given.items())
-    return tile_numbers.singled_out(executor, entries)
+    return tile_numbers.singled_out(executor, [*entries, *more])
 
 
 def inputs_left_out(executor: Executor, names: Names, op_names: Sequence[str]) -> Iterator[str]:
     """As bounds: the values of an input's ASL type that a proof does not give it, and other overloads."""
     spec = executor.spec
-    for name in sorted(spec.reachable(functions_of(op_names)) & _HIGHEST_GLOBALS.keys()):
-        yield from _wider(f"`{name}`", executor.global_type(name), 0, _HIGHEST_GLOBALS[name])
+    yield from globals_left_out(executor, functions_of(op_names))
     for function in _called(spec, op_names):
         op, typed = op_of(function), names.parameters(function)
         for name, of in typed.items():
@@ -52,6 +54,11 @@ def inputs_left_out(executor: Executor, names: Names, op_names: Sequence[str]) -
                 yield f"`{name}` of {function} is for {PES} PEs, though its type is {of}"
         if op and len(passed_by_record(spec, op)) not in (0, len(typed)):
             yield f"only {function} with {len(typed)} arguments, though the record calls another overload"
+
+
+def globals_left_out(executor: Executor, functions: Iterable[str]) -> Iterator[str]:
+    for name in sorted(executor.spec.reachable(functions) & _HIGHEST_GLOBALS.keys()):
+        yield from _wider(f"`{name}`", executor.global_type(name), 0, _HIGHEST_GLOBALS[name])
 
 
 def _wider(what: str, of: types.Type, lowest: int, highest: int) -> Iterator[str]:

@@ -32,7 +32,6 @@ from symbolic.pto.spec.functions import (
     RECORDERS,
     SETUP,
     entry_points,
-    functions_of,
     passed_by_record,
 )
 from symbolic.pto.spec.intrinsics import CAPTURE, EVENT_GLOBALS, TRACE, Intrinsics, Recorders
@@ -50,7 +49,7 @@ from symbolic.terms.values import Array, Path
 
 __all__ = ["SETUP", "TRAP_GLOBALS", "TRAP_NEEDS", "Binding", "entry_points"]
 
-_AMBIENT = "the ambient"  # a ghost among the globals
+AMBIENT_GHOST = "the ambient"  # a ghost among the globals
 _PLACES: dict[str, Path] = {
     "memory": ("_Memory",),
     "ring": ("_CurrentACR",),
@@ -74,7 +73,7 @@ TRAP_GLOBALS = (
 )
 # What `trap-entry` uses besides the op.
 TRAP_NEEDS = ("TrapVectorEntry", "RecoverTrapContext", "ReadBPC", "_BundleActive", "_BundleBodyActive")
-_SHOWN_APART = {"_Tiles", "_LastFault", "_FaultAddress", TRACE, _AMBIENT, *TRAP_GLOBALS, *EVENT_GLOBALS}
+_SHOWN_APART = {"_Tiles", "_LastFault", "_FaultAddress", TRACE, AMBIENT_GHOST, *TRAP_GLOBALS, *EVENT_GLOBALS}
 _SHOWN_APART |= {str(path[0]) for path in _PLACES.values() if len(path) == 1}
 _KNOWN_FIELDS = {*DESCRIPTOR, *CONTENTS, "storage_kind"}
 
@@ -83,16 +82,27 @@ class Binding:
     # The properties tell a fault by the fault code, so for them it cannot be free.
     frees_pending_fault = False
 
-    def __init__(self, spec: Spec) -> None:
-        self.spec, self.executor = spec, Executor(spec)
+    def __init__(self, spec: Spec, executor: Executor | None = None) -> None:
+        self.spec, self.executor = spec, executor or Executor(spec)
         self._tiles: dict[int, tuple[Value, Record]] = {}
         self._free = cache(lambda name: free(name, self.executor.global_type(name)))
         self._effects, self._reached = cache(self.executor.effects), cache(spec.reachable)
         self._sees_pending_fault = cache(partial(assumptions.sees_pending_fault, self.executor))
-        self.singled_out = cache(
-            lambda op_names: assumptions.singled_out(self.executor, self.names, op_names)
-        )
+        self.singled_out = cache(self._singled_out)
         self.given_fields = cache(self._given_fields)
+
+    def entry_points(self, op: str) -> tuple[str, ...]:
+        """The op's handler, and then its legality predicate."""
+        return entry_points(op)
+
+    def functions_of(self, op_names: Sequence[str]) -> tuple[str, ...]:
+        return tuple(function for op in op_names for function in self.entry_points(op))
+
+    def _singled_out(self, op_names: tuple[str, ...]) -> list[tile_numbers.SingledOut]:
+        return assumptions.singled_out(self.executor, self.names, op_names)
+
+    def _inputs_left_out(self, op_names: Sequence[str]) -> Iterator[str]:
+        return assumptions.inputs_left_out(self.executor, self.names, op_names)
 
     @cached_property
     def names(self) -> Names:
@@ -125,19 +135,19 @@ class Binding:
             yield f"no operand is of {', '.join(unknown)}"
         for site, _ in self.singled_out(tuple(op_names))[:1]:
             yield f"only some tile numbers: {site.function} may tell them apart ({site.file}:{site.line})"
-        yield from assumptions.inputs_left_out(self.executor, self.names, op_names)
+        yield from self._inputs_left_out(op_names)
         if self.sees_pending_fault(op_names) and not self.frees_pending_fault:
             yield "no fault is pending, though the op may read or clear one"
-        if self.records(op_names) and self.recorders.goes_around_recorders(functions_of(op_names)):
+        if self.records(op_names) and self.recorders.goes_around_recorders(self.functions_of(op_names)):
             yield "the op finds none of its own events in the event buffer, which it uses directly"
         if self._buffer_stays_empty(op_names, solver):
             yield f"the event buffer starts empty: the recorders may not hold any {EVENT_BUFFER} events"
 
     def sees_pending_fault(self, op_names: Sequence[str]) -> bool:
-        return self._sees_pending_fault(functions_of(op_names))
+        return self._sees_pending_fault(self.functions_of(op_names))
 
     def records(self, op_names: Sequence[str]) -> bool:
-        return not self._reached(functions_of(op_names)).isdisjoint(RECORDERS.values())
+        return not self._reached(self.functions_of(op_names)).isdisjoint(RECORDERS.values())
 
     def _buffer_stays_empty(self, op_names: Sequence[str], solver: Solver) -> bool:
         """A recorder that no trace can stand in for has to run, and needs a constant count to do so."""
@@ -187,12 +197,12 @@ class Binding:
 
     def start(self, ambient: Record, others: Mapping[str, int]) -> Value:
         state = self.reset()
-        state[_AMBIENT] = ambient
+        state[AMBIENT_GHOST] = ambient
         return self.with_globals(state, others)
 
     def with_globals(self, state: Value, others: Mapping[str, int]) -> Value:
         state = Variables(self.executor, gaps=True).with_data(state, others)
-        return self._with_ambient(state, state[_AMBIENT])
+        return self._with_ambient(state, state[AMBIENT_GHOST])
 
     @cached_property
     def settings(self) -> set[str]:
@@ -216,12 +226,12 @@ class Binding:
         field: Path = ("_BundleDataAttributes", "pad_value")
         encoded = one_of(ambient.pad, [Bits(2, pad) for pad in Pad])
         state = values.replace(state, field, ops.ite(present, encoded, values.at(state, field)))
-        state["_BundleDataAttributesPresent"], state[_AMBIENT] = present, ambient
+        state["_BundleDataAttributesPresent"], state[AMBIENT_GHOST] = present, ambient
         return state
 
     def touched(self, op_names: Sequence[str]) -> set[str]:
         """The globals that these ops may read or write."""
-        return self._effects(functions_of(op_names))[0]
+        return self._effects(self.functions_of(op_names))[0]
 
     def loosen(self, run: Run, state: Value, op_names: Sequence[str], operands: Collection[int]) -> Value:
         solver = solver_of(run)
@@ -235,7 +245,7 @@ class Binding:
         loose.update({name: self._free(name) for name in touched})
         for path in [("_Tiles", number) for number in operands]:
             loose = values.replace(loose, path, values.at(state, path))
-        return self._with_ambient(loose, state[_AMBIENT])
+        return self._with_ambient(loose, state[AMBIENT_GHOST])
 
     def _register(self, name: str) -> list[Path]:
         """The path of a system register, if the spec has it."""
@@ -404,7 +414,7 @@ class Binding:
             other.pop(name, None)
         return Record(
             {name: values.at(state, path) for name, path in _PLACES.items()},
-            pad=state[_AMBIENT].pad,
+            pad=state[AMBIENT_GHOST].pad,
             tiles=tiles,
             trace=state[TRACE],
             fault=self.names.fault.ours(state["_LastFault"]),

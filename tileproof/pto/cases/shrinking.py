@@ -108,13 +108,16 @@ def simpler(case: Case) -> Iterator[Case]:
         yield from (replace(case, tiles=case.tiles | {number: each}) for each in _plainer_tiles(tile))
     yield from (replace(case, memory=memory) for memory in _without_each(case.memory))
     yield from (replace(case, globals=stored) for stored in _without_each(case.globals))
-    for path, number in case.globals.items():
+    for path, number in (each for each in case.globals.items() if isinstance(each[1], int)):
         yield from (replace(case, globals=case.globals | {path: v}) for v in _smaller(number) if v)
     for name, value in case.args.items():
         if isinstance(value, tuple):
             for pe, word in enumerate(value):
                 options = ((*value[:pe], v, *value[pe + 1 :]) for v in _smaller(word))
                 yield from (replace(case, args=case.args | {name: words}) for words in options)
+        elif not case.is_modelled():
+            words = smaller_numbers(int(value, 0)) if str(value).startswith("0x") else ()
+            yield from (replace(case, args=case.args | {name: hex(v)}) for v in words)
         elif OPS[case.op][name] in (Operand.WORD, Operand.OFFSET):
             yield from (replace(case, args=case.args | {name: v}) for v in smaller_numbers(value))
     for number, tile in case.tiles.items():

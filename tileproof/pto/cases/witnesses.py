@@ -180,6 +180,8 @@ class _Search:
         return Substitution({name: self.values.get(name, _least(name)) for name in names})(term)
 
     def number(self, term: Value) -> Value:
+        if isinstance(term, dict):
+            return {name: self.number(field) for name, field in term.items()}
         value = tuple(map(self.number, term)) if isinstance(term, tuple) else self.value(term)
         return value.value if type(value) is Bits else value
 

@@ -4,9 +4,10 @@ None is trusted by its name. Each stand-in is proved against the text at hand be
 where that fails the function's own body runs.
 """
 
+from symbolic.pto.spec.intrinsics.division import Division
 from symbolic.pto.spec.intrinsics.multiplication import Multiplication
 from symbolic.pto.spec.intrinsics.recorders import CAPTURE, EVENT_GLOBALS, TRACE, Recorders
 from symbolic.pto.spec.intrinsics.registry import Intrinsics
 from symbolic.pto.spec.intrinsics.storage_indices import StorageIndices
 
-__all__ = ["CAPTURE", "EVENT_GLOBALS", "TRACE", "Intrinsics", "Multiplication", "Recorders", "StorageIndices"]
+__all__ = ["CAPTURE", "EVENT_GLOBALS", "TRACE", "Division", "Intrinsics", "Multiplication", "Recorders", "StorageIndices"]

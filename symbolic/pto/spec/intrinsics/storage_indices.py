@@ -17,6 +17,7 @@ from symbolic.pto.interface import (
 from symbolic.pto.model import tiles
 from symbolic.pto.spec.intrinsics.registry import BoundSpec, Intrinsic, Proceed, registered
 from symbolic.running.run import Run
+from symbolic.solving.prover import Unrolling
 from symbolic.solving.solver import Solver, shared_fact
 from symbolic.terms import ops, values
 from symbolic.terms.dag import Int, Value
@@ -73,6 +74,8 @@ class StorageIndices(Intrinsic):
         if not run.reasoner or len(args) != 3:
             return proceed(args)
         tile, site = self.bound.tile(args[0]), frame.signature.site
+        if isinstance(run.reasoner, Unrolling):  # descriptors are constants then, and there is no product
+            return proceed(args)
         return opaque_indices.through(
             run,
             _INDICES[function].kind,

@@ -1,0 +1,99 @@
+"""What holds of every tile op, whatever it computes."""
+
+from collections.abc import Iterator
+
+from properties.pto import every_op
+from properties.pto.any_op.catalogue import of_ops
+from symbolic.claims.properties import Claim, same
+from symbolic.pto.any_op import AnyOp
+from symbolic.pto.interface import CONTENTS, MEMORY_BYTES
+from symbolic.pto.transition import RESERVATION, TRAP_STATE
+from symbolic.terms import bits, ops
+from symbolic.terms.dag import Bool, Word
+
+_STATUS_FLAGS = 32, 5  # where `core_state` has the sticky flags of floating-point exceptions
+
+of_ops("total")(every_op.total)
+
+
+@of_ops("frame")
+def frame(t: AnyOp) -> Iterator[Claim]:
+    """An op that completes changes only its destinations' contents and locations, and the numeric flags.
+
+    One with an address also reports events, and may store if it has no destination or more than one source.
+    """
+    if t.ok is False:
+        return
+    numbers = [t.args[role] for role in t.destinations]
+    allowed = [TRAP_STATE, *(f"the {part} of tile {n}" for n in numbers for part in ("contents", "descriptor"))]
+    if "address" in t.args:
+        allowed += ["events", *["memory", RESERVATION] * (not numbers or len(t.sources) > 1)]
+    yield every_op.unchanged_but(t, "nothing changes but what the op is for", allowed, t.ok)
+    for role in t.destinations:
+        before, after = t.before.tiles.get(t.args[role]), t.after.tiles.get(t.args[role])
+        kept = [ops.not_(t.differ(before[f], after[f])) for f in before if f not in (*CONTENTS, "location")]
+        yield Claim("a destination keeps its descriptor", kept, t.ok)
+
+    def trap_state(view: object) -> dict[str, object]:
+        fields = getattr(view, "fields")
+        state = {**fields.trap, "ring": fields.ring, "fault_address": fields.fault_address}
+        if "core_state" in state:
+            state["core_state"] = _without_flags(state["core_state"])
+        return state
+
+    same_state = ops.not_(t.differ(trap_state(t.before), trap_state(t.after)))
+    yield Claim("of the trap state only the numeric flags change", same_state, t.ok)
+
+
+def _without_flags(core_state: Word) -> Word:
+    return bits.insert(core_state, _STATUS_FLAGS[0], bits.zeros(_STATUS_FLAGS[1]))
+
+
+@of_ops("result-defined", lambda op: op.has("destination"))
+def result_defined(t: AnyOp) -> Iterator[Claim]:
+    """The result's valid region is defined, and its two summaries of definedness say so."""
+    for role in t.destinations if t.ok is not False else ():
+        result = t.after.tile(role)
+        for at in t.positions(*result.valid):
+            given = ops.and_(t.ok, result.is_valid(*at))
+            yield same("the valid region is defined", result.defined(*at), True, given=given, element=(role, *at))
+        elements = result.valid_rows * result.valid_columns
+        filled = ops.and_(t.ok, result.valid_rows > 0, result.valid_columns > 0)
+        yield same("the result is marked as defined", result.contents_defined, True, given=filled)
+        yield same("the count of defined elements is right", result.defined_valid_elements, elements, given=filled)
+
+
+def _same_results(t: AnyOp, other: AnyOp, says: str, given: Bool) -> Iterator[Claim]:
+    for role in t.destinations:
+        ours, theirs = t.after.tile(role), other.after.tile(role)
+        for at in t.positions(*ours.valid):
+            where = ops.and_(given, ours.is_valid(*at), ops.or_(ours.defined(*at), theirs.defined(*at)))
+            actual, expected = ours.value(*at), theirs.value(*at)
+            holds = [ops.eq(actual, expected), ops.eq(ours.defined(*at), theirs.defined(*at))]
+            yield Claim(says, holds, where, expected, actual, (role, *at))
+
+
+@of_ops("no-stale-input", lambda op: op.has("destination") or op.has("source"))
+def no_stale_input(t: AnyOp) -> Iterator[Claim]:
+    """The result does not depend on undefined elements, on the sources' padding, or on what a destination held."""
+    if t.ok is False:
+        return
+    other = t.with_other_leftovers()
+    both = ops.and_(t.ok, other.ok)
+    yield from _same_results(t, other, "the result is the same without the leftovers", both)
+    if t.after.memory is not t.before.memory:
+        at = t.pick.integer("address", 0, MEMORY_BYTES - 1)
+        says = "memory is the same without the leftovers"
+        yield same(says, t.after.byte(at), other.after.byte(at), given=both, address=at)
+
+
+@of_ops("alias-safe", lambda op: op.has("destination") and op.has("source"))
+def alias_safe(t: AnyOp) -> Iterator[Claim]:
+    """A destination that is also a source gets what a separate one would."""
+    says = "the result is that of a separate destination, unless the operands are refused"
+    for role in (each for each in t.destinations if t.args[each] in [t.args[s] for s in t.sources]):
+        if t.legal is not True:  # a guard that admits no such operands keeps the property too
+            yield Claim(says, True, ops.not_(t.legal))
+        if t.ok is not False:
+            other = t.separated(role)
+            yield from _same_results(t, other, says, ops.and_(t.ok, other.ok))

@@ -1,0 +1,64 @@
+"""Matrix products, where no post-processing is asked for."""
+
+from collections.abc import Iterator
+
+from concrete.pto.vocabulary import DataType
+from properties.pto.any_op.arithmetic import ZERO, by_type, extended, placed, word
+from properties.pto.any_op.catalogue import placement
+from symbolic.claims.properties import Claim
+from symbolic.pto.any_op import AnyOp
+from symbolic.pto.model.memory import multiply
+from symbolic.terms import ops
+from symbolic.terms.dag import Int, Value, Word
+
+_POST_PROCESSING, _SCALED_TOGETHER = "_BundleFixedPointAttributes", 32
+
+
+def _control(t: AnyOp) -> Value:
+    attributes = t.before.state["_BundleDataAttributes"]
+    rounding = t.call("DecodeBundleRoundingSelection", attributes["rounding_mode"])["rounding_mode"]
+    return {"rounding_mode": rounding, "saturating": attributes["saturating"]}
+
+
+@placement("T(?:MATMUL|GEMV)(_MX|)(_ACC|_BIAS|)", "destination0 source0 source1")
+def product(t: AnyOp, scaled: str, extra: str) -> Iterator[Claim]:
+    """Each element sums a row times a column in order, from zero or the accumulator, and then takes the bias."""
+    tiles, result = [t.tile(role) for role in t.sources], t.tile("destination0")
+    addend = tiles.pop(0 if extra == "_ACC" else -1) if extra else None
+    left, right = tiles[::2] if scaled else tiles
+    processed = _POST_PROCESSING in t.model.spec.declarations and t.before.state[_POST_PROCESSING]["valid"]
+    types = [t.type_of(each) for each in (result, left, right)]
+
+    def element(row: Int, column: Int) -> Word:
+        def add(total: Word, n: int) -> Word:
+            a, b = word(left, row, n), word(right, n, column)
+            summed: Word = by_type(
+                t,
+                left,
+                lambda: total + multiply(extended(left, a), extended(right, b)),
+                lambda: t.call("TileProfileMatrixAccumulate", total, a, b, *types, _control(t)),
+            )
+            return summed
+
+        def add_scaled(total: Word, n: int) -> Word:
+            block = n // _SCALED_TOGETHER
+            used = [ops.not_(ops.among(each.data_type, (DataType.FP16, DataType.BF16))) for each in (left, right)]
+            scales = ops.ite(used[0], word(tiles[1], row, block), ZERO), ops.ite(used[1], word(tiles[3], block, column), ZERO)
+            operands = total, word(left, row, n), word(right, n, column), *scales, *used
+            summed: Word = t.call("TileProfileMatrixScaledAccumulate", *operands, *types, *map(t.type_of, tiles[1::2]))
+            return summed
+
+        start = word(addend, row, column) if addend and extra == "_ACC" else ZERO
+        total = t.fold(0, left.valid_columns, start, add_scaled if scaled else add)
+        if not addend or extra != "_BIAS":
+            return total
+        bias = word(addend, 0, column)
+        biased: Word = by_type(
+            t,
+            left,
+            lambda: total + extended(addend, bias),
+            lambda: t.call("TileProfileMatrixBias", total, bias, types[0], t.type_of(addend)),
+        )
+        return biased
+
+    return iter(()) if processed is True else placed(t, element, given=ops.not_(processed))

@@ -1,0 +1,123 @@
+"""The spec's ASL as the model of any tile op: its guard and its handler, called as its record says."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, cached_property, partial
+
+from symbolic.asl import types
+from symbolic.asl.errors import UnsupportedAsl
+from symbolic.asl.executor import Executor, Frame, Hook
+from symbolic.asl.machine import Globals
+from symbolic.asl.operation import header
+from symbolic.asl.transitions import parameter_types
+from symbolic.pto.interface import NO_ACCESSES, Arguments, Record
+from symbolic.pto.spec import assumptions, tile_numbers
+from symbolic.pto.spec.binding import AMBIENT_GHOST, Binding
+from symbolic.pto.spec.functions import ALLOCATOR_OF, SETUP
+from symbolic.pto.spec.intrinsics import TRACE
+from symbolic.pto.spec.operations import Operations, PtoOperation
+from symbolic.running.run import Run
+from symbolic.terms import values
+from symbolic.terms.dag import BOOL, Bool, Sort, Unsupported, Value
+from symbolic.terms.loop_terms import Function
+
+
+class OperationBinding(Binding):
+    def __init__(self, operations: Operations, executor: Executor) -> None:
+        super().__init__(operations.spec, executor)
+        self.operations = operations
+        self._unknown = cache(Function)
+
+    def operation(self, op: str) -> PtoOperation:
+        return self.operations.callable[op][0]
+
+    def formals(self, op: str) -> Mapping[str, types.Type]:
+        return parameter_types(self.executor, self.operation(op))
+
+    def roles(self, op: str) -> list[str]:
+        """The parameters that are tile numbers."""
+        allocators = self.spec.declarations.get(ALLOCATOR_OF["linear"], ())
+        numbers = {header(each).arguments.get("index") for each in allocators}
+        return [each.variable for each in self.operation(op).parameters if each.type in numbers]
+
+    def may_write(self, op: str, name: str) -> bool:
+        return name in self._effects(self.entry_points(op))[1]
+
+    def has(self, op: str) -> bool:
+        return op in self.operations.callable
+
+    def entry_points(self, op: str) -> tuple[str, ...]:
+        return self.operation(op).body_function, self.operation(op).guard_function
+
+    def fingerprint(self, op: str) -> str:
+        """The cases that bound a proof are drawn with the op's own functions, so this covers them too."""
+        reached = sorted(self.spec.reachable([self.operation(op).entry, *SETUP]))
+        return hashlib.sha256(" ".join(map(self.spec.fingerprint, reached)).encode()).hexdigest()
+
+    def sees_pending_fault(self, op_names: Sequence[str]) -> bool:
+        return False  # an operation starts by clearing it
+
+    def _singled_out(self, op_names: tuple[str, ...]) -> list[tile_numbers.SingledOut]:
+        entries = []
+        for op in op_names:
+            places = [n for n, name in enumerate(self.formals(op)) if name in self.roles(op)]
+            entries += [(function, len(self.formals(op)), places) for function in self.entry_points(op)]
+        return assumptions.singled_out(self.executor, self.names, (), entries)
+
+    def _inputs_left_out(self, op_names: Sequence[str]) -> Iterator[str]:
+        yield from super()._inputs_left_out(())
+        yield from assumptions.globals_left_out(self.executor, self.functions_of(op_names))
+
+    def adopted(self, state: Globals, pad: int) -> Globals:
+        """A state that was built from a case, with the ghosts that a view needs."""
+        state = state.copy()
+        state[TRACE], state[AMBIENT_GHOST] = NO_ACCESSES, Record(pad=pad)
+        return state
+
+    def apply(self, run: Run, state: Value, function: str, args: Sequence[Value]) -> tuple[Value, Globals]:
+        hooks = self._proof_hooks if run.reasoner else self.recorders.hooks()
+        return self.executor.call(run, state, function, list(args), hooks=hooks)
+
+    def legal(self, run: Run, state: Value, op: str, args: Arguments) -> Bool:
+        guard = self.operation(op).guard_function
+        returned, after = self.apply(run, state, guard, [args[name] for name in self.formals(op)])
+        if values.differences(state, after):
+            site = self.executor.signatures(guard)[0].site
+            raise UnsupportedAsl("a legality predicate that writes a global", site)
+        legal: Bool = returned
+        return legal
+
+    def execute(self, run: Run, state: Value, op: str, args: Arguments, bypass: bool) -> Value:
+        given = [args[name] for name in self.formals(op)]
+        return self.apply(run, self.fresh(state), self.operation(op).body_function, given)[1]
+
+    @cached_property
+    def _proof_hooks(self) -> dict[str, Hook]:
+        declared = self.spec.declarations.items()
+        profile = [name for name, each in declared if any("impdef" in d.qualifiers for d in each)]
+        return {name: partial(self._profile, name) for name in profile} | self.intrinsics.hooks
+
+    def _profile(
+        self, name: str, frame: Frame, args: Sequence[Value], proceed: Callable[[Sequence[Value]], Value]
+    ) -> Value:
+        """A profile's function that cannot run on terms, as with reals, is unknown but for its arguments."""
+        run, result = frame.run, frame.signature.result
+        recorded = len(run.failures)
+        try:
+            return proceed(args)
+        except Unsupported:
+            parts = result.items if isinstance(result, types.TupleOf) else [result]
+            plain = all(each == types.BOOLEAN or isinstance(each, types.BitVector) for each in parts)
+            if not plain or self._effects((name,))[0] or "ARBITRARY" in self._words(name):
+                raise
+        del run.failures[recorded:]
+        assert run.reasoner
+        run.reasoner.bound(True, f"{name} is taken not to fail, as it cannot be run on unknown values")
+        given = [leaf for each in args for leaf in (each.values() if isinstance(each, dict) else [each])]
+        sorts = [Sort("bits", of.width or 0) if isinstance(of, types.BitVector) else BOOL for of in parts]
+        results = tuple(self._unknown(f"{name}.{n}", sort)(*given) for n, sort in enumerate(sorts))
+        return results if isinstance(result, types.TupleOf) else results[0]
+
+    def _words(self, function: str) -> set[str]:
+        reached = (each for name in self._reached((function,)) for each in self.spec.declarations[name])
+        return {word for each in reached for word in each.words}

@@ -1,0 +1,1 @@
+"""The properties of any tile op, as the engine checks them."""
