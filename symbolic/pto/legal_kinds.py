@@ -52,7 +52,9 @@ def _legal_kinds(
         if len(kinds) < len(tiles):
             raise Unsupported("an operand may be unallocated")
         if len(found) == most:
-            raise Unsupported(f"the guard accepts over {MOST_SPLITS} combinations of aliasing and kinds of tile")
+            raise Unsupported(
+                f"the guard accepts over {MOST_SPLITS} combinations of aliasing and kinds of tile"
+            )
         found.append(kinds)
         query = ops.and_(query, ops.not_(ops.and_(*(tile[k] for tile, k in zip(covers, kinds, strict=True)))))
     return sorted(found, key=lambda kinds: [_KINDS.index(each) for each in kinds])

@@ -69,7 +69,9 @@ def _integer(name: str, tile: Tile, left: Word, right: Word) -> Word:
         "OR": lambda: a | b,
         "XOR": lambda: a ^ b,
         "SHL": lambda: bits.shift_left(a, count),
-        "SHR": lambda: ops.ite(is_signed(tile.data_type), *(bits.shift_right(a, count, s) for s in (True, False))),
+        "SHR": lambda: ops.ite(
+            is_signed(tile.data_type), *(bits.shift_right(a, count, s) for s in (True, False))
+        ),
     }
     return operations[name]()
 
@@ -93,4 +95,6 @@ def placed(
     result = t.after.tile(role)
     for at in t.positions(*result.valid):
         where, wanted = ops.and_(t.ok, given, result.is_valid(*at)), low_bits(expected(*at), result.bits)
-        yield same("each element has the right value", result.value(*at), wanted, given=where, element=(role, *at))
+        yield same(
+            "each element has the right value", result.value(*at), wanted, given=where, element=(role, *at)
+        )

@@ -35,7 +35,9 @@ def partial(t: AnyOp, name: str) -> Iterator[Claim]:
     def element(*at: Int) -> Word:
         a, b = word(left, *at), word(right, *at)
         both = ops.and_(left.is_valid(*at), right.is_valid(*at))
-        return t.new_run().branch(both, lambda: binary(t, name, left, a, b), lambda: ops.ite(left.is_valid(*at), a, b))
+        return t.new_run().branch(
+            both, lambda: binary(t, name, left, a, b), lambda: ops.ite(left.is_valid(*at), a, b)
+        )
 
     return placed(t, element)
 
@@ -87,7 +89,9 @@ def special_function(t: AnyOp, name: str) -> Iterator[Claim]:
     def element(*at: Int) -> Word:
         args = f"TileUnary_{name}", t.type_of(source), word(source, *at)
         special, value, _ = t.call("TileSFUUnarySpecialValue", *args)
-        result: Word = t.new_run().branch(special, lambda: value, lambda: t.call("TileProfileUnary", *args)[0])
+        result: Word = t.new_run().branch(
+            special, lambda: value, lambda: t.call("TileProfileUnary", *args)[0]
+        )
         return result
 
     return placed(t, element)

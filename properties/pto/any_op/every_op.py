@@ -25,7 +25,10 @@ def frame(t: AnyOp) -> Iterator[Claim]:
     if t.ok is False:
         return
     numbers = [t.args[role] for role in t.destinations]
-    allowed = [TRAP_STATE, *(f"the {part} of tile {n}" for n in numbers for part in ("contents", "descriptor"))]
+    allowed = [
+        TRAP_STATE,
+        *(f"the {part} of tile {n}" for n in numbers for part in ("contents", "descriptor")),
+    ]
     if "address" in t.args:
         allowed += ["events", *["memory", RESERVATION] * (not numbers or len(t.sources) > 1)]
     yield every_op.unchanged_but(t, "nothing changes but what the op is for", allowed, t.ok)
@@ -35,7 +38,7 @@ def frame(t: AnyOp) -> Iterator[Claim]:
         yield Claim("a destination keeps its descriptor", kept, t.ok)
 
     def trap_state(view: object) -> dict[str, object]:
-        fields = getattr(view, "fields")
+        fields = view.fields
         state = {**fields.trap, "ring": fields.ring, "fault_address": fields.fault_address}
         if "core_state" in state:
             state["core_state"] = _without_flags(state["core_state"])
@@ -56,11 +59,15 @@ def result_defined(t: AnyOp) -> Iterator[Claim]:
         result = t.after.tile(role)
         for at in t.positions(*result.valid):
             given = ops.and_(t.ok, result.is_valid(*at))
-            yield same("the valid region is defined", result.defined(*at), True, given=given, element=(role, *at))
+            yield same(
+                "the valid region is defined", result.defined(*at), True, given=given, element=(role, *at)
+            )
         elements = result.valid_rows * result.valid_columns
         filled = ops.and_(t.ok, result.valid_rows > 0, result.valid_columns > 0)
         yield same("the result is marked as defined", result.contents_defined, True, given=filled)
-        yield same("the count of defined elements is right", result.defined_valid_elements, elements, given=filled)
+        yield same(
+            "the count of defined elements is right", result.defined_valid_elements, elements, given=filled
+        )
 
 
 def _same_results(t: AnyOp, other: AnyOp, says: str, given: Bool) -> Iterator[Claim]:

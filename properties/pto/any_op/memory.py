@@ -69,8 +69,17 @@ def first_fault(t: AnyOp) -> Iterator[Claim]:
         first = ops.and_(t.ran, lanes.data.is_valid(*lane), lanes.fails(*lane))
         if first is not False:
             first = ops.and_(first, ops.not_(t.some(lanes.data.valid, fails_earlier)))
-            holds = [ops.eq(after.fault, lanes.fault(*lane)), ops.eq(after.fault_address, lanes.address(*lane))]
-            yield Claim("the fault is the first failing lane's", holds, first, lanes.address(*lane), after.fault_address)
+            holds = [
+                ops.eq(after.fault, lanes.fault(*lane)),
+                ops.eq(after.fault_address, lanes.address(*lane)),
+            ]
+            yield Claim(
+                "the fault is the first failing lane's",
+                holds,
+                first,
+                lanes.address(*lane),
+                after.fault_address,
+            )
     passed = ops.and_(t.ran, ops.not_(t.some(lanes.data.valid, lanes.fails)))
     yield same("if no lane fails there is no fault", after.fault, Fault.NoFault, given=passed)
 
@@ -79,13 +88,21 @@ def first_fault(t: AnyOp) -> Iterator[Claim]:
 def loaded(t: AnyOp) -> Iterator[Claim]:
     """Each element is what memory holds at its lane's address."""
     lanes = _Lanes(t)
-    return placed(t, lambda row, column: lanes.element(t.before.load(lanes.address(row, column), lanes.size), column))
+    return placed(
+        t, lambda row, column: lanes.element(t.before.load(lanes.address(row, column), lanes.size), column)
+    )
 
 
 def _untouched(t: AnyOp, lanes: _Lanes) -> Claim:
     at = t.pick.integer("address", 0, MEMORY_BYTES - 1)
     missed = ops.and_(t.ok, ops.not_(t.some(lanes.data.valid, lambda *lane: lanes.covers(at, *lane))))
-    return same("a byte that no lane aims at keeps its value", t.after.byte(at), t.before.byte(at), given=missed, address=at)
+    return same(
+        "a byte that no lane aims at keeps its value",
+        t.after.byte(at),
+        t.before.byte(at),
+        given=missed,
+        address=at,
+    )
 
 
 @placement("TSTORE", "source0 address scalar0")
@@ -98,7 +115,9 @@ def stored(t: AnyOp) -> Iterator[Claim]:
         def overwrites(*other: Int, row: Int = row, address: Word = address) -> Bool:
             return ops.and_(other[0] > row, ops.eq(lanes.address(*other), address))
 
-        given = ops.and_(t.ok, lanes.data.is_valid(row, column), ops.not_(t.some(lanes.data.valid, overwrites)))
+        given = ops.and_(
+            t.ok, lanes.data.is_valid(row, column), ops.not_(t.some(lanes.data.valid, overwrites))
+        )
         held = low_bits(lanes.element(t.after.load(address, lanes.size), column), lanes.data.bits)
         at = ("source0", row, column)
         yield same("memory holds each element", held, lanes.data.value(row, column), given=given, element=at)

@@ -42,10 +42,17 @@ def product(t: AnyOp, scaled: str, extra: str) -> Iterator[Claim]:
 
         def add_scaled(total: Word, n: int) -> Word:
             block = n // _SCALED_TOGETHER
-            used = [ops.not_(ops.among(each.data_type, (DataType.FP16, DataType.BF16))) for each in (left, right)]
-            scales = ops.ite(used[0], word(tiles[1], row, block), ZERO), ops.ite(used[1], word(tiles[3], block, column), ZERO)
+            used = [
+                ops.not_(ops.among(each.data_type, (DataType.FP16, DataType.BF16))) for each in (left, right)
+            ]
+            scales = (
+                ops.ite(used[0], word(tiles[1], row, block), ZERO),
+                ops.ite(used[1], word(tiles[3], block, column), ZERO),
+            )
             operands = total, word(left, row, n), word(right, n, column), *scales, *used
-            summed: Word = t.call("TileProfileMatrixScaledAccumulate", *operands, *types, *map(t.type_of, tiles[1::2]))
+            summed: Word = t.call(
+                "TileProfileMatrixScaledAccumulate", *operands, *types, *map(t.type_of, tiles[1::2])
+            )
             return summed
 
         start = word(addend, row, column) if addend and extra == "_ACC" else ZERO

@@ -35,7 +35,9 @@ def filled(t: AnyOp) -> Iterator[Claim]:
 def counted(t: AnyOp) -> Iterator[Claim]:
     """The elements count up from the scalar, or down."""
     start = t.args.scalar0
-    return placed(t, lambda _, n: ops.ite(t.args.flag0, start - bits.of_int(n, 64), start + bits.of_int(n, 64)))
+    return placed(
+        t, lambda _, n: ops.ite(t.args.flag0, start - bits.of_int(n, 64), start + bits.of_int(n, 64))
+    )
 
 
 @placement("TTRI", "destination0 flag0 diagonal")
@@ -117,6 +119,8 @@ def image_to_column(t: AnyOp) -> Iterator[Claim]:
         plane = place * image["channel_groups"] + tap
         n = ((plane * image["height"] + at["height"]) * image["width"] + at["width"]) * lanes + lane
         pixel = word(source, n // source.columns, n % source.columns)
-        return ops.ite(ops.and_(*inside, tap * lanes + lane < image["logical_channels"]), pixel, image["padding"])
+        return ops.ite(
+            ops.and_(*inside, tap * lanes + lane < image["logical_channels"]), pixel, image["padding"]
+        )
 
     return placed(t, element)

@@ -92,7 +92,9 @@ def sorted_groups(t: AnyOp) -> Iterator[Claim]:
         inside = ops.and_(bits.uint(index) < width, origin < source.valid_columns)
 
         def apart(so_far: Bool, other: int, row: Int = row, start: Int = start, index: Word = index) -> Bool:
-            return ops.and_(so_far, ops.or_(other < start, ops.not_(ops.eq(indices.value(row, other), index))))
+            return ops.and_(
+                so_far, ops.or_(other < start, ops.not_(ops.eq(indices.value(row, other), index)))
+            )
 
         yield Claim("the indices are a permutation", t.fold(0, column, inside, apart), given, element=at)
         says = "each element is the one that its index names"
@@ -105,7 +107,9 @@ def merged(t: AnyOp) -> Iterator[Claim]:
     yield from _ordered(t, 1 << 16)
 
     def count(tile: Tile, value: Word) -> Int:
-        return t.fold(0, tile.valid_columns, 0, lambda n, c: n + ops.ite(ops.eq(tile.value(0, c), value), 1, 0))
+        return t.fold(
+            0, tile.valid_columns, 0, lambda n, c: n + ops.ite(ops.eq(tile.value(0, c), value), 1, 0)
+        )
 
     for at in t.positions(*t.result.valid):
         value, given = t.result.value(*at), ops.and_(t.ok, t.result.is_valid(*at))

@@ -126,7 +126,9 @@ class Shapes:
                     return tile
                 linear = layout is not None and tile.layout not in shapes.CUBE_LAYOUTS
                 dtype = dtypes.get(tile.dtype, tile.dtype)
-                return _fitted(tile, dtype, layout if linear and layout is not None else tile.layout, tile.valid)
+                return _fitted(
+                    tile, dtype, layout if linear and layout is not None else tile.layout, tile.valid
+                )
 
             return _changed(of, change)
 
@@ -135,7 +137,9 @@ class Shapes:
         linear = (each for each in self._model.layouts if each not in shapes.CUBE_LAYOUTS)
         yield from (refitted(case, {}, each) for each in linear if each != Layout.ImplementationDefined)
         side = min((extent for tile in case.tiles.values() for extent in tile.valid if extent > 1), default=1)
-        square = _changed(case, lambda tile: self._resized(tile, lambda extent: min(extent, side), lambda n: 1))
+        square = _changed(
+            case, lambda tile: self._resized(tile, lambda extent: min(extent, side), lambda n: 1)
+        )
         yield from chain(self._aliased(case), self._aliased(square))
         for number, tile in case.tiles.items():
             if tile.writes():

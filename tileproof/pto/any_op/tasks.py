@@ -32,7 +32,9 @@ def properties_of(spec: Spec) -> list[Property]:
     found = []
     for op in (op for op in model.operations if op.area is Area.TILE):
         parameters = frozenset(each.variable for each in op.parameters)
-        traits = Traits(op.name, parameters, "address" in parameters and model.may_write(op.name, "_LastFault"))
+        traits = Traits(
+            op.name, parameters, "address" in parameters and model.may_write(op.name, "_LastFault")
+        )
         found += [
             Property(systems.PTO, op.name, each.id, each.check, SOME_SHAPES, defects_of(op.name, each.id))
             for each in CATALOGUE

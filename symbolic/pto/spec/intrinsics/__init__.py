@@ -10,4 +10,13 @@ from symbolic.pto.spec.intrinsics.recorders import CAPTURE, EVENT_GLOBALS, TRACE
 from symbolic.pto.spec.intrinsics.registry import Intrinsics
 from symbolic.pto.spec.intrinsics.storage_indices import StorageIndices
 
-__all__ = ["CAPTURE", "EVENT_GLOBALS", "TRACE", "Division", "Intrinsics", "Multiplication", "Recorders", "StorageIndices"]
+__all__ = [
+    "CAPTURE",
+    "EVENT_GLOBALS",
+    "TRACE",
+    "Division",
+    "Intrinsics",
+    "Multiplication",
+    "Recorders",
+    "StorageIndices",
+]
