@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from itertools import product
-from typing import Self, TypeVar
+from typing import Self
 
 from symbolic.pto import pre_states
 from symbolic.pto.interface import CONTENTS, Record, State
@@ -19,8 +19,6 @@ from symbolic.terms import ops, values
 from symbolic.terms.dag import Bool, Int, Term, Unsupported, Value
 from symbolic.terms.loop_terms import Point
 
-Accumulator = TypeVar("Accumulator")
-
 
 def is_destination(role: str) -> bool:
     return role.startswith("destination")
@@ -31,7 +29,8 @@ class AnyOp(Transition):
 
     def start(self, state: State, args: Record, choices: Choices) -> Self:
         named = {each.name: each.variable for each in self.model.operation(self.op).parameters}
-        named |= {"destination": role for role in self.destinations[:1]}
+        if self.destinations:
+            named["destination"] = self.destinations[0]
         self.spare = {name: args[role] for name, role in named.items() if role in self.model.roles(self.op)}
         return self.perform(state, args, choices, False)
 
@@ -55,9 +54,7 @@ class AnyOp(Transition):
             return self.pick.exists(extents, holds)
         return ops.or_(*(holds(at[0], at[1]) for at in self.positions(*extents)))
 
-    def fold(
-        self, first: int, end: Int, initial: Accumulator, step: Callable[[Accumulator, int], Accumulator]
-    ) -> Accumulator:
+    def fold(self, first: int, end: Int, initial: Value, step: Callable[[Value, int], Value]) -> Value:
         """`step` at each index from `first` up to `end`, in that order."""
         if not isinstance(end, int):
             raise Unsupported("a fold of any length")

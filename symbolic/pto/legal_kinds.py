@@ -14,7 +14,7 @@ from symbolic.solving.grounding import Grounding
 from symbolic.solving.prover import Summarising
 from symbolic.solving.solver import Solver, shared_fact
 from symbolic.terms import ops
-from symbolic.terms.dag import Unsupported
+from symbolic.terms.dag import Term, Unsupported
 
 # An element that has a payload word to itself is written alike at every width.
 _KINDS = (UNPACKED, *LINEAR[4:], *EVERY_KIND[len(LINEAR) :], *LINEAR[1:4])
@@ -47,7 +47,9 @@ def _legal_kinds(
     query = Grounding(prover.lean(shaped)).formula
     found: list[tuple[Kind, ...]] = []
     while (answer := solver.check(query, wanted)).status is Status.SAT:
-        fitting = ([k for k, c in tile.items() if answer.values.get(c, c) is True] for tile in covers)
+        fitting = (
+            [k for k, c in tile.items() if (answer.values[c] if type(c) is Term else c)] for tile in covers
+        )
         kinds = tuple(each[0] for each in fitting if each)
         if len(kinds) < len(tiles):
             raise Unsupported("an operand may be unallocated")

@@ -1,4 +1,4 @@
-"""Properties that an op gets for what it is: its parameters, what it can write, and what its mnemonic says."""
+"""Properties that an op gets for what it is: its parameters, what it can write, and its mnemonic."""
 
 import re
 from collections.abc import Callable, Iterator

@@ -7,9 +7,9 @@ from properties.pto.any_op.catalogue import of_ops
 from symbolic.claims.properties import Claim, same
 from symbolic.pto.any_op import AnyOp
 from symbolic.pto.interface import CONTENTS, MEMORY_BYTES
-from symbolic.pto.transition import RESERVATION, TRAP_STATE
+from symbolic.pto.transition import RESERVATION, TRAP_STATE, View
 from symbolic.terms import bits, ops
-from symbolic.terms.dag import Bool, Word
+from symbolic.terms.dag import Bool, Value, Word
 
 _STATUS_FLAGS = 32, 5  # where `core_state` has the sticky flags of floating-point exceptions
 
@@ -37,7 +37,7 @@ def frame(t: AnyOp) -> Iterator[Claim]:
         kept = [ops.not_(t.differ(before[f], after[f])) for f in before if f not in (*CONTENTS, "location")]
         yield Claim("a destination keeps its descriptor", kept, t.ok)
 
-    def trap_state(view: object) -> dict[str, object]:
+    def trap_state(view: View) -> dict[str, Value]:
         fields = view.fields
         state = {**fields.trap, "ring": fields.ring, "fault_address": fields.fault_address}
         if "core_state" in state:
@@ -82,7 +82,7 @@ def _same_results(t: AnyOp, other: AnyOp, says: str, given: Bool) -> Iterator[Cl
 
 @of_ops("no-stale-input", lambda op: op.has("destination") or op.has("source"))
 def no_stale_input(t: AnyOp) -> Iterator[Claim]:
-    """The result does not depend on undefined elements, on the sources' padding, or on what a destination held."""
+    """No result depends on undefined elements, on the sources' padding, or on what a destination held."""
     if t.ok is False:
         return
     other = t.with_other_leftovers()

@@ -27,11 +27,12 @@ class _Lanes:
 
     def address(self, row: Int, column: Int) -> Word:
         args = self.t.args
+        base: Word = args.address
         if "scalar0" not in args:
             offsets = self.t.tile("source0")
-            return args.address + extended(offsets, word(offsets, row, column))
+            return base + extended(offsets, word(offsets, row, column))
         within = multiply(bits.of_int(column, 64), bits.of_int(self.size, 64))
-        start = args.address + multiply(bits.of_int(row, 64), args.scalar0)
+        start = base + multiply(bits.of_int(row, 64), args.scalar0)
         return start + ops.ite(self.nibbles, bits.of_int(column // 2, 64), within)
 
     def fault(self, row: Int, column: Int) -> Int:

@@ -22,7 +22,7 @@ def _control(t: AnyOp) -> Value:
 
 @placement("T(?:MATMUL|GEMV)(_MX|)(_ACC|_BIAS|)", "destination0 source0 source1")
 def product(t: AnyOp, scaled: str, extra: str) -> Iterator[Claim]:
-    """Each element sums a row times a column in order, from zero or the accumulator, and then takes the bias."""
+    """Each element sums a row times a column in order, from zero or the accumulator, then the bias."""
     tiles, result = [t.tile(role) for role in t.sources], t.tile("destination0")
     addend = tiles.pop(0 if extra == "_ACC" else -1) if extra else None
     left, right = tiles[::2] if scaled else tiles

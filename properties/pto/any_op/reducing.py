@@ -17,7 +17,7 @@ _STEPS = {"SUM": "ADD", "PROD": "MUL"}
 
 @placement("T(ROW|COL)(ARG|)(SUM|PROD|MAX|MIN|AND|OR|XOR)", "destination0 source0")
 def reduced(t: AnyOp, axis: str, arg: str, name: str) -> Iterator[Claim]:
-    """Each row, or each column, is folded from its first element on. Of equal extremes the first is chosen."""
+    """Each row or column is folded from its first element on. Of equal extremes the first is chosen."""
     source = t.tile("source0")
     length = source.valid_columns if axis == "ROW" else source.valid_rows
 
@@ -49,7 +49,7 @@ def reduced(t: AnyOp, axis: str, arg: str, name: str) -> Iterator[Claim]:
 
 @placement("THISTOGRAM", "destination0 source0 source1 selected_byte")
 def histogram(t: AnyOp) -> Iterator[Claim]:
-    """Each bin counts the row's elements whose chosen byte is at most that, if their higher bytes pass the filter."""
+    """A bin counts the row's elements whose chosen byte is at most that, and whose higher bytes match."""
     source, prefix, chosen = t.tile("source0"), t.tile("source1"), t.args.selected_byte
     narrow = ops.eq(source.data_type, DataType.U16)
 

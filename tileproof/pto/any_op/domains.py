@@ -235,8 +235,9 @@ class SomeShapes(_OfAnyOp):
         rows, columns = (max((tile.valid[axis] for tile in tiles), default=0) for axis in (0, 1))
         t.prover.bound(
             True,
-            f"any contents, memory, words and flags, but only the descriptors, definedness, integer and record"
-            f" operands and other globals of {len(self.splits(op, models))} generated cases, with"
-            f" {len({tile.dtype for tile in tiles})} data types and up to {rows} valid rows and {columns} columns",
+            "any contents, memory, words and flags, but only the descriptors, definedness, integer and"
+            f" record operands and other globals of {len(self.splits(op, models))} generated cases, with"
+            f" {len({tile.dtype for tile in tiles})} data types and up to {rows} valid rows and {columns}"
+            " columns",
         )
         return t

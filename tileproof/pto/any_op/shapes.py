@@ -19,7 +19,7 @@ from symbolic.pto.spec.operation_binding import OperationBinding
 from symbolic.pto.spec.operations import HANDLER
 from symbolic.running.run import Run, SpecError
 from symbolic.terms.dag import Unsupported
-from tileproof.pto.cases.random_cases import RandomCases
+from tileproof.pto.cases.random_search import RandomCases
 from tileproof.pto.cases.spec_runner import SpecRunner
 
 _DRAWN, _KEPT, _REFUSED = 10, 3, 2
@@ -157,7 +157,7 @@ class Shapes:
 
     def _long(self, op: str) -> list[Case]:
         """One extent at a time is long, with values that rise and that fall. These only run on constants."""
-        found = []
+        found: list[Case] = []
         for base in self._richest(op)[:1]:
             widest = {
                 name: of.ranges[-1][1]
