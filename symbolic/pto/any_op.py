@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from itertools import product
-from typing import Self
+from typing import Self, TypeVar, cast
 
 from symbolic.pto import pre_states
 from symbolic.pto.interface import CONTENTS, Record, State
@@ -18,6 +18,8 @@ from symbolic.running.run import SpecError
 from symbolic.terms import ops, values
 from symbolic.terms.dag import Bool, Int, Term, Unsupported, Value
 from symbolic.terms.loop_terms import Point
+
+Folded = TypeVar("Folded")
 
 
 def is_destination(role: str) -> bool:
@@ -54,13 +56,13 @@ class AnyOp(Transition):
             return self.pick.exists(extents, holds)
         return ops.or_(*(holds(at[0], at[1]) for at in self.positions(*extents)))
 
-    def fold(self, first: int, end: Int, initial: Value, step: Callable[[Value, int], Value]) -> Value:
+    def fold(self, first: int, end: Int, initial: Value, step: Callable[[Value, int], Folded]) -> Folded:
         """`step` at each index from `first` up to `end`, in that order."""
         if not isinstance(end, int):
             raise Unsupported("a fold of any length")
         for index in range(first, end):
             initial = step(initial, index)
-        return initial
+        return cast(Folded, initial)
 
     def call(self, function: str, *args: Value) -> Value:
         """One of the spec's functions, in the state before the op. Text stands for an enumeration's label."""
