@@ -107,9 +107,10 @@ def merged(t: AnyOp) -> Iterator[Claim]:
     yield from _ordered(t, 1 << 16)
 
     def count(tile: Tile, value: Word) -> Int:
-        return t.fold(
-            0, tile.valid_columns, 0, lambda n, c: n + ops.ite(ops.eq(tile.value(0, c), value), 1, 0)
-        )
+        def step(so_far: Int, column: int) -> Int:
+            return ops.ite(ops.eq(tile.value(0, column), value), so_far + 1, so_far)
+
+        return t.fold(0, tile.valid_columns, 0, step)
 
     for at in t.positions(*t.result.valid):
         value, given = t.result.value(*at), ops.and_(t.ok, t.result.is_valid(*at))
