@@ -81,7 +81,7 @@ def pytest_generate_tests(metafunc):
     system, stash = metafunc.module.SYSTEM, metafunc.config.stash
     try:
         spec = stash[SPEC] if system == systems.PTO else None
-        plan = selection.select([system], (), spec, stash[OWN], metafunc.config.option.afresh)
+        plan = selection.select(() if spec else [system], (), spec, stash[OWN], metafunc.config.option.afresh)
     except InputError as error:
         pytest.fail(plain(error), pytrace=False)
     tests = [pytest.param(task, id=task.prop.name) for task in plan.tasks]

@@ -5,16 +5,18 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import wraps
-from importlib import import_module
 from typing import Any
 
 from concrete.errors import InputError
 from concrete.pto.vocabulary import OPS
+from properties.pto.any_op import CATALOGUE
 from symbolic.claims.properties import Check, Claim, Defect, Suite
 from symbolic.pto.spec.totality import FormDefect, Invariant
 from symbolic.terms.dag import BOOL, Bool, Term
 from tileproof import systems
-from tileproof.own import Accepted, collecting
+from tileproof.own import Accepted, collecting, is_loading
+from tileproof.pto import suite as pto
+from tileproof.pto.any_op import tasks as any_op
 
 Condition = Callable[[Any], Bool]
 
@@ -26,11 +28,13 @@ def property_of(*ops: str, id: str | None = None) -> Callable[[Check], Suite]:
     def decorate(function: Check) -> Suite:
         name = _id_of(function, id, "a property")
         # A saved counterexample names its property, and `run` would replay the wrong one.
-        if any(prop.id == name for prop in systems.properties_of(systems.PTO)):
+        built_in = [prop.id for prop in systems.properties_of(systems.PTO)]
+        if name in built_in or (set(chosen) - set(OPS) and name in [each.id for each in CATALOGUE]):
             raise InputError(f"a built-in property is called {name!r}; give yours another id")
         suite = Suite(systems.PTO)
-        domain = import_module(systems.SYSTEMS[systems.PTO]).OPERANDS
-        suite.property(name, *chosen, domain=domain)(_checked(function, name))
+        for op in chosen:
+            domain = pto.OPERANDS if op in OPS else any_op.SOME_SHAPES
+            suite.property(name, op, domain=domain)(_checked(function, name))
         suite.properties = [replace(prop, origin="") for prop in suite.properties]
         collecting().properties += suite.properties
         return suite
@@ -120,6 +124,8 @@ def _expression(text: object) -> str:
 def _ops(ops: Sequence[object], example: str) -> list[str]:
     if not ops or not all(isinstance(op, str) for op in ops):
         raise InputError(f"name the ops, as in @tileproof.{example}")
+    if is_loading():  # a file may name any tile op of the spec, which has yet to be read
+        return list(dict.fromkeys(str(op).strip().upper() for op in ops))
     return list(dict.fromkeys(systems.resolve(str(op), OPS, "op") for op in ops))
 
 

@@ -9,10 +9,12 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import cache, wraps
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from concrete.errors import InputError, show, suggestion
+from concrete.pto.vocabulary import OPS
 from symbolic.claims.properties import Defect, Property
 from symbolic.pto.spec.totality import FormDefect, Invariant
 from symbolic.solving.answers import OutOfWork, Undecided
@@ -42,10 +44,28 @@ class Own:
 
     def applied_to(self, built_in: Sequence[Property]) -> list[Property]:
         """A property that the file leaves alone is the same object, and keeps its place in the cache."""
-        if self._applied:
-            return list(self._applied)
-        found = self._applied
-        for prop in [*built_in, *(replace(p, check=self._placing(p.check, list)) for p in self.properties)]:
+        self._applied = self._applied or self._with(built_in, [p for p in self.properties if p.op in OPS])
+        return list(self._applied)
+
+    def applied_to_any_op(self, built_in: Sequence[Property]) -> list[Property]:
+        """The same, for the properties that a spec's tile ops have with no model."""
+        valid = dict.fromkeys([*OPS, *(prop.op for prop in built_in)])
+        for op in (op for op in self.other_ops if op not in valid):
+            advice = suggestion(op, valid) + ". An op that has no models needs --spec" * (not built_in)
+            raise InputError(f"{self.file}: unknown op {show(op)}; {advice}")
+        for each in self.defects:
+            self._check_breaks(each, [op for op in each.ops if op not in OPS], built_in)
+        return self._with(built_in, [prop for prop in self.properties if prop.op not in OPS])
+
+    @property
+    def other_ops(self) -> list[str]:
+        """Those that the file names and that have no models."""
+        named = [*(prop.op for prop in self.properties), *(op for each in self.defects for op in each.ops)]
+        return [op for op in dict.fromkeys(named) if op not in OPS]
+
+    def _with(self, built_in: Sequence[Property], added_properties: Sequence[Property]) -> list[Property]:
+        found = []
+        for prop in [*built_in, *(replace(p, check=self._placing(p.check, list)) for p in added_properties)]:
             added = (each.defect for each in self.defects if prop.op in each.ops and prop.id in each.breaks)
             defects = (
                 *(each for each in prop.defects if each.id not in self.fixed),
@@ -53,11 +73,11 @@ class Own:
             )
             untouched = defects == prop.defects and prop.origin is None
             found.append(prop if untouched else replace(prop, defects=defects, origin=self.digest))
-        return list(found)
+        return found
 
-    def check_against(self, built_in: Sequence[Property], other_defects: Sequence[FormDefect]) -> None:
+    def check_against(self, built_in: Sequence[Property], other_defects: Sequence[str]) -> None:
         """A name that matches nothing would silently accept too little, or forbid too little."""
-        theirs = [*(d.id for prop in built_in for d in prop.defects), *(d.id for d in other_defects)]
+        theirs = [*(d.id for prop in built_in for d in prop.defects), *other_defects]
         for name in (name for name in self.fixed if name not in theirs):
             raise InputError(
                 f"{self.file}: no built-in defect is called {show(name)}; {suggestion(name, theirs)}"
@@ -66,11 +86,14 @@ class Own:
         for name in (name for name in ids if ids.count(name) > 1 or name in {*theirs} - {*self.fixed}):
             raise InputError(f"{self.file}: two known defects are called {show(name)}")
         for each in self.defects:
-            for op, id in ((op, id) for op in each.ops for id in each.breaks):
-                valid = [prop.id for prop in [*built_in, *self.properties] if prop.op == op]
-                if id not in valid:
-                    problem = f"{op} has no property {show(id)}; {suggestion(id, valid)}"
-                    raise InputError(f"{self.file}: {each.defect.id}: {problem}")
+            self._check_breaks(each, [op for op in each.ops if op in OPS], built_in)
+
+    def _check_breaks(self, accepted: Accepted, ops: Sequence[str], built_in: Sequence[Property]) -> None:
+        for op, id in product(ops, accepted.breaks):
+            valid = [prop.id for prop in [*built_in, *self.properties] if prop.op == op]
+            if id not in valid:
+                problem = f"{op} has no property {show(id)}; {suggestion(id, valid)}"
+                raise InputError(f"{self.file}: {accepted.defect.id}: {problem}")
 
     def _placing(self, function: Callable[[Any], Any], finish: Callable[[Any], Any]) -> Callable[[Any], Any]:
         """It runs in a worker, from which a traceback would not get to its author."""
@@ -94,6 +117,10 @@ _opened: ContextVar[set[str]] = ContextVar("opened")
 def collecting() -> Own:
     """The file that is being loaded. If none is, what is added is forgotten."""
     return _loading.get(Own())
+
+
+def is_loading() -> bool:
+    return _loading.get(None) is not None
 
 
 def load(file: Path) -> Own:

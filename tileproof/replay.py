@@ -1,7 +1,7 @@
 """Running cases on a model, and replaying counterexamples against the property that they name."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from concrete.errors import InputError
@@ -16,6 +16,7 @@ from symbolic.claims.scenario import CaseData, Models
 from symbolic.terms.dag import Unsupported
 from tileproof import engine, function_cases, systems
 from tileproof.own import Own
+from tileproof.pto.any_op.tasks import tasks_of
 from tileproof.pto.cases.spec_runner import SpecRunner
 from tileproof.results import FAILS, HOLDS, UNDECIDED
 from tileproof.runner import map_tasks
@@ -57,6 +58,12 @@ class _Entry:
     data: CaseData
     case: Case | None  # None if it is only a property's inputs
     prop: Property | None
+    models: Models | None = None  # if not those of the property's system
+
+
+def _with_task(entry: _Entry, tasks: Mapping[tuple[str, str], systems.Task]) -> _Entry:
+    task = entry.case and not entry.prop and tasks.get((entry.case.op, str(entry.case.property).casefold()))
+    return replace(entry, prop=task.prop, models=task.models) if task else entry
 
 
 def run_cases(
@@ -76,7 +83,10 @@ def run_cases(
     entries = [
         _entry(place, obj, runner.operations.callable if runner else (), own) for place, obj in objects
     ]
-    involved = {entry.prop.system for entry in entries if entry.prop}
+    if (own and own.other_ops) or any(each.case and each.case.property and not each.prop for each in entries):
+        asl_only = {(task.prop.op, task.prop.id): task for task in tasks_of(spec, own)}
+        entries = [_with_task(each, asl_only) for each in entries]
+    involved = {entry.prop.system for entry in entries if entry.prop and not entry.models}
     if model == "symbolic" and any(entry.case and entry.case.is_modelled() for entry in entries):
         involved.add(systems.PTO)
     models = {system: systems.models_of(system, spec) for system in involved}
@@ -149,7 +159,7 @@ def _run(entry: _Entry, execute: Callable[[Case], dict[str, Any]], models: dict[
                 outcome.mismatch = concrete.mismatch(case, outcome.result, execute)
                 outcome.met = outcome.mismatch is None
         if entry.prop:
-            _replay(entry, entry.prop, models[entry.prop.system], outcome)
+            _replay(entry, entry.prop, entry.models or models[entry.prop.system], outcome)
         elif outcome.property == "total" and outcome.result and outcome.result["outcome"] == "spec_error":
             outcome.refutes, outcome.reason = True, f"it trips a check in {outcome.result.get('function')}"
         elif outcome.property == "total":

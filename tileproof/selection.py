@@ -2,17 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from os import PathLike
 from pathlib import Path
 
 from concrete.errors import InputError
+from concrete.pto.vocabulary import OPS
 from properties.pto import invariants
+from properties.pto.any_op.defects import KNOWN
 from symbolic.asl.spec import Spec
 from symbolic.claims.properties import Property, Suite
+from symbolic.pto.spec.records import Area
 from tileproof import own as own_files
 from tileproof import systems
 from tileproof.own import Own
+from tileproof.pto.any_op.tasks import tasks_of
 from tileproof.pto.totality import Forms
 
 
@@ -20,7 +24,10 @@ def load_own(file: str | PathLike[str] | None) -> Own | None:
     if file is None:
         return None
     own = own_files.load(Path(file))
-    own.check_against(systems.properties_of(systems.PTO), invariants.DEFECTS)
+    own.check_against(
+        systems.properties_of(systems.PTO),
+        [*(d.id for d in invariants.DEFECTS), *(k.defect.id for k in KNOWN)],
+    )
     return own
 
 
@@ -31,22 +38,38 @@ def select(
     own: Own | None = None,
     afresh: bool = False,
 ) -> systems.Plan:
-    """With no targets, every system; or PTO alone if there is a spec."""
+    """With no targets, every system; or every tile op if there is a spec."""
     props: list[Property] = []
-    of_forms: dict[str, systems.Task] = {}
-    forms = cache(lambda: Forms(spec, own) if spec else None)
-    for target in targets or ([systems.PTO] if spec else systems.SYSTEMS):
+    asl_only: dict[str, systems.Task] = {}
+    forms, of_tile_ops = cache(partial(Forms, spec, own)), cache(partial(tasks_of, spec, own))
+    if own and own.other_ops:
+        of_tile_ops()  # a mistyped op is refused, whatever the targets are
+    for target in targets or ([Area.TILE] if spec else systems.SYSTEMS):
+        if isinstance(target, Suite):
+            props += target.properties
+            continue
+        name, tasks = target.strip().upper(), list[systems.Task]()
+        every = bool(spec) and name.lower() == Area.TILE
+        if spec and name.lower() not in systems.SYSTEMS:
+            tasks += (task for task in of_tile_ops() if every or task.prop.op.upper() == name)
         try:
-            props += target.properties if isinstance(target, Suite) else systems.named(target, own)
+            props += systems.named(systems.PTO if every else target, own)
         except InputError:
-            if not (tasks := (found := forms()) and found.tasks(str(target))):
+            if spec and not (tasks := tasks or forms().tasks(target)):
+                _refuse_with_advice(target, of_tile_ops())
+            if not tasks:
                 raise
-            of_forms |= {task.prop.op: task for task in tasks}
-    everything = [*props, *(task.prop for task in of_forms.values())]
+        asl_only |= {task.prop.name: task for task in tasks}
+    everything = [*props, *(task.prop for task in asl_only.values())]
     wanted = set(map(id, systems.with_ids(everything, ids)))
     props = [prop for prop in props if id(prop) in wanted]
-    plan = systems.plan(props, spec) if props or not of_forms else systems.Plan(spec=spec)
+    plan = systems.plan(props, spec) if props or not asl_only else systems.Plan(spec=spec)
+    plan.tasks += [task for task in asl_only.values() if id(task.prop) in wanted]
     plan.tasks = [replace(task, afresh=afresh) for task in plan.tasks]
-    plan.tasks += [task for task in of_forms.values() if id(task.prop) in wanted]
     plan.own = own
     return plan
+
+
+def _refuse_with_advice(name: str, tasks: Sequence[systems.Task]) -> None:
+    valid = dict.fromkeys([*systems.SYSTEMS, *map(str, Area), *OPS, *(task.prop.op for task in tasks)])
+    systems.resolve(name, valid, "op or system")

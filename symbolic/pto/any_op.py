@@ -68,6 +68,7 @@ class AnyOp(Transition):
         """One of the spec's functions, in the state before the op. Text stands for an enumeration's label."""
         if function not in self.model.spec.declarations:
             raise Unsupported(f"the property needs the spec's function {function}")
+        self.model.consulted[self.op].add(function)
         given = [self.label(each) if isinstance(each, str) else each for each in args]
         try:
             return self.model.apply(self.new_run(), self.before.state, function, given)[0]

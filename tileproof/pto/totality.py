@@ -53,8 +53,7 @@ class Forms:
         """Of an instruction or an area, with their lemmas. Empty if the spec has nothing of that name."""
         wanted, totality = name.strip().casefold(), self._totality
         chosen = [op for op in totality.operations if wanted in (op.name.casefold(), op.area)]
-        if any(op.area is Area.TILE for op in chosen):
-            raise InputError(f"{name}: of the tile ops, only those that are modelled twice have properties")
+        chosen = [op for op in chosen if op.area in AREAS]
         if not all(op.runnable for op in chosen):
             raise InputError(f"{name}: {NEEDS_DECODERS}")
         rows = [*(op.name for op in chosen), *(op.area.upper() for op in chosen), *[RESET] * bool(chosen)]

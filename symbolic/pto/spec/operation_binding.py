@@ -1,6 +1,7 @@
 """The spec's ASL as the model of any tile op: its guard and its handler, called as its record says."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, partial
 
@@ -27,6 +28,8 @@ class OperationBinding(Binding):
         super().__init__(operations.spec, executor)
         self.operations = operations
         self._unknown = cache(Function)
+        self.consulted: dict[str, set[str]] = defaultdict(set)
+        """The functions that each op's properties have called."""
 
     def operation(self, op: str) -> PtoOperation:
         return self.operations.callable[op][0]
@@ -50,8 +53,11 @@ class OperationBinding(Binding):
         return self.operation(op).body_function, self.operation(op).guard_function
 
     def fingerprint(self, op: str) -> str:
-        """The cases that bound a proof are drawn with the op's own functions, so this covers them too."""
-        reached = sorted(self.spec.reachable([self.operation(op).entry, *SETUP]))
+        """The cases that bound a proof are drawn with the op's own functions, so this covers them too.
+
+        Once a property has called a function that the op cannot reach, verdicts are kept under another hash.
+        """
+        reached = sorted(self.spec.reachable([self.operation(op).entry, *SETUP, *self.consulted[op]]))
         return hashlib.sha256(" ".join(map(self.spec.fingerprint, reached)).encode()).hexdigest()
 
     def sees_pending_fault(self, op_names: Sequence[str]) -> bool:

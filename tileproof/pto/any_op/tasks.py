@@ -17,6 +17,7 @@ from symbolic.pto.spec.records import Area
 from symbolic.solving.answers import OutOfWork
 from symbolic.solving.solver import Solver
 from tileproof import engine, systems
+from tileproof.own import Own
 from tileproof.pto.any_op.domains import AllShapes, SomeShapes, models
 from tileproof.results import PROVED, REFUTED, Result
 
@@ -24,8 +25,14 @@ SOME_SHAPES = SomeShapes()
 WORK_FOR_ALL_SHAPES = 40_000
 
 
+def tasks_of(spec: Spec | None, own: Own | None = None) -> list["Task"]:
+    built_in = _properties_of(spec) if spec else []
+    found = own.applied_to_any_op(built_in) if own else built_in
+    return [Task(prop, models(spec), spec, stock=True) for prop in found] if spec else []
+
+
 @cache
-def properties_of(spec: Spec) -> list[Property]:
+def _properties_of(spec: Spec) -> list[Property]:
     """A modelled op keeps its own property where it has one of the same id."""
     model = models(spec).symbolic
     modelled = {(prop.op, prop.id) for prop in systems.properties_of(systems.PTO)}
