@@ -125,7 +125,9 @@ def _ops(ops: Sequence[object], example: str) -> list[str]:
     if not ops or not all(isinstance(op, str) for op in ops):
         raise InputError(f"name the ops, as in @tileproof.{example}")
     if is_loading():  # a file may name any tile op of the spec, which has yet to be read
-        return list(dict.fromkeys(str(op).strip().upper() for op in ops))
+        names = list(dict.fromkeys(str(op).strip().upper() for op in ops))
+        collecting().note_ops(names)
+        return names
     return list(dict.fromkeys(systems.resolve(str(op), OPS, "op") for op in ops))
 
 

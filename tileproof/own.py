@@ -37,6 +37,8 @@ class Own:
     invariants: list[Invariant] = field(default_factory=list)
     fixed: list[str] = field(default_factory=list)
     """Built-in defects that are no longer accepted."""
+    lines: dict[str, int | None] = field(default_factory=dict)
+    """Where each op is first named. One with no models can be checked only against a spec."""
     file: Path = Path()
     digest: str = ""
     """Of the file, and of all that it read."""
@@ -51,11 +53,17 @@ class Own:
         """The same, for the properties that a spec's tile ops have with no model."""
         valid = dict.fromkeys([*OPS, *(prop.op for prop in built_in)])
         for op in (op for op in self.other_ops if op not in valid):
-            advice = suggestion(op, valid) + ". An op that has no models needs --spec" * (not built_in)
-            raise InputError(f"{self.file}: unknown op {show(op)}; {advice}")
+            scope = "" if built_in else " among those that need no --spec"
+            raise InputError(
+                f"{self.file}:{self.lines[op]}: unknown op {show(op)}{scope}; {suggestion(op, valid)}"
+            )
         for each in self.defects:
             self._check_breaks(each, [op for op in each.ops if op not in OPS], built_in)
         return self._with(built_in, [prop for prop in self.properties if prop.op not in OPS])
+
+    def note_ops(self, ops: Sequence[str]) -> None:
+        frames = (each for each in reversed(traceback.extract_stack()) if each.filename == str(self.file))
+        self.lines = dict.fromkeys(ops, next((each.lineno for each in frames), None)) | self.lines
 
     @property
     def other_ops(self) -> list[str]:

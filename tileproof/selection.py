@@ -41,7 +41,7 @@ def select(
     """With no targets, every system; or every tile op if there is a spec."""
     props: list[Property] = []
     asl_only: dict[str, systems.Task] = {}
-    forms, of_tile_ops = cache(partial(Forms, spec, own)), cache(partial(tasks_of, spec, own))
+    forms, of_tile_ops = cache(Forms), cache(partial(tasks_of, spec, own))
     if own and own.other_ops:
         of_tile_ops()  # a mistyped op is refused, whatever the targets are
     for target in targets or ([Area.TILE] if spec else systems.SYSTEMS):
@@ -55,7 +55,7 @@ def select(
         try:
             props += systems.named(systems.PTO if every else target, own)
         except InputError:
-            if spec and not (tasks := tasks or forms().tasks(target)):
+            if spec and not (tasks := tasks or forms(spec, own).tasks(target)):
                 _refuse_with_advice(target, of_tile_ops())
             if not tasks:
                 raise

@@ -5,9 +5,10 @@ Operands go by their record's fields, such as `source0`, and also by the handler
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from itertools import product
-from typing import Self, TypeVar, cast
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from itertools import accumulate, product
+from typing import Self
 
 from symbolic.pto import pre_states
 from symbolic.pto.interface import CONTENTS, Record, State
@@ -15,11 +16,23 @@ from symbolic.pto.spec.operation_binding import OperationBinding
 from symbolic.pto.transition import Tile, Transition, View
 from symbolic.running.choices import Choices
 from symbolic.running.run import SpecError
-from symbolic.terms import ops, values
-from symbolic.terms.dag import Bool, Int, Term, Unsupported, Value
+from symbolic.terms import bits, loop_terms, ops, values
+from symbolic.terms.dag import (
+    INT,
+    Bool,
+    Int,
+    Term,
+    Unsupported,
+    Value,
+    Word,
+    as_constant,
+    interval,
+    sort_of,
+    variable,
+)
 from symbolic.terms.loop_terms import Point
 
-Folded = TypeVar("Folded")
+_EVERY_BIT = bits.invert(bits.zeros(64))
 
 
 def is_destination(role: str) -> bool:
@@ -28,6 +41,7 @@ def is_destination(role: str) -> bool:
 
 class AnyOp(Transition):
     model: OperationBinding
+    _folding = 0
 
     def start(self, state: State, args: Record, choices: Choices) -> Self:
         named = {each.name: each.variable for each in self.model.operation(self.op).parameters}
@@ -51,18 +65,31 @@ class AnyOp(Transition):
         assert isinstance(rows, int) and isinstance(columns, int)
         return product(range(rows), range(columns))
 
-    def some(self, extents: tuple[Int, Int], holds: Callable[[Int, Int], Bool]) -> Bool:
+    def some(self, extents: Sequence[Int], holds: Callable[..., Bool]) -> Bool:
         if any(type(extent) is Term for extent in extents):
             return self.pick.exists(extents, holds)
-        return ops.or_(*(holds(at[0], at[1]) for at in self.positions(*extents)))
+        return ops.or_(*(holds(*at) for at in product(*(range(as_constant(each)) for each in extents))))
 
-    def fold(self, first: int, end: Int, initial: Value, step: Callable[[Value, int], Folded]) -> Folded:
-        """`step` at each index from `first` up to `end`, in that order."""
-        if not isinstance(end, int):
-            raise Unsupported("a fold of any length")
-        for index in range(first, end):
-            initial = step(initial, index)
-        return cast(Folded, initial)
+    def fold(
+        self, first: int, end: Int, initial: Word, step: Callable[[Word, Int], Word], mask: Word = _EVERY_BIT
+    ) -> Callable[[Int], Word]:
+        """`step` at each index from `first` up to `end`, in order. Gives the word just before any index.
+
+        `mask` tells a proof in which bits the spec's own running value should agree.
+        """
+        if type(end) is not Term:
+            running = list(accumulate(range(first, as_constant(end)), step, initial=initial))
+            return lambda index: running[max(as_constant(index) - first, 0)]
+        name = f"?fold{self._folding}"
+        index = variable(name, INT, first, max(first, interval(end)[1] - 1))
+        carried = variable(f"{name} carried", sort_of(initial))
+        self._folding += 1
+        try:
+            new = step(carried, index)
+        finally:
+            self._folding -= 1
+        carrying = loop_terms.fold(loop_terms.space((index, first, end - 1)), carried, initial, new, mask)
+        return partial(loop_terms.folded, carrying)
 
     def call(self, function: str, *args: Value) -> Value:
         """One of the spec's functions, in the state before the op. Text stands for an enumeration's label."""

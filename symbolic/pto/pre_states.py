@@ -28,6 +28,7 @@ from symbolic.solving.prover import Prover, proves, proves_by_cases
 from symbolic.solving.solver import Solver, shared_fact
 from symbolic.terms import arrays, ops, values
 from symbolic.terms.dag import (
+    BINDERS,
     BOOL,
     GLOBAL,
     INT,
@@ -280,7 +281,7 @@ def of_descriptors(formula: Bool) -> Bool:
     """The conjuncts that do not look at any contents."""
 
     def is_plain(part: Bool) -> bool:
-        return not any(term.op in ("search", "tally", "select", "call") for term in subterms([part]))
+        return not any(term.op in (*BINDERS, "select", "call") for term in subterms([part]))
 
     return ops.and_(*filter(is_plain, ops.conjuncts(formula)))
 

@@ -265,6 +265,25 @@ def provably_unchanged(loop: Iteration, name: Term, initial: Value, new: Value) 
     return (constant(initial), {name: initial}) if kept else None
 
 
+def fold(loop: Iteration, name: Term, initial: Value, new: Value) -> Match | None:
+    """A word whose next value depends on nothing else that the loop changes.
+
+    Nearly any word fits, and little is known of it afterwards. So it is not registered, and comes last.
+    """
+    dimensions = loop_terms.dimensions(loop.space)
+    if name.sort.kind != "bits" or len(dimensions) != 1 or support([new]) & loop.forgotten & ~name.support:
+        return None
+    ((index, _, last),) = dimensions
+    carried = variable(f"carried{index.args[0]}", name.sort)
+    step, every_bit = substitute(new, {name: carried}), bits.const(name.width, (1 << name.width) - 1)
+    carrying = loop_terms.fold(loop.space, carried, initial, step, every_bit)
+
+    def so_far(point: Point | None) -> Value:
+        return loop_terms.folded(carrying, last + 1 if point is None else point[0])
+
+    return so_far, {name: so_far((index,))}
+
+
 def _assignment(name: Term, new: Value) -> tuple[Bool, Value] | None:
     """A guard and a value such that `new` is the value where the guard holds, and else unchanged."""
     if name.sort is BOOL:

@@ -46,7 +46,14 @@ class _Pass:
 
 
 def summarise(
-    proves: Callable[[Bool], bool], run: Run, site: Site, span: Span, state: Value, body: Body, nest: bool
+    proves: Callable[[Bool], bool],
+    run: Run,
+    site: Site,
+    span: Span,
+    state: Value,
+    body: Body,
+    nest: bool,
+    folds: bool,
 ) -> Step:
     forgotten: dict[Path, Term] = {}
     start = state
@@ -68,7 +75,7 @@ def summarise(
             run.marks.append(
                 run.path if blind else loop_terms.exists(loop_terms.space(*once.dimensions), marks)
             )
-            return _Summary(proves, run, site, state, forgotten, once).finish()
+            return _Summary(proves, run, site, state, forgotten, once).finish(folds)
         for path, old in changed.items():
             forgotten[path] = _forget(f"@{run.summarising}.{len(forgotten)}", old)
             start = values.replace(start, path, _as_leaf(forgotten[path], old))
@@ -201,9 +208,9 @@ class _Summary:
         self.failing = [change(condition) for condition in self.failing]
         self.stops, self.result = change(self.stops), values.map_terms(self.result, change)
 
-    def finish(self) -> Step:
+    def finish(self, folds: bool) -> Step:
         latched = self._latch()
-        rules = self._rules()
+        rules = self._rules(folds)
         sought = loop_terms.search(self.space, self.stops)
         stopped, at = loop_terms.found(sought), loop_terms.witness(sought)
         if self.stops is True and len(self.indices) == 1:  # at most the first iteration runs
@@ -254,7 +261,7 @@ class _Summary:
                 return True
         return False
 
-    def _rules(self) -> dict[Term, Effect]:
+    def _rules(self, folds: bool) -> dict[Term, Effect]:
         """For each forgotten part, its value before a given iteration, or after the last."""
         going_on = ops.not_(self.stops)
         self.next = {name: loop_rules.assuming(going_on, new) for name, new in self.next.items()}
@@ -267,10 +274,16 @@ class _Summary:
                 self.rewrite(reads)
             return name in rules
 
+        def last_rule_fits(name: Term) -> bool:
+            return any(apply(rule, name) for rule in loop_rules.LAST_RULES)
+
         # One part may read another, so each match is put in at once, and each rule gets a second try.
         for rule, name in product(loop_rules.RULES * 2, self.initial):
             apply(rule, name)
-        if not all(any(apply(rule, name) for rule in loop_rules.LAST_RULES) for name in self.initial):
+        if folds:
+            for name in [name for name in self.initial if not last_rule_fits(name)]:
+                apply(loop_rules.fold, name)
+        if not all(map(last_rule_fits, self.initial)):
             raise NoSummary("an iteration uses what an earlier one wrote")
         if support([self.stops, *self.failing]) & loop.forgotten:
             raise NoSummary("an iteration tests what an earlier one wrote")

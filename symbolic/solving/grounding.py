@@ -1,4 +1,4 @@
-"""Turn a formula with searches, tallies and array writes into a quantifier-free one.
+"""Turn a formula with searches, tallies, folds and array writes into a quantifier-free one.
 
 The result says less than the formula, never more: a fact about every iteration is used at finitely many
 points, and a product or an opaque function keeps only some of its laws. So `unsat` carries over, and
@@ -16,6 +16,7 @@ from symbolic.running.choices import SHUFFLED, UNSHUFFLED
 from symbolic.solving import arithmetic
 from symbolic.solving.cell_writers import Writers
 from symbolic.solving.loop_counts import Tallies
+from symbolic.solving.loop_folds import Folds
 from symbolic.solving.matching import Matcher
 from symbolic.solving.storage_indices import Placements, specialised
 from symbolic.terms import bits, loop_terms, ops
@@ -113,6 +114,7 @@ class Grounding:
         self._reads: dict[tuple[Term, Int, Int, int], Word] = {}
         self._products = arithmetic.Products(self.facts.append)
         self._tallies = Tallies(self.ground, self.facts.append, self._note_point)
+        self._folds = Folds(self.ground, self.facts.append)
         self._placements = Placements(lambda fact: self.facts.append(self._products.abstract_all(fact)))
         self._writers = Writers(self.ground, self._tallies.unrank, self._placements.origins)
         self._meanings: dict[Term, Word] = {}
@@ -129,6 +131,7 @@ class Grounding:
     @property
     def formula(self) -> Bool:
         self._tallies.settle()
+        self._folds.settle()
         return ops.and_(*self.facts)
 
     def ground(self, value: Of[Constant]) -> Of[Constant]:
@@ -153,6 +156,8 @@ class Grounding:
                 return self._tallies.total(term.args[0])
             case "rank":
                 return self._tallies.rank(term.args[0], tuple(map(self.ground, term.args[1:])))
+            case "folded":
+                return self._folds.value(term.args[0], self.ground(term.args[1]))
             case "narrow" if not self.exact and _is_checked_address(term):
                 return _low_bits(self.ground(term.args[0].args[0]), term.hi.bit_length())
             case "wide":

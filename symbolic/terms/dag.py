@@ -180,12 +180,12 @@ _interned: dict[tuple[Any, ...], Term] = {}
 _variable_bits = count()
 _NUMBERED, _unknowns = "~", count()
 GLOBAL = "global "  # how the names of those variables start
-BINDERS = frozenset({"search", "written", "tally"})  # their first argument declares the bound variables
+BINDERS = frozenset({"search", "written", "tally", "fold"})  # their first argument declares the indices
 
 
 def bound_variables(binder: Term) -> tuple[Term, ...]:
     variables: tuple[Term, ...] = binder.args[0].args[::3]
-    return variables
+    return (*variables, binder.args[1]) if binder.op == "fold" else variables
 
 
 def _variable_bit(name: str) -> int:

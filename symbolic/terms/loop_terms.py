@@ -1,7 +1,8 @@
 """Terms that range over the iterations of a loop, and functions that the solver sees only by their facts.
 
-There are three: the first or last iteration that meets a condition, the number that do, and an array after
-every iteration's writes. Each has an exact meaning. Summarised loops and quantified claims are made of them.
+There are four: the first or last iteration that meets a condition, the number that do, an array after every
+iteration's writes, and a word that each iteration works out from the last one's. Each has an exact meaning.
+Summarised loops and quantified claims are made of them.
 """
 
 from collections.abc import Callable, Sequence
@@ -22,6 +23,7 @@ from symbolic.terms.dag import (
     Substitution,
     Term,
     Value,
+    Word,
     builds,
     group,
     interval,
@@ -136,6 +138,21 @@ def total(counted: Term) -> Term[int]:
 def rank(counted: Term, *point: Int) -> Int:
     """How many of the counted iterations come before `point`."""
     return node("rank", (counted, *point), INT, 0, _most(counted))
+
+
+@builds("fold")
+def fold(iterations: Term, carried: Term, initial: Word, step: Word, mask: Word) -> Term:
+    """Over one index, `carried` starts as `initial` and becomes `step`. `folded` reads it.
+
+    `mask` is only a hint: the bits in which another fold may be expected to agree.
+    """
+    return node("fold", (iterations, carried, initial, step, mask), GROUP)
+
+
+@builds("folded")
+def folded(carrying: Term, index: Int) -> Word:
+    """The word after the iterations that come before `index`."""
+    return node("folded", (carrying, index), carrying.args[1].sort)
 
 
 @dataclass(eq=False, repr=False)

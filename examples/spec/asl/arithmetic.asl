@@ -51,6 +51,7 @@ func TileOperandsLegal_FoldRows(fold: Fold, destination: TileNumber, source: Til
 begin
     let folded = _Tiles[[destination]];
     return Readable(source) && TileDescriptorLegal(destination) && folded.data_type == TileDataType_U32
+        && _Tiles[[source]].data_type == TileDataType_U32
         && folded.valid_rows == _Tiles[[source]].valid_rows && folded.valid_columns == 1;
 end;
 

@@ -1,5 +1,5 @@
 // A small machine with tile registers and a flat memory. Read this file first, then tiles.asl and
-// memory.asl; moves.asl and transfers.asl hold four ops that have models, and arithmetic.asl three more.
+// memory.asl. moves.asl and transfers.asl hold four ops that have models. The ops in the other files have none.
 
 type Word of bits(64);
 

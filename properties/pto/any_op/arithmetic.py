@@ -31,6 +31,12 @@ def by_type(t: AnyOp, tile: Tile, integer: Callable[[], Value], otherwise: Calla
     return t.new_run().branch(is_integer(tile.data_type), integer, otherwise)
 
 
+def own_bits(tile: Tile) -> Word:
+    """Those of a stored word that an operation may look at. A profile's function gets them all."""
+    every = bits.invert(ZERO)
+    return ops.ite(is_integer(tile.data_type), low_bits(every, tile.bits), every)
+
+
 def less(tile: Tile, left: Word, right: Word) -> Bool:
     a, b = extended(tile, left), extended(tile, right)
     return ops.ite(is_signed(tile.data_type), bits.sint(a) < bits.sint(b), bits.uint(a) < bits.uint(b))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from concrete.pto.vocabulary import DataType
-from properties.pto.any_op.arithmetic import ZERO, by_type, extended, placed, word
+from properties.pto.any_op.arithmetic import ZERO, by_type, extended, own_bits, placed, word
 from properties.pto.any_op.catalogue import placement
 from symbolic.claims.properties import Claim
 from symbolic.pto.any_op import AnyOp
@@ -30,7 +30,7 @@ def product(t: AnyOp, scaled: str, extra: str) -> Iterator[Claim]:
     types = [t.type_of(each) for each in (result, left, right)]
 
     def element(row: Int, column: Int) -> Word:
-        def add(total: Word, n: int) -> Word:
+        def add(total: Word, n: Int) -> Word:
             a, b = word(left, row, n), word(right, n, column)
             summed: Word = by_type(
                 t,
@@ -40,7 +40,7 @@ def product(t: AnyOp, scaled: str, extra: str) -> Iterator[Claim]:
             )
             return summed
 
-        def add_scaled(total: Word, n: int) -> Word:
+        def add_scaled(total: Word, n: Int) -> Word:
             block = n // _SCALED_TOGETHER
             used = [
                 ops.not_(ops.among(each.data_type, (DataType.FP16, DataType.BF16))) for each in (left, right)
@@ -56,7 +56,8 @@ def product(t: AnyOp, scaled: str, extra: str) -> Iterator[Claim]:
             return summed
 
         start = word(addend, row, column) if addend and extra == "_ACC" else ZERO
-        total = t.fold(0, left.valid_columns, start, add_scaled if scaled else add)
+        length = left.valid_columns
+        total = t.fold(0, length, start, add_scaled if scaled else add, own_bits(result))(length)
         if not addend or extra != "_BIAS":
             return total
         bias = word(addend, 0, column)

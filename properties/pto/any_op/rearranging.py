@@ -87,11 +87,11 @@ def scattered(t: AnyOp) -> Iterator[Claim]:
     source, indices = t.tile("source0"), t.tile("source1")
 
     def element(row: Int, column: Int) -> Word:
-        def later(so_far: Word, n: int) -> Word:
+        def later(so_far: Word, n: Int) -> Word:
             aims = ops.and_(source.is_valid(n, column), ops.eq(bits.uint(indices.value(n, column)), row))
             return ops.ite(aims, word(source, n, column), so_far)
 
-        return t.fold(0, source.valid_rows, ZERO, later)
+        return t.fold(0, source.valid_rows, ZERO, later)(source.valid_rows)
 
     return placed(t, element)
 

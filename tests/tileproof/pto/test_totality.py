@@ -118,6 +118,6 @@ def test_a_wrong_condition_is_bad_input(prove, own, message):
 
 def test_it_says_what_an_instruction_lacks(command):
     save(UNBUILT, "spec")
-    for name, message in {"ADD": "--build", "TROWOR": "modelled twice", "ADDD": "unknown op"}.items():
+    for name, message in {"ADD": "--build", "ADDD": "unknown op"}.items():
         status, _, error = command("prove", name, "--spec", "spec")
         assert status == 2 and message in error

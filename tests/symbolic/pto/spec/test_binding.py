@@ -42,7 +42,7 @@ def test_the_asl_tests_pass(command):
 
 
 def test_ops_that_the_spec_lacks_are_absent():
-    plan = selection.select(spec=SPEC)
+    plan = selection.select(["pto"], spec=SPEC)
     assert {task.prop.op for task in plan.tasks} == {"TEXTRACT", "TINSERT", "MGATHER", "MSCATTER", "STORAGE"}
     assert len(plan.absent) == len(OPS) - 4 and "TCONCAT" in plan.absent
 
