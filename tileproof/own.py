@@ -4,7 +4,7 @@ import hashlib
 import runpy
 import sys
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
@@ -51,6 +51,10 @@ class Own:
 
     def applied_to_any_op(self, built_in: Sequence[Property]) -> list[Property]:
         """The same, for the properties that a spec's tile ops have with no model."""
+        present = {prop.op for prop in built_in} - OPS.keys()
+        return self._with(built_in, [prop for prop in self.properties if prop.op in present])
+
+    def check_other_ops(self, built_in: Sequence[Property]) -> None:
         valid = dict.fromkeys([*OPS, *(prop.op for prop in built_in)])
         for op in (op for op in self.other_ops if op not in valid):
             scope = "" if built_in else " among those that need no --spec"
@@ -59,7 +63,6 @@ class Own:
             )
         for each in self.defects:
             self._check_breaks(each, [op for op in each.ops if op not in OPS], built_in)
-        return self._with(built_in, [prop for prop in self.properties if prop.op not in OPS])
 
     def note_ops(self, ops: Sequence[str]) -> None:
         frames = (each for each in reversed(traceback.extract_stack()) if each.filename == str(self.file))
@@ -83,8 +86,13 @@ class Own:
             found.append(prop if untouched else replace(prop, defects=defects, origin=self.digest))
         return found
 
-    def check_against(self, built_in: Sequence[Property], other_defects: Sequence[str]) -> None:
-        """A name that matches nothing would silently accept too little, or forbid too little."""
+    def check_against(
+        self, built_in: Sequence[Property], other_defects: Sequence[str], other_ids: Collection[str]
+    ) -> None:
+        """A name that matches nothing would silently accept too little, or forbid too little.
+
+        The other defects and properties' ids are those that only a spec gives.
+        """
         theirs = [*(d.id for prop in built_in for d in prop.defects), *other_defects]
         for name in (name for name in self.fixed if name not in theirs):
             raise InputError(
@@ -94,7 +102,8 @@ class Own:
         for name in (name for name in ids if ids.count(name) > 1 or name in {*theirs} - {*self.fixed}):
             raise InputError(f"{self.file}: two known defects are called {show(name)}")
         for each in self.defects:
-            self._check_breaks(each, [op for op in each.ops if op in OPS], built_in)
+            modelled = each._replace(breaks=[id for id in each.breaks if id not in other_ids])
+            self._check_breaks(modelled, [op for op in each.ops if op in OPS], built_in)
 
     def _check_breaks(self, accepted: Accepted, ops: Sequence[str], built_in: Sequence[Property]) -> None:
         for op, id in product(ops, accepted.breaks):

@@ -9,6 +9,7 @@ from pathlib import Path
 from concrete.errors import InputError
 from concrete.pto.vocabulary import OPS
 from properties.pto import invariants
+from properties.pto.any_op import CATALOGUE
 from properties.pto.any_op.defects import KNOWN
 from symbolic.asl.spec import Spec
 from symbolic.claims.properties import Property, Suite
@@ -24,9 +25,11 @@ def load_own(file: str | PathLike[str] | None) -> Own | None:
     if file is None:
         return None
     own = own_files.load(Path(file))
+    modelled = systems.properties_of(systems.PTO)
     own.check_against(
-        systems.properties_of(systems.PTO),
+        modelled,
         [*(d.id for d in invariants.DEFECTS), *(k.defect.id for k in KNOWN)],
+        {each.id for each in CATALOGUE} - {prop.id for prop in modelled},
     )
     return own
 

@@ -1,4 +1,4 @@
-"""The exact value of a term, with every search and tally run as the loop that it stands for."""
+"""The exact value of a term, with every search, tally and fold run as the loop that it stands for."""
 
 from collections.abc import Callable, Iterator, Mapping
 
@@ -52,6 +52,12 @@ class Evaluation:
             case "rank":
                 point = tuple(map(self._value, term.args[1:]))
                 return sum(counted < point for counted in self._value(first))
+            case "folded":
+                space, carried, initial, step, _ = first.args
+                value, end = self._value(initial), self._value(term.args[1])
+                for point in (point for point in self._points(space) if point[0] < end):
+                    value = self._value(Substitution({carried: value})(loop_terms.at(space, point)(step)))
+                return value
             case "call" if first.definition is None and self._choose:
                 return self._choose(first, *map(self._value, term.args[1:]))
         built = BUILD[term.op](*map(self._value, term.args))

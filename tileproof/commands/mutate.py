@@ -11,6 +11,7 @@ from symbolic.pto.spec.binding import Binding
 from tileproof import systems
 from tileproof.commands import options
 from tileproof.proving import make_solver
+from tileproof.pto.any_op.tasks import tasks_of
 from tileproof.pto.building import load_spec
 from tileproof.pto.mutation.record import EQUIVALENT, KILLED, OPEN, STATUSES, SURVIVED, Mutant
 from tileproof.pto.mutation.run import Settings, mutate
@@ -24,7 +25,7 @@ _TONES = {KILLED: Tone.GOOD, EQUIVALENT: Tone.GOOD, SURVIVED: Tone.BAD, OPEN: To
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("ops", nargs="*", metavar="OP", help="a PTO op (default: all that the spec has)")
+    parser.add_argument("ops", nargs="*", metavar="OP", help="a tile op (default: all that the spec has)")
     options.add_properties(parser)
     options.add_spec(parser)
     options.add_build(parser)
@@ -43,11 +44,13 @@ def configure(parser: ArgumentParser) -> None:
 def main(args: Namespace) -> int:
     options.keep_inputs(args.json, [args.spec, args.properties])
     own = load_own(args.properties)
-    asked = list(dict.fromkeys(systems.resolve(name, OPS, "op") for name in args.ops))
     if args.spec is None and not Path("asl").is_dir():
         raise InputError("there is no ASL to edit; give --spec, or run this in a checkout that has asl/")
     spec, solver = load_spec(args.spec or ".", args.build), make_solver(args.solver, args.timeout, args.smt2)
-    present = list(filter(Binding(spec).has, asked or OPS))
+    others = list(dict.fromkeys(task.prop.op for task in tasks_of(spec, own) if task.prop.op not in OPS))
+    asked = list(dict.fromkeys(systems.resolve(name, [*OPS, *others], "op") for name in args.ops))
+    has = Binding(spec).has
+    present = [op for op in asked or [*OPS, *others] if op in others or has(op)]
     absent = [op for op in asked or OPS if op not in present]
     settings = Settings(
         solver, args.count or _PER_OP * len(present), args.seed, args.mutant_timeout, args.jobs, own

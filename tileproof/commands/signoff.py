@@ -1,13 +1,16 @@
 import json
 import sys
 from argparse import ArgumentParser, Namespace
+from functools import cache, partial
 from pathlib import Path
 
 from concrete.errors import InputError
+from symbolic.claims.properties import Property
 from tileproof import shards
 from tileproof.cache import Cache
 from tileproof.commands import options, publish
 from tileproof.proving import make_solver
+from tileproof.pto.any_op.tasks import tasks_of
 from tileproof.reports.text import plain
 from tileproof.selection import load_own
 from tileproof.signoff import findings, report, sources, waivers
@@ -63,10 +66,15 @@ def main(args: Namespace) -> int:
         raise InputError("give --properties or --no-properties, not both")
     own = load_own(args.properties)
     solver = make_solver(args.solver, args.timeout, args.smt2)
+    choose = cache(partial(sources.choose, args.old, args.new, args.repo))
+
+    def of_specs() -> list[Property]:
+        return [task.prop for each in choose()[:2] for task in tasks_of(each.spec, own, earlier=True)]
+
     settings = Settings(
         solver,
         args.op or (),
-        waivers.read(file, accepting, own) if file and (file.exists() or not accepting) else (),
+        waivers.read(file, accepting, own, of_specs) if file and (file.exists() or not accepting) else (),
         not args.no_properties,
         None if args.no_cache else Cache(solver),
         args.jobs,
@@ -74,7 +82,7 @@ def main(args: Namespace) -> int:
         None if args.shard is None else shards.parse(args.shard),
         own,
     )
-    chosen = sources.choose(args.old, args.new, args.repo)
+    chosen = choose()
     for warning in chosen.warnings:
         print(f"tileproof: warning: {plain(warning)}", file=sys.stderr)
     if args.build:

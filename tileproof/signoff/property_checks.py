@@ -39,7 +39,7 @@ _SEE_MORE = ("validate-before-write", "trap-entry")
 _RANDOM_CASES, _MOST_EXAMINED, _WORK_FOR_AN_OP = 60, 8, 6000
 
 
-class _Outcome(NamedTuple):
+class Outcome(NamedTuple):
     found: list[Regression]
     open: Sequence[str] = ()  # the properties that were neither refuted nor proved
 
@@ -83,9 +83,10 @@ def check(signoff: Signoff, text: Revisions, props: Sequence[Property], settings
     searched: dict[str, list[Property]] = {}
     for task in plan.tasks:
         prop, ops = task.prop, systems.ops_of(task.prop)
+        changed = [op for op in ops if text.changed_for(op)]
         owner = next((op for op in failing if op in ops or prop.op == _STORAGE), None)
         if _is_waived(prop, settings):
-            jobs.append(_proof(text, task, before.get(prop.name), settings))
+            jobs.append(proof(task, before.get(prop.name), changed, settings))
         elif owner:
             searched.setdefault(owner, []).append(prop)
         elif prop.op == _STORAGE and any(map(_is_failing, signoff.ops)) and not settings.thorough:
@@ -93,11 +94,9 @@ def check(signoff: Signoff, text: Revisions, props: Sequence[Property], settings
         elif alike.issuperset(ops) and prop.id not in _SEE_MORE:
             spared.setdefault(prop.op, []).append(prop.id)
         else:
-            jobs.append(_proof(text, task, before.get(prop.name), settings))
+            jobs.append(proof(task, before.get(prop.name), changed, settings))
     jobs += [_search(text, rows[op], own, settings) for op, own in searched.items()]
-    outcomes: list[_Outcome] = run_jobs(
-        jobs, settings, lambda each: ", ".join(r.state for r in each.found) or "none refuted"
-    )
+    outcomes = run(jobs, settings)
     signoff.properties = [each for outcome in outcomes for each in outcome.found]
     signoff.not_checked = [
         *plan.not_checked,
@@ -111,7 +110,11 @@ def check(signoff: Signoff, text: Revisions, props: Sequence[Property], settings
     ]
 
 
-def _proof(text: Revisions, task: systems.Task, old: systems.Task | None, settings: Settings) -> Job:
+def run(jobs: Sequence[Job], settings: Settings) -> list[Outcome]:
+    return run_jobs(jobs, settings, lambda each: ", ".join(r.state for r in each.found) or "none refuted")
+
+
+def proof(task: systems.Task, old: systems.Task | None, changed: list[str], settings: Settings) -> Job:
     """One property on both revisions. In one process they share each query that the change leaves alone."""
     prop = task.prop
 
@@ -119,30 +122,29 @@ def _proof(text: Revisions, task: systems.Task, old: systems.Task | None, settin
         prove = partial(decide, on, settings.solver, settings.cache, elsewhere)
         return attempt(prove, partial(undecided, on))
 
-    def work() -> _Outcome:
+    def work() -> Outcome:
         new = results(task)
-        changed = [op for op in systems.ops_of(prop) if text.changed_for(op)]
         found = regressions.classify(new, results(old, new) if old else None)
-        return _Outcome([replace(each, changed_ops=changed) for each in found])
+        return Outcome([replace(each, changed_ops=changed) for each in found])
 
-    def without_answer(verdict: Any, why: str) -> _Outcome:
-        return _Outcome(list(regressions.classify(undecided(task, verdict, why), None)))
+    def without_answer(verdict: Any, why: str) -> Outcome:
+        return Outcome(list(regressions.classify(undecided(task, verdict, why), None)))
 
     return Job(f"{prop.op} {prop.id}", prop.op, work, without_answer)
 
 
 def _search(text: Revisions, row: OpVerdict, props: Sequence[Property], settings: Settings) -> Job:
-    def outcome(found: Sequence[Result]) -> _Outcome:
+    def outcome(found: Sequence[Result]) -> Outcome:
         refuted = {(each.op, each.property) for each in found}
         rest = [f"{prop.op} {prop.id}" for prop in props if (prop.op, prop.id) not in refuted]
         states = (State.NEWLY_BROKEN if each.verdict == REFUTED else State.UNDECIDED for each in found)
-        return _Outcome([Regression(*each, [row.op]) for each in zip(states, found, strict=True)], rest)
+        return Outcome([Regression(*each, [row.op]) for each in zip(states, found, strict=True)], rest)
 
-    def work() -> _Outcome:
+    def work() -> Outcome:
         own = [prop for prop in props if systems.ops_of(prop) == [row.op]]
         return outcome(list(_by_replay(text, row, own, settings)) or list(_by_solver(text, own, settings)))
 
-    def without_answer(verdict: Any, why: str) -> _Outcome:
+    def without_answer(verdict: Any, why: str) -> Outcome:
         return outcome([Result(prop.system, prop.op, prop.id, verdict, reason=why) for prop in props])
 
     return Job(f"the properties of {row.op}", row.op, work, without_answer)

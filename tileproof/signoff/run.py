@@ -11,7 +11,7 @@ from tileproof.cache import source_digest
 from tileproof.pto.building import DECODERS
 from tileproof.pto.comparing import verdicts
 from tileproof.pto.comparing.revision_pair import Pair
-from tileproof.signoff import accounting, property_checks, waivers
+from tileproof.signoff import accounting, asl_properties, property_checks, waivers
 from tileproof.signoff.accounting import Accounts
 from tileproof.signoff.definitions import Changes
 from tileproof.signoff.jobs import Job, Settings, run_jobs
@@ -43,6 +43,8 @@ def sign_off(old: Revision, new: Revision, settings: Settings) -> Signoff:
     _decide_open_rows(signoff, rows, Pair(old.spec, new.spec), settings)
     if props:
         property_checks.check(signoff, changes.text, props, settings)
+    if settings.properties:
+        asl_properties.check(signoff, old.spec, new.spec, settings)
     differs = rows.some_differ or any(row.findings for row in signoff.ops)
     # A closer look at a wide change is slow, and cannot rescue a sign-off that a row has failed.
     hopeless = differs or (proofs.is_wide and not all(row.is_same for row in signoff.ops))

@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -70,7 +71,10 @@ class _OfADefect(Struct, forbid_unknown_fields=True):
     known: _Text | None = None
 
 
-def read(file: Path, may_be_empty: bool = False, own: Own | None = None) -> list[Json]:
+def read(
+    file: Path, may_be_empty: bool = False, own: Own | None = None, of_specs: _Known = list
+) -> list[Json]:
+    """`of_specs` gives the properties that need no model, and is called only if a waiver may mean one."""
     try:
         content = tomllib.loads(read_source(file).removeprefix("\ufeff"))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -83,7 +87,10 @@ def read(file: Path, may_be_empty: bool = False, own: Own | None = None) -> list
         raise InputError(f"{file}: expected only [[waiver]] tables") from None
     if not waivers and not may_be_empty:
         raise InputError(f"{file}: no [[waiver]] here; leave --waivers out if there are none")
-    return checked(waivers, file, partial(systems.properties_of, systems.PTO, own))
+    modelled = partial(systems.properties_of, systems.PTO, own)
+    with suppress(InputError):
+        return checked(waivers, file, modelled)
+    return checked(waivers, file, lambda: [*modelled(), *of_specs()])
 
 
 def checked(waivers: Sequence[Json], file: object, known: _Known | None = None) -> list[Json]:

@@ -7,9 +7,9 @@ import pytest
 
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run, SpecError
-from symbolic.solving.prover import Prover
+from symbolic.solving.prover import Prover, Summarising
 from symbolic.terms import bits, ops, values
-from symbolic.terms.dag import Bits, subterms
+from symbolic.terms.dag import Bits, Unsupported, subterms
 from tests.session import SOLVER
 from tests.symbolic.asl.support import executor, free_bits, free_integer
 from tests.symbolic.evaluate import Evaluation
@@ -70,8 +70,26 @@ SUMMARISED = {
         "let row = i as integer {0..1};", "if row + j == 4 then return 1; end;"
     ),
     "triangle": "for i = 0 to m do for j = i to n DIVRM 16 do _Out[[i + j]] = In(j, key); end; end;",
+    "sticky-flags": "var w = '0001'; "
+    + EACH.format("if i == m then return UInt(w); end; if Odd(i, key) then w = w OR In(i, key)[7:4]; end;")
+    + " r = UInt(w);",
     "loop-in-a-loop": "for i = 0 to m do var last = 0; for j = 0 to n - 1 do if Odd(i + j, key) then "
     "last = j; end; end; _Out[[i]] = last[7:0]; end;",
+}
+
+
+def folding(step, start="key", first=0, then="r = UInt(fold);"):
+    return f"var fold = {start}; for i = {first} to n - 1 do {step} end; {then}"
+
+
+SUM = "fold = fold + In(i, key);"
+SUMMARISED |= {
+    "fold": folding(SUM),
+    "fold-from-a-later-index": folding("fold = ROL(fold, 1) XOR In(i, key);", first="m"),
+    "fold-that-is-read": folding(f"_Out[[i DIVRM 2]] = fold; {SUM} if fold == key then _Level = i; end;"),
+    "fold-with-exit": folding(f"if fold == '00001010' then return i; end; {SUM}"),
+    "fold-with-failure": folding(f"{SUM} assert fold != '00001010';"),
+    "fold-in-a-loop": f"for j = 0 to m DIVRM 8 do {folding(SUM, 'In(j, key)', then='_Out[[j]] = fold;')} end;",
 }
 REFUSED = {
     "carried-sum": EACH.format("r = r + i;"),
@@ -113,7 +131,7 @@ def observed(value, after, cells):
 
 @cache
 def summary(body):
-    prover = Prover(SOLVER)
+    prover = (Summarising if "var fold" in body else Prover)(SOLVER)
     return prover, *ending(body, Run(prover, Choices()), [N, M, KEY])
 
 
@@ -207,3 +225,24 @@ def test_a_summary_proves_what_holds_for_all_sizes_and_no_more(name):
     true, false = CLAIMS[name](value, after)
     for claim, status in ((true, "unsat"), (false, "sat")):
         assert prover.refute(ops.and_(ops.not_(failed), ops.not_(claim)), [(CELL,)]).status == status
+
+
+@pytest.mark.parametrize(
+    ("other", "status"),
+    [
+        (folding("fold = In(i, key) - (Zeros{8} - fold);"), "unsat"),
+        (folding(f"if i != 500 then {SUM} end;"), "sat"),
+        (folding(f"{SUM} if i == n - 1 && i > 400 then fold = key; end;"), "sat"),
+        (folding(SUM, start="if n > 400 then NOT key else key"), "sat"),
+        (folding(SUM, first=1), "sat"),
+        (folding(SUM).replace("n - 1", "Min(n, 400) - 1"), "sat"),
+    ],
+)
+def test_two_folds_are_equal_by_induction_only_if_every_step_is(other, status):
+    prover, _, value, _ = summary(SUMMARISED["fold"])
+    assert prover.refute(ops.not_(ops.eq(value, summary(other)[2]))).status == status
+
+
+def test_words_that_feed_each_other_are_no_fold():
+    with pytest.raises(Unsupported, match="uses what an earlier one wrote"):
+        summary("var next = key; " + folding("let old = fold; fold = next; next = old + next;"))

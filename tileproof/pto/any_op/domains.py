@@ -14,7 +14,7 @@ from symbolic.asl.spec import Spec
 from symbolic.asl.typed_values import free, to_datum, well_typed
 from symbolic.claims.free_inputs import Picks
 from symbolic.claims.properties import Claim
-from symbolic.claims.scenario import CaseData, Domain, Models, Scenario
+from symbolic.claims.scenario import CaseData, Domain, Models
 from symbolic.pto import pre_states
 from symbolic.pto.any_op import AnyOp
 from symbolic.pto.interface import Record
@@ -52,10 +52,12 @@ class OnSpec(OperationBinding):
         return state, Record(zip(self.formals(case.op), given, strict=True))
 
 
-@cache
-def models(spec: Spec) -> Models:
+def fresh_models(spec: Spec) -> Models:
     model = OnSpec(SpecRunner(spec))
     return Models(model, model)
+
+
+models = cache(fresh_models)
 
 
 def _parsed(case: CaseData) -> Case:
@@ -86,7 +88,7 @@ class _OfAnyOp(Domain):
     def applies(self, op: str, models: Models) -> bool:
         return bool(models.symbolic.has(op))
 
-    def replay(self, op: str, models: Models, case: CaseData) -> Scenario:
+    def replay(self, op: str, models: Models, case: CaseData) -> AnyOp:
         parsed = _parsed(case)
         t = _Replay(op, models.concrete, Picks(parsed.inputs), None)
         try:

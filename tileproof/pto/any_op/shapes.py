@@ -69,6 +69,10 @@ class Shapes:
         found = islice(self._random.draw(self._model.operation(op), 0, outcome), count)
         return [replace(self._runner.portable(case), form=HANDLER) for case, _ in found]
 
+    def trials(self, op: str) -> list[Case]:
+        """Those and the ones that they were chosen from, whose contents are random."""
+        return [*self._drawn(op, Outcome.ok, _DRAWN), *self.small(op)]
+
     def _richest(self, op: str) -> list[Case]:
         """Those with several rows and columns, and their operands apart, come first."""
 

@@ -25,8 +25,11 @@ SOME_SHAPES = SomeShapes()
 WORK_FOR_ALL_SHAPES = 40_000
 
 
-def tasks_of(spec: Spec | None, own: Own | None = None) -> list["Task"]:
+def tasks_of(spec: Spec | None, own: Own | None = None, earlier: bool = False) -> list["Task"]:
+    """An `earlier` revision than the one that the user's file is for may lack some of its ops."""
     built_in = _properties_of(spec) if spec else []
+    if own and not earlier:
+        own.check_other_ops(built_in)
     found = own.applied_to_any_op(built_in) if own else built_in
     return [Task(prop, models(spec), spec, stock=True) for prop in found] if spec else []
 

@@ -36,6 +36,21 @@ def assertions(result: Result, case: Case, setup: Setup) -> list[str]:
     return checks
 
 
+def of_a_destination(result: Result, case: Case) -> list[str]:
+    """Of an op with no model. The caller runs the point, to see that it fails."""
+    role, row, column = result.detail.get("element", ("", 0, 0))
+    number, expected = case.args.get(role), result.detail.get("expected")
+    if not role.startswith("destination") or not isinstance(number, int) or expected is None:
+        raise Inexpressible("the claim is not about an element that the case records")
+    tile, at = case.tiles[number], f"({number}, {row}, {column})"
+    if (wanted := _word(expected)) is None:
+        return [f"assert {'TilePredicateBitDefined' if tile.predicate else 'TileElementDefined'}{at};"]
+    if tile.predicate:
+        return [f"assert {'' if wanted else '!'}ReadTilePredicateBit{at};"]
+    bits = BITS[tile.dtype]
+    return [f"let element = ReadTileElement{at};", f"assert element[{bits - 1}:0] == {word(wanted, bits)};"]
+
+
 def _word(value: Any) -> int | None:
     """Bit patterns are hex text. An integer is a count or an enumeration, and no part of the state."""
     return int(value, 16) if isinstance(value, str) and re.fullmatch("0x[0-9a-f]+", value) else None

@@ -9,9 +9,11 @@ from typing import Any
 from concrete.errors import InputError
 from concrete.pto.case import Case
 from concrete.pto.casefile import parse_case
+from symbolic.asl.executor import Executor
 from symbolic.asl.spec import Spec
 from symbolic.pto.spec.binding import entry_points
-from tileproof.pto.avs.claims import assertions
+from tileproof.asl_tests import run_test
+from tileproof.pto.avs.claims import assertions, of_a_destination
 from tileproof.pto.avs.points import ONCE_MENDED, Inexpressible, Point, framed, recorded_point, unit_at
 from tileproof.pto.avs.setup import Setup
 from tileproof.pto.cases.spec_runner import SpecRunner
@@ -28,19 +30,25 @@ _MEMORY_UNIT = "asl/tile/model/memory/gather-scatter.asl"
 def point(result: Result, spec: Spec | None = None) -> Point:
     """The point for a refuted property of one PTO op. Raises Inexpressible if there can be none."""
     if spec and (data := result.counterexample) and data.get("form"):
-        return _of_a_form(data, spec)
+        return _of_any_op(result, data, spec)
     case = _case(result)
     setup = Setup(case, spec)
     summary, test = f"{case.op} {result.property}: {result.reason}", _test(result, case, setup)
     return framed(case.id, unit_of(case.op, spec), summary, ONCE_MENDED, list(setup.state()), test)
 
 
-def _of_a_form(data: Mapping[str, Any], spec: Spec) -> Point:
+def _of_any_op(result: Result, data: Mapping[str, Any], spec: Spec) -> Point:
     runner = SpecRunner(spec)
     case = parse_case(dict(data), "the case", runner.operations.callable)
-    if not (transition := runner.run(case)).error:
+    if (transition := runner.run(case)).error:
+        return recorded_point(runner, case, transition, summary=f"{case.op} trips no check")
+    if result.property == "total":
         raise Inexpressible("it breaks an invariant, and trips none of the spec's own checks")
-    return recorded_point(runner, case, transition, summary=f"{case.op} trips no check")
+    summary, wanted = f"{case.op} {result.property}: {result.reason}", of_a_destination(result, case)
+    point = recorded_point(runner, case, transition, summary=summary, wanted=wanted)
+    if run_test(Executor(spec), point.name, point.text).status != "failed":
+        raise Inexpressible("the claim is not about an element that the case records")
+    return point
 
 
 def _case(result: Result) -> Case:

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from zlib import crc32
 
 from concrete.pto.case import Case
+from concrete.pto.vocabulary import Outcome
 from symbolic.asl.spec import Spec
-from symbolic.asl.transitions import Transition, checking_statements
+from symbolic.asl.transitions import OUTCOME, Transition, calling_statements, checking_statements
 from symbolic.asl.typed_values import literal
 from tileproof.pto.cases.spec_runner import RESET, Call, SpecRunner
 
@@ -89,11 +90,13 @@ def recorded_point(
     transition: Transition,
     also: Iterable[str] = (),
     summary: str | None = None,
+    wanted: Sequence[str] = (),
 ) -> Point:
     """The point that builds a case, runs it, and asserts the whole of `transition`, which is its run.
 
     `also` names further paths to assert. Give it those in which another revision differs, and the point
     fails there. After a run that tripped a check the point asserts nothing, and trips that check.
+    Statements that say what is `wanted` of a run that completes take the place of all those assertions.
     """
     if case.choices:
         raise Inexpressible("it needs particular ARBITRARY choices")
@@ -105,9 +108,11 @@ def recorded_point(
         name,
         unit or f"asl/{operation.area}/{_slug(case.op)}.asl",
         summary or f"{case.op} gives the result that the case {case.id} records",
-        ONCE_MENDED if transition.error else AS_RECORDED,
+        ONCE_MENDED if transition.error or wanted else AS_RECORDED,
         list(state_statements(runner, case)),
-        checking_statements(transition, also),
+        [*calling_statements(transition), f"if {OUTCOME} == {Outcome.ok.value} then", *wanted, "end;"]
+        if wanted
+        else checking_statements(transition, also),
         operation.source,
     )
 

@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 from concrete.pto.case import Case
 from concrete.pto.casefile import parse_case, to_json
+from symbolic.asl.edits import Edit
 from symbolic.asl.spec import Spec
 from symbolic.claims.properties import Property
-from symbolic.claims.scenario import CaseData
+from symbolic.claims.scenario import CaseData, Models
 from symbolic.pto.spec.binding import SETUP, entry_points
 from symbolic.pto.spec.functions import RECORDERS
 from symbolic.pto.spec.revisions import ALLOCATORS
@@ -27,7 +28,7 @@ from tileproof.pto import suite as pto
 from tileproof.pto.comparing import verdicts
 from tileproof.pto.comparing.revision_pair import Pair
 from tileproof.pto.mutation.record import EQUIVALENT, KILLED, OPEN, SURVIVED, Fate
-from tileproof.pto.mutation.sampling import run_if_loadable, trial_runs
+from tileproof.pto.mutation.sampling import run_if_loadable, shuffled_edits, trial_runs
 from tileproof.results import PROVED, REFUTED
 
 _STORAGE, _TRAP_PROPERTY = "STORAGE", "trap-entry"
@@ -49,6 +50,21 @@ class Finding(NamedTuple):
     timed_out: bool = False
 
 
+def prove_each(props: Iterable[Property], original: Models, mutant: Models, solver: Solver) -> Finding:
+    found = Finding(SURVIVED)
+    for prop in props:
+        result = engine.check_outside_defects(prop, mutant, solver)
+        case = result.counterexample
+        if result.verdict == REFUTED and case and broken_by_change.held(prop, original, case):
+            return Finding(KILLED, result.reason, prop.id, case)
+        if result.verdict != PROVED:
+            verdict = "refuted on the original too" if case else result.verdict
+            found = Finding(OPEN, f"{prop.id} is {verdict}: {result.reason}", timed_out=result.timed_out)
+        if found.timed_out:
+            break
+    return found
+
+
 class Original:
     """An op of the unedited spec, with what all of its mutants are held against."""
 
@@ -65,6 +81,12 @@ class Original:
         ]
         replayed = dict.fromkeys(prop.op for prop in self.properties if prop.op != _STORAGE)
         self.runs = {each: trial_runs(self.models.symbolic, each) for each in replayed}
+
+    def edits(self, seed: int) -> list[Edit]:
+        return shuffled_edits(self.side, self.op, self.solver, seed)
+
+    def trial(self, mutated: Spec) -> "Trial":
+        return Trial(self, mutated)
 
 
 class Trial:
@@ -124,22 +146,7 @@ class Trial:
         return self._prove(sorted(props, key=lambda prop: (prop.op != _STORAGE, prop.op == self._op)))
 
     def _prove(self, props: Iterable[Property]) -> Finding:
-        found = Finding(SURVIVED)
-        for prop in props:
-            result = engine.check_outside_defects(prop, self._models, self._solver)
-            case = result.counterexample
-            if (
-                result.verdict == REFUTED
-                and case
-                and broken_by_change.held(prop, self._original.models, case)
-            ):
-                return Finding(KILLED, result.reason, prop.id, case)
-            if result.verdict != PROVED:
-                verdict = "refuted on the original too" if case else result.verdict
-                found = Finding(OPEN, f"{prop.id} is {verdict}: {result.reason}", timed_out=result.timed_out)
-            if found.timed_out:
-                break
-        return found
+        return prove_each(props, self._original.models, self._models, self._solver)
 
     @cached_property
     def _replayable(self) -> list[Property]:

@@ -7,17 +7,21 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from concrete.errors import InputError
+from concrete.pto.vocabulary import OPS
 from symbolic.asl.edits import Edit
 from symbolic.asl.spec import Spec
 from symbolic.running.run import SpecError
 from symbolic.solving.solver import Solver
 from symbolic.terms.dag import Unsupported
 from tileproof.own import Own
-from tileproof.pto.mutation.judging import Finding, Original, Trial
+from tileproof.pto.mutation import asl_only, judging
+from tileproof.pto.mutation.judging import Finding
 from tileproof.pto.mutation.record import EQUIVALENT, INVALID, KILLED, OPEN, SURVIVED, Mutant
-from tileproof.pto.mutation.sampling import shuffled_edits
 from tileproof.reports.progress import Progress
 from tileproof.runner import map_tasks
+
+Original = judging.Original | asl_only.Original
+Trial = judging.Trial | asl_only.Trial
 
 
 class Settings(NamedTuple):
@@ -36,8 +40,10 @@ def mutate(spec: Spec, op_names: Sequence[str], settings: Settings) -> list[Muta
 
     @lru_cache(maxsize=1)
     def prepared(op: str) -> tuple[Original, list[Edit]]:
-        original = Original(spec, op, settings.solver, settings.own)
-        return original, shuffled_edits(original.side, op, settings.solver, settings.seed)
+        original: Original = (judging if op in OPS else asl_only).Original(
+            spec, op, settings.solver, settings.own
+        )
+        return original, original.edits(settings.seed)
 
     def fill(task: tuple[str, int]) -> Mutant | None:
         op, slot = task
@@ -72,13 +78,15 @@ def judge(original: Original, edit: Edit, seconds: int) -> Mutant | None:
 
     def stage(step: Callable[[Trial], Finding], share: float = 1) -> Finding:
         left = share * (started + seconds - time.monotonic())
-        return _apart(lambda: step(Trial(original, edit.applied_to(original.spec))), left)
+        return _apart(lambda: step(original.trial(edit.applied_to(original.spec))), left)
 
-    found = stage(Trial.screen)
+    found = stage(lambda trial: trial.screen())
     if found.status == OPEN and not found.reason:
-        found = stage(Trial.compare, 1 / 2)  # one that never ends must leave time for the properties
+        found = stage(
+            lambda trial: trial.compare(), 1 / 2
+        )  # one that never ends must leave time for the properties
     if found.status not in (KILLED, EQUIVALENT, INVALID):
-        proofs = stage(Trial.prove)
+        proofs = stage(lambda trial: trial.prove())
         late = found.timed_out or proofs.timed_out
         if proofs.status in (KILLED, INVALID):
             found = proofs

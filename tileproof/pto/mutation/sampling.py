@@ -1,5 +1,6 @@
 """Which edits to try for an op, and on which cases to try them first."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 from random import Random
@@ -8,7 +9,9 @@ from concrete.errors import InputError
 from concrete.pto.case import Case
 from symbolic.asl.edits import Edit, edits
 from symbolic.asl.errors import AslError
+from symbolic.asl.executor import Executor
 from symbolic.asl.paths import Variables
+from symbolic.asl.spec import Spec
 from symbolic.asl.typed_values import from_datum, random_value
 from symbolic.claims.scenario import Models
 from symbolic.pto.spec.binding import Binding, entry_points
@@ -32,20 +35,23 @@ def shuffled_edits(binding: Binding, op: str, solver: Solver, seed: int) -> list
 
     The binding must have run nothing else.
     """
-    spec, models = binding.spec, Models(binding, binding)
+    models = Models(binding, binding)
     for split in OPERANDS.splits(op, models):
         OPERANDS.scenario(op, models, split, solver)
-    reached = {(site.file, site.line) for site in binding.executor.reached()}
-    functions = (
-        each for name in sorted(spec.reachable(entry_points(op))) for each in spec.declarations[name]
-    )
+    return reached_edits(binding.spec, binding.executor, entry_points(op), f"{op} {seed}")
+
+
+def reached_edits(spec: Spec, executor: Executor, entries: Sequence[str], seed: str) -> list[Edit]:
+    """In a seeded order, those under some functions that touch a statement which the executor has run."""
+    reached = {(site.file, site.line) for site in executor.reached()}
+    functions = (each for name in sorted(spec.reachable(entries)) for each in spec.declarations.get(name, ()))
     found = [
         edit
         for function in functions
         for edit in edits(spec, function)
         if any((edit.file, line) in reached for line in edit.statement)
     ]
-    Random(f"{op} {seed}").shuffle(found)
+    Random(seed).shuffle(found)
     return found
 
 

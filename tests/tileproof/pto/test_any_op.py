@@ -1,0 +1,234 @@
+"""The properties that tile ops have with no model: they hold of the example spec, and broken ones refute them."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from properties.pto.any_op import CATALOGUE
+from tests.tileproof.conftest import load
+from tests.tileproof.pto.example import SOLVER, SPEC, edited, save
+from tileproof import counterexamples, engine
+from tileproof.asl_tests import run_test
+from tileproof.pto.any_op.tasks import tasks_of
+
+TASKS = {task.prop.name: task for task in tasks_of(SPEC)}
+OPS = list(dict.fromkeys(task.prop.op for task in TASKS.values()))
+
+
+def task_of(spec, op, id):
+    [task] = [task for task in tasks_of(spec) if (task.prop.op, task.prop.id) == (op, id)]
+    return task
+
+
+@pytest.mark.parametrize("op", OPS)
+def test_each_property_holds_of_the_example(op):
+    for task in (task for task in TASKS.values() if task.prop.op == op):
+        result = task.check(SOLVER)[-1]
+        assert result.verdict == "proved", (task.prop.id, result.reason)
+        assert result.scope == ("bounded" if op == "TSORT" else "all-shapes"), (task.prop.id, result.bounds)
+
+
+def test_an_op_gets_properties_for_what_it_is():
+    def ids(op):
+        return {task.prop.id for task in TASKS.values() if task.prop.op == op}
+
+    every = {"total", "frame", "no-stale-input"}
+    assert ids("TSUB") == {*every, "result-defined", "alias-safe", "placement"}
+    assert ids("TMINMAX") == {*every, "result-defined", "alias-safe"}
+    assert ids("TSTORE") == {*every, "fault-atomicity", "first-fault", "placement"}
+    assert ids("TEXTRACT") == {"no-stale-input", "result-defined", "alias-safe"}
+
+
+SUBTRACTED = "Deliver(output, difference);"
+STORE = (
+    "Store(BlockAddress(block, corner, stride, y, x), ElementBytes(block.data_type), Number(block, y, x));"
+)
+BROKEN = {
+    "unchecked-shape": (
+        "TSUB",
+        "total",
+        "Feeds(minuend, output) && Feeds(subtrahend, output)",
+        "Feeds(minuend, output) && Readable(subtrahend)",
+    ),
+    "changes-the-ring": ("TSUB", "frame", SUBTRACTED, f"{SUBTRACTED} _CurrentACR = 3;"),
+    "changes-a-source": ("TSUB", "frame", SUBTRACTED, f"{SUBTRACTED} Deliver(minuend, difference);"),
+    "retypes-the-result": (
+        "TSUB",
+        "frame",
+        SUBTRACTED,
+        f"difference.data_type = TileDataType_U32; {SUBTRACTED}",
+    ),
+    "skips-a-column": ("TSUB", "result-defined", "for x = 0 to difference.", "for x = 1 to difference."),
+    "miscounts": (
+        "TSUB",
+        "result-defined",
+        SUBTRACTED,
+        f"{SUBTRACTED} _Tiles[[output]].defined_valid_elements = 1;",
+    ),
+    "reads-the-destination": (
+        "TSUB",
+        "no-stale-input",
+        "y, x) - taken)",
+        "y, x) - taken + Number(difference, y, x))",
+    ),
+    "stores-undefined": (
+        "TSTORE",
+        "no-stale-input",
+        "return Readable(input);",
+        "return TileDescriptorLegal(input);",
+    ),
+    "transposes-in-place": (
+        "TTRANS",
+        "alias-safe",
+        "turned = WithNumber(turned, y, x, Number(_Tiles[[input]], x, y));",
+        "turned = WithNumber(turned, y, x, Number(_Tiles[[input]], x, y)); _Tiles[[output]] = turned;",
+    ),
+    "stores-after-a-fault": (
+        "TSTORE",
+        "fault-atomicity",
+        "if trapped then return; end;",
+        "if trapped then _Memory[[7]] = '00000001'; return; end;",
+    ),
+    "blames-the-corner": ("TLOAD", "first-fault", "Trap(code, spot)", "Trap(code, corner)"),
+    "adds": ("TSUB", "placement", "y, x) - taken)", "y, x) + taken)"),
+    "unsigned-maximum": ("TMAXS", "placement", "SInt(given) < SInt(lowest)", "UInt(given) < UInt(lowest)"),
+    "strict-comparison": (
+        "TCMP",
+        "placement",
+        "TileComparison_EQ, TileComparison_LE, TileComparison_GE}",
+        "TileComparison_EQ, TileComparison_GE}",
+    ),
+    "selects-the-other": ("TSELS", "placement", "y, x)[0] == '1'", "y, x)[0] == '0'"),
+    "repeats-one-element": ("TCOLEXPAND", "placement", "[[pattern]], 0, x)", "[[pattern]], 0, 0)"),
+    "counts-rows": ("TCI", "placement", "origin + x", "origin + y"),
+    "transposes-a-column": ("TTRANS", "placement", "[[input]], x, y)", "[[input]], x, 0)"),
+    "record-selects-or": ("TROWXOR", "placement", '"constant":"Fold_XOR"', '"constant":"Fold_OR"'),
+    "last-peak": ("TCOLARGMAX", "placement", "> SInt(height)", ">= SInt(height)"),
+    "last-product": ("TMATMUL", "placement", "dot = dot + ", "dot = "),
+    "sorts-the-wrong-way": ("TSORT", "placement", "(lead < 0) == falling", "(lead < 0) != falling"),
+    "forgets-the-origins": ("TSORT", "placement", "(x - head)[63:0]", "rank[63:0]"),
+    "loads-one-row": (
+        "TLOAD",
+        "placement",
+        "Load(BlockAddress(block, corner, stride, y, x)",
+        "Load(BlockAddress(block, corner, stride, 0, x)",
+    ),
+    "stores-one-column": (
+        "TSTORE",
+        "placement",
+        STORE,
+        STORE.replace("Number(block, y, x)", "Number(block, y, 0)"),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", BROKEN)
+def test_a_broken_spec_refutes_it_with_a_case_that_replays(name):
+    op, id, *edit = BROKEN[name]
+    task = task_of(spec := edited(edit), op, id)
+    [result] = task.check(SOLVER)
+    assert result.verdict == "refuted", result.reason
+    assert engine.refuted_claim(task.prop, task.prop.domain.replay(op, task.models, result.counterexample))
+    saved = counterexamples.save(result, Path("out"), spec)
+    assert saved.point or id not in ("total", "placement") or op in ("TSORT", "TSTORE", "TCOLARGMAX")
+    if saved.point:
+        text = saved.point.read_text()
+        assert [run_test(each, "point.asl", text).status for each in (spec, SPEC)] == ["failed", "passed"]
+
+
+def test_each_property_has_a_broken_spec():
+    assert {id for _, id, *_ in BROKEN.values()} == {each.id for each in CATALOGUE}
+
+
+ONLY_WHEN_LARGE = {
+    "far-column": ("TSUB", "y, x) - taken)", "y, x) - taken + (if x == 3000 then 1 else 0))"),
+    "far-step": ("TROWOR", "then sum OR next", "&& across != 3000 then sum OR next"),
+    "long-fold": (
+        "TMATMUL",
+        "for k = 0 to _Tiles[[wide]].valid_columns",
+        "for k = 0 to Min(_Tiles[[wide]].valid_columns, 3000)",
+    ),
+    "far-peak": ("TCOLARGMAX", "peak = y[63:0]", "peak = (y MOD 3000)[63:0]"),
+}
+
+
+@pytest.mark.parametrize("name", ONLY_WHEN_LARGE)
+def test_a_slip_that_no_small_tile_shows_is_not_proved_for_all_shapes(name):
+    op, *edit = ONLY_WHEN_LARGE[name]
+    [result] = task_of(edited(edit), op, "placement").check(SOLVER)
+    assert result.verdict == "refuted" or "not proved for all shapes" in result.bounds[-1]
+
+
+def test_a_long_case_refutes_what_the_solver_cannot():
+    wraps = "to _Tiles[[source]].valid_columns - 1", "to _Tiles[[source]].valid_columns MOD 1024 - 1"
+    [result] = task_of(edited(wraps), "TROWXOR", "placement").check(SOLVER)
+    assert result.verdict == "refuted"
+
+
+OWN = """
+from tileproof import *
+
+@property_of("TCI")
+def few_columns(t):
+    yield Claim("it makes few columns", t.result.valid_columns <= 64, given=t.ok)
+"""
+WIDE = """
+@known_defect("TCI", breaks="few-columns")
+def wide(t):
+    return t.result.valid_columns > 64
+"""
+ROWS = """
+from tileproof import *
+
+@property_of("TCOLEXPAND")
+def rows_agree(t):
+    for row, column in t.positions(*t.result.valid):
+        given = and_(t.ok, t.result.is_valid(row, column))
+        yield same("the rows agree", t.result.value(row, column), t.result.value(0, column), given=given)
+"""
+
+
+def test_a_users_property_is_refuted_and_accepted(command):
+    argv = "prove", "tci", "--property", "few-columns", "--spec", save(SPEC, "spec"), "--properties", "own.py"
+    Path("own.py").write_text(OWN)
+    assert command(*argv)[0] == 1
+    replay = "run", "counterexamples/tci-few-columns.json", "--spec", "spec", "--properties", "own.py"
+    assert "still refutes few-columns" in command(*replay)[1]
+    Path("own.py").write_text(OWN + WIDE)
+    assert command(*argv)[0] == 0
+    status, _, error = command("prove", "--properties", "own.py")
+    assert status == 2 and "own.py:4" in error and "--spec" in error
+
+
+def signed_off(command, *argv):
+    status = command("signoff", "old", "new", "--op", "TCOLEXPAND", "--json", "out.json", *argv)[0]
+    record = load("out.json")
+    broken = [each["property"] for each in record["properties"] if each["state"] == "newly-broken"]
+    return status, broken, record
+
+
+def test_a_sign_off_checks_a_users_property_and_says_what_it_leaves(command):
+    save(SPEC, "old"), save(edited(("[[pattern]], 0, x))", "[[pattern]], 0, x) + y)")), "new")
+    status, broken, record = signed_off(command)
+    assert (status, broken) == (1, []) and "--thorough" in json.dumps(record["not_checked"])
+    Path("own.py").write_text(ROWS)
+    assert signed_off(command, "--properties", "own.py")[:2] == (1, ["rows-agree"])
+    assert signed_off(command, "--thorough")[:2] == (1, ["placement"])
+
+
+def test_a_waiver_may_name_such_a_property(command):
+    save(broken := edited(BROKEN["repeats-one-element"][2:]), "old"), save(broken, "new")
+    waiver = 'op = "tcolexpand"\nproperty = "placement"\nclaim = "each element has the right value"'
+    Path("w.toml").write_text(f'[[waiver]]\n{waiver}\nreason = "r"\nreference = "ADR 1"\n')
+    status, _, record = signed_off(command, "--waivers", "w.toml")
+    assert status == 0 and [bool(each["waiver"]) for each in record["properties"]] == [True]
+    save(SPEC, "new"), save(SPEC, "old")
+    assert signed_off(command, "--waivers", "w.toml")[0] == 1
+
+
+def test_their_mutants_are_judged(command):
+    command("mutate", "TSUB", "--spec", save(SPEC, "spec"), "--count", "4", "--json", "out.json", "-j1")
+    mutants = load("out.json")["mutants"]
+    assert len(mutants) == 4 and any(each["status"] == "killed" for each in mutants)
+    assert all(each["killed_by"] for each in mutants if each["status"] == "killed")
