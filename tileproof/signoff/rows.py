@@ -7,6 +7,7 @@
 An op that is modelled twice is compared as a whole in place of 2 and 3, which also tells the kinds of change.
 """
 
+import math
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -40,6 +41,7 @@ _GLANCES_IN_A_TASK = 60
 _MOST_SEARCHED_HARDER = _MOST_TRIED_HARDER = 4
 _MOST_TRIED_AGAIN = 60
 _FAR = 6  # calls
+_WORK_IN_A_WIDE_CHANGE = 30_000  # for an op that is compared as a whole
 _ONLY_SHARED = "operands that both revisions' types allow"
 _AT_REST = "states in which each field and global that only one revision has holds its first value"
 
@@ -332,9 +334,9 @@ class Rows:
         else:
             if proved.standing is Standing.SAME:  # so a waiver need be tied to no more than was compared
                 row.fingerprint = self._changes.fingerprint(compared)
-            found = replace(
-                whole_op(row), area=row.area, definitions=row.definitions, fingerprint=row.fingerprint
-            )
+            with self._proofs.solver.budget(_WORK_IN_A_WIDE_CHANGE if self._proofs.is_wide else math.inf):
+                found = whole_op(row)
+            found = replace(found, area=row.area, definitions=row.definitions, fingerprint=row.fingerprint)
             found = around if found.verdict == Verdict.EQUIVALENT and not around.is_same else found
         if found.verdict in (Verdict.UNKNOWN, Verdict.UNSUPPORTED):
             self._witnessed(found)

@@ -89,7 +89,8 @@ SUMMARISED |= {
     "fold-that-is-read": folding(f"_Out[[i DIVRM 2]] = fold; {SUM} if fold == key then _Level = i; end;"),
     "fold-with-exit": folding(f"if fold == '00001010' then return i; end; {SUM}"),
     "fold-with-failure": folding(f"{SUM} assert fold != '00001010';"),
-    "fold-in-a-loop": f"for j = 0 to m DIVRM 8 do {folding(SUM, 'In(j, key)', then='_Out[[j]] = fold;')} end;",
+    "fold-in-a-loop": "for j = 0 to m DIVRM 8 do "
+    + folding(SUM, "In(j, key)", then="_Out[[j]] = fold; end;"),
 }
 REFUSED = {
     "carried-sum": EACH.format("r = r + i;"),

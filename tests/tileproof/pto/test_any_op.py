@@ -1,4 +1,4 @@
-"""The properties that tile ops have with no model: they hold of the example spec, and broken ones refute them."""
+"""The properties that tile ops have with no model hold of the example spec, and broken specs refute them."""
 
 import json
 from pathlib import Path
