@@ -94,13 +94,11 @@ def binary(t: AnyOp, name: str, tile: Tile, left: Word, right: Word) -> Word:
     return result
 
 
-def placed(
-    t: AnyOp, expected: Callable[[Int, Int], Word], role: str = "destination0", given: Bool = True
-) -> Iterator[Claim]:
+def placed(t: AnyOp, expected: Callable[[Int, Int], Word]) -> Iterator[Claim]:
     """Each element of the result's valid region has the low bits of this word."""
-    result = t.after.tile(role)
+    result, role = t.result, t.destinations[0]
     for at in t.positions(*result.valid):
-        where, wanted = ops.and_(t.ok, given, result.is_valid(*at)), low_bits(expected(*at), result.bits)
+        where, wanted = ops.and_(t.ok, result.is_valid(*at)), low_bits(expected(*at), result.bits)
         yield same(
             "each element has the right value", result.value(*at), wanted, given=where, element=(role, *at)
         )

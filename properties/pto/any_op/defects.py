@@ -1,19 +1,91 @@
-"""The known defects of the tile ops that have no models. docs/defects.md has a case of each."""
+"""The known defects that the properties of any tile op find. docs/defects.md has a case of each."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
+from properties.pto.any_op.arithmetic import ZERO, extended, word
 from symbolic.claims.properties import Defect
+from symbolic.pto.any_op import AnyOp
+from symbolic.pto.model import shapes
+from symbolic.pto.model.datatypes import is_four_bit, is_integer
+from symbolic.pto.transition import Tile
+from symbolic.terms import ops
+from symbolic.terms.dag import Bool
+
+Condition = Callable[[AnyOp], Bool]
 
 
 class Known(NamedTuple):
     defect: Defect
-    ops: str  # a pattern for the mnemonics
-    breaks: str
+    breaks: dict[str, str]  # for a pattern of mnemonics, the ids of the properties
 
 
 KNOWN: list[Known] = []
 
 
 def defects_of(op: str, id: str) -> tuple[Defect, ...]:
-    return tuple(each.defect for each in KNOWN if re.fullmatch(each.ops, op) and id in each.breaks.split())
+    def breaks(known: Known) -> bool:
+        return any(re.fullmatch(names, op) and id in ids.split() for names, ids in known.breaks.items())
+
+    return tuple(each.defect for each in KNOWN if breaks(each))
+
+
+def known(id: str, breaks: dict[str, str]) -> Callable[[Condition], Condition]:
+    """The condition's docstring is the summary."""
+
+    def register(condition: Condition) -> Condition:
+        KNOWN.append(Known(Defect(id, " ".join((condition.__doc__ or "").split()), condition), breaks))
+        return condition
+
+    return register
+
+
+def _some_element(t: AnyOp, tile: Tile, holds: Callable[..., Bool]) -> Bool:
+    if (integer := t.decide(is_integer(tile.data_type))) is False:
+        return False
+    return ops.and_(integer, t.some(tile.valid, lambda *at: ops.and_(tile.defined(*at), holds(*at))))
+
+
+_READS = "placement no-stale-input"
+
+
+@known("predicate-operand", {"TCVT|TSTORE|TPART.*|TADD": _READS})
+def predicate_operand(t: AnyOp) -> Bool:
+    """Many ops accept a predicate tile for a numeric one, and take a payload word for each of its bits."""
+    return t.decide(ops.or_(*(t.tile(role).predicate for role in (*t.sources, *t.destinations))))
+
+
+@known("zero-divisor", {"TDIV|TREM|T(ROW|COL)EXPANDDIV": "total"})
+def zero_divisor(t: AnyOp) -> Bool:
+    """The check for a zero divisor looks at the whole stored word, and the division at the element's bits."""
+    divisors = t.tile(t.sources[-1])
+    return _some_element(t, divisors, lambda *at: ops.eq(divisors.value(*at), ZERO))
+
+
+def _is_unextended(t: AnyOp, tile: Tile) -> Bool:
+    return _some_element(
+        t, tile, lambda *at: ops.not_(ops.eq(word(tile, *at), extended(tile, word(tile, *at))))
+    )
+
+
+@known("unextended-extreme", {"T(ROW|COL)ARG(MAX|MIN)": "placement"})
+def unextended_extreme(t: AnyOp) -> Bool:
+    """An arg-max compares stored words with extended elements, so it errs unless each word is extended."""
+    return _is_unextended(t, t.tile("source0"))
+
+
+@known("unextended-factor", {"T(MATMUL|GEMV)(_ACC|_BIAS|)": "placement"})
+def unextended_factor(t: AnyOp) -> Bool:
+    """An integer matrix product multiplies stored words, so a negative element must be sign-extended."""
+    factors = t.sources[1:] if t.op.endswith("_ACC") else t.sources[:2]
+    return ops.or_(*(_is_unextended(t, t.tile(role)) for role in factors))
+
+
+@known("stale-zero-load", {"TLOAD": _READS})
+def stale_zero_load(t: AnyOp) -> Bool:
+    """A shortcut for loading zeros into a whole tile of four-bit elements leaves its old payload there."""
+    tile = t.tile("destination0")
+    packed = t.decide(ops.and_(is_four_bit(tile.data_type), ops.not_(shapes.is_cube(tile.layout))))
+    whole = ops.and_(ops.eq(tile.valid_rows, tile.rows), ops.eq(tile.valid_columns, tile.columns))
+    return ops.and_(packed, whole, ops.eq(t.args.scalar0, ZERO))

@@ -11,7 +11,7 @@ from symbolic.pto.model.memory import multiply
 from symbolic.terms import ops
 from symbolic.terms.dag import Int, Value, Word
 
-_POST_PROCESSING, _SCALED_TOGETHER = "_BundleFixedPointAttributes", 32
+_SCALED_TOGETHER = 32
 
 
 def _control(t: AnyOp) -> Value:
@@ -26,7 +26,6 @@ def product(t: AnyOp, scaled: str, extra: str) -> Iterator[Claim]:
     tiles, result = [t.tile(role) for role in t.sources], t.tile("destination0")
     addend = tiles.pop(0 if extra == "_ACC" else -1) if extra else None
     left, right = tiles[::2] if scaled else tiles
-    processed = _POST_PROCESSING in t.model.spec.declarations and t.before.state[_POST_PROCESSING]["valid"]
     types = [t.type_of(each) for each in (result, left, right)]
 
     def element(row: Int, column: Int) -> Word:
@@ -69,4 +68,4 @@ def product(t: AnyOp, scaled: str, extra: str) -> Iterator[Claim]:
         )
         return biased
 
-    return iter(()) if processed is True else placed(t, element, given=ops.not_(processed))
+    return placed(t, element)

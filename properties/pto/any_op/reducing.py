@@ -117,7 +117,7 @@ def _ordered(t: AnyOp, group: Int) -> Iterator[Claim]:
     for row, column in t.positions(*result.valid):
         given = ops.and_(t.ok, result.is_valid(row, column + 1), ops.not_(ops.eq((column + 1) % group, 0)))
         if given is not False:
-            in_order = _in_order(t, word(result, row, column), word(result, row, column + 1))
+            in_order = _in_order(t, result.value(row, column), result.value(row, column + 1))
             yield Claim("neighbours are in order", in_order, given, element=("destination0", row, column))
 
 

@@ -30,7 +30,7 @@ from symbolic.solving.prover import Summarising, Unrolling
 from symbolic.solving.solver import Solver, shared_fact
 from symbolic.terms import ops
 from symbolic.terms.dag import Bits, Bool, Term, Value, subterms
-from tileproof.pto.any_op.shapes import Shapes, size
+from tileproof.pto.any_op.shapes import POST_PROCESSING, Shapes, size
 from tileproof.pto.cases import shrinking, witnesses
 from tileproof.pto.cases.spec_runner import SpecRunner
 from tileproof.pto.domain import ASSUMED, ASSUMED_OF_MEMORY, ELEMENTS_OF_A_SMALL_CASE
@@ -119,7 +119,7 @@ class _AnyShape(AnyOp):
     model: OnSpec
 
     def cases(self, formula: Bool, solver: Solver, smallest: bool) -> Iterator[CaseData]:
-        yield from () if smallest else map(to_json, self.model.shapes.small(self.op))
+        yield from () if smallest else map(to_json, self.model.shapes.small(self.op, False))
         for case in witnesses.find(self, formula, solver, smallest):
             inputs = {name: value for name, value in case.inputs.items() if not name.endswith(" tile")}
             yield to_json(self.model.runner.portable(replace(case, form=HANDLER, inputs=inputs)))
@@ -130,6 +130,9 @@ def _of_any_shape(model: OnSpec, op: str, split: Split, solver: Solver) -> AnyOp
     prover = Summarising(solver)
     state = pre_states.pre_state(prover, model, split, (op,))
     args = pre_states.typed_arguments(prover, model.formals(op), split)
+    if POST_PROCESSING in model.touched([op]):
+        state[POST_PROCESSING] = model.reset()[POST_PROCESSING]
+        prover.bound(True, "the bundle asks for no post-processing of a matrix")
     return _AnyShape(op, model, Picks(), prover, split).start(state, args, Choices())
 
 
@@ -211,9 +214,9 @@ class _OneShape(AnyOp):
 
 
 @shared_fact
-def _of_one_shape(model: OnSpec, op: str, which: int, solver: Solver) -> AnyOp:
+def _of_one_shape(model: OnSpec, op: str, least: bool, which: int, solver: Solver) -> AnyOp:
     t = _OneShape(op, model, Picks(), prover := Unrolling(solver), _NO_KINDS)
-    t.case = replace(model.shapes.small(op)[which], capture=False)
+    t.case = replace(model.shapes.small(op, least)[which], capture=False)
     state, args = model.inputs(t.case)
     state["_Memory"] = pre_states.AMBIENT.memory
     for place, number in enumerate(t.case.tiles):
@@ -227,13 +230,19 @@ def _of_one_shape(model: OnSpec, op: str, which: int, solver: Solver) -> AnyOp:
 
 
 class SomeShapes(_OfAnyOp):
+    def __init__(self, least: bool = False) -> None:
+        """The `least` shapes have about two elements."""
+        self._least, self.tentative = least, not least
+
     def splits(self, op: str, models: Models) -> Sequence[int]:
-        return range(len(models.symbolic.shapes.small(op)))
+        return range(len(models.symbolic.shapes.small(op, self._least)))
 
     def scenario(self, op: str, models: Models, split: int, solver: Solver) -> AnyOp:
-        t = _fresh(_of_one_shape(models.symbolic, op, split, solver))
+        t = _fresh(_of_one_shape(models.symbolic, op, self._least, split, solver))
         assert t.prover
-        tiles = [tile for case in models.symbolic.shapes.small(op) for tile in case.tiles.values()]
+        tiles = [
+            tile for case in models.symbolic.shapes.small(op, self._least) for tile in case.tiles.values()
+        ]
         rows, columns = (max((tile.valid[axis] for tile in tiles), default=0) for axis in (0, 1))
         t.prover.bound(
             True,

@@ -6,8 +6,8 @@ The neighbours have each data type and layout, each pair of operands in one tile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
-from itertools import chain, combinations, islice
+from functools import cache, partial
+from itertools import chain, combinations, islice, product
 
 from concrete.errors import InputError
 from concrete.pto.case import Case, TileCase
@@ -22,6 +22,8 @@ from symbolic.terms.dag import Unsupported
 from tileproof.pto.cases.random_search import RandomCases
 from tileproof.pto.cases.spec_runner import SpecRunner
 
+# What it asks of a matrix op is done on tiles that the bundle names, and the bundle is outside an op.
+POST_PROCESSING = "_BundleFixedPointAttributes"
 _DRAWN, _KEPT, _REFUSED = 10, 3, 2
 _LONG = (65, 1025)  # just past a word of flags, and past ten bits
 _MOST_LONG_ELEMENTS = 4200
@@ -60,6 +62,13 @@ def _refilled(tile: TileCase, value: Callable[[int], int]) -> TileCase:
     return replace(tile, values=grid, fill=None, elements={})
 
 
+def _cut(axis: int, old: int, new: int, tile: TileCase) -> TileCase:
+    if tile.valid[axis] != old:
+        return tile
+    valid = (new, tile.valid[1]) if axis == 0 else (tile.valid[0], new)
+    return _refilled(replace(tile, valid=valid), lambda _: 1)
+
+
 class Shapes:
     def __init__(self, runner: SpecRunner, model: OperationBinding) -> None:
         self._runner, self._model, self._random = runner, model, RandomCases(runner)
@@ -67,11 +76,17 @@ class Shapes:
 
     def _draw(self, op: str, outcome: Outcome, count: int) -> list[Case]:
         found = islice(self._random.draw(self._model.operation(op), 0, outcome), count)
-        return [replace(self._runner.portable(case), form=HANDLER) for case, _ in found]
+        cases = (replace(self._runner.portable(case), form=HANDLER) for case, _ in found)
+        return [
+            replace(
+                case, globals={k: v for k, v in case.globals.items() if not k.startswith(POST_PROCESSING)}
+            )
+            for case in cases
+        ]
 
     def trials(self, op: str) -> list[Case]:
         """Those and the ones that they were chosen from, whose contents are random."""
-        return [*self._drawn(op, Outcome.ok, _DRAWN), *self.small(op)]
+        return [*self._drawn(op, Outcome.ok, _DRAWN), *self.small(op, False)]
 
     def _richest(self, op: str) -> list[Case]:
         """Those with several rows and columns, and their operands apart, come first."""
@@ -80,7 +95,7 @@ class Shapes:
             extents = {extent for tile in case.tiles.values() for extent in tile.valid if 1 < extent <= 8}
             return len(case.tiles), min(len(extents), 2), -size(case)
 
-        return sorted(self._drawn(op, Outcome.ok, _DRAWN), key=richness, reverse=True)
+        return sorted(filter(self._is_legal, self._drawn(op, Outcome.ok, _DRAWN)), key=richness, reverse=True)
 
     def _is_legal(self, case: Case) -> bool:
         """A guard that trips is of interest too."""
@@ -98,8 +113,24 @@ class Shapes:
         filled = (_changed(case, lambda tile, n=n: _refilled(tile, lambda _: n)) for n in (1, 0))  # type: ignore[misc]
         return next(filter(self._is_legal, chain([case], filled)), None)
 
-    def _small(self, op: str) -> list[Case]:
+    def _least(self, op: str) -> Case:
+        """Of the cases that still have a tile of two elements, the one with the fewest."""
+
+        def has_pair(case: Case) -> bool:
+            return any(len(tile.writes()) > 1 for tile in case.tiles.values())
+
+        def reduced(case: Case) -> Case:
+            for axis, most in product((0, 1), (2, 1)):
+                for old in sorted({tile.valid[axis] for tile in case.tiles.values()} - {0, 1, most}):
+                    smaller = self._first_legal(_changed(case, partial(_cut, axis, old, most)))
+                    case = smaller if smaller and has_pair(smaller) else case
+            return case
+
+        return min(map(reduced, self._richest(op)), key=lambda case: (not has_pair(case), size(case)))
+
+    def _small(self, op: str, least: bool) -> list[Case]:
         drawn = self._richest(op)
+        drawn = [self._least(op)] if least and drawn else drawn
         found = [*drawn[:_KEPT], *self._drawn(op, Outcome.illegal, _REFUSED)]
         seen = {self._kind(case) for case in drawn[:_KEPT]}
         for base in drawn[:_KEPT]:

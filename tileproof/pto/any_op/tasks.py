@@ -1,7 +1,8 @@
 """The properties of a spec's tile ops, as tasks of a `prove` run.
 
-Each is first proved on the shapes of some cases, where most counterexamples are found at once. Then a proof
-for all shapes gets a counted budget. If that fails, the bounded verdict stands and says why.
+Each is first proved on the shapes of some cases, where most counterexamples are found at once, or on the
+least shapes if those are too hard. Then a proof for all shapes gets a counted budget. If that fails, the
+bounded verdict stands and says why.
 """
 
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from properties.pto.any_op import CATALOGUE, Traits
 from properties.pto.any_op.defects import defects_of
 from symbolic.asl.spec import Spec
 from symbolic.claims.properties import Property
+from symbolic.claims.scenario import Domain
 from symbolic.pto.spec.records import Area
 from symbolic.solving.answers import OutOfWork
 from symbolic.solving.solver import Solver
@@ -22,7 +24,7 @@ from tileproof.pto.any_op.domains import AllShapes, SomeShapes, models
 from tileproof.results import PROVED, REFUTED, Result
 
 SOME_SHAPES = SomeShapes()
-WORK_FOR_ALL_SHAPES = 40_000
+WORK_FOR_SOME_SHAPES, WORK_FOR_ALL_SHAPES = 20_000, 40_000
 
 
 def tasks_of(spec: Spec | None, own: Own | None = None, earlier: bool = False) -> list["Task"]:
@@ -60,24 +62,37 @@ def _is_decided(result: Result) -> bool:
 @dataclass(frozen=True)
 class Task(systems.Task):
     def check(self, solver: Solver, elsewhere: Sequence[Result] = ()) -> list[Result]:
-        bounded = super().check(solver, elsewhere)
+        bounded = self.check_bounded(solver, elsewhere)
         if bounded[-1].verdict == REFUTED or any(each.timed_out for each in bounded):
             return bounded
-        try:
-            with solver.budget(WORK_FOR_ALL_SHAPES):
-                wide = replace(self, prop=replace(self.prop, domain=AllShapes(solver)))
-                whole = systems.Task.check(wide, solver, [*elsewhere, *bounded])
-        except OutOfWork:
-            why = "that takes more than its budget"
-        else:
-            if all(map(_is_decided, whole)) or any(each.timed_out or _is_new(each) for each in whole):
-                return whole
-            why = next(str(each.reason) for each in whole if not _is_decided(each))
+        whole, why = self._attempt(AllShapes(solver), WORK_FOR_ALL_SHAPES, solver, [*elsewhere, *bounded])
+        if not why:
+            return whole
         rest = self._refuted_by_a_long_case(solver) or bounded[-1]
         if rest.verdict == PROVED:
             # That no bounded case shows a defect does not mean that it is gone.
             rest = replace(rest, bounds=[*rest.bounds, f"not proved for all shapes: {why}"], fixed=[])
         return [*bounded[:-1], rest]
+
+    def check_bounded(self, solver: Solver, elsewhere: Sequence[Result] = ()) -> list[Result]:
+        found, why = self._attempt(SOME_SHAPES, WORK_FOR_SOME_SHAPES, solver, elsewhere)
+        return self._within(SomeShapes(least=True), solver, elsewhere) if why else found
+
+    def _within(self, domain: Domain, solver: Solver, elsewhere: Sequence[Result]) -> list[Result]:
+        return systems.Task.check(replace(self, prop=replace(self.prop, domain=domain)), solver, elsewhere)
+
+    def _attempt(
+        self, domain: Domain, work: int, solver: Solver, elsewhere: Sequence[Result]
+    ) -> tuple[list[Result], str | None]:
+        """The results, or why smaller shapes must do. A time-out stands, so the clock chooses nothing."""
+        try:
+            with solver.budget(work):
+                found = self._within(domain, solver, elsewhere)
+        except OutOfWork:
+            return [], "that takes more than its budget"
+        if any(each.timed_out or _is_new(each) for each in found):
+            return found, None
+        return found, next((str(each.reason) for each in found if not _is_decided(each)), None)
 
     def _refuted_by_a_long_case(self, solver: Solver) -> Result | None:
         prop = self.prop
