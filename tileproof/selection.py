@@ -41,13 +41,13 @@ def select(
     own: Own | None = None,
     afresh: bool = False,
 ) -> systems.Plan:
-    """With no targets, every system; or every tile op if there is a spec."""
+    """With no targets, every system; or if there is a spec, PTO and the ops that the user's file names."""
     props: list[Property] = []
     asl_only: dict[str, systems.Task] = {}
     forms, of_tile_ops = cache(Forms), cache(partial(tasks_of, spec, own))
     if own and own.other_ops:
         of_tile_ops()  # a mistyped op is refused, whatever the targets are
-    for target in targets or ([Area.TILE] if spec else systems.SYSTEMS):
+    for target in targets or ([systems.PTO, *(own.other_ops if own else ())] if spec else systems.SYSTEMS):
         if isinstance(target, Suite):
             props += target.properties
             continue

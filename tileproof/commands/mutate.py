@@ -8,6 +8,7 @@ from rich.console import Console, Group
 from concrete.errors import InputError
 from concrete.pto.vocabulary import OPS
 from symbolic.pto.spec.binding import Binding
+from symbolic.pto.spec.records import Area
 from tileproof import systems
 from tileproof.commands import options
 from tileproof.proving import make_solver
@@ -25,7 +26,9 @@ _TONES = {KILLED: Tone.GOOD, EQUIVALENT: Tone.GOOD, SURVIVED: Tone.BAD, OPEN: To
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("ops", nargs="*", metavar="OP", help="a tile op (default: all that the spec has)")
+    parser.add_argument(
+        "ops", nargs="*", metavar="OP", help="a tile op, or tile for all (default: the modelled ones)"
+    )
     options.add_properties(parser)
     options.add_spec(parser)
     options.add_build(parser)
@@ -48,10 +51,11 @@ def main(args: Namespace) -> int:
         raise InputError("there is no ASL to edit; give --spec, or run this in a checkout that has asl/")
     spec, solver = load_spec(args.spec or ".", args.build), make_solver(args.solver, args.timeout, args.smt2)
     others = list(dict.fromkeys(task.prop.op for task in tasks_of(spec, own) if task.prop.op not in OPS))
-    asked = list(dict.fromkeys(systems.resolve(name, [*OPS, *others], "op") for name in args.ops))
+    named = [systems.resolve(name, [*OPS, *others, Area.TILE], "op") for name in args.ops]
+    asked = [*OPS, *others] if Area.TILE in named else list(dict.fromkeys(named or OPS))
     has = Binding(spec).has
-    present = [op for op in asked or [*OPS, *others] if op in others or has(op)]
-    absent = [op for op in asked or OPS if op not in present]
+    present = [op for op in asked if op in others or has(op)]
+    absent = [op for op in asked if op not in present]
     settings = Settings(
         solver, args.count or _PER_OP * len(present), args.seed, args.mutant_timeout, args.jobs, own
     )

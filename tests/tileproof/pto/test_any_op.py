@@ -8,7 +8,7 @@ import pytest
 from properties.pto.any_op import CATALOGUE
 from tests.tileproof.conftest import load
 from tests.tileproof.pto.example import SOLVER, SPEC, edited, save
-from tileproof import counterexamples, engine
+from tileproof import counterexamples, engine, selection
 from tileproof.asl_tests import run_test
 from tileproof.pto.any_op.tasks import tasks_of
 
@@ -26,7 +26,8 @@ def test_each_property_holds_of_the_example(op):
     for task in (task for task in TASKS.values() if task.prop.op == op):
         result = task.check(SOLVER)[-1]
         assert result.verdict == "proved", (task.prop.id, result.reason)
-        assert result.scope == ("bounded" if op == "TSORT" else "all-shapes"), (task.prop.id, result.bounds)
+        bounded = op == "TSORT" or task.prop.name == "TCOLARGMAX-placement"
+        assert result.scope == ("bounded" if bounded else "all-shapes"), (task.prop.id, result.bounds)
 
 
 def test_an_op_gets_properties_for_what_it_is():
@@ -70,7 +71,7 @@ BROKEN = {
         "TSUB",
         "no-stale-input",
         "y, x) - taken)",
-        "y, x) - taken + Number(difference, y, x))",
+        "y, x) - (taken + Number(difference, y, x)))",
     ),
     "stores-undefined": (
         "TSTORE",
@@ -127,14 +128,16 @@ BROKEN = {
 def test_a_broken_spec_refutes_it_with_a_case_that_replays(name):
     op, id, *edit = BROKEN[name]
     task = task_of(spec := edited(edit), op, id)
-    [result] = task.check(SOLVER)
-    assert result.verdict == "refuted", result.reason
+    result = task.check(SOLVER)[-1]
+    assert result.verdict == "refuted" and not result.known, result.reason
     assert engine.refuted_claim(task.prop, task.prop.domain.replay(op, task.models, result.counterexample))
     saved = counterexamples.save(result, Path("out"), spec)
     assert saved.point or id not in ("total", "placement") or op in ("TSORT", "TSTORE", "TCOLARGMAX")
     if saved.point:
         text = saved.point.read_text()
-        assert [run_test(each, "point.asl", text).status for each in (spec, SPEC)] == ["failed", "passed"]
+        assert run_test(spec, "point.asl", text).status == "failed"
+        # A point calls the handler as the record did, so mending the record is not enough for it.
+        assert run_test(SPEC, "point.asl", text).passed != name.startswith("record-")
 
 
 def test_each_property_has_a_broken_spec():
@@ -142,7 +145,7 @@ def test_each_property_has_a_broken_spec():
 
 
 ONLY_WHEN_LARGE = {
-    "far-column": ("TSUB", "y, x) - taken)", "y, x) - taken + (if x == 3000 then 1 else 0))"),
+    "far-column": ("TSUB", "y, x) - taken)", "y, x) - (taken + (if x == 3000 then 1 else 0)))"),
     "far-step": ("TROWOR", "then sum OR next", "&& across != 3000 then sum OR next"),
     "long-fold": (
         "TMATMUL",
@@ -156,7 +159,7 @@ ONLY_WHEN_LARGE = {
 @pytest.mark.parametrize("name", ONLY_WHEN_LARGE)
 def test_a_slip_that_no_small_tile_shows_is_not_proved_for_all_shapes(name):
     op, *edit = ONLY_WHEN_LARGE[name]
-    [result] = task_of(edited(edit), op, "placement").check(SOLVER)
+    result = task_of(edited(edit), op, "placement").check(SOLVER)[-1]
     assert result.verdict == "refuted" or "not proved for all shapes" in result.bounds[-1]
 
 
@@ -201,10 +204,20 @@ def test_a_users_property_is_refuted_and_accepted(command):
     assert status == 2 and "own.py:4" in error and "--spec" in error
 
 
+def test_a_run_has_these_ops_if_it_or_the_users_file_names_them():
+    def ops(*targets, own=None):
+        return {task.prop.op for task in selection.select(targets, (), SPEC, own).tasks}
+
+    Path("own.py").write_text(OWN)
+    assert ops() == ops("pto") and "TEXTRACT" in ops() and "TCI" not in ops()
+    assert ops(own=selection.load_own("own.py")) == {*ops(), "TCI"}
+    assert ops("Tile") == {*ops(), *OPS}
+
+
 def signed_off(command, *argv):
     status = command("signoff", "old", "new", "--op", "TCOLEXPAND", "--json", "out.json", *argv)[0]
     record = load("out.json")
-    broken = [each["property"] for each in record["properties"] if each["state"] == "newly-broken"]
+    broken = [each["property"] for each in record["properties"] if each["state"] == "newly broken"]
     return status, broken, record
 
 

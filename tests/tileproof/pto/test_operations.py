@@ -249,7 +249,11 @@ def test_cases_vary_and_can_be_large():
     [
         ("TMINMAX", "high = WithElement(high, down as", "high = WithElement(high, 0 as"),
         ("TROWOR", '{"constant":"Fold_OR"}', '{"constant":"Fold_XOR"}'),
-        ("TMINMAX", '"destination0"},{"operand":"destination1"', '"destination1"},{"operand":"destination0"'),
+        (
+            "TMINMAX",
+            'Pairs","arguments":[{"operand":"destination0"},{"operand":"destination1"',
+            'Pairs","arguments":[{"operand":"destination1"},{"operand":"destination0"',
+        ),
         ("TSTAMP", "    _Pad.ink = Ink_Dry;", "    _Pad.ink = Ink_Dry; _ReservationValid = TRUE;"),
         ("C.BUMP", "return UInt(instruction[7:0])", "return UInt(instruction[7:0]) + 4"),
     ],

@@ -40,7 +40,8 @@ class Original:
     def edits(self, seed: int) -> list[Edit]:
         """To the statements that the trial cases come to."""
         model = self.models.symbolic
-        return reached_edits(self.spec, model.executor, model.entry_points(self.op), f"{self.op} {seed}")
+        written = model.spec.reachable(model.entry_points(self.op)) & self.spec.declarations.keys()
+        return reached_edits(self.spec, model.executor, sorted(written), f"{self.op} {seed}")
 
     def trial(self, mutated: Spec) -> "Trial":
         return Trial(self, mutated)
