@@ -14,7 +14,7 @@ def configure(parser: ArgumentParser) -> None:
         "names",
         nargs="*",
         metavar="NAME",
-        help=f"an instruction; tile, scalar or block; or one of {', '.join(systems.SYSTEMS)} (default: these)",
+        help=f"an instruction; tile, scalar or block; or, as by default, {', '.join(systems.SYSTEMS)}",
     )
     parser.add_argument("--property", action="append", metavar="ID", help="only this one; may be repeated")
     options.add_properties(parser)
