@@ -41,7 +41,7 @@ _GLANCES_IN_A_TASK = 60
 _MOST_SEARCHED_HARDER = _MOST_TRIED_HARDER = 4
 _MOST_TRIED_AGAIN = 60
 _FAR = 6  # calls
-_WORK_IN_A_WIDE_CHANGE = 30_000  # for an op that is compared as a whole
+_WORK_IN_A_WIDE_CHANGE = 150_000  # for an op that is compared as a whole
 _ONLY_SHARED = "operands that both revisions' types allow"
 _AT_REST = "states in which each field and global that only one revision has holds its first value"
 
