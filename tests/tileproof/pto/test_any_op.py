@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from properties.pto.any_op import CATALOGUE
+from properties.pto.any_op.defects import KNOWN
+from symbolic.asl.spec import Spec
 from tests.tileproof.conftest import load
 from tests.tileproof.pto.example import SOLVER, SPEC, edited, save
 from tileproof import counterexamples, engine, selection
@@ -142,6 +144,17 @@ def test_a_broken_spec_refutes_it_with_a_case_that_replays(name):
 
 def test_each_property_has_a_broken_spec():
     assert {id for _, id, *_ in BROKEN.values()} == {each.id for each in CATALOGUE}
+
+
+def test_each_known_defect_has_a_case_on_upstream(pto_spec):
+    spec, shown = Spec.load(pto_spec), set()
+    for line in (Path(__file__).parents[2] / "data" / "any-op-defects.jsonl").read_text().splitlines():
+        case = json.loads(line)
+        task = task_of(spec, case["op"], case["property"])
+        t = task.prop.domain.replay(case["op"], task.models, case)
+        assert engine.refuted_claim(task.prop, t), case["id"]
+        shown |= {defect.id for defect in task.prop.defects if defect.condition(t)}
+    assert shown == {each.defect.id for each in KNOWN}
 
 
 ONLY_WHEN_LARGE = {
