@@ -37,7 +37,7 @@ def measure(name: str, old: str, new: str, repo: Path | None, args: argparse.Nam
     seconds, status = time.monotonic() - started, os.waitstatus_to_exitcode(status)
     rows = json.loads(record.read_text(encoding="utf-8"))["ops"] if status in (0, 1, 3) else []
     reached = Counter(row["verdict"] for row in rows if row.get("fingerprint"))
-    share = sum(reached[each] for each in _DECIDED) / reached.total() if reached else 1
+    share = sum(reached[each] for each in _DECIDED) / reached.total() if reached else bool(rows)
     counts = ", ".join(f"{number} {verdict}" for verdict, number in reached.most_common())
     cost = f"{seconds:6.1f} s {usage.ru_utime + usage.ru_stime:6.1f} CPU s {usage.ru_maxrss >> 10:5} MB"
     print(f"{name:<36} {cost}  status {status}  {share:4.0%} decided: {counts}", flush=True)
