@@ -15,7 +15,7 @@ from symbolic.claims.scenario import CaseData, Models
 from symbolic.pto.transition import Transition
 from tileproof import engine
 
-_PICKS_PER_CASE = 24
+_PICKS_PER_CASE = 24  # for a small one
 
 
 class _Drawn(dict[str, int]):
@@ -35,10 +35,10 @@ def broken(
     props: Iterable[Property], original: Models, case: Case, old: Transition, new: Transition
 ) -> Iterator[tuple[Property, Claim, CaseData]]:
     """Each property that the case newly refutes, outside its known defects."""
-    rng = Random(0)
+    rng, data = Random(0), to_json(case)
     addresses = sorted(old.after.memory.differences(new.after.memory)) or [0]
     for prop in props:
-        for attempt in range(_PICKS_PER_CASE):
+        for attempt in range(-(-_PICKS_PER_CASE // prop.domain.replay_cost(data))):
             t, drawn = copy.copy(new), _Drawn(rng, addresses)
             t.pick = Picks(drawn)
             if attempt == 0 and any(defect.condition(t) for defect in prop.defects):

@@ -22,6 +22,8 @@ PRODUCT = Function("product", Sort("bits", 64), definition=bits.mul)
 
 
 def multiply(left: Word, right: Word) -> Word:
+    if type(left) is not Term and type(right) is not Term:
+        return bits.mul(left, right)
     return (
         PRODUCT(left, right)
         if type(right) is Term and not is_op(right, "table")
