@@ -14,9 +14,10 @@ from symbolic.asl.paths import Data
 from symbolic.pto.spec.operations import PtoOperation
 from symbolic.pto.spec.records import TileRecord
 from tileproof.pto.witnesses import tiles
+from tileproof.pto.witnesses.hints import Hints
 from tileproof.pto.witnesses.snapshots import TileCall
 from tileproof.pto.witnesses.trials import Pair
-from tileproof.pto.witnesses.variations import Hints, main_tile
+from tileproof.pto.witnesses.variations import main_tile
 
 _LEAST_BYTES = 128  # of a destination, which each step of its size code doubles
 

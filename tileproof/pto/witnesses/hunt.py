@@ -28,13 +28,14 @@ from symbolic.terms.dag import Unsupported
 from tileproof.pto.witnesses import effort
 from tileproof.pto.witnesses.bundles import carried, relatives
 from tileproof.pto.witnesses.effort import Meter
+from tileproof.pto.witnesses.hints import Hints
 from tileproof.pto.witnesses.leads import Lead, Leads
 from tileproof.pto.witnesses.revision import Revision, TooLong
 from tileproof.pto.witnesses.shrinking import Shrinker
 from tileproof.pto.witnesses.snapshots import Snapshot, Tests, changed_tests
 from tileproof.pto.witnesses.solving import solved
 from tileproof.pto.witnesses.trials import Pair, Trial
-from tileproof.pto.witnesses.variations import COLUMNS, ROWS, Hints, Variations, with_word
+from tileproof.pto.witnesses.variations import COLUMNS, ROWS, Variations, with_word
 from tileproof.pto.witnesses.witness import Witness, witness
 
 _ROOMY = 3, 5  # rows and columns: enough elements for each trial to tell much, and few enough to be quick

@@ -3,89 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache
 from itertools import combinations, cycle, product
 from random import Random
 
 from concrete.pto.case import Case, TileCase
 from symbolic.asl import types
-from symbolic.asl.index import ROUTINES
-from symbolic.asl.operation import header
 from symbolic.asl.transitions import parameter_types
-from symbolic.asl.typed_values import Datum, number_of, random_bits, random_value, to_datum
+from symbolic.asl.typed_values import Datum, number_of
 from symbolic.asl.types import Type
 from symbolic.pto.spec.operations import WORD
 from symbolic.pto.spec.records import Field
-from symbolic.running.run import Run, SpecError
 from tileproof.pto.cases.random_search import ALLOCATED
-from tileproof.pto.cases.spec_runner import ALLOCATOR
 from tileproof.pto.witnesses import tiles
+from tileproof.pto.witnesses.hints import MOST_SMALL_FIELD, Hints
 from tileproof.pto.witnesses.revision import Revision
-from tileproof.pto.witnesses.trials import Pair, owners, word_of
+from tileproof.pto.witnesses.trials import owners, word_of
+from tileproof.pto.witnesses.values import Values
 
 ROWS, COLUMNS = 0, 1
 _BYTE = types.BitVector(8)
-_LEAST_LARGE, _MOST_LARGE = 9, 4097
-_USUAL_LARGE = (65, 257)  # past the widths of counters and the lengths of groups that specs tend to have
-_MOST_SMALL_FIELD = 12  # bits
 _MOST_WAYS_TO_RESIZE, _MOST_LABELS, _MOST_REGISTERS, _MOST_SEEDS = 10, 8, 64, 3
-
-
-class Hints:
-    """Numbers that are worth trying, and what the spec says of its types. One serves a whole search."""
-
-    def __init__(self, pair: Pair, seeds: Iterable[int], operands: Sequence[list[int]]) -> None:
-        self._side, self.operands = pair.old, [each for each in operands if each]
-        edits = [side.edits for side in pair.sides]
-        changed = [n for each in edits for n in each.numbers(each.changed_tokens)]
-        near = [n for each in edits for n in each.numbers(each.near_tokens)]
-        self.seeds = list(dict.fromkeys(seeds))
-        self.constants = [list(dict.fromkeys(found)) for found in (changed, near) if found]
-        # A number in an edit may be a count, or the number of a bit of one.
-        counts = sorted(set(changed), reverse=True)
-        sizes = [
-            *(n + 1 for n in counts),
-            *((1 << n + step) + 1 for n in counts if n < 12 for step in (0, 1)),
-        ]
-        later = [*counts, *self.seeds, *(n + 1 for n in near)]
-        likeliest = [n for n in sizes if _LEAST_LARGE <= n <= _MOST_LARGE][:2]
-        ordered = dict.fromkeys([*likeliest, *_USUAL_LARGE, *sizes, *later])
-        self.sizes = [n for n in ordered if _LEAST_LARGE <= n <= _MOST_LARGE]
-
-    @cached_property
-    def type_codes(self) -> list[dict[str, Datum]]:
-        """Each way in which the spec turns a data type into bits. State outside a tile names types so."""
-        side, tables = self._side, []
-        spec, labels = side.operations.original, side.random.tiles.choices.get("data_type", ())
-        enumeration = spec.labels[labels[0]].name if labels else None
-        for name, (first, *others) in spec.declarations.items():
-            if first.kind not in ROUTINES or others or enumeration not in first.words:
-                continue
-            if list(header(first).arguments.values()) == [enumeration] and not header(first).widths:
-                result = side.executor.signatures(name)[0].result
-                if isinstance(result, types.BitVector) and (result.width or 64) <= _MOST_SMALL_FIELD:
-                    tables.append(self._table(name, labels))
-        return tables
-
-    def _table(self, function: str, labels: Sequence[str]) -> dict[str, Datum]:
-        table, executor = {}, self._side.executor
-        for label in labels:
-            with suppress(SpecError):
-                table[label] = hex(executor.call(Run(), {}, function, [executor.label(label)])[0].value)
-        return table
-
-    @cached_property
-    def tile_number_types(self) -> set[str | None]:
-        allocators = self._side.operations.original.declarations.get(ALLOCATOR, ())
-        return {header(each).arguments.get("index") for each in allocators}
 
 
 class Variations:
     def __init__(self, side: Revision, hints: Hints, rng: Random, examples: Sequence[Case] = ()) -> None:
         """`examples` are witnesses of other instructions, whose tiles are worth imitating."""
         self._side, self._hints, self._rng = side, hints, rng
+        self._values = Values(hints, rng)
         self._examples = [case for case in examples if any(tile.writes() for tile in case.tiles.values())]
 
     def of(self, case: Case, reads: Sequence[str]) -> Case:
@@ -110,45 +56,6 @@ class Variations:
             case = way(case, reads) or case
         return case
 
-    # Values.
-
-    def _bits(self, width: int) -> int:
-        rng, hints, kind = self._rng, self._hints, self._rng.randrange(10)
-        if kind < 2 and hints.seeds:
-            number = rng.choice(hints.seeds)
-        elif kind < 4 and hints.constants:
-            number = rng.choice(rng.choice(hints.constants))
-            number = 1 << number if number < width and rng.random() < 0.3 else number
-            number += rng.choice([0, 0, 1, -1])
-        elif kind < 6:
-            number = self._special(rng.choice([width, width, *(w for w in (8, 16, 32) if w < width)]))
-        else:
-            number = random_bits(rng, width)
-        return number % (1 << width)
-
-    def _special(self, width: int) -> int:
-        """Zero and one with both signs, extremes, and the runs of ones in a float's infinity and unit."""
-        rng, sign = self._rng, 1 << width - 1
-        if rng.random() < 0.6 or width < 8:
-            return rng.choice([0, 0, sign, sign, 1, 1, sign - 1, 2 * sign - 1, sign | 1])
-        run = sign - (sign >> min(rng.choice([4, 5, 5, 8, 8, 11]), width - 1))
-        return (
-            (run & rng.choice([-1, ~(sign >> 1)])) | rng.choice([0, sign]) | rng.choice([0, 0, 1, run >> 1])
-        )
-
-    def _datum(self, of: Type, old: Datum) -> Datum:
-        rng, number = self._rng, number_of(old)
-        if isinstance(of, types.Boolean):
-            return not old
-        if isinstance(of, types.BitVector) and of.width:
-            near = rng.choice([number + 1, number - 1, number * 2, number ^ 1 << rng.randrange(of.width)])
-            return hex(near % (1 << of.width) if rng.random() < 0.2 else self._bits(of.width))
-        if isinstance(of, types.Integer) and rng.random() < 0.4:
-            number = rng.choice([self._bits(16), number + 1, number - 1])
-            if of.ranges is None or any(lo <= number <= hi for lo, hi in of.ranges):
-                return number
-        return to_datum(random_value(rng, of), of)
-
     # Arguments and globals.
 
     def _formals(self, case: Case) -> tuple[dict[str, Type], list[str]]:
@@ -168,7 +75,7 @@ class Variations:
         if not formals:
             return None
         name = rng.choice(list(formals))
-        return replace(case, args=case.args | {name: self._datum(formals[name], case.args[name])})
+        return replace(case, args=case.args | {name: self._values.datum(formals[name], case.args[name])})
 
     def _fields(self, case: Case) -> list[Field]:
         forms = [each for each in owners(self._side, *word_of(case)) if each.name == case.op]
@@ -181,14 +88,16 @@ class Variations:
         field = rng.choice(fields)
         alike = rng.choice([each for each in fields if each.width == field.width])
         copied = sum((word >> p.instruction_lsb) % (1 << p.width) << p.value_lsb for p in alike.pieces)
-        [value] = rng.choices([rng.getrandbits(field.width), copied, self._bits(field.width)], [2, 1, 4])
+        [value] = rng.choices(
+            [rng.getrandbits(field.width), copied, self._values.bits(field.width)], [2, 1, 4]
+        )
         return _with_fields(case, [field], value)
 
     def _set(self, case: Case, paths: Iterable[str]) -> Case:
         variables, data = self._side.globals, dict(case.globals)
         for path in paths:
             old = data[path] if path in data else variables.read(self._side.reset, path)
-            data[path] = self._datum(variables.place(path).type, old)
+            data[path] = self._values.datum(variables.place(path).type, old)
         return replace(case, globals=data)
 
     def _other_global(self, case: Case, reads: Sequence[str]) -> Case:
@@ -204,7 +113,9 @@ class Variations:
         share, byte_share = rng.choice([0.3, 0.6, 1]), rng.choice([0, 0.5, 1])
         if rng.random() < 0.4:  # corner cases of arithmetic need all their operands at once
             widths = {p: getattr(variables.place(p).type, "width", 0) for p in words}
-            corners = {p: hex(self._special(rng.choice([w, min(w, 32)]))) for p, w in widths.items() if w}
+            corners = {
+                p: hex(self._values.special(rng.choice([w, min(w, 32)]))) for p, w in widths.items() if w
+            }
             return replace(case, globals=case.globals | corners)
         case = self._set(case, [p for p in data if rng.random() < (share if p in words else byte_share)])
         given = [path for path in words if path in case.globals]
@@ -226,7 +137,11 @@ class Variations:
                 and not variables.has(f"{array}[{_MOST_REGISTERS}]")
             ):
                 beside = (f"{array}[{n}]" for n in range(_MOST_REGISTERS))
-                more |= {p: hex(self._mixed(of.width)) for p in beside if p not in reads and variables.has(p)}
+                more |= {
+                    p: hex(self._values.mixed(of.width))
+                    for p in beside
+                    if p not in reads and variables.has(p)
+                }
         return replace(case, globals=more | case.globals)
 
     def _fewer_globals(self, case: Case, _: Sequence[str]) -> Case:
@@ -239,12 +154,9 @@ class Variations:
     def _other_elements(self, case: Case, _: Sequence[str] = ()) -> Case:
         """Few distinct values make ties, within a tile and between tiles."""
         rng, count = self._rng, self._rng.choice([2, 3, 6, 40, 40])
-        value = rng.choice([self._special, self._bits, self._mixed])
+        value = rng.choice([self._values.special, self._values.bits, self._values.mixed])
         pools = cache(lambda width: [value(width) for _ in range(count)])
         return self._refilled(case, lambda width: rng.choice(pools(width)), rng.choice([0.5, 1, 1]))
-
-    def _mixed(self, width: int) -> int:
-        return self._rng.choice([self._special, self._special, self._bits, self._rng.getrandbits])(width)
 
     def _refilled(self, case: Case, value: Callable[[int], int], share: float = 1) -> Case:
         def refilled(tile: TileCase) -> TileCase:
@@ -329,7 +241,7 @@ class Variations:
         rows, columns = (max(extent, 1) for extent in tile.valid)
         row, column = rng.randrange(rows), rng.randrange(columns)
         outside = (row, columns) if columns < (tile.columns or 0) else (rows, column)
-        extra = {outside: self._bits(tiles.width(side, tile))} if kind == 2 else {(row, column): None}
+        extra = {outside: self._values.bits(tiles.width(side, tile))} if kind == 2 else {(row, column): None}
         return _with_tiles(case, {number: replace(tile, elements=tile.elements | extra)})
 
     def _imitation(self, case: Case, _: Sequence[str]) -> Case | None:
@@ -367,9 +279,11 @@ class Variations:
                 of.labels if isinstance(of, types.Enumeration) else [False, True] * (of == types.BOOLEAN)
             )
             for other in (each for each in options[:_MOST_LABELS] if each != case.args[name]):
-                yield self._refilled(replace(case, args=case.args | {name: other}), self._mixed)
+                yield self._refilled(replace(case, args=case.args | {name: other}), self._values.mixed)
         for first, second in combinations(roles, 2):
-            yield self._refilled(replace(case, args=case.args | {first: case.args[second]}), self._mixed)
+            yield self._refilled(
+                replace(case, args=case.args | {first: case.args[second]}), self._values.mixed
+            )
         if case.tiles and roles:
             numbers = dict(zip(sorted(case.tiles), sorted(case.tiles, reverse=True), strict=True))
             args = {role: numbers.get(case.args[role], case.args[role]) for role in roles}
@@ -385,7 +299,7 @@ class Variations:
         widths = {
             place: of.width
             for place, of in (formals | read).items()
-            if isinstance(of, types.BitVector) and (of.width or 0) > _MOST_SMALL_FIELD
+            if isinstance(of, types.BitVector) and (of.width or 0) > MOST_SMALL_FIELD
         }
         written = {number: tile for number, tile in case.tiles.items() if tile.writes()}
         for operands in self._hints.operands[:_MOST_SEEDS]:
@@ -417,7 +331,7 @@ class Variations:
         old, labels = tiles.label(side, main_tile(case), "data_type"), side.random.tiles.choices["data_type"]
         for new in sorted(labels, key=lambda label: label not in side.edits.near_tokens):
             if retyped := self.retyped(case, old, new):
-                yield self._refilled(retyped, self._mixed)
+                yield self._refilled(retyped, self._values.mixed)
 
     def cornered(self, case: Case) -> Case:
         """With zero, the sign bit alone, all ones and one, so that two tiles hold them in every pairing."""
