@@ -1,6 +1,7 @@
 """Cases that refute a property on a changed spec and not on the original, found by replay with no solver."""
 
 import copy
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from random import Random
@@ -38,7 +39,7 @@ def broken(
     rng, data = Random(0), to_json(case)
     addresses = sorted(old.after.memory.differences(new.after.memory)) or [0]
     for prop in props:
-        for attempt in range(-(-_PICKS_PER_CASE // prop.domain.replay_cost(data))):
+        for attempt in range(math.ceil(_PICKS_PER_CASE / prop.domain.replay_cost(data))):
             t, drawn = copy.copy(new), _Drawn(rng, addresses)
             t.pick = Picks(drawn)
             if attempt == 0 and any(defect.condition(t) for defect in prop.defects):
