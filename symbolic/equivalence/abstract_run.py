@@ -76,6 +76,8 @@ class Plan:
     opened: set[str] = field(default_factory=set)  # functions that are run, although they are the same
     follows_changes: bool = False  # whether functions that are not the same are run
     closed: set[str] = field(default_factory=set)  # but not these
+    opens_guards: bool = False  # whether all tests are to be opened at once, when a loop has no match
+    keeps_fields: bool = False  # whether what those tests say is to outlast a loop that writes a record
     unrolled: set[str] = field(default_factory=set)  # functions whose short loops are unrolled
     reordered: set[Site | None] = field(default_factory=set)  # loops that seem to run in another order
     bound: int = 0  # if set, every call and loop is run, up to so many iterations and levels of recursion

@@ -158,6 +158,12 @@ class Attempt:
         names = {name for count in counts for name in count}
         lopsided = {name for name in names if counts[0][name] != counts[-1][name]}
         unshared = {calls[side][h] for side in (0, -1) for h in calls[side].keys() - calls[~side].keys()}
+        if plan.opens_guards and lone:
+            # A guard far above may keep the inputs away on which two loops part.
+            one_sided = {name for name in names if not (counts[0][name] and counts[-1][name])}
+            plan.opens_guards, plan.keeps_fields = False, True
+            plan.opened |= (one_sided | self._tests_below(names, one_sided)) - plan.closed
+            return True
         steps = [
             (lopsided | {doubt.function for doubt in doubts if not doubt.call}, set()),
             (
@@ -174,6 +180,15 @@ class Attempt:
                 plan.unrolled |= unrolled
                 return True
         return False
+
+    def _tests_below(self, called: set[str], opened: set[str]) -> set[str]:
+        """The Boolean functions among those called, and all that these and the opened ones ask in turn."""
+        revisions, found = self._state.revisions, set[str]()
+        pending = called.union(*(revisions.graph.mentions[name] for name in opened))
+        while pending := {name for name in pending - found if revisions.is_test(name)}:
+            found |= pending
+            pending = set().union(*(revisions.graph.mentions[name] for name in pending))
+        return found
 
 
 def _endings(outcome: Outcome) -> Iterator[_Ending]:

@@ -13,7 +13,7 @@ from functools import cache
 from symbolic.equivalence.abstraction import Hidden, cases
 from symbolic.equivalence.handles import cell_function, read, without_arrays
 from symbolic.equivalence.injectivity import never_holds
-from symbolic.equivalence.nests import Nest, Step, without_loops, writes
+from symbolic.equivalence.nests import Nest, Step, without_loops
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.arrays import Write
@@ -59,7 +59,7 @@ class Commutation:
 
     def _addresses(self) -> dict[Term, Bool]:
         """One for all arrays, or else one for each that has one. With each, a condition of its writes."""
-        each_array = [writes(each) or [] for each in self._step.carried.values()]
+        each_array = [each.writes or [] for each in self._step.carried.values()]
         together = [write for each in each_array for write in each]
         found: dict[Term, list[Write]] = {}
         for group in [together] if self._address(together) is not None else each_array:
@@ -129,7 +129,7 @@ def _clash(step: Step, other_point: dict[Term, Term]) -> Bool:
     other = step.having(other_point)
     overlaps = {}
     for name, each in step.carried.items():
-        mine, theirs = writes(each), writes(other.carried[name])
+        mine, theirs = each.writes, other.carried[name].writes
         # Writes that do not look at the state commute unless they meet and differ, which is easy to ask.
         if mine and theirs and not support(part for write in mine for part in write) & step.state:
             overlaps[name] = ops.or_(*(_overlap(a, b) for a in mine for b in theirs))

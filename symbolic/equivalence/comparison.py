@@ -61,6 +61,7 @@ class Effort(NamedTuple):
     work: int  # of the solver, for one query
     replays: bool = True  # whether it tries the solver's models as counterexamples
     searches: bool = True  # whether it also looks for one in other ways
+    opens_guards: bool = False
 
 
 GLANCE = Effort(0, 0, 5000, 1, False, False)  # only whether what is constant keeps a change out of reach
@@ -152,6 +153,8 @@ class Comparison:
         try:
             if not revisions.is_routine(name):
                 return self._value_or_type(name)
+            if name in revisions.unpaired:
+                return Finding(Standing.UNKNOWN, "it takes a number that means something else now")
             if self._by_text(name):
                 return _SAME
             functions = list(dict.fromkeys(revisions.functions(name).values()))
@@ -245,7 +248,7 @@ class Comparison:
     def _attempts(
         self, call: Call, effort: Effort, case: Case | None, is_same: Callable[[Call], bool]
     ) -> Finding:
-        plan = Plan(effort.steps, glances=not effort.attempts)
+        plan = Plan(effort.steps, glances=not effort.attempts, opens_guards=effort.opens_guards)
         solver, attempts = self._solver.limited(effort.work), count(1)
         enough: float = solver.session.spent + _QUERIES_IN_ALL * effort.work
         while True:

@@ -15,13 +15,13 @@ from typing import Any, NamedTuple
 from symbolic.asl.loops import Loop
 from symbolic.asl.machine import Machine
 from symbolic.equivalence.abstract_run import AbstractRun
-from symbolic.equivalence.handles import HANDLE, unknown
-from symbolic.equivalence.layouts import FLAG, Scalar, named
+from symbolic.equivalence.handles import HANDLE, array_of, read, unknown
+from symbolic.equivalence.layouts import FLAG, Cells, Scalar, Wide, named
 from symbolic.equivalence.loop_body import Body, Place, free_scalar
 from symbolic.equivalence.unrolling import unrolled
 from symbolic.running.run import Site, Span
-from symbolic.terms import ops
-from symbolic.terms.dag import BOOL, UNBOUNDED, Bool, Int, Term, Value, group, interval
+from symbolic.terms import arrays, ops
+from symbolic.terms.dag import BOOL, UNBOUNDED, Bool, Int, Term, Value, group, interval, same, support
 from symbolic.terms.loop_terms import Function
 from symbolic.terms.values import Path
 
@@ -37,6 +37,15 @@ class Carried(NamedTuple):
     variable: Term
     first: Value
     next: Value
+
+    @property
+    def writes(self) -> list[arrays.Write] | None:
+        """What an iteration does to an array. None for any other value, and for an array that it replaces."""
+        slot = self.slot
+        if not isinstance(slot, Cells | Wide):
+            return None
+        shape = (slot.width, slot.length) if isinstance(slot, Cells) else (1, slot.width)
+        return arrays.writes_since(array_of(self.next, *shape), array_of(self.variable, *shape))
 
 
 @dataclass
@@ -81,6 +90,32 @@ class Iteration:
         known = self.counterpart if self.counterpart and name in self.counterpart.carried else self
         slot = known.carried[name].slot
         return unknown(f"after the loop {name}", slot.sort, slot.lo, slot.hi)(known.handle)
+
+    def after(self, name: str) -> Value:
+        """The same, whether or not it ran."""
+        return ops.ite(self.ran, self.outcome(name), self.carried[name].first)
+
+    def after_in_place(self, name: str) -> Value:
+        """The same, but if all iterations write one element of an array of records, they keep the rest.
+
+        By induction the other elements have their first values, and so has a field that no iteration changes.
+        """
+        known = self.counterpart if self.counterpart and name in self.counterpart.carried else self
+        whole = known.carried[name]
+        slot, written = whole.slot, {write.cell for write in whole.writes or ()}
+        varying = support([known.number, *(each.variable for each in known.carried.values())])
+        if not isinstance(slot, Cells) or not slot.element or slot.is_partial:
+            return self.after(name)
+        if len(written) != 1 or support(written) & varying:
+            return self.after(name)
+        (cell,), element = written, slot.element
+        states = [array_of(each, slot.width, slot.length) for each in (*whole[1:], self.outcome(name))]
+        held = zip(element.slots, *(element.scalars_in(read(each, cell)) for each in states), strict=True)
+        fields = {
+            named(path): first if same(before, new) else ops.ite(self.ran, last, first)
+            for (path, _), before, first, new, last in held
+        }
+        return slot.scalar(slot.value(whole.first).put(cell, element.build(lambda part, _: fields[part])))
 
     def walk(self) -> Iterator[Iteration]:
         yield self
@@ -149,14 +184,9 @@ class Loops:
             self._match(iteration, parted)
         if not self._depth:
             self._varying.clear()
-        ran = iteration.ran
-        run.check(ops.not_(ops.and_(ran, iteration.failed)), loop.site)
-        state = body.with_scalars(
-            {
-                place: ops.ite(ran, iteration.outcome(name), iteration.carried[name].first)
-                for name, place in places.items()
-            }
-        )
+        run.check(ops.not_(ops.and_(iteration.ran, iteration.failed)), loop.site)
+        after = iteration.after_in_place if run.plan.keeps_fields else iteration.after
+        state = body.with_scalars({place: after(name) for name, place in places.items()})
         return m.resume(body.outcome(state))
 
     def _iteration(self, body: Body) -> tuple[Iteration, dict[str, Place]]:

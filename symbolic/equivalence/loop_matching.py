@@ -7,12 +7,12 @@ from symbolic.equivalence.commutation import Commutation
 from symbolic.equivalence.iterations import Iteration, Rule
 from symbolic.equivalence.layouts import FLAG, Cells, Wide
 from symbolic.equivalence.nests import Nest, Order, Step, nests, orders, without_loops
+from symbolic.equivalence.revisions import LOOPS
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.dag import BOOL, INT, Bool, Sort, Value, is_op, same, subterms, support
 from symbolic.terms.loop_terms import Function
 
-_LOOPS = frozenset(("for", "while", "repeat"))
 _STEPS = 40_000  # a nest's body is run several times over, and now with all that it calls
 
 Impossible = Callable[[Bool], bool]
@@ -120,7 +120,7 @@ class Rules:
     def _is_plain(self, name: str) -> bool:
         revisions = self._run.revisions
         declared = (each for spec in revisions.specs for each in spec.declarations.get(name, ()))
-        return revisions.is_routine(name) and not any(each.words & _LOOPS for each in declared)
+        return revisions.is_routine(name) and not any(each.words & LOOPS for each in declared)
 
 
 def _is_result(value: Value) -> bool:

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from symbolic.equivalence.handles import HANDLE, array_of, read, unknown
 from symbolic.equivalence.iterations import Carried, Iteration
-from symbolic.equivalence.layouts import FLAG, Cells, Wide, named
+from symbolic.equivalence.layouts import FLAG, Cells, named
 from symbolic.running.run import Span
-from symbolic.terms import arrays, ops
+from symbolic.terms import ops
 from symbolic.terms.dag import (
     INT,
     Bool,
@@ -110,7 +110,7 @@ class Step:
         slot = whole.slot
         assert isinstance(slot, Cells)
         before, first, after = (array_of(each, slot.width, slot.length) for each in whole[1:])
-        written = {write.cell for write in writes(whole) or ()}
+        written = {write.cell for write in whole.writes or ()}
         if not slot.element or len(written) != 1 or support(written) & (self.state | indices):
             return self
         (cell,) = written
@@ -124,15 +124,6 @@ class Step:
         others = {key: each for key, each in self.carried.items() if key != name}
         opened = Step(others | fields, self.fails).having(mapping)
         return self if support(opened.terms) & whole.variable.support else opened
-
-
-def writes(carried: Carried) -> list[arrays.Write] | None:
-    """What a step does to an array. None for any other value, and for an array that it replaces."""
-    slot = carried.slot
-    if not isinstance(slot, Cells | Wide):
-        return None
-    shape = (slot.width, slot.length) if isinstance(slot, Cells) else (1, slot.width)
-    return arrays.writes_since(array_of(carried.next, *shape), array_of(carried.variable, *shape))
 
 
 @dataclass(frozen=True)

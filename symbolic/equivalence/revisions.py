@@ -32,6 +32,7 @@ from symbolic.terms.dag import Unsupported, Value
 from symbolic.terms.values import Path
 
 Slot = tuple[Path, Scalar]
+LOOPS = frozenset(("for", "while", "repeat"))
 _NOWHERE = Site("")
 _COMPUTED_TYPES = ("constraints", "bits_type", "array_type")
 
@@ -108,6 +109,8 @@ class Revisions:
         self._at_rest = at_rest
         self.has_lone_state = False
         """Whether a comparison has met such a field or global."""
+        self.unpaired: set[str] = set()
+        """Functions whose arguments mean something else in each revision. They are run, never compared."""
         self.renames = renames(old, new)
         self.specs = old, renamed(new, self.renames)
         self.changed = changed_names(*self.specs)
@@ -132,6 +135,15 @@ class Revisions:
 
     def is_routine(self, name: str) -> bool:
         return all(each.kind in ROUTINES for spec in self.specs for each in spec.declarations.get(name, ()))
+
+    def is_test(self, name: str) -> bool:
+        """Whether it gives a Boolean, with no loop of its own and no write."""
+        if not self.is_routine(name) or self.graph.writes(name):
+            return False
+        return all(
+            routine.signature.result == types.BOOLEAN and LOOPS.isdisjoint(routine.declaration.words)
+            for routine in self.functions(name)
+        )
 
     def _is_edited(self, name: str) -> bool:
         """Whether a function may have changed otherwise than through the bodies of those that it calls."""
@@ -188,7 +200,7 @@ class Revisions:
         """Each revision's overloads of a name, and their counterparts where they have one."""
         old, new = ([r for r in p.routines(name) if not isinstance(r, stdlib.Native)] for p in self.programs)
         found: dict[Routine, Function | None] = dict.fromkeys([*old, *new])
-        for a, b in ((a, b) for a in old for b in new):
+        for a, b in ((a, b) for a in old for b in new if name not in self.unpaired):
             if (a.half, len(a.widths)) == (b.half, len(b.widths)) and a.accepts(b.signature.parameter_types):
                 results = a.signature.result, b.signature.result
                 if results == (None, None) or (

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from symbolic.asl.spec import Spec
 from symbolic.equivalence.abstract_run import CANNOT_FOLLOW, Call
 from symbolic.equivalence.comparison import (
-    BRIEF,
     DEEP,
     GLANCE,
     LEAN,
@@ -32,7 +31,8 @@ from tileproof.signoff.reach import Reach
 
 SAME = Finding(Standing.SAME)
 # An instruction that commits a bundle can run any tile op, and is far too large to look into as a whole.
-_AT_AN_INSTRUCTION = DEEP._replace(steps=600, work=5000, replays=False, searches=False)
+_AT_AN_INSTRUCTION = DEEP._replace(steps=600, work=5000, replays=False, searches=False, opens_guards=True)
+_IN_A_WIDE_CHANGE = _AT_AN_INSTRUCTION._replace(attempts=3, attempts_at_loops=3, work=2000)
 _MOST_EDITS = 12
 
 
@@ -66,6 +66,9 @@ class Proofs:
         """The definitions at which the clock stopped a solver."""
         self.of_undecoded = cache(self._of_undecoded)
         self._dispatcher = cache(lambda area: Dispatcher(area, reach.operations, self.first, solver))
+        for area in (each for each in Area if DISPATCHERS[each] in self.revisions.affected):
+            with suppress(*CANNOT_FOLLOW):  # each row reports that for itself
+                self.revisions.unpaired |= self._dispatcher(area).renumbered()
 
     @cached_property
     def closer(self) -> Comparison:
@@ -189,8 +192,8 @@ class Proofs:
     def look_closer(self, name: str, edits_stand: bool) -> Proved:
         """Unless the `edits_stand`, those that were not proved the same are tried again, harder."""
         if self._thorough:
-            return self._prove(name, self.closer, GLANCE, THOROUGH)
-        effort = BRIEF._replace(attempts=3) if self.is_wide else _AT_AN_INSTRUCTION
+            return self._prove(name, self.closer, GLANCE, _AT_AN_INSTRUCTION, THOROUGH)
+        effort = _IN_A_WIDE_CHANGE if self.is_wide else _AT_AN_INSTRUCTION
         return self._prove(name, self.first if edits_stand else self.closer, GLANCE, effort)
 
     def around(self, op: str) -> Proved:

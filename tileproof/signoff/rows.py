@@ -80,7 +80,7 @@ class Rows:
         self._proofs.prepare()
         self.open = {
             name: found
-            for name, found in self._glances(reached, jobs, self._proofs, self._glance)
+            for name, found in self._glances(reached, jobs, self._proofs)
             if not self._settles(rows[name], found)
         }
         self._glance_at_rest(jobs)
@@ -159,11 +159,9 @@ class Rows:
 
     # The first look.
 
-    def _glances(
-        self, names: Sequence[str], jobs: int | None, proofs: Proofs, glance: Callable[[str], Proved]
-    ) -> list[tuple[str, Proved]]:
+    def _glances(self, names: Sequence[str], jobs: int | None, proofs: Proofs) -> list[tuple[str, Proved]]:
         def glances(some: Sequence[str]) -> list[Proved]:
-            return [glance(name) for name in some]
+            return [self._glance(name, proofs) for name in some]
 
         if not self._suspects or self._reach.decoders_missing or len(names) <= _GLANCES_IN_A_TASK:
             return list(zip(names, glances(names), strict=True))
@@ -183,29 +181,27 @@ class Rows:
         }
         return [(name, found[name]) for name in names]
 
-    def _glance(self, name: str) -> Proved:
+    def _glance(self, name: str, proofs: Proofs) -> Proved:
         if self._reach.area(name) is None:
-            found = self._proofs.of_definition(name)
-            return Proved(
-                found.standing, found.reason, found.causes, timed_out=name in self._proofs.timed_out
-            )
+            found = proofs.of_definition(name)
+            return Proved(found.standing, found.reason, found.causes, timed_out=name in proofs.timed_out)
         if self._needs_decoders(name):
             return Proved(Standing.SAME)  # as far as it can be told here; `_settles` has the last word
         # What its tiles mean is part of an op that is compared as a whole.
         setup = [each for each in SETUP if each != RESET] if name in OPS else []
-        if not all(self._proofs.of_definition(each).same for each in setup):
+        if not all(proofs.of_definition(each).same for each in setup):
             return Proved(Standing.UNKNOWN)
-        return self._proofs.glance(name)
+        return proofs.glance(name)
 
     def _glance_at_rest(self, jobs: int | None) -> None:
         """A row that only meets new or retired state has no witness, so it is spared the search."""
-        names = [name for name in self.open if name not in OPS and not self._needs_decoders(name)]
-        names = [name for name in names if self._reach.area(name)]
+        names = [name for name in self.open if self._reach.area(name) and not self._needs_decoders(name)]
+        names = [name for name in names if name not in OPS or self._proofs.is_wide]
         if not names or not self._revisions.has_lone_state:
             return
         proofs = self._proofs.at_rest
         if [name for name in sorted(self._suspects) if proofs.of_definition(name).same]:
-            found = self._glances(names, jobs, proofs, proofs.glance)
+            found = self._glances(names, jobs, proofs)
             self._same_at_rest = {name: each for name, each in found if each.standing is Standing.SAME}
 
     def _settles(self, row: OpVerdict, found: Proved) -> bool:
@@ -289,7 +285,9 @@ class Rows:
         if len(self._suspects) > _MOST_TRIED_HARDER:
             return
         if [name for name in sorted(self._suspects) if self._proofs.of_definition(name, closer=True).same]:
-            for name in [name for name in self.open if name not in OPS or self._glance(name).causes]:
+            for name in [
+                name for name in self.open if name not in OPS or self._glance(name, self._proofs).causes
+            ]:
                 if self._settles(rows[name], self._proofs.glance(name, closer=True)):
                     del self.open[name]
 
@@ -297,7 +295,7 @@ class Rows:
         started, row = time.monotonic(), replace(row)
         if row.area is None:
             self._decide_function(row)
-        elif row.op in OPS:
+        elif row.op in OPS and row.op not in self._same_at_rest:
             if not (self._proofs.is_wide and self._witnessed(row)):
                 row = self._decide_whole(row, whole_op)
         elif row.op in self._same_at_rest:

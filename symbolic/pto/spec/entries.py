@@ -9,12 +9,13 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from random import Random
 from typing import NamedTuple
 
 from symbolic.asl import types
 from symbolic.asl.routines import Routine
+from symbolic.asl.tokens import significant
 from symbolic.equivalence import cases
 from symbolic.equivalence.abstract_run import Call
 from symbolic.equivalence.cases import Case, Pair
@@ -55,6 +56,29 @@ class Dispatcher:
         self._operations = [
             [each for each in side if each.area is area and each.record] for side in operations
         ]
+        self._owners = cache(self._owners_of_results)
+
+    def renumbered(self) -> set[str]:
+        """The functions that take the decoder's result, if some instruction has got another one.
+
+        They are told by its type, or a constant in that. A wrong guess can only cost time or a proof.
+        """
+        revisions, selector = self._revisions, self.selector.old
+        if selector.name not in revisions.changed:
+            return set()
+        old, new = (_by_owner(self._owners(side)) for side in Side)
+        if all(old[name] == new[name] for name in old.keys() & new.keys() - {NO_INSTRUCTION}):
+            return set()
+        graph = revisions.graph
+        named = graph.mentions[selector.name].intersection(significant(selector.declaration.header_text))
+        return {
+            name
+            for bound in graph.below(named - {selector.name})
+            for name in graph.mentioned_by[bound] & revisions.affected - {selector.name}
+            if revisions.is_routine(name)
+            for each in revisions.specs[Side.OLD].declarations.get(name, ())
+            if bound in each.argument_types()
+        }
 
     @cached_property
     def entries(self) -> dict[str, list[Entry]]:
@@ -63,10 +87,10 @@ class Dispatcher:
         call, selector = Call.any(only_function(revisions, self.name)), self.selector
         name = selector.old.name
         through = cases.between(graph, self.name, name)
-        old = self._owners(selector.old, Side.OLD)
+        old = self._owners(Side.OLD)
         same = self._comparison.of_name(name).same
         records = [[(each.name, each.record) for each in side] for side in self._operations]
-        new = old if same and records[0] == records[1] else self._owners(selector.new, Side.NEW)
+        new = old if same and records[0] == records[1] else self._owners(Side.NEW)
         examples: dict[Pair, list[Value]] = {}
         if same:
             pairs = [(result, result) for result in old]
@@ -97,11 +121,12 @@ class Dispatcher:
             raise Unsupported(f"{self.name} does not have exactly one decoder")
         return only_function(self._revisions, found.pop())
 
-    def _owners(self, selector: Routine, side: Side) -> dict[int, set[str]]:
+    def _owners_of_results(self, side: Side) -> dict[int, set[str]]:
         """Each result that the decoder's type allows, and the instructions whose records it stands for.
 
         One form may be carved out of another's encodings. The result then belongs to the narrower one.
         """
+        selector = self.selector[side]
         result = selector.signature.result
         if not isinstance(result, types.Integer) or result.ranges is None:
             raise Unsupported(f"{selector.name} does not give a bounded integer")

@@ -95,6 +95,41 @@ def test_a_changed_encoding_changes_its_instruction_alone(signoff, replays):
     replays(record)
 
 
+def numbered(add, sra, *edits):
+    """With a table of operations by form, as upstream's generator makes."""
+    table = f"""type Form of integer {{0..6}};
+    func OperationOf(form: Form) => Arithmetic begin
+        return if form == {add} then Arithmetic_ADD else Arithmetic_SRA; end;
+    func ExecuteForm(form: Form, instruction: bits(48)) begin
+        ExecuteArithmetic(OperationOf(form), instruction); end;
+    func DecodeScalarForm(instruction: bits(48), length_bits: integer {{16, 32, 48}}) => Form"""
+    header = (
+        "func DecodeScalarForm(instruction: bits(48), length_bits: integer {16, 32, 48}) => integer {0..6}"
+    )
+    return built(
+        (header, table),
+        (
+            "'000' && instruction[3:0] == '0001' then return 0",
+            f"'000' && instruction[3:0] == '0001' then return {add}",
+        ),
+        (
+            "'000' && instruction[3:0] == '0010' then return 1",
+            f"'000' && instruction[3:0] == '0010' then return {sra}",
+        ),
+        ("ExecuteArithmetic(Arithmetic_ADD, instruction)", "ExecuteForm(0, instruction)"),
+        ("ExecuteArithmetic(Arithmetic_SRA, instruction)", "ExecuteForm(1, instruction)"),
+        *edits,
+    )
+
+
+def test_forms_that_are_renumbered_are_compared_by_instruction(signoff):
+    status, record = signoff(numbered(0, 1), numbered(1, 0))
+    assert (status, verdicts(record)) == (0, {})
+    stale_table = ("if form == 1 then Arithmetic_ADD", "if form == 0 then Arithmetic_ADD")
+    status, record = signoff(numbered(0, 1), numbered(1, 0, stale_table))
+    assert (status, verdicts(record)) == (1, {"ADD": "differs", "SRA": "differs"})
+
+
 def test_a_change_to_the_words_of_no_instruction_is_not_signed_off(signoff):
     trap = "+ Immediate(instruction);\n        otherwise => Trap(Fault_IllegalInstruction, _PC"
     status, record = signoff(BUILT, built((trap, f"{trap} + 2")))
