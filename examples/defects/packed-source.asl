@@ -1,0 +1,51 @@
+// PTO-TEST: {"id":"PTO-AVS-TILEPROOF-PACKED-SOURCE-001","source":"asl/tile/model/memory/gather-scatter.asl","requirements":[],"kind":"execution","summary":"A scatter stores the second element of a large tile","pass_condition":"fails on a spec that has this defect, and passes once it is mended","related_sources":[]}
+// Written by tileproof. It belongs in tests/asl/tile/model/memory/gather-scatter/.
+func Scalar(word: bits(32))
+begin
+    let status = ExecuteScalarInstruction(ZeroExtend{48}(word), 32);
+    assert status == ScalarExecution_Executed;
+end;
+
+func Command(word: bits(32))
+begin
+    let status = ExecuteCommandInstruction(ZeroExtend{64}(word), 32);
+    assert status == CommandExecution_Executed;
+end;
+
+func main() => integer
+begin
+    ResetProfileState();
+    // Memory at 0x0 gets 0x0, 0x1.
+    Scalar(0x00100115[31:0]);  // ADDI R2 = 0x1
+    Scalar(0x02010059[31:0]);  // SBI R2 to 0x1
+    // Memory at 0x10 gets 0xaa, 0xbb.
+    Scalar(0x0aa00115[31:0]);  // ADDI R2 = 0xaa
+    Scalar(0x20010059[31:0]);  // SBI R2 to 0x10
+    Scalar(0x0bb00115[31:0]);  // ADDI R2 = 0xbb
+    Scalar(0x22010059[31:0]);  // SBI R2 to 0x11
+    Scalar(0x00000195[31:0]);  // ADDI R3 = 0x0
+    Scalar(0x00800215[31:0]);  // ADDI R4 = 0x8
+    Command(0xd8011181[31:0]);  // BSTART.TLOAD U8
+    Command(0x00200043[31:0]);  // B.DIM LB0 = 2
+    Command(0x00101043[31:0]);  // B.DIM LB1 = 1
+    Command(0x00418013[31:0]);  // B.IOR R3, R4
+    Command(0x0008e213[31:0]);  // B.IOT -> tile 0 of 128 bytes
+    Command(0x00000001[31:0]);  // BSTOP
+    Scalar(0x01000195[31:0]);  // ADDI R3 = 0x10
+    Scalar(0x00800215[31:0]);  // ADDI R4 = 0x8
+    Command(0xd8011181[31:0]);  // BSTART.TLOAD U8
+    Command(0x00200043[31:0]);  // B.DIM LB0 = 2
+    Command(0x00101043[31:0]);  // B.DIM LB1 = 1
+    Command(0x00418013[31:0]);  // B.IOR R3, R4
+    Command(0x000d6213[31:0]);  // B.IOT -> tile 1 of 65536 bytes
+    Command(0x00000001[31:0]);  // BSTOP
+    Scalar(0x20000195[31:0]);  // ADDI R3 = 0x200
+    Command(0xd8511181[31:0]);  // BSTART.MSCATTER U8
+    Command(0x00200043[31:0]);  // B.DIM LB0 = 2
+    Command(0x00101043[31:0]);  // B.DIM LB1 = 1
+    Command(0x00018013[31:0]);  // B.IOR R3
+    Command(0x00184213[31:0]);  // B.IOT tile 1, tile 0
+    Command(0x00000001[31:0]);  // BSTOP
+    assert _Memory[[0x201]] == 0xbb[7:0];
+    return 0;
+end;

@@ -1,0 +1,42 @@
+// PTO-TEST: {"id":"PTO-AVS-TILEPROOF-PREDICATE-OPERAND-001","source":"asl/tile/model/memory/load-store.asl","requirements":[],"kind":"execution","summary":"A store that accepts the mask [1, 1] stores its second bit","pass_condition":"fails on a spec that has this defect, and passes once it is mended","related_sources":[]}
+// Written by tileproof. It belongs in tests/asl/tile/model/memory/load-store/.
+func Scalar(word: bits(32))
+begin
+    let status = ExecuteScalarInstruction(ZeroExtend{48}(word), 32);
+    assert status == ScalarExecution_Executed;
+end;
+
+func Command(word: bits(32))
+begin
+    let status = ExecuteCommandInstruction(ZeroExtend{64}(word), 32);
+    assert status == CommandExecution_Executed;
+end;
+
+func main() => integer
+begin
+    ResetProfileState();
+    // A comparison makes the mask [1, 1].
+    Scalar(0x08000195[31:0]);  // ADDI R3 = 0x80
+    Scalar(0x00800215[31:0]);  // ADDI R4 = 0x8
+    Command(0xd8011181[31:0]);  // BSTART.TLOAD U8
+    Command(0x00200043[31:0]);  // B.DIM LB0 = 2
+    Command(0x00101043[31:0]);  // B.DIM LB1 = 1
+    Command(0x00418013[31:0]);  // B.IOR R3, R4
+    Command(0x0008e213[31:0]);  // B.IOT -> tile 0 of 128 bytes
+    Command(0x00000001[31:0]);  // BSTOP
+    Command(0xd8d19181[31:0]);  // BSTART.TEPL TCMP, U8
+    Command(0x00200043[31:0]);  // B.DIM LB0 = 2
+    Command(0x00101043[31:0]);  // B.DIM LB1 = 1
+    Command(0x0008c213[31:0]);  // B.IOT tile 0, tile 0 -> tile 1 of 128 bytes
+    Command(0x00000001[31:0]);  // BSTOP
+    Scalar(0x20000195[31:0]);  // ADDI R3 = 0x200
+    Scalar(0x00800215[31:0]);  // ADDI R4 = 0x8
+    Command(0xd8111181[31:0]);  // BSTART.TSTORE U8
+    Command(0x00200043[31:0]);  // B.DIM LB0 = 2
+    Command(0x00101043[31:0]);  // B.DIM LB1 = 1
+    Command(0x00418013[31:0]);  // B.IOR R3, R4
+    Command(0x00185213[31:0]);  // B.IOT tile 1
+    Command(0x00000001[31:0]);  // BSTOP
+    assert _Memory[[0x201]] == 0x01[7:0];
+    return 0;
+end;

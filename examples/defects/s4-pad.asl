@@ -1,0 +1,29 @@
+// PTO-TEST: {"id":"PTO-AVS-TILEPROOF-S4-PAD-001","source":"asl/tile/model/definedness/elements.asl","requirements":[],"kind":"execution","summary":"The greatest S4X2 value, with which a tile is padded, is 7","pass_condition":"fails on a spec that has this defect, and passes once it is mended","related_sources":[]}
+// Written by tileproof. It belongs in tests/asl/tile/model/definedness/elements/.
+func Scalar(word: bits(32))
+begin
+    let status = ExecuteScalarInstruction(ZeroExtend{48}(word), 32);
+    assert status == ScalarExecution_Executed;
+end;
+
+func Command(word: bits(32))
+begin
+    let status = ExecuteCommandInstruction(ZeroExtend{64}(word), 32);
+    assert status == CommandExecution_Executed;
+end;
+
+func main() => integer
+begin
+    ResetProfileState();
+    Scalar(0x00000195[31:0]);  // ADDI R3 = 0x0
+    Scalar(0x00800215[31:0]);  // ADDI R4 = 0x8
+    Command(0xa0011181[31:0]);  // BSTART.TLOAD S4X2
+    Command(0x09f01b23[31:0]);  // B.DATR CUBE_M16, pad Max
+    Command(0x00100043[31:0]);  // B.DIM LB0 = 1
+    Command(0x00101043[31:0]);  // B.DIM LB1 = 1
+    Command(0x00418013[31:0]);  // B.IOR R3, R4
+    Command(0x0008e213[31:0]);  // B.IOT -> tile 0 of 128 bytes
+    Command(0x00000001[31:0]);  // BSTOP
+    assert ReadTileElement(0, 0, 1)[3:0] == '0111';
+    return 0;
+end;
