@@ -3,11 +3,13 @@
 Reads stay lazy; `grounding` resolves them when a query is built.
 """
 
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from typing import NamedTuple
 
 from symbolic.terms import bits, ops
 from symbolic.terms.dag import Bits, Bool, Int, Sort, Term, Word, builds, is_op, node, same
+
+_MOST_PARTS = 256  # each choice may double them
 
 
 class Write(NamedTuple):
@@ -57,23 +59,28 @@ def store(array: Term, guard: Bool, cell: Int, offset: Int, value: Word) -> Term
     return node("store", (array, guard, cell, offset, value), array.sort)
 
 
-def _changed_parts(new: Word, old: Word) -> list[tuple[Bool, Int, Word]] | None:
-    """The lane writes that turn `old` into `new`, if `new` was made that way."""
-    if same(new, old):
-        return []
-    if is_op(new, "insert") and (earlier := _changed_parts(new.args[0], old)) is not None:
-        return [*earlier, (True, new.args[1], new.args[2])]
-    if is_op(new, "ite") and type(old) is Term:
-        condition, arms = new.args[0], [_changed_parts(arm, old) for arm in new.args[1:]]
-        if any(arm is not None for arm in arms):
-            return [
-                (ops.and_(taken, when), at, value)
-                for taken, arm, whole in zip(
-                    (condition, ops.not_(condition)), arms, new.args[1:], strict=True
-                )
-                for when, at, value in ([(True, 0, whole)] if arm is None else arm)
-            ]
-    return None
+def _changed_parts(whole: Word, old: Word) -> list[tuple[Bool, Int, Word]] | None:
+    """The lane writes that turn `old` into `whole`, if that was made by a few of them."""
+
+    @cache  # both arms of a choice mostly come from one earlier word
+    def parts(new: Word) -> list[tuple[Bool, Int, Word]] | None:
+        if same(new, old):
+            return []
+        if is_op(new, "insert") and (earlier := parts(new.args[0])) is not None:
+            return [*earlier, (True, new.args[1], new.args[2])]
+        if is_op(new, "ite") and type(old) is Term:
+            condition, arms = new.args[0], [parts(arm) for arm in new.args[1:]]
+            if any(arm is not None for arm in arms) and sum(map(len, filter(None, arms))) <= _MOST_PARTS:
+                return [
+                    (ops.and_(taken, when), at, value)
+                    for taken, arm, word in zip(
+                        (condition, ops.not_(condition)), arms, new.args[1:], strict=True
+                    )
+                    for when, at, value in ([(True, 0, word)] if arm is None else arm)
+                ]
+        return None
+
+    return parts(whole)
 
 
 def writes_since(array: Term, base: Term) -> list[Write] | None:

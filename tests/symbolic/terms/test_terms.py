@@ -212,3 +212,15 @@ def test_a_term_has_no_truth_value():
 def test_one_fact_shortens_thousands_of_implications():
     premise, *results = (variable(f"flag{n}", BOOL) for n in range(5001))
     assert ops.and_(premise, *(ops.implies(premise, each) for each in results)) is ops.and_(premise, *results)
+
+
+@pytest.mark.parametrize("from_the_cell", [False, True])
+def test_a_word_of_many_conditional_bits_is_stored_in_few_writes(from_the_cell):
+    array, chosen = variable("cells", Sort("array", 64, 4)), variable("chosen", Sort("bits", 64))
+    word = arrays.select(array, 1) if from_the_cell else variable("other", Sort("bits", 64))
+    for n in range(64):  # as a long division makes its quotient
+        word = ops.ite(bits.bit(chosen, n), bits.insert(word, n, bits.ones(1)), word)
+    assert len(arrays.writes_since(stored := arrays.store(array, True, 1, 0, word), array)) <= 256
+    given = {array: arrays.filled(bits.zeros(64), 4), chosen: bits.const(64, 0x8001)}
+    given[variable("other", Sort("bits", 64))] = bits.zeros(64)
+    assert arrays.select(substitute(stored, given), 1) == bits.const(64, 0x8001)
