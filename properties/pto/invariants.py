@@ -25,4 +25,11 @@ INVARIANTS = (
     Invariant("saved-frame", _frame("_TrapContexts[[*]].frame_template")),
 )
 
-DEFECTS: tuple[FormDefect, ...] = ()
+DEFECTS = (
+    FormDefect(
+        "queue-slots",
+        "HL.QMT asserts, and does not fault, when it is to set up a queue and the model has no slot left.",
+        ("HL.QMT",),
+        "instruction[44] == '1' && FindFreeGQMQueue() == PTO_MODEL_GQM_QUEUE_SLOTS",
+    ),
+)

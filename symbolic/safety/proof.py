@@ -85,13 +85,16 @@ def safety_of(state: State, routine: Routine, solver: Solver) -> Safety:
     return undecided or Safety(Safe.PROVED, list(bounds))
 
 
-def safety_in_case(state: State, call: Call, case: Case, solver: Solver, left_out: str | None) -> Safety:
+def safety_in_case(
+    state: State, call: Call, case: Case, solver: Solver, left_out: str | None, hints: Sequence[Routine]
+) -> Safety:
     """Of the calls for which the case's selector gives its result. That it gives one is not checked here.
 
     If some of them may get to the function `left_out`, the proof stops there and has that as a bound.
+    The `hints` are tests of the globals, to try as invariants of each loop.
     """
     try:
-        return _ProofOfCase(state, call, solver, case, left_out).decide()
+        return _ProofOfCase(state, call, solver, case, left_out, hints).decide()
     except AslError:
         raise
     except CANNOT_FOLLOW as error:
@@ -247,9 +250,17 @@ class _Proof:
 class _ProofOfCase(_Proof):
     """Most cases are safe whatever the arguments. The selector is large, so it is only added where needed."""
 
-    def __init__(self, state: State, call: Call, solver: Solver, case: Case, left_out: str | None) -> None:
+    def __init__(
+        self,
+        state: State,
+        call: Call,
+        solver: Solver,
+        case: Case,
+        left_out: str | None,
+        hints: Sequence[Routine],
+    ) -> None:
         super().__init__(state, call, solver)
-        self._left_out, self._leaves_out = left_out, False
+        self._left_out, self._leaves_out, self._hints = left_out, False, hints
         self._case, self._result = case, case.results[Side.OLD]
         (selector,) = filter(None, set(state.revisions.functions(case.selector).values()))
         self._selector: Function = selector
@@ -266,7 +277,7 @@ class _ProofOfCase(_Proof):
     def _run(self, call: Call, steps: int, bound: int = 0, short: int = 1) -> SafetyRun:
         plan, solver = self._plan(call, steps, bound), self._solver.limited(_SIDE_WORK)
         case = self._case if call == self._call else None  # a lemma is for all arguments
-        run = SafetyRun(self._state, call, plan, solver, short, case, self._left_out)
+        run = SafetyRun(self._state, call, plan, solver, short, case, self._left_out, self._hints)
         self._leaves_out |= solver.check(query(run.leaves_out)).status is not Status.UNSAT
         return run
 

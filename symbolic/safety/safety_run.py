@@ -7,21 +7,23 @@ not to fail, which is induction on the depth of the first failure.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import count
 from typing import Any
 
 from symbolic.asl.loops import Loop
-from symbolic.asl.machine import Dead, Locals, Machine
+from symbolic.asl.machine import Dead, Globals, Locals, Machine
 from symbolic.asl.routines import Routine
 from symbolic.equivalence.abstract_run import AbstractRun, Call, Plan, Selected, State
+from symbolic.equivalence.attempt import query
 from symbolic.equivalence.cases import Case
-from symbolic.equivalence.loop_body import Body, free_scalar
+from symbolic.equivalence.loop_body import Body, Held, free_scalar
 from symbolic.equivalence.reals import as_unknown_functions
 from symbolic.equivalence.revisions import Side
 from symbolic.equivalence.unrolling import unrolled
 from symbolic.running.run import Site
 from symbolic.safety import invariants
+from symbolic.solving.answers import Status
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.dag import INT, UNBOUNDED, Bool, Term, Value, interval, support
@@ -40,12 +42,14 @@ class SafetyRun(AbstractRun):
         short: int = 1,
         case: Case | None = None,
         left_out: str | None = None,
+        hints: Sequence[Routine] = (),
     ) -> None:
         """A loop of at most `short` iterations is unrolled. With a bound in the plan, all are.
 
-        The run says nothing of the inputs that get to a call of `left_out`.
+        The run says nothing of the inputs that get to a call of `left_out`. The `hints` are tests of the
+        globals that a loop may well keep true.
         """
-        self._left_out = left_out
+        self._left_out, self._hints = left_out, hints
         self.leaves_out: Bool = False
         super().__init__(state, Side.OLD, plan, lambda _: True)
         self._solver, self._short = solver, short
@@ -89,6 +93,14 @@ class SafetyRun(AbstractRun):
         self.relied_on[Call.any(call.function, call.widths)] = None
         return False
 
+    def _holds(self, hint: Routine, state: Held) -> Bool:
+        m, globals_ = self.machine, state["global"]
+        assert isinstance(globals_, Globals)
+        m.globals = globals_
+        with self.apart(True):
+            outcome = m.explore(True, lambda m: hint.enter(m, hint.bind((), []), hint.site), False)
+            return ops.and_(ops.not_(self.failed), outcome.through[0]) if outcome.through else False
+
     def _last_iteration(self, m: Machine, loop: Loop, _: Callable[[], Any]) -> Any:
         times = ops.maximum(loop.span.last - loop.span.first + 1, 0) if loop.span else None
         most = UNBOUNDED if times is None else interval(times)[1]
@@ -129,6 +141,13 @@ class SafetyRun(AbstractRun):
             (ops.and_(self.reached, ran), first | {body.number: 0}),
             (ops.and_(self.reached, at_first, goes_on), last | {body.number: body.number + 1}),
         )
+        written = {place.name for place in places if place.kind == "global"}
+        for hint in (each for each in self._hints if written & self.revisions.graph.uses(each.name)):
+            at_entry, before, afterwards = (self._holds(hint, each) for each in (body.entry, start, after))
+            lost = ops.and_(at_first, invariant, before, goes_on, ops.not_(afterwards))
+            denial = ops.and_(self.reached, ran, ops.or_(ops.not_(at_entry), lost))
+            if self._solver.check(query(denial)).status is Status.UNSAT:
+                invariant = ops.and_(invariant, before)
         with self.when(ran):
             self.check(ops.and_(at_first, invariant, body.runs), _ASSUMED)
             for failure in body.failures:

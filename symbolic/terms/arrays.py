@@ -9,7 +9,8 @@ from typing import NamedTuple
 from symbolic.terms import bits, ops
 from symbolic.terms.dag import Bits, Bool, Int, Sort, Term, Word, builds, is_op, node, same
 
-_MOST_PARTS = 256  # each choice may double them
+# Each choice may double the writes to a word, and those to an array. Past these they are left as a choice.
+_MOST_PARTS, _MOST_MERGED = 256, 32
 
 
 class Write(NamedTuple):
@@ -111,6 +112,8 @@ def _merge(condition: Term, a: Term, b: Term) -> Term | None:
             Write._make(map(partial(ops.ite, condition), one, other))
             for one, other in zip(left, right, strict=True)
         ]
+    elif left and right and len(left + right) > _MOST_MERGED:
+        return None
     else:
         merged = [write._replace(guard=ops.and_(condition, write.guard)) for write in left]
         merged += [write._replace(guard=ops.and_(ops.not_(condition), write.guard)) for write in right]

@@ -62,7 +62,9 @@ class FormDefect:
     condition: str  # an ASL expression of the globals and the dispatcher's arguments
 
     def fits(self, spec: Spec) -> bool:
-        return _declares_globals(spec, self.condition)
+        """A spec that lacks a global or a function of the condition has no such defect."""
+        called = re.findall(r"(\w+)\(\)", self.condition)
+        return _declares_globals(spec, self.condition) and all(name in spec.declarations for name in called)
 
 
 def _declares_globals(spec: Spec, expression: str) -> bool:
@@ -220,9 +222,10 @@ class Totality:
 
     def _of_cases(self, area: Area, op: str, region: Region, solver: Solver) -> Safety:
         state, call = self._splits(area, solver)[0].state, self._call(area, region)
+        hints = [only_function(self.revisions, f"TotalHolds_{n}").old for n in range(len(self.invariants))]
         found = []
         for case in self._cases(area, op, solver):
-            found.append(safety_in_case(state, call, case, solver, self.tile_op_runner))
+            found.append(safety_in_case(state, call, case, solver, self.tile_op_runner, hints))
             if found[-1].failing:
                 break
         if not found:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from properties.pto import invariants
 from properties.pto.any_op.defects import KNOWN
 from symbolic.asl.executor import Executor
 from symbolic.asl.spec import Spec
@@ -20,6 +21,7 @@ TRIPS = {
     "mask-capacity": "Command",
     "mask-index-range": "TilePredicateLogicalIndex",
     "packed-destination": "TileLinearIndex",
+    "queue-slots": "InitializeGQMQueue",
 }
 
 
@@ -31,7 +33,7 @@ def steps(text):
 def test_the_docs_say_of_each_defect_whether_a_program_reaches_it():
     ids = {each.id for prop in systems.properties_of(systems.PTO) for each in prop.defects}
     rows = dict(re.findall(r"(?m)^\| `([\w-]+)`.*\| ([^|]+) \|$", (ROOT / "docs/defects.md").read_text()))
-    assert rows.keys() == ids | {each.defect.id for each in KNOWN}
+    assert rows.keys() == ids | {each.defect.id for each in KNOWN} | {each.id for each in invariants.DEFECTS}
     assert {id for id, said in rows.items() if f"(../examples/defects/{id}.asl)" in said} == PROGRAMS.keys()
     assert all(said.startswith("None found") for id, said in rows.items() if id not in PROGRAMS)
 

@@ -78,6 +78,16 @@ def test_an_invariant_is_assumed_and_has_to_be_proved(prove):
     assert (status, results["ADD"]["reason"]) == (1, "the invariant even-pc holds afterwards")
 
 
+@pytest.mark.parametrize(
+    ("before", "step", "kept"),
+    [("", "2", True), ("", "(if i == 900 then 1 else 2)", False), ("_PC = _PC + 1;", "2", False)],
+)
+def test_a_long_loop_is_tried_with_the_invariants(prove, before, step, kept):
+    loop = "when 5 => _Link =", f"when 5 => {before} for i = 0 to 999 do _PC = _PC + {step}; end; _Link ="
+    result = prove("SETLINK", loop, own="""invariant("even-pc", "_PC[0] == '0'")""")[1]["SETLINK"]
+    assert (result["verdict"] == "proved") == kept
+
+
 def test_an_invariant_of_every_element(prove):
     results = prove("ADD MOVI SETLINK", own='invariant("small", "_Registers[[*]][63] == \'0\'")')[1]
     assert failing(results).keys() - {"RESET"} == {"ADD", "MOVI"}
