@@ -7,6 +7,7 @@ import gc
 import math
 import multiprocessing
 import os
+import resource
 import signal
 import sys
 import threading
@@ -25,6 +26,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _TICK_SECONDS = 0.25
+MOST_GROWTH = 1200 << 20  # bytes. Terms are never freed, so a worker that has grown by more is replaced
 
 
 def cores() -> int:
@@ -84,11 +86,12 @@ def map_tasks(
                 kind, value = worker.receive() if worker.pipe.poll() else worker.give_up(seconds)
                 if kind == "refused":
                     raise InputError(value)
-                if kind == "died":
+                if kind in ("died", "last"):
+                    worker.stop()
                     workers.remove(worker)
                 else:
                     start(worker)
-                yield index, value if kind == "done" else lost(tasks[index], value)
+                yield index, value if kind in ("done", "last") else lost(tasks[index], value)
     finally:
         for worker in workers:
             worker.stop()
@@ -158,13 +161,14 @@ def _serve(work: Callable[[int], Any], pipe: Connection, parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
+    inherited = _peak_bytes()
     with suppress(EOFError, OSError):
         while True:
             index = pipe.recv()
             try:
                 result = work(index)
                 sys.stdout.flush()  # workers are killed, not asked to leave
-                pipe.send(("done", result))
+                pipe.send(("last" if _peak_bytes() - inherited > MOST_GROWTH else "done", result))
             except InputError as error:
                 pipe.send(("refused", str(error)))
             except OSError as error:
@@ -173,6 +177,10 @@ def _serve(work: Callable[[int], Any], pipe: Connection, parent: int) -> None:
                 frame = traceback.extract_tb(error.__traceback__)[-1]
                 place = f"{Path(frame.filename).name}:{frame.lineno}"
                 pipe.send(("crashed", f"internal error at {place}: {type(error).__name__}: {error}"[:300]))
+
+
+def _peak_bytes() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
 def _die_with(parent: int) -> None:

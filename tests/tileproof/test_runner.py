@@ -9,6 +9,7 @@ import pytest
 
 from concrete.errors import InputError
 from symbolic.asl.errors import AslError
+from tileproof import runner
 from tileproof.runner import map_tasks
 
 
@@ -35,6 +36,17 @@ def test_a_group_stays_with_one_worker():
     pids = mapped(work, tasks, jobs=2, group=lambda task: task[0])
     assert len(set(pids[:3])) == len(set(pids[3:])) == 1
     assert pids[0] != pids[3]
+
+
+def test_a_worker_that_has_grown_too_large_is_replaced(monkeypatch):
+    monkeypatch.setattr(runner, "MOST_GROWTH", 50 << 20)
+
+    def work(megabytes):
+        return len(b"x" * (megabytes << 20)) >> 20, os.getpid()
+
+    found = [each for _, each in map_tasks(work, [0, 100, 0, 0], lost=lambda *_: None, jobs=1)]
+    sizes, (first, second, third, fourth) = zip(*found, strict=True)
+    assert sizes == (0, 100, 0, 0) and first == second != third == fourth
 
 
 def test_a_dead_worker_costs_one_result():
