@@ -16,9 +16,9 @@ lint: $(VENV)/dev.done
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
 
-# After a change to a known defect, or to how counterexamples are shrunk.
+# After a change to a known defect, or to how counterexamples are shrunk. For any op's: ARGS="tile --spec DIR"
 known-cases: setup
-	$(BIN)/tileproof prove pto --afresh --out build/cases --json build/known.json
+	$(BIN)/tileproof prove $(or $(ARGS),pto) --afresh --out build/cases --json build/known.json
 	$(BIN)/python -m tileproof.known_cases build/known.json
 
 setup: $(VENV)/test.done

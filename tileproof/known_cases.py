@@ -29,11 +29,14 @@ def of(prop: Property) -> list[Result]:
 
 
 def rewrite(report: Path) -> None:
-    """From the JSON of a `prove` run."""
+    """From the JSON of a `prove` run. A case that it has no other for is kept, as a search may miss one."""
     found = [each for each in json.loads(report.read_bytes())["results"] if each.get("known")]
     for each in found:
         each["counterexample"].pop("expect", None)  # a replay works that out
-    FILE.write_text("".join(json.dumps({key: each[key] for key in _KEPT}) + "\n" for each in found), "utf-8")
+    stored = map(json.loads, FILE.read_text("utf-8").splitlines())
+    latest = {tuple(each[key] for key in _KEPT[:-1]): each for each in [*stored, *found]}
+    lines = (json.dumps({key: each[key] for key in _KEPT}) for each in latest.values())
+    FILE.write_text("".join(f"{line}\n" for line in lines), "utf-8")
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from typing import Self
 
 from symbolic.pto import pre_states
 from symbolic.pto.interface import CONTENTS, Record, State
-from symbolic.pto.spec.operation_binding import OperationBinding
+from symbolic.pto.spec.operation_binding import MAY_FAIL, OperationBinding
 from symbolic.pto.transition import Tile, Transition, View
 from symbolic.running.choices import Choices
 from symbolic.running.run import SpecError
@@ -28,6 +28,7 @@ from symbolic.terms.dag import (
     as_constant,
     interval,
     sort_of,
+    subterms,
     variable,
 )
 from symbolic.terms.loop_terms import Point
@@ -57,6 +58,14 @@ class AnyOp(Transition):
     @property
     def sources(self) -> list[str]:
         return [role for role in self.model.roles(self.op) if not is_destination(role)]
+
+    def trusting_the_profile(self) -> None:
+        """Take it as a bound that a profile's function does not fail, if it could not be run on terms."""
+        names = (each for each in subterms([self.failed]) if each.op == "var")
+        for name in (each for each in names if each.args[0].startswith(MAY_FAIL)):
+            assert self.prover
+            why = "is taken not to fail, as it cannot be run on unknown values"
+            self.prover.bound(ops.not_(name), f"{name.args[0].removeprefix(MAY_FAIL)} {why}")
 
     def positions(self, rows: Int, columns: Int) -> Iterable[Point]:
         """Each row and column below constant extents, and otherwise any one, which may lie beyond them."""
@@ -126,7 +135,8 @@ class AnyOp(Transition):
         """
         read = dict.fromkeys(self.args[role] for role in self.sources)
         if self.prover and self.split.kinds:
-            state = pre_states.pre_state(self.prover, self.model, self.split, (self.op,), "'")
+            refilled = pre_states.pre_state(self.prover, self.model, self.split, (self.op,), "'")
+            state = values.replace(self.before.state, ("_Tiles",), refilled["_Tiles"])
             other = View(self.model, state, {}, self.prover)
             alike = ops.and_(*(self._alike(self.before.tile(n), other.tile(n)) for n in read))
         else:

@@ -184,6 +184,12 @@ class OpaqueIndex:
         claims = (ops.implies(self._outgrows(TILE), each) for each in alike)
         return wide if all(_holds(self._solver, claim) for claim in claims) else None
 
+    def goes_by_rows(self, linear: "OpaqueIndex") -> bool:
+        """Whether, where it does not fail, it is that index of a RowMajor tile, and that does not fail."""
+        by_rows = Substitution({TILE.layout: int(Layout.RowMajor)})
+        alike = ops.and_(ops.eq(self._value, linear._value), ops.not_(linear._fails.body))
+        return _holds(self._solver, by_rows(ops.or_(self._fails.body, alike)))
+
     def __call__(self, run: Run, site: Site, tile: Record, row: Int, column: Int) -> Int:
         assert run.reasoner
         given = [*((tile[name], parameter) for name, parameter in TILE.items()), (row, ROW), (column, COLUMN)]

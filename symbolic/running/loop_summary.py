@@ -34,6 +34,7 @@ from symbolic.terms.loop_terms import Point
 from symbolic.terms.values import Path
 
 _MOST_PASSES = 6
+_MOST_FOLDED = 64  # each part would cost queries, and a query can compare only a few folds
 
 
 @dataclass
@@ -280,6 +281,8 @@ class _Summary:
         # One part may read another, so each match is put in at once, and each rule gets a second try.
         for rule, name in product(loop_rules.RULES * 2, self.initial):
             apply(rule, name)
+        if folds and len(self.initial.keys() - rules.keys()) > _MOST_FOLDED:
+            raise NoSummary(f"it carries more than {_MOST_FOLDED} values from one iteration to the next")
         if folds:
             for name in [name for name in self.initial if not last_rule_fits(name)]:
                 apply(loop_rules.fold, name)

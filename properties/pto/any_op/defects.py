@@ -50,7 +50,10 @@ def _some_element(t: AnyOp, tile: Tile, holds: Callable[..., Bool]) -> Bool:
 _READS = "placement no-stale-input"
 
 
-@known("predicate-operand", {"TCVT|TSTORE|TPART.*|TADD": _READS})
+@known(
+    "predicate-operand",
+    {".*": _READS + " result-defined", "TDIV|TREM": "total", "MGATHER_CAS": "first-fault"},
+)
 def predicate_operand(t: AnyOp) -> Bool:
     """Many ops accept a predicate tile for a numeric one, and take a payload word for each of its bits."""
     return t.decide(ops.or_(*(t.tile(role).predicate for role in (*t.sources, *t.destinations))))
@@ -89,3 +92,22 @@ def stale_zero_load(t: AnyOp) -> Bool:
     packed = t.decide(ops.and_(is_four_bit(tile.data_type), ops.not_(shapes.is_cube(tile.layout))))
     whole = ops.and_(ops.eq(tile.valid_rows, tile.rows), ops.eq(tile.valid_columns, tile.columns))
     return ops.and_(packed, whole, ops.eq(t.args.scalar0, ZERO))
+
+
+@known("bundle-codes", {"T(MATMUL|GEMV).*|TCVT": "total"})
+def bundle_codes(t: AnyOp) -> Bool:
+    """A guard asserts that the bundle names valid data types and a valid layout, where it should refuse."""
+    if "_BundleOperation" not in t.model.spec.declarations:
+        return False
+    operation, attributes = t.before.state["_BundleOperation"], t.before.state["_BundleDataAttributes"]
+    if t.op == "TCVT":
+        return ops.not_(t.call("TileDataLayoutCodeAccepted", attributes["data_layout"]))
+    own, other = (t.call("TileDataTypeEncodingValid", each["data_type"]) for each in (operation, attributes))
+    given = ops.implies(t.before.state["_BundleDataAttributesPresent"], other)
+    return ops.and_(operation["valid"], ops.not_(ops.and_(operation["data_type_valid"], own, given)))
+
+
+@known("packed-operand", {"M(GATHER|SCATTER).*": "no-stale-input", "MGATHER_CAS": "placement"})
+def packed_operand(t: AnyOp) -> Bool:
+    """A gather, a scatter or a swap takes a whole payload word for each element of a packed operand."""
+    return t.decide(ops.or_(*(shapes.is_packed(t.tile(role)) for role in (*t.sources, *t.destinations))))

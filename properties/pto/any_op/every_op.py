@@ -13,7 +13,12 @@ from symbolic.terms.dag import Bool, Value, Word
 
 _STATUS_FLAGS = 32, 5  # where `core_state` has the sticky flags of floating-point exceptions
 
-of_ops("total")(every_op.total)
+
+@of_ops("total")
+def total(t: AnyOp) -> Iterator[Claim]:
+    """Legal operands trip no assertion or range annotation, and no operands trip the legality check."""
+    t.trusting_the_profile()
+    return every_op.total(t)
 
 
 @of_ops("frame")

@@ -15,12 +15,14 @@ from symbolic.pto.interface import NO_ACCESSES, Arguments, Record
 from symbolic.pto.spec import assumptions, tile_numbers
 from symbolic.pto.spec.binding import AMBIENT_GHOST, Binding
 from symbolic.pto.spec.functions import ALLOCATOR_OF, SETUP
-from symbolic.pto.spec.intrinsics import TRACE
+from symbolic.pto.spec.intrinsics import TRACE, StorageIndices
 from symbolic.pto.spec.operations import Operations, PtoOperation
 from symbolic.running.run import Run
-from symbolic.terms import values
-from symbolic.terms.dag import BOOL, Bool, Sort, Unsupported, Value
+from symbolic.terms import ops, values
+from symbolic.terms.dag import BOOL, Bool, Sort, Unsupported, Value, variable
 from symbolic.terms.loop_terms import Function
+
+MAY_FAIL = "may fail: "  # with a function's name, a variable that is false if that function never fails
 
 
 class OperationBinding(Binding):
@@ -28,6 +30,7 @@ class OperationBinding(Binding):
         super().__init__(operations.spec, executor)
         self.operations = operations
         self._unknown = cache(Function)
+        self.intrinsics[StorageIndices].unites_masks = True
         self.consulted: dict[str, set[str]] = defaultdict(set)
         """The functions that each op's properties have called."""
 
@@ -117,9 +120,9 @@ class OperationBinding(Binding):
             if not plain or self._effects((name,))[0] or "ARBITRARY" in self._words(name):
                 raise
         del run.failures[recorded:]
-        assert run.reasoner
-        run.reasoner.bound(True, f"{name} is taken not to fail, as it cannot be run on unknown values")
         given = [leaf for each in args for leaf in (each.values() if isinstance(each, dict) else [each])]
+        fails = ops.and_(variable(MAY_FAIL + name, BOOL), self._unknown(f"{name} fails", BOOL)(*given))
+        run.check(ops.not_(fails), frame.signature.site)
         sorts = [Sort("bits", of.width or 0) if isinstance(of, types.BitVector) else BOOL for of in parts]
         results = tuple(self._unknown(f"{name}.{n}", sort)(*given) for n, sort in enumerate(sorts))
         return results if isinstance(result, types.TupleOf) else results[0]

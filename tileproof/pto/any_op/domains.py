@@ -125,12 +125,17 @@ class _AnyShape(AnyOp):
             yield to_json(self.model.runner.portable(replace(case, form=HANDLER, inputs=inputs)))
 
 
+def _may_post_process(model: OnSpec, op: str) -> bool:
+    """An op with an address touches those attributes too, but only as its trap saves them."""
+    return POST_PROCESSING in model.touched([op]) and "address" not in model.formals(op)
+
+
 @shared_fact
 def _of_any_shape(model: OnSpec, op: str, split: Split, solver: Solver) -> AnyOp:
     prover = Summarising(solver)
     state = pre_states.pre_state(prover, model, split, (op,))
     args = pre_states.typed_arguments(prover, model.formals(op), split)
-    if POST_PROCESSING in model.touched([op]):
+    if _may_post_process(model, op):
         state[POST_PROCESSING] = model.reset()[POST_PROCESSING]
         prover.bound(True, "the bundle asks for no post-processing of a matrix")
     return _AnyShape(op, model, Picks(), prover, split).start(state, args, Choices())
@@ -144,6 +149,8 @@ class AllShapes(_OfAnyOp):
 
     def splits(self, op: str, models: Models) -> Sequence[Split]:
         found = legal_splits(models.symbolic, op, self._solver)
+        if _may_post_process(models.symbolic, op):  # the code that is left out is what names tiles by number
+            return found
         return list(renumbered(found, partial(models.symbolic.numberings, (op,))))
 
     def scenario(self, op: str, models: Models, split: Split, solver: Solver) -> AnyOp:

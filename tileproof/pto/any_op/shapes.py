@@ -1,6 +1,7 @@
 """The cases whose shapes bound a proof: some that the op's guard leads to, and their legal neighbours.
 
-The neighbours have each data type and layout, each pair of operands in one tile, and an undefined element.
+The neighbours have each data type and layout, predicate tiles, each pair of operands in one tile, and an
+undefined element.
 """
 
 from collections.abc import Callable, Iterator
@@ -27,6 +28,7 @@ POST_PROCESSING = "_BundleFixedPointAttributes"
 _DRAWN, _KEPT, _REFUSED = 10, 3, 2
 _LONG = (65, 1025)  # just past a word of flags, and past ten bits
 _MOST_LONG_ELEMENTS = 4200
+_WIDE = 64
 _CELL = shapes.CELL_BYTES
 
 
@@ -60,6 +62,19 @@ def _refilled(tile: TileCase, value: Callable[[int], int]) -> TileCase:
     modulus = 2 if tile.predicate else 1 << BITS[tile.dtype]
     grid = tuple(tuple(value(r * columns + c) % modulus for c in range(columns)) for r in range(rows))
     return replace(tile, values=grid, fill=None, elements={})
+
+
+def _as_bytes(tile: TileCase) -> TileCase:
+    """With rows so long that each has payload words of its own, even as bits."""
+    columns = max(_WIDE, 1 << (tile.valid[1] - 1).bit_length())
+    capacity = -(-max(tile.valid[0], 1) * columns // _CELL) * _CELL
+    wide = TileCase(capacity, tile.valid, columns=columns, values=tile.values, fill=tile.fill)
+    return tile if tile.predicate else _refilled(wide, lambda n: n + 1)
+
+
+def _as_mask(tile: TileCase) -> TileCase:
+    rows = tile.rows or tile.capacity // (tile.columns or 1)
+    return _refilled(replace(tile, predicate=True, rows=rows), lambda n: n + 1)
 
 
 def _cut(axis: int, old: int, new: int, tile: TileCase) -> TileCase:
@@ -171,6 +186,7 @@ class Shapes:
             yield from (refitted(case, {old: new}, Layout.RowMajor) for new in self._model.data_types)
         linear = (each for each in self._model.layouts if each not in shapes.CUBE_LAYOUTS)
         yield from (refitted(case, {}, each) for each in linear if each != Layout.ImplementationDefined)
+        yield from self._with_masks(case)
         side = min((extent for tile in case.tiles.values() for extent in tile.valid if extent > 1), default=1)
         square = _changed(
             case, lambda tile: self._resized(tile, lambda extent: min(extent, side), lambda n: 1)
@@ -179,6 +195,14 @@ class Shapes:
         for number, tile in case.tiles.items():
             if tile.writes():
                 yield replace(case, tiles=case.tiles | {number: replace(tile, elements={(0, 0): None})})
+
+    def _with_masks(self, case: Case) -> Iterator[Case]:
+        """A predicate tile passes for one of U8, so each tile becomes one in turn, and then all do."""
+        numbers = list(case.tiles) if self._model.masks else []
+        narrowed = _changed(case, _as_bytes)
+        for base, number in product((case, narrowed), numbers):
+            yield replace(base, tiles=base.tiles | {number: _as_mask(narrowed.tiles[number])})
+        yield from [_changed(narrowed, _as_mask)] if numbers else []
 
     def _aliased(self, case: Case) -> Iterator[Case]:
         for first, second in combinations(self._model.roles(case.op), 2):

@@ -24,7 +24,7 @@ from tileproof.pto.any_op.domains import AllShapes, SomeShapes, models
 from tileproof.results import PROVED, REFUTED, Result
 
 SOME_SHAPES = SomeShapes()
-WORK_FOR_SOME_SHAPES, WORK_FOR_ALL_SHAPES = 20_000, 40_000
+WORK_FOR_SOME_SHAPES, WORK_FOR_ALL_SHAPES = 20_000, 80_000
 
 
 def tasks_of(spec: Spec | None, own: Own | None = None, earlier: bool = False) -> list["Task"]:

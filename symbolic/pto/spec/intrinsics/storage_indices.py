@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import partial
 
+from concrete.pto.vocabulary import Layout
 from symbolic.asl.executor import Frame, Hook
 from symbolic.asl.typed_values import free
 from symbolic.pto import opaque_indices
@@ -17,26 +18,29 @@ from symbolic.pto.interface import (
 from symbolic.pto.model import tiles
 from symbolic.pto.spec.intrinsics.registry import BoundSpec, Intrinsic, Proceed, registered
 from symbolic.running.run import Run
-from symbolic.solving.prover import Unrolling
+from symbolic.solving.prover import Unrolling, solver_of
 from symbolic.solving.solver import Solver, shared_fact
 from symbolic.terms import ops, values
-from symbolic.terms.dag import Int, Value
+from symbolic.terms.dag import Int, Value, interval
 
+_LINEAR, _PREDICATE = "TileLinearIndex", "TilePredicateLogicalIndex"
 _INDICES = {
-    "TileLinearIndex": tiles.linear_index,
+    _LINEAR: tiles.linear_index,
     "TilePackedLinearIndex": tiles.packed_index,
     "TileCubePayloadIndex": tiles.cube_index,
-    "TilePredicateLogicalIndex": tiles.predicate_index,
+    _PREDICATE: tiles.predicate_index,
 }
 
 
 @registered
 class StorageIndices(Intrinsic):
     earlier: StorageIndices | None = None  # those of a revision that this one is compared with
+    # For ops that may index a predicate tile as a numeric one. The hand-written model keeps the two apart.
+    unites_masks = False
 
     def __init__(self, bound: BoundSpec) -> None:
         super().__init__(bound)
-        self._hidden = shared_fact(self._hide)
+        self._hidden, self._for_masks = shared_fact(self._hide), shared_fact(self._linear_for_masks)
 
     def hooks(self) -> Mapping[str, Hook]:
         return {name: partial(self._index, name) for name in _INDICES}
@@ -69,6 +73,12 @@ class StorageIndices(Intrinsic):
         words = values.length(self.executor.initial("_Tiles").get(0)["payload"])
         return opaque_indices.hide(solver, kind, index, words, *like)
 
+    def _linear_for_masks(self, solver: Solver) -> opaque_indices.OpaqueIndex | None:
+        if _LINEAR not in self.executor.spec.declarations:
+            return None
+        own, linear = self._hidden(_PREDICATE, "predicate", solver), self._hidden(_LINEAR, "linear", solver)
+        return linear if own and linear and own.goes_by_rows(linear) else None
+
     def _index(self, function: str, frame: Frame, args: Sequence[Value], proceed: Proceed) -> Value:
         run = frame.run
         if not run.reasoner or len(args) != 3:
@@ -76,11 +86,15 @@ class StorageIndices(Intrinsic):
         tile, site = self.bound.tile(args[0]), frame.signature.site
         if isinstance(run.reasoner, Unrolling):  # descriptors are constants then, and there is no product
             return proceed(args)
-        return opaque_indices.through(
-            run,
-            _INDICES[function].kind,
-            tile,
-            partial(self._hidden, function),
-            lambda index: index(run, site, tile, *args[1:]),
-            lambda: proceed(args),
-        )
+
+        def call(index: opaque_indices.OpaqueIndex) -> Int:
+            own = index(run, site, tile, *args[1:])
+            unites = self.unites_masks and function == _PREDICATE and ops.eq(tile.layout, Layout.RowMajor)
+            if unites is True and (linear := self._for_masks(solver_of(run))):
+                return ops.narrow(
+                    linear(Run(run.reasoner, run.choices), site, tile, *args[1:]), *interval(own)
+                )
+            return own
+
+        hidden = partial(self._hidden, function)
+        return opaque_indices.through(run, _INDICES[function].kind, tile, hidden, call, lambda: proceed(args))
