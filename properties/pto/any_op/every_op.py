@@ -18,7 +18,7 @@ _STATUS_FLAGS = 32, 5  # where `core_state` has the sticky flags of floating-poi
 def total(t: AnyOp) -> Iterator[Claim]:
     """Legal operands trip no assertion or range annotation, and no operands trip the legality check."""
     t.trusting_the_profile()
-    return every_op.total(t)
+    yield from every_op.total(t)
 
 
 @of_ops("frame")

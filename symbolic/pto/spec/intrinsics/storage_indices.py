@@ -90,7 +90,7 @@ class StorageIndices(Intrinsic):
         def call(index: opaque_indices.OpaqueIndex) -> Int:
             own = index(run, site, tile, *args[1:])
             unites = self.unites_masks and function == _PREDICATE and ops.eq(tile.layout, Layout.RowMajor)
-            if unites is True and (linear := self._for_masks(solver_of(run))):
+            if unites is True and (solver := solver_of(run)) and (linear := self._for_masks(solver)):
                 return ops.narrow(
                     linear(Run(run.reasoner, run.choices), site, tile, *args[1:]), *interval(own)
                 )
