@@ -85,7 +85,7 @@ def generate(
     """Different cases of an operation that end in `outcome`: `count`, or fewer if no more are found."""
     if type(count) is not int or count < 1:
         raise InputError(f"count: expected a whole number from 1, got {count!r}")
-    from tileproof.pto.cases.generation import Generator
+    from tileproof.pto.generation import Generator
 
     asker = make_solver(_names(solver, "solver"), timeout, smt2)
     return Generator(_spec(spec), asker).generate(str(op), str(outcome), count, seed, large)

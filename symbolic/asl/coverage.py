@@ -5,8 +5,8 @@ the executor remembers the results of pure functions and would count too few of 
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 from symbolic.asl.index import ROUTINES, Declaration
 from symbolic.asl.machine import Code, Machine
@@ -15,13 +15,58 @@ from symbolic.asl.spec import Spec
 from symbolic.running.run import Site
 
 
+class Branch(NamedTuple):
+    """Statements go by their identity, which forked workers share."""
+
+    site: Site
+    line: int  # of the choice
+    choice: int
+    first: int | None  # its first statement; None for the `else` that an `if` leaves out
+    written: tuple[int, ...]  # the first statement of each arm of the choice
+
+    def count(self, runs: Mapping[int, int]) -> int:
+        if self.first is not None:
+            return runs.get(self.first, 0)
+        return runs.get(self.choice, 0) - sum(runs.get(each, 0) for each in self.written)
+
+
+def _statements(tree: Node) -> list[Node]:
+    return [child for node in tree.walk() if node.kind == "block" for child in node.children]
+
+
+def _arms(routine: Declaration, choice: Node) -> list[Branch]:
+    *parts, last = choice.children
+    arms = [part for part in parts if type(part) is Node and part.kind in ("arm", "alternative")]
+    starts = [block.children[0] for block in (*(each.children[-1] for each in arms), last) if block]
+    places: list[tuple[int, int | None]] = [(each.line, id(each)) for each in starts]
+    places += [(choice.line, None)] * (last is None and choice.kind == "if_statement")
+    written = tuple(map(id, starts))
+    return [
+        Branch(Site(routine.name, routine.file, line), choice.line, id(choice), first, written)
+        for line, first in places
+    ]
+
+
+def _choices(routine: Declaration, tree: Node) -> list[list[Branch]]:
+    found = (each for each in _statements(tree) if each.kind in ("if_statement", "case_statement"))
+    return [_arms(routine, each) for each in sorted(found, key=lambda each: each.line)]
+
+
 class Coverage:
-    def __init__(self, spec: Spec) -> None:
-        """This parses the whole spec. Forked workers share the trees, so a statement goes by its identity."""
-        found = (each for declared in spec.declarations.values() for each in declared)
+    def __init__(self, spec: Spec, names: Iterable[str] | None = None) -> None:
+        """Of these definitions, or else of all, which parses the whole spec."""
+        found = (
+            each
+            for name in (spec.declarations if names is None else names)
+            for each in spec.declarations[name]
+        )
         routines = {(each.file, each.start): each for each in found if each.kind in ROUTINES}
         self._trees = [(routines[place], routines[place].tree) for place in sorted(routines)]
         self._runs = Counter[int]()
+
+    @property
+    def branches(self) -> list[Branch]:
+        return [branch for each in self._trees for arms in _choices(*each) for branch in arms]
 
     def observe(self, site: Site, code: Code, statement: Node) -> Code:
         runs, key = self._runs, id(statement)
@@ -52,18 +97,18 @@ class Coverage:
         names = Counter(each.name for each, _ in routines)
         functions: list[tuple[int, str, bool]] = []
         lines: dict[int, bool] = {}
-        choices: list[Node] = []
+        choices: list[list[Branch]] = []
         for each, tree in routines:
-            statements = [child for node in tree.walk() if node.kind == "block" for child in node.children]
+            statements = _statements(tree)
             name = each.name if names[each.name] == 1 else f"{each.name}@{each.line}"
             functions.append((each.line, name, any(self._runs[id(one)] for one in statements)))
             for one in statements:
                 lines[one.line] = lines.get(one.line, False) or self._runs[id(one)] > 0
-            choices += (one for one in statements if one.kind in ("if_statement", "case_statement"))
+            choices += _choices(each, tree)
         branches = [
-            (choice.line, block, arm, int(runs > 0) if self._runs[id(choice)] else "-")
-            for block, choice in enumerate(sorted(choices, key=lambda each: each.line))
-            for arm, runs in enumerate(self._arms(choice))
+            (each.line, block, arm, int(each.count(self._runs) > 0) if self._runs[each.choice] else "-")
+            for block, arms in enumerate(choices)
+            for arm, each in enumerate(arms)
         ]
         yield f"SF:{path}"
         yield from (f"FN:{line},{name}" for line, name, _ in functions)
@@ -73,12 +118,3 @@ class Coverage:
         yield from (f"BRF:{len(branches)}", f"BRH:{sum(each[3] == 1 for each in branches)}")
         yield from (f"DA:{line},{int(lines[line])}" for line in sorted(lines))
         yield from (f"LF:{len(lines)}", f"LH:{sum(lines.values())}", "end_of_record")
-
-    def _arms(self, choice: Node) -> list[int]:
-        *parts, last = choice.children
-        arms = [part for part in parts if type(part) is Node and part.kind in ("arm", "alternative")]
-        runs = [
-            self._runs[id(block.children[0])] for block in (*(a.children[-1] for a in arms), last) if block
-        ]
-        has_silent_else = last is None and choice.kind == "if_statement"
-        return [*runs, self._runs[id(choice)] - sum(runs)] if has_silent_else else runs

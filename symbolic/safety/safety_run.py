@@ -43,13 +43,14 @@ class SafetyRun(AbstractRun):
         case: Case | None = None,
         left_out: str | None = None,
         hints: Sequence[Routine] = (),
+        guesses: bool = True,
     ) -> None:
         """A loop of at most `short` iterations is unrolled. With a bound in the plan, all are.
 
         The run says nothing of the inputs that get to a call of `left_out`. The `hints` are tests of the
-        globals that a loop may well keep true.
+        globals that a loop may well keep true. Unless it `guesses` invariants too, a loop has no others.
         """
-        self._left_out, self._hints = left_out, hints
+        self._left_out, self._hints, self._guesses = left_out, hints, guesses
         self.leaves_out: Bool = False
         super().__init__(state, Side.OLD, plan, lambda _: True)
         self._solver, self._short = solver, short
@@ -137,7 +138,7 @@ class SafetyRun(AbstractRun):
         at_first = ops.implies(ops.eq(body.number, 0), ops.and_(*map(ops.eq, first, first.values())))
         invariant = invariants.invariant(
             self._solver,
-            candidates,
+            candidates if self._guesses else [],
             (ops.and_(self.reached, ran), first | {body.number: 0}),
             (ops.and_(self.reached, at_first, goes_on), last | {body.number: body.number + 1}),
         )

@@ -2,23 +2,25 @@ import json
 import sys
 from argparse import ArgumentParser, Namespace
 
+from concrete.errors import InputError
 from concrete.pto.vocabulary import Outcome
 from symbolic.terms.dag import Unsupported
 from tileproof.commands import options
 from tileproof.counterexamples import save_case
 from tileproof.proving import make_solver
 from tileproof.pto.avs.points import Inexpressible
-from tileproof.pto.cases.generation import Generator
+from tileproof.pto.generation import Generator
 from tileproof.reports.text import plain
 from tileproof.results import HOLDS, UNDECIDED
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("op", metavar="OP", help="a modelled PTO op, or any operation of --spec")
-    parser.add_argument("--outcome", default="ok", help=f"{', '.join(Outcome.__members__)} (default: ok)")
-    parser.add_argument("--count", type=options.positive, default=1, metavar="N", help="(default: 1)")
+    parser.add_argument("--outcome", help=f"{', '.join(Outcome.__members__)} (default: ok)")
+    parser.add_argument("--count", type=options.positive, metavar="N", help="(default: 1)")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="picks the cases (default: 0)")
     parser.add_argument("--large", action="store_true", help="tiles with tens or hundreds of rows or columns")
+    parser.add_argument("--cover", action="store_true", help="a few cases that take every branch of the op")
     parser.add_argument(
         "--out", type=options.output_folder, metavar="DIR", help="write each case and its AVS point"
     )
@@ -33,12 +35,18 @@ def main(args: Namespace) -> int:
     generator = Generator(
         options.load_spec(args.spec, args.build), make_solver(args.solver or [], args.timeout, args.smt2)
     )
+    if args.cover and (args.outcome or args.count or args.large):
+        raise InputError("--cover chooses the cases itself, so it takes no --outcome, --count or --large")
+    outcome, count, coverage = args.outcome or "ok", args.count or 1, None
     try:
-        cases = generator.generate(args.op, args.outcome, args.count, args.seed, args.large)
-        shortfall = f"found {len(cases)} of {args.count} cases with the outcome {args.outcome}"
+        if args.cover:
+            cases, coverage = generator.cover(args.op, args.seed)
+        else:
+            cases = generator.generate(args.op, outcome, count, args.seed, args.large)
+        shortfall = f"found {len(cases)} of {count} cases with the outcome {outcome}"
     except Unsupported as error:
         cases, shortfall = [], f"unsupported: {error}"
-    options.write_json(args.json, {"cases": cases})
+    options.write_json(args.json, {"cases": cases} | ({"coverage": coverage.as_json()} if coverage else {}))
     for case in cases:
         print(json.dumps(case))
     for case in cases if args.out else ():
@@ -48,8 +56,10 @@ def main(args: Namespace) -> int:
             options.write(args.out / point.name, point.text)
         except Inexpressible as why:
             _warn(f"{case['id']} has no AVS point: {why}")
-    if len(cases) < args.count:
-        _warn(shortfall)
+    for line in coverage.lines() if coverage else ():
+        print(plain(line), file=sys.stderr)
+    if len(cases) < count:
+        _warn("found no case" if coverage else shortfall)
     return HOLDS if cases else UNDECIDED
 
 

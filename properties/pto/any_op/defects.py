@@ -56,7 +56,9 @@ _READS = "placement no-stale-input"
 )
 def predicate_operand(t: AnyOp) -> Bool:
     """Many ops accept a predicate tile for a numeric one, and take a payload word for each of its bits."""
-    return t.decide(ops.or_(*(t.tile(role).predicate for role in (*t.sources, *t.destinations))))
+    masks = [each.variable for each in t.model.operation(t.op).parameters if each.name == "mask"]
+    numeric = (role for role in (*t.sources, *t.destinations) if role not in masks)
+    return t.decide(ops.or_(*(t.tile(role).predicate for role in numeric)))
 
 
 @known("zero-divisor", {"TDIV|TREM|T(ROW|COL)EXPANDDIV": "total"})
@@ -96,12 +98,16 @@ def stale_zero_load(t: AnyOp) -> Bool:
 
 @known("bundle-codes", {"T(MATMUL|GEMV).*|TCVT": "total"})
 def bundle_codes(t: AnyOp) -> Bool:
-    """A guard asserts that the bundle names valid data types and a valid layout, where it should refuse."""
+    """A guard asserts that the bundle names data types and a layout that it knows, and does not refuse."""
     if "_BundleOperation" not in t.model.spec.declarations:
         return False
     operation, attributes = t.before.state["_BundleOperation"], t.before.state["_BundleDataAttributes"]
     if t.op == "TCVT":
-        return ops.not_(t.call("TileDataLayoutCodeAccepted", attributes["data_layout"]))
+        code = attributes["data_layout"]
+        accepted, cube = (
+            t.call(f"TileDataLayout{test}", code) for test in ("CodeAccepted", "IsCubeConversion")
+        )
+        return ops.implies(accepted, cube)
     own, other = (t.call("TileDataTypeEncodingValid", each["data_type"]) for each in (operation, attributes))
     given = ops.implies(t.before.state["_BundleDataAttributesPresent"], other)
     return ops.and_(operation["valid"], ops.not_(ops.and_(operation["data_type_valid"], own, given)))

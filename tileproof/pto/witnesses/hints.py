@@ -12,7 +12,7 @@ from symbolic.asl.operation import header
 from symbolic.asl.typed_values import Datum
 from symbolic.running.run import Run, SpecError
 from tileproof.pto.cases.spec_runner import ALLOCATOR
-from tileproof.pto.witnesses.trials import Pair
+from tileproof.pto.witnesses.revision import Revision
 
 _LEAST_LARGE, _MOST_LARGE = 9, 4097
 _USUAL_LARGE = (65, 257)  # past the widths of counters and the lengths of groups that specs tend to have
@@ -22,9 +22,11 @@ MOST_SMALL_FIELD = 12  # bits
 class Hints:
     """Numbers that are worth trying, and what the spec says of its types. One serves a whole search."""
 
-    def __init__(self, pair: Pair, seeds: Iterable[int], operands: Sequence[list[int]]) -> None:
-        self._side, self.operands = pair.old, [each for each in operands if each]
-        edits = [side.edits for side in pair.sides]
+    def __init__(
+        self, sides: Sequence[Revision], seeds: Iterable[int] = (), operands: Sequence[list[int]] = ()
+    ) -> None:
+        self._side, self.operands = sides[0], [each for each in operands if each]
+        edits = [side.edits for side in sides]
         changed = [n for each in edits for n in each.numbers(each.changed_tokens)]
         near = [n for each in edits for n in each.numbers(each.near_tokens)]
         self.seeds = list(dict.fromkeys(seeds))

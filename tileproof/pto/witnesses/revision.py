@@ -13,6 +13,7 @@ from symbolic.asl.call_graph import CallGraph
 from symbolic.asl.executor import Executor, Frame, Hook
 from symbolic.asl.index import ROUTINES
 from symbolic.asl.machine import Code, Globals, Machine
+from symbolic.asl.parser import Node
 from symbolic.asl.reads import Read, Watched, path_of
 from symbolic.asl.spec import Spec
 from symbolic.asl.tokens import WORD
@@ -95,7 +96,7 @@ class Revision(SpecRunner):
             and large.isdisjoint(WORD.findall(each.header_text.partition("=>")[0]))
         )
 
-    def _observed(self, site: Site, code: Code, _: object) -> Code:
+    def _observed(self, site: Site, code: Code, statement: Node) -> Code:
         if site.function in self._uncounted:
             return code
         on_the_way = site.function in self.leads_to_edits

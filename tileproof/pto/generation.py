@@ -22,6 +22,7 @@ from tileproof.pto.avs.points import Point, recorded_point
 from tileproof.pto.cases.random_cases import refilled
 from tileproof.pto.cases.random_search import RandomCases
 from tileproof.pto.cases.spec_runner import SpecRunner
+from tileproof.pto.covering.run import Covered, covering
 from tileproof.pto.domain import OPERANDS
 
 _TRIES_PER_CASE, _SHAPES_PER_SPLIT = 8, 3
@@ -40,10 +41,7 @@ class Generator:
         self, op: str, outcome: str, count: int, seed: int = 0, large: bool = False
     ) -> list[CaseData]:
         """Up to `count` different cases."""
-        try:
-            op = systems.resolve(op, [*OPS, *(self._runner.operations.callable if self._spec else ())], "op")
-        except InputError as error:
-            raise error if self._spec else InputError(f"{error} (any other op needs a spec)") from None
+        op = self._resolved(op)
         wanted = Outcome[systems.resolve(outcome, Outcome.__members__, "outcome")]
         if large and not self._spec:
             raise InputError("large cases are drawn from a spec; give one")
@@ -57,6 +55,26 @@ class Generator:
             if len(cases) == count:
                 break
         return [case | {"id": f"{case['id']}-{wanted.name}-{n:03}"} for n, case in enumerate(cases.values())]
+
+    def cover(self, op: str, seed: int = 0) -> tuple[list[CaseData], Covered]:
+        """A few cases that take the branches of the op's ASL, and what became of each branch."""
+        if not self._spec:
+            raise InputError("--cover is about the branches of a spec; give one with --spec")
+        if (op := self._resolved(op)) not in self._runner.operations.callable:
+            raise InputError(f"the spec has no {op}")
+        found, covered = covering(self._runner, op, seed, self._solver)
+        cases = (
+            to_json(case) | {"expect": self._runner.result(case, self._runner.run(case))} for case in found
+        )
+        return [case | {"id": f"{case['id']}-cover-{n:03}"} for n, case in enumerate(cases)], covered
+
+    def _resolved(self, op: str) -> str:
+        try:
+            return systems.resolve(
+                op, [*OPS, *(self._runner.operations.callable if self._spec else ())], "op"
+            )
+        except InputError as error:
+            raise error if self._spec else InputError(f"{error} (any other op needs a spec)") from None
 
     def point(self, data: CaseData) -> Point:
         """For one of those cases. Raises Inexpressible if there can be none."""

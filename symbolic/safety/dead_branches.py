@@ -1,0 +1,93 @@
+"""Which branches no call of a function takes, from any arguments and any state of the declared types.
+
+One symbolic run covers every execution, as each loop stands for any of its iterations. It notes the condition
+under which it comes to each branch, and a branch is dead if none of its conditions can hold.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection
+from contextlib import suppress
+from functools import cache
+from itertools import count
+from typing import Any
+
+from symbolic.asl.coverage import Branch
+from symbolic.asl.machine import Code, Machine
+from symbolic.asl.parser import Node
+from symbolic.asl.spec import Spec
+from symbolic.equivalence.abstract_run import CANNOT_FOLLOW, Call, GivenUp, Plan, State
+from symbolic.equivalence.attempt import query
+from symbolic.equivalence.revisions import Revisions, Side
+from symbolic.running.run import Site
+from symbolic.safety.safety_run import SafetyRun
+from symbolic.solving.answers import Status
+from symbolic.solving.solver import Solver
+from symbolic.terms import ops
+from symbolic.terms.dag import Bool, Term, Value, is_bounded, transform, variable
+
+_STEPS, _WORK = 20_000, 3000  # for the run, and for each query
+_serials = count()
+
+
+class _Conditions:
+    def __init__(self, branches: Collection[Branch]) -> None:
+        self._arms = {first for each in branches for first in each.written}
+        self._left_out = {each.choice: each.written for each in branches if each.first is None}
+        self._noted: dict[int, list[tuple[Machine, Bool]]] = defaultdict(list)  # by first statement
+        self._skipped: dict[int, list[Bool]] = defaultdict(list)  # by choice
+
+    def of(self, branch: Branch) -> Bool:
+        if branch.first is None:
+            return ops.or_(*self._skipped[branch.choice])
+        return ops.or_(*(condition for _, condition in self._noted[branch.first]))
+
+    def observe(self, _: Site, code: Code, statement: Node) -> Code:
+        key, arms = id(statement), self._left_out.get(id(statement), ())
+        if key not in self._arms and not arms:
+            return code
+
+        def noted(m: Machine) -> Any:
+            # A call on constants is run apart and remembered, so nothing is known of what leads to it.
+            here = ops.and_(m.run.around, m.run.path) if isinstance(m.run, SafetyRun) else True
+            self._noted[key].append((m, here))
+            known = {each: len(self._noted[each]) for each in arms}
+            try:
+                return code(m)
+            finally:
+                since = (note for each in arms for note in self._noted[each][known[each] :])
+                entered = ops.or_(*(condition for machine, condition in since if machine is m))
+                self._skipped[key].append(ops.and_(here, ops.not_(entered)))
+
+        return noted
+
+
+class DeadBranches:
+    """If the run cannot be followed to its end, no branch is dead."""
+
+    def __init__(self, spec: Spec, function: str, branches: Collection[Branch], solver: Solver) -> None:
+        revisions, self._conditions = Revisions(spec, spec), _Conditions(branches)
+        revisions.programs[Side.OLD].observer = self._conditions.observe
+        (called,) = filter(None, set(revisions.functions(function).values()))
+        self._solver, plan = solver.limited(_WORK), Plan(_STEPS, opened=revisions.graph.below([function]))
+        self._followed = False
+        with suppress(GivenUp, *CANNOT_FOLLOW):
+            run = SafetyRun(State(revisions), Call.any(called), plan, self._solver, guesses=False)
+            self._followed = not run.opaque and not run.doubts  # else a recursive call was not looked into
+
+    def by_constants(self, branch: Branch) -> bool:
+        return self._followed and self._conditions.of(branch) is False
+
+    def by_solver(self, branch: Branch) -> bool:
+        if not self._followed:
+            return False
+        weaker = transform(query(self._conditions.of(branch)), _forgetting_arithmetic)
+        return self._solver.check(weaker).status is Status.UNSAT
+
+
+@cache
+def _forgetting_arithmetic(term: Term) -> Value:
+    """Any value in place of a product, or of what is made from an integer with no bound. Both are slow."""
+    slow = term.op == "mul" or not all(is_bounded(each) for each in term.args if type(each) is Term)
+    if not slow or not is_bounded(term):
+        return term
+    return variable(f"forgotten {next(_serials)}", term.sort, term.lo, term.hi)

@@ -1,0 +1,78 @@
+"""`generate --cover`, on the example spec."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.tileproof.conftest import load
+from tests.tileproof.pto.decoded import BUILT
+from tests.tileproof.pto.example import SPEC, edited, line_of, save
+from tests.tileproof.pto.test_any_op import BROKEN
+
+SIDES = "spec", "broken"
+
+
+@pytest.fixture
+def cover(command):
+    def cover(op, spec=SPEC):
+        save(spec, "spec")
+        status, _, cover.error = command(
+            "generate", op, "--cover", "--spec", "spec", "--out", "out", "--json", "out.json"
+        )
+        assert status == 0
+        return load("out.json")
+
+    return cover
+
+
+@pytest.mark.parametrize(
+    "name", ["last-peak", "unsigned-maximum", "loads-one-row", "stores-after-a-fault", "strict-comparison"]
+)
+def test_the_points_take_every_branch_and_catch_a_slip(cover, command, name):
+    op, _, *edit = BROKEN[name]
+    record = cover(op)
+    assert record["coverage"]["undecided"] == 0 < record["coverage"]["taken"]
+    assert len({case["expect"]["outcome"] for case in record["cases"]}) > 1
+    points = sorted(Path("out").glob("*.asl"))
+    assert len(points) == len(record["cases"]) < 40
+    save(edited(edit), "broken")
+    assert [command("run", *Path("out").glob("*.json"), "--spec", spec, "-j1")[0] for spec in SIDES] == [0, 1]
+    # A point asserts what changed, so it does not see a write to some other place.
+    caught = name != "stores-after-a-fault"
+    assert [command("asl", "run", "--spec", spec, *points, "-j1")[0] for spec in SIDES] == [0, caught]
+
+
+def test_a_branch_is_dead_or_undecided_and_is_listed(cover):
+    rare = """Deliver(output, difference);
+        if difference.valid_rows > difference.valid_rows then
+            _CurrentACR = 11; end;
+        if difference.valid_rows == 4097 then
+            _CurrentACR = 12; end;"""
+    spec = edited(("Deliver(output, difference);", rare))
+    coverage = cover("TSUB", spec)["coverage"]
+    for kind, text in (("dead", "_CurrentACR = 11; end;"), ("undecided", "_CurrentACR = 12; end;")):
+        [branch] = coverage[f"{kind}_branches"]
+        assert (coverage[kind], branch["source"]) == (1, text)
+        assert (branch["file"], branch["line"]) == line_of(spec, text)
+    assert "_CurrentACR = 12" in cover.error and "1 more are proved dead" in cover.error
+
+
+def test_an_encoded_instruction_is_covered_through_its_decoder(cover):
+    record = cover("DIVU", BUILT)
+    assert not [each for each in record["coverage"]["undecided_branches"] if each["function"] == "Quotient"]
+    assert "Quotient" not in {each["function"] for each in record["coverage"]["dead_branches"]}
+    assert len(record["cases"]) > 1
+
+
+def test_a_seed_gives_the_same_cases(cover):
+    assert cover("TSUB") == cover("TSUB")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [([], "give one with --spec"), (["--spec", "spec", "--count", "2"], "no --outcome")],
+)
+def test_bad_options(command, options, message):
+    save(SPEC, "spec")
+    status, _, error = command("generate", "TEXTRACT", "--cover", *options)
+    assert status == 2 and message in error

@@ -1,0 +1,1 @@
+"""Cases that take the branches of an operation, for `generate --cover`."""

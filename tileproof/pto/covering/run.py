@@ -1,0 +1,72 @@
+"""A small set of cases that takes the branches of an operation, and an account of the others."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from concrete.pto.case import Case
+from symbolic.asl.coverage import Branch
+from symbolic.asl.spec import Spec
+from symbolic.safety.dead_branches import DeadBranches
+from symbolic.solving.solver import Solver
+from tileproof.pto.building import DECODERS
+from tileproof.pto.cases.spec_runner import SpecRunner
+from tileproof.pto.covering.search import Found, Search
+
+
+class Covered(NamedTuple):
+    spec: Spec
+    taken: list[Branch]
+    dead: list[Branch]
+    undecided: list[Branch]
+
+    def as_json(self) -> dict[str, Any]:
+        counts = {name: len(getattr(self, name)) for name in ("taken", "dead", "undecided")}
+        listed = {"dead": self.dead, "undecided": self.undecided}
+        return counts | {
+            f"{name}_branches": list(map(self._described, each)) for name, each in listed.items()
+        }
+
+    def _described(self, branch: Branch) -> dict[str, Any]:
+        site = branch.site
+        source = self.spec.sources[site.file].split("\n")[site.line - 1].strip()
+        return site._asdict() | {"source": source, "left_out_else": branch.first is None}
+
+    def lines(self) -> Iterator[str]:
+        yield from ["Proved dead"] * bool(self.dead)
+        for (function, file), own in groupby(self.dead, lambda each: each.site[:2]):
+            places = (f"{each.site.line}{' (no arm)' * (each.first is None)}" for each in own)
+            yield f"  {function}, {file}: {', '.join(places)}"
+        yield from ["Neither taken nor proved dead"] * bool(self.undecided)
+        for each in map(self._described, self.undecided):
+            yield f"  {each['file']}:{each['line']}: {'no arm of: ' * each['left_out_else']}{each['source']}"
+        live = len(self.taken) + len(self.undecided)
+        yield f"The cases take {len(self.taken)} of {live} branches; {len(self.dead)} more are proved dead"
+
+
+def covering(runner: SpecRunner, op: str, seed: int, solver: Solver) -> tuple[list[Case], Covered]:
+    """The branches are those of the functions that the op can reach, but for generated ones."""
+    operations, spec = runner.operations, runner.operations.original
+    entries = [each.entry for each in operations.callable[op]]
+    reached = operations.spec.reachable(entries) & spec.declarations.keys()
+    search = Search(spec, op, {name for name in reached if spec.declarations[name][0].file != DECODERS}, seed)
+    search.start()
+    proofs = [DeadBranches(operations.spec, entry, search.branches, solver) for entry in entries]
+    dead = {each for each in search.branches if all(proof.by_constants(each) for proof in proofs)}
+    search.go_on(set(search.branches) - dead)
+    assert dead.isdisjoint(search.taken), "a case takes a branch that was proved dead"
+    left = (each for each in search.branches if each not in search.taken and each not in dead)
+    dead |= {each for each in left if all(proof.by_solver(each) for proof in proofs)}
+    rest = [each for each in search.branches if each not in search.taken and each not in dead]
+    in_order = ([each for each in search.branches if each in chosen] for chosen in (search.taken, dead))
+    return _fewest(search.found), Covered(spec, next(in_order), next(in_order), rest)
+
+
+def _fewest(found: Sequence[Found]) -> list[Case]:
+    """Greedily. Of two cases that add as much, the one that runs longer tells more."""
+    chosen, has = [], [{*each.branches, *each.traits} for each in found]
+    while any(has):
+        best = max(range(len(found)), key=lambda n: (len(has[n]), found[n].steps))
+        chosen.append(found[best].case)
+        has = [each - has[best] for each in has]
+    return chosen

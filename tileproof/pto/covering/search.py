@@ -1,0 +1,169 @@
+"""Looks for cases that take each branch of an operation, by varying those that took a new one.
+
+Effort is counted and chance is seeded. A branch that no case takes is left to a proof.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import combinations, islice
+from random import Random
+from typing import NamedTuple
+
+from concrete.errors import InputError
+from concrete.pto.case import Case, TileCase
+from concrete.pto.vocabulary import Outcome
+from symbolic.asl.call_graph import CallGraph
+from symbolic.asl.coverage import Branch, Coverage
+from symbolic.asl.machine import Code
+from symbolic.asl.parser import Node
+from symbolic.asl.spec import Spec
+from symbolic.running.run import Site
+from symbolic.terms.dag import Unsupported
+from tileproof.pto.witnesses import effort
+from tileproof.pto.witnesses.edits import Edits
+from tileproof.pto.witnesses.hints import Hints
+from tileproof.pto.witnesses.revision import Revision, TooLong, Trace
+from tileproof.pto.witnesses.variations import Variations, main_tile
+
+_DRAWN = {Outcome.ok: 8, None: 8, Outcome.illegal: 4}
+_ROOMY = 3, 5  # rows and columns, in which a row has more elements than there are corner values
+_MOST_ELEMENTS = 256
+# In steps: for one run; for the variations since one took a new branch; and for all of them.
+_FOR_A_RUN, _PATIENCE, _IN_ALL = 200_000, 1_500_000, 8_000_000
+
+
+class Found(NamedTuple):
+    case: Case
+    branches: frozenset[Branch]
+    traits: frozenset[Hashable]
+    """What else makes it worth running, such as its data type."""
+    steps: int
+
+
+class _Observed(Revision):
+    """All of the op's functions count as edited, so their numbers guide the search and none is remembered."""
+
+    def __init__(self, spec: Spec, functions: set[str], coverage: Coverage) -> None:
+        super().__init__(spec, Edits(spec, Spec.from_sources({}), functions), CallGraph(spec))
+        self._coverage = coverage
+
+    def _observed(self, site: Site, code: Code, statement: Node) -> Code:
+        return self._coverage.observe(site, super()._observed(site, code, statement), statement)
+
+
+class Search:
+    def __init__(self, spec: Spec, op: str, functions: set[str], seed: int) -> None:
+        self._coverage = Coverage(spec, sorted(functions))
+        self._side, self._op, self._seed = _Observed(spec, functions, self._coverage), op, seed
+        self._rng = Random(f"{op} {seed}")
+        self._variations = Variations(self._side, Hints([self._side]), self._rng)
+        self._loads = any("_Memory" in each.words for name in functions for each in spec.declarations[name])
+        self.branches = self._coverage.branches
+        self.found: list[Found] = []
+        self.taken: set[Branch] = set()
+        self._traits: set[Hashable] = set()
+        self._spent = self._last_gain = 0
+
+    def start(self) -> None:
+        """With random cases, and with each data type and argument on corner values."""
+        drawn = [found for case in self._drawn() if (found := self._try(case))]
+        completed = [each for each in drawn if ("outcome", Outcome.ok) in each.traits]
+        if not completed or not completed[0].case.tiles:
+            return
+        case = max(completed, key=lambda each: (len(each.case.tiles), each.steps)).case
+        for axis, size in enumerate(_ROOMY):
+            case = next(filter(self._completes, self._variations.resized(case, axis, size)), case)
+        for typed in self._variations.each_type(case):
+            cornered = self._variations.cornered(typed)
+            if self._completes(cornered, "corners") | self._completes(typed):
+                for each in self._variations.each_argument(typed):
+                    self._try(self._variations.cornered(each), "corners")
+                self._try(replace(typed, tiles={n: _all_ones(t) for n, t in typed.tiles.items()}), "ties")
+
+    def go_on(self, wanted: set[Branch]) -> None:
+        """Until all those are taken, or nothing new has come for long."""
+        self._last_gain, most = self._spent, self._spent + _IN_ALL
+        reads: dict[int, list[str]] = {}
+        while (
+            (wanted := wanted - self.taken)
+            and self.found
+            and self._spent < min(most, self._last_gain + _PATIENCE)
+        ):
+            # Mostly a case that came to the choice of some branch that is still wanted.
+            choice = self._rng.choice([each for each in self.branches if each in wanted]).choice
+            near = [each for each in self.found if any(branch.choice == choice for branch in each.branches)]
+            case = self._rng.choice(near or self.found).case
+            if id(case) not in reads:
+                reads[id(case)] = self._side.free_reads(case, _FOR_A_RUN)
+            self._try(self._variations.of(case, reads[id(case)]))
+
+    def _drawn(self) -> Iterator[Case]:
+        for form in self._side.operations.callable[self._op]:
+            for outcome, count in _DRAWN.items():
+                drawn = islice(self._side.random.draw(form, self._seed, outcome), count)
+                yield from (self._side.portable(case) for case, _ in drawn)
+
+    def _completes(self, case: Case, values: str = "") -> bool:
+        found = self._try(case, values)
+        return bool(found and ("outcome", Outcome.ok) in found.traits)
+
+    def _try(self, case: Case, values: str = "") -> Found | None:
+        """A case that trips a check is of no use, as no test of it can pass."""
+        size = sum(len(tile.writes()) for tile in case.tiles.values())
+        self._spent += effort.A_CASE + size * effort.AN_ELEMENT
+        trace = Trace(_FOR_A_RUN)
+        try:
+            with suppress(InputError, Unsupported, TooLong):
+                case = self._with_memory(case) if self._loads else case
+                before = self._side.load(case)
+                self._coverage.taken_out()  # what building the tiles ran is not the op's doing
+                transition = self._side.traced(case, trace, before).transition
+                if not transition.error and size <= _MOST_ELEMENTS:
+                    return self._noted(case, Outcome(transition.outcome), trace.steps, values)
+        finally:
+            self._spent += trace.steps
+        return None
+
+    def _with_memory(self, case: Case) -> Case:
+        """With a random byte wherever it reads one, so that a load from elsewhere shows."""
+        data = {path: datum for path, datum in case.globals.items() if not path.startswith("_Memory[")}
+        case = replace(case, globals=data)
+        read = (path for path in self._side.free_reads(case, _FOR_A_RUN) if path.startswith("_Memory["))
+        return replace(case, memory={int(path[8:-1]): self._rng.randrange(1, 256) for path in read})
+
+    def _noted(self, case: Case, outcome: Outcome, steps: int, values: str) -> Found:
+        runs = self._coverage.taken_out()
+        branches = frozenset(each for each in self.branches if each.choice in runs and each.count(runs))
+        traits = {("outcome", outcome), *(_traits(case, values) if outcome is Outcome.ok else ())}
+        if outcome is Outcome.fault:  # one that comes late shows what was done before it
+            traits.add(("fault after", steps.bit_length()))
+        found = Found(case, branches, frozenset(traits), steps)
+        if not branches <= self.taken:
+            self._last_gain = self._spent
+        if not (branches <= self.taken and traits <= self._traits):
+            self.found.append(found)
+            self.taken |= branches
+            self._traits |= traits
+        return found
+
+
+def _all_ones(tile: TileCase) -> TileCase:
+    return replace(tile, values=None, fill=1, elements={}) if tile.writes() else tile
+
+
+def _traits(case: Case, values: str) -> Iterator[Hashable]:
+    if not case.tiles:
+        return
+    main = main_tile(case)
+    yield ("ties",) if values == "ties" else ("data type", main.dtype, values)
+    flags = {name: datum for name, datum in case.args.items() if isinstance(datum, bool | str)}
+    yield from ((name, datum, values) for name, datum in flags.items() if not str(datum).startswith("0x"))
+    yield "layout", main.layout
+    yield "rows and columns", *(min(extent, 2) for extent in main.valid)
+    numbers = [(role, n) for role, n in case.args.items() if type(n) is int and n in case.tiles]
+    for (one, a), (other, b) in combinations(numbers, 2):
+        larger = (x > y for x, y in zip(case.tiles[a].valid, case.tiles[b].valid, strict=True))
+        yield one, other, a == b or (case.tiles[a].valid == case.tiles[b].valid, *larger)
