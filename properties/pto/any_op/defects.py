@@ -52,7 +52,15 @@ _READS = "placement no-stale-input"
 
 @known(
     "predicate-operand",
-    {".*": _READS + " result-defined", "TDIV|TREM": "total", "MGATHER_CAS": "first-fault"},
+    {
+        "T(MUL|ABS|AND|NOT|OR|RELU|XOR)": "placement",
+        "T(ADD|SUB|MAX|MIN|SHL|SHR|NEG|FMA|STORE)|GMOV": _READS,
+        "TDIV|TREM": f"{_READS} total",
+        "TCVT|TLOAD|TPART.*": f"{_READS} result-defined",
+        "MGATHER(_MASK)?": "no-stale-input result-defined",
+        "MSCATTER.*": "no-stale-input",
+        "MGATHER_CAS": f"{_READS} first-fault",
+    },
 )
 def predicate_operand(t: AnyOp) -> Bool:
     """Many ops accept a predicate tile for a numeric one, and take a payload word for each of its bits."""
