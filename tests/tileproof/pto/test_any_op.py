@@ -12,10 +12,17 @@ from tests.tileproof.conftest import load
 from tests.tileproof.pto.example import SOLVER, SPEC, edited, save
 from tileproof import counterexamples, engine, selection
 from tileproof.asl_tests import run_test
+from tileproof.pto.any_op import tasks
 from tileproof.pto.any_op.tasks import tasks_of
 
 TASKS = {task.prop.name: task for task in tasks_of(SPEC)}
 OPS = list(dict.fromkeys(task.prop.op for task in TASKS.values()))
+
+
+@pytest.fixture(autouse=True)
+def half_the_budget(monkeypatch):
+    """The example's proofs need less, and an attempt that fails spends it all."""
+    monkeypatch.setattr(tasks, "WORK_FOR_ALL_SHAPES", tasks.WORK_FOR_ALL_SHAPES // 2)
 
 
 def task_of(spec, op, id):
