@@ -85,9 +85,12 @@ class Iteration:
     def terms(self) -> list[Value]:
         return [self.times, self.stops, self.fails, *(x for each in self.carried.values() for x in each[2:])]
 
+    def _speaking_for(self, name: str) -> Iteration:
+        return self.counterpart if self.counterpart and name in self.counterpart.carried else self
+
     def outcome(self, name: str) -> Value:
         """The scalar that is carried under this name, after the loop."""
-        known = self.counterpart if self.counterpart and name in self.counterpart.carried else self
+        known = self._speaking_for(name)
         slot = known.carried[name].slot
         return unknown(f"after the loop {name}", slot.sort, slot.lo, slot.hi)(known.handle)
 
@@ -100,7 +103,7 @@ class Iteration:
 
         By induction the other elements have their first values, and so has a field that no iteration changes.
         """
-        known = self.counterpart if self.counterpart and name in self.counterpart.carried else self
+        known = self._speaking_for(name)
         whole = known.carried[name]
         slot, written = whole.slot, {write.cell for write in whole.writes or ()}
         varying = support([known.number, *(each.variable for each in known.carried.values())])

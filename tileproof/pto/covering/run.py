@@ -57,9 +57,13 @@ def covering(runner: SpecRunner, op: str, seed: int, solver: Solver) -> tuple[li
     assert dead.isdisjoint(search.taken), "a case takes a branch that was proved dead"
     left = (each for each in search.branches if each not in search.taken and each not in dead)
     dead |= {each for each in left if all(proof.by_solver(each) for proof in proofs)}
-    rest = [each for each in search.branches if each not in search.taken and each not in dead]
-    in_order = ([each for each in search.branches if each in chosen] for chosen in (search.taken, dead))
-    return _fewest(search.found), Covered(spec, next(in_order), next(in_order), rest)
+    covered = Covered(spec, [], [], [])
+    for each in search.branches:
+        account = (
+            covered.taken if each in search.taken else covered.dead if each in dead else covered.undecided
+        )
+        account.append(each)
+    return _fewest(search.found), covered
 
 
 def _fewest(found: Sequence[Found]) -> list[Case]:

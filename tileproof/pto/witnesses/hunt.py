@@ -73,10 +73,8 @@ class Context:
         """
         self.pair = Pair(old, new, suspects)
         tests, new_tests = cache(tests), cache(new_tests)
-        self.hints, self.tests = (
-            Hints(self.pair.sides, seeds, operands),
-            Tests(self.pair, self.pair.old, tests),
-        )
+        self.hints = Hints(self.pair.sides, seeds, operands)
+        self.tests = Tests(self.pair, self.pair.old, tests)
         self.changed_tests = [
             Tests(self.pair, self.pair.old, partial(changed_tests, tests, new_tests)),
             Tests(self.pair, self.pair.new, partial(changed_tests, new_tests, tests)),
