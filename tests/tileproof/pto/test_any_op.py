@@ -9,7 +9,7 @@ from properties.pto.any_op import CATALOGUE
 from properties.pto.any_op.defects import KNOWN
 from symbolic.asl.spec import Spec
 from tests.tileproof.conftest import load
-from tests.tileproof.pto.example import SOLVER, SPEC, edited, save
+from tests.tileproof.pto.example import SOLVER, SPEC, declaring, edited, save
 from tileproof import counterexamples, engine, selection
 from tileproof.asl_tests import run_test
 from tileproof.pto.any_op import tasks
@@ -147,6 +147,20 @@ def test_a_broken_spec_refutes_it_with_a_case_that_replays(name):
         assert run_test(spec, "point.asl", text).status == "failed"
         # A point calls the handler as the record did, so mending the record is not enough for it.
         assert run_test(SPEC, "point.asl", text).passed != name.startswith("record-")
+
+
+def test_only_total_takes_a_profile_function_not_to_fail_and_says_so():
+    rounded = """impdef func Rounded(x: Word) => Word begin
+        let half = RoundTowardsZero(Real(UInt(x)) / 2.0); return half[63:0]; end;"""
+    spec = edited(declaring(rounded), ("y, x) - taken)", "y, x) - Rounded(taken))"))
+    total, frame = (task_of(spec, "TSUB", id).check(SOLVER)[-1] for id in ("total", "frame"))
+    assert (total.verdict, total.scope, frame.verdict, frame.scope) == (
+        "proved",
+        "bounded",
+        "proved",
+        "all-shapes",
+    )
+    assert any("Rounded is taken not to fail" in bound for bound in total.bounds)
 
 
 def test_each_property_has_a_broken_spec():
