@@ -20,7 +20,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--count", type=options.positive, metavar="N", help="(default: 1)")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="picks the cases (default: 0)")
     parser.add_argument("--large", action="store_true", help="tiles with tens or hundreds of rows or columns")
-    parser.add_argument("--cover", action="store_true", help="a few cases that take every branch of the op")
+    parser.add_argument("--cover", action="store_true", help="a few cases that take the op's branches")
     parser.add_argument(
         "--out", type=options.output_folder, metavar="DIR", help="write each case and its AVS point"
     )
