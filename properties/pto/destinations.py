@@ -40,6 +40,7 @@ def padded(t: Transition, says: str, row: Int, column: Int, pad: Int, given: Boo
         one_of(dtype, [bits.const(64, _extreme(d, p)) for d in DataType]) for p in (Pad.Max, Pad.Min)
     )
     expected = ops.ite(ops.eq(pad, Pad.Max), most, ops.ite(ops.eq(pad, Pad.Min), least, bits.zeros(64)))
+    expected = ops.ite(result.predicate, expected & bits.const(64, 1), expected)
     stated = ops.or_(ops.among(pad, (Pad.Zero, Pad.Null)), ops.among(dtype, (*INTEGERS, *LARGEST_FLOAT)))
     actual = result.value(row, column)
     holds = [result.defined(row, column), ops.implies(stated, ops.eq(actual, expected))]

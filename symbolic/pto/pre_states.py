@@ -310,7 +310,8 @@ def _fill(
     # With an empty valid region the flag is set only by a write to the padding.
     settled = ops.or_(ops.and_(extents[0] > 0, extents[1] > 0), variable(f"{name}.written", BOOL))
     complete = ops.and_(tile.allocated, everywhere, settled)
-    count = ops.ite(complete, extents[0] * extents[1], variable(f"{name}.count", INT, 0, PACKED_ELEMENTS))
+    elements, some = extents[0] * extents[1], variable(f"{name}.count", INT, 0, PACKED_ELEMENTS)
+    count = ops.ite(complete, elements, some if kind == ANY else ops.minimum(some, elements))
     summaries = {
         "contents_defined": complete,
         "defined_valid_elements": ops.narrow(count, 0, PACKED_ELEMENTS),

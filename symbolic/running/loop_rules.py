@@ -136,16 +136,16 @@ def counter(loop: Iteration, name: Term, initial: Value, new: Value) -> Match | 
             return value
         # A range check on each increment bounds the count, and later loops over it rely on that.
         least, most = interval(initial)
-        return ops.narrow(value, least, max(most, _ceiling(name, new)))
+        return ops.narrow(value, least, max([most, *reach(name, new)]))
 
     return ranked, {name: ranked(indices)}
 
 
-def _ceiling(name: Term, new: Value) -> int:
-    """The most that an iteration which changes an integer can make of it."""
+def reach(name: Term, new: Value) -> list[int]:
+    """The ends of the ranges in which an iteration that changes an integer can leave it."""
     if is_op(new, "ite"):
-        return max(_ceiling(name, arm) for arm in new.args[1:])
-    return name.lo if new is name else interval(new)[1]
+        return [end for arm in new.args[1:] for end in reach(name, arm)]
+    return [] if new is name else list(interval(new))
 
 
 def _step(name: Term, new: Value) -> int | None:
@@ -221,6 +221,8 @@ def overwritten(loop: Iteration, name: Term, initial: Value, new: Value) -> Matc
     """An iteration may set it, or some of its cells, to values that do not depend on earlier iterations."""
     if name.sort.kind == "array":
         writes = arrays.writes_since(new, name)
+        if writes:
+            writes[0] = _regardless(name, writes[0])
         if writes is None or support(part for write in writes for part in write) & loop.forgotten:
             return None
         return lambda point: loop_terms.written(
@@ -238,6 +240,14 @@ def overwritten(loop: Iteration, name: Term, initial: Value, new: Value) -> Matc
         )
 
     return latest, {}
+
+
+def _regardless(name: Term, write: Write) -> Write:
+    """To set a flag only if it is clear is to set it, and the other way round."""
+    old = arrays.select(name, write.cell)
+    if name.width != 1 or type(write.value) is not Bits or type(old) is not Term:
+        return write
+    return write._replace(guard=substitute(write.guard, {old: bits.invert(write.value)}))
 
 
 @rule(last=True)

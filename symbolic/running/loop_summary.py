@@ -2,7 +2,8 @@
 
 The parts of the state that an iteration changes are forgotten, that is, replaced by variables. Each
 must then fit one of `loop_rules`, which gives its value before any iteration. The first early exit and
-the first failure are searches over the iterations. A loop that fits no rule is refused.
+the first failure are searches over the iterations. A loop that fits no rule is refused, unless it may be
+summarised `vaguely`: by a fold, or else by `blurring`.
 
 This is induction: the variables stand for any state that an iteration can start in, so what the body
 does to them it does in every iteration.
@@ -12,7 +13,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import product
 
-from symbolic.running import loop_rules
+from symbolic.running import blurring, loop_rules
 from symbolic.running.loop_rules import Effect, Iteration, Rule
 from symbolic.running.run import Body, Failure, NoSummary, Run, Site, Span, Step
 from symbolic.terms import arrays, bits, loop_terms, ops, values
@@ -54,7 +55,7 @@ def summarise(
     state: Value,
     body: Body,
     nest: bool,
-    folds: bool,
+    vaguely: bool,
 ) -> Step:
     forgotten: dict[Path, Term] = {}
     start = state
@@ -76,7 +77,7 @@ def summarise(
             run.marks.append(
                 run.path if blind else loop_terms.exists(loop_terms.space(*once.dimensions), marks)
             )
-            return _Summary(proves, run, site, state, forgotten, once).finish(folds)
+            return _Summary(proves, run, site, state, forgotten, once).finish(vaguely)
         for path, old in changed.items():
             forgotten[path] = _forget(f"@{run.summarising}.{len(forgotten)}", old)
             start = values.replace(start, path, _as_leaf(forgotten[path], old))
@@ -209,9 +210,9 @@ class _Summary:
         self.failing = [change(condition) for condition in self.failing]
         self.stops, self.result = change(self.stops), values.map_terms(self.result, change)
 
-    def finish(self, folds: bool) -> Step:
+    def finish(self, vaguely: bool) -> Step:
         latched = self._latch()
-        rules = self._rules(folds)
+        rules = self._rules(vaguely)
         sought = loop_terms.search(self.space, self.stops)
         stopped, at = loop_terms.found(sought), loop_terms.witness(sought)
         if self.stops is True and len(self.indices) == 1:  # at most the first iteration runs
@@ -262,7 +263,7 @@ class _Summary:
                 return True
         return False
 
-    def _rules(self, folds: bool) -> dict[Term, Effect]:
+    def _rules(self, vaguely: bool) -> dict[Term, Effect]:
         """For each forgotten part, its value before a given iteration, or after the last."""
         going_on = ops.not_(self.stops)
         self.next = {name: loop_rules.assuming(going_on, new) for name, new in self.next.items()}
@@ -278,14 +279,38 @@ class _Summary:
         def last_rule_fits(name: Term) -> bool:
             return any(apply(rule, name) for rule in loop_rules.LAST_RULES)
 
-        # One part may read another, so each match is put in at once, and each rule gets a second try.
-        for rule, name in product(loop_rules.RULES * 2, self.initial):
-            apply(rule, name)
-        if folds and len(self.initial.keys() - rules.keys()) > _MOST_FOLDED:
-            raise NoSummary(f"it carries more than {_MOST_FOLDED} values from one iteration to the next")
-        if folds:
-            for name in [name for name in self.initial if not last_rule_fits(name)]:
-                apply(loop_rules.fold, name)
+        def apply_all() -> None:
+            # One part may read another, so each match is put in at once, and each rule gets a second try.
+            for rule, name in product(loop_rules.RULES * 2, self.initial):
+                apply(rule, name)
+            if vaguely and len(self.initial.keys() - rules.keys()) <= _MOST_FOLDED:
+                for name in [name for name in self.initial if not last_rule_fits(name)]:
+                    apply(loop_rules.fold, name)
+
+        def blur(name: Term) -> None:
+            if not (unknown := blurring.blurred(loop, name, self.initial[name], self.next[name])):
+                return
+            contents, is_array = unknown(self.indices), name.sort.kind == "array"
+            written = blurring.with_reads_of(name, self.next[name], contents) if is_array else None
+            self.rewrite({name: contents})
+            if written is None:
+                rules.setdefault(name, unknown)
+            else:  # the cells that no iteration writes stay known
+                self.next[name] = written
+
+        def is_read(name: Term) -> bool:
+            unexplained = (new for other, new in self.next.items() if other not in rules)
+            return bool(name.support & support([self.stops, *self.failing, *unexplained]))
+
+        apply_all()
+        # Arrays go first, as a count or a flag that only read one may then fit a rule.
+        for is_array in (True, False) if vaguely else ():
+            for name in self.initial:
+                if (name.sort.kind == "array") == is_array and is_read(name):
+                    blur(name)
+            apply_all()
+        for name in [name for name in self.initial if name not in rules] if vaguely else ():
+            blur(name)
         if not all(map(last_rule_fits, self.initial)):
             raise NoSummary("an iteration uses what an earlier one wrote")
         if support([self.stops, *self.failing]) & loop.forgotten:

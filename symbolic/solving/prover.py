@@ -141,7 +141,7 @@ def _domain(solver: Solver, assumption: Bool, names: tuple[Term, ...]) -> _Domai
 class Prover:
     """The assumptions of one obligation. A run that has one of these summarises its loops."""
 
-    folds = False  # a fold gives no counterexample, as the unrolled loop that it would replace does
+    vague = False  # a vague summary gives no counterexample, as the unrolled loop that it would replace does
 
     def __init__(self, solver: Solver) -> None:
         self.solver = solver
@@ -304,13 +304,13 @@ class Prover:
             """A loop with no summary is bounded, and "don't know" must not become a bound."""
             return self.proves(claim).decided(f"what the loop in {site.function} does")
 
-        return loop_summary.summarise(holds, run, site, span, state, body, nest, self.folds)
+        return loop_summary.summarise(holds, run, site, span, state, body, nest, self.vague)
 
 
 class Summarising(Prover):
     """For a run that is of use only if it covers all shapes, so a loop with no summary ends it."""
 
-    folds = True
+    vague = True
 
     def summarise(self, run: Run, site: Site, span: Span, state: Value, body: Body, nest: bool) -> Step:
         try:

@@ -14,6 +14,7 @@ class Traits(NamedTuple):
     name: str
     parameters: frozenset[str]
     can_fault: bool
+    takes_pad_value: bool  # by its record
 
     def has(self, prefix: str) -> bool:
         return any(each.startswith(prefix) for each in self.parameters)

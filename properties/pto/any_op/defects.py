@@ -4,9 +4,11 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from properties.pto import defects
 from properties.pto.any_op.arithmetic import ZERO, extended, word
 from symbolic.claims.properties import Defect
 from symbolic.pto.any_op import AnyOp
+from symbolic.pto.interface import PREDICATE_INDICES
 from symbolic.pto.model import shapes
 from symbolic.pto.model.datatypes import is_four_bit, is_integer
 from symbolic.pto.transition import Tile
@@ -21,7 +23,7 @@ class Known(NamedTuple):
     breaks: dict[str, str]  # for a pattern of mnemonics, the ids of the properties
 
 
-KNOWN: list[Known] = []
+KNOWN = [Known(defects.s4_pad, {"TCVT": "padding"})]
 
 
 def defects_of(op: str, id: str) -> tuple[Defect, ...]:
@@ -54,6 +56,7 @@ _READS = "placement no-stale-input"
     "predicate-operand",
     {
         "T(MUL|ABS|AND|NOT|OR|RELU|XOR)": "placement",
+        "T(ADD|SUB|MUL|DIV|REM|MAX|MIN|AND|OR|XOR|SHL|SHR|ABS|NEG|NOT|RELU|FMA|CVT)": "padding",
         "T(ADD|SUB|MAX|MIN|SHL|SHR|NEG|FMA|STORE)|GMOV": _READS,
         "TDIV|TREM": f"{_READS} total",
         "TCVT|TLOAD|TPART.*": f"{_READS} result-defined",
@@ -67,6 +70,13 @@ def predicate_operand(t: AnyOp) -> Bool:
     masks = [each.variable for each in t.model.operation(t.op).parameters if each.name == "mask"]
     numeric = (role for role in (*t.sources, *t.destinations) if role not in masks)
     return t.decide(ops.or_(*(t.tile(role).predicate for role in numeric)))
+
+
+@known("large-predicate", {"TCMPS?": "total"})
+def large_predicate(t: AnyOp) -> Bool:
+    """A predicate tile may be allocated with more elements than its index has room for."""
+    result = t.tile("destination0")
+    return ops.and_(result.predicate, result.rows * result.columns > PREDICATE_INDICES)
 
 
 @known("zero-divisor", {"TDIV|TREM|T(ROW|COL)EXPANDDIV": "total"})

@@ -1,15 +1,20 @@
 """What holds of every tile op, whatever it computes."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
 
+from concrete.pto.vocabulary import Pad
 from properties.pto import every_op
 from properties.pto.any_op.catalogue import of_ops
+from properties.pto.destinations import padded
 from symbolic.claims.properties import Claim, same
 from symbolic.pto.any_op import AnyOp
-from symbolic.pto.interface import CONTENTS, MEMORY_BYTES
+from symbolic.pto.interface import CONTENTS, DESCRIPTOR, MEMORY_BYTES
 from symbolic.pto.transition import RESERVATION, TRAP_STATE, View
 from symbolic.terms import bits, ops
-from symbolic.terms.dag import Bool, Value, Word
+from symbolic.terms.dag import Bool, Value, Word, as_constant
+from symbolic.terms.loop_terms import Point
 
 _STATUS_FLAGS = 32, 5  # where `core_state` has the sticky flags of floating-point exceptions
 
@@ -38,8 +43,9 @@ def frame(t: AnyOp) -> Iterator[Claim]:
         allowed += ["events", *["memory", RESERVATION] * (not numbers or len(t.sources) > 1)]
     yield every_op.unchanged_but(t, "nothing changes but what the op is for", allowed, t.ok)
     for role in t.destinations:
-        before, after = t.before.tiles.get(t.args[role]), t.after.tiles.get(t.args[role])
-        kept = [ops.not_(t.differ(before[f], after[f])) for f in before if f not in (*CONTENTS, "location")]
+        after = t.after.tiles.get(t.args[role])
+        fields = (name for name in after if name not in (*CONTENTS, "location"))
+        kept = [_is_kept(t, role, name, after[name]) for name in fields]
         yield Claim("a destination keeps its descriptor", kept, t.ok)
 
     def trap_state(view: View) -> dict[str, Value]:
@@ -51,6 +57,12 @@ def frame(t: AnyOp) -> Iterator[Claim]:
 
     same_state = ops.not_(t.differ(trap_state(t.before), trap_state(t.after)))
     yield Claim("of the trap state only the numeric flags change", same_state, t.ok)
+
+
+def _is_kept(t: AnyOp, role: str, field: str, value: Value) -> Bool:
+    """A proof frees the fields that allocation sets alike in all tiles, so those may come from a source."""
+    origins = [role] if field in DESCRIPTOR else [role, *t.sources]
+    return ops.or_(*(ops.not_(t.differ(t.before.tiles.get(t.args[each])[field], value)) for each in origins))
 
 
 def _without_flags(core_state: Word) -> Word:
@@ -73,6 +85,30 @@ def result_defined(t: AnyOp) -> Iterator[Claim]:
         yield same(
             "the count of defined elements is right", result.defined_valid_elements, elements, given=filled
         )
+
+
+@of_ops("padding", lambda op: op.takes_pad_value and op.has("destination") and not op.has("address"))
+def padding(t: AnyOp) -> Iterator[Claim]:
+    """Outside the valid region lies the bundle's pad value, which for Null is undefined."""
+    if t.ok is False:
+        return
+    result, pad, role = t.result, t.before.pad, t.destinations[0]
+    null = ops.eq(pad, Pad.Null)
+    # A tile may have thousands of such elements, so a proof takes any one even where the shape is constant.
+    for at in [t.position()] if t.prover else _beside_edges(t):
+        outside = ops.and_(t.ok, result.is_padding(*at))
+        if outside is not False:
+            says, given = "the padding is undefined", ops.and_(outside, null)
+            yield same(says, result.defined(*at), False, given=given, element=(role, *at))
+            claim = padded(t, "the padding is the pad value", *at, pad, ops.and_(outside, ops.not_(null)))
+            yield replace(claim, element=(role, *at))
+
+
+def _beside_edges(t: AnyOp) -> list[Point]:
+    """The position that a case names, and those beside an edge of the result or of its valid region."""
+    extents = zip(t.result.valid, (t.result.rows, t.result.columns), strict=True)
+    near = ({0, as_constant(valid), max(as_constant(whole) - 1, 0)} for valid, whole in extents)
+    return [t.position(), *product(*map(sorted, near))]
 
 
 def _same_results(t: AnyOp, other: AnyOp, says: str, given: Bool) -> Iterator[Claim]:

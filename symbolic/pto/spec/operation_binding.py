@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, partial
 
+from concrete.pto.vocabulary import Pad
 from symbolic.asl import types
 from symbolic.asl.errors import UnsupportedAsl
 from symbolic.asl.executor import Executor, Frame, Hook
@@ -77,14 +78,16 @@ class OperationBinding(Binding):
         yield from super()._inputs_left_out(())
         yield from assumptions.globals_left_out(self.executor, self.functions_of(op_names))
 
-    def adopted(self, state: Globals, pad: int) -> Globals:
+    def adopted(self, state: Globals) -> Globals:
         """A state that was built from a case, with the ghosts that a view needs."""
-        state = state.copy()
+        state, pad = state.copy(), int(Pad.Null)
+        if state["_BundleDataAttributesPresent"]:
+            pad = state["_BundleDataAttributes"]["pad_value"].value
         state[TRACE], state[AMBIENT_GHOST] = NO_ACCESSES, Record(pad=pad)
         return state
 
     def apply(self, run: Run, state: Value, function: str, args: Sequence[Value]) -> tuple[Value, Globals]:
-        hooks = self._proof_hooks if run.reasoner else self.recorders.hooks()
+        hooks = self.proof_hooks if run.reasoner else self.recorders.hooks()
         return self.executor.call(run, state, function, list(args), hooks=hooks)
 
     def legal(self, run: Run, state: Value, op: str, args: Arguments) -> Bool:
@@ -101,7 +104,7 @@ class OperationBinding(Binding):
         return self.apply(run, self.fresh(state), self.operation(op).body_function, given)[1]
 
     @cached_property
-    def _proof_hooks(self) -> dict[str, Hook]:
+    def proof_hooks(self) -> dict[str, Hook]:
         declared = self.spec.declarations.items()
         profile = [name for name, each in declared if any("impdef" in d.qualifiers for d in each)]
         return {name: partial(self._profile, name) for name in profile} | self.intrinsics.hooks

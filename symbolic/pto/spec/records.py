@@ -51,6 +51,11 @@ class Operand(Struct, frozen=True):
     role: str = ""
 
 
+class AttributeContract(Struct, frozen=True):
+    pad_union: str = ""
+    """What the op takes the pad field of a bundle's data attributes for."""
+
+
 class TileRecord(Struct, frozen=True):
     name: Name
     semantic_handler: Name
@@ -61,6 +66,7 @@ class TileRecord(Struct, frozen=True):
     mode: int = 0
     function: int = 0
     result: str | None = None
+    datr_contract: AttributeContract = AttributeContract()
 
     @property
     def code(self) -> int:

@@ -30,7 +30,7 @@ from symbolic.solving.prover import Summarising, Unrolling
 from symbolic.solving.solver import Solver, shared_fact
 from symbolic.terms import ops
 from symbolic.terms.dag import Bits, Bool, Term, Value, subterms
-from tileproof.pto.any_op.shapes import POST_PROCESSING, Shapes, size
+from tileproof.pto.any_op.shapes import POST_PROCESSING, Shapes, padding_with, size
 from tileproof.pto.cases import shrinking, witnesses
 from tileproof.pto.cases.spec_runner import SpecRunner
 from tileproof.pto.domain import ASSUMED, ASSUMED_OF_MEMORY, ELEMENTS_OF_A_SMALL_CASE
@@ -46,9 +46,14 @@ class OnSpec(OperationBinding):
         super().__init__(runner.operations, runner.executor)
         self.runner, self.shapes = runner, Shapes(runner, self)
 
+    def own(self, solved: Case) -> Case:
+        """A solver's case, as one of this op."""
+        inputs = {name: value for name, value in solved.inputs.items() if not name.endswith(" tile")}
+        return self.runner.portable(padding_with(replace(solved, form=HANDLER, inputs=inputs), solved.pad))
+
     def inputs(self, case: Case) -> tuple[Value, Record]:
         given = self.runner.arguments(self.operation(case.op), case)
-        state = self.adopted(self.runner.load(case), case.pad)
+        state = self.adopted(self.runner.load(case))
         return state, Record(zip(self.formals(case.op), given, strict=True))
 
 
@@ -120,9 +125,7 @@ class _AnyShape(AnyOp):
 
     def cases(self, formula: Bool, solver: Solver, smallest: bool) -> Iterator[CaseData]:
         yield from () if smallest else map(to_json, self.model.shapes.small(self.op, False))
-        for case in witnesses.find(self, formula, solver, smallest):
-            inputs = {name: value for name, value in case.inputs.items() if not name.endswith(" tile")}
-            yield to_json(self.model.runner.portable(replace(case, form=HANDLER, inputs=inputs)))
+        yield from (to_json(self.model.own(case)) for case in witnesses.find(self, formula, solver, smallest))
 
 
 def _may_post_process(model: OnSpec, op: str) -> bool:

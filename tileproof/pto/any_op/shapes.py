@@ -12,7 +12,7 @@ from itertools import chain, combinations, islice, product
 
 from concrete.errors import InputError
 from concrete.pto.case import Case, TileCase
-from concrete.pto.vocabulary import DataType, Layout, Outcome
+from concrete.pto.vocabulary import DataType, Layout, Outcome, Pad
 from symbolic.asl import types
 from symbolic.pto.model import shapes
 from symbolic.pto.model.datatypes import BITS
@@ -25,6 +25,7 @@ from tileproof.pto.cases.spec_runner import SpecRunner
 
 # What it asks of a matrix op is done on tiles that the bundle names, and the bundle is outside an op.
 POST_PROCESSING = "_BundleFixedPointAttributes"
+PAD_PRESENT, PAD_FIELD = "_BundleDataAttributesPresent", "_BundleDataAttributes.pad_value"
 _DRAWN, _KEPT, _REFUSED = 10, 3, 2
 _LONG = (65, 1025)  # just past a word of flags, and past ten bits
 _MOST_LONG_ELEMENTS = 4200
@@ -62,6 +63,13 @@ def _refilled(tile: TileCase, value: Callable[[int], int]) -> TileCase:
     modulus = 2 if tile.predicate else 1 << BITS[tile.dtype]
     grid = tuple(tuple(value(r * columns + c) % modulus for c in range(columns)) for r in range(rows))
     return replace(tile, values=grid, fill=None, elements={})
+
+
+def padding_with(case: Case, pad: Pad) -> Case:
+    """A case's globals override its pad value, so they have to agree with it."""
+    others = {path: datum for path, datum in case.globals.items() if path not in (PAD_PRESENT, PAD_FIELD)}
+    needed = {PAD_PRESENT: True, PAD_FIELD: hex(pad)} if case.globals.get(PAD_PRESENT) in (True, "0x1") else {}
+    return replace(case, pad=pad, globals=others | needed)
 
 
 def _as_bytes(tile: TileCase) -> TileCase:
@@ -153,6 +161,8 @@ class Shapes:
                 if (kind := self._kind(case)) not in seen and (legal := self._first_legal(case)):
                     seen.add(kind)
                     found.append(legal)
+        if PAD_PRESENT in self._model.touched([op]):
+            found = [padding_with(case, Pad(n % len(Pad))) for n, case in enumerate(found)]
         # Of an aliasing that no case has, one that is refused.
         shared = (case for base in drawn[:1] for case in self._aliased(base))
         return found + [case for case in shared if self._kind(case) not in seen]

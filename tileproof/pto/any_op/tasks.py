@@ -15,7 +15,7 @@ from properties.pto.any_op.defects import defects_of
 from symbolic.asl.spec import Spec
 from symbolic.claims.properties import Property
 from symbolic.claims.scenario import Domain
-from symbolic.pto.spec.records import Area
+from symbolic.pto.spec.records import Area, TileRecord
 from symbolic.solving.answers import OutOfWork
 from symbolic.solving.solver import Solver
 from tileproof import engine, systems
@@ -44,9 +44,9 @@ def _properties_of(spec: Spec) -> list[Property]:
     found = []
     for op in (op for op in model.operations if op.area is Area.TILE):
         parameters = frozenset(each.variable for each in op.parameters)
-        traits = Traits(
-            op.name, parameters, "address" in parameters and model.may_write(op.name, "_LastFault")
-        )
+        can_fault = "address" in parameters and model.may_write(op.name, "_LastFault")
+        pads = isinstance(op.record, TileRecord) and op.record.datr_contract.pad_union == "pad-value"
+        traits = Traits(op.name, parameters, can_fault, pads)
         found += [
             Property(systems.PTO, op.name, each.id, each.check, SOME_SHAPES, defects_of(op.name, each.id))
             for each in CATALOGUE

@@ -9,10 +9,14 @@ from itertools import islice
 from concrete.pto.case import Case
 from concrete.pto.casefile import to_json
 from symbolic.asl.edits import Edit
+from symbolic.asl.executor import Executor
+from symbolic.asl.machine import Code
+from symbolic.asl.parser import Node
 from symbolic.asl.spec import Spec
 from symbolic.claims.properties import Property
 from symbolic.equivalence.comparison import Standing
 from symbolic.pto.any_op import AnyOp
+from symbolic.running.run import Run, Site
 from symbolic.solving.solver import Solver
 from tileproof.own import Own
 from tileproof.pto import broken_by_change
@@ -28,6 +32,11 @@ from tileproof.signoff.sources import Revision
 _MOST_EXAMINED_CASES = 12
 
 
+def _without_assertions(_: Site, code: Code, statement: Node) -> Code:
+    """A handler asserts its guard, and so would seem to run all of that."""
+    return (lambda _: None) if statement.kind == "assert_statement" else code
+
+
 class Original:
     def __init__(self, spec: Spec, op: str, solver: Solver, own: Own | None = None) -> None:
         self.spec, self.op, self.solver, self.models = spec, op, solver, fresh_models(spec)
@@ -38,10 +47,13 @@ class Original:
         return [(case, SOME_SHAPES.replay(self.op, self.models, to_json(case))) for case in cases]
 
     def edits(self, seed: int) -> list[Edit]:
-        """To the statements that the trial cases come to."""
+        """To what the handler does in the trial cases. No property says which operands should be legal."""
         model = self.models.symbolic
-        written = model.spec.reachable(model.entry_points(self.op)) & self.spec.declarations.keys()
-        return reached_edits(self.spec, model.executor, sorted(written), f"{self.op} {seed}")
+        handler, executor = model.operation(self.op).body_function, Executor(model.spec, _without_assertions)
+        for t in (t for _, t in self.runs if t.possible and t.ran):
+            executor.call(Run(), t.before.state, handler, [t.args[name] for name in model.formals(self.op)])
+        written = model.spec.reachable([handler]) & self.spec.declarations.keys()
+        return reached_edits(self.spec, executor, sorted(written), f"{self.op} {seed}")
 
     def trial(self, mutated: Spec) -> "Trial":
         return Trial(self, mutated)
