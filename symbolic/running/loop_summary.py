@@ -283,7 +283,9 @@ class _Summary:
             # One part may read another, so each match is put in at once, and each rule gets a second try.
             for rule, name in product(loop_rules.RULES * 2, self.initial):
                 apply(rule, name)
-            if vaguely and len(self.initial.keys() - rules.keys()) <= _MOST_FOLDED:
+            if vaguely and len(self.initial.keys() - rules.keys()) > _MOST_FOLDED:
+                raise NoSummary(f"it carries more than {_MOST_FOLDED} values from one iteration to the next")
+            if vaguely:
                 for name in [name for name in self.initial if not last_rule_fits(name)]:
                     apply(loop_rules.fold, name)
 

@@ -20,7 +20,7 @@ from symbolic.equivalence.attempt import query
 from symbolic.equivalence.revisions import Revisions, Side
 from symbolic.running.run import Site
 from symbolic.safety.safety_run import SafetyRun
-from symbolic.solving.answers import Status
+from symbolic.solving.answers import NoAnswer, Status
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.dag import Bool, Term, Value, is_bounded, transform, variable
@@ -29,7 +29,9 @@ _STEPS, _WORK = 20_000, 3000  # for the run, and for each query
 _serials = count()
 
 
-class _Conditions:
+class Conditions:
+    """Notes the path at each branch that a run comes to. Give `observe` to its executor."""
+
     def __init__(self, branches: Collection[Branch]) -> None:
         self._arms = {first for each in branches for first in each.written}
         self._left_out = {each.choice: each.written for each in branches if each.first is None}
@@ -41,14 +43,18 @@ class _Conditions:
             return ops.or_(*self._skipped[branch.choice])
         return ops.or_(*(condition for _, condition in self._noted[branch.first]))
 
+    def clear(self) -> None:
+        self._noted.clear()
+        self._skipped.clear()
+
     def observe(self, _: Site, code: Code, statement: Node) -> Code:
         key, arms = id(statement), self._left_out.get(id(statement), ())
         if key not in self._arms and not arms:
             return code
 
         def noted(m: Machine) -> Any:
-            # A call on constants is run apart and remembered, so nothing is known of what leads to it.
-            here = ops.and_(m.run.around, m.run.path) if isinstance(m.run, SafetyRun) else True
+            # A call on constants may be run apart and remembered, with a path that says nothing.
+            here = ops.and_(m.run.around, m.run.path) if isinstance(m.run, SafetyRun) else m.run.path
             self._noted[key].append((m, here))
             known = {each: len(self._noted[each]) for each in arms}
             try:
@@ -65,7 +71,7 @@ class DeadBranches:
     """If the run cannot be followed to its end, no branch is dead."""
 
     def __init__(self, spec: Spec, function: str, branches: Collection[Branch], solver: Solver) -> None:
-        revisions, self._conditions = Revisions(spec, spec), _Conditions(branches)
+        revisions, self._conditions = Revisions(spec, spec), Conditions(branches)
         revisions.programs[Side.OLD].observer = self._conditions.observe
         (called,) = filter(None, set(revisions.functions(function).values()))
         self._solver, plan = solver.limited(_WORK), Plan(_STEPS, opened=revisions.graph.below([function]))
@@ -74,14 +80,13 @@ class DeadBranches:
             run = SafetyRun(State(revisions), Call.any(called), plan, self._solver, guesses=False)
             self._followed = not run.opaque and not run.doubts  # else a recursive call was not looked into
 
-    def by_constants(self, branch: Branch) -> bool:
-        return self._followed and self._conditions.of(branch) is False
-
-    def by_solver(self, branch: Branch) -> bool:
-        if not self._followed:
-            return False
+    def is_dead(self, branch: Branch, solving: bool) -> bool:
+        if not self._followed or not solving:
+            return self._followed and self._conditions.of(branch) is False
         weaker = transform(query(self._conditions.of(branch)), _forgetting_arithmetic)
-        return self._solver.check(weaker).status is Status.UNSAT
+        with suppress(NoAnswer):
+            return self._solver.check(weaker).status is Status.UNSAT
+        return False
 
 
 @cache

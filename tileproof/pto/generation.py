@@ -12,6 +12,7 @@ from concrete.pto.casefile import parse_case, to_json
 from concrete.pto.vocabulary import OPS, Outcome
 from symbolic.asl.spec import Spec
 from symbolic.claims.scenario import CaseData, Models
+from symbolic.pto.spec.operation_binding import OperationBinding
 from symbolic.pto.transition import Transition
 from symbolic.solving.answers import Status
 from symbolic.solving.solver import Solver
@@ -31,6 +32,10 @@ _TRIES_PER_CASE, _SHAPES_PER_SPLIT = 8, 3
 class Generator:
     def __init__(self, spec: Spec | None, solver: Solver) -> None:
         self._spec, self._solver = spec, solver
+
+    @cached_property
+    def _model(self) -> OperationBinding:
+        return OperationBinding(self._runner.operations, self._runner.executor)
 
     @cached_property
     def _runner(self) -> SpecRunner:
@@ -62,7 +67,7 @@ class Generator:
             raise InputError("--cover is about the branches of a spec; give one with --spec")
         if (op := self._resolved(op)) not in self._runner.operations.callable:
             raise InputError(f"the spec has no {op}")
-        found, covered = covering(self._runner, op, seed, self._solver)
+        found, covered = covering(self._model, op, seed, self._solver)
         cases = (
             to_json(case) | {"expect": self._runner.result(case, self._runner.run(case))} for case in found
         )

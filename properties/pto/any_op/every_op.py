@@ -100,7 +100,9 @@ def padding(t: AnyOp) -> Iterator[Claim]:
         if outside is not False:
             says, given = "the padding is undefined", ops.and_(outside, null)
             yield same(says, result.defined(*at), False, given=given, element=(role, *at))
-            claim = padded(t, "the padding is the pad value", *at, pad, ops.and_(outside, ops.not_(null)))
+            claim = padded(
+                t, "the padding is the pad value", at[0], at[1], pad, ops.and_(outside, ops.not_(null))
+            )
             yield replace(claim, element=(role, *at))
 
 

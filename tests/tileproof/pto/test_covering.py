@@ -37,9 +37,7 @@ def test_the_points_take_every_branch_and_catch_a_slip(cover, command, name):
     assert len(points) == len(record["cases"]) < 40
     save(edited(edit), "broken")
     assert [command("run", *Path("out").glob("*.json"), "--spec", spec, "-j1")[0] for spec in SIDES] == [0, 1]
-    # A point asserts what changed, so it does not see a write to some other place.
-    caught = name != "stores-after-a-fault"
-    assert [command("asl", "run", "--spec", spec, *points, "-j1")[0] for spec in SIDES] == [0, caught]
+    assert [command("asl", "run", "--spec", spec, *points, "-j1")[0] for spec in SIDES] == [0, 1]
 
 
 def test_a_branch_is_dead_or_undecided_and_is_listed(cover):

@@ -46,11 +46,6 @@ class OnSpec(OperationBinding):
         super().__init__(runner.operations, runner.executor)
         self.runner, self.shapes = runner, Shapes(runner, self)
 
-    def own(self, solved: Case) -> Case:
-        """A solver's case, as one of this op."""
-        inputs = {name: value for name, value in solved.inputs.items() if not name.endswith(" tile")}
-        return self.runner.portable(padding_with(replace(solved, form=HANDLER, inputs=inputs), solved.pad))
-
     def inputs(self, case: Case) -> tuple[Value, Record]:
         given = self.runner.arguments(self.operation(case.op), case)
         state = self.adopted(self.runner.load(case))
@@ -125,7 +120,10 @@ class _AnyShape(AnyOp):
 
     def cases(self, formula: Bool, solver: Solver, smallest: bool) -> Iterator[CaseData]:
         yield from () if smallest else map(to_json, self.model.shapes.small(self.op, False))
-        yield from (to_json(self.model.own(case)) for case in witnesses.find(self, formula, solver, smallest))
+        for case in witnesses.find(self, formula, solver, smallest):
+            inputs = {name: value for name, value in case.inputs.items() if not name.endswith(" tile")}
+            case = padding_with(replace(case, form=HANDLER, inputs=inputs), case.pad)
+            yield to_json(self.model.runner.portable(case))
 
 
 def _may_post_process(model: OnSpec, op: str) -> bool:

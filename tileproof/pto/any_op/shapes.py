@@ -68,7 +68,9 @@ def _refilled(tile: TileCase, value: Callable[[int], int]) -> TileCase:
 def padding_with(case: Case, pad: Pad) -> Case:
     """A case's globals override its pad value, so they have to agree with it."""
     others = {path: datum for path, datum in case.globals.items() if path not in (PAD_PRESENT, PAD_FIELD)}
-    needed = {PAD_PRESENT: True, PAD_FIELD: hex(pad)} if case.globals.get(PAD_PRESENT) in (True, "0x1") else {}
+    needed = (
+        {PAD_PRESENT: True, PAD_FIELD: hex(pad)} if case.globals.get(PAD_PRESENT) in (True, "0x1") else {}
+    )
     return replace(case, pad=pad, globals=others | needed)
 
 

@@ -112,9 +112,22 @@ def recorded_point(
         list(state_statements(runner, case)),
         [*calling_statements(transition), f"if {OUTCOME} == {Outcome.ok.value} then", *wanted, "end;"]
         if wanted
-        else checking_statements(transition, also),
+        else [*checking_statements(transition, also), *_no_stray_store(runner, transition)],
         operation.source,
     )
+
+
+def _no_stray_store(runner: SpecRunner, t: Transition) -> list[str]:
+    """The changes are asserted one by one. That there are no more takes a sum over all of memory."""
+    if t.error or "address" not in t.arguments or not runner.globals.type_of("_Memory"):
+        return []
+    memory = t.after["_Memory"]
+    checksum = sum((at + 1) * memory.get(at).value for at in range(memory.length))
+    return [
+        "var checksum: integer = 0;",
+        f"for at = 0 to {memory.length - 1} do checksum = checksum + (at + 1) * UInt(_Memory[[at]]); end;",
+        f"assert checksum == {checksum};",
+    ]
 
 
 def state_statements(runner: SpecRunner, case: Case) -> Iterator[str]:

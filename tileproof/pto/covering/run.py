@@ -1,16 +1,22 @@
 """A small set of cases that takes the branches of an operation, and an account of the others."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from concrete.pto.case import Case
 from symbolic.asl.coverage import Branch
 from symbolic.asl.spec import Spec
+from symbolic.equivalence.abstract_run import CANNOT_FOLLOW
+from symbolic.pto.spec.operation_binding import OperationBinding
+from symbolic.pto.spec.records import Area
+from symbolic.pto.tile_branches import TileBranches
+from symbolic.running.run import NoSummary
 from symbolic.safety.dead_branches import DeadBranches
+from symbolic.solving.answers import Undecided
 from symbolic.solving.solver import Solver
 from tileproof.pto.building import DECODERS
-from tileproof.pto.cases.spec_runner import SpecRunner
 from tileproof.pto.covering.search import Found, Search
 
 
@@ -44,19 +50,21 @@ class Covered(NamedTuple):
         yield f"The cases take {len(self.taken)} of {live} branches; {len(self.dead)} more are proved dead"
 
 
-def covering(runner: SpecRunner, op: str, seed: int, solver: Solver) -> tuple[list[Case], Covered]:
+def covering(model: OperationBinding, op: str, seed: int, solver: Solver) -> tuple[list[Case], Covered]:
     """The branches are those of the functions that the op can reach, but for generated ones."""
-    operations, spec = runner.operations, runner.operations.original
-    entries = [each.entry for each in operations.callable[op]]
-    reached = operations.spec.reachable(entries) & spec.declarations.keys()
+    operations, spec = model.operations, model.operations.original
+    reached = (
+        operations.spec.reachable(each.entry for each in operations.callable[op]) & spec.declarations.keys()
+    )
     search = Search(spec, op, {name for name in reached if spec.declarations[name][0].file != DECODERS}, seed)
     search.start()
-    proofs = [DeadBranches(operations.spec, entry, search.branches, solver) for entry in entries]
-    dead = {each for each in search.branches if all(proof.by_constants(each) for proof in proofs)}
-    search.go_on(set(search.branches) - dead)
+    proofs = _proofs(model, op, search.branches, solver)
+    dead = proofs(search.left, False)
+    search.sweep(set(search.left) - dead)
+    dead |= proofs([each for each in search.left if each not in dead], True)
+    search.go_on(set(search.left) - dead)
+    search.grow(set(search.left) - dead)
     assert dead.isdisjoint(search.taken), "a case takes a branch that was proved dead"
-    left = (each for each in search.branches if each not in search.taken and each not in dead)
-    dead |= {each for each in left if all(proof.by_solver(each) for proof in proofs)}
     covered = Covered(spec, [], [], [])
     for each in search.branches:
         account = (
@@ -64,6 +72,17 @@ def covering(runner: SpecRunner, op: str, seed: int, solver: Solver) -> tuple[li
         )
         account.append(each)
     return _fewest(search.found), covered
+
+
+def _proofs(
+    model: OperationBinding, op: str, branches: Collection[Branch], solver: Solver
+) -> Callable[[Collection[Branch], bool], set[Branch]]:
+    """What gives the dead ones among some branches: at a glance, or with the solver."""
+    if model.operation(op).area is Area.TILE:
+        with suppress(Undecided, NoSummary, *CANNOT_FOLLOW):
+            return TileBranches(model, op, branches, solver).dead
+    forms = [DeadBranches(model.spec, each.entry, branches, solver) for each in model.operations.callable[op]]
+    return lambda asked, solving: {each for each in asked if all(f.is_dead(each, solving) for f in forms)}
 
 
 def _fewest(found: Sequence[Found]) -> list[Case]:

@@ -5,15 +5,17 @@ Effort is counted and chance is seeded. A branch that no case takes is left to a
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+import re
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import combinations, islice
+from functools import partial
+from itertools import chain, combinations, islice
 from random import Random
 from typing import NamedTuple
 
 from concrete.errors import InputError
-from concrete.pto.case import Case, TileCase
+from concrete.pto.case import Case
 from concrete.pto.vocabulary import Outcome
 from symbolic.asl.call_graph import CallGraph
 from symbolic.asl.coverage import Branch, Coverage
@@ -22,21 +24,25 @@ from symbolic.asl.parser import Node
 from symbolic.asl.spec import Spec
 from symbolic.running.run import Site
 from symbolic.terms.dag import Unsupported
-from tileproof.pto.witnesses import effort
+from tileproof.pto.covering import sweeps
+from tileproof.pto.witnesses import effort, tiles
 from tileproof.pto.witnesses.edits import Edits
 from tileproof.pto.witnesses.hints import Hints
 from tileproof.pto.witnesses.revision import Revision, TooLong, Trace
-from tileproof.pto.witnesses.variations import Variations, main_tile
+from tileproof.pto.witnesses.variations import COLUMNS, Variations, main_tile
 
 _DRAWN = {Outcome.ok: 8, None: 8, Outcome.illegal: 4}
 _ROOMY = 3, 5  # rows and columns, in which a row has more elements than there are corner values
 _MOST_ELEMENTS = 256
 # In steps: for one run; for the variations since one took a new branch; and for all of them.
-_FOR_A_RUN, _PATIENCE, _IN_ALL = 200_000, 1_500_000, 8_000_000
+_FOR_A_RUN, _PATIENCE, _IN_ALL = 200_000, 250_000, 2_000_000
+_FOR_A_LARGE_RUN, _FOR_A_SWEEP = 3_000_000, 1_500_000
+_WIDE = 17  # columns, which reach every lane of a word
 
 
 class Found(NamedTuple):
     case: Case
+    outcome: Outcome
     branches: frozenset[Branch]
     traits: frozenset[Hashable]
     """What else makes it worth running, such as its data type."""
@@ -66,27 +72,103 @@ class Search:
         self.taken: set[Branch] = set()
         self._traits: set[Hashable] = set()
         self._spent = self._last_gain = 0
+        self._read: dict[int, list[str]] = {}
+        # A case that completes; that with each data type; and those of these that complete too.
+        self._usual: Case | None = None
+        self._typed: list[Case] = []
+        self._completing: list[Case] = []
 
     def start(self) -> None:
         """With random cases, and with each data type and argument on corner values."""
         drawn = [found for case in self._drawn() if (found := self._try(case))]
-        completed = [each for each in drawn if ("outcome", Outcome.ok) in each.traits]
+        completed = [each for each in drawn if each.outcome is Outcome.ok]
         if not completed or not completed[0].case.tiles:
             return
         case = max(completed, key=lambda each: (len(each.case.tiles), each.steps)).case
+        for plainer in (sweeps.aligned, partial(sweeps.by_rows, self._side)):
+            case = next(filter(self._completes, plainer(case)), case)
         for axis, size in enumerate(_ROOMY):
             case = next(filter(self._completes, self._variations.resized(case, axis, size)), case)
+        self._usual = case
         for typed in self._variations.each_type(case):
-            cornered = self._variations.cornered(typed)
-            if self._completes(cornered, "corners") | self._completes(typed):
-                for each in self._variations.each_argument(typed):
-                    self._try(self._variations.cornered(each), "corners")
-                self._try(replace(typed, tiles={n: _all_ones(t) for n, t in typed.tiles.items()}), "ties")
+            self._typed.append(typed)
+            self._try(self._variations.cornered(typed), "corners")
+            self._try(_filled(typed, 1), "ties")
+            # Not every pattern of bits is a float, or an index.
+            if base := next(filter(self._completes, (typed, _filled(typed, 1), _filled(typed, 0))), None):
+                self._completing.append(base)
+        most = self._spent + _IN_ALL // 4
+        for each in chain.from_iterable(map(self._variations.each_argument, self._completing)):
+            if self._spent < most:
+                self._try(self._variations.cornered(each), "corners")
+
+    @property
+    def left(self) -> list[Branch]:
+        return [each for each in self.branches if each not in self.taken]
+
+    def sweep(self, wanted: set[Branch]) -> None:
+        """Through the traits of tiles and the globals that have few values, one by one."""
+        for cases in (self._value_sweeps(), self._tile_sweeps(), self._setting_sweeps(wanted)):
+            most = self._spent + _FOR_A_SWEEP
+            while not wanted <= self.taken and self._spent < most and (case := next(cases, None)):
+                self._try(case)
+
+    def _value_sweeps(self) -> Iterator[Case]:
+        yield from chain.from_iterable(map(sweeps.each_pad, self._completing))
+        for case in self._completing:
+            yield from sweeps.each_float_format(self._side, case, self._rng)
+
+    def _tile_sweeps(self) -> Iterator[Case]:
+        if not self._usual:
+            return
+        side = self._side
+        yield from sweeps.each_odd_tile(side, self._usual)
+        for case in self._by_width(self._completing):
+            self._completing += filter(self._completes, sweeps.each_layout(side, self._widened(case)))
+        for case in self._by_width(self._typed):
+            yield from sweeps.each_shape(side, case)
+
+    def _setting_sweeps(self, wanted: set[Branch]) -> Iterator[Case]:
+        """Each global once for each outcome, from the cases that come to a choice with a branch left."""
+        swept: set[tuple[Outcome, str]] = set()
+        for found in self.found:  # which grows meanwhile
+            choices = {each.choice for each in wanted - self.taken}
+            if choices.isdisjoint(each.choice for each in found.branches):
+                continue
+            for path in self._reads(found.case):
+                if (key := (found.outcome, re.sub(r"\[\d+\]", "", path))) not in swept:
+                    swept.add(key)
+                    yield from sweeps.each_setting(self._side, found.case, path)
+
+    def _reads(self, case: Case) -> list[str]:
+        if id(case) not in self._read:  # the case is among those found, so its identity stays its own
+            self._read[id(case)] = self._side.free_reads(case, _FOR_A_RUN)
+        return self._read[id(case)]
+
+    def _by_width(self, cases: Iterable[Case]) -> list[Case]:
+        """The first for each width of element."""
+        first: dict[int, Case] = {}
+        for case in cases:
+            first.setdefault(tiles.width(self._side, main_tile(case)), case)
+        return list(first.values())
+
+    def _widened(self, case: Case) -> Case:
+        return next(filter(self._completes, self._variations.resized(case, COLUMNS, _WIDE)), case)
+
+    def grow(self, wanted: set[Branch]) -> None:
+        """A large tile takes seconds, so this comes last, and stops at one that adds nothing."""
+        for case in self._by_width(each for each in self._completing if main_tile(each).columns):
+            for large in sweeps.outgrowing_the_payload(self._side, self._widened(case)):
+                left = wanted - self.taken
+                if not left:
+                    return
+                found = self._try(large, most_steps=_FOR_A_LARGE_RUN)
+                if found and found.outcome is Outcome.ok and left.isdisjoint(found.branches):
+                    break
 
     def go_on(self, wanted: set[Branch]) -> None:
         """Until all those are taken, or nothing new has come for long."""
         self._last_gain, most = self._spent, self._spent + _IN_ALL
-        reads: dict[int, list[str]] = {}
         while (
             (wanted := wanted - self.taken)
             and self.found
@@ -96,9 +178,7 @@ class Search:
             choice = self._rng.choice([each for each in self.branches if each in wanted]).choice
             near = [each for each in self.found if any(branch.choice == choice for branch in each.branches)]
             case = self._rng.choice(near or self.found).case
-            if id(case) not in reads:
-                reads[id(case)] = self._side.free_reads(case, _FOR_A_RUN)
-            self._try(self._variations.of(case, reads[id(case)]))
+            self._try(self._variations.of(case, self._reads(case)))
 
     def _drawn(self) -> Iterator[Case]:
         for form in self._side.operations.callable[self._op]:
@@ -108,13 +188,13 @@ class Search:
 
     def _completes(self, case: Case, values: str = "") -> bool:
         found = self._try(case, values)
-        return bool(found and ("outcome", Outcome.ok) in found.traits)
+        return bool(found and found.outcome is Outcome.ok)
 
-    def _try(self, case: Case, values: str = "") -> Found | None:
+    def _try(self, case: Case, values: str = "", most_steps: int = _FOR_A_RUN) -> Found | None:
         """A case that trips a check is of no use, as no test of it can pass."""
         size = sum(len(tile.writes()) for tile in case.tiles.values())
         self._spent += effort.A_CASE + size * effort.AN_ELEMENT
-        trace = Trace(_FOR_A_RUN)
+        trace = Trace(most_steps)
         try:
             with suppress(InputError, Unsupported, TooLong):
                 case = self._with_memory(case) if self._loads else case
@@ -140,7 +220,7 @@ class Search:
         traits = {("outcome", outcome), *(_traits(case, values) if outcome is Outcome.ok else ())}
         if outcome is Outcome.fault:  # one that comes late shows what was done before it
             traits.add(("fault after", steps.bit_length()))
-        found = Found(case, branches, frozenset(traits), steps)
+        found = Found(case, outcome, branches, frozenset(traits), steps)
         if not branches <= self.taken:
             self._last_gain = self._spent
         if not (branches <= self.taken and traits <= self._traits):
@@ -150,8 +230,11 @@ class Search:
         return found
 
 
-def _all_ones(tile: TileCase) -> TileCase:
-    return replace(tile, values=None, fill=1, elements={}) if tile.writes() else tile
+def _filled(case: Case, value: int) -> Case:
+    written = {
+        n: replace(t, values=None, fill=value, elements={}) for n, t in case.tiles.items() if t.writes()
+    }
+    return replace(case, tiles=case.tiles | written)
 
 
 def _traits(case: Case, values: str) -> Iterator[Hashable]:
@@ -162,6 +245,7 @@ def _traits(case: Case, values: str) -> Iterator[Hashable]:
     flags = {name: datum for name, datum in case.args.items() if isinstance(datum, bool | str)}
     yield from ((name, datum, values) for name, datum in flags.items() if not str(datum).startswith("0x"))
     yield "layout", main.layout
+    yield "pad", case.pad
     yield "rows and columns", *(min(extent, 2) for extent in main.valid)
     numbers = [(role, n) for role, n in case.args.items() if type(n) is int and n in case.tiles]
     for (one, a), (other, b) in combinations(numbers, 2):

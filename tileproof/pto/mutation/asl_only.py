@@ -3,6 +3,7 @@
 The stages are those for a modelled op. The solver sees the shapes of some cases, and not all shapes.
 """
 
+import copy
 from collections.abc import Iterable
 from itertools import islice
 
@@ -16,8 +17,10 @@ from symbolic.asl.spec import Spec
 from symbolic.claims.properties import Property
 from symbolic.equivalence.comparison import Standing
 from symbolic.pto.any_op import AnyOp
+from symbolic.pto.transition import View
 from symbolic.running.run import Run, Site
 from symbolic.solving.solver import Solver
+from tileproof import engine
 from tileproof.own import Own
 from tileproof.pto import broken_by_change
 from tileproof.pto.any_op.domains import fresh_models
@@ -47,13 +50,29 @@ class Original:
         return [(case, SOME_SHAPES.replay(self.op, self.models, to_json(case))) for case in cases]
 
     def edits(self, seed: int) -> list[Edit]:
-        """To what the handler does in the trial cases. No property says which operands should be legal."""
+        """To what the handler does in the trial cases, but for what the properties take on trust."""
         model = self.models.symbolic
         handler, executor = model.operation(self.op).body_function, Executor(model.spec, _without_assertions)
-        for t in (t for _, t in self.runs if t.possible and t.ran):
+        ran = [(case, t) for case, t in self.runs if t.possible and t.ran]
+        for _, t in ran:
             executor.call(Run(), t.before.state, handler, [t.args[name] for name in model.formals(self.op)])
-        written = model.spec.reachable([handler]) & self.spec.declarations.keys()
-        return reached_edits(self.spec, executor, sorted(written), f"{self.op} {seed}")
+        reached = executor.reached() - self._trusted(ran)
+        return reached_edits(self.spec, reached, {site.function for site in reached}, f"{self.op} {seed}")
+
+    def _trusted(self, ran: Iterable[tuple[Case, AnyOp]]) -> set[Site]:
+        """The statements that build and read tiles, and the float arithmetic that the properties call."""
+        watched = fresh_models(self.spec).symbolic
+        for case, original in ran:
+            watched.runner.load(case)
+            t = copy.copy(original)
+            t.model = watched
+            t.before, t.after = (
+                View(watched, v.state, {**t.spare, **t.args}, None) for v in (t.before, t.after)
+            )
+            for prop in (each for each in self.properties if each.id == "placement"):
+                engine.refuted_claim(prop, t)
+        reached: set[Site] = watched.executor.reached()
+        return reached
 
     def trial(self, mutated: Spec) -> "Trial":
         return Trial(self, mutated)

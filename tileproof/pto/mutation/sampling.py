@@ -1,6 +1,6 @@
 """Which edits to try for an op, and on which cases to try them first."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import replace
 from itertools import islice
 from random import Random
@@ -9,7 +9,6 @@ from concrete.errors import InputError
 from concrete.pto.case import Case
 from symbolic.asl.edits import Edit, edits
 from symbolic.asl.errors import AslError
-from symbolic.asl.executor import Executor
 from symbolic.asl.paths import Variables
 from symbolic.asl.spec import Spec
 from symbolic.asl.typed_values import from_datum, random_value
@@ -18,6 +17,7 @@ from symbolic.pto.spec.binding import Binding, entry_points
 from symbolic.pto.spec.intrinsics import EVENT_GLOBALS
 from symbolic.pto.spec.revisions import ALLOCATORS
 from symbolic.pto.transition import Transition
+from symbolic.running.run import Site
 from symbolic.solving.solver import Solver
 from symbolic.terms import values
 from symbolic.terms.dag import Bits
@@ -38,13 +38,14 @@ def shuffled_edits(binding: Binding, op: str, solver: Solver, seed: int) -> list
     models = Models(binding, binding)
     for split in OPERANDS.splits(op, models):
         OPERANDS.scenario(op, models, split, solver)
-    return reached_edits(binding.spec, binding.executor, entry_points(op), f"{op} {seed}")
+    functions = binding.spec.reachable(entry_points(op))
+    return reached_edits(binding.spec, binding.executor.reached(), functions, f"{op} {seed}")
 
 
-def reached_edits(spec: Spec, executor: Executor, entries: Sequence[str], seed: str) -> list[Edit]:
-    """In a seeded order, those under some functions that touch a statement which the executor has run."""
-    reached = {(site.file, site.line) for site in executor.reached()}
-    functions = (each for name in sorted(spec.reachable(entries)) for each in spec.declarations.get(name, ()))
+def reached_edits(spec: Spec, sites: Collection[Site], names: Collection[str], seed: str) -> list[Edit]:
+    """In a seeded order, those in some functions that touch one of these statements."""
+    reached = {(site.file, site.line) for site in sites}
+    functions = (each for name in sorted(names) for each in spec.declarations.get(name, ()))
     found = [
         edit
         for function in functions
