@@ -97,14 +97,17 @@ def remade(
         plan |= dict(zip(_EXTENTS, (*tile.valid, 1, columns), strict=True))
         plans[number] = plan | {"predicate": tile.predicate, **_UNWRITTEN, **given}
     narrowest = min((maker.width(p["data_type"]) for p in plans.values() if not p["predicate"]), default=8)
-    made = {}
-    for number, plan in plans.items():
+    made, rows = {}, 0
+    for number, plan in sorted(plans.items(), key=lambda each: each[1]["predicate"]):
         stored = 1 << (max(plan["columns"], plan["valid_columns"]) - 1).bit_length()
         plan["rows"] = max(1, _LEAST_BITS // narrowest // stored) if alike else 1
+        if alike and plan["predicate"] and rows:  # it gets just the rows that it asks for
+            plan["rows"] = rows
         if plan["valid_rows"] * plan["valid_columns"] > MOST_ELEMENTS or not (built := maker.build(plan)):
             return None
         made[number] = filled_like(built.tile, tiles[number]) if tiles[number].writes() else built.tile
-    return made
+        rows = rows or built.record["rows"]
+    return {number: made[number] for number in tiles}
 
 
 def filled_like(tile: TileCase, example: TileCase) -> TileCase:
