@@ -136,6 +136,32 @@ begin
     Deliver(output, repeated);
 end;
 
+// TEXPANDS fills the valid region with a scalar. Its record says that the bundle's pad value fills the rest.
+
+// PTO-INSTRUCTION: {"mnemonic":"TEXPANDS","surface":"tile","catalog_records":[{"name":"TEXPANDS","semantic_handler":"Flood","arguments":[{"operand":"destination0"},{"operand":"scalar0"}],"datr_contract":{"pad_union":"pad-value"}}]}
+
+func TileOperandsLegal_Flood(output: TileNumber, filler: Word) => boolean
+begin
+    return TileDescriptorLegal(output);
+end;
+
+func Flood(output: TileNumber, filler: Word)
+begin
+    var flooded = _Tiles[[output]];
+    let border = BundlePad();
+    for y = 0 to flooded.rows - 1 do
+        for x = 0 to flooded.columns - 1 do
+            if IsValid(flooded, y as Extent, x as Extent) then
+                flooded = WithNumber(flooded, y, x, filler);
+            else
+                flooded = WithElement(flooded, y as Extent, x as Extent,
+                                      PadWord(border, flooded.data_type), border != TilePad_Null);
+            end;
+        end;
+    end;
+    Deliver(output, flooded);
+end;
+
 // TCI counts along each row, up or down.
 
 // PTO-INSTRUCTION: {"mnemonic":"TCI","surface":"tile","catalog_records":[{"name":"TCI","semantic_handler":"Count","arguments":[{"operand":"destination0"},{"operand":"scalar0"},{"operand":"flag0"}]}]}

@@ -72,8 +72,8 @@ def predicate_operand(t: AnyOp) -> Bool:
     return t.decide(ops.or_(*(t.tile(role).predicate for role in numeric)))
 
 
-@known("large-predicate", {"TCMPS?": "total"})
-def large_predicate(t: AnyOp) -> Bool:
+@known("mask-index-range", {"TCMPS?": "total"})
+def mask_index_range(t: AnyOp) -> Bool:
     """A predicate tile may be allocated with more elements than its index has room for."""
     result = t.tile("destination0")
     return ops.and_(result.predicate, result.rows * result.columns > PREDICATE_INDICES)
@@ -114,21 +114,26 @@ def stale_zero_load(t: AnyOp) -> Bool:
     return ops.and_(packed, whole, ops.eq(t.args.scalar0, ZERO))
 
 
-@known("bundle-codes", {"T(MATMUL|GEMV).*|TCVT": "total"})
-def bundle_codes(t: AnyOp) -> Bool:
-    """A guard asserts that the bundle names data types and a layout that it knows, and does not refuse."""
+@known("bundle-codes", {"T(MATMUL|GEMV).*": "total"})
+def unknown_type_code(t: AnyOp) -> Bool:
+    """A guard asserts that the bundle names data types that it knows, and does not refuse."""
     if "_BundleOperation" not in t.model.spec.declarations:
         return False
     operation, attributes = t.before.state["_BundleOperation"], t.before.state["_BundleDataAttributes"]
-    if t.op == "TCVT":
-        code = attributes["data_layout"]
-        accepted, cube = (
-            t.call(f"TileDataLayout{test}", code) for test in ("CodeAccepted", "IsCubeConversion")
-        )
-        return ops.implies(accepted, cube)
     own, other = (t.call("TileDataTypeEncodingValid", each["data_type"]) for each in (operation, attributes))
     given = ops.implies(t.before.state["_BundleDataAttributesPresent"], other)
     return ops.and_(operation["valid"], ops.not_(ops.and_(operation["data_type_valid"], own, given)))
+
+
+@known("bundle-codes", {"TCVT": "total"})
+def unknown_layout_code(t: AnyOp) -> Bool:
+    """A guard asserts that the bundle names a layout that it knows, and does not refuse."""
+    if "TileDataLayoutCodeAccepted" not in t.model.spec.declarations:
+        return False
+    code = t.before.state["_BundleDataAttributes"]["data_layout"]
+    return ops.implies(
+        *(t.call(f"TileDataLayout{test}", code) for test in ("CodeAccepted", "IsCubeConversion"))
+    )
 
 
 @known("packed-operand", {"M(GATHER|SCATTER).*": "no-stale-input", "MGATHER_CAS": "placement"})

@@ -12,6 +12,7 @@ from symbolic.terms import ops
 from symbolic.terms.dag import Int, Value, Word
 
 _SCALED_TOGETHER = 32
+_UNSCALED = DataType.FP16, DataType.BF16  # of the types that an MX op takes, only narrower ones have a scale
 
 
 def _control(t: AnyOp) -> Value:
@@ -41,9 +42,7 @@ def product(t: AnyOp, scaled: str, extra: str) -> Iterator[Claim]:
 
         def add_scaled(total: Word, n: Int) -> Word:
             block = n // _SCALED_TOGETHER
-            used = [
-                ops.not_(ops.among(each.data_type, (DataType.FP16, DataType.BF16))) for each in (left, right)
-            ]
+            used = [ops.not_(ops.among(each.data_type, _UNSCALED)) for each in (left, right)]
             scales = (
                 ops.ite(used[0], word(tiles[1], row, block), ZERO),
                 ops.ite(used[1], word(tiles[3], block, column), ZERO),

@@ -33,6 +33,9 @@ SUMMARISED = {
     "map-rephrased": "for at = 1 to n do let k = at - 1; var x = In(k, key); Put(k, x); end;",
     "map-downwards": "for i = n - 1 downto m do _Out[[i]] = In(i, key); end;",
     "guarded-map": EACH.format("if Odd(i, key) then _Out[[i DIVRM 2]] = key; else _Flags[i] = '1'; end;"),
+    "set-if-clear": EACH.format(
+        "if _Flags[i DIVRM 3] == '0' && Odd(i, key) then _Flags[i DIVRM 3] = '1'; end;"
+    ),
     "lanes": EACH.format("_Out[[i DIVRM 2]][(i MOD 2) * 4 +: 4] = In(i, key)[3:0];"),
     "lanes-rephrased": EACH.format(
         "var word = _Out[[i DIVRM 2]]; if i MOD 2 == 0 then word[3:0] = key[3:0]; "
@@ -99,6 +102,8 @@ REFUSED = {
     "reads-what-it-wrote": EACH.format("_Out[[i + 1]] = _Out[[i]] + key;"),
     "tests-what-it-wrote": EACH.format("if _Out[[1]] == key then return i; end; _Out[[i]] = key;"),
     "asserts-on-what-it-wrote": EACH.format("assert _Flags[i DIVRM 2] == '0'; _Flags[i] = '1';"),
+    "clears-if-set-elsewhere": EACH.format("_Flags[i] = '1'; if _Flags[1] == '1' then _Flags[0] = '0'; end;"),
+    "toggles-a-flag": EACH.format("_Flags[i DIVRM 3] = NOT _Flags[i DIVRM 3];"),
     "saturating-counter": EACH.format("r = Min(r + 1, 2);"),
     "flag-that-flips-back": "var on = FALSE; " + EACH.format("on = !on; if on then r = i; end;"),
     "exchange": "var s = 1; " + EACH.format("let old = r; r = s; s = old;"),
@@ -244,6 +249,46 @@ def test_two_folds_are_equal_by_induction_only_if_every_step_is(other, status):
     assert prover.refute(ops.not_(ops.eq(value, summary(other)[2]))).status == status
 
 
-def test_words_that_feed_each_other_are_no_fold():
+BLURRED = {
+    "words-that-feed-each-other": "var next = key; "
+    + folding("let old = fold; fold = next; next = old + next;"),
+    **{name: REFUSED[name] for name in REFUSED if name.endswith("what-it-wrote")},
+    "flag-that-flips-back": REFUSED["flag-that-flips-back"],
+    "insertion": "for i = 1 to n DIVRM 2 do for j = i downto 1 do "
+    "if UInt(_Out[[j - 1]]) <= UInt(In(i, key)) then _Out[[j]] = _Out[[j - 1]]; _Out[[j - 1]] = In(i, key); "
+    "end; end; end;",
+    "read-in-an-outer-loop": "for j = 0 to m do "
+    + EACH.format("_Out[[i DIVRM 2]] = _Out[[0]] + In(j, key);")
+    + " _Flags[j] = _Out[[0]][0]; end;",
+}
+
+
+@cache
+def vague_summary(body):
+    prover = Summarising(SOLVER)
+    return prover, *ending(body, Run(prover, Choices()), [N, M, KEY])
+
+
+@pytest.mark.parametrize("body", BLURRED.values(), ids=BLURRED)
+def test_a_blurred_summary_admits_each_real_run(body):
+    prover, failed, value, after = vague_summary(body)
+    assert (prover.bounds, prover.assumptions) == ([], [])
+    cells = range(5)
+    for n, m, key in [(0, 0, 1), (1, 1, 0), (2, 2, 0x0F), (4, 1, 0x13), (7, 2, 0xF1)]:
+        fails, *ended = ending(body, Run(), [n, m, Bits(8, key)])
+        alike = fails or values.equal(observed(value, after, cells), observed(*ended, cells))
+        real = ops.and_(n == N, m == M, Bits(8, key) == KEY, ops.eq(failed, fails), alike)
+        assert prover.refute(real, [(cell,) for cell in cells]).status == "sat", (n, m, key)
+
+
+def test_a_blurred_summary_knows_which_cells_are_written_and_not_with_what():
+    prover, failed, _, after = vague_summary(BLURRED["reads-what-it-wrote"])
+    blank = cell_of(after) == Bits(8, 0)
+    for given, status in ((CELL > N, "unsat"), (CELL == 0, "unsat"), (CELL == N, "sat")):
+        assert prover.refute(ops.and_(ops.not_(failed), given, ops.not_(blank)), [(CELL,)]).status == status
+
+
+@pytest.mark.parametrize("name", ["carried-sum", "exchange"])
+def test_an_integer_with_no_bounds_is_not_blurred(name):
     with pytest.raises(Unsupported, match="uses what an earlier one wrote"):
-        summary("var next = key; " + folding("let old = fold; fold = next; next = old + next;"))
+        vague_summary(REFUSED[name])

@@ -45,6 +45,7 @@ def test_an_op_gets_properties_for_what_it_is():
 
     every = {"total", "frame", "no-stale-input"}
     assert ids("TSUB") == {*every, "result-defined", "alias-safe", "placement"}
+    assert ids("TEXPANDS") == {*every, "result-defined", "padding", "placement"}
     assert ids("TMINMAX") == {*every, "result-defined", "alias-safe"}
     assert ids("TSTORE") == {*every, "fault-atomicity", "first-fault", "placement"}
     assert ids("TEXTRACT") == {"no-stale-input", "result-defined", "alias-safe"}
@@ -76,6 +77,8 @@ BROKEN = {
         SUBTRACTED,
         f"{SUBTRACTED} _Tiles[[output]].defined_valid_elements = 1;",
     ),
+    "pads-with-zero": ("TEXPANDS", "padding", "PadWord(border, ", "PadWord(TilePad_Zero, "),
+    "defines-null-padding": ("TEXPANDS", "padding", "border != TilePad_Null", "TRUE"),
     "reads-the-destination": (
         "TSUB",
         "no-stale-input",
