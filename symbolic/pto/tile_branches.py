@@ -89,8 +89,11 @@ class TileBranches:
         self._skipped |= set() if ran else {name}
         return result
 
+    def misses(self, branch: Branch) -> bool:
+        return branch.site.function in self._unseen
+
     def dead(self, branches: Collection[Branch], solving: bool) -> set[Branch]:
-        left = [each for each in branches if each.site.function not in self._unseen]
+        left = [each for each in branches if not self.misses(each)]
         for conditions in self._runs:
             never = [each for each in left if conditions[each] is False]
             left = self._impossible({each: conditions[each] for each in left}) if solving else never

@@ -61,7 +61,7 @@ def test_exactly_the_dead_branches_are_proved_so(name):
     spec = Spec.from_sources({"spec.asl": text})
     branches = Coverage(spec).branches
     proof = DeadBranches(spec, "F", branches, SOLVER)
-    dead = [each for each in branches if proof.by_solver(each)]
-    assert branches and all(each in dead for each in branches if proof.by_constants(each))
+    dead = [each for each in branches if proof.is_dead(each, True)]
+    assert branches and all(each in dead for each in branches if proof.is_dead(each, False))
     marked = [number for number, line in enumerate(text.split("\n"), 1) if line.endswith("// dead")]
     assert [each.site.line for each in dead] == marked

@@ -1,7 +1,8 @@
 """A small set of cases that takes the branches of an operation, and an account of the others."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -78,11 +79,24 @@ def _proofs(
     model: OperationBinding, op: str, branches: Collection[Branch], solver: Solver
 ) -> Callable[[Collection[Branch], bool], set[Branch]]:
     """What gives the dead ones among some branches: at a glance, or with the solver."""
+
+    @cache
+    def forms() -> list[DeadBranches]:
+        return [
+            DeadBranches(model.spec, each.entry, branches, solver) for each in model.operations.callable[op]
+        ]
+
+    def from_any_state(asked: Iterable[Branch], solving: bool) -> set[Branch]:
+        return {each for each in asked if all(form.is_dead(each, solving) for form in forms())}
+
     if model.operation(op).area is Area.TILE:
         with suppress(Undecided, NoSummary, *CANNOT_FOLLOW):
-            return TileBranches(model, op, branches, solver).dead
-    forms = [DeadBranches(model.spec, each.entry, branches, solver) for each in model.operations.callable[op]]
-    return lambda asked, solving: {each for each in asked if all(f.is_dead(each, solving) for f in forms)}
+            tiles = TileBranches(model, op, branches, solver)
+            return lambda asked, solving: (
+                tiles.dead(asked, solving)
+                | from_any_state(filter(tiles.misses, asked if solving else ()), solving)
+            )
+    return from_any_state
 
 
 def _fewest(found: Sequence[Found]) -> list[Case]:
