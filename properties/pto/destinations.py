@@ -33,14 +33,16 @@ def _extreme(dtype: DataType, pad: Pad) -> int:
     return LARGEST_FLOAT.get(dtype, 0) | (pad == Pad.Min) << width - 1
 
 
-def padded(t: Transition, says: str, row: Int, column: Int, pad: Int, given: Bool) -> Claim:
+def padded(
+    t: Transition, says: str, row: Int, column: Int, pad: Int, given: Bool, as_bit: Bool = False
+) -> Claim:
     """The element is zero, or the type's extreme. Of a float with no stated extreme it is only defined."""
     result, dtype = t.result, t.result.data_type
     most, least = (
         one_of(dtype, [bits.const(64, _extreme(d, p)) for d in DataType]) for p in (Pad.Max, Pad.Min)
     )
     expected = ops.ite(ops.eq(pad, Pad.Max), most, ops.ite(ops.eq(pad, Pad.Min), least, bits.zeros(64)))
-    expected = ops.ite(result.predicate, expected & bits.const(64, 1), expected)
+    expected = ops.ite(as_bit, expected & bits.const(64, 1), expected)
     stated = ops.or_(ops.among(pad, (Pad.Zero, Pad.Null)), ops.among(dtype, (*INTEGERS, *LARGEST_FLOAT)))
     actual = result.value(row, column)
     holds = [result.defined(row, column), ops.implies(stated, ops.eq(actual, expected))]

@@ -100,10 +100,8 @@ def padding(t: AnyOp) -> Iterator[Claim]:
         if outside is not False:
             says, given = "the padding is undefined", ops.and_(outside, null)
             yield same(says, result.defined(*at), False, given=given, element=(role, *at))
-            claim = padded(
-                t, "the padding is the pad value", at[0], at[1], pad, ops.and_(outside, ops.not_(null))
-            )
-            yield replace(claim, element=(role, *at))
+            says, given = "the padding is the pad value", ops.and_(outside, ops.not_(null))
+            yield replace(padded(t, says, at[0], at[1], pad, given, result.predicate), element=(role, *at))
 
 
 def _beside_edges(t: AnyOp) -> list[Point]:
