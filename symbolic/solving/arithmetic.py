@@ -4,7 +4,7 @@ A product becomes an unknown value that obeys the order laws of multiplication. 
 value, so nothing that satisfied the formula is lost.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from symbolic.terms import ops
 from symbolic.terms.dag import (
@@ -51,6 +51,11 @@ class Products:
                     self._order(other, other_value, product, value)
             self._values[product] = value
         return self._values[product]
+
+    def multiples(self, factor: Int) -> Iterator[tuple[Int, Int]]:
+        """For each product so far that has this factor: its other factor, and what stands for it."""
+        for product, value in list(self._values.items()):
+            yield from ((a, value) for a, b in (product.args, product.args[::-1]) if b is factor)
 
     def abstract_all(self, formula: Bool) -> Bool:
         def abstract(term: Term) -> Value:

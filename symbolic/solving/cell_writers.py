@@ -7,9 +7,10 @@ in which either is not has failed a check. What a run computes after a failure i
 
 from collections.abc import Callable, Mapping
 
+from symbolic.solving.arithmetic import Products
 from symbolic.terms import loop_terms, ops
 from symbolic.terms.arrays import Write
-from symbolic.terms.dag import Int, Term, Value, is_op, same, substitute, support
+from symbolic.terms.dag import Bool, Int, Term, Value, is_op, same, substitute, support
 from symbolic.terms.loop_terms import Point
 
 
@@ -19,8 +20,24 @@ class Writers:
         ground: Callable[[Value], Value],
         unrank: Callable[[Term, Int], Point],
         origins: Mapping[Term, Term],
+        products: Products,
     ) -> None:
-        self._ground, self._unrank, self._origins = ground, unrank, origins
+        self._ground, self._unrank, self._origins, self._products = ground, unrank, origins, products
+
+    def in_rows(self, space: Term, write: Write, cell: Int) -> tuple[Point, Bool] | None:
+        """For cells that a nest numbers row by row: the iteration, and when the cell's form shows it."""
+        dimensions = loop_terms.dimensions(space)
+        if len(dimensions) != 2:
+            return None
+        (row, _, _), (column, first, last) = dimensions
+        varies = support([last, write.offset]) & support([row, column])
+        if varies or not same(first, 0) or not same(ops.unnarrowed(write.cell), row * (last + 1) + column):
+            return None
+        length, cell = self._ground(last + 1), ops.unnarrowed(cell)
+        for above, start in self._products.multiples(length):
+            if ops.linear(cell)[1].get(start) == 1:
+                return (above, cell - start), ops.between(0, cell - start, length - 1)
+        return None
 
     def only(
         self, space: Term, write: Write, cell: Int, offset: Int, width: int

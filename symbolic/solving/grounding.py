@@ -116,7 +116,7 @@ class Grounding:
         self._tallies = Tallies(self.ground, self.facts.append, self._note_point)
         self._folds = Folds(self.ground, self.facts.append)
         self._placements = Placements(lambda fact: self.facts.append(self._products.abstract_all(fact)))
-        self._writers = Writers(self.ground, self._tallies.unrank, self._placements.origins)
+        self._writers = Writers(self.ground, self._tallies.unrank, self._placements.origins, self._products)
         self._meanings: dict[Term, Word] = {}
         formula = propagate(formula)
         self._absent = {
@@ -255,22 +255,35 @@ class Grounding:
             arm in self._placements.origins for arm in bare.args[1:] if type(arm) is Term
         ):
             # An index that was itself read from a list. What lies past the list's end may be anything.
-            junk = variable(f"junk{next(self._junk)}", Sort("bits", width))
+            junk = self._anything(width)
             arms = (
                 self._read(array, arm, offset, width) if type(arm) is Term else junk for arm in bare.args[1:]
             )
             return ops.ite(bare.args[0], *arms)
         space = array.args[0]
-        if (only := self._writers.only(space, write, cell, offset, width)) is None:
-            return None
+        if only := self._writers.only(space, write, cell, offset, width):
+            return self._written_at(only[0], only[1], array, write, cell, offset, width)
+        if not self.exact and (in_rows := self._writers.in_rows(space, write, cell)):
+            value = self._written_at(in_rows[0], True, array, write, cell, offset, width)
+            return ops.ite(in_rows[1], value, self._anything(width))
+        return None
+
+    def _anything(self, width: int) -> Word:
+        return variable(f"junk{next(self._junk)}", Sort("bits", width))
+
+    def _written_at(
+        self, point: Point, hit: Bool, array: Term, write: Write, cell: Int, offset: Int, width: int
+    ) -> Word:
+        """The read, if no other iteration can write the cell."""
+        space = array.args[0]
         there, moving = (
-            loop_terms.at(space, only[0]),
+            loop_terms.at(space, point),
             support([write.offset]) & support(loop_terms.indices(space)),
         )
         within = 0 if moving else offset - write.offset
         covers = ops.and_(write.guard, ops.between(0, within, write.value.width - width))
         old = self._read(array.args[1], cell, offset, width)
-        wins = ops.and_(only[1], self.ground(loop_terms.holds_at(space, covers, only[0])))
+        wins = ops.and_(hit, self.ground(loop_terms.holds_at(space, covers, point)))
         return (
             old
             if wins is False
