@@ -162,9 +162,9 @@ begin
     Deliver(output, flooded);
 end;
 
-// TCI counts along each row, up or down.
+// TCI counts along each row, up or down. Its record says that it leaves the padding undefined.
 
-// PTO-INSTRUCTION: {"mnemonic":"TCI","surface":"tile","catalog_records":[{"name":"TCI","semantic_handler":"Count","arguments":[{"operand":"destination0"},{"operand":"scalar0"},{"operand":"flag0"}]}]}
+// PTO-INSTRUCTION: {"mnemonic":"TCI","surface":"tile","catalog_records":[{"name":"TCI","semantic_handler":"Count","arguments":[{"operand":"destination0"},{"operand":"scalar0"},{"operand":"flag0"}],"state_effects":["runtime:TilePad_Null:physical-padding"]}]}
 
 func TileOperandsLegal_Count(output: TileNumber, origin: Word, downwards: boolean) => boolean
 begin
@@ -174,6 +174,7 @@ end;
 func Count(output: TileNumber, origin: Word, downwards: boolean)
 begin
     var counted = _Tiles[[output]];
+    counted.defined_elements = Zeros{SLOTS};
     for y = 0 to counted.valid_rows - 1 do
         for x = 0 to counted.valid_columns - 1 do
             counted = WithNumber(counted, y, x, if downwards then origin - x else origin + x);

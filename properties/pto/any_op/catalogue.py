@@ -14,7 +14,7 @@ class Traits(NamedTuple):
     name: str
     parameters: frozenset[str]
     can_fault: bool
-    takes_pad_value: bool  # by its record
+    pads: bool  # its record says with what
 
     def has(self, prefix: str) -> bool:
         return any(each.startswith(prefix) for each in self.parameters)

@@ -11,6 +11,7 @@ from properties.pto.destinations import padded
 from symbolic.claims.properties import Claim, same
 from symbolic.pto.any_op import AnyOp
 from symbolic.pto.interface import CONTENTS, DESCRIPTOR, MEMORY_BYTES
+from symbolic.pto.spec.records import TileRecord
 from symbolic.pto.transition import RESERVATION, TRAP_STATE, View
 from symbolic.terms import bits, ops
 from symbolic.terms.dag import Bool, Value, Word, as_constant
@@ -87,12 +88,13 @@ def result_defined(t: AnyOp) -> Iterator[Claim]:
         )
 
 
-@of_ops("padding", lambda op: op.takes_pad_value and op.has("destination") and not op.has("address"))
+@of_ops("padding", lambda op: op.pads and op.has("destination") and not op.has("address"))
 def padding(t: AnyOp) -> Iterator[Claim]:
-    """Outside the valid region lies the bundle's pad value, which for Null is undefined."""
+    """Outside the valid region lies the bundle's pad value if the op takes it, or else Null, which is undefined."""
     if t.ok is False:
         return
-    result, pad, role = t.result, t.before.pad, t.destinations[0]
+    record, result, role = t.model.operation(t.op).record, t.result, t.destinations[0]
+    pad = t.before.pad if isinstance(record, TileRecord) and record.takes_pad_value else Pad.Null
     null = ops.eq(pad, Pad.Null)
     # A tile may have thousands of such elements, so a proof takes any one even where the shape is constant.
     for at in [t.position()] if t.prover else _beside_edges(t):
@@ -100,6 +102,7 @@ def padding(t: AnyOp) -> Iterator[Claim]:
         if outside is not False:
             says, given = "the padding is undefined", ops.and_(outside, null)
             yield same(says, result.defined(*at), False, given=given, element=(role, *at))
+        if outside is not False and pad is not Pad.Null:
             says, given = "the padding is the pad value", ops.and_(outside, ops.not_(null))
             yield replace(padded(t, says, at[0], at[1], pad, given, result.predicate), element=(role, *at))
 

@@ -67,6 +67,15 @@ class TileRecord(Struct, frozen=True):
     function: int = 0
     result: str | None = None
     datr_contract: AttributeContract = AttributeContract()
+    state_effects: tuple[str, ...] = ()
+
+    @property
+    def takes_pad_value(self) -> bool:
+        return self.datr_contract.pad_union == "pad-value"
+
+    @property
+    def pads_with_null(self) -> bool:
+        return "runtime:TilePad_Null:physical-padding" in self.state_effects
 
     @property
     def code(self) -> int:

@@ -79,6 +79,7 @@ BROKEN = {
     ),
     "pads-with-zero": ("TEXPANDS", "padding", "PadWord(border, ", "PadWord(TilePad_Zero, "),
     "defines-null-padding": ("TEXPANDS", "padding", "border != TilePad_Null", "TRUE"),
+    "keeps-old-padding": ("TCI", "padding", "counted.defined_elements = Zeros{SLOTS};", ""),
     "reads-the-destination": (
         "TSUB",
         "no-stale-input",

@@ -165,6 +165,8 @@ class Shapes:
                     found.append(legal)
         if PAD_PRESENT in self._model.touched([op]):
             found = [padding_with(case, Pad(n % len(Pad))) for n, case in enumerate(found)]
+            left_over = {PAD_PRESENT: False, PAD_FIELD: hex(Pad.Max)}  # from an earlier bundle
+            found += [replace(case, pad=Pad.Null, globals=case.globals | left_over) for case in found[:1]]
         # Of an aliasing that no case has, one that is refused.
         shared = (case for base in drawn[:1] for case in self._aliased(base))
         return found + [case for case in shared if self._kind(case) not in seen]

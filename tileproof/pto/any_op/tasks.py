@@ -45,7 +45,7 @@ def _properties_of(spec: Spec) -> list[Property]:
     for op in (op for op in model.operations if op.area is Area.TILE):
         parameters = frozenset(each.variable for each in op.parameters)
         can_fault = "address" in parameters and model.may_write(op.name, "_LastFault")
-        pads = isinstance(op.record, TileRecord) and op.record.datr_contract.pad_union == "pad-value"
+        pads = isinstance(op.record, TileRecord) and (op.record.takes_pad_value or op.record.pads_with_null)
         traits = Traits(op.name, parameters, can_fault, pads)
         found += [
             Property(systems.PTO, op.name, each.id, each.check, SOME_SHAPES, defects_of(op.name, each.id))
