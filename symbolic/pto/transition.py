@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import cache, partial
 from typing import Self
@@ -272,10 +273,11 @@ class Transition(Scenario):
         """For each area of the state that the op may have changed, whether it has."""
         before, after = self.before.fields, self.after.fields
         # The trace is no state of the spec's, but under capture it stands for the event buffer.
-        changed: dict[str, Bool] = {"events": ops.and_(before.capture, after.trace.count > 0)}
+        pieces = defaultdict(list, events=[ops.and_(before.capture, after.trace.count > 0)])
         for path, differs in differences(before, after.having(trace=before.trace), self.quantifier).items():
-            changed[_area(path)] = ops.or_(changed.get(_area(path), False), differs)
-        return {area: condition for area, condition in sorted(changed.items()) if condition is not False}
+            pieces[_area(path)].append(differs)
+        changed = {area: ops.or_(*pieces[area]) for area in sorted(pieces)}
+        return {area: condition for area, condition in changed.items() if condition is not False}
 
     def ends_unlike(self, other: Transition) -> list[Bool]:
         """For each piece of state that this model has, whether the same op on another leaves it different."""

@@ -24,6 +24,8 @@ from symbolic.terms.dag import (
     subterms,
 )
 
+_ARITHMETIC = ("bvadd", "bvsub", "bvmul")
+
 
 def _width(lo: int, hi: int) -> int:
     """The bits that hold every integer of lo..hi: in two's complement if any is negative."""
@@ -34,6 +36,10 @@ def _literal(value: int, width: int) -> str:
     return f"(_ bv{value % (1 << width)} {width})"
 
 
+def _nests_arithmetic(term: Term) -> bool:
+    return term.op in _ARITHMETIC and any(type(each) is Term and each.op in _ARITHMETIC for each in term.args)
+
+
 class Script:
     """A query. `wanted` maps each name whose value is asked for to its term."""
 
@@ -42,6 +48,8 @@ class Script:
     def __init__(self, formula: Bool, wanted: Iterable[Value] = ()) -> None:
         asked = [term for term in wanted if type(term) is Term]
         terms = list(subterms([formula, *asked]))
+        self.nests_arithmetic = any(map(_nests_arithmetic, terms))
+        """Whether it may pay a solver to regroup sums and products. Those of integers have one form already."""
         self._names: dict[Term, str] = {}
         self._lines: list[str] = []
         self._declare_functions(terms)

@@ -93,7 +93,7 @@ class Solver:
     def _ask(self, name: str, script: Script) -> Answer:
         work = int(min(self.most_work, self.session.left))
         request = {"solver": name, "text": script.text, "logic": script.logic, "wanted": list(script.wanted)}
-        limits = {"seconds": self.seconds, "work": work}
+        limits = {"seconds": self.seconds, "work": work, "regroup": script.nests_arithmetic}
         status, used, raw = self.session.exchange(request | limits, self.seconds + _GRACE_SECONDS)
         if status not in list(Status):
             late = f"no answer within the time limit of {self.seconds:g} s"

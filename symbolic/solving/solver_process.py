@@ -11,6 +11,8 @@ import resource
 import signal
 import sys
 import time
+from collections.abc import Callable, Iterator
+from itertools import chain, repeat
 from math import ceil
 from typing import Any, NamedTuple
 
@@ -44,7 +46,7 @@ def _values(text: str) -> dict[str, int]:
     }
 
 
-def _z3(text: str, logic: str, wanted: list[str], seconds: float, work: int) -> Reply:
+def _z3(text: str, logic: str, wanted: list[str], seconds: float, work: int, **_: bool) -> Reply:
     import z3
 
     context = z3.Context()  # one that is only reset numbers its terms by what it held before
@@ -73,7 +75,7 @@ def _z3(text: str, logic: str, wanted: list[str], seconds: float, work: int) -> 
     return Reply(status, used, _values(ask(f"(get-value ({' '.join(wanted)}))")) if asked else None)
 
 
-def _cvc5(text: str, logic: str, wanted: list[str], seconds: float, work: int) -> Reply:
+def _cvc5(text: str, logic: str, wanted: list[str], seconds: float, work: int, **_: bool) -> Reply:
     from pysmt.environment import reset_env
     from pysmt.exceptions import SolverReturnedUnknownResultError
     from pysmt.smtlib.parser import SmtLibParser
@@ -95,28 +97,35 @@ def _cvc5(text: str, logic: str, wanted: list[str], seconds: float, work: int) -
         return Reply(status, used, found)
 
 
-def _bitwuzla(text: str, logic: str, wanted: list[str], seconds: float, work: int) -> Reply:
+def _bitwuzla(text: str, logic: str, wanted: list[str], seconds: float, work: int, regroup: bool) -> Reply:
     """Bitwuzla has no limit on work, but it asks whether to stop at fixed points of its search."""
     import bitwuzla
 
     options = bitwuzla.Options()
     options.set(bitwuzla.Option.PRODUCE_MODELS, True)
+    options.set(bitwuzla.Option.PP_NORMALIZE, regroup)
     parser = bitwuzla.Parser(bitwuzla.TermManager(), options)
     parser.parse(f"(set-logic {logic})\n{text}", True, False)
-    solver, steps, late, deadline = parser.bitwuzla(), 0, False, time.monotonic() + seconds
+    solver, used, late, deadline = parser.bitwuzla(), 0, False, time.monotonic() + seconds
     per_unit = ceil(6_000_000 / (100_000 + len(text)))  # the larger the query, the further apart those points
 
-    def stop() -> bool:
-        nonlocal steps, late
-        steps, late = steps + 1, time.monotonic() > deadline
-        return late or steps // per_unit > work
+    def answers() -> Iterator[Iterator[bool]]:
+        """A unit's worth at a time, as it asks too often to run Python for each."""
+        nonlocal used, late
+        while used <= work and not (late := time.monotonic() > deadline):
+            yield repeat(False, per_unit)
+            used += 1
+        yield repeat(True)
 
-    solver.configure_terminator(stop)
+    solver.configure_terminator(chain.from_iterable(answers()).__next__)
     status = str(solver.check_sat())
     if late or status != "sat":
-        return Reply("timeout" if late else status, steps // per_unit)
+        return Reply("timeout" if late else status, used)
     found = {name: int(solver.get_value(parser.parse_term(name)).value(10)) for name in wanted}
-    return Reply(status, steps // per_unit, found)
+    return Reply(status, used, found)
+
+
+_SOLVERS: dict[str, Callable[..., Reply]] = {"z3": _z3, "cvc5": _cvc5, "bitwuzla": _bitwuzla}
 
 
 def main() -> None:
@@ -124,7 +133,7 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_AS, (MOST_BYTES, resource.getrlimit(resource.RLIMIT_AS)[1]))
     for line in sys.stdin:
         request: dict[str, Any] = json.loads(line)
-        solve = {"z3": _z3, "cvc5": _cvc5, "bitwuzla": _bitwuzla}[request.pop("solver")]
+        solve = _SOLVERS[request.pop("solver")]
         try:
             reply = solve(**request)
         except Exception as error:  # whatever a solver raises costs one answer

@@ -28,12 +28,13 @@ CHOICE = "if"
 class Array:
     """A persistent array. A write copies one chunk and the table of chunks, never the whole."""
 
-    __slots__ = ("chunks", "default", "length")
+    __slots__ = ("chunks", "default", "length", "term")
 
     def __init__(self, length: int, default: Value, chunks: dict[int, list[Value]] | None = None) -> None:
         self.length = length
         self.default = default
         self.chunks = chunks or {}
+        self.term: Term | None = None  # kept by `as_term`
 
     def get(self, index: int) -> Value:
         chunk = self.chunks.get(index >> _CHUNK_BITS)
@@ -99,9 +100,12 @@ def is_long(value: Value) -> bool:
 def as_term(array: Value) -> Term:
     if type(array) is Term:
         return array
-    term = arrays.filled(array.default, array.length)
-    for index in array.assigned():
-        term = arrays.store(term, True, index, 0, array.get(index))
+    term: Term | None = array.term
+    if term is None:
+        term = arrays.filled(array.default, array.length)
+        for index in array.assigned():
+            term = arrays.store(term, True, index, 0, array.get(index))
+        array.term = term
     return term
 
 
@@ -262,21 +266,33 @@ def replace(value: Value, path: Path, new: Value) -> Value:
 
 def map_terms(value: Value, rewrite: Callable[[Term], Value]) -> Value:
     """Rewrite every term in a value. Parts that do not change stay the same objects."""
-    if type(value) is Term:
-        return rewrite(value)
+    done: dict[int, Value] = {}  # by identity, as a state shares most of its parts many times over
+
+    def mapped(part: Value) -> Value:
+        if type(part) is Term:
+            return rewrite(part)
+        if not isinstance(part, dict | tuple | list | Array):
+            return part
+        if id(part) not in done:
+            done[id(part)] = _map_parts(part, mapped)
+        return done[id(part)]
+
+    return mapped(value)
+
+
+def _map_parts(value: Value, mapped: Callable[[Value], Value]) -> Value:
     result = value
     if isinstance(value, dict):
         for key, old in value.items():
-            if (new := map_terms(old, rewrite)) is not old:
+            if (new := mapped(old)) is not old:
                 result = value.copy() if result is value else result
                 result[key] = new
-    elif isinstance(value, tuple | list):
-        parts = [map_terms(part, rewrite) for part in value]
+    elif type(value) is Array:
+        default, chunks = mapped(value.default), _map_parts(value.chunks, mapped)
+        if default is not value.default or chunks is not value.chunks:
+            result = Array(value.length, default, chunks)
+    else:
+        parts = list(map(mapped, value))
         if any(new is not old for new, old in zip(parts, value, strict=True)):
             result = type(value)(parts)
-    elif type(value) is Array:
-        if (default := map_terms(value.default, rewrite)) is not value.default:
-            result = Array(value.length, default)
-        for index in value.assigned():
-            result = result.put(index, map_terms(value.get(index), rewrite))
     return result
