@@ -162,7 +162,7 @@ def eq(a: Value, b: Value) -> Bool:
         raise incomparable(a, b)
     for choice, constant in ((a, b), (b, a)):
         if type(constant) is not Term and has_constant_arm(choice):
-            return ite(choice.args[0], eq(choice.args[1], constant), eq(choice.args[2], constant))
+            return _arms_equal(choice, constant)
     if (folded := tabulate(eq, [a, b], small_keys=True)) is not None:
         return folded
     if sort is BOOL:
@@ -177,6 +177,11 @@ def eq(a: Value, b: Value) -> Bool:
     if type(a) is not Term or (type(b) is Term and b.order < a.order):
         a, b = b, a
     return node("eq", (a, b), BOOL)
+
+
+@cache
+def _arms_equal(choice: Term, constant: Value) -> Bool:
+    return ite(choice.args[0], eq(choice.args[1], constant), eq(choice.args[2], constant))
 
 
 @builds("lt")
