@@ -96,7 +96,9 @@ def _group(definition: Definition, ops: Sequence[OpVerdict], verbose: bool | Non
     section = Section(f"{definition.name}, {where}{verdict}", _tone(definition), verbose=verbose)
     section.code, section.language, section.rows = definition.diff, "diff", list(_rows(ops))
     section.lines = [f"Why: {definition.reason}"] if definition.reason else []
-    if shown := definition.counterexample:
+    shown = definition.counterexample
+    # Beside an instruction's witness, a state that no program need reach only distracts.
+    if shown and not (shown["globals"] and any(op.findings for op in ops)):
         start = f", starting with {brief(shown['globals'])}" if shown["globals"] else ""
         section.lines += [f"By itself it differs on {_call(shown)}{start}"]
         section.lines += [f"  {side}: {text}" for side, text in _endings(shown["old"], shown["new"]).items()]

@@ -27,6 +27,9 @@ func Put(i: integer, value: bits(8)) begin _Out[[i]] = value; end;
 N, M, KEY = free_integer("n", 0, 600), free_integer("m", 0, 30), free_bits("key", 8)
 NEST = "for i = 0 to n DIVRM 16 do {} for j = 0 to m - 1 do {} end; end;"
 EACH = "for i = 0 to n - 1 do {} end;"
+BY_ROWS = NEST.format("", "_Out[[i * m + j]] = In(i, key) + j;") + NEST.format(
+    "", "_Level = UInt(_Out[[{}]]);"
+)
 
 SUMMARISED = {
     "map": EACH.format("_Out[[i]] = In(i, key);"),
@@ -72,6 +75,8 @@ SUMMARISED = {
     "nest-failing-prologue": NEST.format(
         "let row = i as integer {0..1};", "if row + j == 4 then return 1; end;"
     ),
+    "row-by-row": BY_ROWS.format("i * m + j"),
+    "row-by-row-read-ahead": BY_ROWS.format("i * m + j + 2"),
     "triangle": "for i = 0 to m do for j = i to n DIVRM 16 do _Out[[i + j]] = In(j, key); end; end;",
     "sticky-flags": "var w = '0001'; "
     + EACH.format("if i == m then return UInt(w); end; if Odd(i, key) then w = w OR In(i, key)[7:4]; end;")
@@ -188,7 +193,7 @@ def test_a_loop_that_fits_no_rule_is_bounded_and_named(body):
     assert_runs_alike(body, SMALL + LARGE, range(10))
 
 
-CELL = free_integer("cell", 0, CELLS - 1)
+CELL, ROW = free_integer("cell", 0, CELLS - 1), free_integer("row", 0, 9)
 
 
 def source(i):
@@ -215,6 +220,10 @@ CLAIMS = {
         ops.implies(ops.and_(N > 0, CELL == N - 1), cell_of(after, CELL % 3) == source(CELL)),
         ops.implies(N > 0, cell_of(after, 0) == source(0)),
     ),
+    "row-by-row": lambda r, after: (
+        ops.implies(ops.and_(ROW <= N // 16, CELL < M), cell_of(after, ROW * M + CELL) == source(ROW) + CELL),
+        ops.implies(ROW <= N // 16, cell_of(after, ROW * M + CELL) == source(ROW) + CELL),
+    ),
     "search": lambda r, after: (ops.implies(r > CELL + 1, source(CELL) != Bits(8, 10)), r < 256),
     "counter": lambda r, after: (r == 3 * N, r < 1800),
     "append": lambda r, after: (r <= N, r < 300),
@@ -231,6 +240,13 @@ def test_a_summary_proves_what_holds_for_all_sizes_and_no_more(name):
     true, false = CLAIMS[name](value, after)
     for claim, status in ((true, "unsat"), (false, "sat")):
         assert prover.refute(ops.and_(ops.not_(failed), ops.not_(claim)), [(CELL,)]).status == status
+
+
+def test_a_column_past_a_rows_end_is_in_the_next_row():
+    prover, failed, _, after = summary(SUMMARISED["row-by-row"])
+    there = ops.and_(ops.not_(failed), N == 32, M == 3, ROW == 0, CELL == 4, KEY == Bits(8, 0))
+    read = cell_of(after, ROW * M + CELL)
+    assert prover.refute(ops.and_(there, read == Bits(8, 6))).status == "sat"
 
 
 @pytest.mark.parametrize(

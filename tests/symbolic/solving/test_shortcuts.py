@@ -5,8 +5,9 @@ from itertools import product
 import pytest
 
 from symbolic.claims.free_inputs import Picks
+from symbolic.pto.opaque_indices import hide
 from symbolic.running.choices import Choices
-from symbolic.running.run import Run
+from symbolic.running.run import Run, Site
 from symbolic.solving.loop_alignment import Alignment
 from symbolic.solving.loop_facts import used_in_loops
 from symbolic.solving.prover import Prover
@@ -86,3 +87,24 @@ def test_a_remembered_call_fails_only_on_the_path_that_makes_it():
         at = Evaluation({selector: chosen, KEY: Bits(8, key)})
         assert at(run.failed) == (x == 4 and key > 0)
         assert x == 4 or at(value) == (0 if key == 0 else x // 2 + (key == 2))
+
+
+@pytest.mark.parametrize(
+    ("index", "united"),
+    [
+        (lambda tile, row, column: row * tile.columns + column, True),
+        (lambda tile, row, column: column * tile.rows + row, False),
+    ],
+)
+def test_a_masks_index_is_the_linear_one_only_if_it_goes_by_rows(index, united):
+    def checked(run, tile, row, column):
+        run.check(ops.and_(row < tile.rows, column < tile.columns), Site("index"))
+        run.check(tile.rows * tile.columns <= 1024, Site("index"))
+        return ops.narrow(index(tile, row, column), 0, 1023)
+
+    def linear(run, tile, row, column):
+        run.check(ops.and_(row < tile.rows, column < tile.columns), Site("index"))
+        return row * tile.columns + column
+
+    mask, numeric = hide(SOLVER, "predicate", checked, 1024), hide(SOLVER, "linear", linear, 1024)
+    assert mask.goes_by_rows(numeric) is united

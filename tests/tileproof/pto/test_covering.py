@@ -55,6 +55,16 @@ def test_a_branch_is_dead_or_undecided_and_is_listed(cover):
     assert "_CurrentACR = 12" in cover.error and "1 more are proved dead" in cover.error
 
 
+def test_a_branch_that_no_allocated_tile_takes_is_dead(cover):
+    rare = """if difference.valid_rows > difference.rows then
+            _CurrentACR = 11; end;
+        if difference.valid_rows == difference.rows && difference.rows == 32768 then
+            _CurrentACR = 12; end;
+        Deliver(output, difference);"""
+    coverage = cover("TSUB", edited(("Deliver(output, difference);", rare)))["coverage"]
+    assert [each["source"] for each in coverage["dead_branches"]] == ["_CurrentACR = 11; end;"]
+
+
 def test_an_encoded_instruction_is_covered_through_its_decoder(cover):
     record = cover("DIVU", BUILT)
     assert not [each for each in record["coverage"]["undecided_branches"] if each["function"] == "Quotient"]
