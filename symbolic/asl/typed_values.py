@@ -26,7 +26,6 @@ from symbolic.terms.dag import (
     Term,
     Unsupported,
     Value,
-    subterms,
     variable,
 )
 from symbolic.terms.values import Array
@@ -83,15 +82,11 @@ def well_typed(value: Value, of: Type) -> Bool:
     return True
 
 
-def model_terms(formula: Bool) -> list[Value]:
-    """What to ask a solver for, besides the variables, so that `from_model` can fill in long arrays."""
-    return [part for term in subterms([formula]) if term.op == "select" for part in (term, term.args[1])]
-
-
 def from_model(model: Mapping[Term, Value], prefix: str = GLOBAL) -> dict[str, Datum]:
     """What a solver's model says of the values that `free` made with this prefix, by path.
 
-    Labels come as positions. A path that is left out may have any value.
+    A long array needs its reads and their indices in the model. Labels come as positions.
+    A path that is left out may have any value.
     """
     found = {}
     for term, value in model.items():

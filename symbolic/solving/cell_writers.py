@@ -35,7 +35,7 @@ class Writers:
             return None
         length, cell = self._ground(last + 1), ops.unnarrowed(cell)
         for above, start in self._products.multiples(length):
-            if ops.linear(cell)[1].get(start) == 1:
+            if type(start) is Term and ops.linear(cell)[1].get(start) == 1:
                 return (above, cell - start), ops.between(0, cell - start, length - 1)
         return None
 

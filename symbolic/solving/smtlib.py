@@ -49,7 +49,7 @@ class Script:
         asked = [term for term in wanted if type(term) is Term]
         terms = list(subterms([formula, *asked]))
         self.nests_arithmetic = any(map(_nests_arithmetic, terms))
-        """Whether it may pay a solver to regroup sums and products. Those of integers have one form already."""
+        """Whether it may pay a solver to regroup sums and products. Integer ones have one form already."""
         self._names: dict[Term, str] = {}
         self._lines: list[str] = []
         self._declare_functions(terms)

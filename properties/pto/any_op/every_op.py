@@ -90,7 +90,7 @@ def result_defined(t: AnyOp) -> Iterator[Claim]:
 
 @of_ops("padding", lambda op: op.pads and op.has("destination") and not op.has("address"))
 def padding(t: AnyOp) -> Iterator[Claim]:
-    """Outside the valid region lies the bundle's pad value if the op takes it, or else Null, which is undefined."""
+    """The padding is the bundle's pad value if the op takes that, or else Null, which is undefined."""
     if t.ok is False:
         return
     record, result, role = t.model.operation(t.op).record, t.result, t.destinations[0]

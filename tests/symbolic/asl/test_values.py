@@ -15,10 +15,11 @@ from symbolic.asl.paths import Variables, shrunk
 from symbolic.asl.reads import path_of
 from symbolic.asl.spec import Spec
 from symbolic.asl.transitions import FAILED, checking_statements, differences, perform
-from symbolic.asl.typed_values import free, from_model, model_terms, random_value, to_datum, well_typed
+from symbolic.asl.typed_values import free, from_model, random_value, to_datum, well_typed
 from symbolic.running.run import Run
 from symbolic.solving.solver import Solver
 from symbolic.terms import bits, ops, values
+from symbolic.terms.dag import subterms
 from tests.strategies import drawn
 from tileproof.asl_tests import run_test
 
@@ -131,7 +132,8 @@ def test_a_model_reads_back_as_data():
         ops.eq(cells.get(1)["colour"], 1),
         ops.eq(values.get(store, 100 + size), bits.const(16, 77)),
     )
-    state = GLOBALS.with_data(START, from_model(Solver().check(formula, model_terms(formula)).values))
+    reads = [part for term in subterms([formula]) if term.op == "select" for part in (term, term.args[1])]
+    state = GLOBALS.with_data(START, from_model(Solver().check(formula, reads).values))
     shown = [GLOBALS.read(state, path) for path in ("cells[1].size", "cells[1].colour", "store[104]")]
     assert shown == [4, "Colour_Green", "0x4d"]
 

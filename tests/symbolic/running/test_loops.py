@@ -244,7 +244,7 @@ def test_a_summary_proves_what_holds_for_all_sizes_and_no_more(name):
 
 def test_a_column_past_a_rows_end_is_in_the_next_row():
     prover, failed, _, after = summary(SUMMARISED["row-by-row"])
-    there = ops.and_(ops.not_(failed), N == 32, M == 3, ROW == 0, CELL == 4, KEY == Bits(8, 0))
+    there = ops.and_(ops.not_(failed), N == 32, M == 3, ROW == 0, CELL == 4, Bits(8, 0) == KEY)
     read = cell_of(after, ROW * M + CELL)
     assert prover.refute(ops.and_(there, read == Bits(8, 6))).status == "sat"
 
