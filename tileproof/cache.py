@@ -8,7 +8,7 @@ import json
 import os
 import platform
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from importlib import metadata
@@ -82,7 +82,7 @@ class Cache:
             return None
         try:
             entry = json.loads((self.folder / f"{key}.json").read_bytes())
-            if entry["checksum"] != digest([key, entry["results"]]):
+            if entry["checksum"] != _checksum(task, key, entry["called"], entry["results"]):
                 return None
             kept = [Result(**fields) for fields in entry["results"]]
             return [
@@ -97,13 +97,36 @@ class Cache:
             return
         with suppress(OSError, LookupError):
             kept = [asdict(replace(result, where=_anchored(task, result.where))) for result in results]
-            text = json.dumps({"checksum": digest([key, kept]), "results": kept})
-            if _source_is_loaded():
-                self.folder.mkdir(parents=True, exist_ok=True)
-                with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
-                    draft = Path(scratch, "entry")
-                    draft.write_text(text, encoding="utf-8")
-                    draft.replace(self.folder / f"{key}.json")
+            called = sorted(getattr(task.models.symbolic, "consulted", {}).get(task.prop.op, ()))
+            self._write(
+                key, {"checksum": _checksum(task, key, called, kept), "called": called, "results": kept}
+            )
+
+    def recall(self, question: Any, answer: Callable[[], Any]) -> Any:
+        """For what is slow to work out from a verdict. Both are JSON, and the question says all that matters."""
+        key = digest([self._tool, question])
+        with suppress(OSError, ValueError, TypeError, LookupError, RecursionError):
+            entry = json.loads((self.folder / f"{key}.json").read_bytes())
+            if entry["checksum"] == digest([key, entry["answer"]]):
+                return entry["answer"]
+        found = answer()
+        with suppress(OSError):
+            self._write(key, {"checksum": digest([key, found]), "answer": found})
+        return found
+
+    def _write(self, key: str, entry: dict[str, Any]) -> None:
+        if _source_is_loaded():
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
+                draft = Path(scratch, "entry")
+                draft.write_text(json.dumps(entry), encoding="utf-8")
+                draft.replace(self.folder / f"{key}.json")
+
+
+def _checksum(task: Task, key: str, called: list[str], results: Any) -> str:
+    """Which of the spec's functions a property calls is known only once it has run, so no key covers them."""
+    reached = list(map(task.spec.fingerprint, sorted(task.spec.reachable(called)))) if task.spec else []
+    return digest([key, called, reached, results])
 
 
 # A fingerprint is blind to comments and layout, but a line number is not. So a place in a spec is kept as

@@ -4,13 +4,15 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from symbolic.asl.spec import Spec
 from tileproof import systems
+from tileproof.cache import Cache, digest
 from tileproof.pto.avs import counterexamples as avs
-from tileproof.pto.avs.points import Inexpressible
+from tileproof.pto.avs.points import Inexpressible, Point
 from tileproof.results import Result
 
 FOLDER = "counterexamples"
@@ -33,21 +35,36 @@ def save_case(case: Mapping[str, Any], folder: Path) -> Path:
     return path
 
 
-def save(result: Result, folder: Path, spec: Spec | None = None) -> Saved | None:
+def save(result: Result, folder: Path, spec: Spec | None = None, cache: Cache | None = None) -> Saved | None:
     """Write the result's case, if it has one, and beside it the AVS point, if there can be one."""
     if not (case := result.counterexample):
         return None
     path = save_case(case, folder)
     if "args" not in case:
         return Saved(path)
-    try:
-        if _is_law(result):
-            raise Inexpressible("the property runs more than one op")
-        point = avs.point(result, spec)
-    except Inexpressible as why:
-        return Saved(path, no_point=str(why))
+    if cache and spec and case.get("form"):  # such a point takes two runs of the case, which may be large
+        question = [_sources_digest(spec), result.property, result.reason, result.detail, case]
+        found = cache.recall(question, lambda: _point(result, spec))
+    else:
+        found = _point(result, spec)
+    if isinstance(found, str):
+        return Saved(path, no_point=found)
+    point = Point(*found)
     (folder / point.name).write_text(point.text, encoding="utf-8")
     return Saved(path, folder / point.name)
+
+
+@lru_cache(maxsize=1)
+def _sources_digest(spec: Spec) -> str:
+    return digest(spec.sources)
+
+
+def _point(result: Result, spec: Spec | None) -> Point | str:
+    """Or why there is none."""
+    try:
+        return "the property runs more than one op" if _is_law(result) else avs.point(result, spec)
+    except Inexpressible as why:
+        return str(why)
 
 
 def _is_law(result: Result) -> bool:

@@ -51,7 +51,7 @@ def main(args: Namespace) -> int:
 
     def done(results: list[Result]) -> None:
         # Saved as they come, so that an interrupted run keeps what it has found.
-        saved.update({id(result): counterexamples.save(result, args.out, plan.spec) for result in results})
+        saved.update({id(r): counterexamples.save(r, args.out, plan.spec, cache) for r in results})
         progress.advance(f"{results[0].op} {results[0].property}: {', '.join(map(label, results))}")
 
     with Progress(len(tasks)) as progress:

@@ -116,7 +116,7 @@ def stale_zero_load(t: AnyOp) -> Bool:
 
 @known("bundle-codes", {"T(MATMUL|GEMV).*": "total"})
 def unknown_type_code(t: AnyOp) -> Bool:
-    """A guard asserts that the bundle names data types that it knows, and does not refuse."""
+    """A guard asserts that the bundle names data types and a layout that it knows, and does not refuse."""
     if "_BundleOperation" not in t.model.spec.declarations:
         return False
     operation, attributes = t.before.state["_BundleOperation"], t.before.state["_BundleDataAttributes"]
@@ -127,7 +127,7 @@ def unknown_type_code(t: AnyOp) -> Bool:
 
 @known("bundle-codes", {"TCVT": "total"})
 def unknown_layout_code(t: AnyOp) -> Bool:
-    """A guard asserts that the bundle names a layout that it knows, and does not refuse."""
+    """A guard asserts that the bundle names data types and a layout that it knows, and does not refuse."""
     if "TileDataLayoutCodeAccepted" not in t.model.spec.declarations:
         return False
     code = t.before.state["_BundleDataAttributes"]["data_layout"]

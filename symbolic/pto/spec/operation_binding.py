@@ -33,7 +33,7 @@ class OperationBinding(Binding):
         self._unknown = cache(Function)
         self.intrinsics[StorageIndices].unites_masks = True
         self.consulted: dict[str, set[str]] = defaultdict(set)
-        """The functions that each op's properties have called."""
+        """The functions that each op's properties have called, which a verdict depends on too."""
 
     def operation(self, op: str) -> PtoOperation:
         return self.operations.callable[op][0]
@@ -57,11 +57,8 @@ class OperationBinding(Binding):
         return self.operation(op).body_function, self.operation(op).guard_function
 
     def fingerprint(self, op: str) -> str:
-        """The cases that bound a proof are drawn with the op's own functions, so this covers them too.
-
-        Once a property has called a function that the op cannot reach, verdicts are kept under another hash.
-        """
-        reached = sorted(self.spec.reachable([self.operation(op).entry, *SETUP, *self.consulted[op]]))
+        """The cases that bound a proof are drawn with the op's own functions, so this covers them too."""
+        reached = sorted(self.spec.reachable([self.operation(op).entry, *SETUP]))
         return hashlib.sha256(" ".join(map(self.spec.fingerprint, reached)).encode()).hexdigest()
 
     def sees_pending_fault(self, op_names: Sequence[str]) -> bool:

@@ -167,6 +167,34 @@ def test_only_total_takes_a_profile_function_not_to_fail_and_says_so():
     assert any("Rounded is taken not to fail" in bound for bound in total.bounds)
 
 
+def test_a_kept_verdict_goes_when_a_function_that_only_the_property_calls_changes(command):
+    def cached(most):
+        save(edited(declaring(f"func Most() => integer begin return {most}; end;")), "spec")
+        argv = "TCI", "--property", "few-rows", "--spec", "spec", "--properties", "own.py", "-j1"
+        command("prove", *argv, "--json", "out.json")
+        return [(each["verdict"], each.get("cached", False)) for each in load("out.json")["results"]]
+
+    claim = 'yield Claim("few rows", t.result.valid_rows <= t.call("Most"), given=t.ok)'
+    Path("own.py").write_text(
+        f'from tileproof import *\n@property_of("TCI")\ndef few_rows(t):\n    {claim}\n'
+    )
+    selection.load_own("own.py")  # the first load in a process reads more files, so it has another digest
+    assert [*cached(65535), *cached(65535), *cached(0)] == [
+        ("proved", False),
+        ("proved", True),
+        ("refuted", False),
+    ]
+
+
+def test_a_warm_run_writes_the_same_point(command, monkeypatch):
+    argv = "prove", "TSUB", "--property", "placement", "--spec", save(edited(BROKEN["adds"][2:]), "spec")
+    assert command(*argv, "--out", "cold")[0] == 1
+    monkeypatch.delattr(counterexamples.avs, "point")
+    assert command(*argv, "--out", "warm")[0] == 1
+    [cold], [warm] = (Path(each).glob("*.asl") for each in ("cold", "warm"))
+    assert (cold.name, cold.read_text()) == (warm.name, warm.read_text())
+
+
 def test_each_property_has_a_broken_spec():
     assert {id for _, id, *_ in BROKEN.values()} == {each.id for each in CATALOGUE}
 

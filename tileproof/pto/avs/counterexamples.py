@@ -4,6 +4,7 @@ The point asserts what the property expected, so it fails on the spec that has t
 """
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from concrete.errors import InputError
@@ -37,8 +38,13 @@ def point(result: Result, spec: Spec | None = None) -> Point:
     return framed(case.id, unit_of(case.op, spec), summary, ONCE_MENDED, list(setup.state()), test)
 
 
+@lru_cache(maxsize=1)
+def _compiled(spec: Spec) -> tuple[SpecRunner, Executor]:
+    return SpecRunner(spec), Executor(spec)
+
+
 def _of_any_op(result: Result, data: Mapping[str, Any], spec: Spec) -> Point:
-    runner = SpecRunner(spec)
+    runner, executor = _compiled(spec)
     case = parse_case(dict(data), "the case", runner.operations.callable)
     if (transition := runner.run(case)).error:
         return recorded_point(runner, case, transition, summary=f"{case.op} trips no check")
@@ -46,7 +52,7 @@ def _of_any_op(result: Result, data: Mapping[str, Any], spec: Spec) -> Point:
         raise Inexpressible("it breaks an invariant, and trips none of the spec's own checks")
     summary, wanted = f"{case.op} {result.property}: {result.reason}", of_a_destination(result, case)
     point = recorded_point(runner, case, transition, summary=summary, wanted=wanted)
-    if run_test(Executor(spec), point.name, point.text).status != "failed":
+    if run_test(executor, point.name, point.text).status != "failed":
         raise Inexpressible("the claim is not about an element that the case records")
     return point
 

@@ -391,8 +391,11 @@ def root(path: str) -> str:
 
 
 def main_tile(case: Case) -> TileCase:
-    """The first of the largest that hold values."""
-    return max(case.tiles.values(), key=lambda tile: (bool(tile.writes()), tile.valid[0] * tile.valid[1]))
+    """The first of the largest that hold values, and numbers if any does."""
+    return max(
+        case.tiles.values(),
+        key=lambda tile: (bool(tile.writes()), not tile.predicate, tile.valid[0] * tile.valid[1]),
+    )
 
 
 def _with_tiles(case: Case, changed: dict[int, TileCase] | None) -> Case | None:
