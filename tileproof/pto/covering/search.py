@@ -36,7 +36,7 @@ _ROOMY = 3, 5  # rows and columns, in which a row has more elements than there a
 _MOST_ELEMENTS = 256
 # In steps: for one run; for the variations since one took a new branch; and for all of them.
 _FOR_A_RUN, _PATIENCE, _IN_ALL = 200_000, 250_000, 2_000_000
-_FOR_A_LARGE_RUN, _FOR_A_SWEEP = 3_000_000, 1_500_000
+_FOR_A_LARGE_RUN, _FOR_A_SWEEP = 3_000_000, 6_000_000
 _WIDE = 17  # columns, which reach every lane of a word
 
 
@@ -108,15 +108,32 @@ class Search:
 
     def sweep(self, wanted: set[Branch]) -> None:
         """Through the traits of tiles and the globals that have few values, one by one."""
-        for cases in (self._value_sweeps(), self._tile_sweeps(), self._setting_sweeps(wanted)):
+        kinds = self._value_sweeps(self._completing), self._mixed_sweeps(), self._tile_sweeps()
+        for cases in (*kinds, self._setting_sweeps(wanted)):
             most = self._spent + _FOR_A_SWEEP
             while not wanted <= self.taken and self._spent < most and (case := next(cases, None)):
                 self._try(case)
 
-    def _value_sweeps(self) -> Iterator[Case]:
-        yield from chain.from_iterable(map(sweeps.each_pad, self._completing))
-        for case in self._completing:
+    def _value_sweeps(self, cases: Sequence[Case]) -> Iterator[Case]:
+        yield from chain.from_iterable(map(sweeps.each_pad, cases))
+        for case in cases:
             yield from sweeps.each_float_format(self._side, case, self._rng)
+        for case in cases:
+            yield from sweeps.each_option(self._side, case)
+
+    def _mixed_sweeps(self) -> Iterator[Case]:
+        """If the op mixes data types: each beside the usual one, then each pair, with more for a new one."""
+        mixed = sweeps.each_other_type(self._side, self._usual) if self._usual else ()
+        first = list(filter(self._completes, mixed))
+        if len(first) < 2:
+            return
+        for case in first:
+            yield from chain(sweeps.each_pad(case), sweeps.each_option(self._side, case))
+        for typed in self._completing:
+            for case in sweeps.each_other_type(self._side, typed):
+                known = len(self.taken)
+                yield self._rng.choice([case, *sweeps.each_option(self._side, case)])
+                yield from self._value_sweeps([case] if len(self.taken) > known else [])
 
     def _tile_sweeps(self) -> Iterator[Case]:
         if not self._usual:

@@ -9,6 +9,7 @@ from random import Random
 from concrete.pto.case import Case, TileCase
 from concrete.pto.vocabulary import Layout, Pad
 from symbolic.asl import types
+from symbolic.asl.transitions import parameter_types
 from symbolic.asl.typed_values import Datum
 from symbolic.pto.model.shapes import CELL_BYTES
 from tileproof.pto.any_op.shapes import padding_with
@@ -37,6 +38,23 @@ def by_rows(side: Revision, case: Case) -> Iterator[Case]:
 
 def each_pad(case: Case) -> Iterator[Case]:
     return (padding_with(case, pad) for pad in Pad)
+
+
+def each_option(side: Revision, case: Case) -> Iterator[Case]:
+    """Each value of each argument, or field of one, that has only a few."""
+    formals = parameter_types(side.executor, side.operation(case))
+    for name, of in formals.items():
+        if isinstance(given := case.args[name], dict) and isinstance(of, types.Record):
+            options = [given | {field: each} for field, part in of.fields.items() for each in _options(part)]
+            yield from (replace(case, args=case.args | {name: each}) for each in options)
+        elif isinstance(of, types.Enumeration):
+            yield from (replace(case, args=case.args | {name: each}) for each in _options(of))
+
+
+def each_other_type(side: Revision, case: Case) -> Iterator[Case]:
+    """In one tile at a time, as a conversion or a gather needs."""
+    for number, label in product(case.tiles, side.random.tiles.choices["data_type"]):
+        yield from _remade(side, case, {"data_type": label}, [number]) if len(case.tiles) > 1 else ()
 
 
 def each_float_format(side: Revision, case: Case, rng: Random) -> Iterator[Case]:
@@ -77,17 +95,21 @@ def _classes(width: int, exponent: int) -> list[int]:
 
 def each_setting(side: Revision, case: Case, path: str) -> Iterator[Case]:
     """With each value of one global, if it has only a few."""
-    options: Sequence[Datum] = ()
-    match side.globals.place(path).type:
+    options = _options(side.globals.place(path).type)
+    return (replace(case, globals=case.globals | {path: each}) for each in options)
+
+
+def _options(of: types.Type) -> Sequence[Datum]:
+    match of:
         case types.Boolean():
-            options = (False, True)
-        case types.Enumeration() as of:
-            options = of.labels
+            return False, True
+        case types.Enumeration():
+            return of.labels[:_FEW]
         case types.BitVector(width) if width and 1 << width <= _FEW:
-            options = [hex(number) for number in range(1 << width)]
+            return [hex(number) for number in range(1 << width)]
         case types.Integer(ranges) if ranges and ranges[-1][1] - ranges[0][0] < _FEW:
-            options = [number for lo, hi in ranges for number in range(lo, hi + 1)]
-    return (replace(case, globals=case.globals | {path: each}) for each in options[:_FEW])
+            return [number for lo, hi in ranges for number in range(lo, hi + 1)]
+    return ()
 
 
 def each_layout(side: Revision, case: Case) -> Iterator[Case]:
