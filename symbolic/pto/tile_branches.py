@@ -25,7 +25,7 @@ from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.dag import Bool, Term, Unsupported, Value, is_bounded
 
-_WORK = 8000  # for each query
+_WORK, _MOST_HALVINGS = 8000, 3  # for each query, and of one that needs more
 _DETAILS = ("found", "witness", "total", "rank", "folded", "select", "call", "mul", "div", "mod")
 
 
@@ -95,20 +95,25 @@ class TileBranches:
     def dead(self, branches: Collection[Branch], solving: bool) -> set[Branch]:
         left = [each for each in branches if not self.misses(each)]
         for conditions in self._runs:
-            never = [each for each in left if conditions[each] is False]
-            left = self._impossible({each: conditions[each] for each in left}) if solving else never
+            hidden, never = Hidden(_is_detail), [each for each in left if conditions[each] is False]
+            left = self._impossible({each: hidden(conditions[each]) for each in left}) if solving else never
         return set(left)
 
-    def _impossible(self, conditions: dict[Branch, Bool]) -> list[Branch]:
+    def _impossible(self, left: dict[Branch, Bool], halvings: int = _MOST_HALVINGS) -> list[Branch]:
         """Most are, so they are asked together. Each answer but the last names some that are possible."""
-        hidden = Hidden(_is_detail)
-        left = {branch: hidden(condition) for branch, condition in conditions.items()}
         while (answer := self._ask(left.values())).status is Status.SAT:
             left = {
                 b: each
                 for b, each in left.items()
                 if (each if type(each) is bool else answer.values[each]) is False
             }
+        if answer.status is Status.UNKNOWN and halvings and len(left) > 1:
+            items, middle = list(left.items()), len(left) // 2
+            return [
+                b
+                for half in (items[:middle], items[middle:])
+                for b in self._impossible(dict(half), halvings - 1)
+            ]
         return [b for b, each in left.items() if answer.status is Status.UNSAT or each is False]
 
     def _ask(self, conditions: Collection[Bool]) -> Answer:
