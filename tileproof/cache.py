@@ -103,7 +103,7 @@ class Cache:
             )
 
     def recall(self, question: Any, answer: Callable[[], Any]) -> Any:
-        """For what is slow to work out from a verdict. Both are JSON, and the question says all that matters."""
+        """For what is slow to work out from a verdict. Both are JSON; the question says all that matters."""
         key = digest([self._tool, question])
         with suppress(OSError, ValueError, TypeError, LookupError, RecursionError):
             entry = json.loads((self.folder / f"{key}.json").read_bytes())

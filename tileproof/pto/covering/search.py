@@ -6,7 +6,7 @@ Effort is counted and chance is seeded. A branch that no case takes is left to a
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
