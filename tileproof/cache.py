@@ -58,9 +58,8 @@ def _is_ours(function: Any) -> bool:
 class Cache:
     def __init__(self, solver: Solver, folder: Path | None = None) -> None:
         self.folder = folder or Path(os.environ.get("TILEPROOF_CACHE") or ".tileproof")
-        libraries = {name: metadata.version(name) for name in ("lark", "pysmt")}
         solvers = [solver.names, solver.versions(), solver.most_work]
-        self._tool = [source_digest(), platform.python_version(), libraries, solvers]
+        self._tool = [source_digest(), platform.python_version(), metadata.version("lark"), solvers]
 
     def key(self, task: Task, leads: Sequence[Any] = ()) -> str | None:
         """None for a task that no hash of its source describes.

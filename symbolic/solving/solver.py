@@ -83,7 +83,7 @@ class Solver:
         self.session.charge(1 + len(script.text) // _CHARACTERS_PER_WORK)
         if self.export:
             _export(script, self.export)
-        # Bitwuzla has no integers, and pySMT, which drives cvc5, has no integer remainder.
+        # Bitwuzla has no integers, and the integer lemmas are written for z3.
         answers = {name: self._ask(name, script) for name in (("z3",) if integers else self.names)}
         if {Status.SAT, Status.UNSAT} <= {answer.status for answer in answers.values()}:
             said = " but ".join(f"{name} says {answer.status}" for name, answer in answers.items())

@@ -4,7 +4,6 @@ It reads one JSON request from each line of its input, and answers with one line
 from a new solver, so its answer, its model and the work counted for it depend on its text alone.
 """
 
-import io
 import json
 import re
 import resource
@@ -76,25 +75,32 @@ def _z3(text: str, logic: str, wanted: list[str], seconds: float, work: int, **_
 
 
 def _cvc5(text: str, logic: str, wanted: list[str], seconds: float, work: int, **_: bool) -> Reply:
-    from pysmt.environment import reset_env
-    from pysmt.exceptions import SolverReturnedUnknownResultError
-    from pysmt.smtlib.parser import SmtLibParser
+    import cvc5
 
-    environment = reset_env()
-    formula = SmtLibParser(environment).get_script(io.StringIO(text)).get_last_formula()
-    options = {"tlimit-per": ceil(seconds * 1000), "rlimit-per": (work + 1) * _CVC5_STEPS}
-    with environment.factory.Solver(name="cvc5", logic=logic, solver_options=options) as solver:
-        solver.add_assertion(formula)
-        try:
-            status = "sat" if solver.solve() else "unsat"
-        except SolverReturnedUnknownResultError:
-            status = "unknown"
-        used = solver.cvc5.getStatistics()["resource::resourceUnitsUsed"]["value"] // _CVC5_STEPS
-        if status != "sat":
-            return Reply("timeout" if status == "unknown" and used <= work else status, used)
-        symbols = map(environment.formula_manager.get_symbol, wanted)
-        found = {str(s.symbol_name()): int(solver.get_value(s).constant_value()) for s in symbols}
-        return Reply(status, used, found)
+    solver = cvc5.Solver(cvc5.TermManager())
+    solver.setOption("produce-models", "true")
+    solver.setOption("incremental", "false")
+    solver.setOption("tlimit-per", str(ceil(seconds * 1000)))
+    solver.setOption("rlimit-per", str((work + 1) * _CVC5_STEPS))
+    parser = cvc5.InputParser(solver)
+    symbols = parser.getSymbolManager()
+
+    def ask(commands: str) -> str:
+        parser.setStringInput(cvc5.InputLanguage.SMT_LIB_2_6, commands, "query")
+        printed = ""
+        while not (command := parser.nextCommand()).isNull():
+            printed += command.invoke(solver, symbols)
+        if "(error" in printed:  # a command that fails only prints so
+            raise RuntimeError(printed)
+        return printed
+
+    ask(f"(set-logic {logic})\n{text}")
+    result = solver.checkSat()
+    used = solver.getStatistics()["resource::resourceUnitsUsed"]["value"] // _CVC5_STEPS
+    if result.isUnknown():
+        return Reply("timeout" if used <= work else "unknown", used)
+    asked = result.isSat() and wanted
+    return Reply(str(result), used, _values(ask(f"(get-value ({' '.join(wanted)}))")) if asked else None)
 
 
 def _bitwuzla(text: str, logic: str, wanted: list[str], seconds: float, work: int, regroup: bool) -> Reply:

@@ -27,7 +27,7 @@ def asl():
 
 @pytest.mark.usefixtures("asl")
 def test_quick_commands_import_nothing_slow():
-    slow = {"z3", "pysmt", "rich", "properties"}
+    slow = {"z3", "rich", "properties"}
     assert not imported("--help") & {*slow, "symbolic", "lark"}
     assert imported("asl", "run", "--spec", "spec.asl", "good.asl") & {*slow, "lark"} == {"lark"}
 
