@@ -17,6 +17,7 @@ from symbolic.asl.routines import Routine
 from symbolic.equivalence.abstract_run import AbstractRun, Call, Plan, Selected, State
 from symbolic.equivalence.attempt import query
 from symbolic.equivalence.cases import Case
+from symbolic.equivalence.layouts import Number
 from symbolic.equivalence.loop_body import Body, Held, free_scalar
 from symbolic.equivalence.reals import as_unknown_functions
 from symbolic.equivalence.revisions import Side
@@ -26,7 +27,7 @@ from symbolic.safety import invariants
 from symbolic.solving.answers import Status
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
-from symbolic.terms.dag import INT, UNBOUNDED, Bool, Term, Value, interval, support
+from symbolic.terms.dag import UNBOUNDED, Bool, Term, Value, interval, support
 
 _ASSUMED = Site("an assumption")  # a "failure" here only rules out values of a loop's free variables
 
@@ -127,7 +128,7 @@ class SafetyRun(AbstractRun):
 
         # A loop with no count and no limit may outrun its number, which then says only if it is the first.
         counted = times is not None or loop.limit is not None
-        integers = [(p.slot.value(free[p]), first[free[p]]) for p in places if p.slot.sort is INT]
+        integers = [(p.slot.value(free[p]), first[free[p]]) for p in places if isinstance(p.slot, Number)]
         candidates = [
             *invariants.guesses(integers, body.number if counted else None),
             *invariants.comparisons([stops, fails], support(own), inner | (0 if counted else own[0].support)),

@@ -32,6 +32,8 @@ def result(text, which=0):
         choice="func F() begin let x = ARBITRARY: integer; assert «x * 2 ¦ x * 3» != 12345; end;",
         real="""func F(x: real, n: integer) => real begin
             if x == «0.0 ¦ 1.0» then return Real(n); end; return 1.0 / x; end;""",
+        real_in_a_loop="""func F(x: real, n: integer {0..5000}) => real begin var y = x; var c: integer = 0;
+            for i = 1 to n do y = y / 2.0; c = c + 1; end; assert c «== n ¦ != 3»; return y; end;""",
         string='func F(s: string) begin if s == "on" then assert s != «"off" ¦ "on"»; end; end;',
         printing="func F(x: integer) begin if x > 0 then println x; end; assert «TRUE ¦ x != 9»; end;",
         for_=f"""{DATA} func F(n: integer) begin
