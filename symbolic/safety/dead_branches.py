@@ -25,7 +25,7 @@ from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.dag import Bool, Term, Value, is_bounded, transform, variable
 
-_STEPS, _WORK = 20_000, 3000  # for the run, and for each query
+_STEPS, _WORK = 50_000, 3000  # for the run, and for each query
 _serials = count()
 
 

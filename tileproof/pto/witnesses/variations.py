@@ -193,11 +193,11 @@ class Variations:
         return reshaped and (self._other_elements(reshaped) if rng.random() < 0.7 else reshaped)
 
     def reshaped(
-        self, case: Case, axis: int, extent: int, size: int, rng: Random | None = None
+        self, case: Case, axis: int, extent: int, size: int, rng: Random | None = None, but: int | None = None
     ) -> Case | None:
         """The extents that are alike change together, in the tiles and in the globals that repeat them.
 
-        Two may be alike by chance. With `rng`, some are therefore left as they are.
+        Two may be alike by chance. With `rng`, some are therefore left as they are, and so is tile `but`.
         """
 
         def chance(probability: float) -> bool:
@@ -212,6 +212,7 @@ class Variations:
                 if tile.valid[at] == extent and (across or at == axis) and not (some and chance(0.5))
             }
             for number, tile in case.tiles.items()
+            if number != but
         }
         if (remade := tiles.remade(self._side, case.tiles, traits, alike=chance(0.8))) is None:
             return None
@@ -265,8 +266,9 @@ class Variations:
     def resized(self, case: Case, axis: int, size: int) -> Iterator[Case]:
         """Some ways to give the main tile this extent, of which a legal one is likely to come early."""
         extent, made = main_tile(case).valid[axis], [case]
-        for rng in [None, *[self._rng] * _MOST_WAYS_TO_RESIZE] if extent != size else ():
-            other = self.reshaped(case, axis, extent, size, rng)
+        ways = [(rng, None) for rng in (None, *[self._rng] * _MOST_WAYS_TO_RESIZE)]
+        for rng, but in [*ways, *((None, number) for number in case.tiles)] if extent != size else ():
+            other = self.reshaped(case, axis, extent, size, rng, but)
             if other and other not in made and main_tile(other).valid[axis] == size:
                 made.append(other)
                 yield other
