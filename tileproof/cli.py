@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 from difflib import get_close_matches
+from functools import partial
 from importlib import import_module
 from typing import NoReturn
 
@@ -48,10 +49,11 @@ def _dispatch(argv: list[str], owns_process: bool) -> int:
         if argv[:1] == [name]:
             module = import_module(f"tileproof.commands.{name}")
             module.configure(command)
+            runner = import_module("tileproof.runner")
             if owns_process:
-                import_module("tileproof.runner").collect_seldom()
+                runner.collect_seldom()
             parse = getattr(module, "parse", _Parser.parse_intermixed_args)
-            return int(module.main(parse(command, argv[1:])))
+            return int(runner.with_room(partial(module.main, parse(command, argv[1:]))))
     if argv and (close := get_close_matches(argv[0].lower(), COMMANDS, n=1)):
         raise InputError(f"unknown command {argv[0]!r}; did you mean {close[0]}?")
     parser.parse_args(argv)

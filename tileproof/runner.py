@@ -16,6 +16,7 @@ import traceback
 from collections import deque
 from collections.abc import Callable, Generator, Hashable, Sequence
 from contextlib import suppress
+from functools import partial
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any, TypeVar
@@ -37,6 +38,17 @@ def collect_seldom() -> None:
     """Terms and parse trees live as long as the process, so scanning them again and again is wasted."""
     gc.freeze()
     gc.set_threshold(200_000, 20, 100)
+
+
+def with_room(call: Callable[[], R]) -> R:
+    """CPython keeps frames in chunks of 16 KB, and maps a new one each time a call crosses an edge.
+
+    The executor does so thousands of times a second. A huge frame gets a chunk with as much again to spare.
+    """
+    return call()
+
+
+with_room.__code__ = with_room.__code__.replace(co_stacksize=1 << 17)
 
 
 def map_tasks(
@@ -107,7 +119,7 @@ class _Worker:
         self.queue: deque[int] = deque()
         self.pipe, theirs = multiprocessing.Pipe()
         self._process = multiprocessing.get_context("fork").Process(
-            target=_serve, args=(work, theirs, os.getpid())
+            target=with_room, args=(partial(_serve, work, theirs, os.getpid()),)
         )
         # A Ctrl-C must not reach the child before it has left the terminal's process group.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
