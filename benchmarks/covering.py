@@ -18,12 +18,12 @@ _KINDS = ("taken", "undecided", "dead")
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("spec", type=Path)
+    parser.add_argument("spec", type=Path, help="a pto-spec checkout, whose scripts build the decoders")
     parser.add_argument("ops", nargs="*", help="by default every tile op")
     parser.add_argument("--out", type=Path, default=Path("build/covering"), help="where the sets go")
     parser.add_argument("--jobs", type=int)
     args = parser.parse_args()
-    spec = load_spec(args.spec, False)
+    spec = load_spec(args.spec, True)
     ops = args.ops or [each.name for each in Operations(spec) if each.area is Area.TILE]
     generator, totals = Generator(spec, Solver()), Counter[str]()
     args.out.mkdir(parents=True, exist_ok=True)

@@ -65,6 +65,21 @@ def test_a_branch_that_no_allocated_tile_takes_is_dead(cover):
     assert [each["source"] for each in coverage["dead_branches"]] == ["_CurrentACR = 11; end;"]
 
 
+def test_what_keeps_a_case_from_running_is_named(cover):
+    rare = "if difference.valid_columns == 5 then Generated(); end; Deliver(output, difference);"
+    assert cover("TSUB", edited(("Deliver(output, difference);", rare)))["cases"]
+    assert "Some cases could not run" in cover.error and "Generated" in cover.error
+
+
+def test_a_column_reduction_gets_several_rows_of_each_type(cover):
+    rows = {}
+    for case in cover("TCOLARGMAX")["cases"]:
+        if case["expect"]["outcome"] == "ok":
+            source = case["tiles"][str(case["args"]["source0"])]
+            rows[source["dtype"]] = max(rows.get(source["dtype"], 0), source["valid"][0])
+    assert rows and min(rows.values()) > 1
+
+
 def test_an_encoded_instruction_is_covered_through_its_decoder(cover):
     record = cover("DIVU", BUILT)
     assert not [each for each in record["coverage"]["undecided_branches"] if each["function"] == "Quotient"]

@@ -192,9 +192,12 @@ class SpecRunner:
         try:
             return perform(self.executor, operation, args, before, case.choices)
         except AslError as error:
-            if self.operations.lacks_decoders and "not defined" in error.message:
-                raise Unsupported(f"{error}; perhaps {NEEDS_DECODERS}") from None
-            raise
+            raise self.explained(error) from None
+
+    def explained(self, error: AslError) -> Exception:
+        if self.operations.lacks_decoders and "not defined" in error.message:
+            return Unsupported(f"{error}; perhaps {NEEDS_DECODERS}")
+        return error
 
     # From a transition to a result.
 

@@ -26,6 +26,7 @@ class Covered(NamedTuple):
     taken: list[Branch]
     dead: list[Branch]
     undecided: list[Branch]
+    obstacle: Exception | None
 
     def as_json(self) -> dict[str, Any]:
         counts = {name: len(getattr(self, name)) for name in ("taken", "dead", "undecided")}
@@ -47,6 +48,7 @@ class Covered(NamedTuple):
         yield from ["Neither taken nor proved dead"] * bool(self.undecided)
         for each in map(self._described, self.undecided):
             yield f"  {each['file']}:{each['line']}: {'no arm of: ' * each['left_out_else']}{each['source']}"
+        yield from [f"Some cases could not run: {self.obstacle}"] * bool(self.obstacle)
         live = len(self.taken) + len(self.undecided)
         yield f"The cases take {len(self.taken)} of {live} branches; {len(self.dead)} more are proved dead"
 
@@ -66,7 +68,7 @@ def covering(model: OperationBinding, op: str, seed: int, solver: Solver) -> tup
     search.go_on(set(search.left) - dead)
     search.grow(set(search.left) - dead)
     assert dead.isdisjoint(search.taken), "a case takes a branch that was proved dead"
-    covered = Covered(spec, [], [], [])
+    covered = Covered(spec, [], [], [], search.obstacle)
     for each in search.branches:
         account = (
             covered.taken if each in search.taken else covered.dead if each in dead else covered.undecided

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain, combinations, islice
@@ -19,6 +18,7 @@ from concrete.pto.case import Case
 from concrete.pto.vocabulary import Outcome
 from symbolic.asl.call_graph import CallGraph
 from symbolic.asl.coverage import Branch, Coverage
+from symbolic.asl.errors import AslError
 from symbolic.asl.machine import Code
 from symbolic.asl.parser import Node
 from symbolic.asl.spec import Spec
@@ -70,6 +70,8 @@ class Search:
         self.branches = self._coverage.branches
         self.found: list[Found] = []
         self.taken: set[Branch] = set()
+        self.obstacle: Exception | None = None
+        """The first thing in the ASL that kept a case from running."""
         self._traits: set[Hashable] = set()
         self._spent = self._last_gain = 0
         self._read: dict[int, list[str]] = {}
@@ -213,13 +215,16 @@ class Search:
         self._spent += effort.A_CASE + size * effort.AN_ELEMENT
         trace = Trace(most_steps)
         try:
-            with suppress(InputError, Unsupported, TooLong):
-                case = self._with_memory(case) if self._loads else case
-                before = self._side.load(case)
-                self._coverage.taken_out()  # what building the tiles ran is not the op's doing
-                transition = self._side.traced(case, trace, before).transition
-                if not transition.error and size <= _MOST_ELEMENTS:
-                    return self._noted(case, Outcome(transition.outcome), trace.steps, values)
+            case = self._with_memory(case) if self._loads else case
+            before = self._side.load(case)
+            self._coverage.taken_out()  # what building the tiles ran is not the op's doing
+            transition = self._side.traced(case, trace, before).transition
+            if not transition.error and size <= _MOST_ELEMENTS:
+                return self._noted(case, Outcome(transition.outcome), trace.steps, values)
+        except AslError as error:
+            self.obstacle = self.obstacle or self._side.explained(error)
+        except (InputError, Unsupported, TooLong):
+            pass
         finally:
             self._spent += trace.steps
         return None
