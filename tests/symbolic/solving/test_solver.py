@@ -6,7 +6,7 @@ import pytest
 import z3
 
 from concrete.errors import InputError
-from symbolic.solving import solver
+from symbolic.solving import solver, solver_process
 from symbolic.solving.answers import Disagreement, NoAnswer, OutOfWork, Proof, Status, Undecided
 from symbolic.solving.prover import Prover, proves, proves_by_cases
 from symbolic.solving.session import Session
@@ -62,6 +62,13 @@ def test_an_exported_query_stands_alone(x, tmp_path, square, status, integers):
     assert Solver(export=tmp_path / "out").check(x * x == square, integers=integers).status == status
     (file,) = (tmp_path / "out").iterdir()
     assert z3.Z3_eval_smtlib2_string(z3.Context().ref(), file.read_text()).strip() == status
+
+
+@pytest.mark.parametrize("command", ["(assert undeclared)", "(get-value (true))"])
+def test_a_command_that_cvc5_refuses_is_not_passed_over(command):
+    pytest.importorskip("cvc5")
+    with pytest.raises(RuntimeError):
+        solver_process._cvc5(f"{command} (assert false)", "QF_UFBV", [], 60, 1000)
 
 
 @pytest.mark.parametrize("name", SOLVERS)

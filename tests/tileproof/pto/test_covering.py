@@ -1,13 +1,20 @@
 """`generate --cover`, on the example spec."""
 
 from pathlib import Path
+from random import Random
 
 import pytest
 
+from concrete.pto.case import Case, TileCase
+from concrete.pto.vocabulary import DataType
 from tests.tileproof.conftest import load
 from tests.tileproof.pto.decoded import BUILT
 from tests.tileproof.pto.example import SPEC, edited, line_of, save
 from tests.tileproof.pto.test_any_op import BROKEN
+from tileproof.pto.building import load_spec
+from tileproof.pto.witnesses import variations
+from tileproof.pto.witnesses.hints import Hints
+from tileproof.pto.witnesses.trials import Pair
 
 SIDES = "spec", "broken"
 
@@ -78,6 +85,18 @@ def test_a_column_reduction_gets_several_rows_of_each_type(cover):
             source = case["tiles"][str(case["args"]["source0"])]
             rows[source["dtype"]] = max(rows.get(source["dtype"], 0), source["valid"][0])
     assert rows and min(rows.values()) > 1
+
+
+def test_one_row_grows_in_the_source_alone_with_no_lucky_draw(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(variations, "_MOST_WAYS_TO_RESIZE", 0)
+    save(SPEC, "spec")
+    spec = load_spec(Path("spec"), False)
+    side = Pair(spec, spec, ()).old
+    row = TileCase(128, (1, 5), DataType.S32, columns=8, fill=1)
+    case = Case("one-row", "TCOLARGMAX", {"destination0": 0, "source0": 1}, {0: row, 1: row})
+    resized = variations.Variations(side, Hints([side]), Random(0)).resized(case, variations.ROWS, 3)
+    assert [(1, 5), (3, 5)] in [[tile.valid for tile in each.tiles.values()] for each in resized]
 
 
 def test_an_encoded_instruction_is_covered_through_its_decoder(cover):
