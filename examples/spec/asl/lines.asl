@@ -30,7 +30,7 @@ end;
 
 // PTO-INSTRUCTION: {"mnemonic":"TMATMUL","surface":"tile","catalog_records":[{"name":"TMATMUL","semantic_handler":"MultiplyMatrices","arguments":[{"operand":"destination0"},{"operand":"source0"},{"operand":"source1"}]}]}
 
-func MultiplyWord(factor: Word, times: Word) => Word
+pure func MultiplyWord(factor: Word, times: Word) => Word
 begin
     var total = Zeros{64};
     for digit = 0 to 63 do

@@ -28,13 +28,13 @@ type Tile of record {
 type TileNumber of integer {0..63};
 var _Tiles: array [[64]] of Tile;
 
-func ElementBytes(data_type: TileDataType) => integer {2, 4}
+pure func ElementBytes(data_type: TileDataType) => integer {2, 4}
 begin
     return if data_type IN {TileDataType_U16, TileDataType_S16} then 2 else 4;
 end;
 
 // The element in the low bits of a word, extended as its type asks.
-func Extended(word: Word, data_type: TileDataType) => Word
+pure func Extended(word: Word, data_type: TileDataType) => Word
 begin
     case data_type of
         when TileDataType_U16 => return ZeroExtend{64}(word[15:0]);
