@@ -20,7 +20,7 @@ MAX_NESTING = 200
 _LEVELS = ("|| && ==> <=>", "== !=", "< <= > >=", "+ - OR XOR AND :: ++", "* / DIV DIVRM MOD << >>", "^")
 PRECEDENCE = {operator: level for level, row in enumerate(_LEVELS) for operator in row.split()}
 _ASSOCIATIVE = frozenset(["||", "&&", "<=>", "+", "OR", "XOR", "AND", "::", "++", "*"])
-_LITERAL = re.compile(
+LITERAL = re.compile(
     r"""\d[\d_]*(\.\d[\d_]*)?|0x[\da-fA-F][\da-fA-F_]*|'[01 ]*'|"([^"\\]|\\[nt"\\])*+"|TRUE|FALSE""", re.ASCII
 )
 _MASK = re.compile(r"'([01x ]|\([01 ]+\))*+'")
@@ -130,7 +130,7 @@ def _grammar() -> tuple[Lark, dict[str, str]]:
 
 
 def _classify(text: str, line: int) -> str:
-    if _LITERAL.fullmatch(text):
+    if LITERAL.fullmatch(text):
         return "LITERAL"
     if _NAME.fullmatch(text) and text not in KEYWORDS:
         return "NAME"
