@@ -41,6 +41,7 @@ class _Region:
 @dataclass
 class _Findings:
     bounds: dict[str, None] = field(default_factory=dict)
+    stated_bounds: dict[str, None] = field(default_factory=dict)
     assumptions: dict[str, None] = field(default_factory=dict)
     doubt: str | None = None
     reached: dict[str, bool] = field(default_factory=dict)  # by claim
@@ -138,7 +139,8 @@ class _Check:
         return result
 
     def _result(self, verdict: Verdict, **fields: Any) -> Result:
-        prop, bounds = self.prop, list(self.found.bounds)
+        prop, bounds = self.prop, list(self.found.bounds | self.found.stated_bounds)
+        fields["stated_bounds"] = list(self.found.stated_bounds)
         scope = Scope.within(bounds)
         return Result(
             prop.system, prop.op, prop.id, verdict, scope, bounds, list(self.found.assumptions), **fields
@@ -212,6 +214,7 @@ class _Check:
             claims = list(scenario.gathered(prop.check(scenario)))
             self.found.assumptions |= dict.fromkeys(scenario.assumptions)
             self.found.bounds |= dict.fromkeys(scenario.prover.bounds if scenario.prover else ())
+            self.found.stated_bounds |= dict.fromkeys(scenario.stated_bounds)
             for claim in claims:
                 self.found.reached.setdefault(claim.says, False)
                 if (given := ops.and_(region, claim.given)) is not False:

@@ -16,9 +16,11 @@ class ProofRun:
     shard: dict[str, Any] | None = None  # index, count, and the plan that all the shards share
     missing_shards: list[int] = field(default_factory=list)
     not_checked: list[str] = field(default_factory=list)  # properties that need what the spec lacks
+    accept_bounds: bool = False  # whether a proof within bounds that the tool chose is a success
+    config: dict[str, str] = field(default_factory=dict)  # the ASL configs that were set from outside
 
     def status(self) -> int:
-        statuses = [result.status() for result in self.results]
+        statuses = [result.status(self.accept_bounds) for result in self.results]
         return exit_status([*statuses, *(UNDECIDED for _ in self.missing_shards)])
 
     def __bool__(self) -> bool:
@@ -26,12 +28,12 @@ class ProofRun:
         return self.status() == HOLDS
 
     def to_json(self) -> dict[str, Any]:
-        optional = {key: getattr(self, key) for key in ("spec", "shard", "missing_shards", "not_checked")}
+        optional = ("spec", "shard", "missing_shards", "not_checked", "accept_bounds", "config")
         return {
             "format": 1,
             "tool": self.tool,
             "solvers": self.solvers,
-            **{key: value for key, value in optional.items() if value},
+            **{key: getattr(self, key) for key in optional if getattr(self, key)},
             "status": self.status(),
             "results": [result.to_json() for result in self.results],
             "absent": self.absent,

@@ -49,13 +49,20 @@ class Result:
     timed_out: bool = False  # the clock stopped a solver, or it crashed: another run may decide this
     seconds: float = 0
     cached: bool = False
+    stated_bounds: list[str] = field(default_factory=list)  # those of `bounds` that the property states
 
     def __post_init__(self) -> None:
         """A stored result has these as text."""
         self.verdict, self.scope = Verdict(self.verdict), Scope(self.scope)
 
-    def status(self) -> int:
-        if self.verdict == PROVED or (self.verdict == REFUTED and self.known):
+    def chosen_bounds(self) -> list[str]:
+        """Those that the tool set because it could do no better."""
+        return [bound for bound in self.bounds if bound not in self.stated_bounds]
+
+    def status(self, accept_bounds: bool = False) -> int:
+        if self.verdict == PROVED:
+            return UNDECIDED if self.chosen_bounds() and not accept_bounds else HOLDS
+        if self.verdict == REFUTED and self.known:
             return HOLDS
         return FAILS if self.verdict == REFUTED else UNDECIDED
 

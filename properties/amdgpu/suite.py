@@ -24,5 +24,4 @@ def pick_lanes(s: Scenario, name: str, lanes: int, width: int = 32) -> tuple[Wor
 
 def bounded(s: Scenario, description: str) -> None:
     """Say that the picks cover less than LLVM allows, which makes the verdict's scope `bounded`."""
-    if s.prover:
-        s.prover.bound(True, description)
+    s.stated_bounds.append(description)

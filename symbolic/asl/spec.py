@@ -17,8 +17,8 @@ __all__ = ["Spec", "duplicate", "overrides", "read_source"]
 
 
 def _normalised(text: str) -> str:
-    text = text.removeprefix("\ufeff")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    """A carriage return by itself stays, since it does not end a comment."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n")
 
 
 class Spec:
@@ -84,6 +84,12 @@ class Spec:
             found |= fresh
             fresh = set().union(*map(self._mentioned_by, fresh)) - found
         return found
+
+    def mentioning(self, word: str) -> list[str]:
+        """The names whose declarations have this word."""
+        files = (file for file, text in self.sources.items() if word in text)
+        found = (each for file in files for each in self._by_file[file] if word in each.text)
+        return sorted({each.name for each in found if word in each.words})
 
     def _declared(self, words: Iterable[str]) -> set[str]:
         given = set(words)

@@ -38,6 +38,7 @@ class Scenario:
     def __init__(self, op: str, model: Any, pick: Picks, prover: Prover | None, split: Any = None) -> None:
         self.op, self.model, self.pick, self.prover, self.split = op, model, pick, prover, split
         self.assumptions: list[str] = []  # in words, for the report
+        self.stated_bounds: list[str] = []  # what the property says that it leaves out
         self.possible = True  # False for a case whose pre-state the model cannot build
 
     def new_run(self) -> Run:

@@ -21,6 +21,7 @@ class Verdict(StrEnum):
     ADDED = "added"
     UNSUPPORTED = "unsupported"
     UNKNOWN = "unknown"
+    VACUOUS = "vacuous"
     UNCHECKED = "unchecked"
     EQUIVALENT = "equivalent"
 
@@ -237,6 +238,7 @@ class Signoff:
     warnings: list[str] = field(default_factory=list)
     shard: Shard | None = None
     missing_shards: list[int] = field(default_factory=list)
+    config: dict[str, str] = field(default_factory=dict)  # the ASL configs that were set from outside
 
     def binding_definitions(self) -> list[Definition]:
         """Those whose own status counts.
@@ -263,7 +265,7 @@ class Signoff:
 
     def to_json(self) -> Json:
         always = ("tool", "solvers", "fingerprint", "properties_checked", "not_checked", "absent", "setup")
-        optional = ("only", "thorough", "warnings", "missing_shards")
+        optional = ("only", "thorough", "warnings", "missing_shards", "config")
         return {
             "format": 1,
             "status": self.status(),
