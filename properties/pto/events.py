@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from properties.pto.suite import SUITE
 from symbolic.claims.properties import Claim, same
 from symbolic.claims.scenario import Scenario
+from symbolic.pto import profile
 from symbolic.pto.interface import AT_REST, Record, State, any_accesses
 from symbolic.pto.operands import SpecsWith
 from symbolic.running.choices import Choices
@@ -12,7 +13,6 @@ from symbolic.running.run import Run
 from symbolic.terms import ops
 from symbolic.terms.dag import Bool, Int, Unsupported
 
-_NEEDS = ("NextMemoryCoherenceRank", "ResolveCapturedReadFrom")
 _FIELDS = ("write_performed", "coherence_rank", "read_from")
 
 
@@ -39,13 +39,13 @@ def _source(event: Record, earlier: Sequence[Record]) -> Int:
 
 def _captured(s: Scenario, run: Run, state: State, access: Record, position: int) -> tuple[State, Record]:
     after = s.model.capture(run, state, access)
-    event = Record(after["_MemoryEvents"].get(position), store=access.store)
+    event = Record(after[profile.EVENTS].get(position), store=access.store)
     if missing := [name for name in _FIELDS if name not in event]:
         raise Unsupported(f"the spec's events have no {missing[0]}")
     return after, event
 
 
-@SUITE.property("event-ties", "STORAGE", domain=SpecsWith(needs=_NEEDS))
+@SUITE.property("event-ties", "STORAGE", domain=SpecsWith(needs=profile.EVENT_TIES))
 def event_ties(s: Scenario) -> Iterator[Claim]:
     """A captured store ranks next after those to its location, and a load names the store that it read."""
     state, run = s.model.start(AT_REST.having(capture=True), {}), Run(choices=Choices())

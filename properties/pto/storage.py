@@ -7,7 +7,7 @@ from properties.pto import defects
 from properties.pto.suite import SUITE
 from symbolic.claims.properties import Claim, Defect, same
 from symbolic.claims.scenario import Domain, Scenario
-from symbolic.pto import pre_states
+from symbolic.pto import pre_states, profile
 from symbolic.pto.interface import (
     AT_REST,
     EVENT_BUFFER,
@@ -50,7 +50,7 @@ def _elements(s: Scenario) -> Int:
 
 CUBE_ELEMENTS = Defect(
     "cube-elements",
-    "TileCubeStorageElements admits 32,768 elements but is annotated for 16,384.",
+    f"{profile.CUBE_ELEMENTS} admits 32,768 elements but is annotated for 16,384.",
     lambda s: s.split == "cube" and ops.between(PAYLOAD_WORDS // 2 + 1, _elements(s), PAYLOAD_WORDS),
 )
 MASK_CAPACITY = replace(

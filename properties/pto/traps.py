@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from concrete.pto.vocabulary import Fault
 from properties.pto.suite import SUITE
 from symbolic.claims.properties import Claim, same
+from symbolic.pto import profile
 from symbolic.pto.operands import Operands
-from symbolic.pto.spec.binding import TRAP_NEEDS
+from symbolic.pto.profile import TRAP_NEEDS
 from symbolic.pto.transition import Transition, View
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run
@@ -27,7 +28,7 @@ def trap_entry(t: Transition) -> Iterator[Claim]:
     handling = {"target": after.ring, "fault_address": after.fault_address}
 
     def told(register: str) -> Value:
-        return values.get(after.trap[f"_ACRTrap{register}"], after.ring)
+        return values.get(after.trap[profile.TRAP_REGISTERS[register]], after.ring)
 
     number = ops.ite(ops.eq(after.fault, Fault.DataAlignment), _ALIGNMENT_TRAP, _PAGE_TRAP)
     described = [
@@ -38,17 +39,17 @@ def trap_entry(t: Transition) -> Iterator[Claim]:
         ops.not_(told("Asynchronous")),
     ]
     yield Claim("the trap registers describe the fault", ops.and_(*described), t.faulted)
-    vector = t.model.call(run, t.before.state, "TrapVectorEntry", handling)[0]
-    yield same("control passes to the ring's vector", after.trap["_PC"], vector, given=t.faulted)
+    vector = t.model.call(run, t.before.state, profile.TRAP_VECTOR, handling)[0]
+    yield same("control passes to the ring's vector", after.trap[profile.PC], vector, given=t.faulted)
 
-    recovered, state = t.model.call(run, after.state, "RecoverTrapContext", handling)
-    resumed, pc = View(t.model, state, {}, t.prover), t.before.trap["_PC"]
-    pairs = [(resumed.trap["_PC"], pc), (resumed.ring, t.before.ring), (resumed.other, t.before.other)]
+    recovered, state = t.model.call(run, after.state, profile.TRAP_RETURN, handling)
+    resumed, pc = View(t.model, state, {}, t.prover), t.before.trap[profile.PC]
+    pairs = [(resumed.trap[profile.PC], pc), (resumed.ring, t.before.ring), (resumed.other, t.before.other)]
     restored = ops.and_(*(ops.not_(t.differ(*pair)) for pair in pairs))
     # The spec refuses to return to an odd address, or into the body of a bundle that has not begun.
-    bundle, before = t.model.call(run, t.before.state, "ReadBPC", {})[0], t.before.state
+    bundle, before = t.model.call(run, t.before.state, profile.READ_BPC, {})[0], t.before.state
     even = ops.not_(ops.or_(bits.bit(pc, 0), bits.bit(bundle, 0)))
-    begun = ops.implies(before["_BundleBodyActive"], before["_BundleActive"])
+    begun = ops.implies(before[profile.IN_BODY], before[profile.IN_BUNDLE])
     t.assumptions = [*t.assumptions, _RESUMABLE]
     holds = [ops.not_(run.failed), recovered, ops.implies(recovered, restored)]
     yield Claim("a return from the trap restores the state", holds, ops.and_(t.faulted, even, begun))

@@ -10,7 +10,7 @@ from functools import partial
 from itertools import accumulate, product
 from typing import Self
 
-from symbolic.pto import pre_states
+from symbolic.pto import pre_states, profile
 from symbolic.pto.interface import CONTENTS, Record, State
 from symbolic.pto.spec.operation_binding import MAY_FAIL, OperationBinding
 from symbolic.pto.transition import Tile, Transition, View
@@ -124,7 +124,9 @@ class AnyOp(Transition):
         """The same run, but with a copy of this destination in a tile that is no operand."""
         state, taken = self.before.state, {self.args[role] for role in self.model.roles(self.op)}
         spare = min(set(range(len(taken) + 1)) - taken)
-        state = values.replace(state, ("_Tiles", spare), state["_Tiles"].get(self.args[destination]))
+        state = values.replace(
+            state, (profile.TILES, spare), state[profile.TILES].get(self.args[destination])
+        )
         args = self.args.having(**{destination: spare})
         return self._next(self.op, self.model, state, args, self.choices, self.legal)
 
@@ -136,11 +138,11 @@ class AnyOp(Transition):
         read = dict.fromkeys(self.args[role] for role in self.sources)
         if self.prover and self.split.kinds:
             refilled = pre_states.pre_state(self.prover, self.model, self.split, (self.op,), "'")
-            state = values.replace(self.before.state, ("_Tiles",), refilled["_Tiles"])
+            state = values.replace(self.before.state, (profile.TILES,), refilled[profile.TILES])
             other = View(self.model, state, {}, self.prover)
             alike = ops.and_(*(self._alike(self.before.tile(n), other.tile(n)) for n in read))
         else:
-            state, alike, new = self.before.state, True, self.model.reset()["_Tiles"]
+            state, alike, new = self.before.state, True, self.model.reset()[profile.TILES]
             for number in dict.fromkeys(self.args[role] for role in self.model.roles(self.op)):
                 blank = {name: value for name, value in new.get(number).items() if name in CONTENTS}
                 state, tile = self.model.with_fields(state, number, blank), self.before.tile(number)

@@ -7,6 +7,7 @@ from concrete.pto.vocabulary import OPS, DataType, Layout, Operand, Pad
 from symbolic.asl.typed_values import free, well_typed
 from symbolic.asl.types import Type
 from symbolic.claims.free_inputs import Picks
+from symbolic.pto import profile
 from symbolic.pto.interface import (
     CONTENTS,
     MEMORY_BYTES,
@@ -154,7 +155,9 @@ def _builds_every_tile(model: Binding, family: str, solver: Solver) -> bool:
     for run, function in zip(runs, (None, general), strict=True):
         asked = wanted.having(**model.choices(family, "any ", function))
         state = model.allocate(run, model.any_start(AMBIENT), 0, asked, family == "cube", function)
-        tiles.append({k: v for k, v in state["_Tiles"].get(0).items() if k not in model.given_fields(family)})
+        tiles.append(
+            {k: v for k, v in state[profile.TILES].get(0).items() if k not in model.given_fields(family)}
+        )
     alike = ops.and_(ops.not_(runs[0].failed), values.equal(*tiles))
     proof = proves(solver, ops.implies(ops.and_(tied, ops.not_(runs[1].failed)), alike))
     return proof.decided(f"which tiles {general} builds")

@@ -6,6 +6,7 @@ Operands are stored words, which may have any bits above the element. Only a res
 from collections.abc import Callable, Iterator
 
 from symbolic.claims.properties import Claim, same
+from symbolic.pto import profile
 from symbolic.pto.any_op import AnyOp
 from symbolic.pto.model.datatypes import is_integer, is_signed, low_bits
 from symbolic.pto.model.memory import multiply
@@ -89,7 +90,7 @@ def binary(t: AnyOp, name: str, tile: Tile, left: Word, right: Word) -> Word:
         t,
         tile,
         lambda: _integer(name, tile, left, right),
-        lambda: t.call("TileProfileBinaryWithFlags", f"TileBinary_{name}", t.type_of(tile), left, right)[0],
+        lambda: t.call(profile.BINARY, f"{profile.BINARY_}{name}", t.type_of(tile), left, right)[0],
     )
     return result
 

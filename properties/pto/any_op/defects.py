@@ -7,6 +7,7 @@ from typing import NamedTuple
 from properties.pto import defects
 from properties.pto.any_op.arithmetic import ZERO, extended, word
 from symbolic.claims.properties import Defect
+from symbolic.pto import profile
 from symbolic.pto.any_op import AnyOp
 from symbolic.pto.interface import PREDICATE_INDICES
 from symbolic.pto.model import shapes
@@ -117,22 +118,22 @@ def stale_zero_load(t: AnyOp) -> Bool:
 @known("bundle-codes", {"T(MATMUL|GEMV).*": "total"})
 def unknown_type_code(t: AnyOp) -> Bool:
     """A guard asserts that the bundle names data types and a layout that it knows, and does not refuse."""
-    if "_BundleOperation" not in t.model.spec.declarations:
+    if profile.BUNDLE_OPERATION not in t.model.spec.declarations:
         return False
-    operation, attributes = t.before.state["_BundleOperation"], t.before.state["_BundleDataAttributes"]
-    own, other = (t.call("TileDataTypeEncodingValid", each["data_type"]) for each in (operation, attributes))
-    given = ops.implies(t.before.state["_BundleDataAttributesPresent"], other)
+    operation, attributes = t.before.state[profile.BUNDLE_OPERATION], t.before.state[profile.ATTRIBUTES]
+    own, other = (t.call(profile.TYPE_CODE_VALID, each["data_type"]) for each in (operation, attributes))
+    given = ops.implies(t.before.state[profile.HAS_ATTRIBUTES], other)
     return ops.and_(operation["valid"], ops.not_(ops.and_(operation["data_type_valid"], own, given)))
 
 
 @known("bundle-codes", {"TCVT": "total"})
 def unknown_layout_code(t: AnyOp) -> Bool:
     """A guard asserts that the bundle names data types and a layout that it knows, and does not refuse."""
-    if "TileDataLayoutCodeAccepted" not in t.model.spec.declarations:
+    if profile.LAYOUT_CODE_VALID not in t.model.spec.declarations:
         return False
-    code = t.before.state["_BundleDataAttributes"]["data_layout"]
+    code = t.before.state[profile.ATTRIBUTES]["data_layout"]
     return ops.implies(
-        *(t.call(f"TileDataLayout{test}", code) for test in ("CodeAccepted", "IsCubeConversion"))
+        *(t.call(test, code) for test in (profile.LAYOUT_CODE_VALID, profile.LAYOUT_CODE_CONVERTS))
     )
 
 

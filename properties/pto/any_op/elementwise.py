@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from properties.pto.any_op.arithmetic import BINARY, ZERO, binary, by_type, is_negative, less, placed, word
 from properties.pto.any_op.catalogue import placement
 from symbolic.claims.properties import Claim
+from symbolic.pto import profile
 from symbolic.pto.any_op import AnyOp
 from symbolic.pto.model.datatypes import low_bits
 from symbolic.pto.model.memory import multiply
@@ -54,7 +55,7 @@ def fused(t: AnyOp) -> Iterator[Claim]:
             t,
             tiles[0],
             lambda: multiply(a, b) + c,
-            lambda: t.call("TileFixedFusedMultiplyAddValue", t.type_of(tiles[0]), *stored)[0],
+            lambda: t.call(profile.FUSED, t.type_of(tiles[0]), *stored)[0],
         )
         return result
 
@@ -74,7 +75,7 @@ def unary(t: AnyOp, name: str) -> Iterator[Claim]:
             t,
             source,
             lambda: {"NEG": ZERO - a, "NOT": bits.invert(a)}.get(name, signed),
-            lambda: t.call("TileFixedUnaryValue", f"TileUnary_{name}", t.type_of(source), a)[0],
+            lambda: t.call(profile.FIXED_UNARY, f"{profile.UNARY_}{name}", t.type_of(source), a)[0],
         )
         return result
 
@@ -87,11 +88,9 @@ def special_function(t: AnyOp, name: str) -> Iterator[Claim]:
     source = t.tile("source0")
 
     def element(*at: Int) -> Word:
-        args = f"TileUnary_{name}", t.type_of(source), word(source, *at)
-        special, value, _ = t.call("TileSFUUnarySpecialValue", *args)
-        result: Word = t.new_run().branch(
-            special, lambda: value, lambda: t.call("TileProfileUnary", *args)[0]
-        )
+        args = f"{profile.UNARY_}{name}", t.type_of(source), word(source, *at)
+        special, value, _ = t.call(profile.SPECIAL_UNARY, *args)
+        result: Word = t.new_run().branch(special, lambda: value, lambda: t.call(profile.UNARY, *args)[0])
         return result
 
     return placed(t, element)
@@ -107,7 +106,7 @@ def compared(t: AnyOp) -> Iterator[Claim]:
         strict = {"LT": below, "GT": above, "NE": ops.or_(below, above)}
         denied = {name: ops.not_(strict[other]) for name, other in (("GE", "LT"), ("LE", "GT"), ("EQ", "NE"))}
         each = (strict | denied).items()
-        return ops.or_(*(ops.and_(ops.eq(how, t.label(f"TileComparison_{n}")), so) for n, so in each))
+        return ops.or_(*(ops.and_(ops.eq(how, t.label(f"{profile.COMPARISON_}{n}")), so) for n, so in each))
 
     def element(*at: Int) -> Word:
         a, b = word(left, *at), right(*at)
@@ -115,7 +114,7 @@ def compared(t: AnyOp) -> Iterator[Claim]:
             t,
             left,
             lambda: of_integers(a, b),
-            lambda: t.call("TileProfileFloatingCompare", how, t.type_of(left), a, b)[0],
+            lambda: t.call(profile.COMPARE, how, t.type_of(left), a, b)[0],
         )
         return bits.zero_extend(bits.from_bool(holds), 64)
 
@@ -134,7 +133,7 @@ def selected(t: AnyOp) -> Iterator[Claim]:
 def converted(t: AnyOp, name: str = "") -> Iterator[Claim]:
     """Each element is what the spec's conversion makes of the source's, with these types and this control."""
     source = t.tile("source0")
-    function = f"TileProfile{name.title()}ize" if name else "TileConvertValue"
+    function = profile.SCALING[name] if name else profile.CONVERT
     rest = [t.args.scalar0, t.args.scalar1] if name else []
     rest += [t.type_of(source), t.type_of(t.tile("destination0")), t.args.numeric_control]
     return placed(t, lambda *at: t.call(function, word(source, *at), *rest)[0])
@@ -152,7 +151,7 @@ def expanded(t: AnyOp, axis: str, name: str) -> Iterator[Claim]:
         if name != "EXPDIF":
             return binary(t, name, source, word(source, row, column), shared)
         args = t.type_of(source), t.type_of(t.tile("destination0")), word(source, row, column), shared
-        result: Word = t.call("TileExpandValueWithTypesAndFlags", "TileExpand_EXPDIF", *args)[0]
+        result: Word = t.call(profile.EXPAND, profile.EXPDIF, *args)[0]
         return result
 
     return placed(t, element)

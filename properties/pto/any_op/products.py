@@ -6,6 +6,7 @@ from concrete.pto.vocabulary import DataType
 from properties.pto.any_op.arithmetic import ZERO, by_type, extended, own_bits, placed, word
 from properties.pto.any_op.catalogue import placement
 from symbolic.claims.properties import Claim
+from symbolic.pto import profile
 from symbolic.pto.any_op import AnyOp
 from symbolic.pto.model.memory import multiply
 from symbolic.terms import ops
@@ -16,8 +17,8 @@ _UNSCALED = DataType.FP16, DataType.BF16  # of the types that an MX op takes, on
 
 
 def _control(t: AnyOp) -> Value:
-    attributes = t.before.state["_BundleDataAttributes"]
-    rounding = t.call("DecodeBundleRoundingSelection", attributes["rounding_mode"])["rounding_mode"]
+    attributes = t.before.state[profile.ATTRIBUTES]
+    rounding = t.call(profile.ROUNDING, attributes["rounding_mode"])["rounding_mode"]
     return {"rounding_mode": rounding, "saturating": attributes["saturating"]}
 
 
@@ -36,7 +37,7 @@ def product(t: AnyOp, scaled: str, extra: str) -> Iterator[Claim]:
                 t,
                 left,
                 lambda: total + multiply(extended(left, a), extended(right, b)),
-                lambda: t.call("TileProfileMatrixAccumulate", total, a, b, *types, _control(t)),
+                lambda: t.call(profile.ACCUMULATE, total, a, b, *types, _control(t)),
             )
             return summed
 
@@ -48,9 +49,7 @@ def product(t: AnyOp, scaled: str, extra: str) -> Iterator[Claim]:
                 ops.ite(used[1], word(tiles[3], block, column), ZERO),
             )
             operands = total, word(left, row, n), word(right, n, column), *scales, *used
-            summed: Word = t.call(
-                "TileProfileMatrixScaledAccumulate", *operands, *types, *map(t.type_of, tiles[1::2])
-            )
+            summed: Word = t.call(profile.SCALED_ACCUMULATE, *operands, *types, *map(t.type_of, tiles[1::2]))
             return summed
 
         start = word(addend, row, column) if addend and extra == "_ACC" else ZERO
@@ -63,7 +62,7 @@ def product(t: AnyOp, scaled: str, extra: str) -> Iterator[Claim]:
             t,
             left,
             lambda: total + extended(addend, bias),
-            lambda: t.call("TileProfileMatrixBias", total, bias, types[0], t.type_of(addend)),
+            lambda: t.call(profile.BIAS, total, bias, types[0], t.type_of(addend)),
         )
         return biased
 

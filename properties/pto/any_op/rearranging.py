@@ -6,6 +6,7 @@ from concrete.pto.vocabulary import DataType
 from properties.pto.any_op.arithmetic import ZERO, placed, word
 from properties.pto.any_op.catalogue import placement
 from symbolic.claims.properties import Claim, same
+from symbolic.pto import profile
 from symbolic.pto.any_op import AnyOp
 from symbolic.pto.model.datatypes import low_bits
 from symbolic.pto.transition import Tile
@@ -99,7 +100,7 @@ def scattered(t: AnyOp) -> Iterator[Claim]:
 @placement("TIMG2COL", "destination0 source0 natural0 natural1")
 def image_to_column(t: AnyOp) -> Iterator[Claim]:
     """A row is a place of the filter on the padded image, and a column a tap and a channel of the filter."""
-    source, image = t.tile("source0"), t.call("ReadTileFeatureMapDescriptor", t.args.source0)
+    source, image = t.tile("source0"), t.call(profile.FEATURE_MAP, t.args.source0)
     sides = {"height": ("pad_top", "pad_bottom"), "width": ("pad_left", "pad_right")}
 
     def places(side: str) -> Int:

@@ -7,6 +7,7 @@ from properties.pto.any_op.arithmetic import ZERO, binary, by_type, less, own_bi
 from properties.pto.any_op.catalogue import placement
 from properties.pto.any_op.rearranging import one
 from symbolic.claims.properties import Claim, same
+from symbolic.pto import profile
 from symbolic.pto.any_op import AnyOp
 from symbolic.pto.transition import Tile
 from symbolic.terms import bits, ops
@@ -107,7 +108,7 @@ def _in_order(t: AnyOp, left: Word, right: Word) -> Bool:
         t,
         result,
         lambda: ops.not_(ops.ite(falling, less(result, left, right), less(result, right, left))),
-        lambda: t.call("TileSortLeftBefore", left, right, falling, t.type_of(result)),
+        lambda: t.call(profile.SORTS_BEFORE, left, right, falling, t.type_of(result)),
     )
     return in_order
 

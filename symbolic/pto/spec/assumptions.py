@@ -12,21 +12,23 @@ from symbolic.asl.executor import Executor
 from symbolic.asl.index import ROUTINES, Declaration
 from symbolic.asl.parser import Node
 from symbolic.asl.spec import Spec
+from symbolic.pto import profile
 from symbolic.pto.interface import PES
+from symbolic.pto.profile import BUILDERS
 from symbolic.pto.spec import tile_numbers
-from symbolic.pto.spec.functions import BUILDERS, functions_of, op_of, passed_by_record
+from symbolic.pto.spec.functions import functions_of, op_of, passed_by_record
 from symbolic.pto.spec.names import Names
 
 # The highest value that a proof gives to each integer that it knows by name.
 _EXTENTS = ("rows", "columns", "valid_rows", "valid_columns", "row_offset", "column_offset")
 _HIGHEST = dict.fromkeys(_EXTENTS, 65535) | {"capacity_bytes": 262144}
-_HIGHEST_GLOBALS = {"_CurrentACR": 15, "_CurrentMemoryAgent": PES - 1}
+_HIGHEST_GLOBALS = {profile.RING: 15, profile.AGENT: PES - 1}
 
 
 def _called(spec: Spec, op_names: Sequence[str]) -> list[str]:
     """The ops' own functions, and those that build their tiles. With no op, the lemmas' functions."""
     has_tiles = not op_names or any(Operand.TILE in OPS[op].values() for op in op_names)
-    setup = (*BUILDERS, *(() if op_names else ("TileDescriptorLegal",))) if has_tiles else ()
+    setup = (*BUILDERS, *(() if op_names else (profile.DESCRIPTOR_CHECK,))) if has_tiles else ()
     return [*functions_of(op_names), *(name for name in setup if name in spec.declarations)]
 
 
@@ -98,13 +100,15 @@ def sees_pending_fault(executor: Executor, functions: Collection[str]) -> bool:
 
     def is_seen(function: Declaration, code: Node) -> bool:
         if code.kind == "name" and code.children[0] in spec.labels:
-            return not _is(code, "Fault_None")
-        return bool(_assigned(function, "_FaultAddress")) and not reads(spec, functions, "_FaultAddress")
+            return not _is(code, profile.NO_FAULT)
+        return bool(_assigned(function, profile.FAULT_ADDRESS)) and not reads(
+            spec, functions, profile.FAULT_ADDRESS
+        )
 
-    return reads(spec, functions, "_LastFault") or not all(
+    return reads(spec, functions, profile.LAST_FAULT) or not all(
         is_seen(each, code)
-        for each in _routines(spec, functions, "_LastFault")
-        for code in _assigned(each, "_LastFault")
+        for each in _routines(spec, functions, profile.LAST_FAULT)
+        for code in _assigned(each, profile.LAST_FAULT)
     )
 
 

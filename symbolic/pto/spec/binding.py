@@ -12,6 +12,7 @@ from symbolic.asl.machine import Globals
 from symbolic.asl.paths import Variables
 from symbolic.asl.spec import Spec
 from symbolic.asl.typed_values import free
+from symbolic.pto import profile
 from symbolic.pto.interface import (
     AT_REST,
     CONTENTS,
@@ -24,17 +25,10 @@ from symbolic.pto.interface import (
     Record,
 )
 from symbolic.pto.model import shapes
+from symbolic.pto.profile import ALLOCATOR_OF, BUILDERS, RECORDERS, SETUP, TRAP_GLOBALS, TRAP_NEEDS
 from symbolic.pto.spec import assumptions, tile_numbers
-from symbolic.pto.spec.functions import (
-    ALLOCATOR_OF,
-    BUILDERS,
-    DESCRIBING,
-    RECORDERS,
-    SETUP,
-    entry_points,
-    passed_by_record,
-)
-from symbolic.pto.spec.intrinsics import CAPTURE, EVENT_GLOBALS, TRACE, Intrinsics, Recorders
+from symbolic.pto.spec.functions import DESCRIBING, entry_points, passed_by_record
+from symbolic.pto.spec.intrinsics import EVENT_GLOBALS, TRACE, Intrinsics, Recorders
 from symbolic.pto.spec.names import Names
 from symbolic.pto.spec.needs import check_needs
 from symbolic.running.choices import Choices
@@ -47,33 +41,28 @@ from symbolic.terms.dag import INT, Bits, Bool, Int, Unsupported, Value, Word, v
 from symbolic.terms.tables import one_of
 from symbolic.terms.values import Array, Path
 
-__all__ = ["SETUP", "TRAP_GLOBALS", "TRAP_NEEDS", "Binding", "entry_points"]
+__all__ = ["SETUP", "Binding", "entry_points"]
 
 AMBIENT_GHOST = "the ambient"  # a ghost among the globals
 _PLACES: dict[str, Path] = {
-    "memory": ("_Memory",),
-    "ring": ("_CurrentACR",),
-    "capture": (CAPTURE,),
-    "agent": ("_CurrentMemoryAgent",),
-    "reserved": ("_ReservationValid",),
-    "reservation": ("_ReservationAddress",),
-    "acquire": ("_BundleControlAttributes", "acquire"),
-    "release": ("_BundleControlAttributes", "release"),
+    "memory": (profile.MEMORY,),
+    "ring": (profile.RING,),
+    "capture": (profile.CAPTURE,),
+    "agent": (profile.AGENT,),
+    "reserved": (profile.RESERVED,),
+    "reservation": (profile.RESERVATION,),
+    "acquire": (profile.ORDERING, "acquire"),
+    "release": (profile.ORDERING, "release"),
 }
-# What SetFault writes, besides the ring, the fault itself and `_SystemRegisters.core_state`.
-TRAP_GLOBALS = (
-    "_TrapContexts",
-    "_ACRTrapAsynchronous",
-    "_ACRTrapArgumentValid",
-    "_ACRTrapCause",
-    "_ACRTrapNumber",
-    "_ACRTrapArgument0",
-    "_ExtendedSystemRegisters",
-    "_PC",
-)
-# What `trap-entry` uses besides the op.
-TRAP_NEEDS = ("TrapVectorEntry", "RecoverTrapContext", "ReadBPC", "_BundleActive", "_BundleBodyActive")
-_SHOWN_APART = {"_Tiles", "_LastFault", "_FaultAddress", TRACE, AMBIENT_GHOST, *TRAP_GLOBALS, *EVENT_GLOBALS}
+_SHOWN_APART = {
+    profile.TILES,
+    profile.LAST_FAULT,
+    profile.FAULT_ADDRESS,
+    TRACE,
+    AMBIENT_GHOST,
+    *TRAP_GLOBALS,
+    *EVENT_GLOBALS,
+}
 _SHOWN_APART |= {str(path[0]) for path in _PLACES.values() if len(path) == 1}
 _KNOWN_FIELDS = {*DESCRIPTOR, *CONTENTS, "storage_kind"}
 
@@ -123,12 +112,12 @@ class Binding:
 
     @property
     def layouts(self) -> Collection[Layout]:
-        cubes = self._declares("ConfigureCubeTile")
+        cubes = self._declares(profile.CUBE_ALLOCATOR)
         return [Layout(each) for each in self.names.layout.shared if cubes or each not in shapes.CUBE_LAYOUTS]
 
     @property
     def masks(self) -> bool:
-        return self._declares("ConfigurePredicateTile")
+        return self._declares(profile.PREDICATE_ALLOCATOR)
 
     def bounds(self, op_names: Sequence[str], solver: Solver) -> Iterator[str]:
         if unknown := [*self.names.data_type.unknown, *self.names.layout.unknown, *self.names.pad.unknown]:
@@ -154,7 +143,7 @@ class Binding:
         return self.records(op_names) and not self.recorders.captures_faithfully(solver)
 
     def numberings(self, op_names: Sequence[str], operands: int) -> Sequence[tuple[int, ...]]:
-        tiles = min(self.reset()["_Tiles"].length, TILES)
+        tiles = min(self.reset()[profile.TILES].length, TILES)
         return tile_numbers.numberings(self.singled_out(tuple(op_names)), operands, tiles)
 
     def _declares(self, name: str) -> bool:
@@ -164,7 +153,7 @@ class Binding:
         return self._declares(entry_points(op)[0])
 
     def fingerprint(self, op: str) -> str:
-        can_fault = "_LastFault" in self.spec.reachable(entry_points(op))
+        can_fault = profile.LAST_FAULT in self.spec.reachable(entry_points(op))
         reached = sorted(self.spec.reachable([*entry_points(op), *SETUP, *(TRAP_NEEDS if can_fault else ())]))
         called = [*map(str, passed_by_record(self.spec, op)), *map(self.spec.fingerprint, reached)]
         return hashlib.sha256(" ".join(called).encode()).hexdigest()
@@ -186,9 +175,9 @@ class Binding:
     @cached_property
     def _after_reset(self) -> Globals:
         check_needs(self.executor)
-        state = self.executor.call(Run(), {TRACE: NO_ACCESSES}, "ResetProfileState")[1].copy()
-        state["_LastFault"] = self.names.fault.theirs(Fault.NoFault)
-        if values.length(state["_Memory"]) != MEMORY_BYTES:
+        state = self.executor.call(Run(), {TRACE: NO_ACCESSES}, profile.RESET)[1].copy()
+        state[profile.LAST_FAULT] = self.names.fault.theirs(Fault.NoFault)
+        if values.length(state[profile.MEMORY]) != MEMORY_BYTES:
             raise Unsupported(f"a spec whose memory is not {MEMORY_BYTES} bytes")
         return state
 
@@ -215,18 +204,18 @@ class Binding:
 
     def any_start(self, ambient: Record) -> Value:
         state = self.reset()
-        state.update({name: self._free(name) for name in self.settings - {"_LastFault"}})
+        state.update({name: self._free(name) for name in self.settings - {profile.LAST_FAULT}})
         return self._with_ambient(state, ambient)
 
     def _with_ambient(self, state: Value, ambient: Record) -> Value:
         for name, path in _PLACES.items():
             state = values.replace(state, path, ambient[name])
         # Null is also the pad value of a bundle with no data attributes, whatever bits they hold.
-        present = ops.or_(ops.not_(ops.eq(ambient.pad, Pad.Null)), state["_BundleDataAttributesPresent"])
-        field: Path = ("_BundleDataAttributes", "pad_value")
+        present = ops.or_(ops.not_(ops.eq(ambient.pad, Pad.Null)), state[profile.HAS_ATTRIBUTES])
+        field: Path = (profile.ATTRIBUTES, "pad_value")
         encoded = one_of(ambient.pad, [Bits(2, pad) for pad in Pad])
         state = values.replace(state, field, ops.ite(present, encoded, values.at(state, field)))
-        state["_BundleDataAttributesPresent"], state[AMBIENT_GHOST] = present, ambient
+        state[profile.HAS_ATTRIBUTES], state[AMBIENT_GHOST] = present, ambient
         return state
 
     def touched(self, op_names: Sequence[str]) -> set[str]:
@@ -240,17 +229,19 @@ class Binding:
         if self._buffer_stays_empty(op_names, solver):
             touched = touched - set(EVENT_GLOBALS)
         if not (self.frees_pending_fault and self.sees_pending_fault(op_names)):
-            touched = touched - {"_LastFault"}
+            touched = touched - {profile.LAST_FAULT}
         loose = state.copy()
         loose.update({name: self._free(name) for name in touched})
-        for path in [("_Tiles", number) for number in operands]:
+        for path in [(profile.TILES, number) for number in operands]:
             loose = values.replace(loose, path, values.at(state, path))
         return self._with_ambient(loose, state[AMBIENT_GHOST])
 
     def _register(self, name: str) -> list[Path]:
         """The path of a system register, if the spec has it."""
-        held = self._declares("_SystemRegisters") and name in self._after_reset["_SystemRegisters"]
-        return [("_SystemRegisters", name)] if held else []
+        held = (
+            self._declares(profile.SYSTEM_REGISTERS) and name in self._after_reset[profile.SYSTEM_REGISTERS]
+        )
+        return [(profile.SYSTEM_REGISTERS, name)] if held else []
 
     def tile(self, theirs: Mapping[str, Value]) -> Record:
         if id(theirs) not in self._tiles:
@@ -259,7 +250,7 @@ class Binding:
             ours = Record(theirs, data_type=self.names.data_type.ours(theirs["data_type"]))
             ours["layout"] = self.names.layout.ours(theirs["layout"])
             ours["predicate"] = self.masks and ops.eq(
-                ours.pop("storage_kind"), self.executor.label("TileStorage_Predicate")
+                ours.pop("storage_kind"), self.executor.label(profile.PREDICATE_KIND)
             )
             self._tiles[id(theirs)] = theirs, ours  # held, so that its identity is not used again
         return self._tiles[id(theirs)][1]
@@ -272,12 +263,12 @@ class Binding:
             if name in fields
         }
         if fields.get("predicate"):
-            tile["storage_kind"] = self.executor.label("TileStorage_Predicate")
+            tile["storage_kind"] = self.executor.label(profile.PREDICATE_KIND)
         return tile
 
     def with_fields(self, state: Value, number: int, fields: Mapping[str, Value]) -> Value:
-        tile = self.with_tile_fields(state["_Tiles"].get(number), fields)
-        return values.replace(state, ("_Tiles", number), tile)
+        tile = self.with_tile_fields(state[profile.TILES].get(number), fields)
+        return values.replace(state, (profile.TILES, number), tile)
 
     def choices(self, family: str, prefix: str, function: str | None = None) -> Record:
         typed = self.names.parameters(function or ALLOCATOR_OF[family])
@@ -295,14 +286,14 @@ class Binding:
             wanted[name] = one_of(variable(f"some {name}", INT, 0, len(options)), [*options, options[0]])
         wanted.update(self.choices(family, "any "), predicate=family == "predicate")
         state = self.allocate(Run(choices=Choices()), self.any_start(AT_REST), 0, wanted, family == "cube")
-        tile = state["_Tiles"].get(0)
+        tile = state[profile.TILES].get(0)
         return [name for name in tile if name not in _KNOWN_FIELDS and not _has_terms(tile[name])]
 
     def loosen_tile(self, state: Value, number: int, family: str) -> Value:
         """Other code may set such a field, as may an allocator with more parameters."""
         given = self.given_fields(family)
         return self.with_fields(
-            state, number, {name: self._free("_Tiles").get(number)[name] for name in given}
+            state, number, {name: self._free(profile.TILES).get(number)[name] for name in given}
         )
 
     def allocate(
@@ -312,7 +303,7 @@ class Binding:
         offered = Record(wanted, index=number)
         if not wanted.predicate:  # the least that it accepts; the tile gets all the rows that fit
             offered["rows"] = ops.maximum(wanted.valid_rows, 1)
-        if (location := f"TileLocation_{'Matrix' if cube else 'Any'}") in self.spec.labels:
+        if (location := f"{profile.LOCATION_}{'Matrix' if cube else 'Any'}") in self.spec.labels:
             offered.setdefault("location", self.executor.label(location))
         for name, of in self.names.parameters(function).items():
             if name not in offered:
@@ -329,12 +320,15 @@ class Binding:
 
     def write(self, run: Run, state: Value, number: int, row: Int, column: Int, value: Word) -> Value:
         offered = Record(index=number, row=row, column=column, value=value)
-        if self.tile(state["_Tiles"].get(number)).predicate:
-            return self.call(run, state, "WriteTilePredicateBit", offered.having(value=bits.bit(value, 0)))[1]
-        return self.call(run, state, "WriteTileElement", offered)[1]
+        if self.tile(state[profile.TILES].get(number)).predicate:
+            return self.call(run, state, profile.WRITERS[True], offered.having(value=bits.bit(value, 0)))[1]
+        return self.call(run, state, profile.WRITERS[False], offered)[1]
 
     def element(self, run: Run, state: Value, number: int, row: Int, column: Int) -> tuple[Word, Bool]:
-        tile, offered = self.tile(state["_Tiles"].get(number)), Record(index=number, row=row, column=column)
+        tile, offered = (
+            self.tile(state[profile.TILES].get(number)),
+            Record(index=number, row=row, column=column),
+        )
         # The readers assert that the element is defined, so they are shown a tile in which all are.
         flags = {
             name: _ones(tile[name].width)
@@ -347,33 +341,31 @@ class Binding:
             value = self.call(run, readable, reader, offered)[0]
             defined = self.call(run, state, tester, offered)[0]
             return (
-                value if reader == "ReadTileElement" else bits.zero_extend(bits.from_bool(value), 64)
+                value if reader == profile.READER[False] else bits.zero_extend(bits.from_bool(value), 64)
             ), defined
 
         value, defined = run.branch(
             tile.predicate,
-            lambda: read("ReadTilePredicateBit", "TilePredicateBitDefined"),
-            lambda: read("ReadTileElement", "TileElementDefined"),
+            lambda: read(profile.READER[True], profile.TESTER[True]),
+            lambda: read(profile.READER[False], profile.TESTER[False]),
         )
         return value, defined
 
     def index(self, run: Run, state: Value, number: int, row: Int, column: Int) -> Int:
-        tile = state["_Tiles"].get(number)
-        numeric = next(
-            filter(self._declares, ("TileLogicalLinearIndex", "TileStorageIndex")), "TileLinearIndex"
-        )
-        function = "TilePredicateLogicalIndex" if self.tile(tile).predicate else numeric
+        tile = state[profile.TILES].get(number)
+        numeric = next(filter(self._declares, profile.GENERAL_INDICES), profile.LINEAR_INDEX)
+        function = profile.PREDICATE_INDEX if self.tile(tile).predicate else numeric
         index: Int = self.call(run, state, function, {"tile": tile, "row": row, "column": column})[0]
         return index
 
     def usable(self, run: Run, state: Value, number: int) -> Bool:
-        offered = {"index": number, "tile": state["_Tiles"].get(number)}
+        offered = {"index": number, "tile": state[profile.TILES].get(number)}
 
         def asking(function: str) -> Callable[[], Bool]:
             return lambda: self.call(run, state, function, offered)[0]
 
         cube = shapes.is_cube(self.tile(offered["tile"]).layout)
-        return run.branch(cube, asking("TileCubeDescriptorLegal"), asking("TileDescriptorLegal"))
+        return run.branch(cube, asking(profile.CUBE_DESCRIPTOR_CHECK), asking(profile.DESCRIPTOR_CHECK))
 
     def capture(self, run: Run, state: Value, access: Record) -> Value:
         return self.recorders.capture(run, state, access)
@@ -391,7 +383,7 @@ class Binding:
 
     def execute(self, run: Run, state: Value, op: str, args: Arguments, bypass: bool) -> Value:
         def note(name: str, _: Site) -> None:
-            if name == "_Tiles":
+            if name == profile.TILES:
                 run.mark()
 
         return self.call(run, self.fresh(state), entry_points(op)[0], args, self.hooks(op, bypass), note)[1]
@@ -404,9 +396,9 @@ class Binding:
         return self.intrinsics.hooks | passing
 
     def view(self, state: Value) -> Record:
-        tiles = Array(state["_Tiles"].length, None)
+        tiles = Array(state[profile.TILES].length, None)
         for number in range(tiles.length):
-            tiles = tiles.put(number, self.tile(state["_Tiles"].get(number)))
+            tiles = tiles.put(number, self.tile(state[profile.TILES].get(number)))
         other, trap = state.copy(), {name: state[name] for name in TRAP_GLOBALS if self._declares(name)}
         for path in self._register("core_state"):
             other, trap["core_state"] = values.replace(other, path, bits.zeros(64)), values.at(state, path)
@@ -417,8 +409,8 @@ class Binding:
             pad=state[AMBIENT_GHOST].pad,
             tiles=tiles,
             trace=state[TRACE],
-            fault=self.names.fault.ours(state["_LastFault"]),
-            fault_address=state["_FaultAddress"],
+            fault=self.names.fault.ours(state[profile.LAST_FAULT]),
+            fault_address=state[profile.FAULT_ADDRESS],
             captured=self.recorders.captured(state),
             events={name: state[name] for name in EVENT_GLOBALS},
             trap=trap,

@@ -5,14 +5,21 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from symbolic.asl.executor import Frame, Hook
+from symbolic.pto import profile
 from symbolic.pto.interface import Arguments
-from symbolic.pto.spec.binding import TRAP_GLOBALS, Binding, entry_points
-from symbolic.pto.spec.functions import RECORDERS
+from symbolic.pto.profile import RECORDERS, TRAP_GLOBALS
+from symbolic.pto.spec.binding import Binding, entry_points
 from symbolic.running.run import Run, Site, SpecError
 from symbolic.terms import values
 from symbolic.terms.dag import Value
 
-_ON_A_FAULT = {*TRAP_GLOBALS, "_LastFault", "_FaultAddress", "_CurrentACR", "_SystemRegisters"}
+_ON_A_FAULT = {
+    *TRAP_GLOBALS,
+    profile.LAST_FAULT,
+    profile.FAULT_ADDRESS,
+    profile.RING,
+    profile.SYSTEM_REGISTERS,
+}
 
 
 class Assignment(NamedTuple):
@@ -58,7 +65,7 @@ def watch(
             callers.append(frame.caller)
             try:
                 if name in RECORDERS.values():
-                    note("_MemoryEvents", 0, 1, frame.caller)
+                    note(profile.EVENTS, 0, 1, frame.caller)
                 return inner[name](frame, args, proceed) if name in inner else proceed(args)
             finally:
                 callers.pop()

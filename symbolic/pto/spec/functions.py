@@ -4,18 +4,10 @@ from collections.abc import Iterable, Sequence
 
 from concrete.pto.vocabulary import OPS, Operand
 from symbolic.asl.spec import Spec
+from symbolic.pto import profile
 from symbolic.pto.spec.records import TileRecord, instructions
 
-RESET = "ResetProfileState"
-ALLOCATOR_OF = {"linear": "ConfigureTile", "cube": "ConfigureCubeTile", "predicate": "ConfigurePredicateTile"}
-ALLOCATORS = tuple(ALLOCATOR_OF.values())
-WRITERS = ("WriteTileElement", "WriteTilePredicateBit")
-READERS = ("ReadTileElement", "ReadTilePredicateBit", "TileElementDefined", "TilePredicateBitDefined")
-RECORDERS = {False: "RecordLoadEventForAgent", True: "RecordStoreEventForAgent"}  # by whether it stores
-# What builds and reads the tiles of every op, and what only the lemmas call.
-BUILDERS = (*ALLOCATORS, *WRITERS, *READERS)
-SETUP = (RESET, *BUILDERS)
-_LEMMAS = ("TileDescriptorLegal", "TileCubeDescriptorLegal", *RECORDERS.values())
+_LEMMAS = (profile.DESCRIPTOR_CHECK, profile.CUBE_DESCRIPTOR_CHECK, *profile.RECORDERS.values())
 
 DESCRIBING = (
     "index",
@@ -34,7 +26,7 @@ def entry_points(op: str) -> tuple[str, ...]:
     """An op's handler and legality predicate. One with operands for each PE is handled for the whole core."""
     if op not in OPS:
         return _LEMMAS
-    return op + "Core" * (Operand.WORD_PER_PE in OPS[op].values()), f"TileOperandsLegal_{op}"
+    return op + profile.FOR_THE_CORE * (Operand.WORD_PER_PE in OPS[op].values()), profile.LEGAL + op
 
 
 def functions_of(op_names: Iterable[str]) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from concrete.pto.vocabulary import DataType, Fault, Layout, Pad
 from symbolic.asl import types
 from symbolic.asl.errors import UnsupportedAsl
 from symbolic.asl.executor import Executor, Signature
+from symbolic.pto import profile
 from symbolic.pto.spec.functions import argument_order, op_of
 from symbolic.terms.dag import Int, Term, Value
 from symbolic.terms.tables import one_of
@@ -43,14 +44,16 @@ class Names:
         self._executor = executor
         self._order, self.parameters = cache(partial(argument_order, executor.spec)), cache(self._parameters)
         self.data_type = Enumeration(
-            executor, "TileDataType", {d: f"TileDataType_{d.name}" for d in DataType}
+            executor, profile.DATA_TYPES, {d: f"{profile.DATA_TYPE_}{d.name}" for d in DataType}
         )
         self.layout = Enumeration(
-            executor, "TileLayout", {each: f"TileLayout_{each.name}" for each in Layout}
+            executor, profile.LAYOUTS, {each: f"{profile.LAYOUT_}{each.name}" for each in Layout}
         )
-        self.pad = Enumeration(executor, "TilePadValue", {pad: f"TilePad_{pad.name}" for pad in Pad})
-        faults = {f: f"Fault_{f.name}" for f in (Fault.DataAlignment, Fault.DataPage)}
-        self.fault = Enumeration(executor, "FaultCode", {Fault.NoFault: "Fault_None", **faults}, Fault.Other)
+        self.pad = Enumeration(executor, profile.PADS, {pad: f"{profile.PAD_}{pad.name}" for pad in Pad})
+        faults = {f: f"{profile.FAULT_}{f.name}" for f in (Fault.DataAlignment, Fault.DataPage)}
+        self.fault = Enumeration(
+            executor, profile.FAULTS, {Fault.NoFault: profile.NO_FAULT, **faults}, Fault.Other
+        )
 
     def overload(self, function: str, offered: Collection[str]) -> Signature:
         """The fullest overload whose parameters are all on offer."""

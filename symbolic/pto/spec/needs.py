@@ -5,31 +5,34 @@ from collections.abc import Iterator
 from concrete.errors import InputError
 from symbolic.asl import types
 from symbolic.asl.executor import Executor
+from symbolic.pto import profile
 from symbolic.pto.interface import CONTENTS, DESCRIPTOR
 
 _FUNCTIONS = (
-    "ResetProfileState",
-    "ConfigureTile",
-    "WriteTileElement",
-    "ReadTileElement",
-    "TileElementDefined",
+    profile.RESET,
+    profile.ALLOCATOR,
+    profile.WRITERS[False],
+    profile.READER[False],
+    profile.TESTER[False],
 )
 # Each global, with the fields that it or its elements have.
 _GLOBALS: dict[str, tuple[str, ...]] = {
-    "_Tiles": tuple(f for f in (*DESCRIPTOR, *CONTENTS) if f not in ("predicate", "packed_defined_elements")),
-    "_Memory": (),
-    "_CurrentACR": (),
-    "_CurrentMemoryAgent": (),
-    "_LastFault": (),
-    "_FaultAddress": (),
-    "_ReservationValid": (),
-    "_ReservationAddress": (),
-    "_BundleControlAttributes": ("acquire", "release"),
-    "_BundleDataAttributes": ("pad_value",),
-    "_BundleDataAttributesPresent": (),
-    "_MemoryEventCaptureEnabled": (),
-    "_MemoryEventCount": (),
-    "_MemoryEvents": ("kind", "agent", "address", "size_bytes", "read_value", "write_value", "order"),
+    profile.TILES: tuple(
+        f for f in (*DESCRIPTOR, *CONTENTS) if f not in ("predicate", "packed_defined_elements")
+    ),
+    profile.MEMORY: (),
+    profile.RING: (),
+    profile.AGENT: (),
+    profile.LAST_FAULT: (),
+    profile.FAULT_ADDRESS: (),
+    profile.RESERVED: (),
+    profile.RESERVATION: (),
+    profile.ORDERING: ("acquire", "release"),
+    profile.ATTRIBUTES: ("pad_value",),
+    profile.HAS_ATTRIBUTES: (),
+    profile.CAPTURE: (),
+    profile.EVENT_COUNT: (),
+    profile.EVENTS: profile.EVENT_FIELDS,
 }
 
 
@@ -48,6 +51,6 @@ def _missing(executor: Executor) -> Iterator[str]:
         of = executor.global_type(name)
         of = of.element if isinstance(of, types.ArrayOf) else of
         held = of.fields if isinstance(of, types.Record) else {}
-        if name == "_Tiles" and "ConfigurePredicateTile" in declared:
+        if name == profile.TILES and profile.PREDICATE_ALLOCATOR in declared:
             fields = (*fields, "storage_kind")
         yield from (f"the field `{field}` of `{name}`" for field in fields if field not in held)

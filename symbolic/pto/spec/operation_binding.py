@@ -12,10 +12,11 @@ from symbolic.asl.executor import Executor, Frame, Hook
 from symbolic.asl.machine import Globals
 from symbolic.asl.operation import header
 from symbolic.asl.transitions import parameter_types
+from symbolic.pto import profile
 from symbolic.pto.interface import NO_ACCESSES, Arguments, Record
+from symbolic.pto.profile import ALLOCATOR_OF, SETUP
 from symbolic.pto.spec import assumptions, tile_numbers
 from symbolic.pto.spec.binding import AMBIENT_GHOST, Binding
-from symbolic.pto.spec.functions import ALLOCATOR_OF, SETUP
 from symbolic.pto.spec.intrinsics import TRACE, StorageIndices
 from symbolic.pto.spec.operations import Operations, PtoOperation
 from symbolic.running.run import Run
@@ -78,8 +79,8 @@ class OperationBinding(Binding):
     def adopted(self, state: Globals) -> Globals:
         """A state that was built from a case, with the ghosts that a view needs."""
         state, pad = state.copy(), int(Pad.Null)
-        if state["_BundleDataAttributesPresent"]:
-            pad = state["_BundleDataAttributes"]["pad_value"].value
+        if state[profile.HAS_ATTRIBUTES]:
+            pad = state[profile.ATTRIBUTES]["pad_value"].value
         state[TRACE], state[AMBIENT_GHOST] = NO_ACCESSES, Record(pad=pad)
         return state
 

@@ -12,6 +12,7 @@ from symbolic.asl.errors import AslError
 from symbolic.asl.operation import COMPLETED, FAULTED, REFUSED, Header, Operation, Parameter, header, members
 from symbolic.asl.spec import Spec
 from symbolic.asl.tokens import code_only
+from symbolic.pto import profile
 from symbolic.pto.spec.records import Area, Field, Form, Instruction, Piece, TileRecord, instructions
 
 FILE = "<operations>"
@@ -19,15 +20,12 @@ FILE = "<operations>"
 HANDLER, DISPATCHED, WORD = "handler", "dispatched", "word"
 NEEDS_DECODERS = "it needs the generated decoders: add --build, or give an assembled spec"
 
-LEGAL, _DEFINED = "TileOperandsLegal_", "TileSourceContentsDefined"
+LEGAL = profile.LEGAL
 DISPATCHERS = {
-    Area.TILE: "ExecuteTileInstruction",
-    Area.SCALAR: "ExecuteScalarInstruction",
-    Area.BLOCK: "ExecuteCommandInstruction",
+    Area.TILE: profile.TILE_DISPATCHER,
+    Area.SCALAR: profile.SCALAR_DISPATCHER,
+    Area.BLOCK: profile.COMMAND_DISPATCHER,
 }
-# Upstream's generator, and no ASL, says which guards check their own sources: these and the CUBE family's.
-# The list serves only for a spec without the generated dispatcher, from which it is otherwise read.
-_CHECK_THEIR_SOURCES = ("TGATHER", "THISTOGRAM", "TIMG2COL")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,11 +129,13 @@ class Operations:
         return name in self.original.declarations or name in self.original.labels
 
     def _outcome(self, *refusals: str) -> str:
-        if not self._declares("_LastFault"):
+        if not self._declares(profile.LAST_FAULT):
             return str(COMPLETED)
-        refused = " || ".join(f"_LastFault == {label}" for label in refusals if self._declares(label))
+        refused = " || ".join(
+            f"{profile.LAST_FAULT} == {label}" for label in refusals if self._declares(label)
+        )
         otherwise = f"(if {refused} then {REFUSED} else {FAULTED})" if refused else FAULTED
-        return f"(if _LastFault == Fault_None then {COMPLETED} else {otherwise})"
+        return f"(if {profile.LAST_FAULT} == {profile.NO_FAULT} then {COMPLETED} else {otherwise})"
 
     def _direct(
         self, name: str, parameters: list[Parameter], guard: str, call: str, result: str | None
@@ -148,7 +148,9 @@ class Operations:
             guard=guard,
             body=(f"return {call};" if result else f"{call};",),
             result=result,
-            prologue=("_LastFault = Fault_None;",) if self._declares("_LastFault") else (),
+            prologue=(f"{profile.LAST_FAULT} = {profile.NO_FAULT};",)
+            if self._declares(profile.LAST_FAULT)
+            else (),
             outcome=self._outcome(),
             area=Area.TILE,
             form=HANDLER,
@@ -174,7 +176,7 @@ class Operations:
 
     @cached_property
     def _operand_types(self) -> dict[str, str]:
-        for declaration in self.original.declarations.get("TileInstructionOperands", ()):
+        for declaration in self.original.declarations.get(profile.OPERANDS, ()):
             text = " ".join(code_only(declaration.text).split())
             # The dispatcher resolves this one to the type that the handler takes.
             return {k: v for k, v in members(text[text.find("{") :])[0].items() if k != "numeric_control"}
@@ -188,16 +190,18 @@ class Operations:
             d.text for name in declared if name.startswith(DISPATCHERS[Area.TILE]) for d in declared[name]
         )
         return dict(
-            re.findall(rf"(?s)when\s+TileOperation_(\w+)\s*=>(.*?){LEGAL}", code_only("".join(texts)))
+            re.findall(rf"(?s)when\s+{profile.OPERATION_}(\w+)\s*=>(.*?){LEGAL}", code_only("".join(texts)))
         )
 
     def _must_be_defined(self, record: TileRecord) -> list[str]:
         if record.name in self._dispatcher_arms:
-            return re.findall(rf"!\s*{_DEFINED}\(operands\.(\w+)\)", self._dispatcher_arms[record.name])
+            return re.findall(
+                rf"!\s*{profile.SOURCE_DEFINED}\(operands\.(\w+)\)", self._dispatcher_arms[record.name]
+            )
         if (
-            not self._declares(_DEFINED)
+            not self._declares(profile.SOURCE_DEFINED)
             or record.family == "CUBE"
-            or record.semantic_handler in _CHECK_THEIR_SOURCES
+            or record.semantic_handler in profile.CHECK_THEIR_SOURCES
         ):
             return []
         return [
@@ -222,7 +226,9 @@ class Operations:
         for field in defined:
             parameters.setdefault(field, Parameter(field, self._operand_types.get(field, "integer"), field))
         actuals = ", ".join(each.operand or each.constant or f"{each.runtime}()" for each in record.arguments)
-        guard = " && ".join([*(f"{_DEFINED}({field})" for field in defined), f"{legal}({actuals})"])
+        guard = " && ".join(
+            [*(f"{profile.SOURCE_DEFINED}({field})" for field in defined), f"{legal}({actuals})"]
+        )
         ordered = [parameters[field] for field in sorted(parameters)]
         operation = self._direct(instruction.mnemonic, ordered, guard, f"{name}({actuals})", handler.result)
         operation = replace(operation, record=record, file=instruction.file, line=instruction.line)
@@ -231,7 +237,7 @@ class Operations:
         return operation
 
     def _dispatched(self, direct: PtoOperation, record: TileRecord) -> PtoOperation:
-        body = ["var operands = DefaultTileInstructionOperands();"]
+        body = [f"var operands = {profile.DEFAULT_OPERANDS}();"]
         for field in (each.variable for each in direct.parameters):
             if field == "numeric_control":
                 body.append(f"operands.{field}.use_operation_default = FALSE;")
@@ -241,7 +247,7 @@ class Operations:
             else:
                 body.append(f"operands.{field} = {field};")
         dispatcher = DISPATCHERS[Area.TILE]
-        body.append(f"return {dispatcher}(TileDecode_{record.family}, '{record.code:012b}', operands);")
+        body.append(f"return {dispatcher}({profile.FAMILY_}{record.family}, '{record.code:012b}', operands);")
         return replace(
             direct,
             key=f"{direct.key}_{DISPATCHED}",
@@ -249,7 +255,7 @@ class Operations:
             guard="TRUE",
             body=tuple(body),
             result=self._headers(dispatcher)[0].result,
-            outcome=self._outcome("Fault_TileLegality", "Fault_IllegalInstruction"),
+            outcome=self._outcome(profile.ILLEGAL_OPERANDS, profile.ILLEGAL_INSTRUCTION),
         )
 
     @cached_property
@@ -259,14 +265,14 @@ class Operations:
             function = DISPATCHERS[area]
             signature = next(iter(self._headers(function)), Header((), {}, None))
             declared = self.original.declarations.get(function, ())
-            decoders = [word for d in declared for word in d.words if re.fullmatch(r"Decode\w+Form", word)]
+            decoders = [word for d in declared for word in d.words if re.fullmatch(profile.DECODER, word)]
             found[area] = PtoOperation(
                 name=function,
                 key=function,
                 parameters=tuple(Parameter(name, of, name) for name, of in signature.arguments.items()),
                 body=(f"return {function}({', '.join(signature.arguments)});",),
                 result=signature.result,
-                outcome=self._outcome("Fault_IllegalInstruction"),
+                outcome=self._outcome(profile.ILLEGAL_INSTRUCTION),
                 area=area,
                 form=WORD,
                 file="",

@@ -17,8 +17,9 @@ from msgspec import Meta, Struct
 
 from symbolic.asl.errors import AslError
 from symbolic.asl.spec import Spec
+from symbolic.pto import profile
 
-_COMMENT = re.compile(r"//[ \t]*PTO-([A-Z][A-Z-]*):[ \t]*(.*)")
+_COMMENT = re.compile(profile.RECORD)
 
 # These reach the synthesised ASL, so they may hold nothing but a name or a number.
 Name = Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]*\Z")]
@@ -71,11 +72,11 @@ class TileRecord(Struct, frozen=True):
 
     @property
     def takes_pad_value(self) -> bool:
-        return self.datr_contract.pad_union == "pad-value"
+        return self.datr_contract.pad_union == profile.TAKES_PAD_VALUE
 
     @property
     def pads_with_null(self) -> bool:
-        return "runtime:TilePad_Null:physical-padding" in self.state_effects
+        return profile.PADS_WITH_NULL in self.state_effects
 
     @property
     def code(self) -> int:
@@ -172,28 +173,13 @@ class Instruction(Comment):
     alias_of: str | None = None
 
 
-# The keys that upstream's generator never reads. Every other key counts, so a new one cannot be missed.
-# `depends_on` only orders the assembled file, and the order of declarations means nothing in ASL.
-_PROSE = {"id", "summary", "assembly", "block", "contract", "depends_on", "manual_reservation_reviews"}
-_RECORD_PROSE = {
-    "semantic_summary",
-    "semantic_group",
-    "state_effects",
-    "contract_status",
-    "effect_contract",
-    "fault_contract",
-    "restart_contract",
-}
-_PROSE_KINDS = {"REVIEW", "STATE"}
-
-
 def _behaviour(data: dict[str, Any]) -> dict[str, Any]:
-    kept = {key: value for key, value in data.items() if key not in _PROSE}
+    kept = {key: value for key, value in data.items() if key not in profile.PROSE}
     if data.get("surface") != Area.TILE or "mnemonic" not in data:
         kept.pop("classification", None)  # A tile op's class is generated into ASL; any other is a folder.
     if "mnemonic" in data and "catalog_records" in data:
         # A command's kind of control transfer is read from its assembly syntax.
-        prose = _RECORD_PROSE if data.get("surface") == Area.BLOCK else _RECORD_PROSE | {"asm"}
+        prose = profile.RECORD_PROSE if data.get("surface") == Area.BLOCK else profile.RECORD_PROSE | {"asm"}
         records = [{k: v for k, v in record.items() if k not in prose} for record in data["catalog_records"]]
         for record in records if data["surface"] == Area.TILE else ():
             # One role decides whether the operand must be defined. The others only describe it.
@@ -218,7 +204,7 @@ def _comments(spec: Spec) -> Iterator[tuple[str, str, int, dict[str, Any]]]:
         line, counted = 1, 0
         for match in _COMMENT.finditer(text):
             start, kind = match.start(), match[1]
-            if kind in _PROSE_KINDS or text[text.rfind("\n", 0, start) + 1 : start].strip():
+            if kind in profile.PROSE_KINDS or text[text.rfind("\n", 0, start) + 1 : start].strip():
                 continue
             if kind not in ("INSTRUCTION", "UNIT") and not match[2].startswith("{"):
                 continue  # A sentence that happens to start with the name of a rule.

@@ -6,7 +6,8 @@ from functools import cached_property
 from concrete.pto.vocabulary import OPS, Operand
 from symbolic.asl.index import ROUTINES
 from symbolic.asl.spec import Spec
-from symbolic.pto.spec.functions import ALLOCATORS, READERS, RECORDERS, RESET, SETUP, WRITERS, entry_points
+from symbolic.pto.profile import ALLOCATORS, READERS, RECORDERS, RESET, SETUP, WRITERS
+from symbolic.pto.spec.functions import entry_points
 
 __all__ = ["ALLOCATORS", "READERS", "RESET", "WRITERS", "Revisions", "without"]
 

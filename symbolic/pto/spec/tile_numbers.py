@@ -15,9 +15,9 @@ from symbolic.asl import types
 from symbolic.asl.executor import Executor
 from symbolic.asl.index import ROUTINES, Declaration
 from symbolic.asl.parser import Node
+from symbolic.pto import profile
 from symbolic.running.run import Site
 
-_TILES = "_Tiles"
 _MOST_NUMBERINGS = 24
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 
@@ -80,9 +80,9 @@ class _Flow:
 
     def __init__(self, executor: Executor) -> None:
         self._executor, self._spec = executor, executor.spec
-        self._tiles = getattr(executor.global_type(_TILES), "length", 0)
+        self._tiles = getattr(executor.global_type(profile.TILES), "length", 0)
         self._seen: set[tuple[str, int, frozenset[int]]] = set()
-        self.per_tile = {_TILES}
+        self.per_tile = {profile.TILES}
         self.misuses: list[_Use] = []
         self.other_uses: list[tuple[str, _Use]] = []  # of a global, with no tile number as its index
 
@@ -184,7 +184,12 @@ class _Flow:
         index, first, direction, last, limit, body = loop.children
         inside = list(body.walk())
         indexed = ([_name(part) for part in each.children] for each in inside if each.kind == "element")
-        if [_TILES, index] not in indexed or limit or direction != "to" or not self._spans_tiles(first, last):
+        if (
+            [profile.TILES, index] not in indexed
+            or limit
+            or direction != "to"
+            or not self._spans_tiles(first, last)
+        ):
             return False
         called = [str(each.children[0]) for each in inside if each.kind == "call"]
         names = [_name(each) for each in inside]

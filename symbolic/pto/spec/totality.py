@@ -23,10 +23,10 @@ from symbolic.equivalence.cases import Case, selection
 from symbolic.equivalence.comparison import Comparison
 from symbolic.equivalence.replay import Budget, Ending, Inputs, replay
 from symbolic.equivalence.revisions import Revisions, Side
+from symbolic.pto.profile import RESET
 from symbolic.pto.spec.entries import NO_INSTRUCTION, Dispatcher, only_function
 from symbolic.pto.spec.operations import DISPATCHERS, Operations
 from symbolic.pto.spec.records import Area, TileRecord
-from symbolic.pto.spec.revisions import RESET
 from symbolic.running.run import Run, Site, SpecError
 from symbolic.safety.proof import Failing, Safe, Safety, safety_in_case, safety_of
 from symbolic.solving.answers import Status

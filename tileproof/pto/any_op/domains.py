@@ -15,7 +15,7 @@ from symbolic.asl.typed_values import free, to_datum, well_typed
 from symbolic.claims.free_inputs import Picks
 from symbolic.claims.properties import Claim
 from symbolic.claims.scenario import CaseData, Domain, Models
-from symbolic.pto import pre_states
+from symbolic.pto import pre_states, profile
 from symbolic.pto.any_op import AnyOp
 from symbolic.pto.interface import Record
 from symbolic.pto.legal_kinds import legal_splits
@@ -30,7 +30,7 @@ from symbolic.solving.prover import Summarising, Unrolling
 from symbolic.solving.solver import Solver, shared_fact
 from symbolic.terms import ops
 from symbolic.terms.dag import Bits, Bool, Term, Value, subterms
-from tileproof.pto.any_op.shapes import POST_PROCESSING, Shapes, padding_with, size
+from tileproof.pto.any_op.shapes import Shapes, padding_with, size
 from tileproof.pto.cases import shrinking, witnesses
 from tileproof.pto.cases.spec_runner import SpecRunner
 from tileproof.pto.domain import ASSUMED, ASSUMED_OF_MEMORY, ELEMENTS_OF_A_SMALL_CASE
@@ -128,7 +128,7 @@ class _AnyShape(AnyOp):
 
 def _may_post_process(model: OnSpec, op: str) -> bool:
     """An op with an address touches those attributes too, but only as its trap saves them."""
-    return POST_PROCESSING in model.touched([op]) and "address" not in model.formals(op)
+    return profile.POST_PROCESSING in model.touched([op]) and "address" not in model.formals(op)
 
 
 @shared_fact
@@ -137,7 +137,7 @@ def _of_any_shape(model: OnSpec, op: str, split: Split, solver: Solver) -> AnyOp
     state = pre_states.pre_state(prover, model, split, (op,))
     args = pre_states.typed_arguments(prover, model.formals(op), split)
     if _may_post_process(model, op):
-        state[POST_PROCESSING] = model.reset()[POST_PROCESSING]
+        state[profile.POST_PROCESSING] = model.reset()[profile.POST_PROCESSING]
         prover.bound(True, "the bundle asks for no post-processing of a matrix")
     return _AnyShape(op, model, Picks(), prover, split).start(state, args, Choices())
 
@@ -226,7 +226,7 @@ def _of_one_shape(model: OnSpec, op: str, least: bool, which: int, solver: Solve
     t = _OneShape(op, model, Picks(), prover := Unrolling(solver), _NO_KINDS)
     t.case = replace(model.shapes.small(op, least)[which], capture=False)
     state, args = model.inputs(t.case)
-    state["_Memory"] = pre_states.AMBIENT.memory
+    state[profile.MEMORY] = pre_states.AMBIENT.memory
     for place, number in enumerate(t.case.tiles):
         payload = pre_states.free_contents(model, f"tile{place}").payload
         state = model.with_fields(state, number, {"payload": payload})

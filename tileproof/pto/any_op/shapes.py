@@ -14,6 +14,7 @@ from concrete.errors import InputError
 from concrete.pto.case import Case, TileCase
 from concrete.pto.vocabulary import DataType, Layout, Outcome, Pad
 from symbolic.asl import types
+from symbolic.pto import profile
 from symbolic.pto.model import shapes
 from symbolic.pto.model.datatypes import BITS
 from symbolic.pto.spec.operation_binding import OperationBinding
@@ -24,8 +25,7 @@ from tileproof.pto.cases.random_search import RandomCases
 from tileproof.pto.cases.spec_runner import SpecRunner
 
 # What it asks of a matrix op is done on tiles that the bundle names, and the bundle is outside an op.
-POST_PROCESSING = "_BundleFixedPointAttributes"
-PAD_PRESENT, PAD_FIELD = "_BundleDataAttributesPresent", "_BundleDataAttributes.pad_value"
+PAD_PRESENT, PAD_FIELD = profile.HAS_ATTRIBUTES, f"{profile.ATTRIBUTES}.pad_value"
 _DRAWN, _KEPT, _REFUSED = 10, 3, 2
 _LONG = (65, 1025)  # just past a word of flags, and past ten bits
 _MOST_LONG_ELEMENTS = 4200
@@ -104,7 +104,8 @@ class Shapes:
         cases = (replace(self._runner.portable(case), form=HANDLER) for case, _ in found)
         return [
             replace(
-                case, globals={k: v for k, v in case.globals.items() if not k.startswith(POST_PROCESSING)}
+                case,
+                globals={k: v for k, v in case.globals.items() if not k.startswith(profile.POST_PROCESSING)},
             )
             for case in cases
         ]

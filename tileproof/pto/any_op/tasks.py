@@ -15,6 +15,7 @@ from properties.pto.any_op.defects import defects_of
 from symbolic.asl.spec import Spec
 from symbolic.claims.properties import Property
 from symbolic.claims.scenario import Domain
+from symbolic.pto import profile
 from symbolic.pto.spec.records import Area, TileRecord
 from symbolic.solving.answers import OutOfWork
 from symbolic.solving.solver import Solver
@@ -44,7 +45,7 @@ def _properties_of(spec: Spec) -> list[Property]:
     found = []
     for op in (op for op in model.operations if op.area is Area.TILE):
         parameters = frozenset(each.variable for each in op.parameters)
-        can_fault = "address" in parameters and model.may_write(op.name, "_LastFault")
+        can_fault = "address" in parameters and model.may_write(op.name, profile.LAST_FAULT)
         pads = isinstance(op.record, TileRecord) and (op.record.takes_pad_value or op.record.pads_with_null)
         traits = Traits(op.name, parameters, can_fault, pads)
         found += [

@@ -12,6 +12,7 @@ from concrete.pto.case import Case
 from concrete.pto.datatypes import BITS
 from concrete.pto.results import expand
 from concrete.pto.vocabulary import Fault
+from symbolic.pto import profile
 from tileproof.pto.avs.points import Inexpressible
 from tileproof.pto.avs.setup import Setup, word
 from tileproof.results import Result
@@ -25,7 +26,7 @@ def assertions(result: Result, case: Case, setup: Setup) -> list[str]:
         checks = _fault(detail, did, setup)
     elif result.property == "fault-atomicity":
         undone = _undone(case, setup) if did["outcome"] == "fault" else []
-        guard = f"if {setup.variable('_LastFault')} != Fault_None then"
+        guard = f"if {setup.variable(profile.LAST_FAULT)} != {profile.NO_FAULT} then"
         checks = undone and [guard, *(f"    {line}" for line in undone), "end;"]
     elif "address" in detail:
         checks = _stored(detail, case, setup)
@@ -44,11 +45,14 @@ def of_a_destination(result: Result, case: Case) -> list[str]:
         raise Inexpressible("the claim is not about an element that the case records")
     tile, at = case.tiles[number], f"({number}, {row}, {column})"
     if (wanted := _word(expected)) is None:
-        return [f"assert {'TilePredicateBitDefined' if tile.predicate else 'TileElementDefined'}{at};"]
+        return [f"assert {profile.TESTER[tile.predicate]}{at};"]
     if tile.predicate:
-        return [f"assert {'' if wanted else '!'}ReadTilePredicateBit{at};"]
+        return [f"assert {'' if wanted else '!'}{profile.READER[True]}{at};"]
     bits = BITS[tile.dtype]
-    return [f"let element = ReadTileElement{at};", f"assert element[{bits - 1}:0] == {word(wanted, bits)};"]
+    return [
+        f"let element = {profile.READER[False]}{at};",
+        f"assert element[{bits - 1}:0] == {word(wanted, bits)};",
+    ]
 
 
 def _word(value: Any) -> int | None:
@@ -57,15 +61,16 @@ def _word(value: Any) -> int | None:
 
 
 def _fault(detail: Fields, did: Fields, setup: Setup) -> list[str]:
-    last, address = setup.variable("_LastFault"), _word(detail.get("expected"))
+    last, address = setup.variable(profile.LAST_FAULT), _word(detail.get("expected"))
     if address is not None and address != _word(did.get("address")):
-        return [f"assert {last} != Fault_None && {setup.variable('_FaultAddress')} == {word(address)};"]
+        at = setup.variable(profile.FAULT_ADDRESS)
+        return [f"assert {last} != {profile.NO_FAULT} && {at} == {word(address)};"]
     unwanted = did["outcome"] == "fault" and detail.get("expected") == Fault.NoFault
-    return [f"assert {last} == Fault_None;"] if unwanted else []
+    return [f"assert {last} == {profile.NO_FAULT};"] if unwanted else []
 
 
 def _byte_is(setup: Setup, address: int, value: int) -> str:
-    return f"assert {setup.call('ReadMemoryByte', address=word(address))} == {word(value, 8)};"
+    return f"assert {setup.call(profile.READ_BYTE, address=word(address))} == {word(value, 8)};"
 
 
 def _stored(detail: Fields, case: Case, setup: Setup) -> list[str]:
@@ -98,7 +103,7 @@ def _element(detail: Fields, case: Case, setup: Setup) -> list[str]:
     if type(wanted) is bool:
         shown = [(value is not None) == got for value in seen]
         fits = got is (not wanted) and bool(seen) and (any(shown) if "actual" in detail else all(shown))
-        return [f"assert {'' if wanted else '!'}{setup.call('TileElementDefined', **at)};"] if fits else []
+        return [f"assert {'' if wanted else '!'}{setup.call(profile.TESTER[False], **at)};"] if fits else []
     expected, actual, bits = _word(wanted), _word(got), BITS[tile.dtype]
     if expected is None or actual is None or expected == actual:
         return []
@@ -108,7 +113,7 @@ def _element(detail: Fields, case: Case, setup: Setup) -> list[str]:
         low, width = 0, 64 if max(expected, actual) >> bits else bits
     if not any(value is not None and (value >> low) % (1 << width) == actual for value in seen):
         return []
-    read = f"let element = {setup.call('ReadTileElement', **at)};"
+    read = f"let element = {setup.call(profile.READER[False], **at)};"
     return [read, f"assert element[{low + width - 1}:{low}] == {word(expected, width)};"]
 
 
@@ -119,7 +124,7 @@ def _undone(case: Case, setup: Setup) -> list[str]:
         address = min(int(text, 16) for text in changed)
         return [_byte_is(setup, address, case.memory.get(address, 0))]
     if did.get("events"):
-        return [f"assert {setup.variable('_MemoryEventCount')} == 0;"]
+        return [f"assert {setup.variable(profile.EVENT_COUNT)} == 0;"]
     if not isinstance(number, int) or not (tile := case.tiles.get(number)):
         return []
     size = 1 << BITS[tile.dtype]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from concrete.pto.case import Case
 from concrete.pto.results import expand
+from symbolic.pto import profile
 from tileproof.pto.avs.counterexamples import unit_of
 from tileproof.pto.avs.points import AS_RECORDED, ONCE_MENDED, Inexpressible, Point, framed, state_statements
 from tileproof.pto.avs.setup import Setup, word
@@ -26,16 +27,16 @@ def recorded_point(case: Case, runner: SpecRunner | None) -> Point:
 
 def _result(case: Case, setup: Setup) -> Iterator[str]:
     did = case.expect or {}
-    yield f"assert _LastFault == Fault_{did.get('fault', 'None')};"
+    yield f"assert {profile.LAST_FAULT} == {profile.FAULT_}{did.get('fault', 'None')};"
     if "address" in did:
-        yield f"assert _FaultAddress == {word(int(did['address'], 16))};"
+        yield f"assert {profile.FAULT_ADDRESS} == {word(int(did['address'], 16))};"
     for row, values in enumerate(expand(did.get("values", []))):
         for column, value in enumerate(values):
             at = {"index": case.args["destination"], "row": row, "column": column}
             if value is None:
-                yield f"assert !{setup.call('TileElementDefined', **at)};"
+                yield f"assert !{setup.call(profile.TESTER[False], **at)};"
             else:
-                yield f"assert {setup.call('ReadTileElement', **at)} == {word(int(value, 16))};"
+                yield f"assert {setup.call(profile.READER[False], **at)} == {word(int(value, 16))};"
     for address, byte in did["changed"].items():
-        yield f"assert _Memory[[{address}]] == {word(int(byte, 16), 8)};"
-    yield f"assert _MemoryEventCount == {len(did['events'])};"
+        yield f"assert {profile.MEMORY}[[{address}]] == {word(int(byte, 16), 8)};"
+    yield f"assert {profile.EVENT_COUNT} == {len(did['events'])};"

@@ -11,7 +11,8 @@ from concrete.pto.vocabulary import Outcome
 from symbolic.asl.spec import Spec
 from symbolic.asl.transitions import OUTCOME, Transition, calling_statements, checking_statements
 from symbolic.asl.typed_values import literal
-from tileproof.pto.cases.spec_runner import RESET, Call, SpecRunner
+from symbolic.pto import profile
+from tileproof.pto.cases.spec_runner import Call, SpecRunner
 
 # The limits of upstream's scripts/check-asl-tests.
 _MOST_LINES, _MOST_NAME = 300, 68 - len("scalar-exec--001.asl")
@@ -119,19 +120,20 @@ def recorded_point(
 
 def _no_stray_store(runner: SpecRunner, t: Transition) -> list[str]:
     """The changes are asserted one by one. That there are no more takes a sum over all of memory."""
-    if t.error or "address" not in t.arguments or not runner.globals.type_of("_Memory"):
+    if t.error or "address" not in t.arguments or not runner.globals.type_of(profile.MEMORY):
         return []
-    memory = t.after["_Memory"]
+    memory = t.after[profile.MEMORY]
     checksum = sum((at + 1) * memory.get(at).value for at in range(memory.length))
     return [
         "var checksum: integer = 0;",
-        f"for at = 0 to {memory.length - 1} do checksum = checksum + (at + 1) * UInt(_Memory[[at]]); end;",
+        f"for at = 0 to {memory.length - 1} do "
+        f"checksum = checksum + (at + 1) * UInt({profile.MEMORY}[[at]]); end;",
         f"assert checksum == {checksum};",
     ]
 
 
 def state_statements(runner: SpecRunner, case: Case) -> Iterator[str]:
-    yield f"{RESET}();"
+    yield f"{profile.RESET}();"
     steps = [step for number, tile in case.tiles.items() for step in runner.tile_steps(number, tile)]
     for count, step in enumerate([*steps, runner.other_data(case)]):
         if not isinstance(step, Call):

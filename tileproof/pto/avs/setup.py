@@ -9,8 +9,9 @@ from concrete.pto.vocabulary import OPS, DataType, Operand, Pad
 from symbolic.asl.index import Declaration
 from symbolic.asl.spec import Spec
 from symbolic.asl.tokens import significant
+from symbolic.pto import profile
+from symbolic.pto.profile import BUILDERS
 from symbolic.pto.spec.binding import entry_points
-from symbolic.pto.spec.functions import BUILDERS
 from tileproof.pto.avs.points import Inexpressible
 from tileproof.pto.suite import models
 
@@ -48,7 +49,7 @@ class Setup:
         return name
 
     def state(self) -> Iterator[str]:
-        yield self.call("ResetProfileState") + ";"
+        yield self.call(profile.RESET) + ";"
         for number, tile in self.case.tiles.items():
             yield from self._earlier_allocation(number, tile.stale)
         for number, tile in self.case.tiles.items():
@@ -62,7 +63,7 @@ class Setup:
         """Declares those that no expression can give."""
         for name, value in self.case.args.items():
             if isinstance(value, tuple):
-                yield f"var {name}: {self.variable('CorePEWords')};"
+                yield f"var {name}: {self.variable(profile.PE_WORDS)};"
                 yield from (f"{name}[[{pe}]] = {word(one)};" for pe, one in enumerate(value))
 
     def legality(self) -> str:
@@ -90,9 +91,9 @@ class Setup:
             if isinstance(value, tuple):
                 operands[name] = name
             elif kind == Operand.PAD:
-                operands[name] = f"TilePad_{Pad(value).name}"
+                operands[name] = f"{profile.PAD_}{Pad(value).name}"
             elif kind == Operand.DATA_TYPE:
-                operands[name] = f"TileDataType_{DataType(value).name}"
+                operands[name] = f"{profile.DATA_TYPE_}{DataType(value).name}"
             else:
                 operands[name] = word(value) if kind == Operand.WORD else str(value)
         return operands
@@ -106,7 +107,7 @@ class Setup:
         earlier = TileCase(rows * 128, (rows, 64), DataType.U16, columns=64, elements=elements)
         yield from self._allocation(number, earlier)
         yield from self._contents(number, earlier)
-        yield self.call("ReleaseTile", index=number) + ";"
+        yield self.call(profile.RELEASE, index=number) + ";"
 
     def _allocation(self, number: int, tile: TileCase) -> Iterator[str]:
         register = {"index": number, "capacity_bytes": tile.capacity}
@@ -115,21 +116,22 @@ class Setup:
         physical = {"rows": tile.rows or max(tile.valid[0], 1), "columns": tile.columns}
         cube = tile.layout in CUBE_LAYOUTS
         kind = {
-            "data_type": f"TileDataType_{tile.dtype.name}",
-            "layout": f"TileLayout_{tile.layout.name}",
-            "location": "TileLocation_Matrix" if cube else "TileLocation_Any",
+            "data_type": f"{profile.DATA_TYPE_}{tile.dtype.name}",
+            "layout": f"{profile.LAYOUT_}{tile.layout.name}",
+            "location": f"{profile.LOCATION_}Matrix" if cube else f"{profile.LOCATION_}Any",
         }
         if tile.predicate:
-            yield self.call("ConfigurePredicateTile", **register, **physical, **valid) + ";"
+            yield self.call(profile.PREDICATE_ALLOCATOR, **register, **physical, **valid) + ";"
         elif cube:
-            yield f"let configured_{number} = {self.call('ConfigureCubeTile', **register, **valid, **kind)};"
+            allocation = self.call(profile.CUBE_ALLOCATOR, **register, **valid, **kind)
+            yield f"let configured_{number} = {allocation};"
             yield f"assert configured_{number};"
         else:
-            yield self.call("ConfigureTile", **register, **physical, **valid, **kind) + ";"
+            yield self.call(profile.ALLOCATOR, **register, **physical, **valid, **kind) + ";"
 
     def _contents(self, number: int, tile: TileCase) -> Iterator[str]:
         def write(row: object, column: object, value: int) -> str:
-            function = "WriteTilePredicateBit" if tile.predicate else "WriteTileElement"
+            function = profile.WRITERS[tile.predicate]
             text = str(bool(value)).upper() if tile.predicate else word(value)
             return self.call(function, index=number, row=row, column=column, value=text) + ";"
 
@@ -150,22 +152,22 @@ class Setup:
         for (_, byte), run in groupby(stored, key=lambda n: (n[1][0] - n[0], n[1][1])):
             first, *rest = (address for _, (address, _) in run)
             at = "Zeros{64} + address" if rest else word(first)
-            store = self.call("WriteMemoryByte", address=at, value=word(byte, 8)) + ";"
+            store = self.call(profile.WRITE_BYTE, address=at, value=word(byte, 8)) + ";"
             yield f"for address = {first:#x} to {rest[-1]:#x} do {store} end;" if rest else store
 
     def _controls(self) -> Iterator[str]:
         case = self.case
         if case.pad != Pad.Null:
-            yield f"{self.variable('_BundleDataAttributesPresent')} = TRUE;"
-            yield f"{self.variable('_BundleDataAttributes')}.pad_value[1:0] = '{int(case.pad):02b}';"
+            yield f"{self.variable(profile.HAS_ATTRIBUTES)} = TRUE;"
+            yield f"{self.variable(profile.ATTRIBUTES)}.pad_value[1:0] = '{int(case.pad):02b}';"
         for order in ("acquire", "release"):
             if getattr(case, order):
-                yield f"{self.variable('_BundleControlAttributes')}.{order} = TRUE;"
+                yield f"{self.variable(profile.ORDERING)}.{order} = TRUE;"
         if case.reservation is not None:
-            yield f"{self.variable('_ReservationValid')} = TRUE;"
-            yield f"{self.variable('_ReservationAddress')} = {word(case.reservation)};"
+            yield f"{self.variable(profile.RESERVED)} = TRUE;"
+            yield f"{self.variable(profile.RESERVATION)} = {word(case.reservation)};"
         if case.ring:
-            yield self.call("SetCurrentACR", ring=case.ring) + ";"
+            yield self.call(profile.SET_RING, ring=case.ring) + ";"
         if case.capture or case.agent:
-            function = "StartMemoryEventCapture" if case.capture else "SelectMemoryEventAgent"
+            function = profile.START_CAPTURE if case.capture else profile.SELECT_AGENT
             yield self.call(function, agent=case.agent) + ";"

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from symbolic.claims.properties import Claim
+from symbolic.pto import profile
 from symbolic.pto.pre_states import observe
 from symbolic.pto.spec.blame import Assignment, watch
 from symbolic.pto.spec.functions import entry_points
@@ -33,7 +34,7 @@ def blame(t: Transition, claim: Claim) -> Site | None:
             return found[-1].site
     at = claim.address
     if at is not None and (
-        found := changes(lambda a: a.target == "_Memory" and a.old.get(at) != a.new.get(at))
+        found := changes(lambda a: a.target == profile.MEMORY and a.old.get(at) != a.new.get(at))
     ):
         return found[-1].site
     found = changes(lambda a: a.target is not None)
@@ -47,7 +48,7 @@ def blame(t: Transition, claim: Claim) -> Site | None:
 
 def _element_of(t: Transition, row: int, column: int) -> Callable[[Value], Value]:
     """What a local that is a tile, or a payload, holds for the destination's element."""
-    number, tile = t.args.destination, t.before.state["_Tiles"].get(t.args.destination)
+    number, tile = t.args.destination, t.before.state[profile.TILES].get(t.args.destination)
     index = t.model.index(Run(choices=Choices()), t.before.state, number, row, column)
 
     def shown(local: Value) -> Value:

@@ -28,6 +28,7 @@ from symbolic.asl.operation import header
 from symbolic.asl.reads import Read, Watched, path_of
 from symbolic.asl.transitions import Transition, parameter_types, perform
 from symbolic.asl.typed_values import random_value, to_datum
+from symbolic.pto import profile
 from symbolic.pto.spec.operations import NEEDS_DECODERS, PtoOperation
 from symbolic.pto.spec.records import Area, Form
 from symbolic.running.run import Run, SpecError
@@ -35,7 +36,7 @@ from symbolic.terms import bits, values
 from symbolic.terms.dag import Unsupported, Value
 from symbolic.terms.values import Array
 from tileproof.pto.cases.contents import CONTENTS
-from tileproof.pto.cases.spec_runner import ALLOCATOR, SpecRunner
+from tileproof.pto.cases.spec_runner import SpecRunner
 from tileproof.pto.cases.tile_plans import Built, TileMaker
 
 # One choice that makes up a case: a tile operand and one of its traits, or one of these and a name or a path.
@@ -52,7 +53,9 @@ _TRAITS = {
     "contents_defined": "contents",
 }
 # Only the spec's allocators set these, so that every tile is one that a program could have.
-ALLOCATED = re.compile(r"_Tiles|_SharedTiles|_TileAllocationMasks|.*\.tile_capacity|_LastFault")
+ALLOCATED = re.compile(
+    rf"{profile.TILES}|{profile.SHARED_TILES}|{profile.ALLOCATION_MASKS}|.*\.tile_capacity|{profile.LAST_FAULT}"
+)
 _LARGE = (17, 32, 33, 64, 65, 129, 256, 257, 300, 1025)
 _MOST_ELEMENTS, _MOST_LARGE_ELEMENTS = 40, 5000
 _BYTES_PER_VALUE, _SMALL, _ROOMY = 32, 768, 2048
@@ -60,7 +63,6 @@ _BYTES_PER_VALUE, _SMALL, _ROOMY = 32, 768, 2048
 # Budgets, in runs of a guard or of an operation. They are counts, so a seed gives the same cases anywhere.
 _CLIMB, _STALLED, _REPAIR, _WANDER, _READING_ROUNDS = 800, 70, 30, 8, 5
 _ASTRAY, _MOST_FAILED_CLIMBS, _MOST_MISSES, _BLIND_MISSES = 200, 12, 400, 20
-_TRAP = "SetFault"
 
 
 class _Trapped(Exception):
@@ -109,7 +111,7 @@ class _Search:
         self.source, self.runner, self.operation = source, source.runner, operation
         self.rng, self.large = rng, large
         self.formals = parameter_types(self.runner.executor, operation)
-        allocators = self.runner.operations.spec.declarations.get(ALLOCATOR, ())
+        allocators = self.runner.operations.spec.declarations.get(profile.ALLOCATOR, ())
         numbers = {header(each).arguments.get("index") for each in allocators}
         self.roles = [each.variable for each in operation.parameters if each.type in numbers]
         self.guarded = operation.guard != "TRUE" or operation.area is Area.TILE
@@ -177,7 +179,7 @@ class _Search:
                 "rows": 1,
                 "columns": 1,
             }
-            numbers = rng.sample(range(self.runner.reset["_Tiles"].length), len(self.roles))
+            numbers = rng.sample(range(self.runner.reset[profile.TILES].length), len(self.roles))
             for role, number in zip(self.roles, numbers, strict=True):
                 way = "unwritten" if role.startswith("destination") else "edges"
                 own = {
@@ -270,7 +272,7 @@ class _Search:
         # The longer the search has been stuck, the further back the cause may lie.
         seen, eagerness = set(), rng.choice([0.6, max(0.1, 0.5 - stalled / 80)])
         for read in reversed(attempt.reads):
-            if read[0] == "_Tiles" and len(read) > 2:
+            if read[0] == profile.TILES and len(read) > 2:
                 key = roles.get(read[1], ""), _TRAITS.get(str(read[2]), str(read[2]))
             else:
                 key = GLOBAL, path_of(read)
@@ -335,7 +337,7 @@ class _Search:
         watched, completed = Watched(state.initial, state, reads), False
         with suppress(_Trapped, SpecError):
             ending = self.runner.executor.call(
-                Run(), watched, self.operation.entry, args, hooks={_TRAP: _trap}
+                Run(), watched, self.operation.entry, args, hooks={profile.TRAP: _trap}
             )[0]
             completed = (ending[0] if self.operation.result else ending) == Outcome.ok
         return Attempt(completed, ((len(reads), 0),), reads, [])  # the more it read, the further it got
@@ -428,10 +430,14 @@ class _Search:
                     runner.executor, self.operation, args, Watched(state.initial, state, reads), case.choices
                 )
             paths = [
-                path_of(read) for read in dict.fromkeys(reads) if read not in seen and read[0] != "_Tiles"
+                path_of(read)
+                for read in dict.fromkeys(reads)
+                if read not in seen and read[0] != profile.TILES
             ]
             seen.update(reads)
-            chosen = [path for path in paths if path.startswith("_Memory[") or self.rng.random() < share]
+            chosen = [
+                path for path in paths if path.startswith(f"{profile.MEMORY}[") or self.rng.random() < share
+            ]
             new = {
                 path: self.global_datum(path) for path in chosen if path not in given and self.is_free(path)
             }
@@ -440,7 +446,9 @@ class _Search:
             data |= new
             state = runner.globals.with_data(state, new)
         memory = {
-            int(path[8:-1]): int(data.pop(path), 16) for path in list(data) if path.startswith("_Memory[")
+            int(path[len(profile.MEMORY) + 1 : -1]): int(data.pop(path), 16)
+            for path in list(data)
+            if path.startswith(f"{profile.MEMORY}[")
         }
         data = {
             path: d

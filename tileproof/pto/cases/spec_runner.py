@@ -23,14 +23,14 @@ from symbolic.asl.spec import Spec
 from symbolic.asl.transitions import Transition, parameter_types, perform
 from symbolic.asl.typed_values import from_datum, to_datum
 from symbolic.asl.types import Type
+from symbolic.pto import profile
 from symbolic.pto.spec.operations import DISPATCHED, HANDLER, NEEDS_DECODERS, WORD, Operations, PtoOperation
 from symbolic.pto.spec.records import Area, Form
 from symbolic.running.run import Run, SpecError
 from symbolic.terms.dag import Unsupported, Value
 
-RESET, ALLOCATOR = "ResetProfileState", "ConfigureTile"
-STORAGE = re.compile(r"_Tiles\[[^]]*\]\.(payload|\w*defined_elements)\b")
-_BYTE = re.compile(r"_Memory\[(\d+)\]")
+STORAGE = re.compile(rf"{profile.TILES}\[[^]]*\]\.(payload|\w*defined_elements)\b")
+_BYTE = re.compile(rf"{profile.MEMORY}\[(\d+)\]")
 
 
 class Call(NamedTuple):
@@ -58,7 +58,7 @@ class SpecRunner:
 
     @cached_property
     def reset(self) -> Globals:
-        return self.executor.call(Run(), {}, RESET)[1]
+        return self.executor.call(Run(), {}, profile.RESET)[1]
 
     # From a case to a transition.
 
@@ -116,7 +116,13 @@ class SpecRunner:
 
     def tile_steps(self, number: int, tile: TileCase) -> Iterator[Call | Data]:
         cube = tile.columns is None
-        function = "ConfigurePredicateTile" if tile.predicate else "ConfigureCubeTile" if cube else ALLOCATOR
+        function = (
+            profile.PREDICATE_ALLOCATOR
+            if tile.predicate
+            else profile.CUBE_ALLOCATOR
+            if cube
+            else profile.ALLOCATOR
+        )
         offered = {
             "index": number,
             "capacity_bytes": tile.capacity,
@@ -129,30 +135,30 @@ class SpecRunner:
             "location": "Matrix" if cube else "Any",
         }
         yield self._call(function, offered | tile.allocation, list(tile.allocation))
-        yield {f"_Tiles[{number}].payload[{index}]": word for index, word in tile.stale.items()}
+        yield {f"{profile.TILES}[{number}].payload[{index}]": word for index, word in tile.stale.items()}
         yield from self.write_steps(number, tile)
 
     def write_steps(self, number: int, tile: TileCase) -> Iterator[Call]:
         if writes := tile.writes():
-            call = self._call("WriteTilePredicateBit" if tile.predicate else "WriteTileElement", {})
+            call = self._call(profile.WRITERS[tile.predicate], {})
             for write in writes:
                 yield call._replace(args=list(map(from_datum, (number, *write), call.types)))
 
     def other_data(self, case: Case) -> Data:
         """All that a case sets after its tiles, by path."""
-        data: Data = {f"_Memory[{address}]": byte for address, byte in case.memory.items() if byte}
+        data: Data = {f"{profile.MEMORY}[{address}]": byte for address, byte in case.memory.items() if byte}
         flags = {
-            "_CurrentACR": case.ring,
-            "_MemoryEventCaptureEnabled": case.capture,
-            "_CurrentMemoryAgent": case.agent,
-            "_BundleControlAttributes.acquire": case.acquire,
-            "_BundleControlAttributes.release": case.release,
+            profile.RING: case.ring,
+            profile.CAPTURE: case.capture,
+            profile.AGENT: case.agent,
+            f"{profile.ORDERING}.acquire": case.acquire,
+            f"{profile.ORDERING}.release": case.release,
         }
         data |= {path: value for path, value in flags.items() if value}
         if case.pad != Pad.Null:
-            data |= {"_BundleDataAttributesPresent": True, "_BundleDataAttributes.pad_value": int(case.pad)}
+            data |= {profile.HAS_ATTRIBUTES: True, f"{profile.ATTRIBUTES}.pad_value": int(case.pad)}
         if case.reservation is not None:
-            data |= {"_ReservationValid": True, "_ReservationAddress": case.reservation}
+            data |= {profile.RESERVED: True, profile.RESERVATION: case.reservation}
         return data | case.globals
 
     def after(
@@ -210,18 +216,20 @@ class SpecRunner:
         changes = t.changes()
         if outcome is Outcome.fault:
             described |= {
-                "fault": t.final("_LastFault").removeprefix("Fault_"),
-                "address": t.final("_FaultAddress"),
+                "fault": t.final(profile.LAST_FAULT).removeprefix(profile.FAULT_),
+                "address": t.final(profile.FAULT_ADDRESS),
             }
         if outcome is not Outcome.illegal:
             described |= self._tiles(t) | self._memory(t)
-            changes = {path: datum for path, datum in changes.items() if not path.startswith("_Memory[")}
+            changes = {
+                path: datum for path, datum in changes.items() if not path.startswith(f"{profile.MEMORY}[")
+            }
         inside = {path: changes.pop(path) for path in list(changes) if STORAGE.match(path)}
         whole = storage or "storage" in (case.expect or {})
         return described | t.result | {"globals": changes} | ({"storage": inside} if whole else {})
 
     def _tiles(self, t: Transition) -> results.Result:
-        if not self.globals.type_of("_Tiles"):
+        if not self.globals.type_of(profile.TILES):
             return {}
         described: results.Result = {}
         first = next((n for name, n in t.arguments.items() if name in ("destination", "destination0")), None)
@@ -229,17 +237,17 @@ class SpecRunner:
             described = self._shown(t.after, first)
         others = {
             n: self._shown(t.after, n)
-            for n in t.before["_Tiles"].differences(t.after["_Tiles"])
+            for n in t.before[profile.TILES].differences(t.after[profile.TILES])
             if n != first
         }
         return described | {"tiles": {str(number): shown for number, shown in others.items()}}
 
     def _shown(self, state: Mapping[str, Value], number: int) -> results.Result:
-        tile = state["_Tiles"].get(number)
-        mask = self.globals.has(kind := f"_Tiles[{number}].storage_kind")
-        mask = mask and self.globals.read(state, kind) == "TileStorage_Predicate"
-        tester = "TilePredicateBitDefined" if mask else "TileElementDefined"
-        reader = "ReadTilePredicateBit" if mask else "ReadTileElement"
+        tile = state[profile.TILES].get(number)
+        mask = self.globals.has(kind := f"{profile.TILES}[{number}].storage_kind")
+        mask = mask and self.globals.read(state, kind) == profile.PREDICATE_KIND
+        tester = profile.TESTER[mask]
+        reader = profile.READER[mask]
 
         def element(row: int, column: int) -> tuple[int, bool]:
             try:
@@ -256,21 +264,21 @@ class SpecRunner:
         return results.tile_result(element, *shape) if fits else {}
 
     def _memory(self, t: Transition) -> results.Result:
-        if not self.globals.type_of("_Memory"):
+        if not self.globals.type_of(profile.MEMORY):
             return {}
         changes = self.globals.changes(
-            {"_Memory": t.before["_Memory"]}, {"_Memory": t.after["_Memory"]}, runs=False
+            {profile.MEMORY: t.before[profile.MEMORY]}, {profile.MEMORY: t.after[profile.MEMORY]}, runs=False
         )
         changed = {hex(int(_BYTE.findall(path)[0])): byte for path, byte in changes.items()}
         accesses = []
         for n in (
-            range(t.before["_MemoryEventCount"], t.after["_MemoryEventCount"])
-            if self.globals.has("_MemoryEventCount")
+            range(t.before[profile.EVENT_COUNT], t.after[profile.EVENT_COUNT])
+            if self.globals.has(profile.EVENT_COUNT)
             else ()
         ):
-            event, kind = t.after["_MemoryEvents"].get(n), t.final(f"_MemoryEvents[{n}].kind")
-            if kind in ("MemoryEvent_Load", "MemoryEvent_Store"):
-                store = kind == "MemoryEvent_Store"
+            event, kind = t.after[profile.EVENTS].get(n), t.final(f"{profile.EVENTS}[{n}].kind")
+            if kind in (profile.LOAD_EVENT, profile.STORE_EVENT):
+                store = kind == profile.STORE_EVENT
                 value = event["write_value" if store else "read_value"].value
                 accesses.append(
                     Access(store, event["agent"], event["address"].value, event["size_bytes"], value, 0)

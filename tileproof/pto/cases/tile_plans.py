@@ -15,9 +15,10 @@ from symbolic.asl.errors import AslError
 from symbolic.asl.executor import Hook
 from symbolic.asl.machine import Globals
 from symbolic.asl.paths import Data
+from symbolic.pto import profile
 from symbolic.terms.dag import Value
 from tileproof.pto.cases.contents import filled
-from tileproof.pto.cases.spec_runner import ALLOCATOR, Call, SpecRunner
+from tileproof.pto.cases.spec_runner import Call, SpecRunner
 
 Plan = dict[str, Any]
 """Traits by the name of the tile's field, and `contents`. `rows` and `columns` are lower bounds."""
@@ -32,7 +33,7 @@ class Built(NamedTuple):
 
     @property
     def record(self) -> Value:
-        return self.state["_Tiles"].get(0)
+        return self.state[profile.TILES].get(0)
 
 
 def _power_of_two(least: int) -> int:
@@ -44,7 +45,9 @@ class TileMaker:
         self._runner = runner
         # Adding up the other tiles is most of an allocation's work, and here there are none.
         names = runner.operations.original.declarations
-        self._shortcuts: dict[str, Hook] = {name: lambda *_: 0 for name in names if "CapacityInUse" in name}
+        self._shortcuts: dict[str, Hook] = {
+            name: lambda *_: 0 for name in names if profile.CAPACITY_IN_USE in name
+        }
         self._descriptor = lru_cache(4096)(self._fit)
         self._built = lru_cache(512)(self._build)
         self.width, self._is_cube = cache(self._measure), cache(self._probe_cube)
@@ -54,7 +57,7 @@ class TileMaker:
         """The labels of each enumeration that the allocator takes."""
         return {
             name: of.labels
-            for signature in self._runner.executor.signatures(ALLOCATOR)
+            for signature in self._runner.executor.signatures(profile.ALLOCATOR)
             for name, of in zip(signature.parameter_names, signature.parameter_types, strict=True)
             if isinstance(of, types.Enumeration)
         }

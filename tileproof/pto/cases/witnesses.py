@@ -7,6 +7,7 @@ from itertools import product
 from concrete.pto.case import Case, TileCase
 from concrete.pto.races import choices_for_order
 from concrete.pto.vocabulary import DataType, Layout, Pad
+from symbolic.pto import profile
 from symbolic.pto.interface import CONTENTS, DESCRIPTOR, PAYLOAD_WORDS, Record
 from symbolic.pto.model import shapes
 from symbolic.pto.model.datatypes import BITS
@@ -191,7 +192,7 @@ class _Search:
     def cases(self) -> Iterator[Case]:
         """The solver gives a value to all that allocation looks at, but mostly the usual ones will do."""
         case = self._case()
-        operands = tuple(f"_Tiles[{number}]." for number in case.tiles)
+        operands = tuple(f"{profile.TILES}[{number}]." for number in case.tiles)
         asked = {
             term.args[0].removeprefix(GLOBAL) for term in subterms([self.t.formula()]) if term.op == "var"
         }
@@ -238,7 +239,7 @@ class _Search:
                     and tile[name].sort.kind != "array"
                     and any(term in self.values for term in subterms([tile[name]]) if term.op == "var")
                 ):
-                    stored[f"{GLOBAL}_Tiles[{number}].{name}"] = int(self.number(tile[name]))
+                    stored[f"{GLOBAL}{profile.TILES}[{number}].{name}"] = int(self.number(tile[name]))
         return {
             path.removeprefix(GLOBAL): value
             for path, value in sorted(stored.items())

@@ -15,7 +15,7 @@ from symbolic.claims.properties import Claim, Property
 from symbolic.claims.scenario import CaseData, Domain, Models, Scenario
 from symbolic.pto import pre_states
 from symbolic.pto.interface import AT_REST, DESCRIPTOR
-from symbolic.pto.spec.revisions import ALLOCATORS
+from symbolic.pto.profile import ALLOCATORS
 from symbolic.pto.splits import FAMILIES, Kind, roles
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run, SpecError

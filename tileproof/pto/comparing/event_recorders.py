@@ -7,10 +7,11 @@ out for itself, and the order between its events and any that an op adds by othe
 from enum import Enum, auto
 
 from symbolic.asl.typed_values import free
+from symbolic.pto import profile
 from symbolic.pto.interface import any_accesses
 from symbolic.pto.spec.binding import entry_points
 from symbolic.pto.spec.counterparts import parts
-from symbolic.pto.spec.intrinsics import CAPTURE, EVENT_GLOBALS
+from symbolic.pto.spec.intrinsics import EVENT_GLOBALS
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run
 from symbolic.solving.answers import Proof
@@ -47,16 +48,16 @@ def _record_alike(pair: Pair, solver: Solver) -> bool:
         lambda name, lo, hi: variable(name, INT, lo, hi),
         lambda name, width: variable(name, Sort("bits", width)),
     )[0].having(value=variable("value0", Sort("bits", 64)))
-    filled = [values.replace(side.reset(), (CAPTURE,), True) for side in pair.sides]
+    filled = [values.replace(side.reset(), (profile.CAPTURE,), True) for side in pair.sides]
     for state, side in zip(filled, pair.sides, strict=True):
-        state["_MemoryEvents"] = free("_MemoryEvents", side.executor.global_type("_MemoryEvents"))
-    lengths = {values.length(state["_MemoryEvents"]) for state in filled}
-    for part in parts(("_MemoryEvents",), *(side.type_of("_MemoryEvents") for side in pair.sides)):
+        state[profile.EVENTS] = free(profile.EVENTS, side.executor.global_type(profile.EVENTS))
+    lengths = {values.length(state[profile.EVENTS]) for state in filled}
+    for part in parts((profile.EVENTS,), *(side.type_of(profile.EVENTS) for side in pair.sides)):
         if part.old and part.new:
             filled[1] = values.replace(filled[1], part.path, part.carried(values.at(filled[0], part.path))[0])
     for count in range(min(lengths) + 1):
         runs = [Run(choices=Choices()) for _ in pair.sides]
-        starts = [values.replace(state, ("_MemoryEventCount",), count) for state in filled]
+        starts = [values.replace(state, (profile.EVENT_COUNT,), count) for state in filled]
         states = [side.capture(run, s, access) for side, run, s in zip(pair.sides, runs, starts, strict=True)]
         alike = ops.or_(runs[0].failed, _same_buffers(pair, starts, states))
         if proves(solver, ops.and_(ops.eq(runs[0].failed, runs[1].failed), alike)) is not Proof.YES:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from symbolic.pto import profile
 from symbolic.pto.interface import State
 from symbolic.pto.spec.counterparts import Part, spelt
 from symbolic.pto.spec.intrinsics import EVENT_GLOBALS
@@ -75,7 +76,7 @@ def _compared(old: Ending, new: Ending) -> Iterator[tuple[Part, Value, Value]]:
 
 
 def _is_storage(old: Ending, path: Path) -> bool:
-    return path[:2] in [("_Tiles", old.t.args[role]) for role in roles(old.t.op)] and path[-1] in STORAGE
+    return path[:2] in [(profile.TILES, old.t.args[role]) for role in roles(old.t.op)] and path[-1] in STORAGE
 
 
 def _is_read(old: Ending, part: Part) -> bool:

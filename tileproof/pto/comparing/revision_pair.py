@@ -10,14 +10,15 @@ from symbolic.asl.paths import Variables
 from symbolic.asl.spec import Spec
 from symbolic.asl.types import ArrayOf, Type
 from symbolic.claims.free_inputs import Picks
-from symbolic.pto import pre_states
+from symbolic.pto import pre_states, profile
 from symbolic.pto.interface import DESCRIPTOR, Record, State
+from symbolic.pto.profile import ALLOCATOR_OF, ALLOCATORS
 from symbolic.pto.spec.assumptions import reads
 from symbolic.pto.spec.binding import Binding
 from symbolic.pto.spec.counterparts import Part, parts, spelt
-from symbolic.pto.spec.functions import ALLOCATOR_OF, functions_of
+from symbolic.pto.spec.functions import functions_of
 from symbolic.pto.spec.intrinsics import EVENT_GLOBALS, StorageIndices
-from symbolic.pto.spec.revisions import ALLOCATORS, Revisions
+from symbolic.pto.spec.revisions import Revisions
 from symbolic.pto.splits import EVERY_KIND, FAMILIES, Kind, Split
 from symbolic.pto.transition import Tile, Transition, View
 from symbolic.solving.answers import Proof
@@ -117,7 +118,7 @@ class Pair(Revisions):
         for name in sorted(old.touched([op]) | new.touched([op])):
             of = old.type_of(name), new.type_of(name)
             if (
-                name == "_Tiles"
+                name == profile.TILES
                 and isinstance(of[0], ArrayOf)
                 and isinstance(of[1], ArrayOf)
                 and of[0] == of[1]
@@ -162,7 +163,7 @@ class Pair(Revisions):
         if apart := self._apart(t, state) if self.readers_changed else []:
             own = pre_states.pre_state(t.prover, new, t.split, (t.op,), contents="'")
             for number in apart:
-                state = values.replace(state, ("_Tiles", number), own["_Tiles"].get(number))
+                state = values.replace(state, (profile.TILES, number), own[profile.TILES].get(number))
         for number in numbers:  # these follow from which elements are defined, on which the two agree
             state = new.with_fields(state, number, _copied(t.before.tile(number), _SUMMARIES))
         state, fits = self.carry(t.op, t.before.state, state, numbers)
@@ -236,7 +237,7 @@ def _stored_alike(prover: Prover, old: Tile, new: Tile) -> bool:
 
 
 def _in_tiles(path: Path, numbers: Collection[int]) -> bool:
-    return path[0] == "_Tiles" and len(path) > 2 and path[1] in numbers
+    return path[0] == profile.TILES and len(path) > 2 and path[1] in numbers
 
 
 def _copied(old: Tile, names: Sequence[str]) -> dict[str, Value]:

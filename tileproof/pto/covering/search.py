@@ -22,6 +22,7 @@ from symbolic.asl.errors import AslError
 from symbolic.asl.machine import Code
 from symbolic.asl.parser import Node
 from symbolic.asl.spec import Spec
+from symbolic.pto import profile
 from symbolic.running.run import Site
 from symbolic.terms.dag import Unsupported
 from tileproof.pto.covering import sweeps
@@ -66,7 +67,9 @@ class Search:
         self._side, self._op, self._seed = _Observed(spec, functions, self._coverage), op, seed
         self._rng = Random(f"{op} {seed}")
         self._variations = Variations(self._side, Hints([self._side]), self._rng)
-        self._loads = any("_Memory" in each.words for name in functions for each in spec.declarations[name])
+        self._loads = any(
+            profile.MEMORY in each.words for name in functions for each in spec.declarations[name]
+        )
         self.branches = self._coverage.branches
         self.found: list[Found] = []
         self.taken: set[Branch] = set()
@@ -231,10 +234,17 @@ class Search:
 
     def _with_memory(self, case: Case) -> Case:
         """With a random byte wherever it reads one, so that a load from elsewhere shows."""
-        data = {path: datum for path, datum in case.globals.items() if not path.startswith("_Memory[")}
+        data = {
+            path: datum for path, datum in case.globals.items() if not path.startswith(f"{profile.MEMORY}[")
+        }
         case = replace(case, globals=data)
-        read = (path for path in self._side.free_reads(case, _FOR_A_RUN) if path.startswith("_Memory["))
-        return replace(case, memory={int(path[8:-1]): self._rng.randrange(1, 256) for path in read})
+        read = (
+            path for path in self._side.free_reads(case, _FOR_A_RUN) if path.startswith(f"{profile.MEMORY}[")
+        )
+        return replace(
+            case,
+            memory={int(path[len(profile.MEMORY) + 1 : -1]): self._rng.randrange(1, 256) for path in read},
+        )
 
     def _noted(self, case: Case, outcome: Outcome, steps: int, values: str) -> Found:
         runs = self._coverage.taken_out()

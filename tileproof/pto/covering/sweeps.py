@@ -11,6 +11,7 @@ from concrete.pto.vocabulary import Layout, Pad
 from symbolic.asl import types
 from symbolic.asl.transitions import parameter_types
 from symbolic.asl.typed_values import Datum
+from symbolic.pto import profile
 from symbolic.pto.model.shapes import CELL_BYTES
 from tileproof.pto.any_op.shapes import padding_with
 from tileproof.pto.cases.tile_plans import Plan
@@ -147,7 +148,7 @@ def each_shape(side: Revision, case: Case) -> Iterator[Case]:
 
 def outgrowing_the_payload(side: Revision, case: Case) -> Iterator[Case]:
     """With more elements than a payload has words, so that several share one: all tiles, and then each."""
-    words = side.reset["_Tiles"].get(0)["payload"].length
+    words = side.reset[profile.TILES].get(0)["payload"].length
 
     narrowest = min(tiles.width(side, tile) for tile in case.tiles.values())
 

@@ -15,9 +15,8 @@ from symbolic.asl.edits import Edit
 from symbolic.asl.spec import Spec
 from symbolic.claims.properties import Property
 from symbolic.claims.scenario import CaseData, Models
-from symbolic.pto.spec.binding import SETUP, entry_points
-from symbolic.pto.spec.functions import RECORDERS
-from symbolic.pto.spec.revisions import ALLOCATORS
+from symbolic.pto.profile import ALLOCATORS, RECORDERS, SETUP
+from symbolic.pto.spec.binding import entry_points
 from symbolic.pto.splits import accesses_memory, stores_to_memory
 from symbolic.pto.transition import Transition
 from symbolic.solving.solver import Solver

@@ -13,9 +13,9 @@ from symbolic.asl.paths import Variables
 from symbolic.asl.spec import Spec
 from symbolic.asl.typed_values import from_datum, random_value
 from symbolic.claims.scenario import Models
+from symbolic.pto.profile import ALLOCATORS
 from symbolic.pto.spec.binding import Binding, entry_points
 from symbolic.pto.spec.intrinsics import EVENT_GLOBALS
-from symbolic.pto.spec.revisions import ALLOCATORS
 from symbolic.pto.transition import Transition
 from symbolic.running.run import Site
 from symbolic.solving.solver import Solver

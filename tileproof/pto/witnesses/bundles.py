@@ -11,6 +11,7 @@ from dataclasses import replace
 
 from concrete.pto.case import Case
 from symbolic.asl.paths import Data
+from symbolic.pto import profile
 from symbolic.pto.spec.operations import PtoOperation
 from symbolic.pto.spec.records import TileRecord
 from tileproof.pto.witnesses import tiles
@@ -48,11 +49,11 @@ def carried(pair: Pair, hints: Hints, witness: Case, bundle: Case, call: TileCal
     chosen: Data = {}
     if call.op != witness.op and isinstance(record, TileRecord):
         chosen = {
-            "_BundleOperation.selector": hex(record.function),
-            "_BundleOperation.mode": hex(record.mode),
+            f"{profile.BUNDLE_OPERATION}.selector": hex(record.function),
+            f"{profile.BUNDLE_OPERATION}.mode": hex(record.mode),
         }
     for table in hints.type_codes[:1]:
-        chosen["_BundleOperation.data_type"] = table.get(tiles.label(pair.old, main, "data_type"))
+        chosen[f"{profile.BUNDLE_OPERATION}.data_type"] = table.get(tiles.label(pair.old, main, "data_type"))
     destination = given.get("destination0", main)
     size = (destination.capacity // _LEAST_BYTES).bit_length()
     sized = [path for path in bundle.globals if path.endswith(".destination_size")]
@@ -60,8 +61,8 @@ def carried(pair: Pair, hints: Hints, witness: Case, bundle: Case, call: TileCal
         dimensions: Data = {}
         for number, extent in enumerate(shape):
             if extent is not None:
-                dimensions[f"_BundleDimensions[{number}]"] = hex(extent)
-                dimensions[f"_BundleDimensionPresent[{number}]"] = True
+                dimensions[f"{profile.DIMENSIONS}[{number}]"] = hex(extent)
+                dimensions[f"{profile.HAS_DIMENSION}[{number}]"] = True
         for sizes in (dict.fromkeys(sized, size), dict.fromkeys(sized, size + 1)):
             data = {path: d for path, d in (chosen | dimensions | sizes).items() if pair.fits(path, d)}
             yield replace(bundle, tiles=bundle.tiles | operands, globals=bundle.globals | data)

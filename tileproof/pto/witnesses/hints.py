@@ -10,8 +10,8 @@ from symbolic.asl import types
 from symbolic.asl.index import ROUTINES
 from symbolic.asl.operation import header
 from symbolic.asl.typed_values import Datum
+from symbolic.pto import profile
 from symbolic.running.run import Run, SpecError
-from tileproof.pto.cases.spec_runner import ALLOCATOR
 from tileproof.pto.witnesses.revision import Revision
 
 _LEAST_LARGE, _MOST_LARGE = 9, 4097
@@ -66,5 +66,5 @@ class Hints:
 
     @cached_property
     def tile_number_types(self) -> set[str | None]:
-        allocators = self._side.operations.original.declarations.get(ALLOCATOR, ())
+        allocators = self._side.operations.original.declarations.get(profile.ALLOCATOR, ())
         return {header(each).arguments.get("index") for each in allocators}

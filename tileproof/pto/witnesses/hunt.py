@@ -20,6 +20,7 @@ from concrete.errors import InputError
 from concrete.pto.case import Case
 from symbolic.asl.operation import REFUSED
 from symbolic.asl.spec import Spec
+from symbolic.pto import profile
 from symbolic.pto.spec.operations import HANDLER, WORD
 from symbolic.pto.spec.records import Area
 from symbolic.running.run import Site, SpecError
@@ -451,4 +452,6 @@ def shuffled(name: str) -> int:
 
 def _writes_tiles_or_memory(trial: Trial) -> bool:
     t = trial.old.transition
-    return any(name in t.after and t.after[name] is not t.before[name] for name in ("_Tiles", "_Memory"))
+    return any(
+        name in t.after and t.after[name] is not t.before[name] for name in (profile.TILES, profile.MEMORY)
+    )

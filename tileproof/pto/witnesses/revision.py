@@ -18,6 +18,7 @@ from symbolic.asl.reads import Read, Watched, path_of
 from symbolic.asl.spec import Spec
 from symbolic.asl.tokens import WORD
 from symbolic.asl.transitions import FAILED, Transition
+from symbolic.pto import profile
 from symbolic.pto.spec.operations import PtoOperation
 from symbolic.pto.spec.records import Form
 from symbolic.running.choices import Choices
@@ -142,7 +143,7 @@ class Revision(SpecRunner):
         state, log = self.load(case), list[Read]()
         with suppress(TooLong):
             self.traced(case, Trace(most_steps), Watched(state.initial, state, log))
-        paths = (path_of(read) for read in dict.fromkeys(log) if read[0] != "_Tiles")
+        paths = (path_of(read) for read in dict.fromkeys(log) if read[0] != profile.TILES)
         return [path for path in paths if not ALLOCATED.match(path) and self.globals.has(path)]
 
 

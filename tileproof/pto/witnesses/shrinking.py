@@ -8,6 +8,7 @@ from typing import Any
 
 from concrete.pto.case import Case, TileCase
 from symbolic.asl.paths import Data, shrunk
+from symbolic.pto import profile
 from symbolic.pto.spec.operations import WORD
 from tileproof.pto.cases.random_search import ALLOCATED
 from tileproof.pto.witnesses.effort import Meter
@@ -50,7 +51,9 @@ class Shrinker:
             case = self.best.case
             others = {n: tile for n, tile in case.tiles.items() if n != number}
             data = {
-                p: d for p, d in case.globals.items() if not (p.startswith("_Tile") and f"[{number}]" in p)
+                p: d
+                for p, d in case.globals.items()
+                if not (p.startswith(profile.PER_TILE) and f"[{number}]" in p)
             }
             # An operand that is missing gets the case refused, which would hide why it was refused before.
             if number not in case.args.values() or case.form == WORD:

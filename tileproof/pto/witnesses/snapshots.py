@@ -21,17 +21,17 @@ from symbolic.asl.paths import Data
 from symbolic.asl.tokens import WORD as IDENTIFIER
 from symbolic.asl.transitions import parameter_types
 from symbolic.asl.typed_values import to_datum
+from symbolic.pto import profile
 from symbolic.pto.spec.operations import DISPATCHERS, WORD, PtoOperation
 from symbolic.pto.spec.records import Area, TileRecord
 from symbolic.running.run import SpecError
 from symbolic.terms import values
 from symbolic.terms.dag import Unsupported, Value
-from tileproof.pto.cases.spec_runner import RESET
 from tileproof.pto.witnesses import tiles
 from tileproof.pto.witnesses.revision import Revision, TooLong, Trace
 from tileproof.pto.witnesses.trials import Pair, owners
 
-_FILE, _GUARD, _SHARED = "<test>", "TileOperandsLegal_", "_SharedTiles"
+_FILE = "<test>"
 _MOST_STEPS, _MOST_CALLS, _MOST_KEPT, _MOST_PATHS = 200_000, 200, 4, 5000
 _TESTS_FOR_A_STATE = 6
 _PART = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*")
@@ -132,7 +132,7 @@ class Tests:
         for each in self._side.operations:
             if each.area is Area.TILE:
                 name = each.record.semantic_handler if isinstance(each.record, TileRecord) else each.name
-                for function in (name, _GUARD + name):
+                for function in (name, profile.LEGAL + name):
                     found.setdefault(function, []).append(each)
         return found
 
@@ -148,7 +148,7 @@ class Tests:
             if graph.writes(name)
             for caller in graph.mentioned_by[name]
         }
-        own -= {RESET, *DISPATCHERS.values()}
+        own -= {profile.RESET, *DISPATCHERS.values()}
         declared = side.operations.original.declarations
         return {
             name
@@ -177,7 +177,7 @@ class Tests:
         def noted(frame: Frame, args: Sequence[Value], proceed: Callable[[Sequence[Value]], Value]) -> Value:
             function, before = frame.signature.name, frame.globals
             whole = function in DISPATCHERS.values() or (
-                function in self._handlers and _GUARD not in function
+                function in self._handlers and profile.LEGAL not in function
             )
             if not whole and frame.caller.file != _FILE:
                 return proceed(args)
@@ -199,7 +199,7 @@ class Tests:
 
         watched = [*self._handlers, *(self._steps_of_commands & self._words(name))]
         watched += [DISPATCHERS[Area.SCALAR], DISPATCHERS[Area.BLOCK]]
-        hooks: dict[str, Hook] = side.hooks | dict.fromkeys(watched, noted) | {RESET: reset}
+        hooks: dict[str, Hook] = side.hooks | dict.fromkeys(watched, noted) | {profile.RESET: reset}
         with suppress(InputError, Unsupported, SpecError, TooLong):
             side.executor.with_test(_FILE, self._texts[name]).call(trace, side.reset, "main", hooks=hooks)
         return calls
@@ -259,9 +259,12 @@ class Tests:
         return None
 
     def _shared(self, side: Revision, call: _Call) -> Data:
-        if not side.globals.type_of(_SHARED):
+        if not side.globals.type_of(profile.SHARED_TILES):
             return {}
-        return side.globals.changes({_SHARED: side.reset[_SHARED]}, {_SHARED: call.before[_SHARED]})
+        return side.globals.changes(
+            {profile.SHARED_TILES: side.reset[profile.SHARED_TILES]},
+            {profile.SHARED_TILES: call.before[profile.SHARED_TILES]},
+        )
 
     def _case(
         self,
@@ -275,11 +278,13 @@ class Tests:
         if (shared := self._shared(side, call)) and shared not in in_other():
             return None
         built, rest = {}, dict(state)
-        if side.globals.type_of("_Tiles"):
-            rest["_Tiles"] = side.reset["_Tiles"]
-            for number in state["_Tiles"].differences(side.reset["_Tiles"]):
-                tile = state["_Tiles"].get(number)
-                if tile["allocated"] and not values.same_constants(tile, side.reset["_Tiles"].get(number)):
+        if side.globals.type_of(profile.TILES):
+            rest[profile.TILES] = side.reset[profile.TILES]
+            for number in state[profile.TILES].differences(side.reset[profile.TILES]):
+                tile = state[profile.TILES].get(number)
+                if tile["allocated"] and not values.same_constants(
+                    tile, side.reset[profile.TILES].get(number)
+                ):
                     if (rebuilt := tiles.rebuilt(side, state, number)) is None:
                         return None
                     built[number] = rebuilt

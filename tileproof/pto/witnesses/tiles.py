@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from concrete.pto.case import TileCase
+from symbolic.pto import profile
 from symbolic.running.run import Run, SpecError
 from symbolic.terms.dag import Value
 from tileproof.pto.cases.tile_plans import Plan
@@ -14,8 +15,8 @@ from tileproof.pto.witnesses.revision import Revision
 
 # By whether the tile is a predicate: what tells if an element is defined, and what reads it.
 READERS = {
-    False: ("TileElementDefined", "ReadTileElement"),
-    True: ("TilePredicateBitDefined", "ReadTilePredicateBit"),
+    False: (profile.TESTER[False], profile.READER[False]),
+    True: (profile.TESTER[True], profile.READER[True]),
 }
 MOST_ELEMENTS = 8192
 _LEAST_BITS = 1024  # of a tile
@@ -30,13 +31,13 @@ class Elements(NamedTuple):
 
 
 def _is_predicate(side: Revision, state: Mapping[str, Value], number: int) -> bool:
-    kind = f"_Tiles[{number}].storage_kind"
-    return side.globals.has(kind) and bool(side.globals.read(state, kind) == "TileStorage_Predicate")
+    kind = f"{profile.TILES}[{number}].storage_kind"
+    return side.globals.has(kind) and bool(side.globals.read(state, kind) == profile.PREDICATE_KIND)
 
 
 def elements(side: Revision, state: Mapping[str, Value], number: int, padding: bool = True) -> Elements:
     """What the revision's own readers return, for the first elements of a tile that they can index."""
-    tile, readers = state["_Tiles"].get(number), READERS[_is_predicate(side, state, number)]
+    tile, readers = state[profile.TILES].get(number), READERS[_is_predicate(side, state, number)]
     rows, columns = (tile[name] for name in (_EXTENTS[2:] if padding else _EXTENTS[:2]))
     found: dict[tuple[int, int], int | None] = {}
     for row, column in (divmod(n, columns) for n in range(min(rows * columns, MOST_ELEMENTS))):
@@ -52,10 +53,10 @@ def elements(side: Revision, state: Mapping[str, Value], number: int, padding: b
 
 def rebuilt(side: Revision, state: Mapping[str, Value], number: int) -> TileCase | None:
     """The allocation and the writes that give a tile with the same descriptor and valid region, if any do."""
-    tile, maker = state["_Tiles"].get(number), side.random.tiles
+    tile, maker = state[profile.TILES].get(number), side.random.tiles
     plan: Plan = {name: tile[name] for name in _EXTENTS}
     for name, labels in maker.choices.items():
-        path = f"_Tiles[{number}].{name}"
+        path = f"{profile.TILES}[{number}].{name}"
         plan[name] = side.globals.read(state, path) if side.globals.has(path) else labels[0]
     plan |= {"predicate": _is_predicate(side, state, number), **_UNWRITTEN}
     rows, columns = tile["valid_rows"], tile["valid_columns"]

@@ -14,6 +14,7 @@ from symbolic.asl.operation import COMPLETED, FAULTED, REFUSED
 from symbolic.asl.paths import Data, flattened
 from symbolic.asl.spec import Spec
 from symbolic.asl.transitions import Difference, Transition, differences
+from symbolic.pto import profile
 from symbolic.pto.spec.operations import DISPATCHED, WORD, PtoOperation
 from symbolic.terms.dag import Unsupported, Value
 from symbolic.terms.values import Array, at, same_constants
@@ -27,7 +28,6 @@ from tileproof.pto.witnesses.tiles import MOST_ELEMENTS, READERS, elements
 WIDENED, NARROWED, RESULT, FAULT = "legality widened", "legality narrowed", "result", "fault"
 INTRODUCED, REMOVED = "spec error introduced", "spec error removed"
 
-_TILES = "_Tiles"
 State = Mapping[str, Value]
 
 
@@ -75,7 +75,7 @@ class Pair:
         """Then tiles are compared by what each revision's own readers return, and not bit by bit."""
         readers = self.graph.below(name for pair in READERS.values() for name in pair)
         labelled = {each.name for side in self.sides for each in side.operations.original.labels.values()}
-        return _TILES in self.graph.variables and not (readers - labelled).isdisjoint(self.suspects)
+        return profile.TILES in self.graph.variables and not (readers - labelled).isdisjoint(self.suspects)
 
     @cached_property
     def _pinned(self) -> Data:
@@ -131,7 +131,7 @@ class Pair:
             meter.spent += steps
         if self.stores_tiles_differently and not _plainly_alike(old.transition, new.transition):
             # Then each revision's readers go over each tile, before the run and after it.
-            tiles = [old.transition.after[_TILES].get(number) for number in case.tiles]
+            tiles = [old.transition.after[profile.TILES].get(number) for number in case.tiles]
             reading = 4 * AN_ELEMENT * sum(min(t["rows"] * t["columns"], MOST_ELEMENTS) for t in tiles)
             steps, meter.spent = steps + reading, meter.spent + reading
         return Trial(case, old, new, self.differences(old.transition, new.transition), steps)
@@ -154,11 +154,13 @@ class Pair:
 
     def _changes_to_tiles(self, starts: Sequence[State], ends: Sequence[State]) -> list[Difference]:
         """Where the revisions' tiles end up unlike, among the places that both have and either has set."""
-        if not all(side.globals.type_of(_TILES) for side in self.sides):
+        if not all(side.globals.type_of(profile.TILES) for side in self.sides):
             return []
         paths: Data = {}
         for side, start, end in zip(self.sides, starts, ends, strict=True):
-            paths |= side.globals.changes({_TILES: start[_TILES]}, {_TILES: end[_TILES]}, runs=False)
+            paths |= side.globals.changes(
+                {profile.TILES: start[profile.TILES]}, {profile.TILES: end[profile.TILES]}, runs=False
+            )
         compared = (
             Difference(path, self.old.globals.read(ends[0], path), self.new.globals.read(ends[1], path))
             for path in paths
@@ -168,7 +170,11 @@ class Pair:
 
     def _as_read(self, starts: Sequence[State], ends: Sequence[State]) -> Iterator[Difference]:
         """The same for elements. The path of such a difference is the call that reads the element."""
-        touched = {n for a, b in zip(starts, ends, strict=True) for n in a[_TILES].differences(b[_TILES])}
+        touched = {
+            n
+            for a, b in zip(starts, ends, strict=True)
+            for n in a[profile.TILES].differences(b[profile.TILES])
+        }
         for number in sorted(touched):
             ours, theirs = (elements(side, end, number) for side, end in zip(self.sides, ends, strict=True))
             for place in (place for place in ours.found if place in theirs.found):

@@ -12,11 +12,12 @@ from concrete.pto.case import Case
 from concrete.pto.casefile import to_json
 from symbolic.asl.executor import Frame
 from symbolic.asl.transitions import OUTCOME, Difference, checking_statements
+from symbolic.pto import profile
 from symbolic.pto.spec.operations import DISPATCHED, HANDLER
 from symbolic.running.run import Run, SpecError
 from symbolic.terms.dag import Unsupported
 from tileproof.pto.avs.points import Point, framed, state_statements, unit_at
-from tileproof.pto.cases.spec_runner import RESET, STORAGE
+from tileproof.pto.cases.spec_runner import STORAGE
 from tileproof.pto.witnesses.effort import Meter
 from tileproof.pto.witnesses.revision import Revision
 from tileproof.pto.witnesses.trials import REMOVED, Pair, Trial
@@ -126,7 +127,7 @@ def _passes(side: Revision, text: str) -> bool | None:
 
     try:
         return bool(
-            side.executor.with_test(_FILE, text).call(Run(), {}, "main", hooks={RESET: reset})[0] == 0
+            side.executor.with_test(_FILE, text).call(Run(), {}, "main", hooks={profile.RESET: reset})[0] == 0
         )
     except SpecError:
         return False

@@ -6,7 +6,7 @@ where that fails the function's own body runs.
 
 from symbolic.pto.spec.intrinsics.division import Division
 from symbolic.pto.spec.intrinsics.multiplication import Multiplication
-from symbolic.pto.spec.intrinsics.recorders import CAPTURE, EVENT_GLOBALS, TRACE, Recorders
+from symbolic.pto.spec.intrinsics.recorders import EVENT_GLOBALS, TRACE, Recorders
 from symbolic.pto.spec.intrinsics.registry import Intrinsics
 from symbolic.pto.spec.intrinsics.storage_indices import StorageIndices
 

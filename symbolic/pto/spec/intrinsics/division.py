@@ -6,6 +6,7 @@ The properties use the same unknown function, so the spec's must first be proved
 from collections.abc import Mapping, Sequence
 
 from symbolic.asl.executor import Frame, Hook
+from symbolic.pto import profile
 from symbolic.pto.spec.intrinsics.registry import BoundSpec, Intrinsic, Proceed, registered
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run
@@ -16,7 +17,7 @@ from symbolic.terms import bits, ops
 from symbolic.terms.dag import Bits, Sort, Value, Word, variable
 from symbolic.terms.loop_terms import Function
 
-_NAME, _WORD = "DivideWordUnsigned", Sort("bits", 64)
+_NAME, _WORD = profile.DIVIDE, Sort("bits", 64)
 
 
 def long_division(dividend: Word, divisor: Word) -> Word:

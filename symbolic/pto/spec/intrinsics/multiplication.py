@@ -7,6 +7,7 @@ to be the shift-and-add that it stands for.
 from collections.abc import Mapping, Sequence
 
 from symbolic.asl.executor import Frame, Hook
+from symbolic.pto import profile
 from symbolic.pto.model import memory
 from symbolic.pto.spec.intrinsics.registry import BoundSpec, Intrinsic, Proceed, registered
 from symbolic.running.choices import Choices
@@ -25,13 +26,13 @@ class Multiplication(Intrinsic):
         self._multiplies = shared_fact(self._prove_multiply)
 
     def hooks(self) -> Mapping[str, Hook]:
-        return {"MultiplyWord": self._multiply}
+        return {profile.MULTIPLY: self._multiply}
 
     def _prove_multiply(self, solver: Solver) -> bool:
         words, run = [variable(name, Sort("bits", 64)) for name in ("left", "right")], Run(choices=Choices())
-        if not self.is_pure("MultiplyWord") or len(self.executor.signatures("MultiplyWord")) != 1:
+        if not self.is_pure(profile.MULTIPLY) or len(self.executor.signatures(profile.MULTIPLY)) != 1:
             return False
-        product = self.executor.call(run, {}, "MultiplyWord", words)[0]
+        product = self.executor.call(run, {}, profile.MULTIPLY, words)[0]
         claim = ops.and_(ops.not_(run.failed), ops.eq(product, memory.shift_and_add(*words)))
         return proves(solver, claim) is Proof.YES  # if not, its own body runs
 

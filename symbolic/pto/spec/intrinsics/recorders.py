@@ -10,6 +10,7 @@ from functools import partial
 from symbolic.asl import types
 from symbolic.asl.executor import Frame, Hook
 from symbolic.asl.typed_values import free
+from symbolic.pto import profile
 from symbolic.pto.interface import (
     EVENT_BUFFER,
     NO_ACCESSES,
@@ -21,7 +22,7 @@ from symbolic.pto.interface import (
     traced,
 )
 from symbolic.pto.model.datatypes import low_bits
-from symbolic.pto.spec.functions import RECORDERS
+from symbolic.pto.profile import RECORDERS
 from symbolic.pto.spec.intrinsics.registry import BoundSpec, Intrinsic, Proceed, registered
 from symbolic.pto.spec.revisions import without
 from symbolic.running.choices import Choices
@@ -33,9 +34,7 @@ from symbolic.terms.dag import BOOL, INT, Int, Sort, Value, variable
 from symbolic.terms.tables import one_of
 
 TRACE = "the trace"  # a ghost among the globals
-EVENT_GLOBALS = ("_MemoryEvents", "_MemoryEventCount")
-CAPTURE = "_MemoryEventCaptureEnabled"
-_ORDERS = [f"MemoryOrder_{name}" for name in ("Relaxed", "Acquire", "Release", "AcquireRelease")]
+EVENT_GLOBALS = (profile.EVENTS, profile.EVENT_COUNT)
 
 
 @registered
@@ -50,7 +49,9 @@ class Recorders(Intrinsic):
     def goes_around_recorders(self, functions: Sequence[str]) -> bool:
         """Whether these use the event buffer other than through the recorders, or switch capture."""
         directly = without(self.executor.spec, RECORDERS.values()).reachable(functions)
-        return not directly.isdisjoint(EVENT_GLOBALS) or CAPTURE in self.executor.effects(functions)[1]
+        return (
+            not directly.isdisjoint(EVENT_GLOBALS) or profile.CAPTURE in self.executor.effects(functions)[1]
+        )
 
     def _record(self, store: bool, frame: Frame, args: Sequence[Value], proceed: Proceed) -> Value:
         given = dict(zip(frame.parameter_names, args, strict=True))
@@ -64,14 +65,14 @@ class Recorders(Intrinsic):
     def _access(
         self, store: Value, agent: Int, address: Value, size: Int, value: Value, order: Int
     ) -> Record:
-        orders = [int(self.executor.label(name)) for name in _ORDERS]
+        orders = [int(self.executor.label(name)) for name in profile.ORDERS]
         ours = one_of(order, [orders.index(n) if n in orders else 0 for n in range(max(orders) + 1)])
         return Record(
             store=store, agent=agent, address=address, size=size, value=low_bits(value, 8 * size), order=ours
         )
 
     def capture(self, run: Run, state: Value, access: Record) -> Value:
-        order = one_of(access.order, [self.executor.label(name) for name in _ORDERS])
+        order = one_of(access.order, [self.executor.label(name) for name in profile.ORDERS])
         offered = Record(access, size_bytes=access.size, order=order)
 
         def record(store: bool) -> Value:
@@ -82,11 +83,11 @@ class Recorders(Intrinsic):
 
     def captured(self, state: Value) -> Record:
         """The spec's buffer as a trace, if its length is constant."""
-        count, trace = state["_MemoryEventCount"], NO_ACCESSES
+        count, trace = state[profile.EVENT_COUNT], NO_ACCESSES
         for position in range(count if isinstance(count, int) else 0):
-            event = Record(state["_MemoryEvents"].get(position))
-            store = ops.eq(event.kind, self.executor.label("MemoryEvent_Store"))
-            known = ops.or_(store, ops.eq(event.kind, self.executor.label("MemoryEvent_Load")))
+            event = Record(state[profile.EVENTS].get(position))
+            store = ops.eq(event.kind, self.executor.label(profile.STORE_EVENT))
+            known = ops.or_(store, ops.eq(event.kind, self.executor.label(profile.LOAD_EVENT)))
             value = ops.ite(store, event.write_value, event.read_value)
             size = ops.ite(known, event.size_bytes, 0)
             access = self._access(store, event.agent, event.address, size, value, event.order)
@@ -101,7 +102,7 @@ class Recorders(Intrinsic):
         [signature] = signatures
         typed = dict(zip(signature.parameter_names, signature.parameter_types, strict=True))
         held = {"agent": ((0, PES - 1),), "size_bytes": ((1, 2), (4, 4), (8, 8))}
-        known = set(getattr(typed.get("order"), "labels", ())) <= set(_ORDERS)
+        known = set(getattr(typed.get("order"), "labels", ())) <= set(profile.ORDERS)
         return known and all(k in typed and types.within(typed[k], types.Integer(v)) for k, v in held.items())
 
     def _prove_capture(self, solver: Solver) -> bool:
@@ -109,7 +110,7 @@ class Recorders(Intrinsic):
         reads, writes = self.executor.effects(RECORDERS.values())
         if not all(map(self._fits_a_trace, RECORDERS.values())):
             return False
-        if not (reads <= {CAPTURE, *EVENT_GLOBALS} and writes <= set(EVENT_GLOBALS)):
+        if not (reads <= {profile.CAPTURE, *EVENT_GLOBALS} and writes <= set(EVENT_GLOBALS)):
             return False
         accesses = any_accesses(
             lambda name: variable(name, BOOL),
@@ -119,10 +120,10 @@ class Recorders(Intrinsic):
         idle, run = self.bound.reset(), Run(choices=Choices())
         for name in EVENT_GLOBALS:
             idle[name] = free(name, self.executor.global_type(name))
-        idle[CAPTURE] = False
+        idle[profile.CAPTURE] = False
         if values.differences(idle, self.capture(run, idle, accesses[0])) or run.failed is not False:
             return False
-        state = values.replace(self.bound.reset(), (CAPTURE,), True)
+        state = values.replace(self.bound.reset(), (profile.CAPTURE,), True)
         # The recorder is handed whole words, and cuts them to size itself.
         for n, access in enumerate(accesses):
             state = self.capture(run, state, access.having(value=variable(f"value{n}", Sort("bits", 64))))

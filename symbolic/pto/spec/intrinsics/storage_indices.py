@@ -11,7 +11,7 @@ from functools import partial
 from concrete.pto.vocabulary import Layout
 from symbolic.asl.executor import Frame, Hook
 from symbolic.asl.typed_values import free
-from symbolic.pto import opaque_indices
+from symbolic.pto import opaque_indices, profile
 from symbolic.pto.interface import (
     Record,
 )
@@ -23,11 +23,11 @@ from symbolic.solving.solver import Solver, shared_fact
 from symbolic.terms import ops, values
 from symbolic.terms.dag import Int, Value, interval
 
-_LINEAR, _PREDICATE = "TileLinearIndex", "TilePredicateLogicalIndex"
+_LINEAR, _PREDICATE = profile.LINEAR_INDEX, profile.PREDICATE_INDEX
 _INDICES = {
     _LINEAR: tiles.linear_index,
-    "TilePackedLinearIndex": tiles.packed_index,
-    "TileCubePayloadIndex": tiles.cube_index,
+    profile.PACKED_INDEX: tiles.packed_index,
+    profile.CUBE_INDEX: tiles.cube_index,
     _PREDICATE: tiles.predicate_index,
 }
 
@@ -70,7 +70,7 @@ class StorageIndices(Intrinsic):
         like = [builtin.hidden(kind, solver)]
         if self.earlier and function in self.earlier.executor.spec.declarations:
             like.append(self.earlier._hidden(function, kind, solver))
-        words = values.length(self.executor.initial("_Tiles").get(0)["payload"])
+        words = values.length(self.executor.initial(profile.TILES).get(0)["payload"])
         return opaque_indices.hide(solver, kind, index, words, *like)
 
     def _linear_for_masks(self, solver: Solver) -> opaque_indices.OpaqueIndex | None:

@@ -1,0 +1,175 @@
+"""Every name of upstream's that we rely on, by its role. No other source file spells one.
+
+`symbolic.pto.spec.conformance` checks a revision against this. The names of instructions, of a tile's fields
+and of parameters are also our own vocabulary, in cases and in models, so they may be spelt anywhere.
+"""
+
+# Tiles, and what builds and reads them. A family is a way to allocate.
+
+TILES = "_Tiles"
+RESET = "ResetProfileState"
+ALLOCATOR = "ConfigureTile"
+CUBE_ALLOCATOR = "ConfigureCubeTile"
+PREDICATE_ALLOCATOR = "ConfigurePredicateTile"
+ALLOCATOR_OF = {"linear": ALLOCATOR, "cube": CUBE_ALLOCATOR, "predicate": PREDICATE_ALLOCATOR}
+ALLOCATORS = tuple(ALLOCATOR_OF.values())
+RELEASE = "ReleaseTile"
+# Each of these three is indexed by whether the tile is a predicate.
+WRITERS = ("WriteTileElement", "WriteTilePredicateBit")
+READER = ("ReadTileElement", "ReadTilePredicateBit")
+TESTER = ("TileElementDefined", "TilePredicateBitDefined")
+READERS = (*READER, *TESTER)
+BUILDERS = (*ALLOCATORS, *WRITERS, *READERS)
+SETUP = (RESET, *BUILDERS)
+DESCRIPTOR_CHECK = "TileDescriptorLegal"
+CUBE_DESCRIPTOR_CHECK = "TileCubeDescriptorLegal"
+CUBE_ELEMENTS = "TileCubeStorageElements"
+LINEAR_INDEX = "TileLinearIndex"
+PACKED_INDEX = "TilePackedLinearIndex"
+CUBE_INDEX = "TileCubePayloadIndex"
+PREDICATE_INDEX = "TilePredicateLogicalIndex"
+GENERAL_INDICES = ("TileLogicalLinearIndex", "TileStorageIndex")  # of any numeric tile, the preferred first
+PREDICATE_KIND = "TileStorage_Predicate"
+
+# Enumerations. A label is a prefix and a name from our vocabulary.
+
+DATA_TYPES = "TileDataType"
+DATA_TYPE_ = "TileDataType_"
+LAYOUTS = "TileLayout"
+LAYOUT_ = "TileLayout_"
+PADS = "TilePadValue"
+PAD_ = "TilePad_"
+LOCATION_ = "TileLocation_"
+FAULTS = "FaultCode"
+FAULT_ = "Fault_"
+NO_FAULT = "Fault_None"
+ILLEGAL_OPERANDS = "Fault_TileLegality"
+ILLEGAL_INSTRUCTION = "Fault_IllegalInstruction"
+
+# The rest of the state that a case describes.
+
+MEMORY = "_Memory"
+RING = "_CurrentACR"
+AGENT = "_CurrentMemoryAgent"
+LAST_FAULT = "_LastFault"
+FAULT_ADDRESS = "_FaultAddress"
+RESERVED = "_ReservationValid"
+RESERVATION = "_ReservationAddress"
+ORDERING = "_BundleControlAttributes"
+ATTRIBUTES = "_BundleDataAttributes"
+HAS_ATTRIBUTES = "_BundleDataAttributesPresent"
+
+# Memory events.
+
+CAPTURE = "_MemoryEventCaptureEnabled"
+EVENTS = "_MemoryEvents"
+EVENT_COUNT = "_MemoryEventCount"
+EVENT_FIELDS = ("kind", "agent", "address", "size_bytes", "read_value", "write_value", "order")
+LOAD_EVENT = "MemoryEvent_Load"
+STORE_EVENT = "MemoryEvent_Store"
+ORDERS = tuple(f"MemoryOrder_{name}" for name in ("Relaxed", "Acquire", "Release", "AcquireRelease"))
+RECORDERS = {False: "RecordLoadEventForAgent", True: "RecordStoreEventForAgent"}  # by whether it stores
+EVENT_TIES = ("NextMemoryCoherenceRank", "ResolveCapturedReadFrom")
+
+# Traps.
+
+TRAP = "SetFault"
+PC = "_PC"
+SYSTEM_REGISTERS = "_SystemRegisters"
+# What a trap writes, besides the ring, the fault itself and the system register `core_state`.
+TRAP_REGISTERS = {
+    name: f"_ACRTrap{name}" for name in ("Asynchronous", "ArgumentValid", "Cause", "Number", "Argument0")
+}
+TRAP_GLOBALS = ("_TrapContexts", *TRAP_REGISTERS.values(), "_ExtendedSystemRegisters", PC)
+TRAP_VECTOR = "TrapVectorEntry"
+TRAP_RETURN = "RecoverTrapContext"
+READ_BPC = "ReadBPC"
+IN_BUNDLE = "_BundleActive"
+IN_BODY = "_BundleBodyActive"
+TRAP_NEEDS = (TRAP_VECTOR, TRAP_RETURN, READ_BPC, IN_BUNDLE, IN_BODY)
+
+# Instructions: their guards, dispatchers and decoders.
+
+LEGAL = "TileOperandsLegal_"  # and the handler's name
+FOR_THE_CORE = "Core"  # after the name of an op that has operands for each PE
+SOURCE_DEFINED = "TileSourceContentsDefined"
+TILE_DISPATCHER = "ExecuteTileInstruction"
+SCALAR_DISPATCHER = "ExecuteScalarInstruction"
+COMMAND_DISPATCHER = "ExecuteCommandInstruction"
+DECODER = r"Decode(\w+Form|TileOperation)"
+OPERANDS = "TileInstructionOperands"
+DEFAULT_OPERANDS = "DefaultTileInstructionOperands"
+OPERATION_ = "TileOperation_"
+FAMILY_ = "TileDecode_"
+# Upstream's generator, and no ASL, says which guards check their own sources: these and the CUBE family's.
+# The list serves only for a spec without the generated dispatcher, from which it is otherwise read.
+CHECK_THEIR_SOURCES = ("TGATHER", "THISTOGRAM", "TIMG2COL")
+
+# Records. The keys that we read are the fields of the structures in `symbolic.pto.spec.records`.
+
+RECORD = r"//[ \t]*PTO-([A-Z][A-Z-]*):[ \t]*(.*)"
+# The keys that upstream's generator never reads. Every other key counts, so a new one cannot be missed.
+# `depends_on` only orders the assembled file, and the order of declarations means nothing in ASL.
+PROSE = {"id", "summary", "assembly", "block", "contract", "depends_on", "manual_reservation_reviews"}
+RECORD_PROSE = {
+    "semantic_summary",
+    "semantic_group",
+    "state_effects",
+    "contract_status",
+    "effect_contract",
+    "fault_contract",
+    "restart_contract",
+}
+PROSE_KINDS = {"REVIEW", "STATE"}
+TAKES_PAD_VALUE = "pad-value"
+PADS_WITH_NULL = "runtime:TilePad_Null:physical-padding"
+
+# Arithmetic that a proof replaces by facts, once it has proved them of the text at hand.
+
+MULTIPLY = "MultiplyWord"
+DIVIDE = "DivideWordUnsigned"
+
+# What the properties of any op call. One that the spec lacks makes the property `unsupported`.
+
+BINARY = "TileProfileBinaryWithFlags"
+BINARY_ = "TileBinary_"
+FIXED_UNARY = "TileFixedUnaryValue"
+SPECIAL_UNARY = "TileSFUUnarySpecialValue"
+UNARY = "TileProfileUnary"
+UNARY_ = "TileUnary_"
+FUSED = "TileFixedFusedMultiplyAddValue"
+COMPARE = "TileProfileFloatingCompare"
+COMPARISON_ = "TileComparison_"
+CONVERT = "TileConvertValue"
+SCALING = {"QUANT": "TileProfileQuantize", "DEQUANT": "TileProfileDequantize"}
+EXPAND = "TileExpandValueWithTypesAndFlags"
+EXPDIF = "TileExpand_EXPDIF"
+ROUNDING = "DecodeBundleRoundingSelection"
+ACCUMULATE = "TileProfileMatrixAccumulate"
+SCALED_ACCUMULATE = "TileProfileMatrixScaledAccumulate"
+BIAS = "TileProfileMatrixBias"
+FEATURE_MAP = "ReadTileFeatureMapDescriptor"
+SORTS_BEFORE = "TileSortLeftBefore"
+POST_PROCESSING = "_BundleFixedPointAttributes"
+BUNDLE_OPERATION = "_BundleOperation"
+TYPE_CODE_VALID = "TileDataTypeEncodingValid"
+LAYOUT_CODE_VALID = "TileDataLayoutCodeAccepted"
+LAYOUT_CODE_CONVERTS = "TileDataLayoutIsCubeConversion"
+
+# What only an ASL test calls.
+
+READ_BYTE = "ReadMemoryByte"
+WRITE_BYTE = "WriteMemoryByte"
+SET_RING = "SetCurrentACR"
+START_CAPTURE = "StartMemoryEventCapture"
+SELECT_AGENT = "SelectMemoryEventAgent"
+PE_WORDS = "CorePEWords"
+
+# Hints to the searches for cases. A wrong one wastes a case, and decides nothing.
+
+SHARED_TILES = "_SharedTiles"
+PER_TILE = "_Tile"  # starts the name of a table with a row for each tile
+ALLOCATION_MASKS = "_TileAllocationMasks"
+CAPACITY_IN_USE = "CapacityInUse"  # in the name of a function that adds up tiles
+DIMENSIONS = "_BundleDimensions"
+HAS_DIMENSION = "_BundleDimensionPresent"
