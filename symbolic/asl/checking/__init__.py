@@ -1,0 +1,1 @@
+"""Checks ASL definitions without running them. What it cannot decide, it accepts."""

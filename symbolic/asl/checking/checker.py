@@ -1,0 +1,140 @@
+"""Checks definitions of a spec. Of all the others it reads only the signatures and types that they use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import combinations
+
+from symbolic.asl.checking import declarations, expressions
+from symbolic.asl.checking.library import FILE, LIBRARY
+from symbolic.asl.checking.scope import Binding, Routine, Scope
+from symbolic.asl.checking.types import clash, is_known, same
+from symbolic.asl.errors import AslError
+from symbolic.asl.index import ROUTINES, Declaration
+from symbolic.asl.spec import Spec, duplicate
+
+_HALVES = {"func": ("",), "accessor": ("getter", "setter")}
+
+
+class Checker:
+    def __init__(self, spec: Spec, lenient: bool = False) -> None:
+        """With `lenient`, a name that nothing declares comes from generated code, and may have any type."""
+        self.spec, self.lenient = spec, lenient
+        self._bindings: dict[Declaration, Binding] = {}
+        self._routines: dict[str, list[Routine]] = {}
+        self._scopes: dict[Declaration, list[Scope]] = {}
+        self._resolving: set[Declaration] = set()
+
+    def check(self, names: Iterable[str]) -> None:
+        """Raises AslError if a declaration of one of these names is invalid, even an overridden `impdef`."""
+        for declaration in self._declarations(names):
+            self._checked(declaration)
+
+    def references(self, declaration: Declaration) -> set[tuple[Declaration, str]]:
+        """The declarations that its text certainly means, each with "getter", "setter" or "".
+
+        A label stands for its type. The set may be too small, but is never too large.
+        """
+        return {each for scope in self._checked(declaration) for each in scope.references}
+
+    def undeclared(self, names: Iterable[str]) -> set[str]:
+        """The names that these definitions use and nothing declares, which only `lenient` allows."""
+        return {
+            name for each in self._declarations(names) for s in self._checked(each) for name in s.undeclared
+        }
+
+    def _declarations(self, names: Iterable[str]) -> list[Declaration]:
+        found = {each for name in names for each in self.spec.declarations.get(name, ())}
+        return sorted(found, key=lambda each: (each.file, each.start, each.name))
+
+    def _checked(self, declaration: Declaration) -> list[Scope]:
+        if declaration.kind not in ROUTINES:
+            self.binding(declaration)
+        elif declaration not in self._scopes:
+            self.routines(declaration.name)
+            scopes = {half: Scope(self, declaration, expressions.typed) for half in _HALVES[declaration.kind]}
+            for half, scope in scopes.items():
+                declarations.body(scope, half)
+            self._keep(declaration, list(scopes.values()))
+        return self._scopes[declaration]
+
+    def _keep(self, declaration: Declaration, scopes: list[Scope]) -> None:
+        if declaration.name.startswith("__"):
+            raise AslError("names that begin with `__` are reserved", declaration.file, declaration.line)
+        for scope in scopes:
+            scope.effects.clear()
+        self._scopes[declaration] = scopes
+
+    @contextmanager
+    def _resolve(self, declaration: Declaration) -> Iterator[Scope]:
+        name, file, line = declaration.name, declaration.file, declaration.line
+        if declaration in self._resolving:
+            raise AslError(f"the definition of `{name}` depends on itself", file, line)
+        self._resolving.add(declaration)
+        try:
+            yield Scope(self, declaration, expressions.typed)
+        finally:
+            self._resolving.remove(declaration)
+
+    def declared(self, name: str) -> Declaration | None:
+        """The type or the storage of this name, or the type of this label. Routines are named apart."""
+        found = (each for each in self.spec.declarations.get(name, ()) if each.kind not in ROUTINES)
+        return next(found, None) or self.spec.labels.get(name)
+
+    def binding(self, declaration: Declaration) -> Binding:
+        if declaration not in self._bindings:
+            with self._resolve(declaration) as scope:
+                found = declarations.binding(scope)
+            self._keep(declaration, [scope])
+            self._bindings[declaration] = found
+        return self._bindings[declaration]
+
+    def routines(self, name: str) -> list[Routine]:
+        """The overloads in force, the library's included."""
+        if name not in self._routines:
+            found = []
+            for declaration in (*LIBRARY.get(name, ()), *self.spec.declarations.get(name, ())):
+                for half in _HALVES.get(declaration.kind, ()):
+                    # The library's names for its arguments have nothing to do with the spec's.
+                    with (_NO_SPEC if declaration.file == FILE else self)._resolve(declaration) as scope:
+                        found.append(declarations.signature(scope, half))
+            self._routines[name] = _in_force(found)
+        return self._routines[name]
+
+
+_NO_SPEC = Checker(Spec())
+
+
+def _overrides(new: Routine, old: Routine) -> bool:
+    def outline(routine: Routine) -> list[object]:
+        return [routine.half, routine.qualifier, *routine.parameters, "", *routine.arguments]
+
+    if "impdef" not in old.declaration.qualifiers or outline(new) != outline(old):
+        return False
+    ours, theirs = ([*each.parameters.values(), *each.arguments.values(), each.result] for each in (new, old))
+    return all(same(a, b) if a and b else a is b for a, b in zip(ours, theirs, strict=True))
+
+
+def _in_force(routines: list[Routine]) -> list[Routine]:
+    """Drops each `impdef` that has an `implementation`, and refuses overloads that cannot be told apart."""
+    kept = list(routines)
+    for new in (each for each in routines if "implementation" in each.declaration.qualifiers):
+        if not (old := next((each for each in kept if _overrides(new, each)), None)):
+            message = (
+                f"no `impdef` is left with the signature of this `implementation` of `{new.declaration.name}`"
+            )
+            raise AslError(message, new.declaration.file, new.declaration.line)
+        kept.remove(old)
+    for old, new in combinations(kept, 2):
+        here, pairs = new.declaration, list(zip(old.arguments.values(), new.arguments.values(), strict=False))
+        if {old.half, new.half} == {"getter", "setter"}:
+            continue
+        if old.qualifier != new.qualifier:
+            message = f"overloads of `{here.name}` must agree on `{old.qualifier or new.qualifier}`"
+            raise AslError(message, here.file, here.line)
+        if len(old.arguments) == len(new.arguments) and all(
+            is_known(a) and is_known(b) and clash(a, b) for a, b in pairs
+        ):
+            raise duplicate(here.name, old.declaration, here)
+    return kept
