@@ -1,4 +1,4 @@
-"""Bit-vector operators, and the Python operators that terms and `Bits` share."""
+"""Bit-vector operators."""
 
 import operator
 from collections.abc import Callable
@@ -22,7 +22,6 @@ from symbolic.terms.dag import (
     is_op,
     node,
     same,
-    sort_of,
 )
 from symbolic.terms.tables import has_constant_arm, tabulate
 
@@ -224,8 +223,8 @@ def _binary(op: str, fold: Callable[[int, int], int], neutral: int) -> Callable[
 
     @builds(op)
     def build(left: Value, right: Value) -> Word:
-        a: Word = left if _is_bits(left) else of_int(left, right.width)
-        b: Word = right if _is_bits(right) else of_int(right, a.width)
+        a: Word = left if is_bits(left) else of_int(left, right.width)
+        b: Word = right if is_bits(right) else of_int(right, a.width)
         if a.width != b.width:
             raise TypeError(f"widths {a.width} and {b.width} differ")
         if type(a) is Bits and type(b) is Bits:
@@ -242,7 +241,7 @@ def _binary(op: str, fold: Callable[[int, int], int], neutral: int) -> Callable[
     return build
 
 
-def _is_bits(a: Value) -> bool:
+def is_bits(a: Value) -> bool:
     return type(a) is Bits or (type(a) is Term and a.sort.kind == "bits")
 
 
@@ -257,22 +256,3 @@ xor = _binary("bvxor", operator.xor, 0)
 
 def invert(a: Word) -> Word:
     return xor(a, ones(a.width))
-
-
-def _overload(symbol: str, on_bits: Callable[..., Value], otherwise: Callable[..., Value], kind: str) -> None:
-    def build(a: Value, b: Value) -> Value:
-        if _is_bits(a) or _is_bits(b):
-            return on_bits(a, b)
-        if sort_of(a).kind != kind or sort_of(b).kind != kind:
-            raise TypeError(f"cannot apply {symbol} to {a!r} and {b!r}")
-        return otherwise(a, b)
-
-    BUILD[symbol] = build
-
-
-_overload("+", add, ops.add, "int")
-_overload("-", sub, ops.sub, "int")
-_overload("*", mul, ops.mul, "int")
-_overload("&", and_, ops.and_, "bool")
-_overload("|", or_, ops.or_, "bool")
-_overload("^", xor, lambda a, b: ops.not_(ops.eq(a, b)), "bool")

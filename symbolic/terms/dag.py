@@ -65,7 +65,7 @@ def _operator(
     return lambda self, other: BUILD[symbol](self, other)
 
 
-def _comparison(symbol: str, reflected: bool = False) -> Callable[[Term[int], Int], Bool]:
+def _comparison(symbol: str, reflected: bool = False) -> Callable[[_Operators[Constant], Of[Constant]], Bool]:
     method: Callable[..., Value] = _operator(symbol, reflected)
     return method
 
@@ -78,6 +78,20 @@ class _Operators(Generic[Constant]):
     __and__, __rand__ = _operator("&"), _operator("&", True)
     __or__, __ror__ = _operator("|"), _operator("|", True)
     __xor__, __rxor__ = _operator("^"), _operator("^", True)
+    __floordiv__, __rfloordiv__ = _operator("//"), _operator("//", True)
+    __mod__, __rmod__ = _operator("%"), _operator("%", True)
+    __lshift__, __rlshift__ = _operator("<<"), _operator("<<", True)
+    __rshift__, __rrshift__ = _operator(">>"), _operator(">>", True)
+    __lt__, __gt__ = _comparison("<"), _comparison("<", True)
+    __le__, __ge__ = _comparison("<="), _comparison("<=", True)
+
+    def __neg__(self) -> Of[Constant]:
+        return 0 - self
+
+    def __invert__(self) -> Of[Constant]:
+        if sort_of(self) is BOOL:  # in a replay it would be a bool, and Python's ~True is -2
+            raise TypeError("~ does not negate a condition: use not_()")
+        return -1 - self if sort_of(self) is INT else self ^ -1
 
 
 def incomparable(a: object, b: object) -> TypeError:
@@ -140,19 +154,12 @@ class Term(_Operators[Constant]):
     support: int  # one bit for each free variable
 
     __hash__ = object.__hash__
-    __floordiv__, __rfloordiv__ = _operator("div"), _operator("div", True)
-    __mod__, __rmod__ = _operator("mod"), _operator("mod", True)
-    __lt__, __gt__ = _comparison("lt"), _comparison("lt", True)
-    __le__, __ge__ = _comparison("<="), _comparison("<=", True)
 
     def __eq__(self, other: object) -> Any:
         return BUILD["eq"](self, other)
 
     def __ne__(self, other: object) -> Any:
         return BUILD["not"](self == other)
-
-    def __neg__(self) -> Of[Constant]:
-        return 0 - self
 
     def __bool__(self) -> bool:
         raise TypeError("a symbolic value has no truth value: use &, |, not_() or ite() for and, or, not, if")

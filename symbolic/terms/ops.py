@@ -203,7 +203,6 @@ def _lt(a: Int, b: Int) -> Bool:
     return node("lt", _sides(difference), BOOL)
 
 
-@builds("<=")
 def le(a: Int, b: Int) -> Bool:
     return not_(lt(b, a))
 
