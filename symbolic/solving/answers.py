@@ -22,7 +22,7 @@ class NoAnswer(Undecided):
 
 
 class Disagreement(Undecided):
-    """Two solvers gave opposite answers to one query."""
+    """Two solvers gave opposite answers to one query, or the second reader objects to it or its model."""
 
 
 class OutOfWork(Exception):

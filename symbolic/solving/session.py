@@ -7,16 +7,21 @@ import json
 import math
 import os
 import select
+import signal
 import subprocess
 import sys
 import weakref
-from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
-from symbolic.solving.answers import OutOfWork
+from symbolic.solving.answers import OutOfWork, Status
 from symbolic.solving.solver_process import Reply
+
+if TYPE_CHECKING:
+    from symbolic.solving.second_reader import SecondReader
 
 T = TypeVar("T")
 
@@ -26,9 +31,10 @@ class Session:
 
     def __init__(self) -> None:
         self.spent = 0
+        self.reader: SecondReader | None = None  # if set, it checks every query and every model
         self._stop_at: float = math.inf
         self._memos: dict[Hashable, tuple[Any, int]] = {}
-        self._children: dict[int, subprocess.Popen[str]] = {}  # by owner: a fork starts its own
+        self._children: dict[int, _Child] = {}  # by owner: a fork starts its own
         weakref.finalize(self, _stop, self._children)
 
     @property
@@ -70,26 +76,60 @@ class Session:
         return value
 
     def exchange(self, request: dict[str, Any], seconds: float) -> Reply:
-        pipe, owner = subprocess.PIPE, os.getpid()
+        owner, reply = os.getpid(), Reply("timeout")
         if owner not in self._children:
-            self._children[owner] = subprocess.Popen(
-                self.command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True
-            )
-        child, reply = self._children[owner], None
+            self._children[owner] = _Child(self.command)
+        child = self._children[owner].process
         assert child.stdin and child.stdout
         try:
             print(json.dumps(request), file=child.stdin, flush=True)
-            if select.select([child.stdout], [], [], seconds)[0]:
+            waiting = select.poll()
+            waiting.register(child.stdout, select.POLLIN)
+            if waiting.poll(1000 * seconds):
                 reply = Reply(*json.loads(child.stdout.readline()))
-            return reply or Reply("timeout")
+            return reply
         except (OSError, ValueError):
             return Reply("it crashed or ran out of memory")
         finally:
-            if not reply:  # a late reply must never be read as the answer to the next query
+            if reply.status not in list(Status):  # a late reply must never answer the next query
                 _stop(self._children)
 
 
-def _stop(children: dict[int, "subprocess.Popen[str]"]) -> None:
+class _Child:
+    """The solver process, and a watcher that kills it when its lifeline, a pipe from this process, closes.
+
+    That happens however this process ends. The solver cannot watch for itself while it is in a query.
+    """
+
+    living: ClassVar["weakref.WeakSet[_Child]"] = weakref.WeakSet()
+
+    def __init__(self, command: Sequence[str]) -> None:
+        start = partial(subprocess.Popen, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+        self.process = start(command, stdout=subprocess.PIPE)
+        # A solver process that starts other programs leads their group.
+        kill = f"read _; kill -s KILL -- {self.process.pid} -{self.process.pid}"
+        self._watcher = start(["/bin/sh", "-c", kill], stdout=subprocess.DEVNULL, process_group=0)
+        self.living.add(self)
+
+    @classmethod
+    def let_go(cls) -> None:
+        """A fork must not hold its parent's lifelines open."""
+        for child in cls.living:
+            assert child._watcher.stdin
+            child._watcher.stdin.close()
+
+    def stop(self) -> None:
+        self._watcher.kill()
+        self._watcher.communicate()
+        self.process.kill()
+        with suppress(OSError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.communicate()
+
+
+os.register_at_fork(after_in_child=_Child.let_go)
+
+
+def _stop(children: dict[int, _Child]) -> None:
     if child := children.pop(os.getpid(), None):
-        child.kill()
-        child.communicate()
+        child.stop()

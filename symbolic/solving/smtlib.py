@@ -1,10 +1,11 @@
-"""Write a quantifier-free formula as SMT-LIB: over bit-vectors, or, if it has none, over integers.
+"""Write a quantifier-free formula as SMT-LIB: over bit-vectors, or over integers where one has no bound.
 
 An integer becomes a bit-vector that is wide enough for its whole interval, so nothing overflows. Names are
 numbered as they occur, so the text depends on the formula alone.
 """
 
 from collections.abc import Iterable, Sequence
+from functools import reduce
 from itertools import groupby
 
 from symbolic.terms import ops
@@ -41,28 +42,31 @@ def _nests_arithmetic(term: Term) -> bool:
 
 
 class Script:
-    """A query. `wanted` maps each name whose value is asked for to its term."""
-
-    logic = "QF_UFBV"
+    """A query, one command to a line. `wanted` maps each name whose value is asked for to its term."""
 
     def __init__(self, formula: Bool, wanted: Iterable[Value] = ()) -> None:
         asked = [term for term in wanted if type(term) is Term]
         terms = list(subterms([formula, *asked]))
+        self.formula = formula
         self.nests_arithmetic = any(map(_nests_arithmetic, terms))
         """Whether it may pay a solver to regroup sums and products. Integer ones have one form already."""
-        self._names: dict[Term, str] = {}
+        self.names: dict[Term, str] = {}
         self._lines: list[str] = []
         self._declare_functions(terms)
         for term in terms:
             if term.sort.kind != "array":
                 self._define(term)
         self._lines.append(f"(assert {self.name(formula)})")
-        self.wanted = {self._names[t]: t for t in terms if t.op == "var" and t in self._names}
+        self.wanted = {self.names[t]: t for t in terms if t.op == "var" and t in self.names}
         for number, term in enumerate(t for t in asked if t.op != "var"):
             self._lines.append(f"(declare-fun w{number} () {self.sort(term)})")
             self._lines.append(f"(assert (= w{number} {self.name(term)}))")
             self.wanted[f"w{number}"] = term
         self.text = "\n".join(self._lines)
+
+    @property
+    def logic(self) -> str:
+        return "QF_UFBV"
 
     def decode(self, term: Term, raw: int) -> Value:
         if term.sort is BOOL:
@@ -93,12 +97,12 @@ class Script:
             )
 
     def _define(self, term: Term) -> None:
-        name = f"t{len(self._names)}"
+        name = f"t{len(self.names)}"
         if term.op == "var":
             self._lines.append(f"(declare-fun {name} () {self.sort(term)})")
         else:
             self._lines.append(f"(define-fun {name} () {self.sort(term)} {self._expression(term)})")
-        self._names[term] = name
+        self.names[term] = name
         if term.sort is INT and term.op in ("var", "call"):
             below = self.less(term, term.lo) if term.lo > -HUGE else "false"
             above = self.less(term.hi, term) if term.hi < HUGE else "false"
@@ -114,14 +118,14 @@ class Script:
 
     def name(self, value: Value) -> str:
         if type(value) is Term:
-            return self._names[value]
+            return self.names[value]
         return str(value).lower() if type(value) is bool else _literal(value.value, value.width)
 
     def number(self, value: Int, width: int) -> str:
         """The low `width` bits of an integer."""
         if type(value) is not Term:
             return _literal(value, width)
-        own, name = _width(value.lo, value.hi), self._names[value]
+        own, name = _width(value.lo, value.hi), self.names[value]
         if own >= width:
             return name if own == width else f"((_ extract {width - 1} 0) {name})"
         return f"((_ {'sign' if value.lo < 0 else 'zero'}_extend {width - own}) {name})"
@@ -255,7 +259,10 @@ class Script:
 class IntegerScript(Script):
     """For unbounded integers, and for nonlinear lemmas, which time out as bit-vectors."""
 
-    logic = "QF_UFNIA"
+    @property
+    def logic(self) -> str:
+        """SMT-LIB names no logic that has both integers and bit-vectors."""
+        return "ALL" if "(_ " in self.text else "QF_UFNIA"
 
     def decode(self, term: Term, raw: int) -> Value:
         return raw if term.sort is INT else super().decode(term, raw)
@@ -272,7 +279,7 @@ class IntegerScript(Script):
         return "Int"
 
     def number(self, value: Int, width: int = 0) -> str:
-        return self._names[value] if type(value) is Term else str(value) if value >= 0 else f"(- {-value})"
+        return self.names[value] if type(value) is Term else str(value) if value >= 0 else f"(- {-value})"
 
     def less(self, a: Int, b: Int) -> str:
         return f"(< {self.number(a)} {self.number(b)})"
@@ -283,6 +290,20 @@ class IntegerScript(Script):
             scaled = (f"(* {self.number(factor)} {self.number(part)})" for part, factor in parts.items())
             return f"(+ {self.number(constant)} {' '.join(scaled)})"
         return f"({term.op.replace('mul', '*')} {self.number(term.args[0])} {self.number(term.args[1])})"
+
+
+class PortableScript(IntegerScript):
+    """Converts bit by bit, because solvers and their versions disagree on what the conversions are called."""
+
+    def low_bits(self, value: Int, width: int) -> str:
+        each = (f"(ite (= (mod (div {self.number(value)} {1 << n}) 2) 1) #b1 #b0)" for n in range(width))
+        return reduce(lambda low, high: f"(concat {high} {low})", each)
+
+    def unsigned(self, word: Term) -> str:
+        each = (
+            f"(ite (= ((_ extract {n} {n}) {self.name(word)}) #b1) {1 << n} 0)" for n in range(word.width)
+        )
+        return f"(+ 0 {' '.join(each)})"
 
 
 def is_unbounded(roots: Iterable[Value]) -> bool:

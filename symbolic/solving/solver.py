@@ -14,13 +14,12 @@ from importlib import metadata, util
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from concrete.errors import InputError
+from symbolic.solving import programs
 from symbolic.solving.answers import Answer, Disagreement, NoAnswer, Status
 from symbolic.solving.session import Session
-from symbolic.solving.smtlib import IntegerScript, Script, is_unbounded
+from symbolic.solving.smtlib import IntegerScript, PortableScript, Script, is_unbounded
 from symbolic.terms.dag import Bool, Term, Value
 
-DISTRIBUTIONS = {"z3": "z3-solver", "cvc5": "cvc5", "bitwuzla": "bitwuzla"}
 DEFAULT_SECONDS = 600
 _WORK_PER_SECOND = 100  # of the time limit, which so leaves room for a machine ten times slower
 _GRACE_SECONDS = 10  # past its own time limit, before a solver is killed
@@ -31,7 +30,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 def _preferred() -> tuple[str, ...]:
     """Bitwuzla is an extra, so whoever has installed it wants it."""
-    chosen = os.environ.get("TILEPROOF_SOLVER", "").strip().casefold()
+    chosen = os.environ.get("TILEPROOF_SOLVER", "").strip()
     return (chosen or ("bitwuzla" if util.find_spec("bitwuzla") else "z3"),)
 
 
@@ -39,6 +38,7 @@ def _preferred() -> tuple[str, ...]:
 class Solver:
     """With two names, both solvers are asked, and an answer counts only if they agree.
 
+    A name is a library's, or the command of any SMT-LIB solver.
     Each new Solver starts a session, which the solvers made from it share.
     """
 
@@ -49,14 +49,13 @@ class Solver:
     session: Session = field(default_factory=Session, repr=False)
 
     def __post_init__(self) -> None:
-        for name in self.names:
-            if name not in DISTRIBUTIONS:
-                raise InputError(f"no solver is called {name!r}; choose from {', '.join(DISTRIBUTIONS)}")
-            if util.find_spec(name) is None:
-                raise InputError(f"{name} is not installed; install tileproof[{name}]")
+        object.__setattr__(self, "names", tuple(dict.fromkeys(map(programs.resolved, self.names))))
 
     def versions(self) -> dict[str, str]:
-        return {name: metadata.version(DISTRIBUTIONS[name]) for name in dict.fromkeys((*self.names, "z3"))}
+        """Of all that has a say in an answer."""
+        found = {name: programs.version(name) for name in dict.fromkeys((*self.names, "z3"))}
+        by_pysmt = self.session.reader or not found.keys() <= programs.LIBRARIES.keys()
+        return found | ({"pysmt": metadata.version("pysmt")} if by_pysmt else {})
 
     @property
     def most_work(self) -> int:
@@ -82,19 +81,28 @@ class Solver:
         script = (IntegerScript if integers else Script)(formula, wanted)
         self.session.charge(1 + len(script.text) // _CHARACTERS_PER_WORK)
         if self.export:
-            _export(script, self.export)
+            _export(PortableScript(formula, wanted) if script.logic == "ALL" else script, self.export)
+        if reader := self.session.reader:
+            reader.read(script)
         # Bitwuzla has no integers, and the integer lemmas are written for z3.
-        answers = {name: self._ask(name, script) for name in (("z3",) if integers else self.names)}
+        names = ("z3",) if integers else self.names
+        libraries = [name for name in names if name in programs.LIBRARIES]
+        # A program counts no work, so it gets a limited query only once a library has kept to the limit.
+        answers = {name: self._ask(name, script) for name in libraries or ["z3"] * bool(self.work)}
+        if all(answer.status is not Status.UNKNOWN for answer in answers.values()):
+            answers |= {name: self._ask(name, script) for name in names if name not in libraries}
         if {Status.SAT, Status.UNSAT} <= {answer.status for answer in answers.values()}:
             said = " but ".join(f"{name} says {answer.status}" for name, answer in answers.items())
             raise Disagreement(f"the solvers disagree: {said}")
         return max(answers.values(), key=lambda answer: answer.status is Status.UNKNOWN)
 
     def _ask(self, name: str, script: Script) -> Answer:
-        work = int(min(self.most_work, self.session.left))
-        request = {"solver": name, "text": script.text, "logic": script.logic, "wanted": list(script.wanted)}
+        work, reader = int(min(self.most_work, self.session.left)), self.session.reader
+        wanted = [*script.wanted, *(reader.needed if reader else ())]
+        solver, grace = (name, _GRACE_SECONDS) if name in programs.LIBRARIES else (programs.command(name), 1)
+        request = {"solver": solver, "text": script.text, "logic": script.logic, "wanted": wanted}
         limits = {"seconds": self.seconds, "work": work, "regroup": script.nests_arithmetic}
-        status, used, raw = self.session.exchange(request | limits, self.seconds + _GRACE_SECONDS)
+        status, used, raw = self.session.exchange(request | limits, self.seconds + grace)
         if status not in list(Status):
             late = f"no answer within the time limit of {self.seconds:g} s"
             raise NoAnswer(f"{name}: {late if status == 'timeout' else status}")
@@ -103,8 +111,10 @@ class Solver:
         if used > work or status == Status.UNKNOWN:
             why = f"no answer within {work} units of work" if used > work else "it gave up"
             return Answer(Status.UNKNOWN, reason=f"{name}: {why}")
-        found = {script.wanted[key]: script.decode(script.wanted[key], n) for key, n in (raw or {}).items()}
-        return Answer(Status(status), found)
+        if reader and status == Status.SAT:
+            reader.evaluate(raw or {}, name)
+        given = ((script.wanted[key], n) for key, n in (raw or {}).items() if key in script.wanted)
+        return Answer(Status(status), {term: script.decode(term, n) for term, n in given})
 
 
 def shared_fact(function: _Function) -> _Function:

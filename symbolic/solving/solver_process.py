@@ -5,6 +5,7 @@ from a new solver, so its answer, its model and the work counted for it depend o
 """
 
 import json
+import os
 import re
 import resource
 import signal
@@ -56,7 +57,8 @@ def _z3(text: str, logic: str, wanted: list[str], seconds: float, work: int, **_
     def steps() -> int:
         return int(ask("(get-info :rlimit)").strip("()").split()[1])
 
-    ask(text)
+    if complaint := ask(text):  # what it does not support, it only prints
+        raise RuntimeError(complaint)
     before, most = steps(), (work + 1) * _Z3_STEPS
     ask(f"(set-option :timeout {ceil(seconds * 1000)})(set-option :rlimit {most * (most <= _Z3_MOST_STEPS)})")
     try:
@@ -131,17 +133,66 @@ def _bitwuzla(text: str, logic: str, wanted: list[str], seconds: float, work: in
     return Reply(status, used, found)
 
 
+def _program(command: list[str], text: str, logic: str, wanted: list[str], **_: Any) -> Reply:
+    """Any other SMT-LIB solver, through pySMT. It counts no work, and the parent keeps the time.
+
+    With no `text` it is asked for its version, which takes the place of the status.
+    """
+    os.setpgid(0, 0)  # so that all it starts is killed with this process
+    os.environ["PYSMT_CYTHON"] = "false"  # or pySMT compiles its parser wherever Cython is installed
+    from pysmt.environment import Environment
+    from pysmt.exceptions import SolverReturnedUnknownResultError, UnknownSolverAnswerError
+    from pysmt.logics import get_logic_by_name
+    from pysmt.smtlib.solver import SmtLibSolver
+
+    class Program(SmtLibSolver):  # type: ignore[misc]
+        def set_option(self, name: str, value: str) -> None:
+            if name != ":diagnostic-output-channel":  # which would mix warnings with the answers
+                super().set_option(name, value)
+
+        def ask(self, line: str) -> str:
+            """Our own text and not pySMT's rewriting of it, so that every solver gets the same query."""
+            print(line, file=self.solver_stdin, flush=True)
+            return str(self.solver_stdout.readline()).strip()
+
+    quiet = ["/bin/sh", "-c", 'exec "$@" 2>/dev/null', "sh", *command]  # pySMT would let that pipe fill up
+    with Environment() as environment:
+        solver = Program(quiet, environment, get_logic_by_name(logic), generate_models=True)
+        try:
+            if not text:
+                return Reply(solver.ask("(get-info :version)"))
+            for line in text.split("\n"):
+                if (said := solver.ask(line)) != "success":
+                    raise UnknownSolverAnswerError(f"Solver returned: {said!r}")
+            if not solver.solve():
+                return Reply("unsat")
+            if not wanted:
+                return Reply("sat")
+            print(f"(get-value ({' '.join(wanted)}))", file=solver.solver_stdin, flush=True)
+            pairs = solver.parser.get_assignment_list(solver.solver_stdout)
+            return Reply("sat", 0, {name: int(value.constant_value()) for name, value in pairs})
+        except SolverReturnedUnknownResultError:
+            return Reply("it answered unknown")  # perhaps by a clock of its own, so it must steer nothing
+        finally:
+            solver.solver.kill()
+            solver.solver.wait()
+
+
 _SOLVERS: dict[str, Callable[..., Reply]] = {"z3": _z3, "cvc5": _cvc5, "bitwuzla": _bitwuzla}
 
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides when to stop
-    resource.setrlimit(resource.RLIMIT_AS, (MOST_BYTES, resource.getrlimit(resource.RLIMIT_AS)[1]))
+    soft, hard = resource.getrlimit(resource.RLIMIT_AS)
+    if soft == resource.RLIM_INFINITY or soft > MOST_BYTES:  # a lower limit stays
+        resource.setrlimit(resource.RLIMIT_AS, (MOST_BYTES, hard))
     for line in sys.stdin:
         request: dict[str, Any] = json.loads(line)
-        solve = _SOLVERS[request.pop("solver")]
+        name = request.pop("solver")  # or a command, as a list
         try:
-            reply = solve(**request)
+            reply = _program(name, **request) if type(name) is list else _SOLVERS[name](**request)
+            if reply.status == "sat" and set(request["wanted"]) - set(reply.values or ()):
+                reply = Reply("its model lacks a value")
         except Exception as error:  # whatever a solver raises costs one answer
             reply = Reply(f"{type(error).__name__}: {error}"[:200])
         print(json.dumps(reply), flush=True)
