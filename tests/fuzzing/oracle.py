@@ -1,6 +1,6 @@
 """Brute force: runs both revisions from all small states and arguments, with a driver that is written in ASL.
 
-One process runs every point of a revision. A failure ends it, and the next starts after the point that failed.
+One process runs every point of a revision. A failure ends it, and the next starts after that point.
 An `assert` or an `unreachable` is made to print a mark and throw, which needs no new process.
 """
 
