@@ -25,9 +25,17 @@ CONTENTS: dict[str, Element] = {
 }
 
 
-def filled(tile: TileCase, width: int, way: str | Element, seed: int) -> TileCase:
+class Steered(Random):
+    """One whose answers can shrink. What a seed leads to cannot, so it also supplies each tile's values."""
+
+    def contents(self) -> Random:
+        raise NotImplementedError
+
+
+def filled(tile: TileCase, width: int, way: str | Element, seed: int | Random) -> TileCase:
     """With its valid region written in one of those ways, or by a function of the caller's."""
-    rng, (rows, columns), element = Random(seed), tile.valid, CONTENTS[way] if isinstance(way, str) else way
+    rng = seed if isinstance(seed, Random) else Random(seed)
+    (rows, columns), element = tile.valid, CONTENTS[way] if isinstance(way, str) else way
     values = [[element(rng, width, row, column) for column in range(columns)] for row in range(rows)]
     if way in ("ascending", "descending"):
         values = [sorted(row, key=lambda value: value or 0, reverse=way == "descending") for row in values]

@@ -19,7 +19,7 @@ from concrete.pto.machine import MEMORY_BYTES, State, allocate, load
 from concrete.pto.ops.operands import CUBE_TYPES, LEGAL_OPERANDS, Element, Sketch
 from concrete.pto.vocabulary import OPS, DataType, Layout, Operand, Pad
 from symbolic.terms.dag import Unsupported
-from tileproof.pto.cases.contents import filled
+from tileproof.pto.cases.contents import Steered, filled
 from tileproof.pto.cases.random_search import RandomCases
 
 _WAYS = ("any", "any", "dirty", "dirty", "edges")
@@ -124,9 +124,8 @@ def _empty(rng: Random, sketch: Sketch) -> TileCase:
 
 
 def _written(rng: Random, tile: TileCase, way: str | Element | None = None) -> TileCase:
-    seed = rng.getrandbits(32)
-    way = (way or rng.choice(_WAYS)) if seed else "zero"  # so that values shrink
-    return filled(tile, 1 if tile.predicate else BITS[tile.dtype], way, seed)
+    seed = rng.contents() if isinstance(rng, Steered) else rng.getrandbits(32)
+    return filled(tile, 1 if tile.predicate else BITS[tile.dtype], way or rng.choice(_WAYS), seed)
 
 
 # Ways to disturb a tile or a case.
