@@ -65,7 +65,8 @@ def test_a_generic_part_knows_nothing_of_pto(part):
     assert taken and not [name for name in taken if "pto" in name.split(".")]
 
 
-def test_symbolic_takes_only_vocabulary_and_errors_from_concrete():
+def test_symbolic_takes_only_vocabulary_errors_and_files_from_concrete():
     shared = {name for name in taken_by("symbolic") if name.startswith("concrete")}
     behind = {name for module in shared for name in imported_by(module) if name in MODULES}
-    assert {name for name in shared | behind if not name.endswith("vocabulary")} == {"concrete.errors"}
+    plumbing = {name for name in shared | behind if not name.endswith("vocabulary")}
+    assert plumbing - {"concrete.files"} == {"concrete.errors"}

@@ -9,6 +9,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
+from concrete.files import write
 from symbolic.claims.properties import Property
 from tileproof.results import REFUTED, Result
 
@@ -36,7 +37,7 @@ def rewrite(report: Path) -> None:
     stored = map(json.loads, FILE.read_text("utf-8").splitlines())
     latest = {tuple(each[key] for key in _KEPT[:-1]): each for each in [*stored, *found]}
     lines = (json.dumps({key: each[key] for key in _KEPT}) for each in latest.values())
-    FILE.write_text("".join(f"{line}\n" for line in lines), "utf-8")
+    write(FILE, "".join(f"{line}\n" for line in lines))
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import errno
 import os
 import stat
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from pathlib import Path
 from posixpath import join
 from typing import NamedTuple
@@ -13,6 +13,17 @@ from concrete.errors import InputError
 from symbolic.asl.errors import AslError
 
 MAX_FILE_BYTES = 64 << 20
+_LEFTOVERS = {".git", ".cache", ".tileproof", ".venv", "_opam", "__pycache__"}  # tools make these
+
+
+class Unreadable(InputError):
+    def __init__(self, message: str, version: str = "") -> None:
+        """The `version` is all that tells it from what another revision has in its place."""
+        super().__init__(message)
+        self.version = f"not read {version}"
+
+
+Contents = dict[str, bytes | Unreadable]
 
 
 class Target(NamedTuple):
@@ -33,11 +44,40 @@ class Tree(ABC):
     def target(self, path: str) -> Target: ...
 
     @abstractmethod
-    def read(self, paths: Sequence[str]) -> dict[str, bytes]: ...
+    def contents(self, paths: Sequence[str]) -> Contents: ...
 
     @abstractmethod
     def shown(self, path: str) -> str:
         """The path as a message gives it."""
+
+    def is_leftover(self, path: str) -> bool:
+        """Whether a build or another tool has left it here."""
+        return path.partition("/")[0] == "build" or not _LEFTOVERS.isdisjoint(path.split("/"))
+
+    def read(self, paths: Sequence[str]) -> dict[str, bytes]:
+        found = self.contents(paths)
+        for error in (each for each in found.values() if isinstance(each, Unreadable)):
+            raise error
+        return {path: data for path, data in found.items() if isinstance(data, bytes)}
+
+    def everything(self, but: Collection[str]) -> Contents:
+        """Hidden files too. One that cannot be read is no error, since nothing may need it."""
+        paths, lost = [], Contents()
+        pending: list[tuple[str, tuple[Hashable, ...]]] = [("", ())]
+        while pending:
+            path, inside = pending.pop()
+            try:
+                is_folder, identity = self.target(path)
+                if not is_folder:
+                    paths.append(path)
+                elif identity not in inside:
+                    below = (join(path, name) for name in self.names(path))
+                    pending += [
+                        (p, (*inside, identity)) for p in below if p not in but and not self.is_leftover(p)
+                    ]
+            except Unreadable as error:
+                lost[path] = error
+        return self.contents(paths) | lost
 
     def files(self, path: str, inside: tuple[Hashable, ...] = ()) -> Iterator[str]:
         """The file at `path`, or those below it. Editors and macOS leave hidden ones, which are skipped."""
@@ -66,7 +106,7 @@ class Folder(Tree):
             with os.scandir(self.root / folder) as entries:
                 return [entry.name for entry in entries]
         except OSError as error:
-            raise InputError(f"{self.shown(folder)}: {error.strerror or error}") from None
+            raise Unreadable(f"{self.shown(folder)}: {error.strerror or error}") from None
 
     def target(self, path: str) -> Target:
         try:
@@ -74,11 +114,11 @@ class Folder(Tree):
         except OSError as error:
             dangles = error.errno == errno.ENOENT and os.path.islink(self.root / path)
             why = "a link to nothing" if dangles else error.strerror or error
-            raise InputError(f"{self.shown(path)}: {why}") from None
+            raise Unreadable(f"{self.shown(path)}: {why}") from None
         return Target(stat.S_ISDIR(found.st_mode), (found.st_dev, found.st_ino))
 
-    def read(self, paths: Sequence[str]) -> dict[str, bytes]:
-        return {path: _content(self.root / path) for path in paths}
+    def contents(self, paths: Sequence[str]) -> Contents:
+        return {path: _content(os.path.join(self.root, path)) for path in paths}
 
     def shown(self, path: str) -> str:
         return str(self.root / path)
@@ -88,25 +128,30 @@ def is_asl(path: str) -> bool:
     return path.lower().endswith(".asl")
 
 
-def check_size(size: int, path: object) -> None:
-    if size > MAX_FILE_BYTES:
-        raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES >> 20} MiB for a file of a spec")
+def too_large(path: object, version: str) -> Unreadable:
+    return Unreadable(
+        f"{path}: larger than the limit of {MAX_FILE_BYTES >> 20} MiB for a file of a spec", version
+    )
 
 
 def read_source(path: str | os.PathLike[str]) -> str:
     """The text of one file."""
-    return _decoded(_content(path), str(path))
+    if isinstance(data := _content(path), Unreadable):
+        raise data
+    return _decoded(data, str(path))
 
 
-def _content(path: str | os.PathLike[str]) -> bytes:
+def _content(path: str | os.PathLike[str]) -> bytes | Unreadable:
     try:
-        if not stat.S_ISREG(os.stat(path).st_mode):  # opening a pipe would wait for ever
-            raise InputError(f"{path}: not a file")
+        found = os.stat(path)
+        if not stat.S_ISREG(found.st_mode):  # opening a pipe would wait for ever
+            return Unreadable(f"{path}: not a file")
+        if found.st_size > MAX_FILE_BYTES:
+            return too_large(path, f"{found.st_size} {found.st_mtime_ns}")
         with open(path, "rb") as stream:
-            check_size(os.fstat(stream.fileno()).st_size, path)
             return stream.read()
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror or error}") from None
+        return Unreadable(f"{path}: {error.strerror or error}")
 
 
 def _decoded(data: bytes, file: str) -> str:

@@ -5,19 +5,20 @@ import json
 import os
 import subprocess
 import tempfile
-from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from collections.abc import Sequence
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from concrete.errors import InputError
-from symbolic.asl.folders import Tree, checkout, read_source
+from concrete.files import write
+from symbolic.asl.folders import Contents, Tree, checkout, read_source
 from symbolic.asl.index import Declaration
 from symbolic.asl.spec import Spec
 from symbolic.asl.tokens import significant
 from tileproof.cache import digest
-from tileproof.pto.generator_inputs import MAKEFILES, generator_inputs, scripts
+from tileproof.pto.generator_inputs import MAKEFILES, build_files
+from tileproof.runner import map_tasks
 
 ASSEMBLED, DECODERS = "build/pto-spec.asl", "build/decoders.asl"
 _SHOWN_LINES = 3  # of a failed build's output
@@ -40,56 +41,78 @@ def load_spec(path: str | os.PathLike[str], build: bool = False, cache: bool = T
 def with_decoders(checkouts: Sequence[Checkout], cache: bool = True, jobs: int | None = None) -> list[Spec]:
     """Builds them side by side, each in a scratch copy, and each content once.
 
-    A copy holds only the files that are hashed, so a kept result cannot depend on any other.
+    A copy holds the whole checkout, and all of it is hashed, so a kept result cannot depend on another file.
     """
     folder = Path(os.environ.get("TILEPROOF_CACHE") or ".tileproof", "builds") if cache else None
     copies = [_files(each) for each in checkouts]
-    keys = [digest({path: hashlib.sha256(data).hexdigest() for path, data in c.items()}) for c in copies]
+    keys = [
+        digest(
+            {p: hashlib.sha256(d).hexdigest() if isinstance(d, bytes) else d.version for p, d in c.items()}
+        )
+        for c in copies
+    ]
+    texts = {key: text for key in keys if folder and (text := _kept(folder, key)) is not None}
+    wanted = [keys.index(key) for key in dict.fromkeys(keys) if key not in texts]
 
-    def decoders(key: str) -> str:
-        if folder and (kept := _kept(folder, key)) is not None:
-            return kept
-        text = _build(checkouts[keys.index(key)], copies[keys.index(key)])
-        if folder:
-            _keep(folder, key, text)
-        return text
+    def lost(n: int, why: str) -> str:
+        raise InputError(f"cannot build {checkouts[n].name}: {why}")
 
-    distinct = list(dict.fromkeys(keys))
-    with ThreadPoolExecutor(jobs) as pool:
-        texts = dict(zip(distinct, pool.map(decoders, distinct), strict=True))
+    # A worker leads a process group, so stopping it stops `make` and all that `make` has started.
+    with tempfile.TemporaryDirectory(prefix="tileproof-") as scratch:
+        built = map_tasks(
+            lambda n: _build(checkouts[n], copies[n], Path(scratch, str(n))), wanted, lost=lost, jobs=jobs
+        )
+        with closing(built):
+            for index, text in built:
+                texts[key := keys[wanted[index]]] = text
+                if folder:
+                    _keep(folder, key, text)
     return [each.spec.with_source(DECODERS, texts[key]) for each, key in zip(checkouts, keys, strict=True)]
 
 
-def _files(source: Checkout) -> dict[str, bytes]:
-    files = scripts(source.tree) | generator_inputs(source.tree)
-    if files.keys().isdisjoint(MAKEFILES):
+def _files(source: Checkout) -> Contents:
+    if set(source.tree.names("")).isdisjoint(MAKEFILES):
         raise InputError(f"cannot build {source.name}: it has no Makefile; leave --build out")
-    return files | {path: text.encode() for path, text in source.spec.sources.items()}
+    files = build_files(source.tree, source.spec.sources)
+    files |= {path: text.encode() for path, text in source.spec.sources.items()}
+    return {path: data for path, data in files.items() if path not in (ASSEMBLED, DECODERS)}
 
 
-def _build(source: Checkout, files: Mapping[str, bytes]) -> str:
+def _copy(files: Contents, root: Path) -> None:
+    for folder in {os.path.dirname(path) for path in files}:
+        (root / folder).mkdir(parents=True, exist_ok=True)
+    for path, data in files.items():
+        if isinstance(data, bytes):
+            with open(os.open(f"{root}/{path}", os.O_WRONLY | os.O_CREAT, 0o700), "wb") as file:
+                file.write(data)
+        else:  # a link to itself: a build that reads it fails, and does not go on without it
+            (root / path).symlink_to(root / path)
+
+
+def _build(source: Checkout, files: Contents, scratch: Path) -> str:
     # An outer make's flags, such as -n or -i, and a hook's repository must not reach the build.
     env = {k: v for k, v in os.environ.items() if not k.startswith(("MAKE", "MFLAGS", "GNUMAKE", "GIT_"))}
-    with tempfile.TemporaryDirectory(prefix="tileproof-") as scratch:
-        for path, data in files.items():
-            file = Path(scratch, path)
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(data)
-            file.chmod(0o700 if data.startswith(b"#!") else 0o600)
-        try:
-            done = subprocess.run(
-                ["make", "build"], cwd=scratch, env=env, stdin=subprocess.DEVNULL, capture_output=True
-            )
-        except FileNotFoundError:
-            raise InputError("--build needs make, which is not installed") from None
-        if done.returncode:
-            said = (done.stderr or done.stdout).decode(errors="replace").replace(f"{scratch}/", "")
-            last = " | ".join(line.strip()[:300] for line in said.strip().split("\n")[-_SHOWN_LINES:])
-            raise InputError(f"cannot build {source.name}: `make build` failed: {last}")
-        try:
-            return _generated(source.spec, Path(scratch))
-        except InputError as error:
-            raise InputError(f"cannot build {source.name}: {str(error).replace(f'{scratch}/', '')}") from None
+    _copy(files, scratch)
+    # A copy's times say nothing of what is up to date, so a build/ that was committed is all made again.
+    command = ["make", "build", *["-B"] * (scratch / "build").exists()]
+    try:
+        done = subprocess.run(
+            command,
+            cwd=scratch,
+            env=env | {"TMPDIR": str(scratch.parent)},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+        )
+    except FileNotFoundError:
+        raise InputError("--build needs make, which is not installed") from None
+    if done.returncode:
+        said = (done.stderr or done.stdout).decode(errors="replace").replace(f"{scratch}/", "")
+        last = " | ".join(line.strip()[:300] for line in said.strip().split("\n")[-_SHOWN_LINES:])
+        raise InputError(f"cannot build {source.name}: `make build` failed: {last}")
+    try:
+        return _generated(source.spec, scratch)
+    except InputError as error:
+        raise InputError(f"cannot build {source.name}: {str(error).replace(f'{scratch}/', '')}") from None
 
 
 def _generated(spec: Spec, root: Path) -> str:
@@ -126,8 +149,4 @@ def _kept(folder: Path, key: str) -> str | None:
 
 def _keep(folder: Path, key: str, text: str) -> None:
     with suppress(OSError):
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder) as scratch:
-            draft = Path(scratch, "entry")
-            draft.write_text(json.dumps({"checksum": digest([key, text]), "decoders": text}))
-            draft.replace(folder / f"{key}.json")
+        write(folder / f"{key}.json", json.dumps({"checksum": digest([key, text]), "decoders": text}))

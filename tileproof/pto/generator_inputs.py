@@ -1,116 +1,80 @@
-"""The files outside the ASL that upstream's `make build` depends on, found without running anything.
+"""The files outside a spec's ASL that may feed its `make build`.
 
-They are the Makefile, specification.toml, the catalogs, and whatever the `build` target names, directly or
-through the scripts that it runs. So the generator counts, and a script that only checks a release does not.
+Nothing tells which files a script reads, short of running it, so all of them count but tileproof's own.
+With no build, prose, tests and hidden files are also set aside, while no other file spells their names.
 """
 
+import hashlib
 import re
-from collections.abc import Iterator
-from fnmatch import fnmatchcase
-from functools import lru_cache
-from posixpath import dirname, join
+from collections.abc import Collection
+from contextlib import suppress
+from functools import cache
+from os import fsencode
+from pathlib import PurePosixPath
 
-from symbolic.asl.folders import Tree, is_asl
+from concrete.errors import InputError
+from symbolic.asl.folders import Contents, Folder, Tree, Unreadable, is_asl
 
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 SCRIPTS, CATALOGS = "scripts", "spec/catalog"
-_DATA = (".json", ".toml", ".md", ".txt", ".csv", ".yaml", ".yml")  # what these name is not run
-# Scripts mention these folders as a whole all the time. Only a file or a folder inside one counts.
-_BROAD = ("spec", SCRIPTS, "asl")
-_NEVER = ("build", "docs", "tests", "__pycache__")
-_PATH = re.compile(r"[\w*][\w.*/-]*")
-_JOINED = re.compile(r"""["']\)?(?:\s*/\s*|\.r?glob\()["']""")  # as in ROOT / "spec" / "catalog"
-_STATEMENT = re.compile(r"^(?!\t).+(?:\n(?:\t.*|(?=\n*\t)))*", re.MULTILINE)  # with its recipe
-_HEAD = re.compile(r"(?:export +|override +)?([^:=%]+?) *[:?+!]*[:=]")
+_ASIDE = re.compile(r"(docs|tests)/.*|(.*/)?\..*|[^/]*\.(md|log)|.*[~#]", re.DOTALL)
+# How each kind of file that tileproof writes begins: a report, a case, a cache entry, a test or a query.
+_WRITTEN = re.compile(
+    rb'\{\n "format": 1,\n "|\{\s*"format": 1,\s*"id": |\{"checksum": "\w{64}"|\n## tileproof|SF:.*\.asl\n'
+    rb'|<!doctype html>.*<title>tileproof|<\?xml.*<testsuite name="tileproof'
+    rb"|(// PTO-TEST[^\n]*\n)?// Written by tileproof|\(set-logic ",
+    re.DOTALL,
+)
+_GIVEN = {  # files of waivers and of properties
+    ".toml": re.compile(rb"\A(\s|#.*)*+(\[\[waiver\]\]|\Z)"),
+    ".py": re.compile(rb"^(from|import) tileproof\b", re.MULTILINE),
+}
+_HEAD = 2000  # bytes
 
 
-def generator_inputs(tree: Tree) -> dict[str, bytes]:
-    """Each file's contents, with LF line ends."""
-    finder = _Finder(tree)
-    makefiles = finder.files(*MAKEFILES)
-    pending = makefiles | finder.files("specification.toml", CATALOGS, f"{SCRIPTS}/generate-asl*")
-    if not makefiles:
-        pending |= finder.files(SCRIPTS)
-    found: dict[str, bytes] = {}
-    while pending:
-        fresh = contents(tree, pending)
-        found |= fresh
-        for path, data in fresh.items():
-            if not path.endswith(_DATA):
-                text = data.decode(errors="replace")
-                if path in makefiles and (text := _building(text)) == "":
-                    pending |= finder.files(SCRIPTS)  # there is no telling which of them matter
-                pending |= finder.files(*_mentions(text, dirname(path)))
-        pending -= found.keys()
-    return dict(sorted(found.items()))
+def build_files(tree: Tree, sources: Collection[str]) -> Contents:
+    """All that a build is given beside the `sources`, with LF line ends."""
+    files = ((path, _cleaned(data)) for path, data in tree.everything(sources).items())
+    return {path: data for path, data in files if not _is_ours(path, data)}
 
 
-def scripts(tree: Tree) -> dict[str, bytes]:
-    return contents(tree, _Finder(tree).files(SCRIPTS))
-
-
-def contents(tree: Tree, paths: set[str]) -> dict[str, bytes]:
-    return {
-        path: data if b"\0" in data else data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
-        for path, data in tree.read(sorted(paths)).items()
+def generator_inputs(tree: Tree, sources: Collection[str]) -> dict[str, bytes]:
+    """Those whose change is `unchecked`. Prose and tests stand as hashes, as they name every definition."""
+    files = build_files(tree, sources) if _has_a_build(tree) else {}
+    texts = {
+        path: data if isinstance(data, bytes) else fsencode(data.version) for path, data in files.items()
     }
+    found = {path: text for path, text in texts.items() if not _ASIDE.fullmatch(path)}
+    said = b"\n".join(found.values())
+    is_spelt = cache(lambda word: fsencode(word) in said)
+    for path in texts.keys() - found.keys():
+        place = PurePosixPath(path)
+        if any(map(is_spelt, place.parts)) or (not is_asl(path) and is_spelt(f"*{place.suffix or path}")):
+            found[path] = f"sha256 {hashlib.sha256(texts[path]).hexdigest()}".encode()
+    return found
 
 
-def _building(makefile: str) -> str:
-    """The rules and variables that the target `build` may use, or "" if there is no such target."""
-    text = re.sub(r"^#.*", "", makefile.replace("\\\n", " "), flags=re.MULTILINE)
-    statements: list[tuple[set[str], str]] = []
-    for statement in _STATEMENT.findall(text):
-        head = _HEAD.match(statement)
-        statements.append((set(_PATH.findall(head[1])) if head else set(), statement))
-    if not any("build" in defined for defined, _ in statements):
-        return ""
-    used, words = "", {"build"}
-    while True:
-        # What defines no name is a directive or a pattern rule, which may apply to anything.
-        more = "\n".join(statement for defined, statement in statements if not defined or defined & words)
-        if more == used:
-            return used
-        used, words = more, words | set(_PATH.findall(more))
-        # A rule may spell out the file that a variable stands for, or the other way round.
-        aliases = (defined for defined, each in statements if each.partition("=")[2].strip() in words)
-        words = words.union(*aliases)
+def may_feed_the_build(tree: Folder, path: str) -> bool:
+    """Of one file, at a glance. An empty one, or a summary, may be waiting for a report."""
+    with suppress(InputError):
+        if _has_a_build(tree) and not tree.is_leftover(path) and not path.endswith(".md"):
+            return bool(data := tree.read([path])[path]) and not _is_ours(path, _cleaned(data))
+    return False
 
 
-@lru_cache(64)  # two revisions share most scripts
-def _mentions(text: str, folder: str) -> set[str]:
-    """The paths that a script's words may stand for, from the root or from its own folder."""
-    paths = {"__init__.py"}
-    for word in set(_PATH.findall(_JOINED.sub("/", text))):
-        word = word.rstrip("./")
-        if "*" not in word:
-            paths |= {word, word.replace(".", "/"), word.replace(".", "/") + ".py"}
-        elif word.startswith("*.") or "/" in word.partition("*")[0]:  # any other star multiplies
-            paths.add(word)
-    return (paths | {f"{folder}/{path}" for path in paths if folder}) - {*_BROAD}
+def _has_a_build(tree: Tree) -> bool:
+    return not {*MAKEFILES, SCRIPTS, "specification.toml", "spec"}.isdisjoint(tree.names(""))
 
 
-class _Finder:
-    def __init__(self, tree: Tree) -> None:
-        self._tree = tree
-        self._names: dict[str, set[str]] = {}
+def _is_ours(path: str, data: bytes | Unreadable) -> bool:
+    """Were these to count, each run in a checkout would change what the next one compares and builds."""
+    if not isinstance(data, bytes) or path.startswith((f"{SCRIPTS}/", CATALOGS, "specification.toml")):
+        return False
+    given = _GIVEN.get(path[path.rfind(".") :])
+    return bool(given.search(data) if given else _WRITTEN.match(data[:_HEAD]))
 
-    def files(self, *patterns: str) -> set[str]:
-        return {
-            file
-            for pattern in patterns
-            for path in self._matches("", pattern.split("/"))
-            for file in self._tree.files(path)
-            if not is_asl(file) and "__pycache__" not in file and not file.endswith(("~", "#", ".pyc"))
-        }
 
-    def _matches(self, folder: str, parts: list[str]) -> Iterator[str]:
-        if folder not in self._names:
-            listed = self._tree.names(folder) if self._tree.target(folder).is_folder else []
-            self._names[folder] = {n for n in listed if n[0] != "." and (folder or n not in _NEVER)}
-        first, names = parts[0], self._names[folder]
-        # A lone pattern such as *.json says nothing of where it looks, and the root holds users' reports.
-        globbing = "*" in first and folder
-        for name in [n for n in names if fnmatchcase(n, first)] if globbing else [first] * (first in names):
-            path = join(folder, name)
-            yield from self._matches(path, parts[1:]) if parts[1:] else [path]
+def _cleaned(data: bytes | Unreadable) -> bytes | Unreadable:
+    if not isinstance(data, bytes) or b"\0" in data:
+        return data
+    return (data.replace(b"\r\n", b"\n") if b"\r" in data else data).removeprefix(b"\xef\xbb\xbf")

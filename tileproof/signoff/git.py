@@ -1,33 +1,34 @@
-"""A git repository, read as objects: no work tree is touched, and bare and partial clones work."""
+"""A git repository, as git sees it. No work tree is touched, and bare, partial and sparse clones work."""
 
 import os
+import stat
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 from posixpath import dirname, join
 from typing import NamedTuple
 
 from concrete.errors import InputError
-from symbolic.asl.folders import Target, Tree, check_size
+from symbolic.asl.folders import MAX_FILE_BYTES, Contents, Folder, Target, Tree, Unreadable, too_large
 
 # A hook runs with these set, and they would win over the folder that the user named.
 _REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
-_FOLDER, _LINK, _SUBMODULE = "040000", "120000", "160000"
+_FOLDER, _FILE, _LINK, _SUBMODULE = "040000", "100644", "120000", "160000"
 _MOST_LINKS = 40  # in one path, as on Linux
 
 
 class Repository:
     def __init__(self, folder: Path) -> None:
         """`folder` may be anywhere in it."""
-        self.folder = folder
+        self.folder, self._read = folder, dict[str, bytes]()
         inside, _, prefix = self.text("rev-parse", "--is-inside-work-tree", "--show-prefix").partition("\n")
         self.prefix = prefix.rstrip("/")
         self.work_tree = Path(self.text("rev-parse", "--show-toplevel")) if inside == "true" else None
 
     def run(self, *args: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
         env = {key: value for key, value in os.environ.items() if key not in _REDIRECTING}
-        env |= {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
+        env |= {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
         try:
             return subprocess.run(
                 ["git", "-C", str(self.folder), *args], input=given, capture_output=True, env=env
@@ -49,7 +50,15 @@ class Repository:
         return self.text("rev-parse", "--is-shallow-repository") == "true"
 
     def find(self, name: str) -> str | None:
-        found = self.run("rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
+        """Where a name has two meanings, git only warns and takes one, which may be the wrong base."""
+        verify = "-c", "core.warnAmbiguousRefs=true", "rev-parse", "--verify", "--end-of-options"
+        # A suffix would become a part of the text that `:/text` searches for.
+        found = self.run(*verify, name if name.startswith(":/") else f"{name}^{{commit}}")
+        if b" is ambiguous" in found.stderr:
+            raise InputError(
+                f"{name} is ambiguous in {self.folder}; give a full hash, or a name that starts with"
+                " refs/heads/, refs/tags/ or refs/remotes/"
+            )
         commit = found.stdout.decode().strip()
         return commit if not found.returncode and commit.isalnum() else None
 
@@ -64,11 +73,17 @@ class Repository:
         raise InputError(f"{self.folder} has no commit {name!r}{hint}")
 
     def merge_base(self, one: str, other: str) -> str:
-        found = self.run("merge-base", self.commit(one), self.commit(other))
+        found = self.run("merge-base", "--all", self.commit(one), self.commit(other))
         if found.returncode:
             shallow = "; the clone is shallow, so run `git fetch --unshallow`" if self.is_shallow() else ""
             raise InputError(f"{one} and {other} have no commit in common{shallow}")
-        return found.stdout.decode().strip()
+        base, *others = bases = found.stdout.decode().split()
+        if others:
+            raise InputError(
+                f"{one} and {other} have several merge bases, {' and '.join(sorted(bases))};"
+                " merge one into the other, or give two commits and --repo"
+            )
+        return base
 
     def is_ancestor(self, old: str, new: str) -> bool:
         return not self.run("merge-base", "--is-ancestor", old, new).returncode
@@ -81,11 +96,10 @@ class Repository:
         return [entry[3:] for entry in status.split("\0") if entry]
 
     def blobs(self, wanted: Sequence[str]) -> dict[str, bytes]:
-        """Those that can be had."""
-        stream = self.run(
-            "cat-file", "--batch", given="".join(f"{blob}\n" for blob in wanted).encode()
-        ).stdout
-        found, offset = {}, 0
+        """Holds those that can be had. Two revisions share most, so each is read once."""
+        asked = "".join(f"{blob}\n" for blob in dict.fromkeys(wanted) if blob not in self._read)
+        stream = self.run("cat-file", "--batch", "--buffer", given=asked.encode()).stdout
+        found, offset = self._read, 0
         while start := stream.find(b"\n", offset) + 1:
             name, kind, *size = stream[offset:start].decode().split()
             offset = start + (int(size[0]) + 1 if size else 0)
@@ -109,7 +123,7 @@ class Repository:
 
 class _Entry(NamedTuple):
     mode: str
-    blob: str
+    blob: str = ""  # a folder has none, nor has what is read from the work tree
 
 
 class Commit(Tree):
@@ -117,17 +131,32 @@ class Commit(Tree):
 
     def __init__(self, repository: Repository, commit: str, root: str = "") -> None:
         self._repository, self.commit, self.root = repository, commit, root
-        self._entries = {"": _Entry(_FOLDER, "")}
+        self._entries = {"": _Entry(_FOLDER)}
         self._names: dict[str, list[str]] = {}
         self._links: dict[str, str] = {}
-        for line in filter(None, repository.text("ls-tree", "-rtz", "--full-tree", commit).split("\0")):
+        for path, entry in self._listed():
+            self._add(path, entry)
+
+    def _listed(self) -> Iterator[tuple[str, _Entry]]:
+        for line in filter(
+            None, self._repository.text("ls-tree", "-rz", "--full-tree", self.commit).split("\0")
+        ):
             head, _, path = line.partition("\t")
             mode, _, blob = head.split()
-            folder, _, name = path.rpartition("/")
-            if name in (".", ".."):  # git would not check it out either
-                raise InputError(f"{path} in {commit[:8]}: not a valid path")
-            self._entries[path] = _Entry(mode, blob)
+            yield path, _Entry(mode, blob)
+
+    def _add(self, path: str, entry: _Entry) -> None:
+        folder, _, name = path.rpartition("/")
+        if name in (".", ".."):  # git would not check it out either
+            raise InputError(f"{path} in {self.commit[:8]}: not a valid path")
+        if folder not in self._entries:
+            self._add(folder, _Entry(_FOLDER))
+        if path not in self._entries:
             self._names.setdefault(folder, []).append(name)
+        self._entries[path] = entry
+
+    def is_leftover(self, path: str) -> bool:
+        return False  # someone chose to commit it
 
     def has(self, path: str) -> bool:
         return join(self.root, path) in self._entries
@@ -139,43 +168,105 @@ class Commit(Tree):
         real = self._resolved(path)
         return Target(self._entries[real].mode == _FOLDER, real)
 
-    def read(self, paths: Sequence[str]) -> dict[str, bytes]:
-        return self._contents({path: self._entries[self._resolved(path)].blob for path in paths})
+    def contents(self, paths: Sequence[str]) -> Contents:
+        return self._contents({path: self._resolved(path) for path in paths})
 
     def shown(self, path: str) -> str:
         return f"{join(self.root, path)} in {self.commit[:8]}"
 
-    def _contents(self, blobs: dict[str, str]) -> dict[str, bytes]:
+    def _contents(self, places: dict[str, str]) -> Contents:
+        """`places` has the entry that each path leads to."""
+        blobs = {path: self._entries[place].blob for path, place in places.items()}
         if not blobs:
             return {}
         self._repository.fetch_missing(self.commit, set(blobs.values()))
-        found = self._repository.blobs(list(blobs.values()))
+        stored, found = self._repository.blobs(list(blobs.values())), Contents()
         for path, blob in blobs.items():
-            if blob not in found:
-                raise InputError(f"{self.shown(path)}: the repository lacks its contents")
-            check_size(len(found[blob]), self.shown(path))
-        return {path: found[blob] for path, blob in blobs.items()}
+            if blob not in stored:
+                found[path] = Unreadable(f"{self.shown(path)}: the repository lacks its contents", blob)
+            else:
+                fits = len(stored[blob]) <= MAX_FILE_BYTES
+                found[path] = stored[blob] if fits else too_large(self.shown(path), blob)
+        return found
+
+    def _link(self, place: str) -> str:
+        if isinstance(text := self._contents({place: place})[place], Unreadable):
+            raise text
+        return os.fsdecode(text)
 
     def _resolved(self, path: str) -> str:
-        here, pending, followed = "", join(self.root, path).split("/"), 0
-        outside = InputError(f"{self.shown(path)}: a link leaves the repository; give two folders")
+        if (entry := self._entries.get(whole := join(self.root, path))) and entry.mode not in (
+            _LINK,
+            _SUBMODULE,
+        ):
+            return whole
+        here, pending, followed = "", whole.split("/"), list[str]()
+
+        def unreadable(why: str, version: str = "") -> Unreadable:
+            return Unreadable(f"{self.shown(path)}: {why}", " ".join([*followed, version]))
+
         while pending:
             name = pending.pop(0)
-            if name == ".." and not here:
-                raise outside
+            if (name == ".." and not here) or (followed and followed[-1].startswith("/")):
+                raise unreadable("a link leaves the repository; give two folders")
             there = here if name in ("", ".") else dirname(here) if name == ".." else join(here, name)
             if (entry := self._entries.get(there)) is None:
-                raise InputError(f"{self.shown(path)}: {'a link to nothing' if followed else 'no such file'}")
+                raise unreadable("a link to nothing" if followed else "no such file")
             if entry.mode == _SUBMODULE:
-                raise InputError(f"{self.shown(path)}: a submodule; check it out and give two folders")
+                raise unreadable("a submodule; check it out and give two folders", entry.blob)
             if entry.mode != _LINK:
                 here = there
                 continue
-            if (followed := followed + 1) > _MOST_LINKS:
-                raise InputError(f"{self.shown(path)}: a loop of links")
+            if len(followed) == _MOST_LINKS:
+                raise unreadable("a loop of links")
             if there not in self._links:
-                self._links[there] = os.fsdecode(self._contents({path: entry.blob})[path])
-            if self._links[there].startswith("/"):
-                raise outside
-            pending[:0] = self._links[there].split("/")
+                self._links[there] = self._link(there)
+            followed.append(self._links[there])
+            pending[:0] = followed[-1].split("/")
         return here
+
+
+class WorkTree(Commit):
+    """What `git add --all` would commit: no ignored file, and all that a sparse checkout leaves out."""
+
+    def __init__(self, repository: Repository, root: str) -> None:
+        assert repository.work_tree
+        self._disk = Folder(repository.work_tree)
+        super().__init__(repository, repository.commit("HEAD"), root)
+
+    def _listed(self) -> Iterator[tuple[str, _Entry]]:
+        listed = "ls-files", "-tz", "--full-name", "--stage", "--others", "--exclude-standard", "--", ":/"
+        for line in filter(None, self._repository.text(*listed).split("\0")):
+            tag, path, staged = (
+                line[0],
+                line[2:].rstrip("/"),
+                _Entry(_SUBMODULE if line[-1] == "/" else _FILE),
+            )
+            if tag != "?":
+                head, _, path = path.partition("\t")
+                staged = _Entry(*head.split()[:2])
+            elif self._disk.is_leftover(path.removeprefix(join(self.root, ""))):
+                continue
+            try:
+                mode = os.lstat(os.path.join(self._disk.root, path)).st_mode
+            except (FileNotFoundError, NotADirectoryError):
+                yield from [(path, staged)] * (tag == "S")
+                continue
+            if not stat.S_ISDIR(mode):
+                yield path, _Entry(_LINK if stat.S_ISLNK(mode) else _FILE)
+            elif staged.mode == _SUBMODULE:
+                moved = (self._disk.root / path / ".git").exists() and path in self._repository.uncommitted()
+                yield path, _Entry(_SUBMODULE, "with changes") if moved else staged
+
+    def shown(self, path: str) -> str:
+        return self._disk.shown(join(self.root, path))
+
+    def _contents(self, places: dict[str, str]) -> Contents:
+        stored = super()._contents({path: at for path, at in places.items() if self._entries[at].blob})
+        return {
+            path: stored[path] if path in stored else self._disk.contents([at])[at]
+            for path, at in places.items()
+        }
+
+    def _link(self, place: str) -> str:
+        return super()._link(place) if self._entries[place].blob else os.readlink(self._disk.root / place)

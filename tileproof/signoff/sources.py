@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from posixpath import join
 from typing import NamedTuple
@@ -16,7 +17,7 @@ from symbolic.asl.spec import Spec
 from tileproof.cache import digest
 from tileproof.pto.building import Checkout, with_decoders
 from tileproof.pto.generator_inputs import generator_inputs
-from tileproof.signoff.git import Commit, Repository
+from tileproof.signoff.git import Commit, Repository, WorkTree
 from tileproof.signoff.record import Source
 
 _SUBMODULE = re.compile(r"^\s*path\s*=\s*(.*?)\s*$", re.MULTILINE)
@@ -30,8 +31,17 @@ class Revision:
     root: str  # the folder that its file names start from
     commit: str | None = None
     tree: Tree | None = None  # a single file has none
-    generator: Mapping[str, bytes] = field(default_factory=dict)  # what the decoders are generated with
     built: bool = False
+
+    @cached_property
+    def generator(self) -> dict[str, bytes]:
+        """What the decoders may be generated with."""
+        return generator_inputs(self.tree, self.spec.sources) if self.tree else {}
+
+    @property
+    def location(self) -> Path:
+        """Where its files are, or would be if it were checked out."""
+        return Path(self.root, "asl" if isinstance(self.tree, Commit) else "")
 
     def tests(self) -> dict[str, str]:
         """Its own ASL tests. They only suggest where to look for a witness, so none need be readable."""
@@ -68,7 +78,9 @@ def choose(first: str, second: str | None, repo: Path | None) -> Chosen:
     if os.path.exists(first) and not repository.find(first):
         raise InputError(f"{first} is no git revision; to compare folders, give two")
     base, dots, head = first.partition("...")
-    if not dots and ".." in first:
+    if first.startswith(":/") and not (dots and repository.find(base) and repository.find(head or "HEAD")):
+        base, dots, head = first, "", ""  # any dots belong to the text that is searched for
+    elif not dots and ".." in first:
         raise InputError(f"{first}: write {first.replace('..', '...')} for what one branch adds to another")
     base, head = base or "HEAD", head or "HEAD"
     name, start = f"the merge base of {base} and {head}", repository.merge_base(base, head)
@@ -110,7 +122,7 @@ def _read(name: str, tree: Tree, folder: str, root: str, commit: str | None = No
         for path in _SUBMODULE.findall(os.fsdecode(tree.read([".gitmodules"])[".gitmodules"])):
             if path.startswith(join(folder, "")) and (tree.root / path).is_dir() and not tree.names(path):
                 raise InputError(f"{tree.shown(path)}: a submodule that is not checked out")
-    return Revision(name, spec, root, commit, tree, generator_inputs(tree))
+    return Revision(name, spec, root, commit, tree)
 
 
 def _spec_folder(repository: Repository, commit: str) -> str:
@@ -133,7 +145,7 @@ def _work_tree(repository: Repository, name: str, start: str) -> Chosen:
     if not repository.work_tree:
         raise InputError(f"{repository.folder} has no work tree; give two revisions, or A...B")
     folder = _spec_folder(repository, start)
-    new = _read("the work tree", Folder(repository.work_tree / folder), "asl", _root(repository, folder))
+    new = _read("the work tree", WorkTree(repository, folder), "asl", _root(repository, folder))
     return Chosen(_committed(repository, name, start, folder), new)
 
 
@@ -159,9 +171,12 @@ def _commits(repository: Repository, name: str, start: str, head: str) -> Chosen
 
 def _uncommitted(repository: Repository, revision: Revision, folder: str) -> list[str]:
     assert revision.tree
-    read = {revision.tree.target(path).identity for path in (*revision.spec.sources, *revision.generator)}
+    if not (paths := repository.uncommitted()):
+        return []
+    read = {revision.tree.target(path).identity for path in revision.spec.sources}
+    read |= {join(folder, path) for path in revision.generator}
     return [
         path
-        for path in repository.uncommitted()
+        for path in paths
         if path in read or (path.startswith(join(folder, "asl/")) and is_asl(path) and "/." not in path)
     ]
