@@ -7,7 +7,8 @@ permissions:
   contents: read
 
 env:
-  TILEPROOF: ${{ vars.TILEPROOF }}
+  # What pip should install. It is written here because a pull request from a fork is given no variables.
+  TILEPROOF: git+https://HOST/tileproof@COMMIT
 
 jobs:
   shard:

@@ -1,5 +1,5 @@
 # Copy this to .github/workflows/signoff.yml in the repository that holds the spec's asl/ folder, and set
-# the repository variable TILEPROOF to what pip should install, such as git+https://HOST/tileproof@COMMIT.
+# TILEPROOF, below.
 name: Sign-off
 
 # No filter: spec/catalog/, scripts/ and linked folders are behaviour too, and other changes pass in seconds.
@@ -8,6 +8,10 @@ on: pull_request
 
 permissions:
   contents: read
+
+env:
+  # What pip should install. It is written here because a pull request from a fork is given no variables.
+  TILEPROOF: git+https://HOST/tileproof@COMMIT
 
 jobs:
   signoff:
@@ -23,8 +27,6 @@ jobs:
         with:
           python-version: "3.11"
       - run: pip install "$TILEPROOF"
-        env:
-          TILEPROOF: ${{ vars.TILEPROOF }}
       # Verdicts and builds. A key is never written twice, so each run has its own and starts from the latest.
       - uses: actions/cache/restore@v4
         with:

@@ -8,7 +8,7 @@ from concrete.errors import InputError
 from concrete.pto.casefile import read_objects
 from symbolic.asl.spec import Spec
 from symbolic.claims.properties import Suite
-from tileproof import selection
+from tileproof import configs, selection
 from tileproof.cache import Cache
 from tileproof.own import Own
 from tileproof.proving import decide, decide_all, empty_report, make_solver
@@ -17,6 +17,7 @@ from tileproof.replay import CaseResult, run_cases
 
 Location = str | os.PathLike[str]
 Names = str | Sequence[str] | None
+Config = Mapping[str, str | int] | None
 
 
 def prove(
@@ -29,22 +30,29 @@ def prove(
     jobs: int | None = None,
     cache: bool = False,
     properties: Location | None = None,
+    config: Config = None,
+    accept_bounds: bool = False,
 ) -> Report:
     """Prove the properties of ops and systems, given by name, or your own from `property_of`.
 
     With no target it proves everything. The report is true only if all holds, known defects aside.
+    A proof within bounds that the tool chose holds only with `accept_bounds`.
     """
-    loaded, asker = _spec(spec), make_solver(_names(solver, "solver"), timeout, smt2)
+    if type(accept_bounds) is not bool:
+        raise InputError(f"accept_bounds: expected True or False, got {accept_bounds!r}")
+    (loaded, settings), asker = _spec(spec, config), make_solver(_names(solver, "solver"), timeout, smt2)
     for target in (target for target in targets if not isinstance(target, str | Suite)):
         if callable(target):
             raise InputError('to prove a function, first decorate it with @tileproof.property_of("OP")')
         raise InputError(f'expected a name, as in prove("MGATHER", "MSCATTER"), got {target!r}')
     plan = selection.select(targets, _names(property, "property"), loaded, _own(properties))
     report = empty_report(plan, asker, spec)
+    report.accept_bounds, report.config = accept_bounds, settings
     # A property given as a target runs in this process, where its mistakes raise and a debugger works.
     given = [result for task in plan.tasks if not task.stock for result in decide(task, asker)]
     stock = [task for task in plan.tasks if task.stock]
     report.results = given + decide_all(stock, asker, Cache(asker) if cache else None, jobs)
+    configs.note_in((result.counterexample for result in report.results), settings)
     return report
 
 
@@ -55,6 +63,7 @@ def run(
     spec: Location | None = None,
     jobs: int | None = None,
     properties: Location | None = None,
+    config: Config = None,
 ) -> list[CaseResult]:
     """Run a case file, one case or several. A counterexample is also replayed against its property."""
     objects: Sequence[tuple[str, Any]]
@@ -67,7 +76,8 @@ def run(
         raise InputError(f"cases: expected a path, a case as a dict, or a list of cases, got {cases!r}")
     if not objects:
         raise InputError("cases: there are none to run")
-    return run_cases(objects, None if model is None else str(model), _spec(spec), jobs, _own(properties))
+    loaded, settings = _spec(spec, config)
+    return run_cases(objects, None if model is None else str(model), loaded, jobs, _own(properties), settings)
 
 
 def generate(
@@ -81,6 +91,7 @@ def generate(
     solver: Names = None,
     timeout: float | None = None,
     smt2: Location | None = None,
+    config: Config = None,
 ) -> list[dict[str, Any]]:
     """Different cases of an operation that end in `outcome`: `count`, or fewer if no more are found."""
     if type(count) is not int or count < 1:
@@ -88,7 +99,10 @@ def generate(
     from tileproof.pto.generation import Generator
 
     asker = make_solver(_names(solver, "solver"), timeout, smt2)
-    return Generator(_spec(spec), asker).generate(str(op), str(outcome), count, seed, large)
+    loaded, settings = _spec(spec, config)
+    cases = Generator(loaded, asker).generate(str(op), str(outcome), count, seed, large)
+    configs.note_in(cases, settings)
+    return cases
 
 
 def _names(given: Names, what: str) -> list[str]:
@@ -98,12 +112,10 @@ def _names(given: Names, what: str) -> list[str]:
     return list(names)
 
 
-def _spec(location: Location | None) -> Spec | None:
-    if location is None:
-        return None
-    if not isinstance(location, str | os.PathLike) or location == "":
+def _spec(location: Location | None, config: Config) -> tuple[Spec | None, configs.Config]:
+    if location is not None and (not isinstance(location, str | os.PathLike) or location == ""):
         raise InputError(f"spec: expected the path of a checkout or of an .asl file, got {location!r}")
-    return Spec.load(location)
+    return configs.set_in_one(None if location is None else Spec.load(location), configs.of_values(config))
 
 
 def _own(location: Location | None) -> Own | None:

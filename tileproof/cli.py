@@ -3,8 +3,11 @@
 import argparse
 import io
 import os
+import signal
 import sys
+import traceback
 from collections.abc import Sequence
+from contextlib import suppress
 from difflib import get_close_matches
 from functools import partial
 from importlib import import_module
@@ -12,7 +15,7 @@ from typing import NoReturn
 
 import tileproof
 from concrete.errors import InputError
-from tileproof.reports.text import plain
+from tileproof.reports.text import inert, warn
 from tileproof.results import BAD_INPUT, UNDECIDED
 
 # Each is a module of tileproof.commands, with `configure(parser)` and `main(args) -> exit status`.
@@ -28,7 +31,7 @@ COMMANDS = {
     "fli": "find a value among RISC-V's FLI constants",
     "merge": "join the reports of `prove --shard` or `signoff --shard`",
 }
-INTERRUPTED, BROKEN_PIPE = 130, 141  # as a shell reports death by these signals
+_SIGNALLED = 128  # a shell reports death by a signal as this plus its number
 
 
 class _Parser(argparse.ArgumentParser):
@@ -52,8 +55,11 @@ def _dispatch(argv: list[str], owns_process: bool) -> int:
             runner = import_module("tileproof.runner")
             if owns_process:
                 runner.collect_seldom()
+                runner.unwind_on_signals()
             parse = getattr(module, "parse", _Parser.parse_intermixed_args)
-            return int(runner.with_room(partial(module.main, parse(command, argv[1:]))))
+            args = parse(command, argv[1:])
+            args.outputs = import_module("tileproof.commands.options").outputs(args)
+            return int(runner.with_room(partial(module.main, args)))
     if argv and (close := get_close_matches(argv[0].lower(), COMMANDS, n=1)):
         raise InputError(f"unknown command {argv[0]!r}; did you mean {close[0]}?")
     parser.parse_args(argv)
@@ -67,23 +73,24 @@ def main(argv: Sequence[str] | None = None) -> int:
         status = _dispatch(list(sys.argv[1:] if argv is None else argv), argv is None)
         sys.stdout.flush()
         return status
-    except KeyboardInterrupt:
-        return _stop("interrupted", INTERRUPTED)
+    except KeyboardInterrupt as stopped:
+        return _stop("interrupted", _SIGNALLED + next(iter(stopped.args), signal.SIGINT))
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again at exit
-        return BROKEN_PIPE
+        return _SIGNALLED + signal.SIGPIPE
     except InputError as error:
         return _stop(str(error), BAD_INPUT)
     except OSError as error:
         from tileproof.runner import describe_os_error
 
         return _stop(describe_os_error(error), BAD_INPUT)
-    except Exception as error:
+    except Exception:
         # Python's own status for this is 1, which here would mean "refuted".
-        sys.excepthook(type(error), error, error.__traceback__)
+        sys.stderr.write(inert(traceback.format_exc()))
         return _stop("internal error; nothing was decided", UNDECIDED)
 
 
 def _stop(message: str, status: int) -> int:
-    print(f"tileproof: {plain(message)}", file=sys.stderr)
+    with suppress(OSError):  # after SIGHUP there may be no terminal
+        warn(message)
     return status

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from symbolic.asl.spec import Spec
-from tileproof import systems
+from tileproof import configs, systems
 from tileproof.cache import Cache, digest
+from tileproof.outputs import Outputs
 from tileproof.pto.avs import counterexamples as avs
 from tileproof.pto.avs.points import Inexpressible, Point
 from tileproof.results import Result
@@ -25,21 +26,24 @@ class Saved:
     no_point: str | None = None  # why a PTO case has none
 
 
-def save_case(case: Mapping[str, Any], folder: Path) -> Path:
+def save_case(case: Mapping[str, Any], folder: Path, outputs: Outputs, mark: str = "") -> Path:
     name = re.sub(r"[^a-z0-9_.-]+", "-", str(case["id"]).lower()).strip(".-")
-    folder.mkdir(parents=True, exist_ok=True)
-    path = folder / f"{name}.json"
     # One key to a line: fully indented, a tile would take a line for each element.
     lines = ",\n".join(f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in case.items())
-    path.write_text(f"{{\n{lines}\n}}\n", encoding="utf-8")
-    return path
+    return outputs.save(folder, f"{name}{mark}.json", f"{{\n{lines}\n}}\n")
 
 
-def save(result: Result, folder: Path, spec: Spec | None = None, cache: Cache | None = None) -> Saved | None:
+def save(
+    result: Result,
+    folder: Path,
+    spec: Spec | None = None,
+    cache: Cache | None = None,
+    outputs: Outputs | None = None,
+) -> Saved | None:
     """Write the result's case, if it has one, and beside it the AVS point, if there can be one."""
     if not (case := result.counterexample):
         return None
-    path = save_case(case, folder)
+    path = save_case(case, folder, outputs := outputs or Outputs())
     if "args" not in case:
         return Saved(path)
     if cache and spec and case.get("form"):  # such a point takes two runs of the case, which may be large
@@ -50,8 +54,9 @@ def save(result: Result, folder: Path, spec: Spec | None = None, cache: Cache | 
     if isinstance(found, str):
         return Saved(path, no_point=found)
     point = Point(*found)
-    (folder / point.name).write_text(point.text, encoding="utf-8")
-    return Saved(path, folder / point.name)
+    return Saved(
+        path, outputs.save(folder, point.name, configs.asserted_in(point.text, case.get("config", {})))
+    )
 
 
 @lru_cache(maxsize=1)

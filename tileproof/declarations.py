@@ -14,7 +14,7 @@ from symbolic.claims.properties import Check, Claim, Defect, Suite
 from symbolic.pto.spec.totality import FormDefect, Invariant
 from symbolic.terms.dag import BOOL, Bool, Term
 from tileproof import systems
-from tileproof.own import Accepted, collecting, is_loading
+from tileproof.own import Accepted, collecting
 from tileproof.pto import suite as pto
 from tileproof.pto.any_op import tasks as any_op
 
@@ -124,11 +124,10 @@ def _expression(text: object) -> str:
 def _ops(ops: Sequence[object], example: str) -> list[str]:
     if not ops or not all(isinstance(op, str) for op in ops):
         raise InputError(f"name the ops, as in @tileproof.{example}")
-    if is_loading():  # a file may name any tile op of the spec, which has yet to be read
-        names = list(dict.fromkeys(str(op).strip().upper() for op in ops))
-        collecting().note_ops(names)
-        return names
-    return list(dict.fromkeys(systems.resolve(str(op), OPS, "op") for op in ops))
+    # It may be any tile op of the spec, which has yet to be read. So `prove` checks the names.
+    names = list(dict.fromkeys(str(op).strip().upper() for op in ops))
+    collecting().note_ops(names)
+    return names
 
 
 def _id_of(function: Callable[..., object], id: str | None, what: str) -> str:

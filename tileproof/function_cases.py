@@ -38,6 +38,7 @@ class FunctionCase(Struct, forbid_unknown_fields=True):
     id: str = ""
     format: Literal[1] = 1
     note: Any = None
+    config: Any = None
 
 
 def is_one(obj: object) -> bool:

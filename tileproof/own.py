@@ -42,6 +42,8 @@ class Own:
     file: Path = Path()
     digest: str = ""
     """Of the file, and of all that it read."""
+    files: Collection[Path] = ()
+    """Itself, and all that it read."""
     _applied: list[Property] = field(default_factory=list)
 
     def applied_to(self, built_in: Sequence[Property]) -> list[Property]:
@@ -136,10 +138,6 @@ def collecting() -> Own:
     return _loading.get(Own())
 
 
-def is_loading() -> bool:
-    return _loading.get(None) is not None
-
-
 def load(file: Path) -> Own:
     """Runs the file. It may import the modules beside it."""
     own, folder = Own(file=file), file.resolve().parent
@@ -161,6 +159,7 @@ def load(file: Path) -> Own:
     files = {file.resolve(), *folder.glob("*.py"), *(Path(name).resolve() for name in read)}
     contents = (hashlib.sha256(each.read_bytes()).digest() for each in files if each.is_file())
     named = file.read_bytes() + b"".join(sorted(contents))
+    own.files = files
     own.digest = hashlib.sha256(named).hexdigest()
     return own
 

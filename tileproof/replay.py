@@ -14,7 +14,7 @@ from concrete.validation import mapping, one_of, record, validated
 from symbolic.claims.properties import Property
 from symbolic.claims.scenario import CaseData, Models
 from symbolic.terms.dag import Unsupported
-from tileproof import engine, function_cases, systems
+from tileproof import configs, engine, function_cases, systems
 from tileproof.own import Own
 from tileproof.pto.any_op.tasks import tasks_of
 from tileproof.pto.cases.spec_runner import SpecRunner
@@ -27,7 +27,12 @@ if TYPE_CHECKING:
 MODELS = ("concrete", "symbolic")
 # A counterexample without tiles.
 _Inputs = record(
-    {"op": Any, "property": Any, "inputs": mapping(Any, Number)}, format=Version, id=Text, split=Any, note=Any
+    {"op": Any, "property": Any, "inputs": mapping(Any, Number)},
+    format=Version,
+    id=Text,
+    split=Any,
+    note=Any,
+    config=Any,
 )
 
 
@@ -72,8 +77,32 @@ def run_cases(
     spec: "Spec | None" = None,
     jobs: int | None = None,
     own: Own | None = None,
+    config: configs.Config | None = None,
 ) -> list[CaseResult]:
-    """`objects` are as `read_objects` gives them. All are read before any is run."""
+    """`objects` are as `read_objects` gives them. The spec has `config` set, and a case may set more."""
+    groups: dict[tuple[tuple[str, str], ...], list[int]] = {}
+    for index, (place, obj) in enumerate(objects):
+        try:
+            groups.setdefault(tuple(configs.of_case(obj, spec, config or {}).items()), []).append(index)
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from None
+    results: dict[int, CaseResult] = {}
+    for more, indices in groups.items():
+        theirs, _ = configs.set_in_one(spec, dict(more))
+        results |= zip(
+            indices, _run_alike([objects[n] for n in indices], model, theirs, jobs, own), strict=True
+        )
+    return [results[index] for index in range(len(objects))]
+
+
+def _run_alike(
+    objects: Sequence[tuple[str, Any]],
+    model: str | None,
+    spec: "Spec | None",
+    jobs: int | None,
+    own: Own | None,
+) -> list[CaseResult]:
+    """All are read before any is run."""
     model = systems.resolve(model, MODELS, "model") if model else "symbolic" if spec else "concrete"
     if spec and model == "concrete":
         raise InputError("the concrete model does not read a spec; give the model or the spec, not both")
@@ -114,7 +143,7 @@ def _with_calls(
 ) -> list[CaseResult]:
     """Some of the objects are calls of a function, as a sign-off saves them."""
     others = [placed for placed in objects if not function_cases.is_one(placed[1])]
-    rest = iter(run_cases(others, model, spec, jobs, own) if others else ())
+    rest = iter(_run_alike(others, model, spec, jobs, own) if others else ())
     return [_call(place, obj, spec) if function_cases.is_one(obj) else next(rest) for place, obj in objects]
 
 

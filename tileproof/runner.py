@@ -26,6 +26,7 @@ from concrete.errors import InputError
 T = TypeVar("T")
 R = TypeVar("R")
 
+STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _TICK_SECONDS = 0.25
 MOST_GROWTH = 1200 << 20  # bytes. Terms are never freed, so a worker that has grown by more is replaced
 
@@ -38,6 +39,22 @@ def collect_seldom() -> None:
     """Terms and parse trees live as long as the process, so scanning them again and again is wasted."""
     gc.freeze()
     gc.set_threshold(200_000, 20, 100)
+
+
+class Stopped(KeyboardInterrupt):
+    """By the signal whose number it has."""
+
+
+def unwind_on_signals() -> None:
+    """SIGTERM and SIGHUP then act like Ctrl-C, after which no child and no scratch folder is left."""
+
+    def stop(number: int, _: object) -> None:
+        if not isinstance(sys.exception(), KeyboardInterrupt):  # else it is clearing up
+            raise Stopped(number)
+
+    for number in STOPPING:
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, stop)
 
 
 def with_room(call: Callable[[], R]) -> R:
@@ -122,7 +139,7 @@ class _Worker:
             target=with_room, args=(partial(_serve, work, theirs, os.getpid()),)
         )
         # A Ctrl-C must not reach the child before it has left the terminal's process group.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, STOPPING)
         try:
             self._process.start()
             theirs.close()
@@ -171,7 +188,9 @@ def _serve(work: Callable[[int], Any], pipe: Connection, parent: int) -> None:
     os.setpgid(0, 0)
     collect_seldom()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    for number in STOPPING[1:]:
+        signal.signal(number, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOPPING)
     threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
     inherited = _peak_bytes()
     with suppress(EOFError, OSError):

@@ -6,7 +6,7 @@ from functools import cache, partial
 from os import PathLike
 from pathlib import Path
 
-from concrete.errors import InputError
+from concrete.errors import InputError, show, suggestion
 from concrete.pto.vocabulary import OPS
 from properties.pto import invariants
 from properties.pto.any_op import CATALOGUE
@@ -17,7 +17,7 @@ from symbolic.pto.spec.records import Area
 from tileproof import own as own_files
 from tileproof import systems
 from tileproof.own import Own
-from tileproof.pto.any_op.tasks import tasks_of
+from tileproof.pto.any_op.tasks import SOME_SHAPES, tasks_of
 from tileproof.pto.totality import Forms
 
 
@@ -44,12 +44,17 @@ def select(
     """With no targets, every system; or if there is a spec, PTO and the ops that the user's file names."""
     props: list[Property] = []
     asl_only: dict[str, systems.Task] = {}
+    given: list[systems.Task] = []
     forms, of_tile_ops = cache(Forms), cache(partial(tasks_of, spec, own))
     if own and own.other_ops:
         of_tile_ops()  # a mistyped op is refused, whatever the targets are
     for target in targets or ([systems.PTO, *(own.other_ops if own else ())] if spec else systems.SYSTEMS):
         if isinstance(target, Suite):
-            props += target.properties
+            for prop in target.properties:
+                if prop.domain is SOME_SHAPES:
+                    given.append(_on_the_spec(prop, spec, of_tile_ops()))
+                else:
+                    props.append(prop)
             continue
         name, tasks = target.strip().upper(), list[systems.Task]()
         every = bool(spec) and name.lower() == Area.TILE
@@ -63,6 +68,11 @@ def select(
             if not tasks:
                 raise
         asl_only |= {task.prop.name: task for task in tasks}
+    for task in given:
+        if asl_only.setdefault(task.prop.name, task).prop is not task.prop:
+            raise InputError(
+                f"two properties of {task.prop.op} are called {task.prop.id!r}; give one another id"
+            )
     everything = [*props, *(task.prop for task in asl_only.values())]
     wanted = set(map(id, systems.with_ids(everything, ids)))
     props = [prop for prop in props if id(prop) in wanted]
@@ -71,6 +81,15 @@ def select(
     plan.tasks = [replace(task, afresh=afresh) for task in plan.tasks]
     plan.own = own
     return plan
+
+
+def _on_the_spec(prop: Property, spec: Spec | None, built_in: Sequence[systems.Task]) -> systems.Task:
+    """For a property from a module, of an op that has no models."""
+    tasks = {task.prop.op: task for task in built_in}
+    if prop.op not in tasks:
+        scope = "" if spec else " among those that need no spec"
+        raise InputError(f"unknown op {show(prop.op)}{scope}; {suggestion(prop.op, [*OPS, *tasks])}")
+    return replace(tasks[prop.op], prop=prop, stock=False)
 
 
 def _refuse_with_advice(name: str, tasks: Sequence[systems.Task]) -> None:

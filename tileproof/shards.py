@@ -126,7 +126,8 @@ def merge(stored: Sequence[Stored]) -> Report:
             found.append(Result(system, op, id, UNKNOWN, reason=f"shard {index}/{count} {why}"))
         results += found
     missing = [index for index in range(1, count + 1) if index not in reports]
-    return replace(first, results=results, shard=None, missing_shards=missing)
+    accepted = all(report.accept_bounds for report in reports.values())
+    return replace(first, results=results, shard=None, missing_shards=missing, accept_bounds=accepted)
 
 
 def _read(data: dict[str, Any]) -> Report:
@@ -143,5 +144,6 @@ def _shared(report: Report) -> dict[str, Any]:
         "the properties chosen": report.shard["plan"],
         "the version of tileproof": report.tool,
         "the solvers": report.solvers,
+        "the configs": report.config,
         "the spec": report.spec and report.spec["sha256"],
     }

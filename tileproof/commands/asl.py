@@ -3,9 +3,12 @@
 from argparse import ArgumentParser, Namespace
 from functools import partial
 
+from concrete.errors import InputError
+from concrete.files import write
+from tileproof import configs
 from tileproof.asl_tests import run_tests
 from tileproof.commands import options
-from tileproof.reports.text import count, plain
+from tileproof.reports.text import count, say
 from tileproof.results import BAD_INPUT, FAILS, HOLDS, UNDECIDED, exit_status
 
 _STATUSES = {"passed": HOLDS, "failed": FAILS, "invalid": BAD_INPUT}
@@ -16,7 +19,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("tests", nargs="+", type=options.path, metavar="TEST.asl")
     options.add_spec(parser, required=True)
     parser.add_argument(
-        "--coverage", type=options.output_file, metavar="FILE", help="write what of the spec ran, as LCOV"
+        "--coverage", type=options.path, metavar="FILE", help="write what of the spec ran, as LCOV"
     )
     options.add_jobs(parser)
     options.add_json(parser)
@@ -31,6 +34,7 @@ def parse(parser: ArgumentParser, argv: list[str]) -> Namespace:
     parser = type(parser)(prog=f"{parser.prog} prove", description=summary, allow_abbrev=False)
     parser.add_argument("file", type=options.path, metavar="FILE", help="an .asl file, or a folder of them")
     parser.add_argument("function", metavar="FUNCTION")
+    options.add_config(parser)
     options.add_solver(parser)
     options.add_jobs(parser)
     publish.add_options(parser)
@@ -42,29 +46,30 @@ def main(args: Namespace) -> int:
 
 
 def _prove(args: Namespace) -> int:
-    from symbolic.asl.spec import Spec
     from tileproof.asl_proofs import prove_function
     from tileproof.commands import publish
     from tileproof.proving import empty_report, make_solver
     from tileproof.reports import proofs
     from tileproof.systems import Plan
 
-    publish.keep_inputs(args, [args.file])
-    solver, spec = make_solver(args.solver, args.timeout, args.smt2), Spec.load(args.file)
+    solver, spec = make_solver(args.solver, args.timeout, args.smt2), options.load_spec(args, args.file)
+    assert spec
     report = empty_report(Plan([], spec=spec), solver, args.file)
     report.results = prove_function(spec, args.function, solver)
+    report.accept_bounds, report.config = args.accept_bounds, args.config
+    configs.note_in((result.counterexample for result in report.results), args.config)
     return publish.publish(report.to_json(), proofs.document(report), args)
 
 
 def _run(args: Namespace) -> int:
-    for output in (args.json, args.coverage):
-        options.keep_inputs(output, [*args.tests, args.spec])
-    lcov = partial(options.write, args.coverage) if args.coverage else None
+    if args.config:
+        raise InputError("`asl run` does not take --config yet")
+    lcov = partial(write, args.coverage) if args.coverage else None
     results = run_tests(args.spec, args.tests, args.jobs, lcov=lcov)
-    options.write_json(args.json, {"results": [vars(result) for result in results]})
+    options.write_json(args, {"results": [vars(result) for result in results]})
     for result in results:
         if not result.passed:
-            print(plain(f"{result.status.upper()} {result.file}: {result.error}"))
+            say(f"{result.status.upper()} {result.file}: {result.error}")
     print(f"{sum(result.passed for result in results)} of {count(len(results), 'test')} passed")
     statuses = {_STATUSES.get(result.status, UNDECIDED) for result in results}
     return BAD_INPUT if BAD_INPUT in statuses and FAILS not in statuses else exit_status(statuses)

@@ -21,6 +21,6 @@ def parse(parser: ArgumentParser, argv: list[str]) -> Namespace:
 
 def main(args: Namespace) -> int:
     described = describe(args.value, args.format)
-    options.write_json(args.json, described.to_json())
+    options.write_json(args, described.to_json())
     print(described.text())
     return HOLDS

@@ -1,16 +1,16 @@
-import json
 import sys
 from argparse import ArgumentParser, Namespace
 
 from concrete.errors import InputError
 from concrete.pto.vocabulary import Outcome
 from symbolic.terms.dag import Unsupported
+from tileproof import configs
 from tileproof.commands import options
 from tileproof.counterexamples import save_case
 from tileproof.proving import make_solver
 from tileproof.pto.avs.points import Inexpressible
 from tileproof.pto.generation import Generator
-from tileproof.reports.text import plain
+from tileproof.reports.text import as_json, inert, plain, warn
 from tileproof.results import HOLDS, UNDECIDED
 
 
@@ -21,9 +21,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="picks the cases (default: 0)")
     parser.add_argument("--large", action="store_true", help="tiles with tens or hundreds of rows or columns")
     parser.add_argument("--cover", action="store_true", help="a few cases that take the op's branches")
-    parser.add_argument(
-        "--out", type=options.output_folder, metavar="DIR", help="write each case and its AVS point"
-    )
+    parser.add_argument("--out", type=options.path, metavar="DIR", help="write each case and its AVS point")
     options.add_spec(parser)
     options.add_build(parser)
     options.add_solver(parser)
@@ -31,9 +29,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    options.keep_inputs(args.json, [args.spec])
     generator = Generator(
-        options.load_spec(args.spec, args.build), make_solver(args.solver or [], args.timeout, args.smt2)
+        options.load_spec(args, args.spec), make_solver(args.solver or [], args.timeout, args.smt2)
     )
     if args.cover and (args.outcome or args.count or args.large):
         raise InputError("--cover chooses the cases itself, so it takes no --outcome, --count or --large")
@@ -46,22 +43,20 @@ def main(args: Namespace) -> int:
         shortfall = f"found {len(cases)} of {count} cases with the outcome {outcome}"
     except Unsupported as error:
         cases, shortfall = [], f"unsupported: {error}"
-    options.write_json(args.json, {"cases": cases} | ({"coverage": coverage.as_json()} if coverage else {}))
+    configs.note_in(cases, args.config)
+    options.write_json(args, {"cases": cases} | ({"coverage": coverage.as_json()} if coverage else {}))
     for case in cases:
-        print(json.dumps(case))
+        print(as_json(case))
     for case in cases if args.out else ():
-        save_case(case, args.out)
+        save_case(case, args.out, args.outputs)
         try:
             point = generator.point(case)
-            options.write(args.out / point.name, point.text)
+            args.outputs.save(args.out, point.name, configs.asserted_in(point.text, args.config))
         except Inexpressible as why:
-            _warn(f"{case['id']} has no AVS point: {why}")
+            warn(f"{case['id']} has no AVS point: {why}")
     for line in coverage.lines() if coverage else ():
-        print(plain(line), file=sys.stderr)
+        print(inert(plain(line)), file=sys.stderr)
     if len(cases) < count:
-        _warn("found no case" if coverage else shortfall)
-    return HOLDS if cases else UNDECIDED
-
-
-def _warn(message: str) -> None:
-    print(f"tileproof: {plain(message)}", file=sys.stderr)
+        warn("found no case" if coverage else shortfall)
+        return UNDECIDED
+    return HOLDS

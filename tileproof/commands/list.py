@@ -3,7 +3,7 @@ from collections import Counter
 
 from tileproof.commands import options
 from tileproof.pto.listing import listed
-from tileproof.reports.text import count, plain
+from tileproof.reports.text import count, say
 from tileproof.results import HOLDS, UNDECIDED
 
 
@@ -14,17 +14,14 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    options.keep_inputs(args.json, [args.spec])
-    operations = listed(options.load_spec(args.spec, args.build))
-    options.write_json(args.json, {"operations": operations})
+    operations = listed(options.load_spec(args, args.spec))
+    options.write_json(args, {"operations": operations})
     width = max((len(each["name"]) for each in operations), default=0)
     for each in operations:
         for form in each.get("forms", [each]):
             parameters = ", ".join(f"{name}: {of}" for name, of in form["types"].items())
             which = f" as {form['form']}" if len(each.get("forms", ())) > 1 else ""
-            print(
-                plain(f"{each['name']:{width}}  {each['area']:6}  {each['runs']:14}  ({parameters}){which}")
-            )
+            say(f"{each['name']:{width}}  {each['area']:6}  {each['runs']:14}  ({parameters}){which}")
     totals = [
         *Counter(each["area"] for each in operations).items(),
         *Counter(e["runs"] for e in operations).items(),

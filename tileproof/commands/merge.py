@@ -3,7 +3,7 @@ from argparse import ArgumentParser, Namespace
 from tileproof import shards
 from tileproof.commands import options, publish
 from tileproof.reports import proofs
-from tileproof.signoff import report
+from tileproof.signoff import report, waivers
 from tileproof.signoff import shards as signoff_shards
 
 
@@ -13,10 +13,12 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    publish.keep_inputs(args, args.reports)
     stored = [shards.load(path) for path in args.reports]
     if "old" in stored[0].data:
         signoff = signoff_shards.merge(stored)
+        if args.accept_bounds:
+            waivers.apply(signoff, [*signoff.given_waivers, waivers.BOUNDS])
         return publish.publish(signoff.to_json(), report.document(signoff), args)
     proved = shards.merge(stored)
+    proved.accept_bounds |= args.accept_bounds
     return publish.publish(proved.to_json(), proofs.document(proved), args)

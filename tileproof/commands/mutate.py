@@ -3,23 +3,19 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from rich.console import Console, Group
-
 from concrete.errors import InputError
 from concrete.pto.vocabulary import OPS
 from symbolic.pto.spec.binding import Binding
 from symbolic.pto.spec.records import Area
-from tileproof import systems
+from tileproof import configs, systems
 from tileproof.commands import options
 from tileproof.proving import make_solver
 from tileproof.pto.any_op.tasks import tasks_of
-from tileproof.pto.building import load_spec
 from tileproof.pto.mutation.record import EQUIVALENT, KILLED, OPEN, STATUSES, SURVIVED, Mutant
 from tileproof.pto.mutation.run import Settings, mutate
 from tileproof.reports import terminal
 from tileproof.reports.document import Tone
 from tileproof.results import exit_status
-from tileproof.selection import load_own
 
 _PER_OP = 10
 _TONES = {KILLED: Tone.GOOD, EQUIVALENT: Tone.GOOD, SURVIVED: Tone.BAD, OPEN: Tone.OPEN}
@@ -45,11 +41,12 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    options.keep_inputs(args.json, [args.spec, args.properties])
-    own = load_own(args.properties)
+    own = options.load_own(args)
     if args.spec is None and not Path("asl").is_dir():
         raise InputError("there is no ASL to edit; give --spec, or run this in a checkout that has asl/")
-    spec, solver = load_spec(args.spec or ".", args.build), make_solver(args.solver, args.timeout, args.smt2)
+    args.outputs.keep_spec(location := args.spec or Path())
+    spec, solver = options.load_spec(args, location), make_solver(args.solver, args.timeout, args.smt2)
+    assert spec
     others = list(dict.fromkeys(task.prop.op for task in tasks_of(spec, own) if task.prop.op not in OPS))
     named = [systems.resolve(name, [*OPS, *others, Area.TILE], "op") for name in args.ops]
     asked = [*OPS, *others] if Area.TILE in named else list(dict.fromkeys(named or OPS))
@@ -60,9 +57,8 @@ def main(args: Namespace) -> int:
         solver, args.count or _PER_OP * len(present), args.seed, args.mutant_timeout, args.jobs, own
     )
     mutants = mutate(spec, present, settings) if present else []
-    options.write_json(
-        args.json, {"seed": args.seed, "absent": absent, "mutants": [m.to_json() for m in mutants]}
-    )
+    configs.note_in((mutant.counterexample for mutant in mutants), args.config)
+    options.write_json(args, {"seed": args.seed, "absent": absent, "mutants": [m.to_json() for m in mutants]})
     _show(mutants, absent)
     return exit_status(STATUSES[mutant.status] for mutant in mutants)
 
@@ -82,4 +78,4 @@ def _show(mutants: Sequence[Mutant], absent: Sequence[str]) -> None:
     lines += [f"{len(mutants)} mutants: " + ", ".join(f"{counts[status]} {status}" for status in STATUSES)]
     if killable := len(mutants) - counts[EQUIVALENT]:
         lines += [f"Killed: {100 * counts[KILLED] / killable:.1f}% of those not proved equivalent"]
-    Console().print(Group(terminal.columns(rows), *map(terminal.text, lines)))
+    terminal.write([terminal.columns(rows), *map(terminal.text, lines)])

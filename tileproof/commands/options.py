@@ -1,18 +1,23 @@
 """Options that several sub-commands share. This module imports nothing slow."""
 
-import errno
-import json
-import os
-import tempfile
-from argparse import ArgumentParser, ArgumentTypeError
-from collections.abc import Iterable
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from concrete.errors import InputError
+from concrete.files import write
+from symbolic.asl.spec import Spec
+from tileproof import configs
+from tileproof.outputs import Outputs
+from tileproof.reports.text import as_json
 
 if TYPE_CHECKING:
-    from symbolic.asl.spec import Spec
+    from tileproof.own import Own
+
+# Every argument that names a path, so that no command can forget to check one.
+_REPORTS, _FOLDERS = ("json", "html", "markdown", "junit", "coverage"), ("out", "smt2")
+_INPUTS, _SPECS = ("cases", "tests", "reports", "properties"), ("spec", "file")
+WAIVERS = Path("signoff-waivers.toml")
 
 
 def positive(text: str) -> int:
@@ -28,44 +33,40 @@ def path(text: str) -> Path:
     return Path(text)
 
 
-def output_file(text: str) -> Path:
-    """A file that can be written: better to learn that it cannot before the work than after."""
-    file = path(text)
-    if file.is_dir():
-        raise ArgumentTypeError(f"cannot write {file}: it is a folder")
-    if not file.exists():
-        _try_folder(file.parent, file)
-    elif not os.access(file, os.W_OK):
-        raise ArgumentTypeError(f"cannot write {file}: {os.strerror(errno.EACCES)}")
-    return file
-
-
-def output_folder(text: str) -> Path:
-    folder = path(text)
-    _try_folder(folder, folder)
-    return folder
-
-
-def _try_folder(folder: Path, wanted: Path) -> None:
-    nearest = next(place for place in (folder, *folder.absolute().parents) if os.path.lexists(place))
-    try:
-        tempfile.TemporaryFile(dir=nearest).close()
-    except OSError as error:
-        raise ArgumentTypeError(f"cannot write {wanted}: {error.strerror}") from None
-
-
-def keep_inputs(output: Path | None, inputs: Iterable[Path | None]) -> None:
-    if output and output.exists() and any(one and one.exists() and output.samefile(one) for one in inputs):
-        raise InputError(f"{output} is also an input; write the report to another file")
+def outputs(args: Namespace) -> Outputs:
+    """Refuses, before any work, what cannot be written and what would destroy something."""
+    given = {name: value for name, value in vars(args).items() if value is not None}
+    reports, folders = (
+        {f"--{name}": given[name] for name in names if name in given} for names in (_REPORTS, _FOLDERS)
+    )
+    if "accept" in given:
+        reports["--waivers"] = given.pop("waivers", WAIVERS)
+    found = Outputs(reports, folders, builds=bool(given.get("build")) or "old" in given)
+    for inputs in (given[name] for name in (*_INPUTS, "waivers") if name in given):
+        found.keep(inputs if isinstance(inputs, list) else [inputs])
+    for spec in (given[name] for name in _SPECS if name in given):
+        found.keep_spec(spec)
+    return found
 
 
 def add_json(parser: ArgumentParser) -> None:
-    parser.add_argument("--json", type=output_file, metavar="FILE", help="write the results as JSON")
+    parser.add_argument("--json", type=path, metavar="FILE", help="write the results as JSON")
 
 
 def add_spec(parser: ArgumentParser, required: bool = False) -> None:
     parser.add_argument(
         "--spec", type=path, required=required, help="a pto-spec checkout, or one assembled .asl file"
+    )
+    add_config(parser)
+
+
+def add_config(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--config",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="set an ASL config; may be repeated",
     )
 
 
@@ -98,23 +99,33 @@ def add_solver(parser: ArgumentParser) -> None:
         help="z3, cvc5 or bitwuzla; repeat it, and all must agree",
     )
     parser.add_argument("--timeout", type=float, metavar="SECONDS", help="the limit for each query")
-    parser.add_argument("--smt2", type=output_folder, metavar="DIR", help="export every query as SMT-LIB")
+    parser.add_argument("--smt2", type=path, metavar="DIR", help="export every query as SMT-LIB")
 
 
-def load_spec(location: Path | None, build: bool = False) -> "Spec | None":
-    from tileproof.pto import building
+def load_spec(args: Namespace, location: Path | None) -> Spec | None:
+    """Leaves in `args.config` what was set, by the spec's own names."""
+    config, spec = configs.parse(args.config), None
+    if getattr(args, "build", False):
+        from tileproof.pto import building
 
-    if build and location is None:
-        raise InputError("--build needs --spec")
-    return None if location is None else building.load_spec(location, build)
+        if location is None:
+            raise InputError("--build needs --spec")
+        spec = building.load_spec(location, True, not getattr(args, "no_cache", False))
+    elif location is not None:
+        spec = Spec.load(location)
+    spec, args.config = configs.set_in_one(spec, config)
+    return spec
 
 
-def write(file: Path, text: str, append: bool = False) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    with file.open("a" if append else "w", encoding="utf-8", errors="backslashreplace") as stream:
-        stream.write(text)
+def load_own(args: Namespace) -> "Own | None":
+    from tileproof import selection
+
+    own = selection.load_own(args.properties)
+    args.outputs.keep(own.files if own else ())
+    return own
 
 
-def write_json(file: Path | None, content: dict[str, Any]) -> None:
-    if file:
-        write(file, json.dumps({"format": 1} | content, indent=1) + "\n")
+def write_json(args: Namespace, content: dict[str, Any]) -> None:
+    if args.json:
+        config = {"config": args.config} if getattr(args, "config", None) else {}
+        write(args.json, as_json({"format": 1} | content | config, indent=1) + "\n")

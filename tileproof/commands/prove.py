@@ -1,6 +1,6 @@
 from argparse import ArgumentParser, Namespace
 
-from tileproof import counterexamples, selection, shards, systems
+from tileproof import configs, counterexamples, selection, shards, systems
 from tileproof.cache import Cache
 from tileproof.commands import options, publish
 from tileproof.proving import decide_all, empty_report, make_solver
@@ -29,7 +29,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--out",
-        type=options.output_folder,
+        type=options.path,
         default=counterexamples.FOLDER,
         metavar="DIR",
         help="where counterexamples go (default: %(default)s)",
@@ -38,20 +38,23 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    publish.keep_inputs(args, [args.spec, args.properties])
     solver = make_solver(args.solver, args.timeout, args.smt2)
-    own = selection.load_own(args.properties)
-    spec = options.load_spec(args.spec, args.build)
+    own = options.load_own(args)
+    spec = options.load_spec(args, args.spec)
     plan = selection.select(args.names, args.property or (), spec, own, args.afresh)
     tasks, report = plan.tasks, empty_report(plan, solver, args.spec)
+    report.accept_bounds, report.config = args.accept_bounds, args.config
     if args.shard is not None:
         tasks, report.shard = shards.split(tasks, args.shard)
     cache = None if args.no_cache else Cache(solver)
     saved = {}
 
     def done(results: list[Result]) -> None:
+        configs.note_in((result.counterexample for result in results), args.config)
         # Saved as they come, so that an interrupted run keeps what it has found.
-        saved.update({id(r): counterexamples.save(r, args.out, plan.spec, cache) for r in results})
+        saved.update(
+            {id(r): counterexamples.save(r, args.out, plan.spec, cache, args.outputs) for r in results}
+        )
         progress.advance(f"{results[0].op} {results[0].property}: {', '.join(map(label, results))}")
 
     with Progress(len(tasks)) as progress:

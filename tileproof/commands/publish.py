@@ -1,10 +1,9 @@
 """The reports that `prove`, `signoff` and `merge` can write."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
+from concrete.files import write
 from tileproof.commands import options
 from tileproof.reports import github, html, junit, terminal
 from tileproof.reports.document import Document
@@ -17,7 +16,10 @@ def add_options(parser: ArgumentParser) -> None:
         "--markdown": "append a summary, as for $GITHUB_STEP_SUMMARY",
         "--junit": "write JUnit XML",
     }.items():
-        parser.add_argument(flag, type=options.output_file, metavar="FILE", help=purpose)
+        parser.add_argument(flag, type=options.path, metavar="FILE", help=purpose)
+    parser.add_argument(
+        "--accept-bounds", action="store_true", help="let a proof within bounds that the tool chose pass"
+    )
     parser.add_argument("--annotations", action="store_true", help="print GitHub annotations on ASL lines")
     parser.add_argument(
         "-v",
@@ -27,21 +29,16 @@ def add_options(parser: ArgumentParser) -> None:
     )
 
 
-def keep_inputs(args: Namespace, inputs: Sequence[Path | None]) -> None:
-    for output in (args.json, args.html, args.markdown, args.junit):
-        options.keep_inputs(output, inputs)
-
-
 def publish(record: dict[str, Any], document: Document, args: Namespace) -> int:
     """Gives the exit status."""
     # Files first, so that a closed pipe loses none of them.
-    options.write_json(args.json, record)
+    options.write_json(args, record)
     if args.html:
-        options.write(args.html, html.page(document))
+        write(args.html, html.page(document))
     if args.markdown:
-        options.write(args.markdown, github.summary(document, args.verbose), append=True)
+        write(args.markdown, github.summary(document, args.verbose), append=True)
     if args.junit:
-        options.write(args.junit, junit.xml(document))
+        write(args.junit, junit.xml(document))
     if args.annotations:
         print(github.annotations(document), end="")
     terminal.show(document, args.verbose)

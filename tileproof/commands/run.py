@@ -1,12 +1,10 @@
-import json
 from argparse import ArgumentParser, Namespace
 
 from concrete.pto.casefile import read_objects
 from tileproof.commands import options
 from tileproof.replay import CaseResult, run_cases
-from tileproof.reports.text import count, plain
+from tileproof.reports.text import as_json, count, say
 from tileproof.results import exit_status
-from tileproof.selection import load_own
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -20,14 +18,13 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    options.keep_inputs(args.json, [*args.cases, args.spec, args.properties])
     objects = [placed for file in args.cases for placed in read_objects(file)]
-    own = load_own(args.properties)
-    results = run_cases(objects, args.model, options.load_spec(args.spec, args.build), args.jobs, own)
-    options.write_json(args.json, {"results": [result.to_json() for result in results]})
+    own, spec = options.load_own(args), options.load_spec(args, args.spec)
+    results = run_cases(objects, args.model, spec, args.jobs, own, args.config)
+    options.write_json(args, {"results": [result.to_json() for result in results]})
     for result in results:
         for line in _lines(result):
-            print(plain(f"{result.id}: {line}"))
+            say(f"{result.id}: {line}")
     totals = {
         "as expected": sum(result.met is True for result in results),
         "not as expected": sum(result.met is False for result in results),
@@ -41,7 +38,7 @@ def main(args: Namespace) -> int:
 def _lines(result: CaseResult) -> list[str]:
     lines = [line for line in (result.mismatch, result.error) if line]
     if result.met is None and result.result:
-        lines.append(json.dumps(result.result))
+        lines.append(as_json(result.result))
     if result.refutes:
         values = ", ".join(f"{key} {value}" for key, value in result.detail.items())
         lines.append(f"still refutes {result.property}: {result.reason}" + (f" ({values})" if values else ""))

@@ -1,24 +1,24 @@
-import json
-import sys
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
 from concrete.errors import InputError
+from concrete.files import write
+from concrete.pto.vocabulary import OPS
 from symbolic.claims.properties import Property
-from tileproof import shards
+from tileproof import configs, shards
 from tileproof.cache import Cache
 from tileproof.commands import options, publish
+from tileproof.counterexamples import save_case
 from tileproof.proving import make_solver
 from tileproof.pto.any_op.tasks import tasks_of
-from tileproof.reports.text import plain
-from tileproof.selection import load_own
-from tileproof.signoff import findings, report, sources, waivers
+from tileproof.reports.text import some, warn
+from tileproof.signoff import findings, overridden, report, sources, waivers
 from tileproof.signoff.jobs import Settings
-from tileproof.signoff.record import Signoff
+from tileproof.signoff.reach import Reach
+from tileproof.signoff.record import Json, Signoff
 from tileproof.signoff.run import sign_off
-
-_WAIVERS = Path("signoff-waivers.toml")
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -34,9 +34,11 @@ def configure(parser: ArgumentParser) -> None:
         "--repo", type=options.path, metavar="DIR", help="the git repository that has asl/, or a folder in it"
     )
     options.add_build(parser)
+    options.add_config(parser)
     add("--op", action="append", help="only this instruction or definition; may be repeated")
     add("--waivers", type=options.path, metavar="FILE", help="accepted changes, as TOML")
-    add("--accept", metavar="REASON", help=f"add a waiver for this change to --waivers (default: {_WAIVERS})")
+    add("--accept", metavar="REASON", help=f"waive what was shown, in --waivers (default: {options.WAIVERS})")
+    add("--accept-unproved", action="store_true", help="with --accept, also waive what is undecided")
     add("--reference", metavar="TEXT", help="the issue or ADR that --accept cites")
     add(
         "--thorough",
@@ -47,9 +49,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--no-properties", action="store_true", help="only compare the ops")
     add("--shard", metavar="I/N", help="do the Ith of N equal parts; see `merge`")
     add("--no-cache", action="store_true", help="neither read nor keep builds and verdicts of properties")
-    add(
-        "--out", type=options.output_folder, metavar="DIR", help="save each witness as a case and an ASL test"
-    )
+    add("--out", type=options.path, metavar="DIR", help="save each witness as a case and an ASL test")
     options.add_solver(parser)
     options.add_jobs(parser)
     publish.add_options(parser)
@@ -57,24 +57,23 @@ def configure(parser: ArgumentParser) -> None:
 
 def main(args: Namespace) -> int:
     file = _waiver_file(args)
-    publish.keep_inputs(
-        args,
-        [file, args.properties, *(map(Path, (args.old, args.new)) if args.new and not args.repo else ())],
-    )
-    accepting = args.accept is not None
+    accepting, config = args.accept is not None, configs.parse(args.config)
     if args.properties and args.no_properties:
         raise InputError("give --properties or --no-properties, not both")
-    own = load_own(args.properties)
+    own = options.load_own(args)
     solver = make_solver(args.solver, args.timeout, args.smt2)
     choose = cache(partial(sources.choose, args.old, args.new, args.repo))
 
     def of_specs() -> list[Property]:
         return [task.prop for each in choose()[:2] for task in tasks_of(each.spec, own, earlier=True)]
 
+    given = waivers.read(file, accepting, own, of_specs) if file and (file.exists() or not accepting) else []
+    if file and accepting:
+        waivers.appended(file, waivers.BOUNDS)  # a file that can take no more is refused before the work
     settings = Settings(
         solver,
         args.op or (),
-        waivers.read(file, accepting, own, of_specs) if file and (file.exists() or not accepting) else (),
+        (),
         not args.no_properties,
         None if args.no_cache else Cache(solver),
         args.jobs,
@@ -83,43 +82,78 @@ def main(args: Namespace) -> int:
         own,
     )
     chosen = choose()
+    for revision in chosen[:2]:
+        args.outputs.keep_spec(revision.location)
     for warning in chosen.warnings:
-        print(f"tileproof: warning: {plain(warning)}", file=sys.stderr)
-    if args.build:
-        chosen = sources.build(chosen, not args.no_cache, args.jobs)
-    signoff = sign_off(chosen.old, chosen.new, settings)
-    signoff.warnings = list(chosen.warnings)
+        warn(f"warning: {warning}")
+    declared = sources.build(chosen, not args.no_cache, args.jobs) if args.build else chosen
+    specs, args.config = configs.set_in([each.spec for each in declared[:2]], config)
+    old, new = (replace(each, spec=spec) for each, spec in zip(declared[:2], specs, strict=True))
+    given = waivers.respelt(given, file, _names(old, new)) if given else []
+    signoff = sign_off(old, new, settings._replace(waivers=given + [waivers.BOUNDS] * args.accept_bounds))
+    signoff.warnings, signoff.config = list(chosen.warnings), args.config
+    overridden.add_edits(signoff, declared.old.spec, declared.new.spec)
     if file and accepting:
-        if waiver := waivers.draft(signoff, args.accept, args.reference):
-            waivers.append(file, waiver)
-            waivers.apply(signoff, [*signoff.given_waivers, waiver])
-        print(
-            plain(f"tileproof: {f'added a waiver to {file}' if waiver else 'nothing to accept'}"),
-            file=sys.stderr,
-        )
+        _accept(signoff, file, args)
+    configs.note_in((case for _, case in _cases(signoff)), args.config)
     if args.out:
-        _save_cases(signoff, chosen, args.out)
+        _save(signoff, old, new, args)
     return publish.publish(signoff.to_json(), report.document(signoff), args)
 
 
 def _waiver_file(args: Namespace) -> Path | None:
     file: Path | None = args.waivers
     if args.accept is None:
-        if args.reference is not None:
-            raise InputError("--reference goes with --accept")
+        if args.reference is not None or args.accept_unproved:
+            raise InputError(
+                f"{'--accept-unproved' if args.accept_unproved else '--reference'} goes with --accept"
+            )
         return file
     if args.shard is not None:
         raise InputError("--accept needs the whole sign-off; leave --shard out")
     for flag, text in (("--accept", args.accept), ("--reference", args.reference)):
         if text is not None and not (text.strip() and text.encode(errors="ignore").decode() == text):
             raise InputError(f"{flag}: expected some text, in UTF-8")
-    return file or _WAIVERS
+    return file or options.WAIVERS
 
 
-def _save_cases(signoff: Signoff, chosen: sources.Chosen, folder: Path) -> None:
-    witnesses = [finding.witness for op in signoff.ops for finding in op.findings]
-    for case in filter(None, [*witnesses, *(each.result.counterexample for each in signoff.properties)]):
-        options.write(folder / f"{case['id']}.json", json.dumps(case) + "\n")
-    for op, test in findings.tests(chosen.old.spec, chosen.new.spec, signoff):
-        options.write(path := folder / test.name, test.text)
-        op.test, op.reverse_test = (str(path), None) if test.passes_on == "old" else (None, str(path))
+def _names(old: sources.Revision, new: sources.Revision) -> dict[str, object]:
+    return dict.fromkeys(
+        [*OPS, *Reach(old, new).instructions, *old.spec.declarations, *new.spec.declarations]
+    )
+
+
+def _accept(signoff: Signoff, file: Path, args: Namespace) -> None:
+    if waiver := waivers.draft(signoff, args.accept, args.reference, args.accept_unproved):
+        write(file, waivers.appended(file, waiver))
+        waivers.apply(signoff, [*signoff.given_waivers, waiver])
+    warn(f"added a waiver to {file}" if waiver else "nothing to accept")
+    if left := waivers.unaccepted(signoff):
+        warn(f"only --accept-unproved waives what is undecided: {some(left, 5)}")
+
+
+def _cases(signoff: Signoff) -> list[tuple[str, Json]]:
+    """Each with its op."""
+    witnesses = [(op.op, finding.witness) for op in signoff.ops for finding in op.findings]
+    results = (each.result for each in signoff.properties)
+    return witnesses + [(each.op, each.counterexample) for each in results if each.counterexample]
+
+
+def _save(signoff: Signoff, old: sources.Revision, new: sources.Revision, args: Namespace) -> None:
+    rows = sorted(signoff.shard.plan if signoff.shard else (row.op for row in signoff.ops))
+
+    def mark(op: str) -> str:
+        """Tells apart names that differ only in letter case, even if other shards have some of them."""
+        earlier = sum(each < op and each.lower() == op.lower() for each in rows)
+        return f"-{earlier + 1}" if earlier else ""
+
+    for op, case in _cases(signoff):
+        save_case(case, args.out, args.outputs, mark(op))
+    shared = {
+        name: args.config[name]
+        for name in sorted(args.config.keys() & configs.declared(old.spec) & configs.declared(new.spec))
+    }
+    for row, test in findings.tests(old.spec, new.spec, signoff):
+        name = f"{test.name.removesuffix('.asl')}{mark(row.op)}.asl"
+        path = str(args.outputs.save(args.out, name, configs.asserted_in(test.text, shared)))
+        row.test, row.reverse_test = (path, None) if test.passes_on == "old" else (None, path)

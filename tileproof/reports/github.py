@@ -8,7 +8,7 @@ from typing import Any
 
 from tileproof.reports import terminal
 from tileproof.reports.document import Annotation, Document, Section, Tone
-from tileproof.reports.text import plain
+from tileproof.reports.text import inert, plain
 
 _LEVELS = {Tone.GOOD: "warning", Tone.KNOWN: "notice", Tone.BAD: "error", Tone.OPEN: "error"}
 # GitHub drops a step's summary above 1 MiB, refuses a comment above 65,536 characters, and shows ten
@@ -48,12 +48,12 @@ def summary(document: Document, verbose: bool = False) -> str:
             parts.append(_CUT)
             break
         parts.append(part)
-    return "\n" + "\n\n".join([*parts, _escape(document.provenance)]) + "\n"
+    return inert("\n" + "\n\n".join([*parts, _escape(document.provenance)]) + "\n")
 
 
 def _command(level: str, note: Annotation, root: str | None) -> str:
     def data(value: object) -> str:
-        return plain(value).replace("%", "%25")
+        return inert(plain(value)).replace("%", "%25")
 
     file = _source_path(root, note.where)
     line = note.where.get("line") if file and note.where else None

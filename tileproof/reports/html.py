@@ -13,7 +13,7 @@ _KEY = {
     Tone.GOOD: ("✓", "proved"),
     Tone.KNOWN: ("!", "known defect; proved outside it"),
     Tone.BAD: ("✗", "refuted"),
-    Tone.OPEN: ("?", "undecided"),
+    Tone.OPEN: ("?", "undecided, or proved only within bounds that the tool chose"),
 }
 _DIFF = {"+": "added", "-": "removed"}
 

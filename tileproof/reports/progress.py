@@ -6,7 +6,7 @@ from typing import Self
 from rich import progress
 from rich.console import Console
 
-from tileproof.reports.text import plain
+from tileproof.reports.text import inert, plain
 
 
 class Progress:
@@ -41,9 +41,9 @@ class Progress:
 
     def advance(self, what: str, keep: bool = False) -> None:
         """A terminal shows only the latest step, besides those to `keep`."""
-        self._done += 1
-        self._bar.update(self._task, advance=1, description=plain(what))
+        self._done, what = self._done + 1, inert(plain(what))
+        self._bar.update(self._task, advance=1, description=what)
         if not self._live:
-            print(f"[{self._done}/{self._total}] {plain(what)}", file=sys.stderr, flush=True)
+            print(f"[{self._done}/{self._total}] {what}", file=sys.stderr, flush=True)
         elif keep:
-            self._bar.console.print(plain(what), markup=False, highlight=False, emoji=False)
+            self._bar.console.print(what, markup=False, highlight=False, emoji=False)

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
 from concrete.pto.vocabulary import OPS
+from tileproof import configs
 from tileproof.counterexamples import Saved
 from tileproof.proof_run import ProofRun
 from tileproof.pto import exhibits as pto
@@ -25,8 +27,8 @@ def label(result: Result) -> str:
     return BOUNDED if result.verdict == PROVED and result.scope == Scope.BOUNDED else result.verdict
 
 
-def tone(result: Result) -> Tone:
-    return Tone.KNOWN if label(result) == KNOWN else Tone.of(result.status())
+def tone(result: Result, accept_bounds: bool = False) -> Tone:
+    return Tone.KNOWN if label(result) == KNOWN else Tone.of(result.status(accept_bounds))
 
 
 def title(result: Result) -> str:
@@ -42,8 +44,8 @@ def place(where: Mapping[str, Any] | None) -> str:
 
 def explanation(result: Result) -> str:
     """The reason and the place, on one line."""
-    at = place(result.where)
-    return (result.reason or "") + (f" (in {at})" if at else "")
+    at, bounds = place(result.where), result.chosen_bounds() if result.verdict == PROVED else []
+    return ("; ".join(bounds) or result.reason or "") + (f" (in {at})" if at else "")
 
 
 def headline(report: ProofRun) -> str:
@@ -52,7 +54,14 @@ def headline(report: ProofRun) -> str:
     totals = Counter(map(label, report.results))
     parts = [count(n, name) if name == KNOWN else f"{n} {name}" for name, n in totals.most_common()]
     verdict = {HOLDS: "Holds", FAILS: "Refuted", UNDECIDED: "Undecided"}[report.status()]
-    return f"{verdict}: {', '.join(parts)}"
+    advice = "; --accept-bounds accepts the bounds" * (
+        bool(replace(report, accept_bounds=True)) and not report
+    )
+    return f"{verdict}{under(report.config)}: {', '.join(parts)}{advice}"
+
+
+def under(config: Mapping[str, str]) -> str:
+    return f" with {configs.in_words(config)}" if config else ""
 
 
 def _by_op(results: Iterable[Result]) -> dict[tuple[str, str], list[Result]]:
@@ -144,6 +153,7 @@ def exhibit(result: Result, saved: Saved | None = None, anchor: str = "") -> Exh
     heads = {
         "defect": result.description,
         "failed claim" if has_claim else "reason": result.reason,
+        "bounds": "; ".join(result.chosen_bounds()) if result.verdict == PROVED else None,
         "failed check": detail.get("check"),
         "in": place(result.where),
         "source": detail.get("source"),
@@ -167,12 +177,14 @@ def exhibit(result: Result, saved: Saved | None = None, anchor: str = "") -> Exh
     return shown
 
 
-def _overview(results: Sequence[Result], drawn: Mapping[int, Exhibit]) -> Iterator[Section]:
+def _overview(results: Sequence[Result], drawn: Mapping[int, Exhibit], accept: bool) -> Iterator[Section]:
     for system in dict.fromkeys(result.system for result in results):
         own = [(n, result) for n, result in enumerate(results) if result.system == system]
-        rows = (Row(r.op, label(r) + _OUTSIDE * bool(r.outside), tone(r), r.property) for _, r in own)
+        rows = (Row(r.op, label(r) + _OUTSIDE * bool(r.outside), tone(r, accept), r.property) for _, r in own)
         marks = [
-            Mark(r.op, r.property, tone(r), f"{title(r)}: {label(r)}", r.scope == Scope.BOUNDED, anchor)
+            Mark(
+                r.op, r.property, tone(r, accept), f"{title(r)}: {label(r)}", r.scope == Scope.BOUNDED, anchor
+            )
             for n, r in own
             for anchor in [drawn[n].anchor if n in drawn else ""]
         ]
@@ -191,12 +203,12 @@ def _counted(rows: Sequence[Row]) -> list[Row]:
 
 def document(report: ProofRun, saved: Sequence[Saved | None] = ()) -> Document:
     """`saved` goes with the report's results, one for one."""
-    pairs = list(zip_longest(report.results, saved))
+    pairs, accept = list(zip_longest(report.results, saved)), report.accept_bounds
     drawn = {n: exhibit(r, files, f"result-{n}") for n, (r, files) in enumerate(pairs) if r.verdict != PROVED}
     toned = {each: [shown for shown in drawn.values() if shown.tone == each] for each in Tone}
     known = defect_lines(report.results)
     sections = [
-        *_overview(report.results, drawn),
+        *_overview(report.results, drawn, accept),
         Section("Known defects (--verbose draws them)", Tone.KNOWN, lines=known, verbose=False),
         Section("Counterexamples", exhibits=toned[Tone.BAD]),
         Section("Undecided", exhibits=toned[Tone.OPEN]),
@@ -211,10 +223,17 @@ def document(report: ProofRun, saved: Sequence[Saved | None] = ()) -> Document:
     for n, r in enumerate(report.results):
         name, message = title(r).removeprefix(f"{r.op} "), f"{label(r)}: {explanation(r)}"
         checks.append(
-            Check(f"{r.system}.{r.op}", name, tone(r), message, [drawn[n]] if n in drawn else [], r.seconds)
+            Check(
+                f"{r.system}.{r.op}",
+                name,
+                tone(r, accept),
+                message,
+                [drawn[n]] if n in drawn else [],
+                r.seconds,
+            )
         )
-        if n in drawn:
-            annotations.append(Annotation(tone(r), drawn[n].title, explanation(r), r.where))
+        if tone(r, accept) != Tone.GOOD:
+            annotations.append(Annotation(tone(r), f"{title(r)}: {label(r)}", explanation(r), r.where))
     checks += [Check(f"pto.{op}", "present", Tone.KNOWN, "absent from the spec") for op in report.absent]
     gaps = {f"shard {n}": f"shard {n} is missing" for n in report.missing_shards}
     for name, gap in (gaps if report.results else {"prove": "nothing ran"}).items():

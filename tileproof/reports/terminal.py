@@ -3,7 +3,7 @@
 import io
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich import box
 from rich.console import Console, Group, RenderableType
@@ -13,7 +13,7 @@ from rich.text import Text
 
 from tileproof.reports.document import Document, Exhibit, Section, Tone
 from tileproof.reports.grids import draw
-from tileproof.reports.text import plain
+from tileproof.reports.text import inert, plain
 
 STYLES = {Tone.GOOD: "green", Tone.KNOWN: "yellow", Tone.BAD: "bold red", Tone.OPEN: "bold magenta"}
 _DIFF = {"+": "green", "-": "red"}
@@ -21,8 +21,8 @@ _WIDTH = 110  # where there is no terminal to ask
 
 
 def text(value: object, style: str = "") -> Text:
-    """Never read as rich's markup; nor, if wrapping puts it first on a line, as a command to GitHub."""
-    return Text(" ".join(f"'{w}'" if w.startswith("::") else w for w in plain(value).split(" ")), style)
+    """Never read as rich's markup."""
+    return Text(plain(value), style)
 
 
 def columns(rows: Sequence[Sequence[Text]]) -> Table:
@@ -54,9 +54,7 @@ def _exhibit(shown: Exhibit) -> RenderableType:
 def _section(section: Section) -> Iterator[RenderableType]:
     yield text(section.heading, STYLES[section.tone] if section.tone else "bold")
     for line in section.code:
-        # ASL has an operator ::, so it is quoted only where GitHub would take it for a command.
-        safe = text(line) if line.lstrip().startswith("::") else plain(line)
-        yield Text.assemble("  ", safe, style=_DIFF.get(line[:1], ""))
+        yield text(f"  {line}", _DIFF.get(line[:1], ""))
     if section.rows:
         cells = [(text(r.name, "bold"), text(r.label, STYLES[r.tone]), text(r.more)) for r in section.rows]
         yield _indented(columns(cells))
@@ -72,18 +70,18 @@ def _whole(document: Document, verbose: bool) -> Iterator[RenderableType]:
     yield from (text(document.provenance, "dim"), text(document.headline, STYLES[document.tone]))
 
 
-def _rendered(parts: Iterator[RenderableType], console: Console | None = None) -> str:
+def _rendered(parts: Iterable[RenderableType], console: Console | None = None) -> str:
     console = console or Console(file=io.StringIO(), width=_WIDTH, color_system=None, force_jupyter=False)
     with console.capture() as captured:
         for part in parts:
             console.print(
                 part, soft_wrap=isinstance(part, Text)
             )  # a line stays one, for grep and for copying
-    return re.sub(r"(?<! ) +$", "", captured.get(), flags=re.MULTILINE).strip("\n")
+    return inert(re.sub(r"(?<! ) +$", "", captured.get(), flags=re.MULTILINE).strip("\n"))
 
 
 def drawn(shown: Exhibit) -> str:
-    return _rendered(iter([_exhibit(shown)]))
+    return _rendered([_exhibit(shown)])
 
 
 def described(document: Document) -> str:
@@ -91,7 +89,11 @@ def described(document: Document) -> str:
 
 
 def show(document: Document, verbose: bool = False) -> None:
+    write(_whole(document, verbose))
+
+
+def write(parts: Iterable[RenderableType]) -> None:
     console = Console()
     if not console.is_terminal:
         console.width = _WIDTH
-    sys.stdout.write(_rendered(_whole(document, verbose), console) + "\n")
+    sys.stdout.write(_rendered(parts, console) + "\n")

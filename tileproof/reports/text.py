@@ -1,6 +1,8 @@
 """Plain text, for any report. This module imports nothing slow."""
 
 import json
+import re
+import sys
 from collections.abc import Sequence
 
 _MOST_CHARACTERS = 300  # of one value; the case file has the rest
@@ -8,9 +10,26 @@ _MOST_CHARACTERS = 300  # of one value; the case file has the rest
 
 def plain(value: object) -> str:
     """One line, with control characters spelt out so that no terminal or parser acts on them."""
-    text = "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(value))
-    # GitHub's runner obeys this older form of its commands anywhere in a line of the log.
-    return text.replace("##[", "## [")
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(value))
+
+
+def inert(lines: str) -> str:
+    """Text in which a CI runner finds no command. Call it last: wrapping can put any word first on a line."""
+    started = re.sub(r"(?m)^((?:[^\S\n]|\x1b\[[\d;]*m)*+)::", r"\1'::", lines)
+    return re.sub(r"##(?=(vso)?\[)", "## ", started)  # these older forms count anywhere in a line
+
+
+def say(value: object) -> None:
+    print(inert(plain(value)))
+
+
+def warn(message: object) -> None:
+    print(inert(f"tileproof: {plain(message)}"), file=sys.stderr)
+
+
+def as_json(value: object, indent: int | None = None) -> str:
+    """It may be printed in a log too, so what a runner would obey is spelt another way."""
+    return json.dumps(value, indent=indent).replace("##", "#\\u0023")
 
 
 def count(number: int, noun: str) -> str:

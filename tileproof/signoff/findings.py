@@ -47,13 +47,10 @@ def tests(old: Spec, new: Spec, signoff: Signoff) -> Iterator[tuple[OpVerdict, A
 
     A row has none if only particular ARBITRARY choices, or what is printed, tell the revisions apart.
     """
-    makers, taken = _Tests(old, new, signoff), set()
+    makers = _Tests(old, new, signoff)
     for row in signoff.ops:
         ordered = sorted(row.telling, key=lambda finding: finding.change == REMOVED)
         if test := next(filter(None, map(makers.of, ordered)), None):
-            while test.name in taken:  # names may differ in letter case or punctuation alone
-                test = replace(test, name=test.name.replace(".asl", "-again.asl"))
-            taken.add(test.name)
             yield row, test
 
 

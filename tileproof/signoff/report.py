@@ -13,6 +13,7 @@ from tileproof.reports.document import Annotation, Check, Document, Exhibit, Row
 from tileproof.reports.text import brief, count, some
 from tileproof.results import FAILS, HOLDS, UNDECIDED, Scope
 from tileproof.signoff import waivers
+from tileproof.signoff.overridden import WITHOUT_CONFIG
 from tileproof.signoff.record import (
     BUILD,
     GENERATED,
@@ -131,6 +132,8 @@ def _endings(old: Json, new: Json) -> dict[str, str]:
 
 
 def _exposure(definition: Definition) -> str:
+    if definition.exposed == [WITHOUT_CONFIG]:
+        return "Its declared value changed, and --config overrides that. Sign it off with no --config for it"
     if GENERATED in definition.exposed:
         return f"The generated decoders depend on it and were not compared: {BUILD}"
     does = "changes" if definition.shown_outside else "may change"
@@ -272,7 +275,8 @@ def _notes(signoff: Signoff) -> Iterator[Section]:
     for heading, lines in notes.items():
         yield Section(heading, lines=lines, verbose=heading in ("Assumptions", "Scope") or None)
     if draft := waivers.draft(signoff):
-        advice = "To accept this change, run again with --accept REASON"
+        unproved = draft["accepts"] != waivers.unaccepted(signoff, unproved=False)
+        advice = "To accept this change, run again with --accept REASON" + " --accept-unproved" * unproved
         if len(draft["accepts"]) > _MOST_ACCEPTED:
             yield Section(advice, lines=[f"It writes one waiver for these {len(draft['accepts'])} findings."])
         else:
@@ -309,7 +313,7 @@ def headline(signoff: Signoff) -> str:
         state = "leaves the sign-off to `merge`" if signoff.status() == HOLDS else f"is {verdict.lower()}"
         verdict = f"Shard {signoff.shard.index}/{signoff.shard.count} {state}"
     limit = f" for {some(signoff.only, 5)} alone" if signoff.only else ""
-    return f"{verdict}{limit}: {'; '.join(parts) or 'nothing to decide'}"
+    return f"{verdict}{limit}{proofs.under(signoff.config)}: {'; '.join(parts) or 'nothing to decide'}"
 
 
 def _provenance(signoff: Signoff) -> str:

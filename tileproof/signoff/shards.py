@@ -51,6 +51,7 @@ def _shared(signoff: Signoff) -> dict[str, Any]:
     assert signoff.shard
     return {
         "the number of shards": signoff.shard.count,
+        "the configs": signoff.config,
         "the revisions": [(each.sha256, each.built) for each in (signoff.old, signoff.new)],
         "the change": (signoff.fingerprint, [each.name for each in signoff.definitions]),
         "the ops chosen": (signoff.only, signoff.shard.plan),

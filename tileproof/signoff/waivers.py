@@ -1,7 +1,8 @@
-"""The TOML file that accepts intended changes and known defects. docs/signoff.md has its format."""
+"""The TOML file that accepts intended changes and known defects. docs/waivers.md has its format."""
 
+import re
 import tomllib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -10,17 +11,18 @@ from typing import Annotated
 import tomli_w
 from msgspec import Meta, Struct
 
-from concrete.errors import InputError
+from concrete.errors import InputError, show, suggestion
 from concrete.validation import validated
 from symbolic.asl.folders import read_source
 from symbolic.claims.properties import Property
 from tileproof import systems
 from tileproof.own import Own
-from tileproof.results import HOLDS
+from tileproof.results import FAILS, HOLDS
 from tileproof.signoff.record import (
     GENERATED,
     Definition,
     Json,
+    Kind,
     OpVerdict,
     Regression,
     Signoff,
@@ -33,6 +35,9 @@ _Known = Callable[[], Sequence[Property]]
 _Text = Annotated[str, Meta(pattern=r"\S")]
 _KINDS = ("changes", "may_change")
 _VERDICTS = [verdict.value for verdict in Verdict]
+# What `--accept-bounds` stands for. No file holds it, and it is never stale.
+BOUNDS = {"accepts": ["what is equivalent within bounds"], "fingerprint": "any", "reason": "--accept-bounds"}
+_ENTRY = re.compile(r"(?i)((?:property |definition )(?=\S+ \S)|)(\S+)( .*)")
 
 
 class _OfAChange(Struct, forbid_unknown_fields=True):
@@ -124,29 +129,67 @@ def _check(waiver: Json, known: _Known | None) -> None:
         waiver["verdict"] = systems.resolve(waiver["verdict"], _VERDICTS, "verdict")
     if "property" in waiver and known:
         props = [prop for prop in known() if prop.id != "models-agree"]
-        waiver["op"] = systems.resolve(waiver["op"], dict.fromkeys(prop.op for prop in props), "op")
+        waiver["op"] = _spelt(waiver["op"], dict.fromkeys(prop.op for prop in props), strict=True)
         ids = [prop.id for prop in props if prop.op == waiver["op"]]
         waiver["property"] = systems.resolve(waiver["property"], ids, "property")
 
 
-def _entry(found: Found) -> str:
-    """How the `accepts` of a whole change names it."""
+def respelt(waivers: Sequence[Json], file: object, names: Collection[str]) -> list[Json]:
+    """With their subjects as the specs spell them, whose `names` may differ in letter case alone."""
+
+    def entry(text: str) -> str:
+        parts = _ENTRY.fullmatch(" ".join(text.split()))
+        return f"{parts[1]}{_spelt(parts[2], names)}{parts[3]}" if parts else text
+
+    found = []
+    for number, waiver in enumerate(waivers, 1):
+        try:
+            if "accepts" in waiver:
+                waiver = waiver | {"accepts": list(map(entry, waiver["accepts"]))}
+            elif "verdict" in waiver:
+                key = "op" if "op" in waiver else "definition"
+                waiver = waiver | {key: _spelt(waiver[key], names, strict=key == "op")}
+        except InputError as error:
+            raise InputError(f"{file}: waiver {number}: {error}") from None
+        found.append(waiver)
+    return found
+
+
+def _spelt(name: str, names: Collection[str], strict: bool = False) -> str:
+    if (name := " ".join(name.split())) in names:
+        return name
+    alike = sorted(each for each in names if each.casefold() == name.casefold())
+    if alike[1:]:
+        raise InputError(f"{show(name)} may mean {' or '.join(alike)}; spell it as the spec does")
+    if strict and not alike:
+        raise InputError(f"unknown op {show(name)}; {suggestion(name, names)}")
+    return alike[0] if alike else name
+
+
+def _entry(found: Found) -> tuple[str, str, str]:
+    """How the `accepts` of a whole change names it: a subject, and the words around it."""
     if isinstance(found, Regression):
         known = f" [{found.result.known}]" if found.result.known else ""
-        return f"property {found.result.op} {found.result.property}{known} {found.state}"
+        return "property ", found.result.op, f" {found.result.property}{known} {found.state}"
     if isinstance(found, Definition):
-        return f"{'definition ' * found.name.isidentifier()}{found.name} {found.verdict}"
-    return f"{found.op} {found.verdict}" + " within bounds" * (found.verdict == Verdict.EQUIVALENT)
+        return "definition " * found.name.isidentifier(), found.name, f" {found.verdict}"
+    return "", found.op, f" {found.verdict}" + " within bounds" * (found.verdict == Verdict.EQUIVALENT)
 
 
-def _folded(text: str) -> list[str]:
-    return text.casefold().split()
+def _names(text: str, found: Found, before: str, subject: str, after: str) -> bool:
+    """The letter case of a subject counts, unless that is a record's, whose name is mostly words of ours."""
+    is_record = isinstance(found, Definition) and found.kind == Kind.RECORD
+    text, subject = (" ".join(each.split()) for each in (text, subject))
+    at = slice(len(before), len(before) + len(subject))
+    return text.lower() == f"{before}{subject}{after}".lower() and (is_record or text[at] == subject)
 
 
 def _accepts(waiver: Json, found: Found, signoff: Signoff) -> bool:
+    if waiver == BOUNDS:
+        return isinstance(found, OpVerdict) and found.verdict == Verdict.EQUIVALENT
     if "accepts" in waiver:
-        same_edit = waiver["fingerprint"] == signoff.fingerprint
-        return same_edit and _folded(_entry(found)) in map(_folded, waiver["accepts"])
+        same_edit, entry = waiver["fingerprint"] == signoff.fingerprint, _entry(found)
+        return same_edit and any(_names(text, found, *entry) for text in waiver["accepts"])
     if isinstance(found, Regression):
         result = found.result
         stated = [waiver.get(key) for key in ("op", "property", "claim", "known")]
@@ -154,14 +197,13 @@ def _accepts(waiver: Json, found: Found, signoff: Signoff) -> bool:
         return refuted and stated == [result.op, result.property, result.reason, result.known]
     if (waiver.get("verdict"), waiver.get("fingerprint")) != (found.verdict, found.fingerprint):
         return False
-    subject = _folded(waiver.get("definition") or waiver["op"])
     if isinstance(found, Definition):
-        return subject == _folded(found.name)
+        return _names(waiver.get("definition", ""), found, "", found.name, "")
     # It must allow each kind of change that is not ruled out, and state none that is. So a run that
     # decides more of `may_change` accepts the same waiver. With no witness, no kind is at stake.
     allowed = {kind for key in _KINDS for kind in waiver.get(key, ())}
     possible = {*found.changes, *(found.undecided if found.findings else ())}
-    return subject == _folded(found.op) and set(waiver.get("changes", ())) <= possible <= allowed
+    return waiver.get("op") == found.op and set(waiver.get("changes", ())) <= possible <= allowed
 
 
 def _findings(signoff: Signoff) -> Iterator[Found]:
@@ -188,7 +230,7 @@ def apply(signoff: Signoff, waivers: Sequence[Json]) -> None:
 
 def _was_examined(waiver: Json, signoff: Signoff) -> bool:
     """A waiver that accepts nothing is stale, unless this run left its subject out."""
-    if signoff.shard or signoff.missing_shards:
+    if signoff.shard or signoff.missing_shards or waiver == BOUNDS:
         return False
     if "accepts" in waiver:
         if waiver["fingerprint"] == signoff.fingerprint:
@@ -200,17 +242,28 @@ def _was_examined(waiver: Json, signoff: Signoff) -> bool:
     return chosen and (signoff.properties_checked or "property" not in waiver)
 
 
-def unaccepted(signoff: Signoff) -> list[str]:
-    """What prevents status 0. An `unchecked` op follows its definitions, unless it was asked for."""
+def unaccepted(signoff: Signoff, unproved: bool = True) -> list[str]:
+    """What prevents status 0, or only what of that was shown.
+
+    An `unchecked` op follows its definitions, unless it was asked for.
+    """
     follow = not signoff.only and any(GENERATED in each.exposed for each in signoff.binding_definitions())
     ops = [op for op in signoff.ops if not follow or op.verdict != Verdict.UNCHECKED]
     found: list[Found] = [*ops, *signoff.binding_definitions(), *signoff.properties]
-    return list(dict.fromkeys(_entry(each) for each in found if each.status() != HOLDS))
+    chosen = (each for each in found if each.status() != HOLDS and (unproved or _was_shown(each)))
+    return list(dict.fromkeys("".join(_entry(each)) for each in chosen))
 
 
-def draft(signoff: Signoff, reason: str = "", reference: str | None = "") -> Json | None:
+def _was_shown(found: Found) -> bool:
+    """To waive what the decoders may use is to waive each op that is `unchecked` because of it."""
+    return found.status() == FAILS and not (isinstance(found, Definition) and GENERATED in found.exposed)
+
+
+def draft(
+    signoff: Signoff, reason: str = "", reference: str | None = "", unproved: bool = True
+) -> Json | None:
     """The waiver that would accept this change. With a blank reason or reference, it is refused."""
-    if signoff.shard or signoff.missing_shards or not (accepts := unaccepted(signoff)):
+    if signoff.shard or signoff.missing_shards or not (accepts := unaccepted(signoff, unproved)):
         return None
     given = {} if reference is None else {"reference": reference}
     return {"fingerprint": signoff.fingerprint, "reason": reason, **given, "accepts": accepts}
@@ -220,8 +273,8 @@ def as_toml(waiver: Json) -> str:
     return f"[[waiver]]\n{tomli_w.dumps(waiver)}"
 
 
-def append(file: Path, waiver: Json) -> None:
-    """The file keeps what it has, comments included."""
+def appended(file: Path, waiver: Json) -> str:
+    """The text of the file with one more waiver. It keeps what it has, comments included."""
     before = read_source(file) if file.exists() else ""
     added = ("" if not before.strip() else "\n" if before.endswith("\n") else "\n\n") + as_toml(waiver)
     added = added.replace("\n", "\r\n") if "\r\n" in before else added
@@ -229,6 +282,4 @@ def append(file: Path, waiver: Json) -> None:
         tomllib.loads(before.removeprefix("\ufeff") + added)
     except tomllib.TOMLDecodeError:
         raise InputError(f"{file}: cannot add to it; write its waivers as [[waiver]] tables") from None
-    file.parent.mkdir(parents=True, exist_ok=True)
-    with file.open("ab") as stream:
-        stream.write(added.encode(errors="backslashreplace"))
+    return before + added

@@ -58,7 +58,7 @@ def _case(obj: _Json, place: str, operations: Collection[str]) -> Case:
     elif flag := next(filter(keys.get, ("bypass_legality", "racy")), None):
         raise Misfit("only the ops that have models take this key", flag)
     keys |= {"op": op, "id": keys.get("id", place)}
-    return Case(**{key: value for key, value in keys.items() if key not in ("format", "note")})
+    return Case(**{key: value for key, value in keys.items() if key not in ("format", "note", "config")})
 
 
 def _tile(obj: _Json, any_label: bool) -> TileCase:
@@ -154,7 +154,7 @@ def _tile_keys(element: Any, any_label: bool) -> Any:
 def _case_keys(tile_count: int, any_label: bool, expect: _Json) -> Any:
     return record(
         {"op": Any, "args": _Json},
-        **dict.fromkeys(["format", "note"], Any),
+        **dict.fromkeys(["format", "note", "config"], Any),
         **dict.fromkeys(["id", "property", "form"], Text),
         **dict.fromkeys(["capture", "acquire", "release", "bypass_legality", "racy"], bool),
         tiles=mapping(key_below(tile_count), reader(partial(_tile, any_label=any_label), _Json)),

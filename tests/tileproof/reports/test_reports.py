@@ -17,7 +17,7 @@ SPELT_OUT = "<script>x</script> \"&' [red]*a*|`b` ![c](d) ```\\n::error::e\\r\\x
 def mixed(text="text"):
     where = {"function": text, "file": text, "line": 1}
     results = [
-        Result("pto", "MGATHER", "total", "proved", "bounded", [text], [text]),
+        Result("pto", "MGATHER", "total", "proved", "bounded", [text], [text], stated_bounds=[text]),
         refutation(reason=text, where=where),
         refutation(property="padding", known=text, reason=text),
         Result("pto", text, text, "unknown", reason=text),

@@ -149,7 +149,7 @@ def test_an_op_with_no_way_in_is_not_equivalent(signoff):
 def test_a_verdict_within_bounds_is_not_signed_off_until_it_is_waived(signoff, comparisons):
     comparisons["TEXTRACT"] = {"scope": "bounded", "bounds": ["4 rows"]}
     assert signoff(SPEC, edited(IN_THE_HANDLER))[0] == 3
-    assert signoff(SPEC, edited(IN_THE_HANDLER), "--accept", "small tiles only")[0] == 0
+    assert signoff(SPEC, edited(IN_THE_HANDLER), "--accept", "small tiles only", "--accept-unproved")[0] == 0
     assert "within bounds, waived, not proved" in signoff.output
 
 
@@ -181,6 +181,7 @@ def checkouts():
         ("Makefile", "cat ", "tac ", "./Makefile"),
         ("scripts/emit", "OPCODE", "return", "scripts/emit"),
         ("scripts/opcode", "0100", "0110", "scripts/opcode"),
+        ("scripts/lint", "sh", "bash", "scripts/lint"),
         ("specification.toml", "64", "32", "specification.toml"),
         ("spec/catalog/tile-operations.json", "Fold_OR", "Fold_XOR", "spec/catalog/tile-operations.json"),
     ],
@@ -201,7 +202,6 @@ def test_what_the_decoders_are_made_from_or_may_call_is_unchecked(signoff, check
     [
         ("asl/arithmetic.asl", '"prose"', '"other prose"'),
         ("spec/catalog/tile-operations.json", '["a"]', '["b"]'),
-        ("scripts/lint", "sh", "bash"),
         ("scripts/emit", "\n", "\r\n"),
         ("docs/guide.md", "prose", "more"),
         ("asl/moves.asl", *IN_A_HELPER),
@@ -234,7 +234,7 @@ def test_an_instruction_with_no_dispatcher_is_never_equivalent_by_default(signof
     assert signoff(old, edited(LOGICAL_SHIFT, spec=old), "--op", "SRA")[0] == 3
 
 
-def test_a_generator_that_the_makefile_does_not_explain_counts_whole(signoff, checkouts):
+def test_scripts_count_with_no_makefile(signoff, checkouts):
     for folder in checkouts:
         Path(folder, "Makefile").unlink()
     replace_in("new/scripts/lint", "sh", "bash")
@@ -292,7 +292,7 @@ def test_accept_adds_one_waiver_that_ends_with_its_change(signoff, checkouts, co
     write("w.toml", "# ours")
     reason = 'it "moves" on\n[[waiver]] \\ 🙂'
     for _ in range(2):
-        assert signoff(*checkouts, "--waivers", "w.toml", "--accept", reason)[0] == 0
+        assert signoff(*checkouts, "--waivers", "w.toml", "--accept", reason, "--accept-unproved")[0] == 0
     text = Path("w.toml").read_text()
     [added] = tomllib.loads(text)["waiver"]
     assert text.startswith("# ours\n") and added["reason"] == reason
@@ -319,7 +319,7 @@ def shards(signoff, count, *argv):
 def test_shards_merge_into_the_whole(signoff, command, checkouts, comparisons, answer):
     comparisons["TEXTRACT"] = {"verdict": answer}
     replace_in("new/asl/moves.asl", *IN_THE_HANDLER)
-    signoff(*checkouts, "--accept", "meant")
+    signoff(*checkouts, "--accept", "meant", "--accept-unproved")
     for flags in ([], ["--waivers", "signoff-waivers.toml"] if answer.is_change else []):
         status, whole = signoff(*checkouts, *flags)
         shards(signoff, 3, *checkouts, *flags)
