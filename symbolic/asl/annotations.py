@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 
 from symbolic.asl import types
-from symbolic.asl.errors import type_error
+from symbolic.asl.errors import UnsupportedAsl, type_error
 from symbolic.asl.machine import Code, Machine
 from symbolic.asl.parser import Node
-from symbolic.asl.polynomials import static_integer
+from symbolic.asl.polynomials import rewritten, static_integer
 from symbolic.asl.scope import Annotation, Expr, Scope
 from symbolic.asl.slices import size, spans
 from symbolic.asl.types import ArrayOf, BitField, BitVector, Enumeration, Integer, Record, TupleOf, Type
-from symbolic.running.run import Site
+from symbolic.running.choices import Choices
+from symbolic.running.run import Run, Site, SpecError
 from symbolic.terms import ops, values
 from symbolic.terms.dag import UNBOUNDED, Int, Term, Unsupported, Value, as_constant, interval
 
@@ -27,8 +30,8 @@ _SIMPLE: dict[str, Type] = {
 def annotation(scope: Scope, node: Node, name: str = "", *, declared: bool = False) -> Annotation:
     """`name` is for a record or an enumeration, which only a declaration can write.
 
-    `declared` is for the type of a name that is given its value. ASL does not evaluate it, but compares its
-    widths as polynomials, so an `as` in one of them must not fail.
+    `declared` is for the type of a name that is given its value. ASL does not evaluate it, so a range that
+    cannot be evaluated says nothing. It compares widths as polynomials, so an `as` in one must not fail.
     """
     written = _annotation(scope, node, name, declared)
     if written.resolve is None or any(
@@ -37,7 +40,10 @@ def annotation(scope: Scope, node: Node, name: str = "", *, declared: bool = Fal
         for part in node.walk()
     ):
         return written
-    return Annotation(scope.program.evaluate(written.resolve))
+    try:
+        return Annotation(scope.program.evaluate(written.resolve))
+    except (SpecError, UnsupportedAsl):  # That is for the runs that come to evaluate it, if any do.
+        return written
 
 
 def _annotation(scope: Scope, node: Node, name: str, declared: bool) -> Annotation:
@@ -46,19 +52,14 @@ def _annotation(scope: Scope, node: Node, name: str, declared: bool) -> Annotati
         case "simple_type":
             return Annotation(_SIMPLE[parts[0]])
         case "named_type":
-            return Annotation(scope.program.named_type(parts[0], scope.site(node)))
+            of = scope.program.named_type(parts[0], scope.site(node))
+            return Annotation(of, None if declared else scope.program.unresolved(parts[0]))
         case "integer_type":
-            return Annotation(types.INTEGER) if parts[1] is None else _ranges(scope, parts[1])
+            return Annotation(types.INTEGER) if parts[1] is None else _ranges(scope, parts[1], declared)
         case "constraints":
-            return _ranges(scope, node)
+            return _ranges(scope, node, declared)
         case "bits_type":
-            width = (
-                static_integer(scope, parts[1])
-                if declared
-                else scope.expression(parts[1], types.INTEGER).code
-            )
-            fields, site = _bit_fields(scope, parts[2]), scope.site(node)
-            return Annotation(BitVector(None, fields), lambda m: BitVector(size(m, width(m), site), fields))
+            return _vector(scope, node, declared)
         case "array_type":
             return _array(scope, node, declared)
         case "tuple_type":
@@ -67,10 +68,13 @@ def _annotation(scope: Scope, node: Node, name: str, declared: bool) -> Annotati
             return Annotation(partial, lambda m: TupleOf(tuple(resolved(m, item) for item in items)))
         case "enumeration_type":
             return Annotation(Enumeration(name, tuple(map(str, parts))))
-    members = {str(part.children[0]): annotation(scope, part.children[1]).type for part in parts}
+    members = {str(part.children[0]): annotation(scope, part.children[1]) for part in parts}
     if len(members) < len(parts):
         raise scope.error(f"`{name}` has two fields of the same name", node)
-    return Annotation(Record(name, members))
+    return Annotation(
+        Record(name, {field: member.type for field, member in members.items()}),
+        lambda m: Record(name, {field: resolved(m, member) for field, member in members.items()}),
+    )
 
 
 def resolved(m: Machine, written: Annotation) -> Type:
@@ -78,13 +82,49 @@ def resolved(m: Machine, written: Annotation) -> Type:
     return whole
 
 
-def _ranges(scope: Scope, node: Node) -> Annotation:
+def _ranges(scope: Scope, node: Node, declared: bool) -> Annotation:
     if not node.children:  # `integer {}` takes its ranges from the initialiser.
         return Annotation(types.INTEGER)
     ends = [
         [static_integer(scope, end or part.children[0]) for end in part.children] for part in node.children
     ]
-    return Annotation(types.INTEGER, lambda m: Integer(tuple((lo(m), hi(m)) for lo, hi in ends)))
+    site = scope.site(node)
+
+    def evaluate(m: Machine) -> Integer:
+        return Integer(tuple((lo(m), hi(m)) for lo, hi in ends))
+
+    def if_possible(m: Machine) -> Type:
+        alone = Machine(m.run if m.run.constant else Run(choices=Choices()), m.globals)
+        alone.locals, alone.depth = m.locals, m.depth
+        with suppress(Unsupported):
+            of, fails = alone.tried(evaluate)
+            return of if fails is False else types.INTEGER
+        return types.INTEGER
+
+    if not declared:
+        return Annotation(types.INTEGER, lambda m: m.unless_skipped(evaluate, site, "a bound of this range"))
+    # A call may hold a loop, which only constants are sure to end.
+    calls = any(part.kind == "call" for part in node.walk())
+    read = [part.children[0] for part in node.walk() if calls and part.kind == "name"]
+    return Annotation(
+        types.INTEGER,
+        lambda m: types.INTEGER if any(type(m.locals.get(n)) is Term for n in read) else if_possible(m),
+    )
+
+
+def _vector(scope: Scope, node: Node, declared: bool) -> Annotation:
+    written, site = scope.expression(node.children[1], types.INTEGER).code, scope.site(node)
+    expanded = rewritten(scope, node.children[1])
+    converts = any(part.kind == "conversion" for part in node.children[1].walk())
+    of = BitVector(None, _bit_fields(scope, node.children[2]), (written,) if converts else ())
+
+    def evaluate(m: Machine) -> BitVector:
+        width = size(m, (expanded or written)(m), site)
+        if expanded and not declared:
+            m.unless_skipped(written, site, "this width as it is written")
+        return replace(of, width=width)
+
+    return Annotation(of, evaluate)
 
 
 def _array(scope: Scope, node: Node, declared: bool) -> Annotation:
@@ -101,7 +141,10 @@ def _bit_fields(scope: Scope, node: Node | None) -> dict[str, BitField]:
         slices, name, nested, written = part.children
         if any(item.kind == "name" and item.children[0] in scope.locals for item in part.walk()):
             raise Unsupported("a bit field whose position depends on a local")
-        pieces = tuple(scope.program.evaluate(spans(scope, slices)[0]))
+        try:
+            pieces = tuple(scope.program.evaluate(spans(scope, slices)[0]))
+        except SpecError as error:
+            raise scope.error(f"type error: the bit field `{name}`: {error}", part) from None
         inner = annotation(scope, written).type if written else BitVector(None, _bit_fields(scope, nested))
         if not isinstance(inner, BitVector):
             raise scope.error(f"type error: the bit field `{name}` cannot be {inner}", part)
@@ -113,7 +156,15 @@ def default(m: Machine, of: Type, site: Site) -> Value:
     try:
         return types.base_value(of)
     except ValueError:
+        m.refuse(_has_empty_array(of), site, "an empty array of an empty type")
         m.fail(site, f"{of} has no values")
+
+
+def _has_empty_array(of: Type) -> bool:
+    if isinstance(of, ArrayOf):
+        return not of.length or _has_empty_array(of.element)
+    parts = of.fields.values() if isinstance(of, Record) else of.items if isinstance(of, TupleOf) else ()
+    return any(map(_has_empty_array, parts))
 
 
 def conform(m: Machine, value: Value, of: Type, site: Site) -> Value:

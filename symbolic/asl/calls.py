@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 from symbolic.asl import stdlib
 from symbolic.asl.annotations import converted
 from symbolic.asl.machine import Code, Machine
 from symbolic.asl.parser import Node
+from symbolic.asl.polynomials import is_sum, rewritten
 from symbolic.asl.routines import Routine
 from symbolic.asl.scope import EXPRESSIONS, STATEMENTS, Annotation, Expr, Scope, known, rule
-from symbolic.asl.slices import size
-from symbolic.asl.types import INTEGER, BitVector, Type
+from symbolic.asl.slices import MAX_BITS
+from symbolic.asl.types import INTEGER, BitVector, TupleOf, Type
+from symbolic.running.run import Site
 from symbolic.terms.dag import Bits, Value
 
 
@@ -51,6 +55,9 @@ class _Call:
     def code(self) -> Code:
         routine, site, name, (widths, arguments) = self.routine, self.site, self.name, self.codes()
         if isinstance(routine, stdlib.Native):
+            first = self.arguments[0].type if len(widths) < len(routine.widths) else None
+            if isinstance(first, BitVector) and first.rechecks:
+                arguments[0] = partial(_with_width, first.rechecks, arguments[0], site)
             return routine.compile(widths, arguments, site)
         named = list(zip(routine.widths + routine.names, widths + arguments, strict=True))
         remembered = routine.remembered
@@ -66,19 +73,37 @@ class _Call:
         return call
 
 
+def _with_width(rechecks: Sequence[Code], argument: Code, site: Site, m: Machine) -> Value:
+    """ASL passes the expression that the argument's type has for its width."""
+    for code in rechecks:
+        m.unless_skipped(code, site, "the expression for the argument's width")
+    return argument(m)
+
+
+def _rechecked(call: _Call, of: Type) -> Type:
+    """The type checker puts the parameters into a result's width and expands it, which spreads a DIV."""
+    if isinstance(of, TupleOf):
+        return TupleOf(tuple(_rechecked(call, item) for item in of.items))
+    if not isinstance(of, BitVector) or of.width is not None or not call.widths:
+        return of
+    scope, given = call.scope, call.node.children[1].children
+    rechecks = [code for part in given if (code := rewritten(scope, part))]
+    if "DIV" in call.routine.declaration.header_text and any(is_sum(scope, part) for part in given):
+        rechecks.append(lambda m: m.refuse(True, call.site, "a width that divides a sum is evaluated again"))
+    return replace(of, rechecks=tuple(rechecks))
+
+
 @rule(EXPRESSIONS, "call")
 def _function(scope: Scope, node: Node) -> Expr:
     call = _Call(scope, node)
     if call.routine.result is None:
         raise scope.error(f"type error: {call.name} returns no value", node)
-    of = call.routine.result.type
+    of = _rechecked(call, call.routine.result.type)
     if isinstance(call.routine, stdlib.Native) and call.widths and isinstance(of, BitVector):
         width = call.widths[0].constant
-        if call.name == "Zeros" and width is not None and width >= 0:
+        if call.name == "Zeros" and width is not None and 0 <= width <= MAX_BITS:
             # Specs write `Zeros{64} + 1` for every constant; folding it is most of their set-up time.
-            return known(
-                Bits(scope.program.evaluate(lambda m: size(m, width, call.site)), 0), BitVector(width)
-            )
+            return known(Bits(width, 0), replace(of, width=width))
     return Expr(call.code(), of)
 
 

@@ -146,13 +146,20 @@ class Executor:
         if self._order_matters(initialised):
             self._race = effects.race(self.spec, initialised)
             initialised = list(filter(_has_initialiser, effects.dependency_order(self.spec)))
-        for declaration in initialised:
+        for declaration in [*initialised, *self._sized_late()]:
             self._program.initial(declaration.name)
         self._started = True
 
     def _initialised(self) -> list[Declaration]:
         found = (item for items in self.spec.declarations.values() for item in items)
         return list(filter(_has_initialiser, found))
+
+    def _sized_late(self) -> list[Declaration]:
+        """The globals with no initialiser whose base value may fail, as the type checker cannot size them."""
+        spec = self.spec
+        late = {item.name for item in self._initialised() if item.kind != "var"}
+        found = (item for items in spec.declarations.values() for item in items if item.kind == "var")
+        return [v for v in found if not _has_initialiser(v) and late & spec.reachable([v.name])]
 
     def _order_matters(self, initialised: list[Declaration]) -> bool:
         return any(
@@ -172,7 +179,7 @@ class Executor:
         try:
             if self._order_matters(initialised):
                 self.initialise()
-            for item in initialised:
+            for item in [*initialised, *self._sized_late()]:
                 # One that we cannot follow, or that makes a choice, stops only the runs that read it.
                 if not effects.mentions(self.spec, item.name, ["ARBITRARY"]):
                     with suppress(AslError, Unsupported):

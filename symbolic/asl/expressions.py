@@ -187,7 +187,7 @@ def _conversion(scope: Scope, node: Node) -> Expr:
     (of, resolve), site = annotation(scope, node.children[2]), scope.site(node.children[1])
     code = scope.expression(node.children[0], of).code
     if resolve is not None:
-        return Expr(lambda m: conform(m, code(m), resolve(m), site), of)
+        return Expr(lambda m: conform(m, code(m), m.unless_skipped(resolve, site, "this type"), site), of)
     return Expr(lambda m: conform(m, code(m), of, site), of)
 
 

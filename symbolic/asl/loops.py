@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from functools import cache, partial
 from typing import Any, NamedTuple
 
+from symbolic.asl import effects
 from symbolic.asl.annotations import resolved
 from symbolic.asl.errors import UnsupportedAsl
 from symbolic.asl.machine import Code, Escape, Locals, Machine, Outcome, Thrown, first_of
@@ -15,7 +17,7 @@ from symbolic.asl.statements import block
 from symbolic.asl.types import BOOLEAN, INTEGER, base_value
 from symbolic.running.run import NoSummary, Site, Span, Step
 from symbolic.terms import ops
-from symbolic.terms.dag import Int, Term, Unsupported, Value
+from symbolic.terms.dag import Int, Term, Unsupported, Value, interval
 
 MAX_ITERATIONS = 1 << 24
 """Of one run of one loop."""
@@ -62,6 +64,14 @@ def _heads_nest(body: Node) -> bool:
     )
 
 
+def _may_leave(scope: Scope, body: Node) -> bool:
+    parts = list(body.walk())
+    called = {part.children[0] for part in parts if part.kind == "call"}
+    return any(part.kind in ("return_statement", "throw_statement") for part in parts) or any(
+        effects.mentions(scope.program.spec, name, ["throw"]) for name in called
+    )
+
+
 @rule(STATEMENTS, "for_statement")
 @rule(STATEMENTS, "inner_for")
 def _for(scope: Scope, node: Node) -> Code:
@@ -72,22 +82,38 @@ def _for(scope: Scope, node: Node) -> Code:
     tail = node.kind == "inner_for"
     if nest:
         inside = Node("block", [*inside.children[:-1], Node("inner_for", inside.children[-1].children)])
-    body = block(scope.declare(index, Local(Annotation(INTEGER))), inside)
+    written = block(scope.declare(index, Local(Annotation(INTEGER))), inside)
+    may_leave = cache(lambda: _may_leave(scope, inside))
 
     def run(m: Machine) -> Any:
-        span = Span(sign * first(m), sign * last(m), limit(m))
+        span, body = Span(sign * first(m), sign * last(m), limit(m)), written
+        if span.limit is not None and interval(span.last - span.first)[1] >= span.limit and may_leave():
+            body = partial(up_to, span.first + span.limit)
+            span = span._replace(limit=span.limit + 1)
+
+        def at(m: Machine, position: Int) -> Any:
+            m.locals[name] = sign * position
+            return body(m)
+
         if m.on_loop:
-            return m.on_loop(m, Loop(scope, site, span.limit, at, span), lambda: unobserved(m, span))
-        return unobserved(m, span)
+            return m.on_loop(m, Loop(scope, site, span.limit, at, span), lambda: unobserved(m, span, body))
+        return unobserved(m, span, body)
 
-    def at(m: Machine, position: Int) -> Any:
-        m.locals[name] = sign * position
-        return body(m)
+    def up_to(extra: Int, m: Machine) -> Any:
+        """Older ASLRefs run one iteration past the limit, which shows only if that one leaves the loop."""
+        beyond = m.run.decide(ops.le(extra, sign * m.locals[name]))
+        if beyond is False:
+            return written(m)
+        outcome = m.explore(True, written, True)
+        leaves = ops.or_(*(escape.condition for escape in outcome.escapes))
+        m.refuse(ops.and_(beyond, leaves), site, "the iteration after a `for` loop's limit leaves the loop")
+        m.require(ops.not_(beyond), site, "loop limit reached")
+        return m.resume(outcome)
 
-    def unobserved(m: Machine, span: Span) -> Any:
+    def unobserved(m: Machine, span: Span, body: Code) -> Any:
         first, last = span.first, span.last
         if not m.run.constant or type(first) is Term or type(last) is Term:
-            return symbolic(m, span)
+            return symbolic(m, span, body)
         count = last - first + 1
         allowed = min(count, MAX_ITERATIONS if span.limit is None else min(span.limit, MAX_ITERATIONS))
         indices = m.run.indices
@@ -107,7 +133,7 @@ def _for(scope: Scope, node: Node) -> Code:
             m.fail(site, "loop limit reached")
         return None
 
-    def symbolic(m: Machine, span: Span) -> Any:
+    def symbolic(m: Machine, span: Span, body: Code) -> Any:
         entry = _kept(m.locals, names)
         exits = _Exits(entry, lambda: scope.result and base_value(resolved(m, scope.result)))
 

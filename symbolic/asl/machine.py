@@ -12,8 +12,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn
 
+from symbolic.asl.errors import UnsupportedAsl
 from symbolic.asl.types import Record, Type
-from symbolic.running.run import Run, Site
+from symbolic.running.run import Run, Site, SpecError
 from symbolic.terms import ops
 from symbolic.terms.dag import Bool, Term, Unsupported, Value
 from symbolic.terms.values import merge
@@ -100,6 +101,7 @@ class Machine:
         "on_call",
         "on_loop",
         "on_print",
+        "on_refuse",
         "on_write",
         "output",
         "run",
@@ -117,6 +119,8 @@ class Machine:
         self.on_call: Callable[[Machine, Any, Locals, Site], Value] | None = None
         self.on_loop: Callable[[Machine, Any, Callable[[], Any]], Any] | None = None
         self.on_print: Callable[[Type, Value], None] | None = None  # told of each item, which may be symbolic
+        # Whoever sets this must show that no input meets the condition, or else claim nothing.
+        self.on_refuse: Callable[[Bool, Site, str], None] | None = None
         self.output: Callable[[str], object] | None = None
         self.depth = 0
         self.active: Counter[object] = Counter()  # calls in progress of functions with a `recurselimit`
@@ -129,6 +133,34 @@ class Machine:
     def fail(self, site: Site, reason: str) -> NoReturn:
         self.run.check(False, site, reason)
         raise Dead
+
+    def refuse(self, condition: Bool, site: Site, reason: str) -> None:
+        """For the inputs on which ASL has more than one reading. To call them failures would hide changes."""
+        if condition is False:
+            return
+        if self.on_refuse:
+            self.on_refuse(condition, site, reason)
+        elif ops.and_(self.run.decide(condition), ops.not_(self.run.failed)) is not False:
+            raise UnsupportedAsl(reason, site)
+        if condition is True:
+            raise Dead
+
+    def tried(self, code: Code) -> tuple[Value, Bool]:
+        """The value of code that writes nothing, and where it fails. The failures are not put on record."""
+        failures, mark = self.run.failures, len(self.run.failures)
+        try:
+            through = self.explore(True, code, False).through
+            return (through[0], ops.or_(*(f.condition for f in failures[mark:]))) if through else (None, True)
+        except SpecError:
+            return None, True
+        finally:
+            del failures[mark:]
+
+    def unless_skipped(self, code: Code, site: Site, what: str) -> Value:
+        """The value of code that ASL may or may not evaluate, as its type checker finds."""
+        value, fails = self.tried(code)
+        self.refuse(fails, site, f"{what} fails, unless ASL's type checker does away with it")
+        return value
 
     def explore(self, condition: Bool, code: Code, statement: bool) -> Outcome:
         """Run `code` under a condition and leave this machine as it was."""

@@ -174,9 +174,11 @@ def _result(symbol: str, left: Type, right: Type) -> Type:
     if not isinstance(left, BitVector):
         return REAL if REAL in (left, right) else INTEGER
     if symbol != "::":
-        return BitVector(left.width)
-    widths = [of.width for of in (left, right) if isinstance(of, BitVector) and of.width is not None]
-    return BitVector(sum(widths) if len(widths) == 2 else None)
+        return BitVector(left.width, rechecks=left.rechecks)
+    if not isinstance(right, BitVector):
+        return left  # The caller reports it.
+    width = None if left.width is None or right.width is None else left.width + right.width
+    return BitVector(width, rechecks=left.rechecks + right.rechecks)
 
 
 def _short_circuit(symbol: str, operands: list[Expr]) -> Expr:

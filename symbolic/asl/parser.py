@@ -21,10 +21,13 @@ _LEVELS = ("|| && ==> <=>", "== !=", "< <= > >=", "+ - OR XOR AND :: ++", "* / D
 PRECEDENCE = {operator: level for level, row in enumerate(_LEVELS) for operator in row.split()}
 _ASSOCIATIVE = frozenset(["||", "&&", "<=>", "+", "OR", "XOR", "AND", "::", "++", "*"])
 LITERAL = re.compile(
-    r"""\d[\d_]*(\.\d[\d_]*)?|0x[\da-fA-F][\da-fA-F_]*|'[01 ]*'|"([^"\\]|\\[nt"\\])*+"|TRUE|FALSE""", re.ASCII
+    r"""\d[\d_]*(\.\d[\d_]*)?|0x[\da-fA-F][\da-fA-F_]*|'[01 ]*'|"([^"\\\r]|\\[nt"\\])*+"|TRUE|FALSE""",
+    re.ASCII,
 )
+# Only the parser needs `]]` whole. As in ASLRef, `x[a[0]]` must have a blank between its last brackets.
+_TOKEN = re.compile(r"\]\]|" + TOKEN.pattern, TOKEN.flags)
 _MASK = re.compile(r"'([01x ]|\([01 ]+\))*+'")
-_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+_NAME = re.compile(r"(?!__)[A-Za-z_]\w*", re.ASCII)  # ASL reserves those that start with two underscores.
 
 
 class Node:
@@ -143,9 +146,7 @@ def _classify(text: str, line: int) -> str:
 
 def tokens(text: str, line: int) -> Iterator[Token]:
     kinds = dict(_grammar()[1])
-    brackets: list[str] = []
-    half_closed = False
-    for word in TOKEN.findall(text):
+    for word in _TOKEN.findall(text):
         if word == "\n":
             line += 1
             continue
@@ -155,18 +156,6 @@ def tokens(text: str, line: int) -> Iterator[Token]:
                 line += word.count("\n")
                 continue
             kind = kinds[word] = _classify(word, line)
-        # `]]` is one token only where it closes `[[`, so that `a[[x[0]]]` reads as it looks.
-        if word == "]":
-            if brackets and brackets[-1] == "[[":
-                half_closed = not half_closed
-                if half_closed:
-                    continue
-                word, kind = "]]", kinds["]]"]
-            del brackets[-1:]
-        elif half_closed:
-            raise _RejectedError("`[[` is closed by a single `]`", line)
-        elif word in ("[", "[["):
-            brackets.append(word)
         yield _token(kind, word, line)
         if word[0] == '"':
             line += word.count("\n")

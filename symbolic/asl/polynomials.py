@@ -15,6 +15,7 @@ from symbolic.asl.machine import Code, Machine
 from symbolic.asl.parser import Node
 from symbolic.asl.scope import Scope
 from symbolic.asl.types import INTEGER, Integer
+from symbolic.running.run import SpecError
 from symbolic.terms import ops
 from symbolic.terms.dag import Int, Unsupported
 
@@ -26,6 +27,10 @@ _MOST_MONOMIALS = 256
 
 class _NotPolynomialError(Exception):
     """ASL evaluates this expression as it is written."""
+
+
+class _MaybePolynomialError(_NotPolynomialError):
+    """It is one if the type checker can put a number for a part, or cancel a divisor in a product."""
 
 
 def _sum(terms: Iterable[tuple[tuple[str, ...], Fraction]]) -> Polynomial:
@@ -47,14 +52,14 @@ def _product(a: Polynomial, b: Polynomial) -> Polynomial:
 
 def _quotient(a: Polynomial, b: Polynomial) -> Polynomial:
     if len(b) != 1:
-        raise _NotPolynomialError
+        raise _MaybePolynomialError
     ((divisor, factor),) = b.items()
 
     def cancelled(names: tuple[str, ...]) -> tuple[str, ...]:
         left = list(names)
         for name in divisor:
             if name not in left:
-                raise _NotPolynomialError
+                raise _MaybePolynomialError
             left.remove(name)
         return tuple(left)
 
@@ -119,10 +124,15 @@ class _Expansion:
     def _binary(self, scope: Scope, node: Node) -> Polynomial:
         symbol, operands = node.children[1], node.children[::2]
         literals = [_is_literal(scope, operand) for operand in operands]
-        if symbol in ("^", "MOD", "DIVRM", ">>") and all(literals):
-            return _number(scope.program.evaluate(scope.expression(node, INTEGER).code))
         if symbol not in ("+", "-", "*", "DIV") and not (symbol == "<<" and literals[1]):
-            raise _NotPolynomialError
+            if all(literals):
+                try:
+                    return _number(scope.program.evaluate(scope.expression(node, INTEGER).code))
+                except SpecError:
+                    raise _NotPolynomialError from None
+            # The type checker drops an `as` that a literal fits, which leaves the literal.
+            bare = [_is_literal(scope, _unconverted(operand)) for operand in operands]
+            raise _MaybePolynomialError if bare[1] and (bare[0] or symbol == "<<") else _NotPolynomialError
         result, *others = (self.of(scope, operand) for operand in operands)
         for other in others:
             if symbol == "*":
@@ -140,6 +150,10 @@ class _Expansion:
         return result
 
 
+def _unconverted(node: Node) -> Node:
+    return _unconverted(node.children[0]) if node.kind == "conversion" else node
+
+
 def _is_literal(scope: Scope, node: Node) -> bool:
     """An integer that is written out, or a `constant` that stands for one."""
     if node.kind == "parenthesised":
@@ -152,21 +166,34 @@ def _is_literal(scope: Scope, node: Node) -> bool:
     return type(scope.expression(node).constant) is int
 
 
+def is_sum(scope: Scope, node: Node) -> bool:
+    """Whether it is a polynomial of several terms."""
+    try:
+        return len(_Expansion().of(scope, node)) > 1
+    except _NotPolynomialError:
+        return False
+
+
 def rewritten(scope: Scope, node: Node, low: Node | None = None) -> Code | None:
     """Code for `node`, or for `node - low + 1`, if it may fail otherwise than the written expression."""
     if node.kind == "literal" and (low is None or low.kind == "literal"):
         return None
-    expansion = _Expansion()
+    expansion, site = _Expansion(), scope.site(node)
     try:
         polynomial = expansion.of(scope, node)
         if low is not None:
             below = _product(_number(-1), expansion.of(scope, low))
             polynomial = _sum([*polynomial.items(), *below.items(), *_number(1).items()])
+    except _MaybePolynomialError:
+        high, start = (part and scope.expression(part, INTEGER).code for part in (node, low))
+        assert high
+        written: Code = (lambda m: high(m) - start(m) + 1) if start else high
+        return lambda m: m.unless_skipped(written, site, "a length, a bound or a limit")
     except _NotPolynomialError:
         return None
     if not expansion.checks:
         return None
-    site, divisor = scope.site(node), lcm(*(k.denominator for k in polynomial.values()))
+    divisor = lcm(*(k.denominator for k in polynomial.values()))
 
     def read(name: str) -> Code:
         return (lambda m: m.locals[name]) if name in scope.locals else lambda m: scope.program.initial(name)
@@ -179,9 +206,9 @@ def rewritten(scope: Scope, node: Node, low: Node | None = None) -> Code | None:
         exact = ops.eq(ops.mod(total, divisor), 0)
         m.require(exact, site, "division with DIV is not exact")
         each_exact = ops.and_(*(ops.eq(ops.mod(term, divisor), 0) for term in terms))
-        if m.run.decide(ops.implies(exact, each_exact)) is not True:
-            # It fails, unless ASL's type checker can put a number for each name, which we cannot tell.
-            raise Unsupported("a length, a bound or a limit whose DIV is exact for a sum but not its terms")
+        # It fails, unless ASL's type checker can put a number for each name, which we cannot tell.
+        reason = "a length, a bound or a limit whose DIV is exact for a sum but not its terms"
+        m.refuse(ops.and_(exact, ops.not_(each_exact)), site, reason)
         return ops.div(total, divisor)
 
     return evaluate

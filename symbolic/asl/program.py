@@ -8,8 +8,8 @@ from dataclasses import replace
 
 # Importing these registers their rules.
 from symbolic.asl import calls, effects, expressions, loops, operators, patterns, places, stdlib, types  # noqa: F401
-from symbolic.asl.annotations import annotation, converted, default
-from symbolic.asl.errors import AslError, UnsupportedAsl
+from symbolic.asl.annotations import annotation, converted, default, resolved
+from symbolic.asl.errors import AslError, UnsupportedAsl, type_error
 from symbolic.asl.index import ROUTINES, STORAGE, Declaration
 from symbolic.asl.machine import Code, Globals, Machine, Thrown
 from symbolic.asl.parser import Node
@@ -35,6 +35,7 @@ class Program:
         self.printed: list[str] = []  # by the initialisers of globals
         self._repeatable: dict[str, bool] = {}
         self._types: dict[str, Type] = {}
+        self._unresolved: dict[str, Code | None] = {}
         self._storage: dict[str, tuple[Type, Code]] = {}
         self._initial: dict[str, Value] = {}
         self._labels: dict[str, tuple[Label, Type]] = {}
@@ -104,10 +105,14 @@ class Program:
             if declaration is None:
                 raise AslError(f"the type `{name}` is not defined", site.file, site.line)
             with self._resolve("definition", declaration) as scope:
-                of = annotation(scope, declaration.tree.children[1], str(name)).type
+                of, self._unresolved[name] = annotation(scope, declaration.tree.children[1], str(name))
             # After `type B of A`, B has the fields of the record A, but is another type.
             self._types[str(name)] = replace(of, name=str(name)) if isinstance(of, types.Record) else of
         return self._types[name]
+
+    def unresolved(self, name: str) -> Code | None:
+        """Code for a named type that fails when it is evaluated. `named_type` gives what is known of it."""
+        return self._owner(name)._unresolved[name]
 
     def label(self, name: str) -> tuple[Label, Type]:
         if name not in self._labels:
@@ -140,7 +145,12 @@ class Program:
                 raise KeyError(name)
             code = self._compiled(declaration)[1]
             with self._resolve("initial value", declaration):
-                self._initial[name] = self.evaluate(code)
+                try:
+                    self._initial[name] = self.evaluate(code)
+                except SpecError as error:
+                    if declaration.kind == "constant":  # ASL's type checker evaluates it.
+                        raise type_error(f"the constant `{name}` has no value: {error}", error.site) from None
+                    raise
         return self._initial[name]
 
     def routines(self, name: str) -> list[Routine]:
@@ -164,8 +174,8 @@ def _storage(scope: Scope, declaration: Declaration) -> tuple[Type, Code]:
     if initial is None:
         if written is None or declaration.kind != "var":
             raise scope.error(f"syntax error: `{declaration.name}` needs a value", node)
-        of = annotation(scope, written, declaration.name).type
-        return of, lambda m: default(m, of, scope.site(node))
+        of = annotation(scope, written, declaration.name)
+        return of.type, lambda m: default(m, resolved(m, of), scope.site(node))
     if len(names.children) > 1:
         raise scope.error("syntax error: only one global at a time can be given a value", node)
     value = scope.expression(with_elided_width(initial, written))

@@ -106,9 +106,9 @@ def write(m: Machine, word: Word, pieces: Spans, new: Value, site: Site) -> Word
         m.fail(site, f"a value of bits({new.width}) is not of type bits({remaining})")
     for (a, a_length), (b, b_length) in combinations(pieces, 2):
         m.require(ops.or_(ops.le(a + a_length, b), ops.le(b + b_length, a)), site, "overlapping slices")
-    if not remaining and any(m.run.decide(ops.lt(low, word.width)) is not True for low, _ in pieces):
-        # The language reference's rule lets this pass, and ASLRef's own tests require it to fail.
-        raise Unsupported("a write of no bits that may start above the top bit")
+    if not remaining:  # The language reference's rule lets this pass, and ASLRef's tests require it to fail.
+        above = ops.or_(*(ops.le(word.width, low) for low, _ in pieces))
+        m.refuse(above, site, "a write of no bits that starts above the top bit")
     for low, length in pieces:
         remaining -= length
         part = new if length == new.width else bits.extract(new, remaining, length)

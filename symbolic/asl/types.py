@@ -6,7 +6,7 @@ function with parameters, a width, a length or a set of ranges that is not yet k
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
@@ -70,6 +70,8 @@ class BitField:
 class BitVector:
     width: int | None = None
     fields: Mapping[str, BitField] = field(default_factory=dict, hash=False)
+    rechecks: tuple[Callable[[Any], object], ...] = field(default=(), compare=False)
+    """Parts of the width's expression that may fail if ASL evaluates it again, as `UInt(x)` does."""
 
     def __str__(self) -> str:
         return "bits" if self.width is None else f"bits({self.width})"
@@ -168,8 +170,9 @@ def common(a: Type, b: Type) -> Type:
     match a, b:
         case Integer(), Integer():
             return Integer(a.ranges + b.ranges) if a.ranges and b.ranges else INTEGER
-        case BitVector(), BitVector() if a != b:
-            return BitVector(a.width if a.width == b.width else None)
+        case BitVector(), BitVector():
+            width = a.width if a.width == b.width else None
+            return BitVector(width, a.fields if a == b else {}, a.rechecks + b.rechecks)
         case ArrayOf(), ArrayOf():
             return ArrayOf(a.length if a.length == b.length else None, common(a.element, b.element))
         case TupleOf(), TupleOf():

@@ -68,7 +68,8 @@ _FORMS = {
         | case $small of when 0, 3 =>\n$block when <= 2 =>\n$block end;
         | case _Colour of when Red where $act > 2 =>\n$block when Green =>\n$block when - =>\n$block end;
         | for $new = 0 to $Small do\n$block i = i + $new; end;
-        | for $new = $Small downto 1 looplimit 2 do\n$block i = i - $new; end;
+        | for $new = $Small downto 1 do\n$block i = i - $new; end;
+        | for $new = $Small downto 1 looplimit 2 do i = i - $new; end;
         | var $new: integer = $small; while $new > 0 looplimit 2 do\n$block $new = $new - 1; end;
         | var $new: integer = $small; repeat\n$block $new = $new - 1; until $new <= 0 looplimit 3;
         | try\n$block $block catch when $new: Oops =>\ni = i + $new.code; $block end;

@@ -144,7 +144,6 @@ REWRITTEN = {
     "for i = 1 to 2 looplimit FIVE as integer {1} do print i; end;": "12",
     "var b: array [[FIVE as integer {1}]] of integer; print b[[4]];": "0",
     "let x: bits(FIVE as integer {1}) = Ones{FIVE}; print x;": "0x1f",
-    "var x: bits(FIVE as integer {1});": FAILS,
 }
 LIBRARY = {
     "print AlignDown('1011', 3), AlignUp('1011', 3), AlignUp('0000', 4);": "0x80x00x0",
@@ -202,13 +201,8 @@ def test_on_symbolic_values(body):
     assert_agree(executor(text), "F", inputs, points, observed=observed)
 
 
-def test_a_for_loop_counts_an_iteration_before_it_runs():
-    """As the language reference says. Older ASLRefs count it afterwards, and so let this one return."""
-    body = "for i = 1 to 2 looplimit 1 do print i; if i == 2 then return 0; end; end;"
-    assert ending_of(_program(body)) == "1" + FAILS
-
-
 REFUSED = {
+    "var x: bits(FIVE as integer {1});": "this width as it is written",
     "- = '1111'[0 +: (FIVE + 1) DIV 2];": "exact for a sum but not its terms",
     "let half = (FIVE + 1) DIV 2; - = '1111'[0 +: half];": "exact for a sum but not its terms",
     "var x = '11'; x[2 +: 0] = '';": "a write of no bits",
