@@ -41,7 +41,7 @@ class Aslref:
 
     def driver(self, text):
         def run(first):
-            done = self._start(f"{text}func main() => integer begin Drive({first}); return 0; end;")
+            done = self._start(f"func main() => integer begin Drive({first}); return 0; end;\n{text}")
             if done.returncode and not re.search("Dynamic error|[Uu]ncaught exception", done.stderr):
                 raise Invalid(done.stderr)
             return done.stdout, bool(done.returncode)
@@ -260,7 +260,8 @@ class Behaviours:
                 print "@"; let k = point - {first}; var d: integer; {probe.code[side]} end;\n"""
             first = last + 1
         text += "type Failure of exception {-}; var _tape: integer;\n"
-        return self._pair.source(side, f"{text}func Drive(first: integer) begin\n{loops}end;\n"), first
+        # ASLRef initialises globals in an order that starts from the last declaration, so the driver is first.
+        return self._pair.source(side, f"func Drive(first: integer) begin\n{loops}end;\n{text}"), first
 
     def _outcomes(self, side, probes):
         """What each point prints, in turn. The initialisers' text belongs to the first values."""
