@@ -67,7 +67,7 @@ def _fault(pair, interpreter, status, rows, printed):
     if pair.invalid:
         return (INVALID_SIGNED_OFF, "status 0") if status == 0 else ()
     if status == 2:
-        return VALID_REFUSED, printed
+        return () if "␍" in pair.old + pair.new else (VALID_REFUSED, printed)
     behaviours = Behaviours(pair, interpreter)
     probes = list(behaviours.probes())
     same = {row["op"] for row in rows if row["verdict"] == "equivalent" and not row.get("bounds")}

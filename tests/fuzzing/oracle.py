@@ -134,7 +134,7 @@ class Behaviours:
                     given = [[f"'{word:048b}'" for word in words], ["16"]]
                     yield self._probe(row, key, [{"": values} for values in given])
             elif self._reached(name)[1] or self._pair.renames:
-                yield self._probe(name, key)
+                yield self._probe(name.removesuffix("_op"), key)
 
     def _words(self):
         """By instruction. A word is that of the narrowest record which it fits."""
@@ -238,7 +238,7 @@ class Behaviours:
         return Probe(row, sizes, [code(0), code(1)])
 
     def _program(self, side, probes):
-        revision, text = self._sides[side], self._pair[side]
+        revision, text = self._sides[side], re.sub("[⟨⟩]", "", self._pair[side])
         for each in revision.declarations:
             if each.kind in ("func", "accessor") and each.qualifier not in ("pure", "readonly"):
                 body = re.sub(r"assert ([^;]*);", rf"if !(\1) then {_FAIL} end;", each.text)

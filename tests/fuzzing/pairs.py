@@ -20,9 +20,10 @@ class Pair(NamedTuple):
     invalid: bool = False  # whether the new revision was meant to be refused
 
     def source(self, side, text=None):
-        """A revision as ASL, or else some text that is written in its terms."""
+        """A revision as ASL, or else the oracle's program for it."""
         names = dict(self.renames if side else ())
-        text = re.sub(r"·\d+", "", self[side] if text is None else text)
+        text = text or re.sub("⟨.*?⟩", "", self[side])
+        text = re.sub(r"·\d+", "", text).replace("␍", "\r")
         return WORD.sub(lambda word: names.get(word[0], word[0]), text) if names else text
 
 

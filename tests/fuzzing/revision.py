@@ -51,12 +51,12 @@ def _members(text):
 
 class Revision:
     def __init__(self, text):
-        self.text = text
-        self.declarations = [Declaration(*each) for each in _DECLARATION.findall(text)]
+        self.declarations = [Declaration(*each) for each in _DECLARATION.findall(re.sub("[⟨⟩]", "", text))]
         self.named = {}
         for each in self.declarations:
             self.named.setdefault(each.name, []).append(each)
         self.types = {each.name: each.text.removeprefix(" of ").strip(";\n") for each in self.of_kind("type")}
+        self.types = {name: self.types.get(of, of) for name, of in self.types.items()}
         self.globals = {
             each.name: found[1] if (found := re.match(r": (.*?)(?: =|;)", each.text)) else "integer"
             for each in self.of_kind("var", "let", "config")
@@ -85,7 +85,7 @@ class Revision:
         of = self.types.get(of, of)
         if found := re.fullmatch(r"array \[\[(\d+)\]\] of (.*)", of):
             parts = [(f"[[{n}]]", found[2]) for n in range(int(found[1]))]
-        elif found := re.fullmatch(r"(?:record|exception) \{(.*)\}", of):
+        elif found := re.fullmatch(r"(?:record|exception|collection) \{(.*)\}", of):
             parts = sorted((f".{name}", member) for name, member in _members(found[1]))
         elif of.startswith("("):
             parts = [(f".item{n}", item) for n, item in enumerate(_items(of[1:-1]))]
@@ -131,7 +131,7 @@ class Revision:
         """The name and number of each routine that is called from outside its own recursion."""
         calls = {}
         for each in self.declarations:
-            code = re.sub(r'//.*|"[^"]*"', "", each.text)
+            code = re.sub(r'"[^"]*"|/\*.*?\*/|//.*', "", each.text)
             found = re.findall(r"(\w+)(?:·(\d+))?(?:\{\w+\})?\(", code)
             calls.setdefault(each.name, set()).update((name, int(n)) for name, ns in found for n in ns or "1")
 
