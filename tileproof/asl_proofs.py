@@ -5,6 +5,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from concrete.errors import InputError
+from symbolic.asl.checking.checker import Checker
 from symbolic.asl.index import ROUTINES
 from symbolic.asl.paths import Variables
 from symbolic.asl.routines import Routine
@@ -12,20 +13,21 @@ from symbolic.asl.spec import Spec
 from symbolic.asl.typed_values import to_datum
 from symbolic.equivalence.abstract_run import CANNOT_FOLLOW, State
 from symbolic.equivalence.revisions import Revisions, Side
+from symbolic.kernel.proof import Proof
+from symbolic.kernel.safety import premises_of
 from symbolic.safety.proof import Failing, safety_of
 from symbolic.solving.answers import NoAnswer, Undecided
 from symbolic.solving.solver import Solver
 from symbolic.terms.dag import Bits
-from tileproof.results import UNKNOWN, UNSUPPORTED, Result, Scope, Verdict
+from tileproof.results import UNKNOWN, UNSUPPORTED, Result, Verdict
 
 SYSTEM, PROPERTY = "asl", "never-fails"
-_MOST_NAMED = 8  # globals in one note
 
 
 def prove_function(spec: Spec, name: str, solver: Solver) -> list[Result]:
     """One result for each overload, and for each half of an accessor."""
     name, state = _spelt(spec, name), State(Revisions(spec, spec))
-    spec.check_syntax(spec.reachable([name]))
+    Checker(spec).check(spec.reachable([name]))
     try:
         routines = [
             r for r in state.revisions.programs[Side.OLD].routines(name) if r.site.file in spec.sources
@@ -61,31 +63,17 @@ def _result(state: State, routine: Routine, title: str, solver: Solver) -> Resul
         return Result(
             SYSTEM, title, PROPERTY, UNKNOWN, reason=str(error), timed_out=isinstance(error, NoAnswer)
         )
-    result = Result(SYSTEM, title, PROPERTY, Verdict(found.verdict), Scope.within(found.bounds), found.bounds)
-    result.reason, result.assumptions = found.reason or None, _assumptions(state, routine.name)
+    result = Result(SYSTEM, title, PROPERTY, UNKNOWN, seconds=round(time.monotonic() - started, 3))
+    if isinstance(found, Proof):
+        return result.proved_by(found)
+    result.verdict, result.reason = Verdict.short_of_a_proof(found.verdict), found.reason or None
+    result.assumptions = premises_of(state.revisions, routine.name)
     if site := found.site:
         result.where = site._asdict()
         if site.file in spec.sources:
             result.detail = {"source": spec.sources[site.file].split("\n")[site.line - 1].strip()}
     result.counterexample = call_of(state.revisions, found.failing) if found.failing else None
-    result.seconds = round(time.monotonic() - started, 3)
     return result
-
-
-def _assumptions(state: State, name: str) -> list[str]:
-    graph, program = state.revisions.graph, state.revisions.programs[Side.OLD]
-    free = sorted(graph.uses(name) & graph.variables)
-    configs = sorted(each for each in graph.below([name]) if program.find(each, "config"))
-    said = {
-        "globals are free: they may start with any value of their types, reachable or not": free,
-        "a `config` has the value that it is declared with": configs,
-    }
-    return [f"{text}: {_listed(names)}" for text, names in said.items() if names]
-
-
-def _listed(names: list[str]) -> str:
-    more = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
 
 
 def call_of(revisions: Revisions, failing: Failing) -> dict[str, Any]:

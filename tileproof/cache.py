@@ -1,6 +1,7 @@
 """Verdicts kept between runs, under a hash of everything that they depend on.
 
-An entry is one checksummed file that is renamed into place. One that cannot be read or written is a miss.
+An entry is named for the question that was asked. It lists what its proofs read, and its checksum covers
+what they found there, so it is a miss once any of that has changed. So is one that cannot be read.
 """
 
 import hashlib
@@ -8,13 +9,16 @@ import json
 import os
 import platform
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
+from functools import lru_cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from symbolic.asl.reading import Kind, Read, content
+from symbolic.asl.spec import Spec
 from symbolic.solving.solver import Solver
 from tileproof import version
 from tileproof.results import PROVED, REFUTED, Result
@@ -81,7 +85,7 @@ class Cache:
             return None
         try:
             entry = json.loads((self.folder / f"{key}.json").read_bytes())
-            if entry["checksum"] != _checksum(task, key, entry["called"], entry["results"]):
+            if entry["checksum"] != _checksum(task, key, entry["reads"], entry["results"]):
                 return None
             kept = [Result(**fields) for fields in entry["results"]]
             return [
@@ -90,16 +94,23 @@ class Cache:
         except (OSError, ValueError, TypeError, LookupError, RecursionError):
             return None
 
-    def store(self, task: Task, results: Sequence[Result], leads: Sequence[Any] = ()) -> None:
+    def store(
+        self, task: Task, results: Sequence[Result], leads: Sequence[Any] = (), read: Iterable[Read] = ()
+    ) -> None:
+        """A proof carries what it read. `read` is what the search for a counterexample did."""
         key = self.key(task, leads)
         if key is None or any(result.verdict not in (PROVED, REFUTED) for result in results):
             return
+        found = {*read}.union(*(result.proof.reads for result in results if result.proof))
+        if any(
+            kind is Kind.OUTSIDE or (kind is Kind.PATH and seen != content(name))
+            for kind, name, seen in found
+        ):
+            return
         with suppress(OSError, LookupError):
-            kept = [asdict(replace(result, where=_anchored(task, result.where))) for result in results]
-            called = sorted(getattr(task.models.symbolic, "consulted", {}).get(task.prop.op, ()))
-            self._write(
-                key, {"checksum": _checksum(task, key, called, kept), "called": called, "results": kept}
-            )
+            kept = [asdict(replace(r, where=_anchored(task, r.where), proof=None)) for r in results]
+            reads = {kind: sorted({each.name for each in found if each.kind is kind}) for kind in Kind}
+            self._write(key, {"checksum": _checksum(task, key, reads, kept), "reads": reads, "results": kept})
 
     def recall(self, question: Any, answer: Callable[[], Any]) -> Any:
         """For what is slow to work out from a verdict. Both are JSON; the question says all that matters."""
@@ -122,10 +133,20 @@ class Cache:
                 draft.replace(self.folder / f"{key}.json")
 
 
-def _checksum(task: Task, key: str, called: list[str], results: Any) -> str:
-    """Which of the spec's functions a property calls is known only once it has run, so no key covers them."""
-    reached = list(map(task.spec.fingerprint, sorted(task.spec.reachable(called)))) if task.spec else []
-    return digest([key, called, reached, results])
+def _checksum(task: Task, key: str, reads: Mapping[Any, list[str]], results: Any) -> str:
+    found: list[Any] = list(map(content, reads[Kind.PATH]))
+    if spec := task.spec:
+        found += [
+            _records(spec),
+            [_fingerprint(spec, name) for name in sorted(spec.reachable(reads[Kind.DEFINITION]))],
+            [name in spec.declarations for name in (*reads[Kind.DEFINITION], *reads[Kind.ABSENCE])],
+            [_mentioning(spec, word) for word in reads[Kind.MENTIONS]],
+        ]
+    return digest([key, reads, found, results])
+
+
+_records = lru_cache(maxsize=4)(lambda spec: digest(sorted(spec.records())))
+_fingerprint, _mentioning = lru_cache(maxsize=1 << 15)(Spec.fingerprint), lru_cache(Spec.mentioning)
 
 
 # A fingerprint is blind to comments and layout, but a line number is not. So a place in a spec is kept as

@@ -1,51 +1,26 @@
 """From a property to its verdicts. Nothing here knows any one system.
 
-`proved` takes an unsatisfiable negation in every split, and for each claim a witness that replays.
-`refuted` takes a case that replays with no solver. Anything else is not success.
+`proved` takes a proof of the kernel's, and `refuted` a case that replays with no solver. This file holds the
+search for such a case, and its shrinking.
 """
 
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import groupby, islice
 from typing import Any
 
 from symbolic.claims.properties import ANYWHERE, Claim, Defect, Property
 from symbolic.claims.scenario import CaseData, Models, Scenario
+from symbolic.kernel.claims import Goal, Obligations, Region
 from symbolic.solving.answers import Answer, NoAnswer, Status, Undecided
-from symbolic.solving.prover import Prover
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.dag import Bits, Bool, Unsupported, Value, as_constant
-from tileproof.results import PROVED, REFUTED, UNKNOWN, UNSUPPORTED, VACUOUS, Result, Scope, Verdict
+from tileproof.results import PROVED, REFUTED, UNKNOWN, UNSUPPORTED, VACUOUS, Result, Verdict
 
 _SHRINKING_BUDGET = 400  # in replays of a small case
-_WORK_PER_SPLIT = 100  # what a budget is charged for a symbolic run, of which no solver counts anything
 _MOST_GUESSED_CLAIMS = 4
-
-
-@dataclass
-class _Region:
-    """The inputs inside one known defect, if one is given, and outside some others."""
-
-    inside: Defect | None
-    outside: Sequence[Defect]
-
-    def condition(self, scenario: Scenario) -> Bool:
-        within = self.inside.condition(scenario) if self.inside else True
-        if within is False:
-            return False
-        return ops.and_(within, *(ops.not_(defect.condition(scenario)) for defect in self.outside))
-
-
-@dataclass
-class _Findings:
-    bounds: dict[str, None] = field(default_factory=dict)
-    stated_bounds: dict[str, None] = field(default_factory=dict)
-    assumptions: dict[str, None] = field(default_factory=dict)
-    doubt: str | None = None
-    reached: dict[str, bool] = field(default_factory=dict)  # by claim
-    missed: list[tuple[str, Scenario, Bool]] = field(default_factory=list)  # where no witness was found
 
 
 def check(prop: Property, models: Models, solver: Solver, elsewhere: Sequence[Result] = ()) -> list[Result]:
@@ -57,11 +32,10 @@ def check(prop: Property, models: Models, solver: Solver, elsewhere: Sequence[Re
     results, present = [], []
     for defect in prop.defects:
         others = [other for other in prop.defects if other is not defect]
-        result = _Check(prop, models, solver, _Region(defect, others)).run(lead=leads.get(defect.id))
-        if result.verdict != PROVED:
+        if result := _Check(prop, models, solver, Region(defect, others)).search(lead=leads.get(defect.id)):
             results.append(replace(result, known=defect.id, description=defect.summary))
             present.append(defect)
-    rest = _Check(prop, models, solver, _Region(None, present)).run(lead=leads.get(None))
+    rest = _Check(prop, models, solver, Region(None, present)).run(lead=leads.get(None))
     if prop.origin is not None and rest.verdict == PROVED:
         # In a user's code `is` and `isinstance` see a term and not its value, so constants get a try too.
         tried = (refutation_by(prop, models, solver, case, present) for case in prop.domain.samples(prop.op))
@@ -74,7 +48,7 @@ def check(prop: Property, models: Models, solver: Solver, elsewhere: Sequence[Re
 
 def check_outside_defects(prop: Property, models: Models, solver: Solver) -> Result:
     """The one result for the inputs outside all known defects, whether or not they are there."""
-    return _Check(prop, models, solver, _Region(None, prop.defects)).run()
+    return _Check(prop, models, solver, Region(None, prop.defects)).run()
 
 
 def hunt(prop: Property, models: Models, solver: Solver, split: Any, guessing: bool) -> Result | None:
@@ -82,17 +56,17 @@ def hunt(prop: Property, models: Models, solver: Solver, split: Any, guessing: b
 
     The caller searches on from what this finds, so a time-out is raised and not returned.
     """
-    result = _Check(prop, models, solver, _Region(ANYWHERE, ()), [split]).run(guessing)
-    if result.timed_out:
+    result = _Check(prop, models, solver, Region(ANYWHERE, ()), [split]).search(guessing)
+    if result and result.timed_out:
         raise NoAnswer(result.reason)
-    return None if result.verdict == PROVED else result
+    return result
 
 
 def refutation_by(
     prop: Property, models: Models, solver: Solver, case: CaseData, outside: Sequence[Defect] = ()
 ) -> Result | None:
     """If the case refutes the property, that verdict, with the case shrunk."""
-    check = _Check(prop, models, solver, _Region(None, outside))
+    check = _Check(prop, models, solver, Region(None, outside))
     claim = check._refuted_by(case)
     return check._shrunk_refutation(case, claim.says) if claim else None
 
@@ -120,12 +94,18 @@ def detail(claim: Claim) -> dict[str, Any]:
 
 class _Check:
     def __init__(
-        self, prop: Property, models: Models, solver: Solver, region: _Region, splits: Sequence[Any] = ()
+        self, prop: Property, models: Models, solver: Solver, region: Region, splits: Sequence[Any] = ()
     ) -> None:
         self.prop, self.models, self.solver, self.region = prop, models, solver, region
-        self.splits, self.found = splits, _Findings()
+        self.splits, self.obligations = splits, Obligations(prop, models, solver, region, splits)
 
-    def run(self, guessing: bool = True, lead: CaseData | None = None) -> Result:
+    def run(self, lead: CaseData | None = None) -> Result:
+        result = self.search(lead=lead)
+        assert result, "only a search inside a defect can end with nothing to report"
+        return result
+
+    def search(self, guessing: bool = True, lead: CaseData | None = None) -> Result | None:
+        """None if it is inside a defect, and every goal there is met."""
         started = time.monotonic()
         try:
             result = self._follow(lead) or (self._guess() if guessing else None) or self._decide()
@@ -135,16 +115,11 @@ class _Check:
                 result.where = site._asdict()
         except Undecided as error:
             result = self._result(UNKNOWN, reason=str(error), timed_out=isinstance(error, NoAnswer))
-        result.seconds = round(time.monotonic() - started, 2)
-        return result
+        return result and replace(result, seconds=round(time.monotonic() - started, 2))
 
     def _result(self, verdict: Verdict, **fields: Any) -> Result:
-        prop, bounds = self.prop, list(self.found.bounds | self.found.stated_bounds)
-        fields["stated_bounds"] = list(self.found.stated_bounds)
-        scope = Scope.within(bounds)
-        return Result(
-            prop.system, prop.op, prop.id, verdict, scope, bounds, list(self.found.assumptions), **fields
-        )
+        prop, found = self.prop, self.obligations
+        return Result(prop.system, prop.op, prop.id, verdict, **fields).within(found.bounds, found.premises)
 
     def _follow(self, lead: CaseData | None) -> Result | None:
         """The case is small already, and these models may well be unable to build it."""
@@ -158,7 +133,7 @@ class _Check:
         """Inside a known defect a counterexample is likely, and far cheaper than an attempt at a proof."""
         if not self.region.inside:
             return None
-        first_split = next(groupby(self._claims(), key=lambda each: each[0]), (None, ()))[1]
+        first_split = next(groupby(self.obligations.goals(), key=lambda each: each[0]), (None, ()))[1]
         for scenario, claim, given in islice(first_split, _MOST_GUESSED_CLAIMS):
             formula = scenario.formula(given, ops.not_(ops.and_(*claim.parts)))
             for case in scenario.guesses(formula, self.solver):
@@ -166,78 +141,37 @@ class _Check:
                     return self._shrunk_refutation(case, claim.says)
         return None
 
-    def _decide(self) -> Result:
-        for scenario, claim, given in self._claims():
-            for part in claim.parts:
-                formula = scenario.formula(given, ops.not_(part))
-                answer = self._refute(scenario, formula)
-                if answer.status is Status.UNSAT:
-                    continue
-                for case in scenario.cases(formula, self.solver, smallest=True):
-                    if self._refuted_by(case, claim.says):
-                        return self._shrunk_refutation(case, claim.says)
-                why = answer.reason or "the solver's counterexample does not replay"
-                self.found.doubt = self.found.doubt or f"{claim.says}: {why}"
-                # A hunt does not sit out every hard query, nor does an attempt that another can replace.
-                if self.prop.domain.tentative or (self.splits and answer.status is Status.UNKNOWN):
-                    return self._result(UNKNOWN, reason=self.found.doubt)
-            if not self.region.inside and not self.found.reached[claim.says]:
-                self._witness(scenario, claim, given)
-        if self.found.doubt:
-            return self._result(UNKNOWN, reason=self.found.doubt)
-        return self._result(PROVED) if self.region.inside else self._unless_vacuous()
+    def _decide(self) -> Result | None:
+        refuted: list[Result] = []
 
-    def _refute(self, scenario: Scenario, formula: Bool) -> Answer:
-        return (scenario.prover or Prover(self.solver)).refute(formula, scenario.pick.points)
+        def gives_up(goal: Goal, formula: Bool, answer: Answer) -> bool:
+            for case in goal.scenario.cases(formula, self.solver, smallest=True):
+                if self._refuted_by(case, goal.claim.says):
+                    refuted.append(self._shrunk_refutation(case, goal.claim.says))
+                    return True
+            # A hunt does not sit out every hard query, nor does an attempt that another can replace.
+            return self.prop.domain.tentative or (bool(self.splits) and answer.status is Status.UNKNOWN)
 
-    def _unless_vacuous(self) -> Result:
-        """`vacuous` is a finding about the property, so it takes a proof. A search that failed is none."""
-        if not self.found.reached:
+        if proof := self.obligations.prove(gives_up):
+            return self._result(UNKNOWN).proved_by(proof)
+        if refuted or self.obligations.doubt:
+            return refuted[0] if refuted else self._result(UNKNOWN, reason=self.obligations.doubt)
+        return None if self.region.inside else self._untested()
+
+    def _untested(self) -> Result:
+        """`vacuous` is a finding about the property, so the solver must show it. A failed search is none."""
+        found = self.obligations
+        if not found.tested:
             return self._result(VACUOUS, reason="it claims nothing")
-        says = next((says for says, reached in self.found.reached.items() if not reached), None)
-        if says is None:
-            return self._result(PROVED)
-        for scenario, given in [each[1:] for each in self.found.missed if each[0] == says]:
-            if self._refute(scenario, scenario.formula(given)).status is not Status.UNSAT:
+        says = next(says for says, tested in found.tested.items() if not tested)
+        for scenario, _, given in (each for each in found.untested if each.claim.says == says):
+            if found.refute(scenario, scenario.formula(given)).status is not Status.UNSAT:
                 why = f"an input that tests the claim was neither found nor ruled out: {says}"
                 return self._result(UNKNOWN, reason=why)
         return self._result(VACUOUS, reason=f"no input tests the claim: {says}")
 
-    def _claims(self) -> Iterator[tuple[Scenario, Claim, Bool]]:
-        prop = self.prop
-        for split in self.splits or prop.domain.splits(prop.op, self.models):
-            self.solver.session.charge(_WORK_PER_SPLIT)
-            scenario = prop.domain.scenario(prop.op, self.models, split, self.solver)
-            region = self.region.condition(scenario)
-            if region is False:
-                continue
-            claims = list(scenario.gathered(prop.check(scenario)))
-            self.found.assumptions |= dict.fromkeys(scenario.assumptions)
-            self.found.bounds |= dict.fromkeys(scenario.prover.bounds if scenario.prover else ())
-            self.found.stated_bounds |= dict.fromkeys(scenario.stated_bounds)
-            for claim in claims:
-                self.found.reached.setdefault(claim.says, False)
-                if (given := ops.and_(region, claim.given)) is not False:
-                    yield scenario, claim, given
-
-    def _replay(self, case: CaseData) -> Scenario | None:
-        scenario = self.prop.domain.replay(self.prop.op, self.models, case)
-        return scenario if scenario.possible and self.region.condition(scenario) else None
-
-    def _witness(self, scenario: Scenario, claim: Claim, given: Bool) -> None:
-        """Look for an input that reaches the claim. It counts for each claim that it reaches in a replay."""
-        for case in scenario.cases(scenario.formula(given), self.solver, smallest=False):
-            replayed = self._replay(case)
-            for reached in [each for each in self.prop.check(replayed) if each.given] if replayed else ():
-                self.found.reached[reached.says] = True
-                if not all(reached.parts):
-                    self.found.doubt = self.found.doubt or f"{reached.says}: it fails in a replay of {case}"
-            if self.found.reached[claim.says]:
-                return
-        self.found.missed.append((claim.says, scenario, given))
-
     def _refuted_by(self, case: CaseData, says: str | None = None) -> Claim | None:
-        scenario = self._replay(case)
+        scenario = self.obligations.replay(case)
         return refuted_claim(self.prop, scenario, says) if scenario else None
 
     def _shrunk_refutation(self, case: CaseData, says: str) -> Result:

@@ -4,8 +4,10 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from os import PathLike
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from concrete.errors import InputError
+from symbolic.asl import reading
 from symbolic.solving.solver import Solver
 from tileproof.cache import Cache, digest, source_digest
 from tileproof.record import Report
@@ -15,6 +17,8 @@ from tileproof.systems import Plan, Task
 from tileproof.version import VERSION
 
 _MOST_SECONDS = 1_000_000  # solvers keep their limit in 32 bits of milliseconds
+# The properties of one op share its runs, and so what those have read.
+_journals = WeakKeyDictionary[object, dict[str, set[reading.Read]]]()
 
 
 def make_solver(
@@ -24,7 +28,7 @@ def make_solver(
     seconds = Solver.seconds if timeout is None else timeout
     if type(seconds) not in (int, float) or not 0.001 <= seconds <= _MOST_SECONDS:
         raise InputError(f"timeout: expected seconds from 0.001 to {_MOST_SECONDS}, got {timeout!r}")
-    chosen = tuple(dict.fromkeys(str(name).casefold() for name in names)) if names else Solver().names
+    chosen = tuple(map(str, names)) if names else Solver().names
     return Solver(chosen, seconds, None if smt2 is None else Path(smt2))
 
 
@@ -37,15 +41,20 @@ def decide(
     leads = [result.counterexample for result in elsewhere if result.counterexample]
     if cache and (kept := cache.load(task) or (leads and cache.load(task, leads))):
         return kept
-    results = task.check(solver, elsewhere)
+    journal = _journals.setdefault(task.spec or task.prop.domain, {}).setdefault(task.prop.op, set())
+    with reading.recording(journal, files=task.prop.origin is not None):
+        results = task.check(solver, elsewhere)
+        read = reading.so_far()
     if cache:
-        cache.store(task, results, leads)
+        cache.store(task, results, leads, read)
     return results
 
 
 def undecided(task: Task, verdict: str, why: str) -> list[Result]:
     """What stands in for the results of a check that did not end."""
-    return [Result(task.prop.system, task.prop.op, task.prop.id, Verdict(verdict), reason=why)]
+    return [
+        Result(task.prop.system, task.prop.op, task.prop.id, Verdict.short_of_a_proof(verdict), reason=why)
+    ]
 
 
 def decide_all(

@@ -1,9 +1,11 @@
 """The result of checking one property, and the exit status that a set of results calls for."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from typing import Any
+
+from symbolic.kernel.proof import Bound, Proof
 
 
 class Verdict(StrEnum):
@@ -12,6 +14,11 @@ class Verdict(StrEnum):
     UNKNOWN = "unknown"
     VACUOUS = "vacuous"
     UNSUPPORTED = "unsupported"
+
+    @classmethod
+    def short_of_a_proof(cls, said: str) -> "Verdict":
+        """The verdict that a search gives in its own words. Only a proof gives `proved`."""
+        return cls.UNKNOWN if said == cls.PROVED else cls(said)
 
 
 class Scope(StrEnum):
@@ -50,10 +57,21 @@ class Result:
     seconds: float = 0
     cached: bool = False
     stated_bounds: list[str] = field(default_factory=list)  # those of `bounds` that the property states
+    proof: Proof | None = field(default=None, compare=False, repr=False)  # no stored result has one
 
     def __post_init__(self) -> None:
         """A stored result has these as text."""
         self.verdict, self.scope = Verdict(self.verdict), Scope(self.scope)
+
+    def proved_by(self, proof: Proof) -> "Result":
+        """The only way to the verdict `proved`. Its bounds and assumptions are the proof's."""
+        return replace(self, verdict=PROVED, proof=proof.closed()).within(proof.bounds, proof.premises)
+
+    def within(self, bounds: Collection[Bound], premises: Iterable[str]) -> "Result":
+        said, stated = [each.says for each in bounds], [each.says for each in bounds if each.stated]
+        return replace(
+            self, scope=Scope.within(said), bounds=said, stated_bounds=stated, assumptions=list(premises)
+        )
 
     def chosen_bounds(self) -> list[str]:
         """Those that the tool set because it could do no better."""
@@ -67,7 +85,7 @@ class Result:
         return FAILS if self.verdict == REFUTED else UNDECIDED
 
     def to_json(self) -> dict[str, Any]:
-        return {key: value for key, value in asdict(self).items() if value}
+        return {key: value for key, value in asdict(replace(self, proof=None)).items() if value}
 
 
 def exit_status(statuses: Iterable[int]) -> int:

@@ -1,17 +1,19 @@
-"""Which definitions mention which, and so what a function may read, write or throw. Nothing here parses.
+"""Which definitions may reach which, and so what a function may read, write or throw. Nothing here parses.
 
 A local or a field that is spelt like a definition counts as a mention, so every answer may be too large but
-is never too small.
+is never too small. Whether a definition is certainly used is a question for `symbolic/kernel/entries.py`.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
+from typing import TypeVar
 
 from symbolic.asl.effects import PRINTING, assigned
 from symbolic.asl.index import ROUTINES, STORAGE
 from symbolic.asl.spec import Spec
 
 _KEYWORDS = ("ARBITRARY", *PRINTING, "throw", "recurselimit")
+_Node = TypeVar("_Node", bound=Hashable)
 
 
 class CallGraph:
@@ -22,31 +24,27 @@ class CallGraph:
             each for spec in specs for found in spec.declarations.values() for each in found
         ]
         self.variables = frozenset(each.name for each in self._declarations if each.kind == "var")
+        self.configs = frozenset(each.name for each in self._declarations if each.kind == "config")
         declared = {each.name for each in self._declarations}
         types = [{label: each.name for label, each in spec.labels.items()} for spec in specs]
         for each in self._declarations:
             named = self.mentions.setdefault(each.name, set())
             named.update(each.words & declared, (of[word] for of in types for word in each.words & of.keys()))
             named.discard(each.name)
-        self.mentioned_by: dict[str, set[str]] = {name: set() for name in declared}
-        for name, named in self.mentions.items():
-            for other in named:
-                self.mentioned_by[other].add(name)
+        self.mentioned_by = reversed_edges(self.mentions)
 
     def above(self, names: Iterable[str]) -> set[str]:
         """These names, and all that mention one of them, directly or not."""
-        return _closure(names, self.mentioned_by)
+        return closure(names, self.mentioned_by)
 
     def below(self, names: Iterable[str]) -> set[str]:
         """These names, and all that they mention, directly or not."""
-        return _closure(names, self.mentions)
+        return closure(names, self.mentions)
 
     @cached_property
-    def roots(self) -> set[str]:
-        """The names that only what they themselves lead to can mention. A program starts at one of them."""
-        unmentioned = {name for name, users in self.mentioned_by.items() if not users}
-        rest = self.mentions.keys() - self.below(unmentioned)
-        return unmentioned | {name for name in rest if self.above([name]) <= self.below([name])}
+    def cycles(self) -> dict[str, frozenset[str]]:
+        """Each name's strongly connected component, callees first."""
+        return {name: cycle for cycle in components(self.mentions) for name in cycle}
 
     def uses(self, name: str) -> frozenset[str]:
         """The `var` globals that a call may read or write, and its keywords that have an effect."""
@@ -79,23 +77,47 @@ class CallGraph:
         found = dict.fromkeys(self.mentions, frozenset[str]())
         for name, items in own:
             found[name] |= items
-        pending = {name for name, items in found.items() if items}
-        while pending:
-            grown = set()
-            for name in pending:
-                for caller in self.mentioned_by[name]:
-                    if not found[name] <= found[caller]:
-                        found[caller] |= found[name]
-                        grown.add(caller)
-            pending = grown
+        for cycle in dict.fromkeys(self.cycles.values()):
+            reached = cycle.union(*(self.mentions[name] for name in cycle))
+            found.update(dict.fromkeys(cycle, frozenset[str]().union(*(found[name] for name in reached))))
         return found
 
 
-def _closure(names: Iterable[str], edges: Mapping[str, set[str]]) -> set[str]:
-    found = {name for name in names if name in edges}
+def reversed_edges(edges: Mapping[_Node, set[_Node]]) -> dict[_Node, set[_Node]]:
+    found: dict[_Node, set[_Node]] = {node: set() for node in edges}
+    for node, targets in edges.items():
+        for target in targets:
+            found[target].add(node)
+    return found
+
+
+def closure(nodes: Iterable[_Node], edges: Mapping[_Node, set[_Node]]) -> set[_Node]:
+    found = {node for node in nodes if node in edges}
     pending = list(found)
     while pending:
         new = edges[pending.pop()] - found
         found |= new
         pending += new
+    return found
+
+
+def components(edges: Mapping[_Node, set[_Node]]) -> list[frozenset[_Node]]:
+    """The strongly connected components, each after all that it reaches. This is Kosaraju's algorithm."""
+    backwards, finished, seen = reversed_edges(edges), list[_Node](), set[_Node]()
+    stack = [(None, iter(edges))]
+    while stack:
+        if (node := next((each for each in stack[-1][1] if each not in seen), None)) is not None:
+            seen.add(node)
+            stack.append((node, iter(backwards[node])))  # type: ignore[arg-type]
+        elif (done := stack.pop()[0]) is not None:
+            finished.append(done)
+    found = []
+    for start in reversed(finished):
+        if start in seen:
+            seen.remove(start)
+            members = [start]
+            for member in members:
+                members += (new := edges[member] & seen)
+                seen -= new
+            found.append(frozenset(members))
     return found

@@ -62,15 +62,34 @@ def writes(spec: Spec, name: str) -> bool:
     return bool(accessed(spec, [name])[1])
 
 
-def race(spec: Spec, initialised: list[Declaration]) -> tuple[Declaration, Declaration] | None:
-    """Two globals that may be initialised in either order, though the first writes what the second uses."""
-    for first in (item for item in initialised if writes(spec, item.name)):
-        before, written = spec.reachable([first.name]), accessed(spec, [first.name])[1]
-        for second in (item for item in initialised if item.name not in before):
-            used = spec.reachable([second.name])
-            if first.name not in used and not written.isdisjoint(used):
-                return first, second
-    return None
+def races(spec: Spec) -> Iterator[tuple[Declaration, Declaration]]:
+    """Globals that may be initialised in either order, though the first writes what the second uses.
+
+    Printed text is state too.
+    """
+    found = (item for items in spec.declarations.values() for item in items)
+    initialised = [item for item in found if item.kind in ("var", "let", "config") and "=" in item.text]
+    printing = {item for item in initialised if mentions(spec, item.name, PRINTING)}
+    for first in (item for item in initialised if item in printing or writes(spec, item.name)):
+        before, written = _needed(spec, first), accessed(spec, [first.name])[1]
+        for second in (item for item in initialised if item not in before):
+            meet = {first, second} <= printing or not written.isdisjoint(spec.reachable([second.name]))
+            if meet and first not in _needed(spec, second):
+                yield first, second
+
+
+def race(spec: Spec, _: list[Declaration]) -> tuple[Declaration, Declaration] | None:
+    return next(races(spec), None)
+
+
+def _needed(spec: Spec, start: Declaration) -> set[Declaration]:
+    """What is certainly set up no later than this global: itself, and all that its names resolve to."""
+    from symbolic.asl.checking.checker import Checker  # Few specs have an initialiser with an effect.
+
+    checker, found = Checker(spec, lenient=True), [start]
+    for declaration in found:
+        found += {each for each, _ in checker.references(declaration)} - set(found)
+    return set(found)
 
 
 def dependency_order(spec: Spec) -> list[Declaration]:

@@ -4,21 +4,43 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from concrete.errors import InputError
+from symbolic.asl import reading
 from symbolic.asl.errors import AslError
 from symbolic.asl.folders import checkout, read_source
 from symbolic.asl.index import ROUTINES, Declaration, declarations
+from symbolic.asl.reading import Kind
 from symbolic.asl.tokens import significant
 
 __all__ = ["Spec", "duplicate", "overrides", "read_source"]
+
+_RECORD = re.compile(r"//[ \t]*[\w-]+:[ \t]*\{.*")
 
 
 def _normalised(text: str) -> str:
     """A carriage return by itself stays, since it does not end a comment."""
     return text.removeprefix("\ufeff").replace("\r\n", "\n")
+
+
+class _Declarations(dict[str, list[Declaration]]):
+    """Each look-up goes into the journal of what has been read."""
+
+    def __contains__(self, name: object) -> bool:
+        found = super().__contains__(name)
+        reading.note(Kind.DEFINITION if found else Kind.ABSENCE, str(name))
+        return found
+
+    def __getitem__(self, name: str) -> list[Declaration]:
+        reading.note(Kind.DEFINITION, name)
+        return super().__getitem__(name)
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return super().__getitem__(name) if name in self else default
 
 
 class Spec:
@@ -27,7 +49,7 @@ class Spec:
     def __init__(self) -> None:
         self.sources: dict[str, str] = {}
         """File name to text, without a byte-order mark and with LF line ends."""
-        self.declarations: dict[str, list[Declaration]] = {}
+        self.declarations: dict[str, list[Declaration]] = _Declarations()
         """More than one means overloads, or an `impdef` function and its `implementation`."""
         self.labels: dict[str, Declaration] = {}
         """Each enumeration label's type."""
@@ -59,7 +81,7 @@ class Spec:
         spec = Spec()
         if name not in self.sources:
             spec.sources, spec._by_file = dict(self.sources), dict(self._by_file)
-            spec.declarations, spec.labels = dict(self.declarations), dict(self.labels)
+            spec.declarations, spec.labels = _Declarations(self.declarations.items()), dict(self.labels)
             spec._add_file(name, text)
             return spec
         for file, old in self.sources.items():
@@ -79,7 +101,7 @@ class Spec:
         mention, so the set may be too large but is never too small.
         """
         found: set[str] = set()
-        fresh = self._declared(names)
+        fresh = self._declared(name for name in names if name in self.declarations or name in self.labels)
         while fresh:
             found |= fresh
             fresh = set().union(*map(self._mentioned_by, fresh)) - found
@@ -87,6 +109,7 @@ class Spec:
 
     def mentioning(self, word: str) -> list[str]:
         """The names whose declarations have this word."""
+        reading.note(Kind.MENTIONS, word)
         files = (file for file, text in self.sources.items() if word in text)
         found = (each for file in files for each in self._by_file[file] if word in each.text)
         return sorted({each.name for each in found if word in each.words})
@@ -94,7 +117,7 @@ class Spec:
     def _declared(self, words: Iterable[str]) -> set[str]:
         given = set(words)
         given |= {self.labels[word].name for word in given if word in self.labels}
-        return {word for word in given if word in self.declarations}
+        return given & self.declarations.keys()
 
     def _mentioned_by(self, name: str) -> set[str]:
         if name not in self._mentions:
@@ -105,6 +128,14 @@ class Spec:
         """A hash of the tokens of `name`'s declarations, blind to comments, layout and their order."""
         texts = sorted("\0".join(significant(item.text)) for item in self.declarations.get(name, ()))
         return hashlib.sha256("\0\0".join(texts).encode()).hexdigest()
+
+    def tokens(self) -> list[list[str]]:
+        """Of each declaration, in the order of the text."""
+        return [significant(each.text) for found in self._by_file.values() for each in found]
+
+    def records(self) -> list[str]:
+        """The comments that hold data for a program to read, as `// NAME: {…}` does."""
+        return [line for text in self.sources.values() for line in _RECORD.findall(text)]
 
     def check_syntax(self, names: Iterable[str] | None = None) -> None:
         """Parses the named declarations, or all, now instead of when they first run."""
@@ -119,7 +150,7 @@ class Spec:
     def _add_declarations(self, file: str, text: str, found: list[Declaration]) -> None:
         self.sources[file], self._by_file[file] = text, found
         for new in found:
-            earlier = self.declarations.get(new.name, [])
+            earlier = dict.get(self.declarations, new.name, [])  # indexing is no reading
             for old in earlier:
                 if _clash(old, new):
                     raise duplicate(new.name, old, new)
@@ -127,7 +158,7 @@ class Spec:
                 raise duplicate(new.name, self.labels[new.name], new)
             self.declarations[new.name] = [*earlier, new]  # A new list: other specs share the old one.
             for label in new.labels:
-                others = [old for old in self.declarations.get(label, ()) if old.kind not in ROUTINES]
+                others = [old for old in dict.get(self.declarations, label, ()) if old.kind not in ROUTINES]
                 if label in self.labels or others:
                     raise duplicate(label, self.labels.get(label) or others[0], new)
                 self.labels[label] = new

@@ -61,6 +61,14 @@ class Selected(NamedTuple):
     arguments: Sequence[Value]
     result: Value
     through: frozenset[str]
+    is_plain: bool  # whether it is known never to fail, and to use no global
+
+
+class Guard(NamedTuple):
+    """A test of a call's arguments. For each of its own, the place of that one, or None for any value."""
+
+    function: Function
+    places: tuple[int | None, ...]
 
 
 class GivenUp(Exception):
@@ -90,7 +98,6 @@ class State:
         self.revisions = revisions
         self.free = cache(lambda name: self.layout(name).free(f"global {name}"))
         self.effects = cache(self._effects)
-        self.called: set[Routine] = set()  # those that some run has come to a call of
         self._scalars: dict[tuple[str, int], tuple[Value, list[Value], Bool]] = {}
         self.after = cache(lambda call, name: self.layout(name).part_of(call, f"global {name}"))
 
@@ -113,7 +120,7 @@ class State:
 
 
 class AbstractRun(Run):
-    def __init__(self, state: State, side: Side, plan: Plan, is_same: Callable[[Call], bool]) -> None:
+    def __init__(self, state: State, side: Side, plan: Plan, is_same: Callable[[Call], bool | Guard]) -> None:
         super().__init__(choices=Choices())
         self.state, self.revisions, self.side, self.plan = state, state.revisions, side, plan
         self._is_same = is_same
@@ -122,6 +129,7 @@ class AbstractRun(Run):
         self.selected: Selected | None = None
         self.doubts: list[Doubt] = []
         self.cut_short: list[tuple[Site, str]] = []  # where a bound left a doubt
+        self.called: set[Routine] = set()  # those that it has come to, whether or not it looked into them
         self.opaque: dict[Term, str] = {}  # the calls that were not looked into
         self.met_change = False  # whether it ran code that the other revision may not have
         self.around: Bool = True  # what is known outside the loop whose body is running
@@ -129,7 +137,7 @@ class AbstractRun(Run):
         self._steps = 0
 
     def start(self, routine: Routine, widths: Sequence[int], arguments: Sequence[Value]) -> Outcome:
-        self._running = [routine]
+        self._running, self.called = [routine], {routine}
         variables = routine.bind(widths, arguments)
         return self.machine.explore(True, lambda m: routine.enter(m, variables, routine.site), False)
 
@@ -185,20 +193,14 @@ class AbstractRun(Run):
 
     def _call(self, m: Machine, routine: Routine, variables: Locals, caller: Site) -> Value:
         self.step()
-        if routine not in self._running:
-            self.state.called.add(routine)
+        self.called.add(routine)
         name, revisions = routine.name, self.revisions
         widths = tuple(variables[each] for each in routine.widths)
-        if chosen := self.selected:
-            given = [variables[each] for each in routine.names]
-            if (
-                name == chosen.function
-                and all(map(same, given, chosen.arguments))
-                and len(given) <= len(chosen.arguments)
-            ):
-                return chosen.result
-            if name in chosen.through:
-                return self._entered(routine, variables, caller)
+        if selected := self._selects(routine, variables):
+            if selected.is_plain:
+                return selected.result
+        elif self.selected and name in self.selected.through:
+            return self._entered(routine, variables, caller)
         uses = revisions.graph.uses(name)
         if not uses and all(map(_is_constant, variables.values())):
             return self._evaluated(routine, variables, caller)
@@ -211,14 +213,16 @@ class AbstractRun(Run):
         signature = revisions.signature(function, widths)
         shared = ops.and_(*map(Layout.shared, signature.arguments, arguments))
         can_run = routine not in self._running and routine.limit is None and name not in self.plan.closed
-        if can_run and (name in self.plan.opened or shared is False):
+        if can_run and not selected and (name in self.plan.opened or shared is False):
             return self._entered(routine, variables, caller)
         recurs = routine in self._running  # then ever new constants would ask ever new questions
         call = Call(function, widths, tuple(a if _is_constant(a) and not recurs else None for a in arguments))
-        if shared is False or not self._is_same(call):
+        if not (known := shared is not False and self._is_same(call)):
             if can_run and self.plan.follows_changes:
                 return self._entered(routine, variables, caller)
             self.doubt(True, name, call)
+        elif isinstance(known, Guard):
+            self.doubt(ops.not_(self._passes(known, arguments, caller)), name, call)
         self.doubt(ops.not_(shared), name)
         used, written = self.state.effects(name)
         if self.plan.glances:  # any outcome at all will do, and such terms serve again in the next run
@@ -234,7 +238,32 @@ class AbstractRun(Run):
         if written:
             m.globals = m.globals.copy()
             m.globals.update((each, self.state.after(handle, each)) for each in written)
+        if selected:  # its failure and its writes still count
+            self.opaque.pop(handle, None)
+            return selected.result
         return signature.result and signature.result.part_of(handle, "result")
+
+    def _selects(self, routine: Routine, variables: Locals) -> Selected | None:
+        """If this is the call that the case speaks of: on the first arguments, from the first state."""
+        chosen = self.selected
+        if not chosen or routine.name != chosen.function or len(routine.names) > len(chosen.arguments):
+            return None
+        if not all(map(same, (variables[each] for each in routine.names), chosen.arguments)):
+            return None
+        used = self.state.effects(routine.name)[0]
+        return chosen if all(self.machine.globals[each] is self.state.free(each) for each in used) else None
+
+    def _passes(self, guard: Guard, arguments: Sequence[Value], caller: Site) -> Bool:
+        test, layouts = guard.function[self.side], self.revisions.signature(guard.function, ()).arguments
+        given = [
+            layout.free(f"any for the guard {n}") if place is None else arguments[place]
+            for n, (layout, place) in enumerate(zip(layouts, guard.places, strict=True))
+        ]
+        with self.apart(True):
+            outcome = self.machine.explore(
+                True, lambda m: self._call(m, test, test.bind((), given), caller), False
+            )
+            return ops.and_(ops.not_(self.failed), outcome.through[0]) if outcome.through else False
 
     def _stand_in(
         self, name: str, function: Callable[..., Term], given: list[Value], used: list[str]

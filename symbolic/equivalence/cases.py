@@ -1,9 +1,11 @@
 """Splitting the calls of a dispatcher by what its decoder says, so that each part is compared by itself."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from symbolic.asl.call_graph import CallGraph
+from symbolic.asl import types
+from symbolic.asl.routines import Routine
 from symbolic.equivalence.abstract_run import AbstractRun, Plan, State
 from symbolic.equivalence.revisions import Function, Side
 from symbolic.solving.answers import Status
@@ -11,7 +13,9 @@ from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.dag import INT, Bool, Unsupported, Value, interval, variable
 
+NO_INSTRUCTION = ""  # owns the cases that no instruction does
 _MOST_SURPRISES = 256
+_MOST_RESULTS = 1 << 16
 _MOST_STEPS = 100_000
 
 Pair = tuple[int, int]
@@ -27,10 +31,49 @@ class Case(NamedTuple):
     results: Pair
     through: frozenset[str]
     """The functions between the dispatcher and its call of the selector."""
+    is_plain: bool = False
+    """Whether the selector is proved never to fail, and uses no global."""
 
 
-def between(graph: CallGraph, dispatcher: str, selector: str) -> frozenset[str]:
-    return frozenset(graph.above([selector]) & graph.below([dispatcher]) - {dispatcher, selector})
+class Split:
+    """Cases that cover every call of a dispatcher. Who owns which is only a suggestion, and loses none.
+
+    With no `expected` pairs of results, they cover it only if the selector is the same in both revisions.
+    """
+
+    def __init__(
+        self,
+        state: State,
+        dispatcher: str,
+        selector: Function,
+        owners: Callable[[Pair], Collection[str]],
+        solver: Solver,
+        expected: Collection[Pair] | None = None,
+    ) -> None:
+        graph, self.selector, self.is_plain = state.revisions.graph, selector.old.name, expected is not None
+        through = graph.above([self.selector]) & graph.below([dispatcher]) - {dispatcher, self.selector}
+        self.examples = {} if expected is None else unexpected_pairs(state, selector, expected, solver)
+        """For each pair that was not expected, arguments that give it."""
+        pairs = [(each, each) for each in results_of(selector.old)] if expected is None else expected
+        self._cases = defaultdict[str, list[Case]](list)
+        for pair in [*pairs, *self.examples]:
+            for owner in sorted(owners(pair)) or [NO_INSTRUCTION]:
+                self._cases[owner].append(Case(self.selector, pair, frozenset(through), self.is_plain))
+
+    def of(self, instruction: str) -> list[Case]:
+        if instruction not in self._cases and instruction != NO_INSTRUCTION:
+            raise Unsupported(f"{self.selector} never selects it")
+        return self._cases.get(instruction, [])
+
+
+def results_of(selector: Routine) -> list[int]:
+    """Any other would fail the check of its declared type."""
+    result = selector.signature.result
+    if not isinstance(result, types.Integer) or result.ranges is None:
+        raise Unsupported(f"{selector.name} does not give a bounded integer")
+    if sum(hi - lo for lo, hi in result.ranges) > _MOST_RESULTS:
+        raise Unsupported(f"the type of {selector.name} allows more than {_MOST_RESULTS} results")
+    return sorted({n for lo, hi in result.ranges for n in range(lo, hi + 1)})
 
 
 def unexpected_pairs(

@@ -11,6 +11,7 @@ from symbolic.equivalence.attempt import Attempt
 from symbolic.equivalence.inputs import InputSpace
 from symbolic.equivalence.replay import Budget, Ending, Inputs, replay
 from symbolic.equivalence.revisions import Side
+from symbolic.kernel.changes import Change
 from symbolic.solving.solver import Solver
 from symbolic.terms import values
 from symbolic.terms.dag import Value
@@ -33,32 +34,41 @@ class Counterexample:
     unequal: list[str]
     """The globals that end up different."""
 
+    @property
+    def change(self) -> Change:
+        old, new = self.endings
+        return Change.REMOVED if old.failure else Change.INTRODUCED if new.failure else Change.RESULT
 
-def from_model(state: State, call: Call, attempt: Attempt) -> Counterexample | None:
+
+def from_model(state: State, call: Call, attempt: Attempt, only: Change | None) -> Counterexample | None:
     """A model may rest on an unknown function's doing what the real one does not."""
     with suppress(*CANNOT_FOLLOW):
         space = InputSpace(state, call)
         if inputs := space.satisfying(attempt.formula, attempt.solver):
-            return _simplest(state, call, space, inputs, Budget(2 * MOST_STEPS, MOST_STEPS))
+            return _simplest(state, call, space, inputs, Budget(2 * MOST_STEPS, MOST_STEPS), only)
     return None
 
 
-def search(state: State, call: Call, solver: Solver, steps: int) -> Counterexample | None:
+def search(
+    state: State, call: Call, solver: Solver, steps: int, only: Change | None
+) -> Counterexample | None:
     """By random inputs, and then by the solver with every call looked into and each loop run a few times."""
     with suppress(GivenUp, *CANNOT_FOLLOW):
         space, budget = InputSpace(state, call), Budget(10 * steps, steps)
         for inputs in space.at_random(_RANDOM_TRIES, budget):
-            if found := _simplest(state, call, space, inputs, budget):
+            if found := _simplest(state, call, space, inputs, budget, only):
                 return found
-        for inputs in _within_bounds(state, call, space, solver):
-            if found := _simplest(state, call, space, inputs, Budget(2 * steps, steps)):
+        for inputs in _within_bounds(state, call, space, solver, only):
+            if found := _simplest(state, call, space, inputs, Budget(2 * steps, steps), only):
                 return found
     return None
 
 
-def _within_bounds(state: State, call: Call, space: InputSpace, solver: Solver) -> Iterator[Inputs]:
+def _within_bounds(
+    state: State, call: Call, space: InputSpace, solver: Solver, only: Change | None
+) -> Iterator[Inputs]:
     for bound in _BOUNDS:
-        attempt = Attempt(state, call, Plan(_SMALL_PROGRAM, bound=bound), lambda _: False, solver)
+        attempt = Attempt(state, call, Plan(_SMALL_PROGRAM, bound=bound), lambda _: False, solver, only=only)
         if inputs := space.satisfying(attempt.beyond_doubt, solver):
             yield inputs
         if not any(run.doubts for run in attempt.runs):
@@ -66,12 +76,16 @@ def _within_bounds(state: State, call: Call, space: InputSpace, solver: Solver) 
 
 
 def _simplest(
-    state: State, call: Call, space: InputSpace, inputs: Inputs, budget: Budget
+    state: State, call: Call, space: InputSpace, inputs: Inputs, budget: Budget, only: Change | None
 ) -> Counterexample | None:
-    if replayed(state, call, inputs, budget) is None:
+    def shows(inputs: Inputs, budget: Budget) -> bool:
+        found = replayed(state, call, inputs, budget)
+        return found is not None and only in (None, found.change)
+
+    if not shows(inputs, budget):
         return None
     effort = Budget(STEPS_TO_SIMPLIFY, STEPS_TO_SIMPLIFY // 10)
-    inputs = space.simplified(inputs, lambda each: replayed(state, call, each, effort) is not None, effort)
+    inputs = space.simplified(inputs, lambda each: shows(each, effort), effort)
     return replayed(state, call, inputs, Budget(2 * MOST_STEPS, MOST_STEPS))
 
 

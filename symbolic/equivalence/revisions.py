@@ -10,9 +10,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from enum import IntEnum
 from functools import cache, cached_property, partial
+from itertools import product
 from typing import NamedTuple
 
-from symbolic.asl import stdlib, types
+from symbolic.asl import effects, stdlib, types
 from symbolic.asl.annotations import resolved
 from symbolic.asl.call_graph import CallGraph
 from symbolic.asl.errors import AslError
@@ -64,6 +65,15 @@ def changed_names(old: Spec, new: Spec) -> set[str]:
     return {name for name in edited if old.fingerprint(name) != new.fingerprint(name)}
 
 
+def racing(old: Spec, new: Spec) -> set[str]:
+    """The globals whose initialisers may now run in another order, where that matters.
+
+    ASLRef's order follows from all names and their places, so any edit but to comments may alter it.
+    """
+    found = {each.name for spec in (old, new) for pair in effects.races(spec) for each in pair}
+    return found if found and old.tokens() != new.tokens() else set()
+
+
 class _Aligned(Program):
     other: _Aligned
 
@@ -106,18 +116,20 @@ class _Aligned(Program):
 class Revisions:
     def __init__(self, old: Spec, new: Spec, at_rest: bool = False) -> None:
         """With `at_rest`, a field or a global that only one revision has starts with its first value."""
-        self._at_rest = at_rest
+        self.at_rest = at_rest
         self.has_lone_state = False
         """Whether a comparison has met such a field or global."""
         self.unpaired: set[str] = set()
         """Functions whose arguments mean something else in each revision. They are run, never compared."""
         self.renames = renames(old, new)
         self.specs = old, renamed(new, self.renames)
-        self.changed = changed_names(*self.specs)
+        self.racing = {self.renames.get(name, name) for name in racing(old, new)}
+        self.changed = changed_names(*self.specs) | self.racing
         self.programs = tuple(_Aligned(spec, lambda: self.graph) for spec in self.specs)
         self.programs[0].other, self.programs[1].other = self.programs[::-1]
         self.functions, self.signature = cache(self._functions), cache(self._signature)
         self.layout, self.global_layout = cache(self._layout), cache(self._global_layout)
+        self.defaults = cache(self._defaults)
         self.is_edited, self.compiles_alike = cache(self._is_edited), cache(self._compiles_alike)
 
     @cached_property
@@ -136,14 +148,11 @@ class Revisions:
     def is_routine(self, name: str) -> bool:
         return all(each.kind in ROUTINES for spec in self.specs for each in spec.declarations.get(name, ()))
 
-    def is_test(self, name: str) -> bool:
-        """Whether it gives a Boolean, with no loop of its own and no write."""
-        if not self.is_routine(name) or self.graph.writes(name):
-            return False
-        return all(
-            routine.signature.result == types.BOOLEAN and LOOPS.isdisjoint(routine.declaration.words)
-            for routine in self.functions(name)
-        )
+    def only_function(self, name: str) -> Function:
+        found = set(self.functions(name).values())
+        if len(found) != 1 or not (function := found.pop()):
+            raise Unsupported(f"the two revisions do not declare {name} alike")
+        return function
 
     def _is_edited(self, name: str) -> bool:
         """Whether a function may have changed otherwise than through the bodies of those that it calls."""
@@ -199,8 +208,29 @@ class Revisions:
     def _functions(self, name: str) -> dict[Routine, Function | None]:
         """Each revision's overloads of a name, and their counterparts where they have one."""
         old, new = ([r for r in p.routines(name) if not isinstance(r, stdlib.Native)] for p in self.programs)
+        return self._paired(old, new) if name not in self.unpaired else dict.fromkeys([*old, *new])
+
+    def _defaults(self, name: str) -> dict[Routine, Function | None]:
+        """The same for those of its `impdef` defaults that either revision overrides."""
+        sides = [
+            [
+                Routine(program, each, half)
+                for each in program.spec.declarations.get(name, ())
+                if "impdef" in each.qualifiers
+                for half in (("getter", "setter") if each.kind == "accessor" else (None,))
+            ]
+            for program in self.programs
+        ]
+        in_force = {each.declaration for each in self.functions(name)}
+        found = self._paired(*sides)
+        return {
+            r: pair for r, pair in found.items() if any(e.declaration not in in_force for e in pair or [r])
+        }
+
+    @staticmethod
+    def _paired(old: Sequence[Routine], new: Sequence[Routine]) -> dict[Routine, Function | None]:
         found: dict[Routine, Function | None] = dict.fromkeys([*old, *new])
-        for a, b in ((a, b) for a in old for b in new if name not in self.unpaired):
+        for a, b in product(old, new):
             if (a.half, len(a.widths)) == (b.half, len(b.widths)) and a.accepts(b.signature.parameter_types):
                 results = a.signature.result, b.signature.result
                 if results == (None, None) or (
@@ -231,7 +261,7 @@ class Revisions:
     def _of_one_revision(self, slots: Iterable[Slot], first: Callable[[], Value]) -> Iterator[Slot]:
         self.has_lone_state = True
         for path, slot in slots:
-            yield path, layouts.at_rest(slot, values.at(first(), path)) if self._at_rest else slot
+            yield path, layouts.at_rest(slot, values.at(first(), path)) if self.at_rest else slot
 
     def _layout(self, old: types.Type, new: types.Type) -> Layout:
         if isinstance(old, types.Record) and old is new:  # one side's type: the other may have its own

@@ -68,7 +68,7 @@ class SafetyRun(AbstractRun):
             for position, (layout, constant) in enumerate(zip(layouts, call.constants, strict=True))
         ]
         if case:
-            self.selected = Selected(case.selector, arguments, case.results[Side.OLD], case.through)
+            self.selected = Selected(case.selector, arguments, case.results[Side.OLD], case.through, True)
         outcome = self.start(call.function.old, call.widths, arguments)
         possible: Bool = True
         alarms = []

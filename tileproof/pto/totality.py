@@ -15,11 +15,12 @@ from symbolic.asl.spec import Spec
 from symbolic.claims.properties import Property
 from symbolic.claims.scenario import CaseData, Domain, Models
 from symbolic.equivalence.abstract_run import CANNOT_FOLLOW
+from symbolic.kernel.proof import Proof
 from symbolic.pto.spec.operations import DISPATCHERS, NEEDS_DECODERS, Operations
 from symbolic.pto.spec.records import Area
 from symbolic.pto.spec.totality import AREAS, FILE, FROM_RESET, FormDefect, Region, Totality, Where
 from symbolic.running.run import Run, SpecError
-from symbolic.safety.proof import Failing, Safe, Safety
+from symbolic.safety.proof import Failing, Unproved, Unsafe
 from symbolic.solving.answers import NoAnswer, Undecided
 from symbolic.solving.solver import Solver
 from symbolic.terms.dag import Unsupported
@@ -27,7 +28,7 @@ from tileproof import systems
 from tileproof.asl_proofs import call_of
 from tileproof.own import Own
 from tileproof.pto.cases.spec_runner import SpecRunner
-from tileproof.results import PROVED, UNKNOWN, UNSUPPORTED, Result, Scope, Verdict
+from tileproof.results import PROVED, UNKNOWN, UNSUPPORTED, Result, Verdict
 
 TOTAL, RESET = "total", "RESET"
 _TRIPS_NOTHING = "no word and no state trips a check"
@@ -95,50 +96,50 @@ class Forms:
         rest.fixed = [each.id for each in defects if each.id not in region and rest.verdict == PROVED]
         return [*results, rest]
 
-    def _unless_vacuous(self, op: str, region: Region, solver: Solver) -> Safety:
+    def _unless_vacuous(self, op: str, region: Region, solver: Solver) -> Proof | Unsafe:
         found = self._totality.of_instruction(op, region, solver)
-        if found.verdict is Safe.PROVED and not self._totality.is_tested(op, region, solver):
+        if isinstance(found, Proof) and not self._totality.is_tested(op, region, solver):
             why = "no word of it is inside the claim after a reset, so the proof may be vacuous"
-            return Safety(Safe.UNKNOWN, reason=why)
+            return Unsafe(Unproved.UNKNOWN, why)
         return found
 
     def _result(
         self,
         op: str,
-        prove: Callable[[], Safety],
+        prove: Callable[[], Proof | Unsafe],
         region: Region | None = None,
         defect: FormDefect | None = None,
     ) -> Result:
         started, result = time.monotonic(), Result(systems.PTO, op, TOTAL, UNKNOWN)
+        result.assumptions = self._totality.premises if op != RESET else []
         try:
-            found = prove()
-            result = replace(result, verdict=Verdict(found.verdict), reason=found.reason or None)
-            result.scope, result.bounds = Scope.within(found.bounds), found.bounds
-            result.where = found.site._asdict() if found.site and found.site.file != FILE else None
-            if found.site and (broken := self._totality.broken_at(found.site)):
-                result.reason = f"the invariant {broken.id} holds afterwards"
-            elif found.failing:
-                result.reason, result.detail = _TRIPS_NOTHING, {"check": found.reason}
-            if found.failing and region is not None:
-                name = "-".join([op, TOTAL, *([defect.id] if defect else [])])
-                result.counterexample = self._case(op, name, region, found.failing)
-            elif found.failing:
-                result.counterexample = {"id": f"{op}-{TOTAL}".lower()} | call_of(
-                    self._totality.revisions, found.failing
-                )
+            if isinstance(found := prove(), Proof):
+                result = result.proved_by(found)
+            else:
+                self._describe(result, found, region, defect)
         except Undecided as error:
             result.reason, result.timed_out = str(error), isinstance(error, NoAnswer)
         except InputError:
             raise
         except CANNOT_FOLLOW as error:
             result = Result(systems.PTO, op, TOTAL, UNSUPPORTED, reason=str(error))
-        result.assumptions = [
-            f"the state keeps to {each.id}, as `{RESET} {TOTAL}` and every instruction's own are to show:"
-            f" {each.holds}"
-            for each in (self._totality.invariants if op != RESET else ())
-        ]
         result.seconds = round(time.monotonic() - started, 2)
         return result
+
+    def _describe(
+        self, result: Result, found: Unsafe, region: Region | None, defect: FormDefect | None
+    ) -> None:
+        result.verdict, result.reason = Verdict.short_of_a_proof(found.verdict), found.reason or None
+        result.where = found.site._asdict() if found.site and found.site.file != FILE else None
+        if found.site and (broken := self._totality.broken_at(found.site)):
+            result.reason = f"the invariant {broken.id} holds afterwards"
+        elif found.failing:
+            result.reason, result.detail = _TRIPS_NOTHING, {"check": found.reason}
+        name = "-".join([result.op, TOTAL, *([defect.id] if defect else [])])
+        if found.failing and region is not None:
+            result.counterexample = self._case(result.op, name, region, found.failing)
+        elif found.failing:
+            result.counterexample = {"id": name.lower()} | call_of(self._totality.revisions, found.failing)
 
     @cached_property
     def _runner(self) -> SpecRunner:

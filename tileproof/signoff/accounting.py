@@ -1,172 +1,149 @@
-"""Why status 0 covers the whole spec: every changed definition must be accounted for.
+"""The verdict on each changed definition, and the places outside the rows at which it is exposed."""
 
-A change is followed upwards until it meets functions that are proved the same, or instructions, which have
-rows of their own. If it gets to any other place where running can start, it is *exposed* there.
-"""
-
-import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from itertools import islice
 
-from symbolic.asl.index import STORAGE
-from symbolic.asl.tokens import code_only
-from symbolic.equivalence.abstract_run import CANNOT_FOLLOW, Call
+from symbolic.equivalence.abstract_run import Call
 from symbolic.equivalence.comparison import Finding, Standing
 from symbolic.equivalence.showing import described
-from symbolic.pto.spec.binding import SETUP
-from symbolic.pto.spec.operations import LEGAL
-from symbolic.solving.answers import Undecided
+from symbolic.kernel.accounts import Accounts, Exposure, Where
+from symbolic.kernel.equivalence import Lemma
+from symbolic.kernel.proof import Proof
+from symbolic.pto.profile import LEGAL, SETUP
+from symbolic.pto.spec.operations import DISPATCHERS
 from tileproof.signoff.proofs import Proofs
 from tileproof.signoff.reach import Reach
-from tileproof.signoff.record import GENERATED, Definition, Edit, Kind, Signoff, Verdict
+from tileproof.signoff.record import GENERATED, HIDDEN, Definition, Edit, Kind, Verdict
 
 _MOST_EXPOSURES = 3
-_HIDDEN = "all that use it are proved the same"
 
 
-class Accounts:
-    def __init__(self, reach: Reach, proofs: Proofs, rows: Collection[str]) -> None:
-        """`rows` are those of the whole spec, whichever of them this run decides."""
+class _Lemmas:
+    def __init__(self, proofs: Proofs, closer: bool) -> None:
+        self._proofs, self._closer = proofs, closer
+
+    def of_name(self, name: str) -> Lemma:
+        return self._proofs.of_definition(name, self._closer).proof
+
+    def of_call(self, call: Call) -> Lemma:
+        return self._proofs.guarded(
+            call.name, lambda: self._proofs.comparison(self._closer).of_call(call)
+        ).proof
+
+    def of_entry(self, name: str) -> Lemma:
+        return self.at(Exposure(Where.ENTRY, name)).proof
+
+    def of_undecoded(self, dispatcher: str) -> Lemma:
+        return self._proofs.of_undecoded(self._proofs.dispatchers[dispatcher]).proof
+
+    def at(self, exposure: Exposure) -> Finding:
+        proofs, (where, name, function) = self._proofs, exposure
+        if function:
+            return proofs.of_overload(function, self._closer)
+        if where is Where.ENTRY:
+            return proofs.of_function(name) if self._closer else proofs.of_definition(name)
+        return Finding(Standing.UNKNOWN)
+
+
+class Accounting:
+    def __init__(self, reach: Reach, proofs: Proofs) -> None:
         self._reach, self._proofs, self._revisions = reach, proofs, proofs.revisions
-        self._spoken_for = proofs.synthesised | {start for row in rows for start in proofs.starts(row)}
+        self._rules = Accounts(
+            proofs.first.rules, proofs.dispatchers, self._is_called_by_name, self._generated_code_may_use
+        )
 
-    def settle(self, definition: Definition, closer: bool) -> None:
-        """Gives it its verdict and its exposures. Looking `closer` pays only while a sign-off is in reach."""
+    def _is_called_by_name(self, name: str) -> bool:
+        """Tests and cases build their states with some functions, and a case can run a helper's."""
+        return name in SETUP or any(
+            name.removeprefix(LEGAL) in side.helpers for side in self._reach.operations
+        )
+
+    def _generated_code_may_use(self, name: str) -> bool:
+        if name in self._proofs.synthesised or name not in self._revisions.specs[0].declarations:
+            return False
+        is_dispatcher = self._reach.decoders_missing and name in DISPATCHERS.values()
+        return is_dispatcher or self._reach.generated_code_may_use(name)
+
+    def entry_functions(self) -> list[str]:
+        """Those at which a program can start. Names are resolved only where a change can make that matter."""
+        revisions, graph = self._revisions, self._revisions.graph
+        cycles = set(graph.cycles.values())
+        unmentioned = {n for c in cycles if all(graph.mentioned_by[each] <= c for each in c) for n in c}
+
+        def is_entry(name: str) -> bool:
+            if name not in revisions.affected:
+                return name in unmentioned
+            sides = zip(
+                self._rules.entries, (each.declarations.get(name) for each in revisions.specs), strict=True
+            )
+            return any(found and entries.has_all(found) for entries, found in sides)
+
+        return sorted(name for name in graph.mentions if revisions.is_routine(name) and is_entry(name))
+
+    def of_generated(self, instruction: str) -> Proof | None:
+        """For one that runs through generated code which is not at hand."""
+        return self._rules.of_unseen_code(instruction, _Lemmas(self._proofs, closer=False))
+
+    def of_defaults(self, name: str) -> Finding | None:
+        """What stands against a function's overridden `impdef` defaults, if anything."""
+        lemmas = _Lemmas(self._proofs, closer=True)
+        return next(map(lemmas.at, self._rules.changed_defaults(name, lemmas)), None)
+
+    def settle(self, definition: Definition, rows: Collection[str], closer: bool) -> None:
+        """`rows` are the starts of the whole spec's. Looking `closer` pays while a sign-off is in reach."""
         if definition.kind != Kind.ASL:
             definition.exposed = [GENERATED]
             return
         name = self._revisions.renames.get(definition.name, definition.name)
-        found = self._proofs.of_definition(name)
-        exposures = self._first_exposures(name, False)
-        if closer and exposures and not any(each.counterexample for each in exposures.values()):
-            found, exposures = self._proofs.of_definition(name, True), self._first_exposures(name, True)
+        exposures = self._first_exposures(name, rows, _Lemmas(self._proofs, False))
+        closer = closer and bool(exposures) and not any(each.counterexample for each in exposures.values())
+        lemmas, found = _Lemmas(self._proofs, closer), self._proofs.of_definition(name, closer)
+        exposures = self._first_exposures(name, rows, lemmas) if closer else exposures
+        if found.same and name in exposures:  # in its `impdef` default
+            found = exposures[name]
+        if found.standing is Standing.VACUOUS:  # no proof that hides it is worth much
+            exposures[name] = found
         if definition.name in self._revisions.renames.values():  # what is not at hand still has the old name
             if self._reach.generated_code_may_use(name):
                 exposures[GENERATED] = Finding(Standing.UNKNOWN)
             elif name in SETUP:
                 exposures[name] = Finding(Standing.UNKNOWN)
-        definition.exposed = list(exposures)
+        definition.exposed = list(exposures) or [name]
         definition.timed_out = not found.same and not self._proofs.timed_out.isdisjoint([name, *exposures])
         definition.shown_outside = any(each.standing is Standing.DIFFERS for each in exposures.values())
-        definition.verdict, definition.reason = Verdict(found.standing), found.reason or None
+        definition.verdict, definition.reason = Verdict.short_of_a_proof(found.standing), found.reason or None
         if found.counterexample:
             definition.counterexample = described(self._revisions, found.counterexample)
         renamed = {**self._revisions.renames, **{old: new for new, old in self._revisions.renames.items()}}
-        if definition.name in renamed and not (found.same and exposures):
-            definition.reason = (
-                f"it is only another name for {renamed[definition.name]}" if found.same else definition.reason
+        proof = None if exposures else self._rules.contained(name, rows, lemmas)
+        if proof:
+            hidden = not found.counterexample and not any(
+                each in rows for each, same in self._rules.above(name, lemmas) if not same
             )
-        elif definition.change != Edit.CHANGED:
+            other = (
+                f"it is only another name for {renamed[definition.name]}"
+                if definition.name in renamed
+                else None
+            )
+            definition.contained_by(proof, hidden, other if found.same else HIDDEN)
+        if definition.change != Edit.CHANGED and (
+            definition.name not in renamed or (found.same and not proof)
+        ):
             definition.verdict = Verdict.ADDED if definition.change == Edit.ADDED else Verdict.RETIRED
             definition.reason = None
         elif GENERATED in exposures and found.standing is not Standing.DIFFERS:
             definition.verdict = Verdict.UNCHECKED
             if self._reach.uses_undeclared([name]):
                 definition.reason = None
-        elif not exposures and not found.counterexample and not found.same and not self._gets_to_a_row(name):
-            definition.verdict, definition.reason = Verdict.EQUIVALENT, _HIDDEN
 
-    def _gets_to_a_row(self, changed: str) -> bool:
-        return any(name in self._spoken_for for name, _ in self._proofs.above(changed))
-
-    def _first_exposures(self, changed: str, closer: bool) -> dict[str, Finding]:
+    def _first_exposures(self, changed: str, rows: Collection[str], lemmas: _Lemmas) -> dict[str, Finding]:
         # Whether the missing decoders are among them must be known, so then the search goes on.
         most = None if self._reach.decoders_missing else _MOST_EXPOSURES
-        found = list(islice(self._exposures(changed, closer), most))
-        return dict(found[: _MOST_EXPOSURES - 1] + found[_MOST_EXPOSURES - 1 :][-1:])
-
-    def _exposures(self, changed: str, closer: bool) -> Iterator[tuple[str, Finding]]:
-        for name, found in self._proofs.above(changed, closer):
-            area = self._proofs.dispatchers.get(name)
-            is_written = name not in self._proofs.synthesised and not self._is_new(name)
-            if (is_written and self._reach.generated_code_may_use(name)) or (
-                area and self._reach.decoders_missing
-            ):
-                yield GENERATED, Finding(Standing.UNKNOWN)
-                return
-            if area and self._proofs.of_undecoded(area).standing is not Standing.SAME:
-                yield f"{name}, for encodings of no instruction", Finding(Standing.UNKNOWN)
-            if name not in self._spoken_for and self._can_start(name):
-                found = self._proofs.of_function(name) if closer else found
-                if not found.same:
-                    yield name, found
-
-    def _is_new(self, name: str) -> bool:
-        return name not in self._revisions.specs[0].declarations
-
-    def _can_start(self, name: str) -> bool:
-        """Whether a definition that is not the same matters even if all that mention it are."""
-        revisions, graph = self._revisions, self._revisions.graph
-        found = [each for spec in revisions.specs for each in spec.declarations.get(name, ())]
-        if not revisions.is_routine(name):
-            if graph.uses(name) - graph.variables or graph.writes(name) or self._fails_at_start(name):
-                return True  # its initialiser has an effect
-            # Functions are compared from any state, so a global's first value is behaviour by itself.
-            in_both = all(name in spec.declarations for spec in revisions.specs)
-            kinds = {each.kind for each in found}
-            return in_both and bool(
-                kinds - {"type", "constant"} or (name in graph.roots and "type" not in kinds)
-            )
-        if self._is_new(name):
-            return False
-        if name in graph.roots or name in SETUP:  # tests and cases build their states with those
-            return True
-        if any(name.removeprefix(LEGAL) in side.helpers for side in self._reach.operations):
-            return True  # a case can run it by name, whatever else calls it
-        try:
-            return self._has_uncalled_change(name)
-        except (Undecided, *CANNOT_FOLLOW):
-            return True
-
-    def _has_uncalled_change(self, name: str) -> bool:
-        revisions, graph = self._revisions, self._revisions.graph
-        functions = revisions.functions(name)
-        if len(set(functions.values())) == 1 and len(functions) <= 2:
-            return not self._is_called(name)
-        # The text does not say which overload is called, but a run does.
-        for caller in sorted(graph.mentioned_by[name]):
-            self._proofs.of_definition(caller)
-        called, old = self._proofs.first.state.called, revisions.programs[0]
-        return any(
-            routine not in called
-            and not (pair and not routine.widths and self._proofs.first.of_call(Call.any(pair)).same)
-            for routine, pair in functions.items()
-            if routine.scope.program is old
-        )
-
-    def _fails_at_start(self, name: str) -> bool:
-        try:
-            for program in self._revisions.programs:
-                if program.find(name, *STORAGE):
-                    program.initial(name)
-        except CANNOT_FOLLOW:
-            return True
-        return False
-
-    def _is_called(self, name: str) -> bool:
-        """A field that is spelt like a function is no call of it."""
-        old, call = self._revisions.specs[0], re.compile(rf"(?<![\w.]){name}\s*[({{]")
-        callers = self._revisions.graph.mentioned_by[name]
-        return any(
-            call.search(code_only(each.text))
-            for caller in callers
-            for each in old.declarations.get(caller, ())
-        )
+        found = list(islice(self._rules.exposures(changed, rows, lemmas), most))
+        shown = found[: _MOST_EXPOSURES - 1] + found[_MOST_EXPOSURES - 1 :][-1:]
+        return {_place(each): lemmas.at(each) for each in shown}
 
 
-def conclude(signoff: Signoff) -> None:
-    """What the rows say of the definitions that got no verdict by themselves."""
-    signoff.not_checked.sort()  # so that a merge has the order of a whole run
-    signoff.properties.sort(key=lambda each: (each.result.op, each.result.property))
-    if signoff.shard:
-        return
-    open_rows = [row for row in signoff.ops if not row.is_same]
-    all_same = not (open_rows or signoff.only or signoff.missing_shards)
-    sole_causes = {row.definitions[0].name for row in open_rows if row.findings and len(row.definitions) == 1}
-    for definition in signoff.definitions:
-        if definition.verdict.is_change or definition.verdict == Verdict.EQUIVALENT:
-            continue
-        if definition.name in sole_causes:
-            definition.verdict, definition.reason = Verdict.DIFFERS, None
-        elif all_same and not definition.exposed:
-            definition.verdict, definition.reason = Verdict.EQUIVALENT, _HIDDEN
+def _place(exposure: Exposure) -> str:
+    places = {Where.UNSEEN: GENERATED, Where.UNDECODED: f"{exposure.name}, for encodings of no instruction"}
+    return places.get(exposure.where, exposure.name)

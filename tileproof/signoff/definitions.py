@@ -10,8 +10,10 @@ from typing import Any
 
 from symbolic.asl.index import Declaration
 from symbolic.asl.tokens import code_only
+from symbolic.equivalence.revisions import racing
+from symbolic.pto.profile import ALLOCATORS, READERS, RESET, WRITERS
 from symbolic.pto.spec.records import Comment, catalog_behaviour, instructions, shared_records
-from symbolic.pto.spec.revisions import ALLOCATORS, READERS, RESET, WRITERS, Revisions
+from symbolic.pto.spec.revisions import Revisions
 from tileproof.cache import digest
 from tileproof.pto.generator_inputs import CATALOGS
 from tileproof.signoff.record import Definition, Edit, Kind
@@ -35,7 +37,7 @@ class Changes:
     def __init__(self, old: Revision, new: Revision, has_decoders: bool) -> None:
         self.text = Revisions(old.spec, new.spec)
         self._hashes: dict[str, list[str]] = {}
-        found = [self._declared(name) for name in sorted(self.text.changed)]
+        found = [self._declared(name) for name in sorted(self.text.changed | racing(old.spec, new.spec))]
         if not has_decoders:  # else the generated definitions show all that these do
             found += [*self._records(), *self._generator(old, new)]
         self.definitions = {each.name: each for each in found}
@@ -52,6 +54,10 @@ class Changes:
         specs = self.text.old, self.text.new
         old, new = (spec.declarations.get(name, []) for spec in specs)
         self._hashes[name] = [spec.fingerprint(name) for spec in specs]
+        if (
+            name not in self.text.changed
+        ):  # only the order of initialisers may have, which all the text decides
+            self._hashes[name] = [digest(spec.tokens()) for spec in specs]
         diff = _diff(*("\n".join(each.text for each in side) for side in (old, new)))
         return Definition(name, edit(old, new), *first_change(old, new), self.fingerprint([name]), diff=diff)
 

@@ -1,13 +1,15 @@
-"""Proofs that an instruction, or a definition, is the same in both revisions, function by function."""
+"""The search for proofs that an instruction, or a definition, is the same in both revisions."""
 
-from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 from typing import NamedTuple
 
+from symbolic.asl import types
+from symbolic.asl.routines import Routine
 from symbolic.asl.spec import Spec
-from symbolic.equivalence.abstract_run import CANNOT_FOLLOW, Call
+from symbolic.equivalence.abstract_run import CANNOT_FOLLOW, Call, Guard
+from symbolic.equivalence.cases import NO_INSTRUCTION, Split
 from symbolic.equivalence.comparison import (
     DEEP,
     GLANCE,
@@ -20,19 +22,22 @@ from symbolic.equivalence.comparison import (
     Standing,
 )
 from symbolic.equivalence.revisions import Function, Revisions
-from symbolic.pto.spec.entries import NO_INSTRUCTION, Dispatcher, Entry, only_function
+from symbolic.kernel.changes import Change
+from symbolic.kernel.equivalence import Lemma, Same
+from symbolic.kernel.proof import Proof
+from symbolic.pto.spec.entries import Dispatcher
 from symbolic.pto.spec.functions import argument_order, entry_points
 from symbolic.pto.spec.operations import DISPATCHERS, FILE, LEGAL, Operations
 from symbolic.pto.spec.records import Area, TileRecord
 from symbolic.solving.answers import NoAnswer, Undecided
 from symbolic.solving.solver import Solver
-from symbolic.terms.dag import Unsupported, Value
+from symbolic.terms.dag import Value
 from tileproof.signoff.reach import Reach
 
-SAME = Finding(Standing.SAME)
 # An instruction that commits a bundle can run any tile op, and is far too large to look into as a whole.
 _AT_AN_INSTRUCTION = DEEP._replace(steps=600, work=5000, replays=False, searches=False, opens_guards=True)
 _IN_A_WIDE_CHANGE = _AT_AN_INSTRUCTION._replace(attempts=3, attempts_at_loops=3, work=2000)
+_AROUND_AN_OP = DEEP._replace(replays=False, searches=False)
 _MOST_EDITS = 12
 
 
@@ -43,8 +48,13 @@ class Proved(NamedTuple):
     reason: str = ""
     causes: frozenset[str] = frozenset()
     distance: int = 0
-    narrowed: bool = False  # one revision takes operands that the other does not
     timed_out: bool = False
+    proof: Proof | None = None
+
+    @classmethod
+    def of(cls, found: Finding, timed_out: bool = False) -> "Proved":
+        proof = found.proof if isinstance(found.proof, Proof) else None
+        return cls(found.standing, found.reason, found.causes, found.distance, timed_out, proof)
 
 
 def _with_tile_ops(operations: Operations) -> Spec:
@@ -95,14 +105,11 @@ class Proofs:
         area = self._reach.area(name)
         if area is None:
             return [name]
-        direct = [
-            op.entry
-            for side in self._reach.operations
-            for op in side.by_name.get(name, ())
-            if area is Area.TILE
-        ]
-        dispatched = [DISPATCHERS[area]] * self.is_dispatched(name)
-        return list(dict.fromkeys([*direct, *dispatched]))
+        forms = [op for side in self._reach.operations for op in side.by_name.get(name, ())]
+        direct = [op.entry for op in forms if area is Area.TILE]
+        # With no record, we pass the predicate its arguments by name. Its callers pass them by position.
+        guard = [LEGAL + name] * (len({op.guard for op in forms if not op.record}) > 1)
+        return list(dict.fromkeys([*direct, *[DISPATCHERS[area]] * self.is_dispatched(name), *guard]))
 
     def is_dispatched(self, name: str) -> bool:
         forms = (op for side in self._reach.operations for op in side.by_name.get(name, ()))
@@ -111,129 +118,147 @@ class Proofs:
         )
         return any(DISPATCHERS[op.area] in self.revisions.graph.mentions for op in encoded)
 
-    def entries(self, name: str) -> list[Entry]:
-        """The calls that a change can reach, of all that make up an instruction."""
-        found: list[Entry] = []
-        area = self._reach.area(name)
-        for start in (each for each in self.starts(name) if each in self.revisions.affected):
-            if area and start == DISPATCHERS[area]:
-                found += self._cases(area, name)
-            else:
-                found.append(Entry(Call.any(only_function(self.revisions, start))))
-        # With no record, we pass the predicate its arguments by name. Its callers pass them by position.
-        guards = {
-            op.guard for side in self._reach.operations for op in side.by_name.get(name, ()) if not op.record
-        }
-        if len(guards) > 1:
-            found.append(Entry(Call.any(only_function(self.revisions, LEGAL + name))))
-        return found
-
-    def _cases(self, area: Area, name: str) -> list[Entry]:
-        if self.first.of_name(DISPATCHERS[area]).same:
-            return []
-        found: list[Entry] = self._dispatcher(area).entries.get(name, [])
-        if not found and name != NO_INSTRUCTION:
-            raise Unsupported(f"the decoder of {DISPATCHERS[area]} never selects it")
-        return found
+    def _split(self, start: str) -> Split | None:
+        """A dispatcher that is the same as a whole needs none."""
+        if start not in self.dispatchers or self.first.of_name(start).same:
+            return None
+        split: Split = self._dispatcher(self.dispatchers[start]).split
+        return split
 
     def prepare(self) -> None:
         """What many instructions share, so that it is worked out once and not in every worker."""
         for name in sorted(self.revisions.changed - self.synthesised):
             self.of_definition(name)
 
+    def comparison(self, closer: bool) -> Comparison:
+        return self.closer if closer else self.first
+
     def of_definition(self, name: str, closer: bool = False) -> Finding:
+        return self.guarded(name, lambda: self.comparison(closer).of_name(name))
+
+    def guarded(self, name: str, find: Callable[[], Finding]) -> Finding:
         try:
-            return (self.closer if closer else self.first).of_name(name)
+            return find()
         except Undecided as error:
-            return self._undecided(name, error)
-
-    def _undecided(self, name: str, error: Undecided) -> Finding:
-        if isinstance(error, NoAnswer):
-            self.timed_out.add(name)
-        return Finding(Standing.UNKNOWN, str(error))
-
-    def above(self, changed: str, closer: bool = False) -> Iterator[tuple[str, Finding]]:
-        """It and, nearest first, what mentions one of these, unless that is proved the same."""
-        seen, pending = {changed}, deque([changed])
-        while pending:
-            name = pending.popleft()
-            if not (found := self.of_definition(name, closer)).same:
-                yield name, found
-                if name in self.dispatchers:  # what calls it runs instructions, and those have rows
-                    continue
-                callers = sorted(self.revisions.graph.mentioned_by[name] - seen)
-                seen.update(callers)
-                pending += callers
+            self.timed_out.update([name] * isinstance(error, NoAnswer))
+            return Finding(Standing.UNKNOWN, str(error))
 
     def of_function(self, name: str) -> Finding:
         """With all the effort that an edit gets, however far above the edit it is."""
         found = self.of_definition(name, closer=True)
         if found.same or found.counterexample or not self.revisions.is_routine(name):
             return found
-        try:
-            call = Call.any(only_function(self.revisions, name))
-            if call.function.old.widths or self.revisions.is_edited(name):
-                return found
-            return self.closer.compare(call, THOROUGH if self._thorough else DEEP)
-        except Undecided as error:
-            return self._undecided(name, error)
-        except CANNOT_FOLLOW:
-            return found
+        with suppress(*CANNOT_FOLLOW):
+            call = Call.any(self.revisions.only_function(name))
+            found = self._harder(call) or found
+            if isinstance(found.proof, Proof):
+                return self.closer.given({call: found.proof}).of_name(name)
+        return found
+
+    def of_overload(self, function: Function, closer: bool) -> Finding:
+        """For one that has no proof, and may have a counterexample."""
+        found = self.guarded(function.old.name, lambda: self.comparison(closer).of_function(function))
+        harder = self._harder(Call.any(function)) if closer and not found.counterexample else None
+        return harder if harder and harder.counterexample else found
+
+    def _harder(self, call: Call) -> Finding | None:
+        """None if it has had that effort already."""
+        if call.function.old.widths or self.revisions.is_edited(call.name):
+            return None
+        return self.guarded(call.name, lambda: self.closer.compare(call, self._hardest))
+
+    def of_change(self, name: str, call: Call, change: Change) -> Finding:
+        """Whether a function that differs has this kind of change too."""
+        return self.guarded(name, lambda: self.closer.compare(call, self._hardest, only=change))
+
+    def is_all_of_it(self, call: Call) -> bool:
+        """Whether a function has no other overload, width or default, and takes the same as it did."""
+        alone = set(self.revisions.functions(call.name).values()) == {call.function} and not call.widths
+        return alone and not self.revisions.defaults(call.name) and not self.first.rules.is_narrowed(call)
+
+    @property
+    def _hardest(self) -> Effort:
+        return THOROUGH if self._thorough else DEEP
+
+    def by_text(self, name: str) -> Proof | None:
+        """If no function at which it starts reaches a change."""
+        rules, starts = self.first.rules, self.starts(name)
+        if self._reach.area(name) is None:
+            return rules.untouched(name)
+        untouched = starts and self.revisions.affected.isdisjoint(starts)
+        return rules.by_parts(name, starts, lambda _: None, lambda _: None) if untouched else None
 
     def glance(self, name: str, closer: bool = False) -> Proved:
-        return self._prove(name, self.closer if closer else self.first, GLANCE)
+        return self._prove(name, self.starts(name), self.comparison(closer), GLANCE)
 
     def examples(self, name: str) -> list[Sequence[Value]]:
         """Arguments of its dispatcher that the two decoders take for different instructions."""
         with suppress(Undecided, *CANNOT_FOLLOW):
-            return [entry.example for entry in self.entries(name) if entry.example]
+            for split in filter(None, map(self._split, self.starts(name))):
+                return [split.examples[e.results] for e in split.of(name) if e.results in split.examples]
         return []
 
     def look_closer(self, name: str, edits_stand: bool) -> Proved:
         """Unless the `edits_stand`, those that were not proved the same are tried again, harder."""
         if self._thorough:
-            return self._prove(name, self.closer, GLANCE, _AT_AN_INSTRUCTION, THOROUGH)
+            return self._prove(name, self.starts(name), self.closer, GLANCE, _AT_AN_INSTRUCTION, THOROUGH)
         effort = _IN_A_WIDE_CHANGE if self.is_wide else _AT_AN_INSTRUCTION
-        return self._prove(name, self.first if edits_stand else self.closer, GLANCE, effort)
+        return self._prove(name, self.starts(name), self.comparison(not edits_stand), GLANCE, effort)
 
     def around(self, op: str) -> Proved:
-        """Whether an op that is modelled twice is the same, if its predicate and its handler are."""
+        """Whether an op that is modelled twice is the same, on the hypothesis that its own functions are."""
         try:
-            compared = [each for name in entry_points(op) if (each := self._bound_overload(name))]
+            (handler, passed), (guard, tested) = (self._compared(name) for name in entry_points(op))
         except CANNOT_FOLLOW as error:
             return Proved(Standing.UNSUPPORTED, str(error))
-        return self._prove(op, self.first.trusting(compared), GLANCE, QUICK)
+        places = tuple(passed.index(each) if each in passed else None for each in tested)
+        given = self.first.rules.supposing(op, handler, Guard(guard, places)) if handler and guard else {}
+        return self._prove(op, self.starts(op), self.first.given(given), GLANCE, _AROUND_AN_OP)
 
-    def _bound_overload(self, name: str) -> Function | None:
-        """The one that the comparison of a whole op runs. That says nothing of the others."""
-        functions, bound = self.revisions.functions(name), []
+    def _compared(self, name: str) -> tuple[Function | None, list[str]]:
+        """The overload that the comparison of a whole op runs, and the operand that it gets in each place."""
+        functions, bound = self.revisions.functions(name), list[Routine | None]()
         for program, spec in zip(self.revisions.programs, self._reach.specs, strict=True):
-            known = set(argument_order(spec, name))
-            fitting = (r for r in functions if r.scope.program is program and known.issuperset(r.names))
+            order = argument_order(spec, name)
+            fitting = (r for r in functions if r.scope.program is program and {*order} >= {*r.names})
             bound.append(max(fitting, key=lambda each: len(each.names), default=None))
-        return next((each for each in functions.values() if each and list(each) == bound), None)
+        function = next((each for each in functions.values() if each and list(each) == bound), None)
+        orders = [argument_order(spec, name) for spec in self._reach.specs]
+        operands = list(map(_operands, function or (), orders))
+        return (function, operands[0]) if operands and operands[0] == operands[1] else (None, [])
 
     def _of_undecoded(self, area: Area) -> Proved:
         """The encodings that belong to no instruction."""
-        if DISPATCHERS[area] not in self.revisions.affected:
-            return Proved(Standing.SAME)
-        return self._prove(NO_INSTRUCTION, self.first, GLANCE, area=area)
+        return self._prove(NO_INSTRUCTION, [DISPATCHERS[area]], self.first, GLANCE)
 
-    def _prove(self, name: str, comparison: Comparison, *efforts: Effort, area: Area | None = None) -> Proved:
-        narrowed = False
+    def _prove(self, name: str, starts: Sequence[str], comparison: Comparison, *efforts: Effort) -> Proved:
+        found = Finding(Standing.UNKNOWN)
+
+        def lemma(goal: Same) -> Lemma:
+            nonlocal found
+            if isinstance(goal.subject, str):
+                return (found := comparison.of_name(goal.subject)).proof
+            if not goal.case and goal.subject.name in self.dispatchers:
+                return (found := comparison.of_call(goal.subject)).proof
+            for effort in efforts:
+                if (found := comparison.compare(goal.subject, effort, goal.case)).same:
+                    break
+            return found.proof
+
         try:
-            if not area and not self.starts(name):
-                raise Unsupported(f"{name} has no record and no legality predicate")
-            for entry in self._cases(area, name) if area else self.entries(name):
-                found = SAME
-                for effort in efforts:
-                    if (found := comparison.compare(entry.call, effort, entry.case)).same:
-                        break
-                if not found.same:
-                    return Proved(found.standing, found.reason, found.causes, found.distance)
-                narrowed |= comparison.is_narrowed(entry.call)
+            proof = comparison.rules.by_parts(name, starts, self._split, lemma)
         except Undecided as error:
             return Proved(Standing.UNKNOWN, str(error), timed_out=isinstance(error, NoAnswer))
         except CANNOT_FOLLOW as error:
             return Proved(Standing.UNSUPPORTED, str(error))
-        return Proved(Standing.SAME, narrowed=narrowed)
+        return Proved.of(Finding.of(proof) if proof else Finding(Standing.UNKNOWN) if found.same else found)
+
+
+def _operands(routine: Routine, order: Sequence[str]) -> list[str]:
+    """ASL binds by position, so parameters of one type get their operands in the callers' order."""
+    named = list(zip(routine.names, routine.signature.parameter_types, strict=True))
+
+    def alike(of: types.Type) -> list[str]:
+        return [name for name, other in named if types.alike(of, other)]
+
+    return [sorted(alike(of), key=order.index)[alike(of).index(name)] for name, of in named]

@@ -8,7 +8,8 @@ from concrete.pto.vocabulary import OPS
 from symbolic.asl import stdlib
 from symbolic.asl.spec import Spec
 from symbolic.asl.tokens import KEYWORDS, WORD, code_only
-from symbolic.pto.spec.binding import entry_points
+from symbolic.pto import profile
+from symbolic.pto.spec.functions import entry_points
 from symbolic.pto.spec.operations import DISPATCHERS, Operations
 from symbolic.pto.spec.records import Area
 from tileproof import systems
@@ -87,11 +88,14 @@ class Reach:
             return False
         if not all(map(_has_scripts, self._revisions)):
             return True
-        words, prefixes = self._generator_names
         labels = [
             label for spec in self.specs for each in spec.declarations.get(name, ()) for label in each.labels
         ]
-        return any(each in words or each.startswith(prefixes) for each in (name, *labels))
+        return any(map(self.generator_spells, (name, *labels)))
+
+    def generator_spells(self, word: str) -> bool:
+        words, prefixes = self._generator_names
+        return word in words or word.startswith(prefixes)
 
     @cached_property
     def _generator_names(self) -> tuple[set[str], tuple[str, ...]]:
@@ -99,10 +103,10 @@ class Reach:
             data.decode(errors="replace") for each in self._revisions for data in each.generator.values()
         }
         records = {
-            line
+            record
             for spec in self.specs
             for text in spec.sources.values()
-            for line in re.findall("PTO-[A-Z]+:.*", text)
+            for _, record in re.findall(profile.RECORD, text)
         }
         words = {word for text in files | records for word in WORD.findall(text)}
         return words, tuple({prefix for text in files for prefix in _PREFIX.findall(text)})

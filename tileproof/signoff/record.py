@@ -1,14 +1,16 @@
 """The record of one sign-off, which every report is drawn from, and its JSON form."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
 from concrete.pto.vocabulary import OPS
+from symbolic.kernel.proof import Proof
 from tileproof.results import FAILS, HOLDS, UNDECIDED, Result, Scope, exit_status
 
 Json = dict[str, Any]
 GENERATED = "the generated decoders"  # where a change is exposed that they may use, if they are not at hand
+HIDDEN = "all that use it are proved the same"
 BUILD = "add --build, or give assembled files"
 
 
@@ -24,6 +26,11 @@ class Verdict(StrEnum):
     VACUOUS = "vacuous"
     UNCHECKED = "unchecked"
     EQUIVALENT = "equivalent"
+
+    @classmethod
+    def short_of_a_proof(cls, said: str) -> "Verdict":
+        """The verdict that a search gives in its own words. Only a proof gives `equivalent`."""
+        return cls.UNKNOWN if said == cls.EQUIVALENT else cls(said)
 
     @property
     def is_change(self) -> bool:
@@ -101,6 +108,13 @@ class Definition(Place):
         """One that comes or goes does nothing by itself. What uses it changes too, and has a verdict."""
         return not self.exposed and self.verdict in (Verdict.EQUIVALENT, Verdict.ADDED, Verdict.RETIRED)
 
+    def contained_by(self, proof: Proof, is_same: bool, reason: str | None = None) -> None:
+        """The only way to be exposed nowhere. If it `is_same`, no row is left to speak for it either."""
+        proof.closed()
+        self.exposed = []
+        if is_same:
+            self.verdict, self.reason = Verdict.EQUIVALENT, reason
+
     def status(self) -> int:
         if self.waiver or not self.exposed:  # then all that it can alter has a row
             return HOLDS
@@ -156,6 +170,19 @@ class OpVerdict:
     waiver: Json | None = None
     timed_out: bool = False  # the clock stopped a solver, or it crashed
     seconds: float = 0
+    proof: Proof | None = field(default=None, compare=False, repr=False)  # no stored row has one
+
+    def proved_by(self, proof: Proof) -> "OpVerdict":
+        """The only way to the verdict `equivalent`. Its bounds and assumptions are the proof's."""
+        self.verdict, self.proof, self.reason, self.timed_out = (
+            Verdict.EQUIVALENT,
+            proof.closed(),
+            None,
+            False,
+        )
+        self.bounds, self.assumptions = [each.says for each in proof.bounds], list(proof.premises)
+        self.scope = Scope.within(self.bounds)
+        return self
 
     @property
     def changes(self) -> list[str]:
@@ -176,7 +203,7 @@ class OpVerdict:
         return FAILS if self.verdict.is_change else UNDECIDED
 
     def to_json(self) -> Json:
-        given = {key: value for key, value in asdict(self).items() if value}
+        given = {key: value for key, value in asdict(replace(self, proof=None)).items() if value}
         for finding in given.get("findings", ()):
             del finding["test"]
         return given | {
@@ -251,6 +278,21 @@ class Signoff:
         compared = (row for row in self.ops if row.op in OPS and row.verdict != Verdict.UNCHECKED)
         reached = {place.name for row in compared for place in row.definitions}
         return [each for each in self.definitions if each.kind != Kind.ASL and each.name in reached]
+
+    def conclude(self) -> None:
+        """What the rows say of the definitions that got no verdict by themselves. No status depends on it."""
+        self.not_checked.sort()  # so that a merge has the order of a whole run
+        self.properties.sort(key=lambda each: (each.result.op, each.result.property))
+        open_rows = [row for row in self.ops if not row.is_same]
+        all_same = not (open_rows or self.only or self.missing_shards)
+        causes = {row.definitions[0].name for row in open_rows if row.findings and len(row.definitions) == 1}
+        for definition in () if self.shard else self.definitions:
+            if definition.verdict.is_change or definition.verdict == Verdict.EQUIVALENT:
+                continue
+            if definition.name in causes:
+                definition.verdict, definition.reason = Verdict.DIFFERS, None
+            elif all_same and not definition.exposed:
+                definition.verdict, definition.reason = Verdict.EQUIVALENT, HIDDEN
 
     def status(self) -> int:
         judged: list[OpVerdict | Definition | Regression] = [

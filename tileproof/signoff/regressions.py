@@ -15,7 +15,8 @@ def classify(new: Sequence[Result], old: Sequence[Result] | None) -> Iterator[Re
     before = {result.known: result.verdict for result in old or ()}
     for result in new:
         # With no result of its own, a known defect was not there.
-        was = before.get(result.known, PROVED if before.get(None) in (PROVED, REFUTED) else None)
+        was = before.get(result.known)
+        held = was == PROVED or (was is None and before.get(None) in (PROVED, REFUTED))
         if result.verdict == PROVED:
             yield Regression(State.FIXED if was == REFUTED else State.HOLDS, result)
         elif result.verdict != REFUTED:
@@ -23,8 +24,8 @@ def classify(new: Sequence[Result], old: Sequence[Result] | None) -> Iterator[Re
         elif old is None:
             yield Regression(State.BROKEN if result.known else State.NEWLY_BROKEN, result)
         else:
-            earlier = State.NEWLY_BROKEN if was == PROVED else State.ALREADY_BROKEN
-            yield Regression(earlier if was in (PROVED, REFUTED) else State.BROKEN, result)
+            earlier = State.ALREADY_BROKEN if was == REFUTED else State.BROKEN
+            yield Regression(State.NEWLY_BROKEN if held else earlier, result)
     for defect in new[-1].fixed:
         if before.get(defect) == REFUTED:
             yield Regression(State.FIXED, replace(new[-1], known=defect, outside=[], fixed=[]))

@@ -9,6 +9,7 @@ An op that is modelled twice is compared as a whole in place of 2 and 3, which a
 
 import math
 import time
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -18,20 +19,21 @@ from concrete.errors import InputError
 from concrete.pto.case import Case
 from concrete.pto.casefile import parse_case
 from concrete.pto.vocabulary import OPS
-from symbolic.equivalence.comparison import Standing
+from symbolic.equivalence.abstract_run import Call
+from symbolic.equivalence.comparison import Finding, Standing
 from symbolic.equivalence.showing import described, numbers
-from symbolic.pto.spec.binding import SETUP
-from symbolic.pto.spec.operations import DISPATCHERS
+from symbolic.kernel.changes import OF_A_FUNCTION, Change
+from symbolic.kernel.proof import Proof, cut
+from symbolic.pto.profile import RESET, SETUP
 from symbolic.pto.spec.records import Area
-from symbolic.pto.spec.revisions import RESET
 from symbolic.solving.answers import NoAnswer, Undecided
 from symbolic.terms.dag import Bits, Unsupported
-from tileproof.pto.comparing.changes import CHANGES
 from tileproof.pto.witnesses.search import WitnessSearch
 from tileproof.pto.witnesses.witness import Witness
 from tileproof.results import Scope
 from tileproof.runner import map_tasks
 from tileproof.signoff import findings
+from tileproof.signoff.accounting import Accounting
 from tileproof.signoff.definitions import Changes, record_name
 from tileproof.signoff.proofs import Proofs, Proved
 from tileproof.signoff.reach import Reach
@@ -42,8 +44,6 @@ _MOST_SEARCHED_HARDER = _MOST_TRIED_HARDER = 4
 _MOST_TRIED_AGAIN = 60
 _FAR = 6  # calls
 _WORK_IN_A_WIDE_CHANGE = 150_000  # for an op that is compared as a whole
-_ONLY_SHARED = "operands that both revisions' types allow"
-_AT_REST = "states in which each field and global that only one revision has holds its first value"
 
 
 class Rows:
@@ -52,10 +52,11 @@ class Rows:
         reach: Reach,
         changes: Changes,
         proofs: Proofs,
+        accounting: Accounting,
         tests: Sequence[Callable[[], Mapping[str, str]]],  # of each revision
         thorough: bool,
     ) -> None:
-        self._reach, self._changes, self._proofs = reach, changes, proofs
+        self._reach, self._changes, self._proofs, self._accounting = reach, changes, proofs, accounting
         self._tests, self._thorough, self._revisions = tests, thorough, proofs.revisions
         self.open: dict[str, Proved] = {}
         """The rows that `decide` has still to see."""
@@ -63,15 +64,12 @@ class Rows:
         """Whether that is known already. It is the same in every shard."""
         self._harder: Collection[str] = ()
         self._same_at_rest: dict[str, Proved] = {}
-        self._below: dict[str, set[str]] = {}
         self._look_closer = cache(proofs.look_closer)
 
     @cached_property
     def names(self) -> list[str]:
         """The instructions. A program that has none has a row for each function at which it can start."""
-        if self._reach.instructions:
-            return self._reach.instructions
-        return sorted(filter(self._revisions.is_routine, self._revisions.graph.roots))
+        return self._reach.instructions or self._accounting.entry_functions()
 
     def at_first_sight(self, names: Sequence[str], jobs: int | None) -> list[OpVerdict]:
         """The rows that stay open are `unknown`."""
@@ -92,8 +90,9 @@ class Rows:
     def _from_the_text(self, name: str) -> OpVerdict:
         was, stays = self._reach.has(name)
         reached = self._reached(name) if self._changes.definitions else set()
-        verdict = Verdict.UNKNOWN if reached else Verdict.EQUIVALENT
-        row = OpVerdict(name, verdict if was and stays else Verdict.RETIRED if was else Verdict.ADDED)
+        row = OpVerdict(name, Verdict.UNKNOWN if was and stays else Verdict.RETIRED if was else Verdict.ADDED)
+        if was and stays and not reached and (proof := self._proofs.by_text(name) or self._unseen(name)):
+            row.proved_by(proof)
         own = self._changes.text.changed_for(name) if name in OPS and row.verdict.is_change else set()
         row.area = self._reach.area(name)
         row.fingerprint = self._changes.fingerprint(own or reached) if reached else None
@@ -107,13 +106,19 @@ class Rows:
         if self._needs_decoders(name):
             return set(changed)
         found = text.changed_for(name) if name in OPS else set()
-        for start in self._proofs.starts(name):
-            if start not in self._below:
-                below = self._revisions.graph.below([start])
-                renamed = {new for new, old in self._revisions.renames.items() if old in below}
-                self._below[start] = changed & (below | renamed)
-            found = found | self._below[start]
-        return found | self._undecoded(name)
+        below = (self._changes_below.get(start, ()) for start in self._proofs.starts(name))
+        return found.union(*below, self._undecoded(name))
+
+    @cached_property
+    def _changes_below(self) -> dict[str, set[str]]:
+        found = defaultdict[str, set[str]](set)
+        for changed in self._changes.definitions:
+            for name in self._revisions.graph.above([changed, self._revisions.renames.get(changed, changed)]):
+                found[name].add(changed)
+        return found
+
+    def _unseen(self, name: str) -> Proof | None:
+        return self._accounting.of_generated(name) if self._needs_decoders(name) else None
 
     def _needs_decoders(self, name: str) -> bool:
         """Whether it runs through generated code that is not at hand. A tile op's record says enough."""
@@ -147,16 +152,6 @@ class Rows:
         names = self._revisions.changed - self._proofs.synthesised
         return {name for name in names if not self._proofs.of_definition(name).same}
 
-    @cached_property
-    def _decoders_may_differ(self) -> bool:
-        """Whether a change gets to something that generated code may use."""
-        return any(
-            self._reach.generated_code_may_use(name) or name in DISPATCHERS.values()
-            for changed in sorted(self._suspects)
-            for name, _ in self._proofs.above(changed)
-            if name in self._revisions.specs[0].declarations and name not in self._proofs.synthesised
-        )
-
     # The first look.
 
     def _glances(self, names: Sequence[str], jobs: int | None, proofs: Proofs) -> list[tuple[str, Proved]]:
@@ -183,15 +178,18 @@ class Rows:
 
     def _glance(self, name: str, proofs: Proofs) -> Proved:
         if self._reach.area(name) is None:
-            found = proofs.of_definition(name)
-            return Proved(found.standing, found.reason, found.causes, timed_out=name in proofs.timed_out)
+            return self._of_function(name, proofs.of_definition(name))
         if self._needs_decoders(name):
-            return Proved(Standing.SAME)  # as far as it can be told here; `_settles` has the last word
+            return Proved(Standing.UNKNOWN)
         # What its tiles mean is part of an op that is compared as a whole.
         setup = [each for each in SETUP if each != RESET] if name in OPS else []
         if not all(proofs.of_definition(each).same for each in setup):
             return Proved(Standing.UNKNOWN)
         return proofs.glance(name)
+
+    def _of_function(self, name: str, found: Finding) -> Proved:
+        found = (self._accounting.of_defaults(name) if found.same else None) or found
+        return Proved.of(found, name in self._proofs.timed_out)
 
     def _glance_at_rest(self, jobs: int | None) -> None:
         """A row that only meets new or retired state has no witness, so it is spared the search."""
@@ -202,24 +200,25 @@ class Rows:
         proofs = self._proofs.at_rest
         if [name for name in sorted(self._suspects) if proofs.of_definition(name).same]:
             found = self._glances(names, jobs, proofs)
-            self._same_at_rest = {name: each for name, each in found if each.standing is Standing.SAME}
+            self._same_at_rest = {name: each for name, each in found if each.proof}
 
     def _settles(self, row: OpVerdict, found: Proved) -> bool:
         """Enters what a proof found. False if the row stays open."""
-        row.by, row.reason = "solver", found.reason or None
-        row.timed_out = (row.timed_out or found.timed_out) and found.standing is not Standing.SAME
-        undecoded = self._undecoded(row.op)
+        row.by, row.reason, row.timed_out = "solver", found.reason or None, row.timed_out or found.timed_out
+        undecoded, proof = self._undecoded(row.op), found.proof
         if row.op not in OPS:
             causes = self._causes(found.causes) | (undecoded & {record_name(row.op)})
             row.definitions = [self._changes.definitions[each].place for each in sorted(causes)]
-        if found.standing is not Standing.SAME:
-            row.verdict = Verdict.UNSUPPORTED if found.standing is Standing.UNSUPPORTED else Verdict.UNKNOWN
+        if self._needs_decoders(row.op) and (proof or row.area):
+            unseen = self._unseen(row.op)
+            proof = unseen and cut(proof or unseen, unseen)
+        elif not proof:
+            row.verdict = _short_of_a_witness(found.standing)
             return False
-        row.verdict = Verdict.EQUIVALENT
-        if undecoded or (self._needs_decoders(row.op) and self._decoders_may_differ):
+        if proof and not undecoded:
+            row.proved_by(proof)
+        else:
             row.verdict, row.reason = Verdict.UNCHECKED, f"it needs the generated decoders: {BUILD}"
-        elif found.narrowed:
-            row.scope, row.bounds = Scope.BOUNDED, [_ONLY_SHARED]
         return True
 
     def _causes(self, edited: Collection[str]) -> set[str]:
@@ -256,7 +255,7 @@ class Rows:
 
     def _is_proved(self, name: str) -> bool:
         """The row is settled later, by the same proof."""
-        return self.open[name].distance <= _FAR and self._look_closer(name, True).standing is Standing.SAME
+        return self.open[name].distance <= _FAR and bool(self._look_closer(name, True).proof)
 
     @contextmanager
     def _searching(self, *rows: OpVerdict) -> Iterator[None]:
@@ -301,8 +300,6 @@ class Rows:
         elif row.op in self._same_at_rest:
             if self._proofs.is_wide or not self._proved_closer(row):
                 self._settles(row, self._same_at_rest[row.op])
-                if row.verdict == Verdict.EQUIVALENT:
-                    row.scope, row.bounds = Scope.BOUNDED, [*row.bounds, _AT_REST]
         elif not self._witnessed(row) and not self._proved_closer(row):
             if self._thorough or (row.op in self._harder and not self.some_differ):
                 self._witnessed(row, harder=True)
@@ -325,29 +322,45 @@ class Rows:
 
     def _decide_whole(self, row: OpVerdict, whole_op: Callable[[OpVerdict], OpVerdict]) -> OpVerdict:
         """That comparison runs the op's predicate and handler, and not what leads to them or wraps them."""
-        around, proved = replace(row), self._proofs.around(row.op)
-        self._settles(around, proved)
-        if not (compared := self._changes.text.changed_for(row.op)):
-            found = around
-        else:
-            if proved.standing is Standing.SAME:  # so a waiver need be tied to no more than was compared
+        proved, compared = self._proofs.around(row.op), self._changes.text.changed_for(row.op)
+        if compared:
+            if proved.proof:  # so a waiver need be tied to no more than was compared
                 row.fingerprint = self._changes.fingerprint(compared)
             with self._proofs.solver.budget(_WORK_IN_A_WIDE_CHANGE if self._proofs.is_wide else math.inf):
                 found = whole_op(row)
-            found = replace(found, area=row.area, definitions=row.definitions, fingerprint=row.fingerprint)
-            found = around if found.verdict == Verdict.EQUIVALENT and not around.is_same else found
-        if found.verdict in (Verdict.UNKNOWN, Verdict.UNSUPPORTED):
-            self._witnessed(found)
-        return found
+            row = replace(found, area=row.area, definitions=row.definitions, fingerprint=row.fingerprint)
+        if not compared or row.proof:
+            proof = cut(proved.proof, row.proof) if proved.proof and row.proof else proved.proof
+            row.proof, row.scope, row.bounds = None, Scope.ALL_SHAPES, []
+            self._settles(
+                row, proved if not proof else proved._replace(proof=None if proof.hypotheses else proof)
+            )
+        if row.verdict in (Verdict.UNKNOWN, Verdict.UNSUPPORTED) and not self._witnessed(row):
+            # What that comparison cannot follow may still be proved function by function.
+            closer = (
+                self._look_closer(row.op, self._edits_stand) if row.verdict == Verdict.UNSUPPORTED else None
+            )
+            if closer and closer.proof:
+                self._settles(row, closer)
+        return row
 
     def _decide_function(self, row: OpVerdict) -> None:
         found = self._proofs.of_function(row.op)
-        late = row.op in self._proofs.timed_out
-        self._settles(row, Proved(found.standing, found.reason, found.causes, timed_out=late))
-        if found.standing is Standing.DIFFERS:
+        self._settles(row, proved := self._of_function(row.op, found))
+        if proved.standing is Standing.DIFFERS:
             row.verdict = Verdict.DIFFERS
-        if found.counterexample:
-            row.findings = [findings.of_function(described(self._revisions, found.counterexample))]
+        if not (first := found.counterexample):
+            return
+        # A waiver names kinds of change, so each other kind is shown, ruled out or listed as undecided.
+        call, shown = Call.any(first.call.function, first.call.widths), [first]
+        is_whole = self._proofs.is_all_of_it(call)
+        for change in (each for each in OF_A_FUNCTION if each is not first.change):
+            other = self._proofs.of_change(row.op, call, change)
+            if other.counterexample:
+                shown.append(other.counterexample)
+            elif not (other.same and is_whole):
+                row.undecided = [*row.undecided, change]
+        row.findings = [findings.of_function(described(self._revisions, each)) for each in shown]
 
     def _witnessed(self, row: OpVerdict, harder: bool = False) -> bool:
         examples = self._proofs.examples(row.op) if row.area is not Area.TILE else []
@@ -385,5 +398,10 @@ class Rows:
         if witnesses:
             row.verdict, row.reason, row.by = Verdict.DIFFERS, None, "solver"
             row.findings = [findings.of_witness(each, self._search.pair) for each in witnesses]
-            row.undecided = [change for change in CHANGES if change not in row.changes]
+            row.undecided = [change for change in Change if change not in row.changes]
         return bool(witnesses)
+
+
+def _short_of_a_witness(standing: Standing) -> Verdict:
+    """A callee's counterexample, from any state, shows nothing of an instruction."""
+    return Verdict.UNKNOWN if standing is Standing.DIFFERS else Verdict.short_of_a_proof(standing)

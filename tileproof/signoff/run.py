@@ -8,32 +8,28 @@ from concrete.pto.vocabulary import OPS
 from symbolic.claims.properties import Property
 from tileproof import systems
 from tileproof.cache import source_digest
-from tileproof.pto.building import DECODERS
 from tileproof.pto.comparing import verdicts
 from tileproof.pto.comparing.revision_pair import Pair
-from tileproof.signoff import accounting, asl_properties, property_checks, waivers
-from tileproof.signoff.accounting import Accounts
+from tileproof.signoff import asl_properties, property_checks, validity, waivers
+from tileproof.signoff.accounting import Accounting
 from tileproof.signoff.definitions import Changes
 from tileproof.signoff.jobs import Job, Settings, run_jobs
 from tileproof.signoff.proofs import Proofs
 from tileproof.signoff.reach import Reach
 from tileproof.signoff.record import Kind, OpVerdict, Shard, Signoff, Verdict
 from tileproof.signoff.rows import Rows
-from tileproof.signoff.sources import Revision, blaming
+from tileproof.signoff.sources import Revision
 from tileproof.version import VERSION
 
 
 def sign_off(old: Revision, new: Revision, settings: Settings) -> Signoff:
     reach = Reach(old, new)
     changes = Changes(old, new, reach.has_decoders)
+    validity.check(old, new, changes.text.changed, reach)
     signoff = _from_the_text(old, new, changes, reach, settings)
-    named = (
-        w | {"op": reach.resolve(w["op"])} if w.keys() >= {"op", "verdict"} else w for w in settings.waivers
-    )
-    settings = settings._replace(waivers=list(named))
     proofs = Proofs(reach, settings.solver, settings.thorough)
-    rows = Rows(reach, changes, proofs, (old.tests, new.tests), settings.thorough)
-    accounts = Accounts(reach, proofs, rows.names)
+    accounting = Accounting(reach, proofs)
+    rows = Rows(reach, changes, proofs, accounting, (old.tests, new.tests), settings.thorough)
     chosen = signoff.only or rows.names
     signoff.absent = [name for name in signoff.only or OPS if not any(reach.has(name))]
     signoff.ops = rows.at_first_sight([name for name in chosen if any(reach.has(name))], settings.jobs)
@@ -48,9 +44,10 @@ def sign_off(old: Revision, new: Revision, settings: Settings) -> Signoff:
     differs = rows.some_differ or any(row.findings for row in signoff.ops)
     # A closer look at a wide change is slow, and cannot rescue a sign-off that a row has failed.
     hopeless = differs or (proofs.is_wide and not all(row.is_same for row in signoff.ops))
+    starts = proofs.synthesised.union(*map(proofs.starts, rows.names))
     for definition in signoff.definitions:
-        accounts.settle(definition, closer=settings.thorough or not hopeless)
-    accounting.conclude(signoff)
+        accounting.settle(definition, starts, closer=settings.thorough or not hopeless)
+    signoff.conclude()
     waivers.apply(signoff, settings.waivers)
     return signoff
 
@@ -58,10 +55,6 @@ def sign_off(old: Revision, new: Revision, settings: Settings) -> Signoff:
 def _from_the_text(
     old: Revision, new: Revision, changes: Changes, reach: Reach, settings: Settings
 ) -> Signoff:
-    for revision in (old, new):
-        written = (name for name in changes.text.changed if changes.definitions[name].file != DECODERS)
-        with blaming(revision.name):
-            revision.spec.check_syntax(written)
     tool = {"version": VERSION, "source": source_digest()}
     tool |= {"properties": settings.own.digest} if settings.own else {}
     signoff = Signoff(old.source(), new.source(), tool, settings.solver.versions())
@@ -125,5 +118,5 @@ def _job(row: OpVerdict, work: Callable[[], OpVerdict]) -> Job:
         f"{row.op} compared",
         group,
         work,
-        lambda verdict, why: replace(row, verdict=Verdict(verdict), by="solver", reason=why),
+        lambda verdict, why: replace(row, verdict=Verdict.short_of_a_proof(verdict), by="solver", reason=why),
     )

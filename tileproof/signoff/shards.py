@@ -7,7 +7,7 @@ from typing import Any
 from concrete.errors import InputError
 from concrete.validation import validated
 from tileproof.shards import Stored, by_index
-from tileproof.signoff import accounting, waivers
+from tileproof.signoff import waivers
 from tileproof.signoff.record import Json, OpVerdict, Signoff, Verdict
 
 
@@ -32,7 +32,7 @@ def merge(stored: Sequence[Stored]) -> Signoff:
         shard=None,
         missing_shards=[index for index in range(1, count + 1) if index not in shards],
     )
-    accounting.conclude(whole)
+    whole.conclude()
     waivers.apply(whole, first.given_waivers)
     return whole
 

@@ -11,38 +11,21 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, partial
 from random import Random
-from typing import NamedTuple
 
 from symbolic.asl import types
 from symbolic.asl.routines import Routine
 from symbolic.asl.tokens import significant
-from symbolic.equivalence import cases
-from symbolic.equivalence.abstract_run import Call
-from symbolic.equivalence.cases import Case, Pair
+from symbolic.equivalence.cases import NO_INSTRUCTION, Split, results_of
 from symbolic.equivalence.comparison import Comparison
-from symbolic.equivalence.revisions import Function, Revisions, Side
+from symbolic.equivalence.revisions import Function, Side
+from symbolic.pto import profile
 from symbolic.pto.spec.operations import DISPATCHERS, Operations, PtoOperation
 from symbolic.pto.spec.records import Area, Form, TileRecord
+from symbolic.running.run import SpecError
 from symbolic.solving.solver import Solver
 from symbolic.terms.dag import Bits, Unsupported, Value
 
-NO_INSTRUCTION = ""  # owns the encodings that no record has
-_SELECTOR = re.compile(r"Decode(\w+Form|TileOperation)")
 _MOST_SAMPLES = 64
-
-
-class Entry(NamedTuple):
-    call: Call
-    case: Case | None = None
-    example: Sequence[Value] = ()
-    """Arguments of the decoder, if the two revisions take them for different instructions."""
-
-
-def only_function(revisions: Revisions, name: str) -> Function:
-    found = set(revisions.functions(name).values())
-    if len(found) != 1 or not (function := found.pop()):
-        raise Unsupported(f"the two revisions do not declare {name} alike")
-    return function
 
 
 class Dispatcher:
@@ -81,45 +64,33 @@ class Dispatcher:
         }
 
     @cached_property
-    def entries(self) -> dict[str, list[Entry]]:
-        """By instruction. Raises Unsupported if the dispatcher cannot be split."""
-        revisions, graph = self._revisions, self._revisions.graph
-        call, selector = Call.any(only_function(revisions, self.name)), self.selector
-        name = selector.old.name
-        through = cases.between(graph, self.name, name)
-        old = self._owners(Side.OLD)
-        same = self._comparison.of_name(name).same
+    def split(self) -> Split:
+        """Raises Unsupported if the dispatcher cannot be split."""
+        old, same = self._owners(Side.OLD), self._comparison.of_name(self.selector.old.name).same
         records = [[(each.name, each.record) for each in side] for side in self._operations]
         new = old if same and records[0] == records[1] else self._owners(Side.NEW)
-        examples: dict[Pair, list[Value]] = {}
-        if same:
-            pairs = [(result, result) for result in old]
-        else:
-            numbered = [_by_owner(side) for side in (old, new)]
-            pairs = sorted(
-                {
-                    pair
-                    for owner in numbered[0]
-                    for pair in zip(numbered[0][owner], numbered[1].get(owner, ()), strict=False)
-                }
-            )
-            examples = cases.unexpected_pairs(self._comparison.state, selector, pairs, self._solver)
-        found = defaultdict(list)
-        for pair in [*pairs, *examples]:
-            entry = Entry(call, Case(name, pair, through), examples.get(pair, ()))
-            for owner in sorted({*old[pair[0]], *new[pair[1]]}) or [NO_INSTRUCTION]:
-                found[owner].append(entry)
-        return found
+        before, after = _by_owner(old), _by_owner(new)
+        pairs = {pair for name in before for pair in zip(before[name], after.get(name, ()), strict=False)}
+        return Split(
+            self._comparison.state,
+            self.name,
+            self.selector,
+            lambda pair: old.get(pair[0], set()) | new.get(pair[1], set()),
+            self._solver,
+            None if same else sorted(pairs),
+        )
 
     @cached_property
     def selector(self) -> Function:
         """The decoder that the dispatcher calls first, perhaps through wrappers of its own."""
         graph = self._revisions.graph
         wrappers = [name for name in graph.below([self.name]) if name.startswith(self.name)]
-        found = {name for each in wrappers for name in graph.mentions[each] if _SELECTOR.fullmatch(name)}
+        found = {
+            name for each in wrappers for name in graph.mentions[each] if re.fullmatch(profile.DECODER, name)
+        }
         if len(found) != 1:
             raise Unsupported(f"{self.name} does not have exactly one decoder")
-        return only_function(self._revisions, found.pop())
+        return self._revisions.only_function(found.pop())
 
     def _owners_of_results(self, side: Side) -> dict[int, set[str]]:
         """Each result that the decoder's type allows, and the instructions whose records it stands for.
@@ -127,17 +98,17 @@ class Dispatcher:
         One form may be carved out of another's encodings. The result then belongs to the narrower one.
         """
         selector = self.selector[side]
-        result = selector.signature.result
-        if not isinstance(result, types.Integer) or result.ranges is None:
-            raise Unsupported(f"{selector.name} does not give a bounded integer")
-        owners: dict[int, set[str]] = {n: set() for lo, hi in result.ranges for n in range(lo, hi + 1)}
+        owners: dict[int, set[str]] = {n: set() for n in results_of(selector)}
         fixed: dict[int, int] = {}
         undecoded = max(owners)
         for operation in sorted(self._operations[side], key=lambda each: -each.pattern[0].bit_count()):
             narrowness = operation.pattern[0].bit_count()
             for arguments in self._samples(operation, selector, side):
                 call = partial(selector.enter, variables=selector.bind((), arguments), caller=selector.site)
-                found = self._revisions.programs[side].evaluate(call)
+                try:
+                    found = self._revisions.programs[side].evaluate(call)
+                except SpecError:  # the words on which it fails belong to every case
+                    continue
                 if found != undecoded and fixed.setdefault(found, narrowness) == narrowness:
                     owners[found].add(operation.name)
                     break
@@ -152,7 +123,7 @@ class Dispatcher:
         record, formals = operation.record, selector.signature.parameter_types
         widths = [of.width or 0 for of in formals if isinstance(of, types.BitVector)]
         if isinstance(record, TileRecord):
-            if (family := f"TileDecode_{record.family}") in self._revisions.specs[side].labels:
+            if (family := f"{profile.FAMILY_}{record.family}") in self._revisions.specs[side].labels:
                 yield [self._revisions.programs[side].label(family)[0], Bits(widths[0], record.code)]
         elif isinstance(record, Form):
             rng, (mask, match) = Random(0), operation.pattern

@@ -19,16 +19,18 @@ from symbolic.asl.executor import Executor
 from symbolic.asl.spec import Spec
 from symbolic.asl.tokens import WORD
 from symbolic.equivalence.abstract_run import Call, State
-from symbolic.equivalence.cases import Case, selection
+from symbolic.equivalence.cases import NO_INSTRUCTION, selection
 from symbolic.equivalence.comparison import Comparison
 from symbolic.equivalence.replay import Budget, Ending, Inputs, replay
 from symbolic.equivalence.revisions import Revisions, Side
+from symbolic.kernel.proof import Proof, weakened
+from symbolic.kernel.safety import Safety, by_one_run, in_every_case
 from symbolic.pto.profile import RESET
-from symbolic.pto.spec.entries import NO_INSTRUCTION, Dispatcher, only_function
+from symbolic.pto.spec.entries import Dispatcher
 from symbolic.pto.spec.operations import DISPATCHERS, Operations
 from symbolic.pto.spec.records import Area, TileRecord
 from symbolic.running.run import Run, Site, SpecError
-from symbolic.safety.proof import Failing, Safe, Safety, safety_in_case, safety_of
+from symbolic.safety.proof import Failing, Unproved, Unsafe, by_parts, safety_of
 from symbolic.solving.answers import Status
 from symbolic.solving.solver import Solver
 from symbolic.terms.dag import Value
@@ -37,7 +39,6 @@ FILE = "<totality>"
 AREAS = Area.SCALAR, Area.BLOCK
 FROM_RESET = "TotalReset"
 _MOST_STEPS, _MOST_INDICES = 100_000, 256
-_WORST_FIRST = Safe.REFUTED, Safe.UNSUPPORTED, Safe.UNKNOWN, Safe.PROVED
 
 
 @dataclass(frozen=True)
@@ -184,10 +185,10 @@ class Totality:
         needed = sorted(filter(is_needed, between - handlers - {top}))
         return min(needed, key=lambda name: len(graph.below([name])), default=None)
 
-    def of_instruction(self, op: str, region: Region, solver: Solver) -> Safety:
+    def of_instruction(self, op: str, region: Region, solver: Solver) -> Proof | Unsafe:
         return self._of_cases(self.forms[op], op, region, solver)
 
-    def of_other_words(self, area: Area, solver: Solver) -> Safety:
+    def of_other_words(self, area: Area, solver: Solver) -> Proof | Unsafe:
         """The decoder itself, and what the dispatcher does with a word that belongs to no instruction."""
         comparison, dispatcher = self._splits(area, solver)
         selector = dispatcher.selector
@@ -195,51 +196,47 @@ class Totality:
         words = [each.free(f"argument {n}") for n, each in enumerate(layouts)]
         fails = selection(comparison.state, selector, Side.OLD, words)[1]
         if solver.check(fails).status is not Status.UNSAT:
-            return Safety(
-                Safe.UNKNOWN, reason=f"{selector.old.name} may fail; try `tileproof asl prove` on it"
-            )
+            return Unsafe(Unproved.UNKNOWN, f"{selector.old.name} may fail; try `tileproof asl prove` on it")
         return self._of_cases(area, NO_INSTRUCTION, {}, solver)
 
-    def of_reset(self, solver: Solver) -> Safety:
+    def of_reset(self, solver: Solver) -> Proof | Unsafe:
         """From the globals' declared values. If that run may make a choice, from any state."""
-        graph, call = self.revisions.graph, Call.any(only_function(self.revisions, FROM_RESET))
-        used, inputs = graph.uses(FROM_RESET), Inputs([], {})
-        if "ARBITRARY" in used or any(map(graph.may_vary, used & graph.variables)):
-            return safety_of(State(self.revisions), call.function.old, solver)
+        call = Call.any(self.revisions.only_function(FROM_RESET))
         try:
-            Executor(self.spec).call(Run(), {}, FROM_RESET)
+            return by_one_run(self.revisions, FROM_RESET) or safety_of(
+                State(self.revisions), call.function.old, solver
+            )
         except SpecError as error:
-            return Safety(Safe.REFUTED, [], error.reason, error.site, Failing(call, inputs, Ending(error)))
-        return Safety(Safe.PROVED)
+            return Unsafe(
+                Unproved.REFUTED, error.reason, error.site, Failing(call, Inputs([], {}), Ending(error))
+            )
+
+    @property
+    def premises(self) -> list[str]:
+        """Of every proof but the reset's."""
+        shown = "as `RESET total` and every instruction's own are to show"
+        return [f"the state keeps to {each.id}, {shown}: {each.holds}" for each in self.invariants]
 
     def _call(self, area: Area, region: Region) -> Call:
-        call = Call.any(only_function(self.revisions, self.function(area)))
+        call = Call.any(self.revisions.only_function(self.function(area)))
         return call._replace(constants=(None, None, *self.region_arguments(area, region)))
 
-    def _cases(self, area: Area, op: str, solver: Solver) -> list[Case]:
-        found = (entry.case for entry in self._splits(area, solver)[1].entries.get(op, ()))
-        return [each._replace(through=each.through | {DISPATCHERS[area]}) for each in found if each]
-
-    def _of_cases(self, area: Area, op: str, region: Region, solver: Solver) -> Safety:
-        state, call = self._splits(area, solver)[0].state, self._call(area, region)
-        hints = [only_function(self.revisions, f"TotalHolds_{n}").old for n in range(len(self.invariants))]
-        found = []
-        for case in self._cases(area, op, solver):
-            found.append(safety_in_case(state, call, case, solver, self.tile_op_runner, hints))
-            if found[-1].failing:
-                break
-        if not found:
-            return Safety(Safe.UNKNOWN, reason="the decoder never selects it")
-        worst = min(found, key=lambda each: _WORST_FIRST.index(each.verdict))
-        if worst.verdict is Safe.PROVED:
-            worst.bounds = list(dict.fromkeys(bound for each in found for bound in each.bounds))
-        return worst
+    def _of_cases(self, area: Area, op: str, region: Region, solver: Solver) -> Proof | Unsafe:
+        (comparison, dispatcher), call = self._splits(area, solver), self._call(area, region)
+        hints = [self.revisions.only_function(f"TotalHolds_{n}").old for n in range(len(self.invariants))]
+        found = by_parts(
+            lambda lemma: in_every_case(op, call, dispatcher.split, DISPATCHERS[area], lemma),
+            lambda case: Safety(comparison.state, call, case, self.tile_op_runner, hints),
+            solver,
+            "the decoder never selects it",
+        )
+        return weakened(found, self.premises) if isinstance(found, Proof) else found
 
     def is_tested(self, op: str, region: Region, solver: Solver) -> bool:
         """Whether some word of the instruction was run inside the claim, so that its proof is not vacuous."""
         area = self.forms[op]
-        call, cases = self._call(area, region), self._cases(area, op, solver)
         comparison, dispatcher = self._splits(area, solver)
+        call, cases = self._call(area, region), dispatcher.split.of(op)
         for arguments in dispatcher.samples_of(op):
             result = selection(comparison.state, dispatcher.selector, Side.OLD, arguments)[0]
             if any(result == each.results[Side.OLD] for each in cases):

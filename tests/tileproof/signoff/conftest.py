@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 
 from concrete.pto.vocabulary import OPS
+from symbolic.kernel.equivalence import SameOperation
+from symbolic.kernel.proof import Bound, conclude
 from tests.tileproof.pto.example import save
 from tileproof.pto.witnesses.search import WitnessSearch
 from tileproof.signoff import run
@@ -28,7 +30,11 @@ def comparisons(monkeypatch):
     answers = {}
 
     def compare(pair, op, *more, **how):
-        return OpVerdict(op, **{"verdict": Verdict.EQUIVALENT, "by": "solver"} | answers.get(op, {}))
+        fields = {"by": "solver"} | answers.get(op, {})
+        if fields.get("verdict", Verdict.EQUIVALENT) != Verdict.EQUIVALENT:
+            return OpVerdict(op, **fields)
+        proof = conclude(SameOperation(op), bounds=map(Bound, fields.get("bounds", ())))
+        return OpVerdict(op, Verdict.UNKNOWN, by="solver").proved_by(proof)
 
     def find(search, name, *more):
         return [] if name in OPS else search_for(search, name, *more)

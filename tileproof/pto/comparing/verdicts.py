@@ -1,9 +1,12 @@
 """The verdict on one op whose definitions have changed."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from symbolic.kernel.equivalence import same_operation
+from symbolic.kernel.proof import Bound, Proof, weakened
+from symbolic.pto.spec.functions import entry_points
 from symbolic.running.choices import Choices, Recorded
 from symbolic.solving.answers import NoAnswer, OutOfWork, Undecided
 from symbolic.solving.solver import Solver
@@ -35,10 +38,12 @@ def compare(pair: Pair, op: str, solver: Solver, in_detail: bool = True, thoroug
     try:
         verdict = _compare(pair, op, solver, in_detail, thorough)
         refusals, bounds = compare_allocation(pair, op, solver)
-        if bounds:
+        if verdict.proof:
+            verdict.proved_by(weakened(verdict.proof, bounds=map(Bound, bounds)))
+        elif bounds:
             verdict.scope, verdict.bounds = Scope.BOUNDED, [*verdict.bounds, *bounds]
         if refusals:
-            verdict.verdict = Verdict.DIFFERS
+            verdict.verdict, verdict.proof = Verdict.DIFFERS, None
             verdict.findings += [each for each in refusals if each.change not in verdict.changes]
     except Unsupported as error:
         site = getattr(error, "site", None)
@@ -76,7 +81,7 @@ def _decide(
 
 def _compare(pair: Pair, op: str, solver: Solver, in_detail: bool, thorough: bool) -> OpVerdict:
     if pair.only_rephrases_access(op, solver):
-        return OpVerdict(op, Verdict.EQUIVALENT, assumptions=[_SHARED])
+        return _proved(pair, op, [], [_SHARED])
     domain = Compared(pair, how_to_compare(pair, op, solver), None)
     shown = first_changes(domain, op, solver, thorough)
     first = _verdict(domain, op, shown)
@@ -90,8 +95,8 @@ def _compare(pair: Pair, op: str, solver: Solver, in_detail: bool, thorough: boo
     if gains.verdict == Verdict.DIFFERS:
         gains.findings += [finding for finding in lost if finding.change not in gains.changes]
         return gains
-    if gains.verdict == Verdict.EQUIVALENT:
-        gains.verdict, gains.findings = Verdict.REFINES, lost
+    if gains.proof:
+        gains.verdict, gains.findings, gains.proof = Verdict.REFINES, lost, None
         return gains
     verdict = _decide(domain, op, solver, shown, thorough)
     verdict.timed_out |= gains.timed_out
@@ -109,7 +114,7 @@ def _steering(both: Both) -> Choices:
 
 
 def _verdict(domain: Compared, op: str, results: Mapping[Change, Result]) -> OpVerdict:
-    verdict = OpVerdict(op, Verdict.EQUIVALENT)
+    verdict = OpVerdict(op, Verdict.UNKNOWN)
     verdict.findings = [_finding(domain, change, r) for change, r in results.items() if r.verdict == REFUTED]
     # Where something is known to differ, it is no surprise that no input completes on both sides.
     settled = (PROVED, REFUTED, VACUOUS) if verdict.findings else (PROVED,)
@@ -131,7 +136,17 @@ def _verdict(domain: Compared, op: str, results: Mapping[Change, Result]) -> OpV
         verdict.reason, verdict.where = worst.reason, worst.where
     if verdict.findings:
         verdict.verdict = Verdict.DIFFERS
+    elif results and not open_ones:
+        return _proved(
+            domain.pair, op, [each.proof for each in results.values() if each.proof], verdict.assumptions
+        )
     return verdict
+
+
+def _proved(pair: Pair, op: str, proofs: Sequence[Proof], premises: Sequence[str]) -> OpVerdict:
+    handler, guard = entry_points(op)
+    proof = same_operation(op, pair.old, pair.new, handler, guard, proofs)
+    return OpVerdict(op, Verdict.UNKNOWN).proved_by(weakened(proof, premises))
 
 
 def _replayed(domain: Compared, op: str, case: Json) -> Both:

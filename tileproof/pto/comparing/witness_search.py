@@ -17,7 +17,7 @@ from tileproof import engine
 from tileproof.pto.cases.random_cases import random_case
 from tileproof.pto.comparing.changes import CHANGES, NARROWED, RESULT, WIDENED, Change, Compared
 from tileproof.pto.comparing.revision_pair import Pair
-from tileproof.results import PROVED, REFUTED, UNKNOWN, UNSUPPORTED, Result
+from tileproof.results import REFUTED, UNKNOWN, UNSUPPORTED, Result, Verdict
 
 LEFT_OPEN = "not every kind of change was decided within the budget for it"
 _DRAWN_CASES = 800
@@ -56,10 +56,10 @@ def first_changes(domain: Compared, op: str, solver: Solver, thorough: bool) -> 
         for work in tries:
             for change in unfinished.copy():
                 prop, guessing = domain.unchanged(op, change), (number, change) == (0, RESULT)
-                verdict = UNKNOWN
+                verdict: Verdict | None = UNKNOWN
                 with suppress(OutOfWork), solver.budget(work):
                     found = engine.hunt(prop, domain.models, solver, split, guessing)
-                    verdict = found.verdict if found else PROVED
+                    verdict = found.verdict if found else None
                     sample.shown |= {change: found} if found and verdict == REFUTED else {}
                     doubts |= {change: found} if found and verdict == UNKNOWN else {}
                     unfinished.remove(change)

@@ -15,7 +15,6 @@ from symbolic.asl.machine import Code
 from symbolic.asl.parser import Node
 from symbolic.asl.spec import Spec
 from symbolic.claims.properties import Property
-from symbolic.equivalence.comparison import Standing
 from symbolic.pto.any_op import AnyOp
 from symbolic.pto.transition import View
 from symbolic.running.run import Run, Site
@@ -106,9 +105,9 @@ class Trial:
     def compare(self) -> Finding:
         reach = Reach(Revision("old", self._original.spec, ""), Revision("new", self._mutated, ""))
         proofs = Proofs(reach, self._original.solver, thorough=False)
-        if (found := proofs.glance(self._op)).standing is not Standing.SAME:
+        if (found := proofs.glance(self._op)).proof is None:
             found = proofs.look_closer(self._op, False)
-        if found.standing is Standing.SAME and not found.narrowed:
+        if found.proof and not found.proof.closed().bounds:
             return Finding(EQUIVALENT)
         return Finding(OPEN, f"not proved equivalent: {found.reason}", timed_out=found.timed_out)
 

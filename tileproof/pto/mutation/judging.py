@@ -124,7 +124,7 @@ class Trial:
     def compare(self) -> Finding:
         with self._solver.budget(self._solver.most_work):  # a hard comparison gives way to the properties
             verdict = verdicts.compare(self._pair, self._op, self._solver, in_detail=False)
-        if verdict.is_same:
+        if verdict.proof and not verdict.proof.bounds:
             return Finding(EQUIVALENT)
         if not verdict.findings:
             why = verdict.reason or f"equivalent only within bounds: {verdict.bounds[0]}"

@@ -1,0 +1,80 @@
+"""Where to look closer when an attempt at a proof has failed. It only changes the plan of the next."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from symbolic.asl import types
+from symbolic.equivalence.attempt import Attempt
+from symbolic.equivalence.iterations import Iteration
+from symbolic.equivalence.revisions import LOOPS, Revisions
+from symbolic.terms.dag import Value, subterms
+
+
+def lone_loops(attempt: Attempt) -> list[Iteration]:
+    loops = [each for side in attempt.loops for each in side.walk()] if len(attempt.runs) > 1 else []
+    pairs = (loop for each in loops if each.counterpart for loop in (each, each.counterpart))
+    matched = {id(inner) for loop in pairs for inner in loop.walk()}
+    return [each for each in loops if id(each) not in matched]
+
+
+def refine(attempt: Attempt) -> bool:
+    """Change the plan to look closer, where that is most likely to help. False if nothing is left."""
+    plan, revisions = attempt.plan, attempt.runs[0].revisions
+    doubts = [doubt for run in attempt.runs for doubt in run.doubts if doubt.function not in plan.closed]
+    if not plan.follows_changes and any(doubt.call for doubt in doubts):
+        plan.follows_changes = True
+        return True
+    if attempt.rules.are_stuck:
+        return False
+    lone = lone_loops(attempt)
+    bodies = [part for each in lone for part in each.terms]
+    used = set(subterms([attempt.formula, *bodies]))
+    calls: list[Mapping[Value, str]] = [
+        {h: n for h, n in run.opaque.items() if h in used} for run in attempt.runs
+    ]
+    counts = [Counter(each.values()) for each in calls]
+    names = {name for count in counts for name in count}
+    lopsided = {name for name in names if counts[0][name] != counts[-1][name]}
+    unshared = {calls[side][h] for side in (0, -1) for h in calls[side].keys() - calls[~side].keys()}
+    if plan.opens_guards and lone:
+        # A guard far above may keep the inputs away on which two loops part.
+        one_sided = {name for name in names if not (counts[0][name] and counts[-1][name])}
+        plan.opens_guards, plan.keeps_fields = False, True
+        plan.opened |= (one_sided | _tests_below(revisions, names, one_sided)) - plan.closed
+        return True
+    steps = [
+        (lopsided | {doubt.function for doubt in doubts if not doubt.call}, set()),
+        (
+            {name for name in names if not revisions.graph.writes(name)},
+            {e.function for e in lone if e.short},
+        ),
+        (unshared, set()),
+        (names, {each.function for each in attempt.loops[0].walk() if each.short and each.handle in used}),
+    ]
+    for opened, unrolled in steps:
+        opened, unrolled = opened - plan.opened - plan.closed, unrolled - plan.unrolled - plan.closed
+        if opened or unrolled:
+            plan.opened |= opened
+            plan.unrolled |= unrolled
+            return True
+    return False
+
+
+def _tests_below(revisions: Revisions, called: set[str], opened: set[str]) -> set[str]:
+    """The Boolean functions among those called, and all that these and the opened ones ask in turn."""
+    found = set[str]()
+    pending = called.union(*(revisions.graph.mentions[name] for name in opened))
+    while pending := {name for name in pending - found if _is_test(revisions, name)}:
+        found |= pending
+        pending = set().union(*(revisions.graph.mentions[name] for name in pending))
+    return found
+
+
+def _is_test(revisions: Revisions, name: str) -> bool:
+    """Whether it gives a Boolean, with no loop of its own and no write."""
+    if not revisions.is_routine(name) or revisions.graph.writes(name):
+        return False
+    return all(
+        routine.signature.result == types.BOOLEAN and LOOPS.isdisjoint(routine.declaration.words)
+        for routine in revisions.functions(name)
+    )

@@ -1,0 +1,191 @@
+"""The rule that accounts for a changed definition, so that status 0 covers the whole spec.
+
+A change is followed upwards until it meets definitions that are proved the same, or the start of a row,
+which has a verdict of its own. If it gets to any other place where running can start, it is exposed there.
+"""
+
+from collections import deque
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple, Protocol
+
+from symbolic.asl.index import STORAGE
+from symbolic.asl.routines import Routine
+from symbolic.equivalence.abstract_run import CANNOT_FOLLOW, Call
+from symbolic.equivalence.cases import NO_INSTRUCTION
+from symbolic.equivalence.revisions import Function
+from symbolic.kernel.entries import Entries
+from symbolic.kernel.equivalence import Equivalence, Lemma, NoProof, Same, SameInstruction
+from symbolic.kernel.proof import Proof, conclude
+
+_UNSEEN = "code that is not at hand uses no definition that its generator's inputs do not spell"
+
+
+@dataclass(frozen=True)
+class Contained:
+    """Whatever this definition changes, it changes in some row."""
+
+    name: str
+
+
+class Where(Enum):
+    ENTRY = auto()  # a definition at which running can start
+    DEFAULT = auto()  # an `impdef` default that an implementation overrides
+    UNSEEN = auto()  # code that is not at hand
+    UNDECODED = auto()  # the calls of a dispatcher that belong to no instruction
+
+
+class Exposure(NamedTuple):
+    where: Where
+    name: str
+    function: Function | None = None  # if it is only one overload
+
+
+class Lemmas(Protocol):
+    def of_name(self, name: str) -> Lemma: ...
+    def of_call(self, call: Call) -> Lemma: ...
+    def of_entry(self, name: str) -> Lemma:
+        """As `of_name`, where a proof is worth more effort."""
+
+    def of_undecoded(self, dispatcher: str) -> Lemma: ...
+
+
+class Accounts:
+    def __init__(
+        self,
+        equivalence: Equivalence,
+        dispatchers: Collection[str],
+        is_called_by_name: Callable[[str], bool],
+        unseen_code_may_use: Callable[[str], bool],
+    ) -> None:
+        """The `dispatchers` have a row for each instruction. The two tests add to the entries."""
+        self._equivalence, self._revisions, self._dispatchers = (
+            equivalence,
+            equivalence.revisions,
+            dispatchers,
+        )
+        self._is_called_by_name, self._unseen_code_may_use = is_called_by_name, unseen_code_may_use
+        self._unseen_code_differs: bool | None = None
+        self.entries = [Entries(spec, self._revisions.graph) for spec in self._revisions.specs]
+
+    def contained(self, changed: str, rows: Collection[str], lemmas: Lemmas) -> Proof | None:
+        """`rows` are the definitions at which the rows start."""
+        if any(self.exposures(changed, rows, lemmas)):
+            return None
+        return conclude(Contained(changed), reads=self._revisions.graph.above([changed]))
+
+    def of_unseen_code(self, instruction: str, lemmas: Lemmas) -> Proof | None:
+        """An instruction whose code is not at hand is the same if no change gets to what that may use."""
+        if self._unseen_code_differs is None:
+            reached = (each for name in sorted(self._revisions.changed) for each in self.above(name, lemmas))
+            self._unseen_code_differs = any(self._unseen_code_may_use(n) for n, same in reached if not same)
+        if self._unseen_code_differs:
+            return None
+        premises = [_UNSEEN] * bool(self._revisions.changed)
+        return conclude(SameInstruction(instruction), premises=premises, reads=self._revisions.changed)
+
+    def above(self, changed: str, lemmas: Lemmas) -> Iterator[tuple[str, bool]]:
+        """It and, nearest first, what may use one that is not proved the same. Each with whether it is."""
+        seen, pending = {changed}, deque([changed])
+        while pending:
+            name = pending.popleft()
+            yield name, (same := _proves(lemmas.of_name(name), Same(name)))
+            if not same and name not in self._dispatchers:  # what calls those runs instructions
+                users = sorted(self._revisions.graph.mentioned_by[name] - seen)
+                seen.update(users)
+                pending += users
+
+    def exposures(self, changed: str, rows: Collection[str], lemmas: Lemmas) -> Iterator[Exposure]:
+        for name, same in self.above(changed, lemmas):
+            yield from self.changed_defaults(name, lemmas)
+            if same:
+                continue
+            if self._unseen_code_may_use(name):
+                yield Exposure(Where.UNSEEN, name)
+                return
+            if name in self._dispatchers:
+                if not _proves(lemmas.of_undecoded(name), SameInstruction(NO_INSTRUCTION)):
+                    yield Exposure(Where.UNDECODED, name)
+            elif name not in rows:
+                found = self._at_entries(name, lemmas)
+                yield from found if found and not _proves(lemmas.of_entry(name), Same(name)) else ()
+
+    def changed_defaults(self, name: str, lemmas: Lemmas) -> list[Exposure]:
+        """No call runs an overridden default, yet it is what the spec says where nothing overrides it."""
+        if all(
+            "impdef" not in each.qualifiers for each in self._revisions.specs[0].declarations.get(name, ())
+        ):
+            return []
+        try:
+            return self._unproved(Where.DEFAULT, self._revisions.defaults(name), lemmas)
+        except CANNOT_FOLLOW:
+            return [Exposure(Where.DEFAULT, name)]
+
+    def _at_entries(self, name: str, lemmas: Lemmas) -> list[Exposure]:
+        """Of a definition that is not the same, the parts that matter even if all that use it are."""
+        revisions, whole = self._revisions, [Exposure(Where.ENTRY, name)]
+        if not revisions.is_routine(name):
+            return whole if self._matters_by_itself(name) else []
+        if name not in revisions.specs[0].declarations:
+            return []
+        try:
+            functions = revisions.functions(name)
+            starts = {each: pair for each, pair in functions.items() if self.is_entry(each, pair)}
+            if self._is_called_by_name(name) or (starts and len(starts) == len(functions)):
+                return whole
+            return self._unproved(Where.ENTRY, starts, lemmas)
+        except CANNOT_FOLLOW:
+            return whole
+
+    def is_entry(self, routine: Routine, pair: Function | None) -> bool:
+        """In either revision."""
+        programs = self._revisions.programs
+        sides = ((each, programs.index(each.scope.program)) for each in pair or [routine])
+        return any(self.entries[side].has(each.declaration, each.half) for each, side in sides)
+
+    def _unproved(
+        self, where: Where, routines: dict[Routine, Function | None], lemmas: Lemmas
+    ) -> list[Exposure]:
+        """A routine that only the new revision has changes nothing that there was."""
+
+        def is_same(pair: Function) -> bool:
+            with suppress(NoProof):
+                return not self._equivalence.by_widths(pair, lemmas.of_call).hypotheses
+            return False
+
+        old = (
+            (each, pair)
+            for each, pair in routines.items()
+            if each.scope.program is self._revisions.programs[0]
+        )
+        return [Exposure(where, each.name, pair) for each, pair in old if not (pair and is_same(pair))]
+
+    def _matters_by_itself(self, name: str) -> bool:
+        revisions, graph = self._revisions, self._revisions.graph
+        if graph.uses(name) - graph.variables or graph.writes(name) or self._fails_at_start(name):
+            return True  # its initialiser has an effect
+        sides = [spec.declarations.get(name, []) for spec in revisions.specs]
+        kinds = {each.kind for side in sides for each in side}
+        if not all(sides) or kinds == {"type"}:
+            return False
+        # Functions are compared from any state, so a global's first value is behaviour by itself.
+        unused = (
+            entries.has(each) for entries, side in zip(self.entries, sides, strict=True) for each in side
+        )
+        return bool(kinds - {"type", "constant"}) or any(unused)
+
+    def _fails_at_start(self, name: str) -> bool:
+        try:
+            for program in (each for each in self._revisions.programs if each.find(name, *STORAGE)):
+                program.initial(name)
+        except CANNOT_FOLLOW:
+            return True
+        return False
+
+
+def _proves(lemma: Lemma, statement: object) -> bool:
+    return (
+        isinstance(lemma, Proof) and lemma.statement == statement and not (lemma.hypotheses or lemma.bounds)
+    )
