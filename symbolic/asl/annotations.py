@@ -240,6 +240,8 @@ def arbitrary(m: Machine, of: Type, site: Site) -> Value:
             return ops.ite(ops.or_(*(ops.between(lo, value, hi) for lo, hi in ranges)), value, ends[0])
         case Integer():
             return m.run.choose(base, -UNBOUNDED, UNBOUNDED)
+        case BitVector(0):
+            return base
         case types.Boolean() | BitVector():
             return m.run.choose(base)
     if not m.run.constant:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from decimal import Decimal
 from fractions import Fraction
 from functools import reduce
 
@@ -34,8 +33,8 @@ def _literal(scope: Scope, node: Node) -> Expr:
         return known(Bits(len(digits), int("0" + digits, 2)), BitVector(len(digits)))
     text = text.replace("_", "")
     if "." in text:
-        return known(Fraction(Decimal(text)), types.REAL)
-    number = int(text, 16) if text.startswith("0x") else int(Decimal(text))
+        return known(Fraction(text), types.REAL)
+    number = int(text, 16) if text.startswith("0x") else int(text)
     return known(number, Integer(((number, number),)))
 
 

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NoReturn
 
 from symbolic.asl.errors import UnsupportedAsl
@@ -20,6 +21,11 @@ from symbolic.terms.dag import Bool, Term, Unsupported, Value
 from symbolic.terms.values import merge
 
 Locals = dict[str, Value]
+
+LONG_CHAIN = 512
+"""With more tests than this, a `case`, an `if` or a run of `||` or `&&` is first tried `side_by_side`."""
+MAX_CHAIN = 1024
+"""The most symbolic tests that are taken one under the other. Each adds to the path of all that follow."""
 
 
 class Globals(dict[str, Value]):
@@ -162,6 +168,22 @@ class Machine:
         self.refuse(fails, site, f"{what} fails, unless ASL's type checker does away with it")
         return value
 
+    def side_by_side(self, tests: Sequence[Code], decisive: bool) -> list[Bool] | None:
+        """The values of a long chain's tests, up to a decisive one. None if one may fail or has an effect."""
+        if len(tests) <= LONG_CHAIN or self.run.constant:
+            return None
+        found: list[Bool] = []
+        for test in tests:
+            value, fails = self.tried(partial(_unless_it_acts, test))
+            if value is None or fails is not False:
+                if len(tests) > MAX_CHAIN:
+                    raise Unsupported(f"a chain of more than {MAX_CHAIN} tests that may fail or have effects")
+                return None
+            found.append(value)
+            if value is decisive:
+                break
+        return found
+
     def explore(self, condition: Bool, code: Code, statement: bool) -> Outcome:
         """Run `code` under a condition and leave this machine as it was."""
         run, mark = self.run, len(self.escapes)
@@ -222,6 +244,16 @@ class Machine:
 Code = Callable[[Machine], Any]
 
 
+def _unless_it_acts(test: Code, m: Machine) -> Value:
+    before, escapes, acts = m.globals, len(m.escapes), list[object]()
+    watchers, m.output, m.on_write = (m.output, m.on_write), acts.append, lambda *told: acts.append(told)
+    try:
+        value = test(m)
+    finally:
+        m.output, m.on_write = watchers
+    return None if acts or m.globals is not before or len(m.escapes) > escapes else value
+
+
 def closed(escapes: list[Escape]) -> list[Escape]:
     """Makes the last escape unconditional. Sound if every input that takes none of them has failed."""
     return [*escapes[:-1], replace(escapes[-1], condition=True)] if escapes else []
@@ -262,6 +294,15 @@ def first_of(options: Sequence[tuple[Bool, Value]]) -> Value:
     for condition, earlier in reversed(options[:-1]):
         value = merged(condition, earlier, value)
     return value
+
+
+def with_one_return(outcome: Outcome, names: Sequence[str]) -> Outcome:
+    """The same outcome. Each escape that is parked adds to the path, so thousands would take long."""
+    escapes = outcome.escapes
+    if len(escapes) < 2 or any(escape.thrown for escape in escapes):
+        return outcome
+    ends = [(e.condition, (e.value, e.globals, {name: e.locals[name] for name in names})) for e in escapes]
+    return Outcome([Escape(ops.or_(*(e.condition for e in escapes)), *first_of(ends))], outcome.through)
 
 
 def separate(escapes: list[Escape], wanted: Callable[[Escape], bool]) -> tuple[list[Escape], list[Escape]]:

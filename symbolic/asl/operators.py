@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
-from decimal import Decimal
 from fractions import Fraction
 
 from symbolic.asl import integers, types
 from symbolic.asl.errors import type_error
-from symbolic.asl.machine import Code, Machine
+from symbolic.asl.machine import LONG_CHAIN, Code, Machine
 from symbolic.asl.parser import Node
 from symbolic.asl.scope import EXPRESSIONS, Expr, Scope, known, rule
 from symbolic.asl.slices import MAX_BITS, size
@@ -206,7 +205,11 @@ def _short_circuit(symbol: str, operands: list[Expr]) -> Expr:
         arms: list[Code] = [lambda _: decisive, lambda m: evaluate(m, rest)]
         return m.fork(value, arms[not decisive], arms[decisive])
 
-    return Expr(evaluate, BOOLEAN, plain=plain_from == 0)
+    def long(m: Machine) -> Value:
+        found = m.side_by_side(codes, decisive)
+        return combine(*found) if found else evaluate(m)
+
+    return Expr(long if len(codes) > LONG_CHAIN else evaluate, BOOLEAN, plain=plain_from == 0)
 
 
 _UNARY: dict[tuple[str, type], Callable[[Value], Value]] = {
@@ -226,10 +229,6 @@ def _unary(scope: Scope, node: Node) -> Expr:
     if operand.constant is not None:
         return known(apply(operand.constant), result)
     return Expr(lambda m: apply(code(m)), result, plain=operand.plain)
-
-
-def decimal(number: int) -> str:
-    return f"{Decimal(number):f}"  # `str` refuses an integer of more than 4,300 digits.
 
 
 def _text(scope: Scope, of: Type, node: Node) -> Callable[[Value], Value]:
@@ -258,6 +257,9 @@ def printer(scope: Scope, of: Type, node: Node) -> Callable[[Value], str]:
                 return f"0x{value.value:0{(value.width + 3) // 4}x}" if value.width else "0x"
             case String():
                 return str(value)
-        return decimal(value.numerator) + ("" if value.denominator == 1 else f"/{decimal(value.denominator)}")
+        try:
+            return str(value)
+        except ValueError:
+            raise Unsupported("printing a number of more than a million digits") from None
 
     return show

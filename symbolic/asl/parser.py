@@ -16,6 +16,8 @@ from symbolic.asl.tokens import KEYWORDS, TOKEN
 
 MAX_NESTING = 200
 """The deepest nesting of brackets, statements and operators in one declaration."""
+MAX_DIGITS = 100_000
+"""Of a number. The time to read or write one grows with the square of its length."""
 
 _LEVELS = ("|| && ==> <=>", "== !=", "< <= > >=", "+ - OR XOR AND :: ++", "* / DIV DIVRM MOD << >>", "^")
 PRECEDENCE = {operator: level for level, row in enumerate(_LEVELS) for operator in row.split()}
@@ -133,6 +135,8 @@ def _grammar() -> tuple[Lark, dict[str, str]]:
 
 
 def _classify(text: str, line: int) -> str:
+    if text[0].isdigit() and len(text) > MAX_DIGITS:
+        raise _RejectedError(f"a number of more than {MAX_DIGITS} digits", line)
     if LITERAL.fullmatch(text):
         return "LITERAL"
     if _NAME.fullmatch(text) and text not in KEYWORDS:

@@ -3,19 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from symbolic.asl import types
 from symbolic.asl.annotations import annotation, converted, default, resolved
 from symbolic.asl.errors import UnsupportedAsl
-from symbolic.asl.machine import Code, Escape, Machine, Outcome, Thrown, closed, first_of, join, separate
+from symbolic.asl.machine import (
+    LONG_CHAIN,
+    Code,
+    Escape,
+    Machine,
+    Outcome,
+    Thrown,
+    closed,
+    first_of,
+    join,
+    separate,
+    with_one_return,
+)
 from symbolic.asl.operators import printer
 from symbolic.asl.parser import Node
 from symbolic.asl.patterns import Test, constants, matcher
 from symbolic.asl.scope import STATEMENTS, Annotation, Local, Scope, rule
 from symbolic.running.run import SpecError
 from symbolic.terms import ops
-from symbolic.terms.dag import Bool, Term, Unsupported, Value
+from symbolic.terms.dag import Bool, Int, Term, Unsupported, Value
 
 
 def block(scope: Scope, node: Node | None) -> Code:
@@ -79,7 +92,20 @@ def _chain(scope: Scope, arms: list[tuple[Test, Code]], otherwise: Code) -> Call
     """Runs the first arm whose test holds. Each symbolic test forks into that arm and the rest."""
     names, count = tuple(scope.locals), len(arms)
 
+    def halved(taken: Int, low: int, high: int, m: Machine) -> Any:
+        """Finds the arm by its number, so that the path grows only with the logarithm of their count."""
+        if high - low == 1:
+            return arms[low][1](m) if low < count else otherwise(m)
+        middle = (low + high) // 2
+        first, second = (partial(halved, taken, *ends) for ends in ((low, middle), (middle, high)))
+        outcome = m.explore(True, lambda m: m.fork(ops.lt(taken, middle), first, second, names), True)
+        return m.resume(with_one_return(outcome, names))
+
     def choose(m: Machine, subject: Value = None, position: int = 0) -> Any:
+        if count > LONG_CHAIN and not position and not m.run.constant:
+            tests = [partial(_applied, test, subject) for test, _ in arms]
+            if conditions := m.side_by_side(tests, True):
+                return halved(_first([*conditions, True], 0), 0, len(conditions) + 1, m)
         while position < count:
             test, body = arms[position]
             condition = test(m, subject)
@@ -96,6 +122,18 @@ def _chain(scope: Scope, arms: list[tuple[Test, Code]], otherwise: Code) -> Call
         return lambda m: choose(m, subject, position)
 
     return choose
+
+
+def _first(conditions: list[Bool], start: int) -> Int:
+    """The number of the first condition that holds, if any does."""
+    if not (half := len(conditions) // 2):
+        return start
+    low, high = _first(conditions[:half], start), _first(conditions[half:], start + half)
+    return ops.ite(ops.or_(*conditions[:half]), low, high)
+
+
+def _applied(test: Test, subject: Value, m: Machine) -> Bool:
+    return test(m, subject)
 
 
 def _nothing(m: Machine) -> None:
@@ -217,7 +255,10 @@ def _print(scope: Scope, node: Node) -> Code:
         shown = [item.code(m) for item in items]
         if m.on_print:
             for item, value in zip(items, shown, strict=True):
-                m.on_print(item.type, value)
+                if isinstance(item.type, types.BitVector) and not value.width:  # No term can hold it.
+                    m.on_print(types.STRING, "0x")
+                else:
+                    m.on_print(item.type, value)
             if end:
                 m.on_print(types.STRING, end)
         elif m.output:
