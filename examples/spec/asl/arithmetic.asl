@@ -7,7 +7,7 @@
 
 // PTO-INSTRUCTION: {"mnemonic":"TMINMAX","surface":"tile","catalog_records":[{"name":"TMINMAX","semantic_handler":"OrderPairs","arguments":[{"operand":"destination0"},{"operand":"destination1"},{"operand":"source0"},{"operand":"source1"}]}]}
 
-func Alike(a: TileNumber, b: TileNumber) => boolean
+readonly func Alike(a: TileNumber, b: TileNumber) => boolean
 begin
     return TileDescriptorLegal(a) && TileDescriptorLegal(b)
         && _Tiles[[a]].data_type == _Tiles[[b]].data_type && SameValidRegion(_Tiles[[a]], _Tiles[[b]]);

@@ -1,7 +1,7 @@
 // Ops that copy a window between tiles. An op is two functions: TileOperandsLegal_X says whether its
 // operands are allowed, and X, which may rely on that, does the work.
 
-func WindowFits(window: Tile, whole: Tile, row_offset: Extent, column_offset: Extent) => boolean
+readonly func WindowFits(window: Tile, whole: Tile, row_offset: Extent, column_offset: Extent) => boolean
 begin
     return window.data_type == whole.data_type
         && row_offset + window.valid_rows <= whole.valid_rows

@@ -13,7 +13,7 @@ begin
 end;
 
 // Whether an op may read the one tile to fill the other, element by element.
-func Feeds(input: TileNumber, output: TileNumber) => boolean
+readonly func Feeds(input: TileNumber, output: TileNumber) => boolean
 begin
     return Readable(input) && Alike(input, output);
 end;
@@ -71,7 +71,7 @@ begin
     return Feeds(this, output) && Feeds(that, output);
 end;
 
-func Holds(how: TileComparison, gap: integer) => boolean
+readonly func Holds(how: TileComparison, gap: integer) => boolean
 begin
     if gap < 0 then return how IN {TileComparison_NE, TileComparison_LT, TileComparison_LE}; end;
     if gap > 0 then return how IN {TileComparison_NE, TileComparison_GT, TileComparison_GE}; end;
@@ -120,7 +120,7 @@ begin
         && _Tiles[[pattern]].valid_columns == _Tiles[[output]].valid_columns;
 end;
 
-func SameType(input: TileNumber, output: TileNumber) => boolean
+readonly func SameType(input: TileNumber, output: TileNumber) => boolean
 begin
     return TileDescriptorLegal(output) && _Tiles[[input]].data_type == _Tiles[[output]].data_type;
 end;

@@ -77,13 +77,13 @@ begin
     };
 end;
 
-func TileDescriptorLegal(index: TileNumber) => boolean
+readonly func TileDescriptorLegal(index: TileNumber) => boolean
 begin
     return _Tiles[[index]].allocated;
 end;
 
 // Whether an op may read the tile.
-func Readable(index: TileNumber) => boolean
+readonly func Readable(index: TileNumber) => boolean
 begin
     return TileDescriptorLegal(index) && _Tiles[[index]].contents_defined;
 end;
@@ -97,7 +97,7 @@ begin
     return (column * tile.rows + row) as Slot;
 end;
 
-func IsValid(tile: Tile, row: Extent, column: Extent) => boolean
+readonly func IsValid(tile: Tile, row: Extent, column: Extent) => boolean
 begin
     return row < tile.valid_rows && column < tile.valid_columns;
 end;

@@ -1,7 +1,7 @@
 // Ops between a tile and memory. Each element of the valid region is a lane, whose address is the base
 // plus its element of the index tile. All lanes are probed first, so an op that faults has done nothing.
 
-func SameValidRegion(a: Tile, b: Tile) => boolean
+readonly func SameValidRegion(a: Tile, b: Tile) => boolean
 begin
     return a.valid_rows == b.valid_rows && a.valid_columns == b.valid_columns;
 end;
