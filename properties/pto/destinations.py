@@ -11,8 +11,10 @@ from symbolic.terms.dag import Bool, Int, Word
 from symbolic.terms.tables import one_of
 
 
-def placed(t: Transition, row: Int, column: Int, expected: Word, given: Bool = True) -> Iterator[Claim]:
-    """The result's element is defined and has these bits."""
+def placed(
+    t: Transition, row: Int, column: Int, expected: Word, given: Bool = True, inherits: bool = False
+) -> Iterator[Claim]:
+    """The result's element is defined and has these bits. It `inherits` the flag of a source's element."""
     result, given = t.result, ops.and_(t.ok, t.result.is_valid(row, column), given)
     at = ("destination", row, column)
     yield same(
@@ -22,6 +24,7 @@ def placed(t: Transition, row: Int, column: Int, expected: Word, given: Bool = T
         result.contents_defined,
         ops.eq(result.defined_valid_elements, result.valid_rows * result.valid_columns),
     ]
+    given = ops.and_(given, not inherits or t.truthful())
     yield Claim("the valid region is defined", [result.defined(row, column), *complete], given, element=at)
 
 

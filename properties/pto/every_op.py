@@ -25,8 +25,13 @@ _GATHERED = (defects.packed_destination, *_PACKED_INDICES)
 @SUITE.property("total", *SCATTERS, domain=OPERANDS, defects=[defects.packed_source, *_PACKED_INDICES])
 def total(t: Transition) -> Iterator[Claim]:
     """Legal operands trip no assertion or range annotation, and no operands trip the legality check."""
+    sound = t.truthful(only_masks=True)  # a mask's reader asserts what the mask's summary promised
     yield Claim("the legality check trips nothing", [ops.not_(each) for each in t.legality_failures])
-    yield Claim("legal operands trip nothing", [ops.not_(each) for each in t.handler_failures], given=t.legal)
+    yield Claim(
+        "legal operands trip nothing",
+        [ops.not_(each) for each in t.handler_failures],
+        given=ops.and_(t.legal, sound),
+    )
 
 
 def unchanged_but(t: Transition, says: str, allowed: Iterable[str], given: Bool) -> Claim:
@@ -69,4 +74,4 @@ def models_agree(t: Transition) -> Iterator[Claim]:
         fields = [ops.eq(ours.after.fields[name], t.after.fields[name]) for name in ("fault_address", "ring")]
         yield Claim("a fault leaves the same address and ring", fields, ops.and_(t.faulted, ours.faulted))
     alike = [ops.not_(each) for each in ours.ends_unlike(t)]
-    yield Claim("the state is the same", alike, ops.and_(t.ok, ours.ok))
+    yield Claim("the state is the same", alike, ops.and_(t.ok, ours.ok, t.op != "TINSERT" or t.truthful()))

@@ -32,6 +32,7 @@ def insert_placement(t: Transition) -> Iterator[Claim]:
         row,
         column,
         ops.ite(in_window, source.value(*within), t.tile("old_destination").value(row, column)),
+        inherits=True,
     )
 
 

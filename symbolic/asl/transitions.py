@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from symbolic.asl import types
-from symbolic.asl.executor import Executor
+from symbolic.asl.executor import Executor, Hook
 from symbolic.asl.operation import REFUSED, Operation
 from symbolic.asl.paths import Data, Variables, flattened
 from symbolic.asl.typed_values import Datum, to_datum
@@ -17,7 +17,7 @@ from symbolic.running.choices import Recorded
 from symbolic.running.run import Run, SpecError
 from symbolic.terms.dag import Value
 
-RETURNED, OUTCOME = "returned", "outcome"
+RETURNED, OUTCOME, PRINTED = "returned", "outcome", "printed"
 FAILED = 3  # the outcome of a run that trips one of the spec's own checks
 
 
@@ -39,6 +39,7 @@ class Transition:
     """COMPLETED, REFUSED, FAULTED or FAILED."""
     returned: Value = None
     error: SpecError | None = None
+    printed: str = ""
 
     @cached_property
     def result_type(self) -> Type | None:
@@ -80,14 +81,17 @@ def perform(
     operation: Operation,
     args: Sequence[Value],
     before: Mapping[str, Value],
-    choices: Collection[tuple[int, ...]] = (),
+    choices: Collection[tuple[int, ...]] | Run = (),
+    hooks: Mapping[str, Hook] | None = None,
 ) -> Transition:
-    """`choices` are the loop indices at which ARBITRARY is TRUE."""
+    """`choices` are the loop indices at which ARBITRARY is TRUE, or a run that makes its own."""
+    run, output = choices if isinstance(choices, Run) else Run(choices=Recorded(choices)), list[str]()
     try:
-        value, after = executor.call(Run(choices=Recorded(choices)), before, operation.entry, args)
+        value, after = executor.call(run, before, operation.entry, args, hooks=hooks, output=output.append)
     except SpecError as error:
-        return Transition(executor, operation, args, before, before, FAILED, error=error)
-    return Transition(executor, operation, args, before, after, *(value if operation.result else (value,)))
+        return Transition(executor, operation, args, before, before, FAILED, None, error, "".join(output))
+    outcome, returned = value if operation.result else (value, None)
+    return Transition(executor, operation, args, before, after, outcome, returned, None, "".join(output))
 
 
 class Difference(NamedTuple):
@@ -97,7 +101,7 @@ class Difference(NamedTuple):
 
 
 def differences(old: Transition, new: Transition, one_sided: bool = False) -> list[Difference]:
-    """Where two runs of one case end differently, perhaps on two revisions: the outcome, then by path.
+    """Where two runs of one case end differently, perhaps on two revisions: the outcome, the text, by path.
 
     Only what either run returned or changed is looked at, so a different reset alone is no difference.
     A place that one revision lacks counts only with `one_sided`, and is None there.
@@ -105,6 +109,7 @@ def differences(old: Transition, new: Transition, one_sided: bool = False) -> li
     found = [Difference(OUTCOME, old.outcome, new.outcome)] if old.outcome != new.outcome else []
     if old.error or new.error:
         return found
+    found += [Difference(PRINTED, old.printed, new.printed)] * (old.printed != new.printed)
     paths: Data = {}
     for each in (old, new):
         if each.result_type and old.result and new.result:

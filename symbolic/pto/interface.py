@@ -159,6 +159,10 @@ class Model(Protocol):
     def masks(self) -> bool:
         """Whether it has predicate tiles."""
 
+    @property
+    def keeps_summaries(self) -> bool:
+        """Whether `contents_defined` and the count of defined elements are known to agree with the flags."""
+
     def bounds(self, op_names: Sequence[str], solver: Solver) -> Iterable[str]:
         """The inputs of these ops that this model has and a proof leaves out, in words."""
 
@@ -182,6 +186,9 @@ class Model(Protocol):
 
     def loosen_tile(self, state: State, number: int, family: str) -> State:
         """Make free the fields of a new tile that allocation does not work out from its arguments."""
+
+    def loosen_unallocated(self, state: State, number: int, prefix: str) -> State:
+        """Make free the fields in which a released tile may differ from one after the reset."""
 
     def loosen(self, run: Run, state: State, op_names: Sequence[str], operands: Collection[int]) -> State:
         """Make free what else the ops touch: the other globals, and the tiles that are no operands."""
@@ -221,6 +228,7 @@ class HandWritten:
     data_types: Collection[DataType] = tuple(DataType)
     layouts: Collection[Layout] = tuple(Layout)
     masks = True
+    keeps_summaries = True  # `placement` proves it of each op that writes a tile
 
     def bounds(self, op_names: Sequence[str], solver: Solver) -> Iterable[str]:
         return ()
@@ -241,6 +249,9 @@ class HandWritten:
         return state
 
     def loosen_tile(self, state: State, number: int, family: str) -> State:
+        return state
+
+    def loosen_unallocated(self, state: State, number: int, prefix: str) -> State:
         return state
 
     def loosen(self, run: Run, state: State, op_names: Sequence[str], operands: Collection[int]) -> State:

@@ -65,6 +65,10 @@ AMBIENT = Record(
     reservation=word("reservation"),
 )
 
+# Whether the summaries of numeric tiles, and those of masks, agree with their definedness flags. A spec's ops
+# are not proved to keep them so, and a proof leaves both free. A case is built by writes, and has both true.
+TRUTHFUL: tuple[Term, Term] = variable("truthful tiles", BOOL), variable("truthful masks", BOOL)
+
 
 def _choice(integer: Integer, name: str, options: list[int]) -> Int:
     return one_of(integer(name, 0, len(options) - 1), options) if len(options) > 1 else options[0]
@@ -144,23 +148,44 @@ def allocates_no_more(model: Model, solver: Solver) -> bool:
 
 @shared_fact
 def _builds_every_tile(model: Binding, family: str, solver: Solver) -> bool:
-    """Whether the usual allocator builds all that the general one behind it can, on any PEs.
+    """Whether the call that a proof makes after the reset builds all that allocation can.
 
-    The two may differ in fields that are made free anyway.
+    That is any request to the general allocator behind the usual one, on any PEs and over any earlier tile.
+    The two may differ in fields that are made free anyway. Neither may touch another tile.
     """
-    if not (general := model.general_allocator(family)):
-        return True
-    wanted, tied = describe(model, Kind(family), _any)
-    runs, tiles = [Run(choices=Choices()) for _ in range(2)], []
-    for run, function in zip(runs, (None, general), strict=True):
-        asked = wanted.having(**model.choices(family, "any ", function))
-        state = model.allocate(run, model.any_start(AMBIENT), 0, asked, family == "cube", function)
-        tiles.append(
-            {k: v for k, v in state[profile.TILES].get(0).items() if k not in model.given_fields(family)}
+    wanted, _ = describe(model, Kind(family), _any)
+    wanted["capacity_bytes"] = _any("capacity", 0, LARGEST_BYTES)
+    free_request = wanted.having(
+        any_rows=_any("rows", 0, LARGEST_EXTENT), columns=_any("columns", 0, LARGEST_EXTENT)
+    )
+    if family == "linear":
+        wanted["columns"] = free_request.columns
+    else:
+        free_request["layout"] = _choice(
+            _any, "layout" if family == "predicate" else "other layout", list(model.layouts)
         )
-    alike = ops.and_(ops.not_(runs[0].failed), values.equal(*tiles))
-    proof = proves(solver, ops.implies(ops.and_(tied, ops.not_(runs[1].failed)), alike))
-    return proof.decided(f"which tiles {general} builds")
+        free_request["data_type"] = _choice(_any, "data_type", list(model.data_types))
+    if family == "cube":
+        wanted["layout"] = free_request.layout
+    calls = (
+        (None, wanted, model.any_start),
+        (model.general_allocator(family), free_request, model.any_history),
+    )
+    accepted, tiles, claims = [], [], list[Bool]()
+    for function, request, start in calls:
+        run, before = Run(choices=Choices()), start(AMBIENT)
+        asked = request.having(**model.choices(family, "any ", function))
+        after = model.allocate(run, before, 0, asked, family == "cube", function)[profile.TILES]
+        accepted.append(ops.not_(run.failed))
+        tiles.append(
+            {k: v for k, v in after.get(0).items() if k not in (*model.given_fields(family), *CONTENTS)}
+        )
+        claims.append(
+            not values.differences(before[profile.TILES], after.put(0, before[profile.TILES].get(0)))
+        )
+    built = model.tile(after.get(0))
+    claims += [accepted[0], values.equal(*tiles), Kind(family).covers(built)]
+    return proves(solver, ops.implies(accepted[1], ops.and_(*claims))).decided("which tiles can be allocated")
 
 
 @shared_fact
@@ -196,12 +221,14 @@ def bounds(model: Model, kinds: Collection[Kind], op_names: Sequence[str], solve
         yield "a linear tile's columns are a power of two, and its rows fill its capacity"
     if not isinstance(model, Binding):
         return
+    yield from model.kept.bounds if kinds else ()
     for kind in kinds:
         families = [
             each for each in FAMILIES if kind.family in (each, "any") and can_allocate(model, Kind(each))
         ]
         for family in [each for each in families if not _builds_every_tile(model, each, solver)]:
-            yield f"tiles are built on one PE, though {model.general_allocator(family)} may build others"
+            general = model.general_allocator(family) or profile.ALLOCATOR_OF[family]
+            yield f"tiles are built after the reset and on one PE, though {general} may build others"
         if kind != ANY and not _keeps_summaries(model, kind, solver):
             yield "a tile's summaries agree with its definedness flags, though a write may not keep them so"
 
@@ -301,7 +328,7 @@ def observe(
 def _fill(
     prover: Prover, model: Model, state: State, number: int, kind: Kind, stem: str, suffix: str
 ) -> State:
-    """Any payload and any definedness, with the two summaries that the write functions keep of them."""
+    """Any payload and any definedness. Where TRUTHFUL holds, the two summaries are as writes leave them."""
     name = stem + suffix
     state = model.with_fields(state, number, free_contents(model, name))
     tile = model.view(state).tiles.get(number)
@@ -315,9 +342,14 @@ def _fill(
     complete = ops.and_(tile.allocated, everywhere, settled)
     elements, some = extents[0] * extents[1], variable(f"{name}.count", INT, 0, PACKED_ELEMENTS)
     count = ops.ite(complete, elements, some if kind == ANY else ops.minimum(some, elements))
+    truthful = model.keeps_summaries or TRUTHFUL[kind.family == "predicate"]
     summaries = {
-        "contents_defined": complete,
-        "defined_valid_elements": ops.narrow(count, 0, PACKED_ELEMENTS),
+        "contents_defined": ops.ite(truthful, complete, variable(f"{stem}.any flag", BOOL)),
+        "defined_valid_elements": ops.ite(
+            truthful,
+            ops.narrow(count, 0, PACKED_ELEMENTS),
+            variable(f"{stem}.any count", INT, 0, PACKED_ELEMENTS),
+        ),
     }
     return model.with_fields(state, number, summaries)
 
@@ -346,6 +378,7 @@ def _allocated(model: Model, tiles: tuple[tuple[int, Kind], ...], solver: Solver
         _allocate_tile(case, model, state, number, each, prefix)
         for case, each in zip(cases, every, strict=False)
     ]
+    state = model.loosen_unallocated(state, number, prefix)
     selector = variable(f"{prefix}kind", INT, 0, len(every))
     prover.assume_by_cases(selector, cases)
     for position, option in enumerate(options):

@@ -29,6 +29,7 @@ PACKED_INDEX = "TilePackedLinearIndex"
 CUBE_INDEX = "TileCubePayloadIndex"
 PREDICATE_INDEX = "TilePredicateLogicalIndex"
 GENERAL_INDICES = ("TileLogicalLinearIndex", "TileStorageIndex")  # of any numeric tile, the preferred first
+NUMERIC_KIND = "TileStorage_Numeric"
 PREDICATE_KIND = "TileStorage_Predicate"
 
 # Enumerations. A label is a prefix and a name from our vocabulary.

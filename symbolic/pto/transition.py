@@ -14,7 +14,8 @@ from symbolic.claims.scenario import Scenario
 from symbolic.pto.interface import CONTENTS, DESCRIPTOR, MEMORY_BYTES, Model, Record, State, access_at
 from symbolic.pto.model import shapes
 from symbolic.pto.model.datatypes import element_bits, low_bits
-from symbolic.pto.pre_states import LARGEST_EXTENT, observe, of_descriptors
+from symbolic.pto.pre_states import LARGEST_EXTENT, TRUTHFUL, observe, of_descriptors
+from symbolic.pto.spec.binding import Binding
 from symbolic.pto.splits import roles
 from symbolic.pto.state_comparison import Effect, differences, final_values
 from symbolic.running.choices import Choices
@@ -209,6 +210,18 @@ class Transition(Scenario):
     def decide(self, condition: Bool) -> Bool:
         """True or False if this split's kinds of tile settle the condition."""
         return self.new_run().decide(condition)
+
+    def truthful(self, only_masks: bool = False) -> Bool:
+        """That the operands' summaries agree with their definedness flags, for a claim that is about such."""
+        masks = {kind.family == "predicate" for kind in self.split.kinds} if self.prover else set()
+        masks -= {False} if only_masks else set()
+        if not self.prover or not masks or not isinstance(self.model, Binding):
+            return True
+        given = f"a {'mask' if only_masks else 'tile'} that is marked as defined has its valid region defined"
+        self.assumptions = [*self.assumptions, f"the claim is stated for where {given}"]
+        for name in self.model.kept.careless:
+            self.prover.bound(True, f"{given}, though {name} may not keep it so")
+        return ops.and_(*(TRUTHFUL[each] for each in masks))
 
     def tile(self, operand: str) -> Tile:
         """An operand, as it was before the op."""

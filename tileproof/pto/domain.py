@@ -31,8 +31,8 @@ from tileproof.pto.cases.random_cases import random_case
 
 # What defines the states that a verdict is about. All else is free, or is checked, or shows as a bound.
 ASSUMED = [
-    "operands are tiles as the spec's allocation and write functions build them, within the core's capacity",
-    "an unallocated operand is as after reset, and a tile with a CUBE layout was allocated as a CUBE tile",
+    "operands are tiles as the spec's allocation builds them and its own functions leave them",
+    "no test stores in a tile's descriptor, or gives a CUBE layout to the allocator of other tiles",
 ]
 ELEMENTS_OF_A_SMALL_CASE, _SAMPLES = 64, 40
 ASSUMED_OF_MEMORY = [f"captured events fit the buffer's {EVENT_BUFFER} entries and their ranks"]

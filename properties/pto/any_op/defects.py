@@ -14,7 +14,7 @@ from symbolic.pto.model import shapes
 from symbolic.pto.model.datatypes import is_four_bit, is_integer
 from symbolic.pto.transition import Tile
 from symbolic.terms import ops
-from symbolic.terms.dag import Bool
+from symbolic.terms.dag import Bool, Int
 
 Condition = Callable[[AnyOp], Bool]
 
@@ -47,7 +47,11 @@ def known(id: str, breaks: dict[str, str]) -> Callable[[Condition], Condition]:
 def _some_element(t: AnyOp, tile: Tile, holds: Callable[..., Bool]) -> Bool:
     if (integer := t.decide(is_integer(tile.data_type))) is False:
         return False
-    return ops.and_(integer, t.some(tile.valid, lambda *at: ops.and_(tile.defined(*at), holds(*at))))
+
+    def shows(*at: Int) -> Bool:
+        return ops.and_(ops.or_(tile.contents_defined, tile.defined(*at)), holds(*at))
+
+    return ops.and_(integer, t.some(tile.valid, shows))
 
 
 _READS = "placement no-stale-input"

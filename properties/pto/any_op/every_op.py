@@ -74,14 +74,14 @@ def _without_flags(core_state: Word) -> Word:
 def result_defined(t: AnyOp) -> Iterator[Claim]:
     """The result's valid region is defined, and its two summaries of definedness say so."""
     for role in t.destinations if t.ok is not False else ():
-        result = t.after.tile(role)
+        result, ok = t.after.tile(role), ops.and_(t.ok, t.truthful())
         for at in t.positions(*result.valid):
-            given = ops.and_(t.ok, result.is_valid(*at))
+            given = ops.and_(ok, result.is_valid(*at))
             yield same(
                 "the valid region is defined", result.defined(*at), True, given=given, element=(role, *at)
             )
         elements = result.valid_rows * result.valid_columns
-        filled = ops.and_(t.ok, result.valid_rows > 0, result.valid_columns > 0)
+        filled = ops.and_(ok, result.valid_rows > 0, result.valid_columns > 0)
         yield same("the result is marked as defined", result.contents_defined, True, given=filled)
         yield same(
             "the count of defined elements is right", result.defined_valid_elements, elements, given=filled
@@ -130,7 +130,7 @@ def no_stale_input(t: AnyOp) -> Iterator[Claim]:
     if t.ok is False:
         return
     other = t.with_other_leftovers()
-    both = ops.and_(t.ok, other.ok)
+    both = ops.and_(t.ok, other.ok, t.truthful())
     yield from _same_results(t, other, "the result is the same without the leftovers", both)
     if t.after.memory is not t.before.memory:
         at = t.pick.integer("address", 0, MEMORY_BYTES - 1)

@@ -105,4 +105,5 @@ def builtin_like(model: Model) -> Builtin:
     """The hand-written model with just this model's kinds of tile, so that a variable picks alike in both."""
     builtin = Builtin()
     builtin.data_types, builtin.layouts, builtin.masks = model.data_types, model.layouts, model.masks
+    builtin.keeps_summaries = model.keeps_summaries
     return builtin

@@ -16,8 +16,11 @@ from symbolic.pto import profile
 from symbolic.pto.interface import PES
 from symbolic.pto.profile import BUILDERS
 from symbolic.pto.spec import tile_numbers
-from symbolic.pto.spec.functions import functions_of, op_of, passed_by_record
+from symbolic.pto.spec.functions import entry_points, functions_of, op_of, passed_by_record
 from symbolic.pto.spec.names import Names
+from symbolic.pto.spec.records import instructions
+from symbolic.pto.spec.tile_stores import Constants, Stores
+from symbolic.terms import ops
 
 # The highest value that a proof gives to each integer that it knows by name.
 _EXTENTS = ("rows", "columns", "valid_rows", "valid_columns", "row_offset", "column_offset")
@@ -54,7 +57,9 @@ def inputs_left_out(executor: Executor, names: Names, op_names: Sequence[str]) -
                 yield from _wider(f"`{name}` of {function}", of, int(positive), _HIGHEST[name])
             elif op and isinstance(of, types.ArrayOf) and of.length != PES:
                 yield f"`{name}` of {function} is for {PES} PEs, though its type is {of}"
-        if op and len(passed_by_record(spec, op)) not in (0, len(typed)):
+        if op and op in instructions(spec) and not passed_by_record(spec, op):
+            yield f"only {entry_points(op)[0]} is run, though the record of {op} calls another handler"
+        elif op and len(passed_by_record(spec, op)) not in (0, len(typed)):
             yield f"only {function} with {len(typed)} arguments, though the record calls another overload"
 
 
@@ -91,24 +96,43 @@ def reads(spec: Spec, functions: Iterable[str], name: str) -> bool:
     )
 
 
+class _Trapping:
+    """The plan of a run that enters whatever may assign the fault code."""
+
+    fields: Sequence[str] = ()
+    allocators: Collection[Declaration] = ()
+
+    def __init__(self, spec: Spec) -> None:
+        self.spec = spec
+
+    def enters(self, function: Declaration, closely: bool) -> bool:
+        return profile.LAST_FAULT in self.spec.reachable([function.name])
+
+    def stores(self, function: str) -> bool:
+        return True
+
+    def passes_on(self, function: Declaration) -> None:
+        return None
+
+    def blank(self, type_name: str) -> None:
+        return None
+
+
 def sees_pending_fault(executor: Executor, functions: Collection[str]) -> bool:
-    """Whether a fault from before the op may make a difference: it may be read, or be cleared unseen.
-
-    A computed fault code may be `Fault_None`. That is seen if a new fault address is written beside it.
-    """
-    spec = executor.spec
-
-    def is_seen(function: Declaration, code: Node) -> bool:
-        if code.kind == "name" and code.children[0] in spec.labels:
-            return not _is(code, profile.NO_FAULT)
-        return bool(_assigned(function, profile.FAULT_ADDRESS)) and not reads(
-            spec, functions, profile.FAULT_ADDRESS
-        )
-
-    return reads(spec, functions, profile.LAST_FAULT) or not all(
-        is_seen(each, code)
-        for each in _routines(spec, functions, profile.LAST_FAULT)
-        for code in _assigned(each, profile.LAST_FAULT)
+    """Whether a fault from before the op may make a difference: it may be read, or be cleared."""
+    spec, constants = executor.spec, Constants()
+    if reads(spec, functions, profile.LAST_FAULT):
+        return True
+    trapping = (name for name in functions if profile.LAST_FAULT in spec.reachable([name]))
+    runs = (
+        Stores(_Trapping(spec), constants, each, None)
+        for name in trapping
+        for each in spec.declarations[name]
+    )
+    return any(
+        ops.and_(path, ops.eq(code, constants.of(profile.NO_FAULT))) is not False
+        for run in runs
+        for path, code in run.traps
     )
 
 

@@ -27,13 +27,15 @@ from symbolic.pto.interface import (
 from symbolic.pto.model import shapes
 from symbolic.pto.profile import ALLOCATOR_OF, BUILDERS, RECORDERS, SETUP, TRAP_GLOBALS, TRAP_NEEDS
 from symbolic.pto.spec import assumptions, tile_numbers
+from symbolic.pto.spec.conformance import check_conformance
 from symbolic.pto.spec.functions import DESCRIBING, entry_points, passed_by_record
 from symbolic.pto.spec.intrinsics import EVENT_GLOBALS, TRACE, Intrinsics, Recorders
+from symbolic.pto.spec.kept_tiles import Kept, Step
 from symbolic.pto.spec.names import Names
-from symbolic.pto.spec.needs import check_needs
 from symbolic.running.choices import Choices
 from symbolic.running.loop_rules import assuming
 from symbolic.running.run import Run, Site
+from symbolic.solving.answers import Undecided
 from symbolic.solving.prover import solver_of
 from symbolic.solving.solver import Solver
 from symbolic.terms import bits, ops, values
@@ -64,21 +66,23 @@ _SHOWN_APART = {
     *EVENT_GLOBALS,
 }
 _SHOWN_APART |= {str(path[0]) for path in _PLACES.values() if len(path) == 1}
-_KNOWN_FIELDS = {*DESCRIPTOR, *CONTENTS, "storage_kind"}
 
 
 class Binding:
     # The properties tell a fault by the fault code, so for them it cannot be free.
     frees_pending_fault = False
+    keeps_summaries = False
 
     def __init__(self, spec: Spec, executor: Executor | None = None) -> None:
         self.spec, self.executor = spec, executor or Executor(spec)
+        self.recall: Callable[[object, Callable[[], Kept]], Sequence[list[str]]] = lambda _, answer: answer()
+        """Whoever has a cache puts its look-up here."""
         self._tiles: dict[int, tuple[Value, Record]] = {}
         self._free = cache(lambda name: free(name, self.executor.global_type(name)))
         self._effects, self._reached = cache(self.executor.effects), cache(spec.reachable)
         self._sees_pending_fault = cache(partial(assumptions.sees_pending_fault, self.executor))
         self.singled_out = cache(self._singled_out)
-        self.given_fields = cache(self._given_fields)
+        self.any_tile, self.given_fields = cache(self._any_tile), cache(self._given_fields)
 
     def entry_points(self, op: str) -> tuple[str, ...]:
         """The op's handler, and then its legality predicate."""
@@ -95,7 +99,7 @@ class Binding:
 
     @cached_property
     def names(self) -> Names:
-        check_needs(self.executor)
+        check_conformance(self.executor)
         return Names(self.executor)
 
     @cached_property
@@ -120,7 +124,7 @@ class Binding:
         return self._declares(profile.PREDICATE_ALLOCATOR)
 
     def bounds(self, op_names: Sequence[str], solver: Solver) -> Iterator[str]:
-        if unknown := [*self.names.data_type.unknown, *self.names.layout.unknown, *self.names.pad.unknown]:
+        if unknown := self._labels_left_out():
             yield f"no operand is of {', '.join(unknown)}"
         for site, _ in self.singled_out(tuple(op_names))[:1]:
             yield f"only some tile numbers: {site.function} may tell them apart ({site.file}:{site.line})"
@@ -131,6 +135,17 @@ class Binding:
             yield "the op finds none of its own events in the event buffer, which it uses directly"
         if self._buffer_stays_empty(op_names, solver):
             yield f"the event buffer starts empty: the recorders may not hold any {EVENT_BUFFER} events"
+
+    def _labels_left_out(self) -> list[str]:
+        """Those that we have no word for, or know no allocator of."""
+        names = self.names
+        left = [*names.data_type.unknown, *names.layout.unknown, *names.pad.unknown]
+        if not self._declares(profile.CUBE_ALLOCATOR):
+            left += [label.name for each, label in names.layout.shared.items() if each in shapes.CUBE_LAYOUTS]
+        if self._declares(profile.PREDICATE_ALLOCATOR):
+            kinds = getattr(self.tile_type.fields["storage_kind"], "labels", ())
+            left += [each for each in kinds if each not in (profile.NUMERIC_KIND, profile.PREDICATE_KIND)]
+        return left
 
     def sees_pending_fault(self, op_names: Sequence[str]) -> bool:
         return self._sees_pending_fault(self.functions_of(op_names))
@@ -156,7 +171,15 @@ class Binding:
         can_fault = profile.LAST_FAULT in self.spec.reachable(entry_points(op))
         reached = sorted(self.spec.reachable([*entry_points(op), *SETUP, *(TRAP_NEEDS if can_fault else ())]))
         called = [*map(str, passed_by_record(self.spec, op)), *map(self.spec.fingerprint, reached)]
-        return hashlib.sha256(" ".join(called).encode()).hexdigest()
+        return self._digest(called)
+
+    def _digest(self, parts: Sequence[str]) -> str:
+        """With what was found out from the rest of the spec, and not that text: most edits leave it alone."""
+        try:
+            found = [self.kept.bounds, self.kept.released, self.kept.careless, self.families]
+        except (Unsupported, Undecided) as error:
+            found = [[str(error)]]
+        return hashlib.sha256(repr([parts, found]).encode()).hexdigest()
 
     def call(
         self,
@@ -174,12 +197,21 @@ class Binding:
 
     @cached_property
     def _after_reset(self) -> Globals:
-        check_needs(self.executor)
+        check_conformance(self.executor)
         state = self.executor.call(Run(), {TRACE: NO_ACCESSES}, profile.RESET)[1].copy()
         state[profile.LAST_FAULT] = self.names.fault.theirs(Fault.NoFault)
-        if values.length(state[profile.MEMORY]) != MEMORY_BYTES:
-            raise Unsupported(f"a spec whose memory is not {MEMORY_BYTES} bytes")
         return state
+
+    @cached_property
+    def _places(self) -> dict[str, Path]:
+        """Memory of another size stays out of the ambient. An op that does not touch it is none the worse."""
+        fits = values.length(self._after_reset[profile.MEMORY]) == MEMORY_BYTES
+        return {name: path for name, path in _PLACES.items() if fits or name != "memory"}
+
+    def _check_memory(self, op: str) -> None:
+        if "memory" not in self._places and profile.MEMORY in self.touched([op]):
+            size = values.length(self._after_reset[profile.MEMORY])
+            raise Unsupported(f"{op} uses `{profile.MEMORY}`, which has {size} bytes and not {MEMORY_BYTES}")
 
     def reset(self) -> Globals:
         return self._after_reset.copy()
@@ -207,8 +239,16 @@ class Binding:
         state.update({name: self._free(name) for name in self.settings - {profile.LAST_FAULT}})
         return self._with_ambient(state, ambient)
 
+    def any_history(self, ambient: Record) -> Value:
+        """`any_start`, with any tile 0, and any value for what else allocation keeps but tables of tiles."""
+        state = self.any_start(ambient)
+        for name in self._effects(BUILDERS)[1]:
+            if not isinstance(getattr(self.executor.global_type(name), "element", None), types.Record):
+                state[name] = self._free(name)
+        return values.replace(state, (profile.TILES, 0), free("earlier tile", self.tile_type, ""))
+
     def _with_ambient(self, state: Value, ambient: Record) -> Value:
-        for name, path in _PLACES.items():
+        for name, path in self._places.items():
             state = values.replace(state, path, ambient[name])
         # Null is also the pad value of a bundle with no data attributes, whatever bits they hold.
         present = ops.or_(ops.not_(ops.eq(ambient.pad, Pad.Null)), state[profile.HAS_ATTRIBUTES])
@@ -280,14 +320,64 @@ class Binding:
 
     def _given_fields(self, family: str) -> list[str]:
         """The fields beyond our vocabulary that allocation sets to a constant, or leaves as they were."""
+        return [name for name in self._other_fields if not _has_terms(self.any_tile(family)[name])]
+
+    def _any_tile(self, family: str) -> Value:
         wanted = Record({name: variable(f"any {name}", INT, 0, 65535) for name in DESCRIBING[1:-2]})
         layouts = [each for each in self.layouts if (each in shapes.CUBE_LAYOUTS) == (family == "cube")]
         for name, options in (("data_type", list(self.data_types)), ("layout", layouts)):
             wanted[name] = one_of(variable(f"some {name}", INT, 0, len(options)), [*options, options[0]])
         wanted.update(self.choices(family, "any "), predicate=family == "predicate")
         state = self.allocate(Run(choices=Choices()), self.any_start(AT_REST), 0, wanted, family == "cube")
-        tile = state[profile.TILES].get(0)
-        return [name for name in tile if name not in _KNOWN_FIELDS and not _has_terms(tile[name])]
+        return state[profile.TILES].get(0)
+
+    @cached_property
+    def _other_fields(self) -> list[str]:
+        known = {*DESCRIPTOR, *CONTENTS, *["storage_kind"] * self._declares(profile.PREDICATE_ALLOCATOR)}
+        return [name for name in self.tile_type.fields if name not in known]
+
+    @cached_property
+    def always_given(self) -> list[str]:
+        return [
+            name for name in self._other_fields if all(name in self.given_fields(f) for f in self.families)
+        ]
+
+    @cached_property
+    def tile_type(self) -> types.Record:
+        of = self.executor.global_type(profile.TILES)
+        assert self.names and isinstance(of, types.ArrayOf) and isinstance(of.element, types.Record)
+        return of.element
+
+    @cached_property
+    def families(self) -> list[str]:
+        cubes = any(each in shapes.CUBE_LAYOUTS for each in self.layouts)
+        return ["linear", *["cube"] * cubes, *["predicate"] * self.masks]
+
+    @cached_property
+    def kept(self) -> Kept:
+        """How far the spec's functions keep what a proof assumes of a tile."""
+        text = hashlib.sha256(repr(self.written.sources).encode()).hexdigest()
+        return Kept(
+            *self.recall(["kept tiles", text, self.families], lambda: Step(self, self.written).kept())
+        )
+
+    @property
+    def written(self) -> Spec:
+        """The spec as its authors wrote it."""
+        return self.spec
+
+    def released_fields(self) -> Collection[str]:
+        return self.kept.released
+
+    def loosen_unallocated(self, state: Value, number: int, prefix: str) -> Value:
+        """Make free what a release, or a writer of any tile, may leave otherwise than the reset does."""
+        free_tile, loose = self._free(profile.TILES).get(number), Record()
+        for name in {*self.released_fields(), *self.always_given} & free_tile.keys():
+            if options := {"data_type": self.data_types, "layout": self.layouts}.get(name):
+                loose[name] = one_of(variable(f"{prefix}old {name}", INT, 0, len(options) - 1), list(options))
+            else:
+                loose[name] = free_tile[name]
+        return self.with_fields(state, number, loose)
 
     def loosen_tile(self, state: Value, number: int, family: str) -> Value:
         """Other code may set such a field, as may an allocator with more parameters."""
@@ -301,7 +391,9 @@ class Binding:
     ) -> Value:
         function = function or ALLOCATOR_OF["predicate" if wanted.predicate else "cube" if cube else "linear"]
         offered = Record(wanted, index=number)
-        if not wanted.predicate:  # the least that it accepts; the tile gets all the rows that fit
+        if "any_rows" in wanted:
+            offered["rows"] = wanted.any_rows
+        elif not wanted.predicate:  # the least that it accepts; the tile gets all the rows that fit
             offered["rows"] = ops.maximum(wanted.valid_rows, 1)
         if (location := f"{profile.LOCATION_}{'Matrix' if cube else 'Any'}") in self.spec.labels:
             offered.setdefault("location", self.executor.label(location))
@@ -371,6 +463,7 @@ class Binding:
         return self.recorders.capture(run, state, access)
 
     def legal(self, run: Run, state: Value, op: str, args: Arguments) -> Bool:
+        self._check_memory(op)
         function = entry_points(op)[1]
         offered = {**args, "base_address": args["base_addresses"]} if "base_addresses" in args else args
         returned, after = self.call(run, state, function, offered)
@@ -382,6 +475,8 @@ class Binding:
         return legal
 
     def execute(self, run: Run, state: Value, op: str, args: Arguments, bypass: bool) -> Value:
+        self._check_memory(op)
+
         def note(name: str, _: Site) -> None:
             if name == profile.TILES:
                 run.mark()
@@ -405,7 +500,8 @@ class Binding:
         for name in _SHOWN_APART:
             other.pop(name, None)
         return Record(
-            {name: values.at(state, path) for name, path in _PLACES.items()},
+            {"memory": AT_REST.memory}
+            | {name: values.at(state, path) for name, path in self._places.items()},
             pad=state[AMBIENT_GHOST].pad,
             tiles=tiles,
             trace=state[TRACE],

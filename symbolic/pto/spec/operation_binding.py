@@ -1,6 +1,5 @@
 """The spec's ASL as the model of any tile op: its guard and its handler, called as its record says."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, partial
@@ -11,6 +10,7 @@ from symbolic.asl.errors import UnsupportedAsl
 from symbolic.asl.executor import Executor, Frame, Hook
 from symbolic.asl.machine import Globals
 from symbolic.asl.operation import header
+from symbolic.asl.spec import Spec
 from symbolic.asl.transitions import parameter_types
 from symbolic.pto import profile
 from symbolic.pto.interface import NO_ACCESSES, Arguments, Record
@@ -36,6 +36,10 @@ class OperationBinding(Binding):
         self.consulted: dict[str, set[str]] = defaultdict(set)
         """The functions that each op's properties have called, which a verdict depends on too."""
 
+    @property
+    def written(self) -> Spec:
+        return self.operations.original
+
     def operation(self, op: str) -> PtoOperation:
         return self.operations.callable[op][0]
 
@@ -60,7 +64,7 @@ class OperationBinding(Binding):
     def fingerprint(self, op: str) -> str:
         """The cases that bound a proof are drawn with the op's own functions, so this covers them too."""
         reached = sorted(self.spec.reachable([self.operation(op).entry, *SETUP]))
-        return hashlib.sha256(" ".join(map(self.spec.fingerprint, reached)).encode()).hexdigest()
+        return self._digest(list(map(self.spec.fingerprint, reached)))
 
     def sees_pending_fault(self, op_names: Sequence[str]) -> bool:
         return False  # an operation starts by clearing it
@@ -89,6 +93,7 @@ class OperationBinding(Binding):
         return self.executor.call(run, state, function, list(args), hooks=hooks)
 
     def legal(self, run: Run, state: Value, op: str, args: Arguments) -> Bool:
+        self._check_memory(op)
         guard = self.operation(op).guard_function
         returned, after = self.apply(run, state, guard, [args[name] for name in self.formals(op)])
         if values.differences(state, after):
@@ -104,8 +109,8 @@ class OperationBinding(Binding):
     @cached_property
     def proof_hooks(self) -> dict[str, Hook]:
         declared = self.spec.declarations.items()
-        profile = [name for name, each in declared if any("impdef" in d.qualifiers for d in each)]
-        return {name: partial(self._profile, name) for name in profile} | self.intrinsics.hooks
+        defaults = [name for name, each in declared if any("impdef" in d.qualifiers for d in each)]
+        return {name: partial(self._profile, name) for name in defaults} | self.intrinsics.hooks
 
     def _profile(
         self, name: str, frame: Frame, args: Sequence[Value], proceed: Callable[[Sequence[Value]], Value]

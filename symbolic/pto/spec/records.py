@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from enum import StrEnum
 from typing import Annotated, Any
 from weakref import WeakKeyDictionary
@@ -20,6 +21,7 @@ from symbolic.asl.spec import Spec
 from symbolic.pto import profile
 
 _COMMENT = re.compile(profile.RECORD)
+_FOREIGN = "an instruction of another area"
 
 # These reach the synthesised ASL, so they may hold nothing but a name or a number.
 Name = Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]*\Z")]
@@ -230,6 +232,12 @@ def _instruction(file: str, line: int, data: dict[str, Any]) -> Instruction:
     return Instruction(file, line, _behaviour(data), head.mnemonic, head.surface, records, head.alias_of)
 
 
+def _is_foreign(data: dict[str, Any]) -> bool:
+    """Whether an instruction is of an area that the profile lacks. A slip in a known one's name is not."""
+    area = data.get("surface")
+    return isinstance(area, str) and area.isidentifier() and not get_close_matches(area.lower(), list(Area))
+
+
 _READ: WeakKeyDictionary[Spec, tuple[dict[str, Instruction], list[Comment]]] = WeakKeyDictionary()
 
 
@@ -239,7 +247,9 @@ def _read(spec: Spec) -> tuple[dict[str, Instruction], list[Comment]]:
     found: dict[str, Instruction] = {}
     shared = []
     for kind, file, line, data in _comments(spec):
-        if kind == "INSTRUCTION":
+        if kind == "INSTRUCTION" and _is_foreign(data):
+            shared.append(Comment(file, line, {_FOREIGN: data}))
+        elif kind == "INSTRUCTION":
             new = _instruction(file, line, data)
             if (old := found.setdefault(new.mnemonic, new)) is not new:
                 raise AslError(f"{new.mnemonic} already has a record at {old.file}:{old.line}", file, line)
@@ -261,6 +271,13 @@ def _read(spec: Spec) -> tuple[dict[str, Instruction], list[Comment]]:
 def instructions(spec: Spec) -> dict[str, Instruction]:
     """Every instruction that has a record, by mnemonic, in the order of the sources."""
     return _read(spec)[0]
+
+
+def foreign_instructions(spec: Spec) -> list[str]:
+    """Those of an area whose dispatcher we do not know. Their code is compared like any other function."""
+    return [
+        str(each.behaviour[_FOREIGN].get("mnemonic")) for each in _read(spec)[1] if _FOREIGN in each.behaviour
+    ]
 
 
 def shared_records(spec: Spec) -> list[Comment]:

@@ -16,6 +16,7 @@ from symbolic.asl.spec import Spec
 from symbolic.claims.properties import Property
 from symbolic.claims.scenario import Domain
 from symbolic.pto import profile
+from symbolic.pto.spec.functions import entry_points
 from symbolic.pto.spec.records import Area, TileRecord
 from symbolic.solving.answers import OutOfWork
 from symbolic.solving.solver import Solver
@@ -41,7 +42,10 @@ def tasks_of(spec: Spec | None, own: Own | None = None, earlier: bool = False) -
 def _properties_of(spec: Spec) -> list[Property]:
     """A modelled op keeps its own property where it has one of the same id."""
     model = models(spec).symbolic
-    modelled = {(prop.op, prop.id) for prop in systems.properties_of(systems.PTO)}
+    bound = (
+        prop for prop in systems.properties_of(systems.PTO) if entry_points(prop.op)[0] in spec.declarations
+    )
+    modelled = {(prop.op, prop.id) for prop in bound}
     found = []
     for op in (op for op in model.operations if op.area is Area.TILE):
         parameters = frozenset(each.variable for each in op.parameters)

@@ -11,7 +11,8 @@ from symbolic.pto import profile
 from symbolic.pto.interface import CONTENTS, DESCRIPTOR, PAYLOAD_WORDS, Record
 from symbolic.pto.model import shapes
 from symbolic.pto.model.datatypes import BITS
-from symbolic.pto.pre_states import AMBIENT, free_contents, observe, of_descriptors
+from symbolic.pto.pre_states import AMBIENT, TRUTHFUL, free_contents, observe, of_descriptors
+from symbolic.pto.spec.binding import Binding
 from symbolic.pto.transition import Transition
 from symbolic.running.choices import SHUFFLED, UNSHUFFLED, Choices, is_choice
 from symbolic.running.run import Run
@@ -44,9 +45,14 @@ _GUESSING_WORK, _MINIMISING_WORK = 6000, 4000  # for each query
 _LEAST_PACKED_BYTES = PAYLOAD_WORDS + shapes.CELL_BYTES
 
 
+def _as_written(formula: Bool) -> Bool:
+    written: Bool = substitute(formula, dict.fromkeys(TRUTHFUL, True))
+    return written
+
+
 def guess(t: Transition, formula: Bool, solver: Solver) -> Iterator[Case]:
     """Fix small descriptors first, from what the formula says of them alone. The rest is then easy."""
-    solver = solver.limited(_GUESSING_WORK)
+    solver, formula = solver.limited(_GUESSING_WORK), _as_written(formula)
     search = _Search(t, solver)
     shaping = of_descriptors(propagate(formula))
     for box in _GUESSED_BOXES:
@@ -80,9 +86,11 @@ def _descriptors(t: Transition, solver: Solver, shaped: Bool) -> dict[Term, Valu
 
 
 def find(t: Transition, formula: Bool, solver: Solver, smallest: bool) -> Iterator[Case]:
-    search = _Search(t, solver)
+    search, formula = _Search(t, solver), _as_written(formula)
     small = ops.and_(formula, search.within(_BOXES[-1]))
     only_large = smallest and refute(solver, small, t.pick.points, 2).status is Status.UNSAT
+    if only_large and refute(solver, formula, t.pick.points, 2).status is Status.UNSAT:
+        return  # it takes a tile whose summaries are untrue
     yield from () if only_large else guess(t, formula, solver)
     for box in () if only_large else _BOXES:
         search.ground(ops.and_(formula, search.within(box)), box)
@@ -233,7 +241,11 @@ class _Search:
         }
         # A case has no word for a tile's other fields, such as its location, so it sets them afterwards.
         for number, tile in zip(self.t.split.tiles, self.tiles, strict=True):
-            for name in tile.keys() - {*DESCRIPTOR, *CONTENTS} if self.value(tile.allocated) else ():
+            if not self.value(tile.allocated) and isinstance(
+                self.t.model, Binding
+            ):  # it may be a released one
+                tile = self.t.before.state[profile.TILES].get(number)
+            for name in tile.keys() - {*CONTENTS, *(DESCRIPTOR if isinstance(tile, Record) else ())}:
                 if (
                     type(tile[name]) is Term
                     and tile[name].sort.kind != "array"

@@ -7,7 +7,6 @@ enumerates the choices, and refutes only with a result that one revision permits
 import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from functools import cache, cached_property, lru_cache, partial
 from itertools import islice
 from typing import Any, NamedTuple
@@ -17,6 +16,7 @@ from concrete.pto.casefile import parse_case, to_json
 from properties.pto.lane_accesses import Lanes
 from symbolic.claims.properties import ANYWHERE, Claim, Property
 from symbolic.claims.scenario import CaseData, Models, Scenario
+from symbolic.kernel.changes import Change
 from symbolic.pto.spec.binding import entry_points
 from symbolic.pto.splits import Kind, Split, stores_to_memory
 from symbolic.pto.transition import Transition
@@ -32,16 +32,6 @@ from tileproof.pto.comparing.event_recorders import Events
 from tileproof.pto.comparing.final_states import NEW, OLD, Ending, differences
 from tileproof.pto.comparing.revision_pair import Pair
 from tileproof.pto.domain import OperandDomain
-
-
-class Change(StrEnum):
-    WIDENED = "legality widened"
-    NARROWED = "legality narrowed"
-    RESULT = "result"
-    FAULT = "fault"
-    INTRODUCED = "spec error introduced"
-    REMOVED = "spec error removed"
-
 
 WIDENED, NARROWED, RESULT, FAULT, INTRODUCED, REMOVED = CHANGES = tuple(Change)
 _SAME_EVENTS = "an op that completes captures the same events"
@@ -247,7 +237,7 @@ class Compared(OperandDomain):
     def unchanged(self, op: str, change: Change) -> Property:
         # A failed proof of equal results costs far more than a guess at a small case.
         expected = (ANYWHERE,) if change == RESULT else ()
-        return Property("pto", op, change.replace(" ", "-"), partial(self.claims, change), self, expected)
+        return Property("pto", op, change.id, partial(self.claims, change), self, expected)
 
 
 class Captured(Compared):

@@ -19,7 +19,7 @@ from symbolic.pto.spec.counterparts import Part, parts, spelt
 from symbolic.pto.spec.functions import functions_of
 from symbolic.pto.spec.intrinsics import EVENT_GLOBALS, StorageIndices
 from symbolic.pto.spec.revisions import Revisions
-from symbolic.pto.splits import EVERY_KIND, FAMILIES, Kind, Split
+from symbolic.pto.splits import EVERY_KIND, Kind, Split
 from symbolic.pto.transition import Tile, Transition, View
 from symbolic.solving.answers import Proof
 from symbolic.solving.prover import Prover
@@ -78,6 +78,9 @@ class Side(Binding):
         own, others = (Binding.numberings(side, op_names, operands) for side in (self, self.other))
         return list(dict.fromkeys([*others, *own]))
 
+    def released_fields(self) -> Collection[str]:
+        return {*self.kept.released, *self.other.kept.released}
+
     def sees_pending_fault(self, op_names: Sequence[str]) -> bool:
         return any(Binding.sees_pending_fault(side, op_names) for side in (self, self.other))
 
@@ -133,8 +136,7 @@ class Pair(Revisions):
 
     @cached_property
     def _given_fields(self) -> set[str]:
-        families = [each for each in FAMILIES if pre_states.can_allocate(self.sides[0], Kind(each))]
-        return set.intersection(*(set(side.given_fields(f)) for side in self.sides for f in families))
+        return set(self.sides[0].always_given).intersection(self.sides[1].always_given)
 
     def carry(self, op: str, old: State, new: State, operands: Collection[int]) -> tuple[State, Bool]:
         """`new` with the old values of all but what it builds itself, and whether they fit.

@@ -35,6 +35,7 @@ from tileproof.pto.witnesses.revision import Revision, TooLong
 from tileproof.pto.witnesses.shrinking import Shrinker
 from tileproof.pto.witnesses.snapshots import Snapshot, Tests, changed_tests
 from tileproof.pto.witnesses.solving import solved
+from tileproof.pto.witnesses.strays import Strays
 from tileproof.pto.witnesses.trials import Pair, Trial
 from tileproof.pto.witnesses.variations import COLUMNS, ROWS, Variations, with_word
 from tileproof.pto.witnesses.witness import Witness, witness
@@ -86,6 +87,10 @@ class Context:
         self.exhausted: set[Snapshot] = set()  # a scout varied these in vain
         self.searched = Counter[Area | None]()  # how many instructions of each area share the effort
         self.passed_by_all = cache(self._passed_by_all)
+
+    @cached_property
+    def strays(self) -> list[Strays]:
+        return [each for each in map(Strays, self.pair.sides) if each.writers]
 
     def area(self, instruction: str) -> Area | None:
         """None unless both revisions have the instruction and can run it."""
@@ -157,6 +162,24 @@ class Hunt:
                         return
                     patience = math.inf
             self._sweep_large()
+            self._try_strays()
+
+    def _try_strays(self) -> None:
+        """Such a witness is not shrunk, as a smaller tile might be one that nothing leaves."""
+        lead = None if self._found or self._area is not Area.TILE else self._leads.to_sweep()
+        if not lead or not (strays := self._search.strays):
+            return
+        draws, end = (
+            self._draws(self._pair.old, "strays"),
+            self._meter.spent + self._effort.at_edit * self._scale,
+        )
+        self._attempts, case = 0, lead.case
+        while not self._found and self._meter.spent < end:
+            self._meter.spent += effort.A_CASE
+            for each in self._rng.choice(strays).of(case, self._rng, self._meter):
+                if (trial := self._pair.trial(each, self._meter)) and trial.change and not self._found:
+                    self._confirm(trial, 0)
+            case = next(draws, None) or self._variations.of(lead.case, []) or lead.case
 
     def _rounds(self) -> Iterator[None]:
         """Yields whenever the search may stop."""

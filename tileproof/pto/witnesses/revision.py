@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -17,12 +16,12 @@ from symbolic.asl.parser import Node
 from symbolic.asl.reads import Read, Watched, path_of
 from symbolic.asl.spec import Spec
 from symbolic.asl.tokens import WORD
-from symbolic.asl.transitions import FAILED, Transition
+from symbolic.asl.transitions import Transition, perform
 from symbolic.pto import profile
 from symbolic.pto.spec.operations import PtoOperation
 from symbolic.pto.spec.records import Form
 from symbolic.running.choices import Choices
-from symbolic.running.run import Run, Site, SpecError
+from symbolic.running.run import Run, Site
 from symbolic.terms.dag import Bits, Value
 from tileproof.pto.cases.random_search import ALLOCATED, RandomCases
 from tileproof.pto.cases.spec_runner import SpecRunner
@@ -130,13 +129,7 @@ class Revision(SpecRunner):
         """As `run`, which it gives the same transition as."""
         operation = self.operation(case)
         args, before = self.arguments(operation, case), self.load(case) if before is None else before
-        started = Transition(self.executor, operation, args, before, before, FAILED)
-        try:
-            value, after = self.executor.call(trace, before, operation.entry, args, hooks=self.hooks)
-        except SpecError as error:
-            return Side(replace(started, error=error), trace)
-        outcome, returned = value if operation.result else (value, None)
-        return Side(replace(started, after=after, outcome=outcome, returned=returned), trace)
+        return Side(perform(self.executor, operation, args, before, trace, self.hooks), trace)
 
     def free_reads(self, case: Case, most_steps: int) -> list[str]:
         """The paths that a case reads and that a search may set, in the order of their first use."""

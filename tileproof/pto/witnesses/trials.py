@@ -194,7 +194,7 @@ class Pair:
         def endings(side: Revision) -> tuple[list[Transition], bool]:
             runs, complete = every_run(lambda choices: side.traced(trial.case, Trace(most, choices)))
             meter.spent += sum(run.trace.steps + A_CASE for run in runs)
-            distinct = {repr((t.outcome, t.result, t.changes())): t for t, _ in reversed(runs)}
+            distinct = {repr((t.outcome, t.result, t.printed, t.changes())): t for t, _ in reversed(runs)}
             return list(distinct.values()), complete
 
         most = meter.most_for_a_run
@@ -241,7 +241,7 @@ def _alike_where_shared(a: Value, b: Value) -> bool:
 
 def _plainly_alike(old: Transition, new: Transition) -> bool:
     """A shortcut for nearly every trial. Where a type has changed it may be wrong, and so lose a case."""
-    if old.outcome != new.outcome or old.result != new.result:
+    if (old.outcome, old.result, old.printed) != (new.outcome, new.result, new.printed):
         return False
     try:
         for t, name in ((each, name) for each in (old, new) for name in each.after):

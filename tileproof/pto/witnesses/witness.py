@@ -11,7 +11,7 @@ from concrete.errors import InputError
 from concrete.pto.case import Case
 from concrete.pto.casefile import to_json
 from symbolic.asl.executor import Frame
-from symbolic.asl.transitions import OUTCOME, Difference, checking_statements
+from symbolic.asl.transitions import OUTCOME, PRINTED, Difference, checking_statements
 from symbolic.pto import profile
 from symbolic.pto.spec.operations import DISPATCHED, HANDLER
 from symbolic.running.run import Run, SpecError
@@ -62,12 +62,17 @@ def witness(pair: Pair, trial: Trial, meter: Meter) -> Witness:
     if old == new and any(STORAGE.match(each.path) for each in shown):
         old, new = (side.result(case, transition, storage=True) for side, transition in runs)
     state = {
-        path: [str(old[OUTCOME]), str(new[OUTCOME])] if path == OUTCOME else [str(before), str(after)]
-        for path, before, after in shown
+        path: [str(old[OUTCOME]), str(new[OUTCOME])]
+        if path == OUTCOME
+        else [(repr if path == PRINTED else str)(each) for each in values]
+        for path, *values in shown
     }
     passes_on = "new" if trial.change == REMOVED else "old"
     test = _test(pair, replace(trial, case=case), shown, passes_on)
-    return Witness(trial.change, to_json(replace(case, expect=old)), old, new, state, test, passes_on, case)
+    stored = to_json(replace(case, expect=old))
+    if PRINTED in state:
+        old, new = (result | {PRINTED: t.printed} for result, (_, t) in zip((old, new), runs, strict=True))
+    return Witness(trial.change, stored, old, new, state, test, passes_on, case)
 
 
 def _without_decoders(pair: Pair, trial: Trial, meter: Meter) -> Trial:

@@ -106,12 +106,20 @@ def test_a_syntax_error_names_its_line(command):
         ("func ConfigureTile(", "func Allocate(", "lacks the function `ConfigureTile`"),
         ("var _FaultAddress:", "var _Where:", "lacks the global `_FaultAddress`"),
         ("{ acquire: boolean, ", "{ ", "lacks the field `acquire` of `_BundleControlAttributes`"),
-        ("func TileOperandsLegal_TEXTRACT", "func Allowed", "no function `TileOperandsLegal_TEXTRACT`"),
+        ("pad_value: bits(2)", "pad_value: bits(3)", "`pad_value` of `_BundleDataAttributes` as bits(2)"),
+        ("var _ReservationAddress: Word", "var _ReservationAddress: bits(48)", "for it has bits(48)"),
+        ("func ConfigureTile(index:", "func ConfigureTile(slot:", "the parameter `index` of `ConfigureTile`"),
+        ("{ Fault_None,", "{ Fault_Clear,", "the label `Fault_None`"),
     ],
 )
 def test_what_a_spec_lacks_is_named(old, new, message):
-    with pytest.raises(InputError, match=message):
-        check(edited((old, new)), "TEXTRACT", "frame")
+    [result] = check(edited((old, new)), "TEXTRACT", "frame")
+    assert result.verdict == "unsupported" and message in result.reason
+
+
+def test_an_op_needs_its_legality_predicate():
+    with pytest.raises(InputError, match="no function `TileOperandsLegal_TEXTRACT`"):
+        check(edited(("func TileOperandsLegal_TEXTRACT", "func Allowed")), "TEXTRACT", "frame")
 
 
 def test_an_edited_index_is_not_trusted():
