@@ -8,7 +8,6 @@ import hashlib
 import json
 import os
 import platform
-import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
@@ -17,6 +16,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from concrete import files
 from symbolic.asl.reading import Kind, Read, content
 from symbolic.asl.spec import Spec
 from symbolic.solving.solver import Solver
@@ -126,11 +126,7 @@ class Cache:
 
     def _write(self, key: str, entry: dict[str, Any]) -> None:
         if _source_is_loaded():
-            self.folder.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
-                draft = Path(scratch, "entry")
-                draft.write_text(json.dumps(entry), encoding="utf-8")
-                draft.replace(self.folder / f"{key}.json")
+            files.write(self.folder / f"{key}.json", json.dumps(entry))
 
 
 def _checksum(task: Task, key: str, reads: Mapping[Any, list[str]], results: Any) -> str:

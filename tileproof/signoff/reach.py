@@ -91,9 +91,16 @@ class Reach:
         labels = [
             label for spec in self.specs for each in spec.declarations.get(name, ()) for label in each.labels
         ]
-        return any(map(self.generator_spells, (name, *labels)))
+        return any(map(self._generator_spells, (name, *labels)))
 
-    def generator_spells(self, word: str) -> bool:
+    def may_generate(self, word: str) -> bool:
+        """Whether generated code may declare a name that the old revision does not use."""
+        if _has_scripts(self._revisions[1]):
+            return self._generator_spells(word)
+        encoded = any(area is not Area.TILE for area in self._areas[1].values())
+        return encoded or self._lacks_decoders(self._revisions[0], self._areas[0])
+
+    def _generator_spells(self, word: str) -> bool:
         words, prefixes = self._generator_names
         return word in words or word.startswith(prefixes)
 

@@ -16,7 +16,7 @@ from tileproof.signoff.definitions import Changes
 from tileproof.signoff.jobs import Job, Settings, run_jobs
 from tileproof.signoff.proofs import Proofs
 from tileproof.signoff.reach import Reach
-from tileproof.signoff.record import Kind, OpVerdict, Shard, Signoff, Verdict
+from tileproof.signoff.record import GENERATED, Kind, OpVerdict, Shard, Signoff, Verdict
 from tileproof.signoff.rows import Rows
 from tileproof.signoff.sources import Revision
 from tileproof.version import VERSION
@@ -25,7 +25,7 @@ from tileproof.version import VERSION
 def sign_off(old: Revision, new: Revision, settings: Settings) -> Signoff:
     reach = Reach(old, new)
     changes = Changes(old, new, reach.has_decoders)
-    validity.check(old, new, changes.text.changed, reach)
+    unchecked = validity.check(old, new, changes.text.changed, reach)
     signoff = _from_the_text(old, new, changes, reach, settings)
     proofs = Proofs(reach, settings.solver, settings.thorough)
     accounting = Accounting(reach, proofs)
@@ -47,6 +47,12 @@ def sign_off(old: Revision, new: Revision, settings: Settings) -> Signoff:
     starts = proofs.synthesised.union(*map(proofs.starts, rows.names))
     for definition in signoff.definitions:
         accounting.settle(definition, starts, closer=settings.thorough or not hopeless)
+        if definition.name in unchecked and not definition.exposed:
+            definition.exposed, definition.reason = (
+                [GENERATED],
+                "it uses a name that nothing at hand declares",
+            )
+            definition.verdict = definition.verdict if definition.verdict.is_change else Verdict.UNCHECKED
     signoff.conclude()
     waivers.apply(signoff, settings.waivers)
     return signoff

@@ -9,20 +9,17 @@ from symbolic.asl.spec import Spec
 from symbolic.asl.tokens import WORD, code_only, significant
 from tileproof.pto.building import DECODERS
 from tileproof.signoff.reach import Reach
-from tileproof.signoff.record import BUILD
 from tileproof.signoff.sources import Revision, blaming
 
 
-def check(old: Revision, new: Revision, changed: Collection[str], reach: Reach) -> None:
-    """Raises InputError if the change leaves invalid ASL.
+def check(old: Revision, new: Revision, changed: Collection[str], reach: Reach) -> set[str]:
+    """Raises InputError if the change leaves invalid ASL. Gives the names that only a build can check.
 
     It may mend invalid ASL, so the old text need only parse. Nor is it blamed for an untouched definition
     that was invalid before.
     """
-    declared = (
-        each for side in (old, new) for name in changed for each in side.spec.declarations.get(name, ())
-    )
-    written = {each.name for each in declared if each.file != DECODERS}
+    sides = (side.spec.declarations.get(name, ()) for side in (old, new) for name in changed)
+    written, unchecked = {each.name for side in sides for each in side if each.file != DECODERS}, set[str]()
     with blaming(old.name):
         old.spec.check_syntax(written)
     before, after = (Checker(side.spec, lenient=reach.decoders_missing) for side in (old, new))
@@ -31,29 +28,27 @@ def check(old: Revision, new: Revision, changed: Collection[str], reach: Reach) 
             try:
                 undeclared = after.undeclared([name])
             except AslError:
-                if name in changed or _is_valid(before, name):
+                if name in changed or _undeclared(before, name) is not None:
                     raise
                 continue
-            for word in (each for each in sorted(undeclared) if not _may_be_generated(each, old.spec, reach)):
-                first = new.spec.declarations[name][0]
-                line = first.line + code_only(first.text).partition(word)[0].count("\n")
-                raise AslError(f"`{word}` is not defined; if it is generated, {BUILD}", first.file, line)
+            for word in sorted(undeclared):
+                users = old.spec.mentioning(word)
+                if any(word in (_undeclared(before, each) or ()) for each in users):
+                    continue
+                if word in old.spec.declarations or word in old.spec.labels or not reach.may_generate(word):
+                    first = new.spec.declarations[name][0]
+                    line = first.line + code_only(first.text).partition(word)[0].count("\n")
+                    raise AslError(f"`{word}` is not defined", first.file, line)
+                unchecked.add(name)
+    return unchecked
 
 
-def _is_valid(checker: Checker, name: str) -> bool:
+def _undeclared(checker: Checker, name: str) -> set[str] | None:
+    """None if it is invalid."""
     try:
-        checker.check([name])
+        return checker.undeclared([name])
     except AslError:
-        return False
-    return True
-
-
-def _may_be_generated(word: str, old: Spec, reach: Reach) -> bool:
-    if word in old.declarations or word in old.labels:
-        return False
-    return word in Checker(old, lenient=True).undeclared(old.mentioning(word)[:3]) or reach.generator_spells(
-        word
-    )
+        return None
 
 
 def _dependents(old: Spec, new: Spec, changed: Collection[str]) -> set[str]:

@@ -34,7 +34,8 @@ def failing(results):
 
 def test_every_form_is_total_and_a_commit_stops_at_the_tile_op(prove):
     status, results = prove("Scalar block")
-    assert (status, len(results), failing(results)) == (0, 6 + 3 + 3, {})
+    assert (status, len(results), failing(results)) == (3, 6 + 3 + 3, {})
+    assert prove("block --accept-bounds")[0] == 0
     bounded = {op: result["bounds"] for op, result in results.items() if result["scope"] == "bounded"}
     assert bounded == {op: ["not where it gets to FoldIfLegal"] for op in ("BSTART", "BSTOP")}
     assert all(result["cached"] for result in prove("scalar")[1].values())

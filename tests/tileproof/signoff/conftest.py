@@ -33,7 +33,9 @@ def comparisons(monkeypatch):
         fields = {"by": "solver"} | answers.get(op, {})
         if fields.get("verdict", Verdict.EQUIVALENT) != Verdict.EQUIVALENT:
             return OpVerdict(op, **fields)
-        proof = conclude(SameOperation(op), bounds=map(Bound, fields.get("bounds", ())))
+        proof = conclude(
+            SameOperation(op), (), fields.get("assumptions", ()), map(Bound, fields.get("bounds", ()))
+        )
         return OpVerdict(op, Verdict.UNKNOWN, by="solver").proved_by(proof)
 
     def find(search, name, *more):

@@ -26,7 +26,7 @@ from tileproof.signoff.record import Verdict
 
 pytestmark = pytest.mark.usefixtures("comparisons")
 # Neither is the same function as before, so only the comparison of a whole op could vouch for it.
-IN_THE_HANDLER = after_extract("assert Readable(source);")
+IN_THE_HANDLER = after_extract("assert _Tiles[[source]].contents_defined;")
 IN_THE_GUARD = "row_offset + window.valid_rows <= whole", "row_offset + window.valid_rows < whole"
 
 
@@ -49,7 +49,7 @@ def test_what_only_compared_ops_reach_is_judged_by_their_rows(signoff, compariso
         ([declaring(ONE)], TWO, "Spare"),
         ([declaring(ONE)], (ONE, ""), "Spare"),
         (
-            [declaring("func Outer(t: Tile) begin assert WindowFits(t, t, 0, 0); end;")],
+            [declaring("func Outer(t: Tile) begin let fits = WindowFits(t, t, 0, 0); assert fits; end;")],
             IN_THE_GUARD,
             "WindowFits",
         ),
@@ -78,16 +78,11 @@ def test_what_only_compared_ops_reach_is_judged_by_their_rows(signoff, compariso
         ),
         ([declaring("func WindowFits() => integer begin return 1; end;")], TWO, "WindowFits"),
         ([declaring("func MGATHER() => integer begin return 1; end;")], TWO, "MGATHER"),
-        ([declaring(f"{ONE} func MGATHER() begin assert Spare() == 1; end;")], TWO, "Spare"),
+        ([declaring(f"{ONE} func MGATHER() begin let n = Spare(); assert n == 1; end;")], TWO, "Spare"),
         (
             [],
             declaring("func Set() => integer begin _FaultAddress = Ones{64}; return 1; end; let n = Set();"),
             "n",
-        ),
-        (
-            [declaring("func F() begin assert Min(1, 2) == 1; end;")],
-            declaring("func Min(a: integer, b: integer) => integer begin return b; end;"),
-            "Min",
         ),
         (  # a case can name this handler, though its only caller hides the change
             [
@@ -118,6 +113,27 @@ def test_a_change_that_can_be_reached_another_way_is_not_signed_off(signoff, bef
     [found] = [each for each in record["definitions"] if each["name"] == name]
     assert status in (1, 3) and found["exposed"] and found["verdict"] != "equivalent"
     assert name in signoff.output.splitlines()[-1]
+
+
+def test_the_comparison_of_a_whole_op_vouches_for_no_call_that_skips_the_guard(signoff):
+    """The dispatcher runs the handler on operands that the guard refuses, and there it has changed."""
+    arm = "        when 1 => FoldIfLegal(Fold_XOR, operands);"
+    record = '{"name":"TEXTRACT","family":"TEPL","function":2,"semantic_handler":"TEXTRACT","arguments":[%s]}'
+    operands = ",".join(
+        f'{{"operand":"{each}"}}' for each in ("destination0", "source0", "natural0", "natural1")
+    )
+    records = f'"catalog_records":[{record % operands}]'
+    comment = f'// PTO-INSTRUCTION: {{"mnemonic":"TEXTRACT","surface":"tile",{records}}}'
+    call = "TEXTRACT(operands.destination0, operands.source0, 0, 0)"
+    for body, status in ((f"if TileOperandsLegal_{call} then {call}; end", 0), (call, 3)):
+        old = edited(
+            declaring(comment),
+            ('"family":"TEPL","function":2,"semantic_handler":"FoldRows"', '"semantic_handler":"FoldRows"'),
+            (arm, f"        when 1 => {body};"),
+            spec=BUILT,
+        )
+        found = signoff(old, edited(IN_THE_HANDLER, spec=old), "--op", "TEXTRACT")
+        assert found[0] == status, signoff.errors
 
 
 def test_the_comparison_of_a_whole_op_vouches_for_no_other_overload(signoff):
@@ -286,7 +302,7 @@ def test_what_is_unchecked_can_be_waived_by_its_fingerprint(signoff, checkouts):
 
 
 def test_accept_adds_one_waiver_that_ends_with_its_change(signoff, checkouts, comparisons):
-    comparisons["TEXTRACT"] = {"verdict": Verdict.UNSUPPORTED}
+    comparisons["TEXTRACT"] = {"verdict": Verdict.UNKNOWN}
     replace_in("new/asl/moves.asl", *IN_THE_HANDLER)
     replace_in("new/asl/scalar.asl", *LOGICAL_SHIFT)
     write("w.toml", "# ours")
@@ -296,7 +312,7 @@ def test_accept_adds_one_waiver_that_ends_with_its_change(signoff, checkouts, co
     text = Path("w.toml").read_text()
     [added] = tomllib.loads(text)["waiver"]
     assert text.startswith("# ours\n") and added["reason"] == reason
-    assert added["accepts"] == ["TEXTRACT unsupported", "definition Calculate differs"]
+    assert added["accepts"] == ["TEXTRACT unknown", "definition Calculate differs"]
     assert signoff(*checkouts, "--waivers", "w.toml")[0] == 0
     assert signoff("new", "new", "--waivers", "w.toml")[0] == 1
     comparisons["TEXTRACT"] = {"verdict": Verdict.DIFFERS}

@@ -4,6 +4,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+from symbolic.kernel.equivalence import SameOperation
+from symbolic.kernel.proof import conclude
 from symbolic.pto.spec.operations import Operations
 from symbolic.solving.solver import Solver
 from tests.tileproof.pto.example import SPEC, SWAPPED_OFFSET, after_extract, declaring, edited, line_of
@@ -188,9 +190,11 @@ def test_the_properties_of_an_equivalent_op_run_only_if_allocation_has_changed(s
         run.property_checks, "decide", lambda task, *_: [Result("pto", task.prop.op, task.prop.id, "proved")]
     )
     monkeypatch.setattr(
-        run.verdicts, "compare", lambda _, op, *more, **how: OpVerdict(op, Verdict.EQUIVALENT)
+        run.verdicts,
+        "compare",
+        lambda _, op, *more, **how: OpVerdict(op, Verdict.UNKNOWN).proved_by(conclude(SameOperation(op))),
     )
-    rephrased = edited(after_extract("assert Readable(source);"))
+    rephrased = edited(after_extract("assert _Tiles[[source]].contents_defined;"))
     status, record = signoff(SPEC, rephrased, "--op", "TEXTRACT")
     assert (status, record["properties"]) == (0, []) and "placement" in record["not_checked"][0]
     assert "Not checked" in signoff.output

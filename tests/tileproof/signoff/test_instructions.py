@@ -11,7 +11,7 @@ import pytest
 from symbolic.asl.spec import Spec
 from symbolic.solving.answers import NoAnswer
 from symbolic.solving.solver import Solver
-from tests.tileproof.pto.decoded import BUILT
+from tests.tileproof.pto.decoded import BUILT, UNBUILT
 from tests.tileproof.pto.example import SPEC, edited, save
 from tests.tileproof.signoff.support import (
     FOLDS_WITH_AND,
@@ -147,7 +147,8 @@ def test_a_record_that_selects_another_arm_differs(signoff):
     [
         (("UNPRIVILEGED_BYTES = 3072", "UNPRIVILEGED_BYTES = 2048"), 1),
         (("UNPRIVILEGED_BYTES = 3072", "UNPRIVILEGED_BYTES = 3 * 1024"), 0),
-        (("type Register of integer {0..7}", "type Register of integer {0..6}"), 1),
+        (("type Register of integer {0..7}", "type Register of integer {0..6}"), 2),
+        (("type Register of integer {0..7}", "type Register of integer {0..3, 4..7}"), 0),
     ],
 )
 def test_constants_and_types_count_through_their_users(signoff, edit, expected):
@@ -181,11 +182,11 @@ def test_a_time_out_is_unknown_and_says_so(signoff, monkeypatch, flags):
 @pytest.mark.parametrize(
     "statement", ["let name = Undeclared(left);", "var sizes: array [[Undeclared]] of Word;"]
 )
-def test_what_cannot_be_followed_is_undecided(signoff, statement):
-    status, record = signoff(BUILT, built(("return left + right;", f"{statement} return left + right;")))
-    assert (
-        status == 3 and "ADD" in verdicts(record) and "internal error" not in signoff.output + signoff.errors
-    )
+def test_a_name_that_nothing_declares_is_bad_input_unless_it_may_be_generated(signoff, statement):
+    edit = "return left + right;", f"if FALSE then {statement} end; return left + right;"
+    assert signoff(BUILT, built(edit))[0] == 2 and "`Undeclared` is not defined" in signoff.errors
+    status, record = signoff(UNBUILT, edited(edit, spec=UNBUILT))
+    assert (status, definitions(record)) == (3, {"Calculate": "unchecked"})
 
 
 def test_shards_jobs_and_hash_seeds_give_one_record(signoff, command):

@@ -137,7 +137,7 @@ def test_two_revisions_keep_their_meaning_with_a_warning(signoff):
 
 
 def test_the_work_tree_has_its_untracked_files_and_lacks_its_deleted_ones(signoff):
-    write("repo/asl/spare.asl", ONE)
+    write("repo/asl/spare.asl", ONE + SPEC.declarations["SameValidRegion"][0].text)
     Path("repo/asl/transfers.asl").unlink()
     status, record = signoff("main", "--repo", "repo")
     assert (status, verdicts(record)["MGATHER"], definitions(record)["Spare"]) == (1, "retired", "added")

@@ -84,7 +84,8 @@ def test_a_changed_default_differs_though_its_callers_do_not(programs):
             func F(x: integer) => integer begin Stop(x); return «x ¦ x + 1»; end;""",
         in_a_loop="""func F(x: integer) => integer
             begin for i = 0 to 3 do assert i < 2; end; return «x ¦ x + 0»; end;""",
-        at_every_width="func F{N: integer{1..2}}(x: bits(N)) => bits(N) begin assert N > 2; return «x ¦ NOT x»; end;",
+        at_every_width="""func F{N: integer{1..2}}(x: bits(N)) => bits(N)
+            begin assert N > 2; return «x ¦ NOT x»; end;""",
         below_a_guard="""func Broken(x: integer) => integer begin assert FALSE; return «x ¦ x + 1»; end;
             func F(x: integer) => integer begin return if x > 0 then Broken(x) else 0; end;""",
         above_the_edit="""func G(x: integer) => integer begin return «x ¦ x + 1»; end;
@@ -131,7 +132,8 @@ def test_each_kind_of_change_to_a_function_is_decided(programs):
 DECODING = "    if length_bits != 16 then return 6; end;"
 EARLY = (
     "    case DecodeScalarForm(",
-    "    if instruction[3:0] == '1111' then Trap(Fault_IllegalInstruction, _PC); return FALSE; end;\n    case DecodeScalarForm(",
+    "    if instruction[3:0] == '1111' then Trap(Fault_IllegalInstruction, _PC); return FALSE; end;\n"
+    "    case DecodeScalarForm(",
 )
 
 
