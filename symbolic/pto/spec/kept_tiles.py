@@ -272,7 +272,8 @@ class Step:
             for f, v in state[profile.TILES].get(0).items()
             if f in self.fields
         }
-        if type(asked := tile.pop(name)) is not Term or asked is not args[name]:
+        asked: Value = tile.pop(name)
+        if asked is not args[name]:
             return None
         built = {}
         for number, label in enumerate(of.labels):

@@ -123,7 +123,7 @@ class OperationBinding(Binding):
         except Unsupported:
             parts = result.items if isinstance(result, types.TupleOf) else [result]
             plain = all(each == types.BOOLEAN or isinstance(each, types.BitVector) for each in parts)
-            if not plain or self._effects((name,))[0] or "ARBITRARY" in self._words(name):
+            if not plain or not self.recorders.is_pure(name):
                 raise
         del run.failures[recorded:]
         given = [leaf for each in args for leaf in (each.values() if isinstance(each, dict) else [each])]
@@ -132,7 +132,3 @@ class OperationBinding(Binding):
         sorts = [Sort("bits", of.width or 0) if isinstance(of, types.BitVector) else BOOL for of in parts]
         results = tuple(self._unknown(f"{name}.{n}", sort)(*given) for n, sort in enumerate(sorts))
         return results if isinstance(result, types.TupleOf) else results[0]
-
-    def _words(self, function: str) -> set[str]:
-        reached = (each for name in self._reached((function,)) for each in self.spec.declarations[name])
-        return {word for each in reached for word in each.words}

@@ -108,7 +108,7 @@ class Recorders(Intrinsic):
     def _prove_capture(self, solver: Solver) -> bool:
         """Recording touches only the buffer, and that only under capture, and holds what fits as given."""
         reads, writes = self.executor.effects(RECORDERS.values())
-        if not all(map(self._fits_a_trace, RECORDERS.values())):
+        if not all(self._fits_a_trace(each) and self.is_plain(each) for each in RECORDERS.values()):
             return False
         if not (reads <= {profile.CAPTURE, *EVENT_GLOBALS} and writes <= set(EVENT_GLOBALS)):
             return False

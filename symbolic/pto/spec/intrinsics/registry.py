@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol, TypeVar, cast
 
+from symbolic.asl import effects
 from symbolic.asl.executor import Executor, Hook
 from symbolic.asl.machine import Globals
 from symbolic.pto.interface import Record
@@ -39,7 +40,11 @@ class Intrinsic(ABC):
         """What runs in place of each function, by its name."""
 
     def is_pure(self, function: str) -> bool:
-        return not self.executor.effects([function])[0]
+        return not self.executor.effects([function])[0] and self.is_plain(function)
+
+    def is_plain(self, function: str) -> bool:
+        """Whether it neither prints, chooses nor throws. A caller may catch what a stand-in takes to fail."""
+        return not effects.mentions(self.executor.spec, function, ("throw", "ARBITRARY", *effects.PRINTING))
 
 
 _I = TypeVar("_I", bound=Intrinsic)

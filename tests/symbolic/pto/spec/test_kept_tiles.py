@@ -178,3 +178,11 @@ def test_a_summary_or_a_flag_that_is_set_with_no_loop_is_noticed(body):
 def test_what_allocation_and_the_reset_do_not_establish_is_a_bound(edits, words):
     found = list(pre_states.bounds(Binding(edited(*edits)), LINEAR[1:2], (), SOLVER))
     assert any(words in each for each in found), found
+
+
+@pytest.mark.parametrize("statement", ["println 1;", "if factor == times then throw Oops {-}; end;"])
+def test_a_function_that_prints_or_throws_gets_no_stand_in(statement):
+    start = "    var total = Zeros{64};"
+    spec = edited(declaring("type Oops of exception {-};"), (start, f"{start} {statement}"))
+    assert Binding(SPEC).recorders.is_pure("MultiplyWord")
+    assert not Binding(spec).recorders.is_pure("MultiplyWord")
