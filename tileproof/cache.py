@@ -74,6 +74,7 @@ class Cache:
         functions = [prop.check, *(d.condition for d in prop.defects)]
         if not task.stock or not (prop.origin or all(map(_is_ours, functions))):
             return None
+        self.lend(task.models.symbolic)
         reached = {op: task.models.symbolic.fingerprint(op) for op in ops_of(prop)} if task.spec else None
         defects = [defect.id for defect in prop.defects]
         return digest(
@@ -123,6 +124,11 @@ class Cache:
         with suppress(OSError):
             self._write(key, {"checksum": digest([key, found]), "answer": found})
         return found
+
+    def lend(self, *models: Any) -> None:
+        """A model of a spec proves some things once for each revision, and keeps them with `recall`."""
+        for model in (each for each in models if hasattr(each, "recall")):
+            model.recall = self.recall
 
     def _write(self, key: str, entry: dict[str, Any]) -> None:
         if _source_is_loaded():

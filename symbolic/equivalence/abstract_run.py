@@ -14,7 +14,7 @@ from functools import cache, partial
 from typing import NamedTuple, NoReturn
 
 from symbolic.asl import types
-from symbolic.asl.errors import AslError
+from symbolic.asl.errors import AslError, UnsupportedAsl
 from symbolic.asl.machine import Dead, Globals, Locals, Machine, Outcome
 from symbolic.asl.routines import Routine
 from symbolic.equivalence.handles import HANDLE, unknown
@@ -126,6 +126,8 @@ class AbstractRun(Run):
         self._is_same = is_same
         self.machine = Machine(self, Globals(state.free, {}))
         self.machine.on_call, self.machine.on_print = self._call, self._print
+        self.machine.on_refuse = self._refuse
+        self.refused: list[tuple[Bool, UnsupportedAsl]] = []  # doubts that no closer look removes
         self.selected: Selected | None = None
         self.doubts: list[Doubt] = []
         self.cut_short: list[tuple[Site, str]] = []  # where a bound left a doubt
@@ -156,6 +158,11 @@ class AbstractRun(Run):
             self.doubts.append(Doubt(condition, function, call))
             if self.plan.glances:
                 raise GivenUp(f"it calls {function}, which was not proved the same")
+
+    def _refuse(self, condition: Bool, site: Site, reason: str) -> None:
+        if (reached := ops.and_(self.reached, condition)) is not False:
+            self.refused.append((reached, UnsupportedAsl(reason, site)))
+            self.doubt(condition, site.function)
 
     def give_up_on_path(self, site: Site, why: str) -> NoReturn:
         """Say nothing of the inputs that get here, and go on with the others."""

@@ -249,6 +249,9 @@ class Comparison:
                     continue
                 most = effort.attempts_at_loops if lone_loops(attempt) else effort.attempts
                 if answer.status is Status.UNKNOWN or next(attempts) >= most or not refine(attempt):
+                    for reached, refusal in (each for run in attempt.runs for each in run.refused):
+                        if attempt.ask(reached).status is Status.SAT:
+                            return Finding.refused(refusal)
                     return Finding(
                         Standing.UNKNOWN, answer.reason or "no proof was found, and no counterexample"
                     )

@@ -1,5 +1,6 @@
 """A function's counterexample as JSON."""
 
+import re
 from typing import Any
 
 from symbolic.asl.paths import Variables
@@ -51,6 +52,6 @@ def numbers(data: Any) -> list[int]:
     """Every number in such JSON, as a lead for a search."""
     if isinstance(data, dict | list):
         return [n for each in (data.values() if isinstance(data, dict) else data) for n in numbers(each)]
-    if isinstance(data, str) and data.startswith("0x"):
+    if isinstance(data, str) and re.fullmatch("0x[0-9a-f]+", data):
         return [int(data, 16)]
     return [data] if type(data) is int else []

@@ -56,6 +56,7 @@ class SafetyRun(AbstractRun):
         super().__init__(state, Side.OLD, plan, lambda _: True)
         self._solver, self._short = solver, short
         self.machine.on_loop, self.machine.on_print = self._last_iteration, None
+        self.machine.on_refuse = None  # what has two readings is unsupported, and no bound
         self.chosen: list[tuple[Bool, Value]] = []
         self.relied_on: dict[Call, None] = {}  # recursive calls, which need a proof of their own
         self.longest_loops: set[int] = set()  # the most iterations of each that was not unrolled

@@ -69,16 +69,14 @@ class Accounting:
         revisions, graph = self._revisions, self._revisions.graph
         cycles = set(graph.cycles.values())
         unmentioned = {n for c in cycles if all(graph.mentioned_by[each] <= c for each in c) for n in c}
+        found = {*(unmentioned - revisions.affected), *filter(self._is_entry, revisions.affected)}
+        return sorted(filter(revisions.is_routine, found))
 
-        def is_entry(name: str) -> bool:
-            if name not in revisions.affected:
-                return name in unmentioned
-            sides = zip(
-                self._rules.entries, (each.declarations.get(name) for each in revisions.specs), strict=True
-            )
-            return any(found and entries.has_all(found) for entries, found in sides)
-
-        return sorted(name for name in graph.mentions if revisions.is_routine(name) and is_entry(name))
+    def _is_entry(self, name: str) -> bool:
+        sides = zip(self._rules.entries, self._revisions.specs, strict=True)
+        return any(
+            name in spec.declarations and each.has_all(spec.declarations[name]) for each, spec in sides
+        )
 
     def of_generated(self, instruction: str) -> Proof | None:
         """For one that runs through generated code which is not at hand."""
@@ -106,7 +104,7 @@ class Accounting:
         if definition.name in self._revisions.renames.values():  # what is not at hand still has the old name
             if self._reach.generated_code_may_use(name):
                 exposures[GENERATED] = Finding(Standing.UNKNOWN)
-            elif name in SETUP:
+            elif name in SETUP or self._is_entry(name):
                 exposures[name] = Finding(Standing.UNKNOWN)
         definition.exposed = list(exposures) or [name]
         definition.timed_out = not found.same and not self._proofs.timed_out.isdisjoint([name, *exposures])

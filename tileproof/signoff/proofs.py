@@ -25,9 +25,10 @@ from symbolic.equivalence.revisions import Function, Revisions
 from symbolic.kernel.changes import Change
 from symbolic.kernel.equivalence import Lemma, Same
 from symbolic.kernel.proof import Proof
+from symbolic.pto.profile import LEGAL
 from symbolic.pto.spec.entries import Dispatcher
 from symbolic.pto.spec.functions import argument_order, entry_points
-from symbolic.pto.spec.operations import DISPATCHERS, FILE, LEGAL, Operations
+from symbolic.pto.spec.operations import DISPATCHERS, FILE, Operations
 from symbolic.pto.spec.records import Area, TileRecord
 from symbolic.solving.answers import NoAnswer, Undecided
 from symbolic.solving.solver import Solver

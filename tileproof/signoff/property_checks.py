@@ -18,7 +18,8 @@ from concrete.pto.case import Case
 from concrete.pto.casefile import parse_case
 from concrete.pto.vocabulary import OPS
 from symbolic.claims.properties import Property
-from symbolic.pto.spec.revisions import ALLOCATORS, Revisions
+from symbolic.pto.profile import ALLOCATORS
+from symbolic.pto.spec.revisions import Revisions
 from symbolic.solving.answers import OutOfWork
 from symbolic.terms.dag import Unsupported
 from tileproof import engine, systems

@@ -332,15 +332,13 @@ class Rows:
         if not compared or row.proof:
             proof = cut(proved.proof, row.proof) if proved.proof and row.proof else proved.proof
             row.proof, row.scope, row.bounds = None, Scope.ALL_SHAPES, []
-            self._settles(
-                row, proved if not proof else proved._replace(proof=None if proof.hypotheses else proof)
-            )
-        if row.verdict in (Verdict.UNKNOWN, Verdict.UNSUPPORTED) and not self._witnessed(row):
-            # What that comparison cannot follow may still be proved function by function.
-            closer = (
-                self._look_closer(row.op, self._edits_stand) if row.verdict == Verdict.UNSUPPORTED else None
-            )
-            if closer and closer.proof:
+            self._settles(row, proved._replace(proof=proof if proof and not proof.hypotheses else None))
+        if not (
+            row.is_same or row.verdict.is_change or row.verdict == Verdict.UNCHECKED or self._witnessed(row)
+        ):
+            # What that comparison leaves out, or cannot follow, may still be proved function by function.
+            closer = None if row.verdict == Verdict.UNKNOWN else self._look_closer(row.op, self._edits_stand)
+            if closer and closer.proof and not closer.proof.bounds:
                 self._settles(row, closer)
         return row
 
@@ -397,6 +395,7 @@ class Rows:
     def _shown(self, row: OpVerdict, witnesses: Sequence[Witness]) -> bool:
         if witnesses:
             row.verdict, row.reason, row.by = Verdict.DIFFERS, None, "solver"
+            row.proof, row.scope, row.bounds = None, Scope.ALL_SHAPES, []
             row.findings = [findings.of_witness(each, self._search.pair) for each in witnesses]
             row.undecided = [change for change in Change if change not in row.changes]
         return bool(witnesses)

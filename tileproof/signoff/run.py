@@ -36,7 +36,10 @@ def sign_off(old: Revision, new: Revision, settings: Settings) -> Signoff:
     props = property_checks.affected(changes.text, signoff, settings)
     if settings.shard:
         props = _keep_share(signoff, props, settings)
-    _decide_open_rows(signoff, rows, Pair(old.spec, new.spec), settings)
+    pair = Pair(old.spec, new.spec)
+    if settings.cache:
+        settings.cache.lend(*pair.sides)
+    _decide_open_rows(signoff, rows, pair, settings)
     if props:
         property_checks.check(signoff, changes.text, props, settings)
     if settings.properties:

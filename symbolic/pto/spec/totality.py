@@ -23,12 +23,12 @@ from symbolic.equivalence.cases import NO_INSTRUCTION, selection
 from symbolic.equivalence.comparison import Comparison
 from symbolic.equivalence.replay import Budget, Ending, Inputs, replay
 from symbolic.equivalence.revisions import Revisions, Side
-from symbolic.kernel.proof import Proof, weakened
+from symbolic.kernel.proof import Bound, Proof, weakened
 from symbolic.kernel.safety import Safety, by_one_run, in_every_case
 from symbolic.pto.profile import RESET
 from symbolic.pto.spec.entries import Dispatcher
 from symbolic.pto.spec.operations import DISPATCHERS, Operations
-from symbolic.pto.spec.records import Area, TileRecord
+from symbolic.pto.spec.records import Area, TileRecord, foreign_instructions
 from symbolic.running.run import Run, Site, SpecError
 from symbolic.safety.proof import Failing, Unproved, Unsafe, by_parts, safety_of
 from symbolic.solving.answers import Status
@@ -230,7 +230,9 @@ class Totality:
             solver,
             "the decoder never selects it",
         )
-        return weakened(found, self.premises) if isinstance(found, Proof) else found
+        foreign = foreign_instructions(self.operations.original) if self.invariants else []
+        bounds = [Bound(f"only programs without {each}, which may break an invariant") for each in foreign]
+        return weakened(found, self.premises, bounds) if isinstance(found, Proof) else found
 
     def is_tested(self, op: str, region: Region, solver: Solver) -> bool:
         """Whether some word of the instruction was run inside the claim, so that its proof is not vacuous."""

@@ -19,7 +19,6 @@ EXEMPT = (
     "symbolic/pto/profile.py",
     "symbolic/pto/model/",
     "properties/pto/invariants.py",
-    "symbolic/pto/spec/entries.py",
 )
 LIKE_A_NAME = re.compile(r"_[A-Z]\w+|[A-Z][a-z]+[A-Z_]\w*|PTO_\w+")
 

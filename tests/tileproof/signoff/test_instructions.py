@@ -184,9 +184,9 @@ def test_a_time_out_is_unknown_and_says_so(signoff, monkeypatch, flags):
 )
 def test_a_name_that_nothing_declares_is_bad_input_unless_it_may_be_generated(signoff, statement):
     edit = "return left + right;", f"if FALSE then {statement} end; return left + right;"
-    assert signoff(BUILT, built(edit))[0] == 2 and "`Undeclared` is not defined" in signoff.errors
     status, record = signoff(UNBUILT, edited(edit, spec=UNBUILT))
     assert (status, definitions(record)) == (3, {"Calculate": "unchecked"})
+    assert signoff(BUILT, built(edit))[0] == 2 and "`Undeclared` is not defined" in signoff.errors
 
 
 def test_shards_jobs_and_hash_seeds_give_one_record(signoff, command):

@@ -4,6 +4,7 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from symbolic.kernel.changes import Change
 from symbolic.kernel.equivalence import same_operation
 from symbolic.kernel.proof import Bound, Proof, weakened
 from symbolic.pto.spec.functions import entry_points
@@ -13,7 +14,7 @@ from symbolic.solving.solver import Solver
 from symbolic.terms.dag import Unsupported
 from tileproof import engine
 from tileproof.pto.comparing.allocation import compare_allocation
-from tileproof.pto.comparing.changes import RESULT, Both, Captured, Change, Compared, broken
+from tileproof.pto.comparing.changes import RESULT, Both, Captured, Compared, broken
 from tileproof.pto.comparing.commit_orders import Backwards, InOrder
 from tileproof.pto.comparing.event_recorders import Events, how_to_compare
 from tileproof.pto.comparing.final_states import NEW, OLD, Ending, shown_differences

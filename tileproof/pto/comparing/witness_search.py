@@ -9,13 +9,14 @@ from typing import cast
 
 from concrete.pto.case import Case
 from concrete.pto.casefile import to_json
+from symbolic.kernel.changes import Change
 from symbolic.pto.splits import PREDICATE, Split
 from symbolic.solving.answers import OutOfWork
 from symbolic.solving.solver import Solver
 from symbolic.terms.dag import Unsupported
 from tileproof import engine
 from tileproof.pto.cases.random_cases import random_case
-from tileproof.pto.comparing.changes import CHANGES, NARROWED, RESULT, WIDENED, Change, Compared
+from tileproof.pto.comparing.changes import CHANGES, NARROWED, RESULT, WIDENED, Compared
 from tileproof.pto.comparing.revision_pair import Pair
 from tileproof.results import REFUTED, UNKNOWN, UNSUPPORTED, Result, Verdict
 
