@@ -88,16 +88,17 @@ def run_tests(
     jobs: int | None = None,
     time_limit: float = TIME_LIMIT,
     lcov: Callable[[str], object] | None = None,
+    spec: Spec | None = None,
 ) -> list[TestResult]:
     """One result for each file, in order. A spec or a file that cannot be read raises InputError.
 
-    `lcov` is given what of the spec the tests have run.
+    `lcov` is given what of the spec the tests have run. `spec` is the one at `spec_path`, if it is loaded.
     """
     tests = [(str(file), read_source(file)) for file in files]
     for file, text in tests:
         if not significant(text.removeprefix("\ufeff").replace("\r", "\n")):
             raise InputError(f"{file}: the test is empty")
-    spec = Spec.load(spec_path)
+    spec = spec or Spec.load(spec_path)
     coverage = Coverage(spec) if lcov else None
     # A worker compiles each function once for all of its tests.
     base = Executor(spec, coverage.observe if coverage else None)
