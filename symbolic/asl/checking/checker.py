@@ -9,7 +9,7 @@ from itertools import combinations
 from symbolic.asl.checking import declarations, expressions
 from symbolic.asl.checking.library import FILE, LIBRARY
 from symbolic.asl.checking.scope import Binding, Routine, Scope
-from symbolic.asl.checking.types import clash, is_known, same
+from symbolic.asl.checking.types import clash, contains, same
 from symbolic.asl.errors import AslError
 from symbolic.asl.index import ROUTINES, Declaration
 from symbolic.asl.spec import Spec, duplicate
@@ -25,11 +25,27 @@ class Checker:
         self._routines: dict[str, list[Routine]] = {}
         self._scopes: dict[Declaration, list[Scope]] = {}
         self._resolving: set[Declaration] = set()
+        self._without_circle: set[Declaration] = set()
 
     def check(self, names: Iterable[str]) -> None:
         """Raises AslError if a declaration of one of these names is invalid, even an overridden `impdef`."""
         for declaration in self._declarations(names):
-            self._checked(declaration)
+            for each, _ in sorted(
+                {(declaration, ""), *self.references(declaration)}, key=lambda r: _place(r[0])
+            ):
+                if each.kind not in ROUTINES:
+                    self._refuse_circle(each)
+
+    def _refuse_circle(self, start: Declaration) -> None:
+        """Only routines may depend on themselves. `_resolve` finds a circle that runs through no body."""
+        seen: set[Declaration] = set()
+        fresh = {each for each, _ in self.references(start) if each.kind in ROUTINES}
+        while fresh and start not in self._without_circle:
+            seen |= fresh
+            fresh = {each for one in sorted(fresh, key=_place) for each, _ in self.references(one)} - seen
+            if start in fresh:
+                raise _circle(start)
+        self._without_circle.add(start)
 
     def references(self, declaration: Declaration) -> set[tuple[Declaration, str]]:
         """The declarations that its text certainly means, each with "getter", "setter" or "".
@@ -45,8 +61,7 @@ class Checker:
         }
 
     def _declarations(self, names: Iterable[str]) -> list[Declaration]:
-        found = {each for name in names for each in self.spec.declarations.get(name, ())}
-        return sorted(found, key=lambda each: (each.file, each.start, each.name))
+        return sorted({each for name in names for each in self.spec.declarations.get(name, ())}, key=_place)
 
     def _checked(self, declaration: Declaration) -> list[Scope]:
         if declaration.kind not in ROUTINES:
@@ -68,12 +83,14 @@ class Checker:
 
     @contextmanager
     def _resolve(self, declaration: Declaration) -> Iterator[Scope]:
-        name, file, line = declaration.name, declaration.file, declaration.line
         if declaration in self._resolving:
-            raise AslError(f"the definition of `{name}` depends on itself", file, line)
+            raise _circle(declaration)
         self._resolving.add(declaration)
         try:
             yield Scope(self, declaration, expressions.typed)
+        except RecursionError:
+            message = f"`{declaration.name}` is at the end of too long a chain of definitions"
+            raise AslError(message, declaration.file, declaration.line) from None
         finally:
             self._resolving.remove(declaration)
 
@@ -106,6 +123,15 @@ class Checker:
 _NO_SPEC = Checker(Spec())
 
 
+def _place(declaration: Declaration) -> tuple[str, int, str]:
+    """An order in which to check, so that the first error is the same on every run."""
+    return declaration.file, declaration.start, declaration.name
+
+
+def _circle(start: Declaration) -> AslError:
+    return AslError(f"the definition of `{start.name}` depends on itself", start.file, start.line)
+
+
 def _overrides(new: Routine, old: Routine) -> bool:
     def outline(routine: Routine) -> list[object]:
         return [routine.half, routine.qualifier, *routine.parameters, "", *routine.arguments]
@@ -134,7 +160,7 @@ def _in_force(routines: list[Routine]) -> list[Routine]:
             message = f"overloads of `{here.name}` must agree on `{old.qualifier or new.qualifier}`"
             raise AslError(message, here.file, here.line)
         if len(old.arguments) == len(new.arguments) and all(
-            is_known(a) and is_known(b) and clash(a, b) for a, b in pairs
+            clash(a, b) and not contains(a, "unknown") and not contains(b, "unknown") for a, b in pairs
         ):
             raise duplicate(here.name, old.declaration, here)
     return kept

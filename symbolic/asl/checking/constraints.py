@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import product
 from typing import Any
 
 from symbolic.asl.checking.numbers import OPAQUE, OPERATORS, Number, differ, formula, normal, samples
@@ -93,6 +94,13 @@ def _values(of: Constraint, every: bool) -> list[int]:
     return [end for each in (*ranges[:4], *ranges[4:][-4:]) for end in each]
 
 
+def _pieces(of: Constraint) -> list[Range]:
+    """A few of the ranges that ASL has once it has listed the values that it can."""
+    return [each for each in of.ranges if not is_constant(each)][:8] + [
+        (end, end) for end in _values(of, False)
+    ]
+
+
 @lru_cache(maxsize=4096)
 def arithmetic(symbol: str, left: Constraint, right: Constraint) -> Constraint | None:
     """The type of `left symbol right`, or None if the operation fails on every value."""
@@ -136,12 +144,11 @@ def _product(symbol: str, left: Constraint, right: Constraint) -> tuple[list[Ran
     if not all(map(is_constant, (*left.ranges, *right.ranges))):
         if left.only is not None and right.only is not None:
             return [(formula(symbol, left.only, right.only),) * 2], True
-        if symbol == "*" and left.only is not None:
-            left, right = right, left
-        if symbol == "*" and type(right.only) is int and right.only > 0:
-            symbolic = [each for each in left.ranges if not is_constant(each)]
-            return [(formula("*", a, right.only), formula("*", b, right.only)) for a, b in symbolic], False
-        return [], False
+        pairs = product(_pieces(left), _pieces(right))
+        if symbol != "*":
+            listed = symbol != "^" and _count(left) * _count(right) <= _MOST_LISTED
+            pairs = product(_pieces(left), [each for each in _pieces(right) if listed and is_constant(each)])
+        return [(_applied(symbol, a[0], b[0]), _applied(symbol, a[1], b[1])) for a, b in pairs], False
     if symbol in ("DIV", "DIVRM", ">>") and type(by := right.only) is int:
         down = OPERATORS["DIVRM" if symbol == "DIV" else symbol]
         ends = [

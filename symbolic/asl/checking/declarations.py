@@ -18,7 +18,7 @@ from symbolic.asl.checking.scope import (
     number_of,
 )
 from symbolic.asl.checking.statements import CONTINUES, block, initialised, limit
-from symbolic.asl.checking.types import INTEGER, SINGULAR, exactly
+from symbolic.asl.checking.types import INTEGER, SINGULAR, contains, exactly
 from symbolic.asl.parser import Node, Token
 from symbolic.asl.tokens import code_only
 
@@ -40,7 +40,7 @@ def binding(scope: Scope) -> Binding:
         scope.require(len(names.children) == 1, "only one global at a time can be given a value", tree)
         scope.require(written or keyword != "config", "a `config` needs a type", tree)
         of, value = initialised(scope, written, initial)
-        scope.require(of.kind != "collection", "a collection cannot be given a value", tree)
+        scope.require(not contains(of, "collection"), "a collection cannot be given a value", tree)
     else:
         scope.require(written and keyword == "var", f"`{name}` needs a value", tree)
         of, value = annotation(scope, written), OPAQUE

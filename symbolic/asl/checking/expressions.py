@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 from symbolic.asl.checking import types
 from symbolic.asl.checking.annotations import annotation, spans, total
 from symbolic.asl.checking.calls import call
 from symbolic.asl.checking.constraints import arithmetic, constraint
-from symbolic.asl.checking.numbers import OPERATORS, differ, formula
+from symbolic.asl.checking.numbers import OPERATORS, differ, formula, reducible
 from symbolic.asl.checking.scope import IMMUTABLE, READS_GLOBAL, VARIES, Scope, Typed
 from symbolic.asl.checking.types import BOOLEAN, INTEGER, REAL, SINGULAR, STRING, UNKNOWN, Type, bits, exactly
 from symbolic.asl.parser import Node, Token
@@ -60,9 +61,13 @@ def typed(scope: Scope, node: Node) -> Typed:
         case "conversion":
             value, since = typed(scope, parts[0]), len(scope.effects)
             wanted = annotation(scope, parts[2])
-            del scope.effects[since:]  # ASL counts them only if it cannot drop the conversion.
             if not _convertible(value.type, wanted):
                 scope.refuse(f"{value.type} cannot be converted to {wanted}", parts[1])
+            if wanted.constraint and not types.satisfies(replace(value.type, name=""), wanted):
+                return Typed(wanted, reducible(value.number))
+            del scope.effects[
+                since:
+            ]  # ASL drops a conversion that cannot fail, and with it what its type reads.
             return Typed(wanted, value.number)
         case "membership":
             patterns(scope, typed(scope, parts[0]).type, parts[1])

@@ -31,13 +31,18 @@ OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "^": lambda a, b: a**b if b >= 0 and b * (abs(a).bit_length() - 1) <= _WIDEST else None,
 }
 """Each gives None where it fails, or where its result would be very large."""
-_RATIONAL = OPERATORS | {"DIV": lambda a, b: Fraction(a, b) if b else None}
+# `x as 0` is x under a name whose type is narrower. In a polynomial ASL bounds x, and elsewhere the name.
+_RATIONAL = OPERATORS | {"as": operator.add, "DIV": lambda a, b: Fraction(a, b) if b else None}
+_SAMPLED = OPERATORS | {
+    "as": operator.add,
+    "^": lambda a, b: OPERATORS["^"](a, 256 if b >= UNBOUNDED[1] >> 64 else b),
+}
 
 
 @dataclass(frozen=True)
 class Variable:
     name: str
-    ends: tuple[int, ...] = field(compare=False)
+    ends: tuple[int, ...]
     """The least and the greatest value that its type is known to hold. Empty if none is known."""
 
     def __str__(self) -> str:
@@ -69,14 +74,14 @@ def is_polynomial(number: Number) -> bool:
 def formula(symbol: str, left: Number, right: Number) -> Number:
     if left is None or right is None:
         return None
-    if left is OPAQUE or right is OPAQUE:
+    if right is OPAQUE or (left is OPAQUE and symbol != "MOD"):  # A remainder is bounded by its divisor.
         return OPAQUE
     if symbol == "<<" and type(right) is int and right >= 0:
         return formula("*", left, OPERATORS["<<"](1, right))
     if symbol in ("DIVRM", "MOD", ">>", "^") and type(left) is int and type(right) is int:
         return reducible(OPERATORS[symbol](left, right))
     size = 1 + sum(side.size for side in (left, right) if type(side) is Formula)
-    polynomial = symbol in ("+", "-", "*", "DIV") and is_polynomial(left) and is_polynomial(right)
+    polynomial = symbol in ("+", "-", "*", "DIV", "as") and is_polynomial(left) and is_polynomial(right)
     return Formula(symbol, left, right, polynomial, size) if size <= _MOST_OPERATORS else None
 
 
@@ -91,7 +96,7 @@ def substituted(number: Number, given: Mapping[str, Number]) -> Number:
     return given.get(number.name, number) if type(number) is Variable else number
 
 
-def _value(number: Any, of: Callable[[Variable], int], operators: dict[str, Any] = _RATIONAL) -> Any:
+def _value(number: Any, of: Callable[[Variable], int | None], operators: dict[str, Any] = _RATIONAL) -> Any:
     if type(number) is not Formula:
         return of(number) if type(number) is Variable else number
     left, right = _value(number.left, of, operators), _value(number.right, of, operators)
@@ -124,27 +129,25 @@ def samples(number: Number) -> list[int]:
         return [number]
     parts = _parts(number)
     variables = list({part for part in parts if type(part) is Variable})
-    # Under any other operator ASL's bounds depend on how the expression is written.
-    plain = all(part.operator in ("+", "-", "*") for part in parts if type(part) is Formula)
-    if len(variables) > _MOST_VARIABLES or (variables and not plain):
+    symbols = {part.operator for part in parts if type(part) is Formula}
+    # ASL bounds a remainder by its divisor alone, and divides each term of a sum by itself.
+    unclear = "MOD" in symbols or ("DIV" in symbols and len(variables) > 1)
+    if unclear or len(variables) > _MOST_VARIABLES or ("as" in symbols and not is_polynomial(number)):
         return []
     corners = (dict(zip(variables, ends, strict=True)) for ends in product(*(v.ends for v in variables)))
-    return [value for each in corners if (value := _value(number, each.__getitem__, OPERATORS)) is not None]
+    return [value for each in corners if (value := _value(number, each.get, _SAMPLED)) is not None]
 
 
-def constant(number: Number) -> int | None:
-    """The value of a number that has no variable in it, whatever its operators."""
-    if any(type(part) is Variable for part in _parts(number)):
-        number = normal(number)
-        return number if type(number) is int else None
-    return next(iter(samples(number)), None)
+def constant(number: Number) -> Any:
+    """The value of a number that depends on no variable, whatever its operators; or else None."""
+    return _value(normal(number), lambda _: None, OPERATORS)
 
 
 def differ(a: Number, b: Number) -> bool:
     """Whether ASL certainly holds two numbers to be unequal."""
+    if type(a) is int and type(b) is int:
+        return a != b
     if a == b or a is None or b is None:
         return False
-    if a is OPAQUE or b is OPAQUE:
-        return True
-    values = [_value(each, _scattered) if is_polynomial(each) else constant(each) for each in (a, b)]
-    return None not in values and bool(values[0] != values[1])
+    gap = formula("-", a, b)
+    return gap is OPAQUE or (bool(_value(gap, _scattered)) if is_polynomial(gap) else any(samples(gap)))

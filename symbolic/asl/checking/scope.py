@@ -11,11 +11,13 @@ from symbolic.asl.checking.numbers import (
     UNBOUNDED,
     Number,
     Variable,
+    formula,
     is_polynomial,
+    normal,
     reducible,
     samples,
 )
-from symbolic.asl.checking.types import Type, satisfies
+from symbolic.asl.checking.types import Type, contains, exactly, satisfies
 from symbolic.asl.errors import AslError
 from symbolic.asl.index import Declaration
 from symbolic.asl.parser import Node, Token
@@ -125,7 +127,7 @@ class Scope:
         if name in self.locals or (keyword != "argument" and self.globals.declared(name)):
             self.refuse(f"`{name}` is already declared", name)
         self.require(not name.startswith("__"), "names that begin with `__` are reserved", name)
-        self.require(of.kind != "collection", "only a global `var` can be a collection", name)
+        self.require(not contains(of, "collection"), "only a global `var` can be a collection", name)
         effect = READS_LOCAL | (VARIES if keyword == "var" else 0)
         self.locals[name] = Binding(keyword, of, number_of(name, of, value), effect)
 
@@ -151,8 +153,10 @@ def number_of(name: str, of: Type, value: Number) -> Number:
         return None if of.may_be("integer") else OPAQUE
     only = of.constraint.only if of.constraint else None
     if is_polynomial(value):
-        # ASL may then go by either of the two.
-        return None if type(only) is int and set(samples(value)) != {only} else reducible(value)
+        if type(only) is int and set(samples(value)) != {only}:
+            return None  # ASL may go by either of the two.
+        narrower = of.constraint and not (samples(value) and satisfies(exactly(value), of))
+        return formula("as", value, 0) if narrower and type(normal(value)) is not int else reducible(value)
     if only is not None or not of.constraint:
         return Variable(name, UNBOUNDED) if only is None else reducible(only)
     bounds = [(samples(low), samples(high)) for low, high in of.constraint.ranges]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from symbolic.asl.checking.constraints import Constraint, constraint, escapes
 from symbolic.asl.checking.numbers import Number, differ, normal, substituted
@@ -55,16 +56,17 @@ def exactly(number: Number) -> Type:
 
 def clash(a: Type, b: Type) -> bool:
     """Whether two types are alike for the choice of an overload, which ignores widths and constraints."""
-    if "unknown" in (a.kind, b.kind):
+    if "unknown" in (a.kind, b.kind) or (a.name and a.name == b.name):
         return True
-    if a.kind in STRUCTURED:
-        return a.name == b.name
-    alike = (a.kind, a.labels, len(a.parts)) == (b.kind, b.labels, len(b.parts))
-    return alike and all(map(clash, a.parts, b.parts))
+    return a.kind not in STRUCTURED and _alike(a, b) and all(map(clash, a.parts, b.parts))
 
 
-def is_known(of: Type) -> bool:
-    return of.kind != "unknown" and all(map(is_known, of.parts))
+def _alike(a: Type, b: Type) -> bool:
+    return (a.kind, a.labels, len(a.parts)) == (b.kind, b.labels, len(b.parts))
+
+
+def contains(of: Type, kind: str) -> bool:
+    return of.kind == kind or (not of.name and any(contains(part, kind) for part in of.parts))
 
 
 def comparable(a: Type, b: Type) -> bool:
@@ -82,14 +84,17 @@ def satisfies(given: Type, wanted: Type) -> bool:
     if wanted.constraint:
         return given.constraint is not None and not escapes(given.constraint, wanted.constraint)
     if wanted.kind == "bits" and (given.name or given.fields):
-        return all(_lies_at(given.spans.get(name), spans) for name, spans in wanted.spans.items())
+        return _has_fields(given, wanted)
     return all(map(same if wanted.kind == "array" else satisfies, given.parts, wanted.parts))
 
 
-def _lies_at(given: list[Span] | None, wanted: list[Span]) -> bool:
-    if given is None or len(given) != len(wanted):
-        return False
-    return not any(differ(a[0], b[0]) or differ(a[1], b[1]) for a, b in zip(given, wanted, strict=True))
+def _has_fields(given: Type, wanted: Type) -> bool:
+    return given.kind == "unknown" or all(
+        len(given.spans.get(name, ())) == len(spans)
+        and not any(map(differ, chain(*given.spans[name]), chain(*spans)))
+        and _has_fields(given.fields[name], wanted.fields[name])
+        for name, spans in wanted.spans.items()
+    )
 
 
 def same(a: Type, b: Type) -> bool:
@@ -102,7 +107,7 @@ def common(a: Type, b: Type) -> Type | None:
         return a
     if "unknown" in (a.kind, b.kind) or (a.kind == b.kind and a.fields and b.fields):
         return UNKNOWN
-    if (a.kind, a.labels, len(a.parts)) != (b.kind, b.labels, len(b.parts)) or differ(a.size, b.size):
+    if not _alike(a, b) or differ(a.size, b.size):
         return None
     if a.kind in STRUCTURED:
         return UNKNOWN
