@@ -10,7 +10,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 LAYERS = ["symbolic.terms", "symbolic.running", "symbolic.solving"]
 WITHOUT_PTO = [
-    *(f"symbolic.{part}" for part in ("asl", "claims", "equivalence", "safety")),
+    *(f"symbolic.{part}" for part in ("asl", "claims", "equivalence", "kernel", "safety")),
     *(f"tileproof.{part}" for part in ("cache", "engine", "proving", "results", "runner")),
 ]
 

@@ -11,9 +11,10 @@ from symbolic.asl.paths import Variables
 from symbolic.asl.routines import Routine
 from symbolic.asl.spec import Spec
 from symbolic.asl.typed_values import to_datum
-from symbolic.equivalence.abstract_run import CANNOT_FOLLOW, State
-from symbolic.equivalence.revisions import Revisions, Side
+from symbolic.equivalence.revisions import Revisions
 from symbolic.kernel.proof import Proof
+from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, State
+from symbolic.kernel.runs.alignment import Side
 from symbolic.kernel.safety import premises_of
 from symbolic.safety.proof import Failing, safety_of
 from symbolic.solving.answers import NoAnswer, Undecided

@@ -16,15 +16,15 @@ from itertools import count
 from typing import NamedTuple
 
 from symbolic.equivalence import counterexamples
-from symbolic.equivalence.abstract_run import CANNOT_FOLLOW, Call, GivenUp, Plan
-from symbolic.equivalence.attempt import MetChange
-from symbolic.equivalence.cases import Case
 from symbolic.equivalence.counterexamples import Counterexample
 from symbolic.equivalence.refinement import lone_loops, refine
-from symbolic.equivalence.revisions import Function, Revisions
 from symbolic.kernel.changes import Change
 from symbolic.kernel.equivalence import Differs, Equivalence, Lemma, NoProof, Same, Vacuous
 from symbolic.kernel.proof import Hypothesis, Proof, cut
+from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, Call, GivenUp, Plan
+from symbolic.kernel.runs.alignment import Alignment, Function
+from symbolic.kernel.runs.attempt import MetChange
+from symbolic.kernel.runs.cases import Case
 from symbolic.running.run import Site
 from symbolic.solving.answers import OutOfWork, Status
 from symbolic.solving.solver import Solver
@@ -92,7 +92,7 @@ _QUERIES_IN_ALL = 2  # one comparison gets as much work as so many of its hardes
 
 class Comparison:
     def __init__(
-        self, revisions: Revisions, solver: Solver, effort: Effort = QUICK, rules: Equivalence | None = None
+        self, revisions: Alignment, solver: Solver, effort: Effort = QUICK, rules: Equivalence | None = None
     ) -> None:
         self.revisions, self._solver, self._effort = revisions, solver, effort
         self.rules = rules or Equivalence(revisions, solver)

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from symbolic.equivalence.abstract_run import CANNOT_FOLLOW, Call, GivenUp, Plan, State
-from symbolic.equivalence.attempt import Attempt
 from symbolic.equivalence.inputs import InputSpace
 from symbolic.equivalence.replay import Budget, Ending, Inputs, replay
-from symbolic.equivalence.revisions import Side
 from symbolic.kernel.changes import Change
+from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, Call, GivenUp, Plan, State
+from symbolic.kernel.runs.alignment import Side
+from symbolic.kernel.runs.attempt import Attempt
 from symbolic.solving.solver import Solver
 from symbolic.terms import values
 from symbolic.terms.dag import Value

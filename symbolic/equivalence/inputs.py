@@ -13,12 +13,12 @@ from concrete.errors import InputError
 from symbolic.asl import types
 from symbolic.asl.paths import Data, Variables, shrunk
 from symbolic.asl.typed_values import number_of, random_bits, random_value
-from symbolic.equivalence.abstract_run import Call, State
-from symbolic.equivalence.attempt import query
-from symbolic.equivalence.handles import cell_function, unknown, without_arrays
-from symbolic.equivalence.layouts import Cells, Layout, Scalar, Token, Wide, named
-from symbolic.equivalence.reals import constant_of
 from symbolic.equivalence.replay import Budget, Inputs
+from symbolic.kernel.runs.abstract_run import Call, State
+from symbolic.kernel.runs.attempt import query
+from symbolic.kernel.runs.handles import cell_function, unknown, without_arrays
+from symbolic.kernel.runs.layouts import Cells, Layout, Scalar, Token, Wide, named
+from symbolic.kernel.runs.reals import constant_of
 from symbolic.solving.answers import Status
 from symbolic.solving.solver import Solver
 from symbolic.terms import bits, values

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Mapping
 
 from symbolic.asl import types
-from symbolic.equivalence.attempt import Attempt
-from symbolic.equivalence.iterations import Iteration
-from symbolic.equivalence.revisions import LOOPS, Revisions
+from symbolic.kernel.loops.iterations import Iteration
+from symbolic.kernel.runs.alignment import LOOPS, Alignment
+from symbolic.kernel.runs.attempt import Attempt
 from symbolic.terms.dag import Value, subterms
 
 
@@ -60,7 +60,7 @@ def refine(attempt: Attempt) -> bool:
     return False
 
 
-def _tests_below(revisions: Revisions, called: set[str], opened: set[str]) -> set[str]:
+def _tests_below(revisions: Alignment, called: set[str], opened: set[str]) -> set[str]:
     """The Boolean functions among those called, and all that these and the opened ones ask in turn."""
     found = set[str]()
     pending = called.union(*(revisions.graph.mentions[name] for name in opened))
@@ -70,7 +70,7 @@ def _tests_below(revisions: Revisions, called: set[str], opened: set[str]) -> se
     return found
 
 
-def _is_test(revisions: Revisions, name: str) -> bool:
+def _is_test(revisions: Alignment, name: str) -> bool:
     """Whether it gives a Boolean, with no loop of its own and no write."""
     if not revisions.is_routine(name) or revisions.graph.writes(name):
         return False

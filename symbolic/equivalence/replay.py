@@ -10,8 +10,8 @@ from symbolic.asl import types
 from symbolic.asl.loops import Loop
 from symbolic.asl.machine import Globals, Locals, Machine, Thrown
 from symbolic.asl.routines import Routine
-from symbolic.equivalence.abstract_run import CANNOT_FOLLOW, Call, GivenUp
-from symbolic.equivalence.revisions import Revisions, Side
+from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, Call, GivenUp
+from symbolic.kernel.runs.alignment import Alignment, Side
 from symbolic.running.run import Run, Site, SpecError
 from symbolic.terms.dag import Value, sort_of
 
@@ -45,7 +45,7 @@ class Budget:
     each: int  # the most for one run
 
 
-def replay(revisions: Revisions, side: Side, call: Call, inputs: Inputs, budget: Budget) -> Ending | None:
+def replay(revisions: Alignment, side: Side, call: Call, inputs: Inputs, budget: Budget) -> Ending | None:
     """None if the run takes too long, or cannot be followed."""
     run, program = _Replay(inputs.choices, min(budget.left, budget.each)), revisions.programs[side]
     routine, choices, printed = call.function[side], program.choices, list[str]()

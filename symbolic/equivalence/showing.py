@@ -6,12 +6,12 @@ from typing import Any
 from symbolic.asl.paths import Variables
 from symbolic.asl.typed_values import to_datum
 from symbolic.equivalence.counterexamples import Counterexample, Ending
-from symbolic.equivalence.revisions import Revisions
+from symbolic.kernel.runs.alignment import Alignment
 
 _MOST_SHOWN = 16  # of the places that end up different
 
 
-def described(revisions: Revisions, found: Counterexample) -> dict[str, Any]:
+def described(revisions: Alignment, found: Counterexample) -> dict[str, Any]:
     """Globals are given by path, and only where they do not have their initial value."""
     call = found.call
     signature = revisions.signature(call.function, call.widths)

@@ -13,12 +13,12 @@ from typing import NamedTuple, Protocol
 
 from symbolic.asl.index import STORAGE
 from symbolic.asl.routines import Routine
-from symbolic.equivalence.abstract_run import CANNOT_FOLLOW, Call
-from symbolic.equivalence.cases import NO_INSTRUCTION
-from symbolic.equivalence.revisions import Function
 from symbolic.kernel.entries import Entries
 from symbolic.kernel.equivalence import Equivalence, Lemma, NoProof, Same, SameInstruction
 from symbolic.kernel.proof import Proof, conclude
+from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, Call
+from symbolic.kernel.runs.alignment import Function
+from symbolic.kernel.runs.cases import NO_INSTRUCTION
 
 _UNSEEN = "code that is not at hand uses no definition that its generator's inputs do not spell"
 

@@ -15,14 +15,14 @@ from symbolic.asl import types
 from symbolic.asl.effects import PRINTING
 from symbolic.asl.index import STORAGE
 from symbolic.asl.spec import Spec
-from symbolic.equivalence.abstract_run import CANNOT_FOLLOW, Call, GivenUp, Guard, Plan, State
-from symbolic.equivalence.attempt import Attempt, always_fails
-from symbolic.equivalence.cases import Case, Split
-from symbolic.equivalence.revisions import Function, Revisions, changed_names
-from symbolic.equivalence.widths import widths_of
 from symbolic.kernel.changes import Change
 from symbolic.kernel.claims import Holds
 from symbolic.kernel.proof import Bound, Hypothesis, Proof, conclude
+from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, Call, GivenUp, Guard, Plan, State
+from symbolic.kernel.runs.alignment import Alignment, Function, changed_names
+from symbolic.kernel.runs.attempt import Attempt, always_fails
+from symbolic.kernel.runs.cases import Case, Split
+from symbolic.kernel.runs.widths import widths_of
 from symbolic.running.run import Site
 from symbolic.solving.answers import Answer, Status
 from symbolic.solving.solver import Solver
@@ -71,7 +71,7 @@ class Vacuous(NoProof):
 
 
 class Equivalence:
-    def __init__(self, revisions: Revisions, solver: Solver) -> None:
+    def __init__(self, revisions: Alignment, solver: Solver) -> None:
         self.revisions, self.state, self._solver = revisions, State(revisions), solver
         self._always_fails = cache(self._fails_at_every_width)
         self._configured = cache(lambda: revisions.graph.above(revisions.graph.configs))

@@ -11,15 +11,15 @@ from symbolic.asl.errors import AslError
 from symbolic.asl.executor import Executor
 from symbolic.asl.routines import Routine
 from symbolic.asl.typed_values import free, well_typed
-from symbolic.equivalence.abstract_run import Call, GivenUp, Plan, State
-from symbolic.equivalence.attempt import query
-from symbolic.equivalence.cases import Case, Split, selection
-from symbolic.equivalence.revisions import Function, Revisions, Side
-from symbolic.equivalence.widths import widths_of
 from symbolic.kernel.proof import Bound, Proof, conclude
+from symbolic.kernel.runs.abstract_run import Call, GivenUp, Plan, State
+from symbolic.kernel.runs.alignment import Alignment, Function, Side
+from symbolic.kernel.runs.attempt import query
+from symbolic.kernel.runs.cases import Case, Split, selection
+from symbolic.kernel.runs.safety_run import SafetyRun
+from symbolic.kernel.runs.widths import widths_of
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run
-from symbolic.safety.safety_run import SafetyRun
 from symbolic.solving.answers import Answer, Disagreement, NoAnswer, OutOfWork, Status, Undecided
 from symbolic.solving.prover import Prover
 from symbolic.solving.solver import Solver
@@ -144,7 +144,7 @@ class Safety:
 
 
 def at_every_width(
-    revisions: Revisions, routine: Routine, lemma: Callable[[Call], Proof | None]
+    revisions: Alignment, routine: Routine, lemma: Callable[[Call], Proof | None]
 ) -> Proof | None:
     """A width cannot be symbolic, so where there are too many, those that were tried are a bound."""
     widths = widths_of(revisions.programs[Side.OLD], routine)
@@ -163,7 +163,7 @@ def in_every_case(
     return _together(name, [(NeverFails(call, each), lemma(each)) for each in cases], (), ())
 
 
-def by_one_run(revisions: Revisions, name: str) -> Proof | None:
+def by_one_run(revisions: Alignment, name: str) -> Proof | None:
     """From the globals' first values, if there is just one such run. Raises SpecError if that fails."""
     graph = revisions.graph
     if "ARBITRARY" in graph.uses(name) or any(map(graph.may_vary, graph.uses(name) & graph.variables)):
@@ -172,7 +172,7 @@ def by_one_run(revisions: Revisions, name: str) -> Proof | None:
     return conclude(NeverFails(name), reads=[name])
 
 
-def premises_of(revisions: Revisions, name: str) -> list[str]:
+def premises_of(revisions: Alignment, name: str) -> list[str]:
     graph = revisions.graph
     said = {
         "globals are free: they may start with any value of their types, reachable or not": graph.variables,

@@ -9,8 +9,8 @@ from functools import partial
 
 from symbolic.asl.coverage import Branch
 from symbolic.asl.executor import Executor, Frame, Hook
-from symbolic.equivalence.abstraction import Hidden
-from symbolic.equivalence.reals import as_unknown_functions
+from symbolic.kernel.loops.abstraction import Hidden
+from symbolic.kernel.runs.reals import as_unknown_functions
 from symbolic.pto import pre_states
 from symbolic.pto.spec.intrinsics import StorageIndices
 from symbolic.pto.spec.operation_binding import OperationBinding

@@ -15,11 +15,12 @@ from symbolic.asl.coverage import Branch
 from symbolic.asl.machine import Code, Machine
 from symbolic.asl.parser import Node
 from symbolic.asl.spec import Spec
-from symbolic.equivalence.abstract_run import CANNOT_FOLLOW, Call, GivenUp, Plan, State
-from symbolic.equivalence.attempt import query
-from symbolic.equivalence.revisions import Revisions, Side
+from symbolic.equivalence.revisions import Revisions
+from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, Call, GivenUp, Plan, State
+from symbolic.kernel.runs.alignment import Side
+from symbolic.kernel.runs.attempt import query
+from symbolic.kernel.runs.safety_run import SafetyRun
 from symbolic.running.run import Site
-from symbolic.safety.safety_run import SafetyRun
 from symbolic.solving.answers import NoAnswer, Status
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops

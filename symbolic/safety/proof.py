@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 
 from symbolic.asl.errors import AslError
 from symbolic.asl.routines import Routine
-from symbolic.equivalence.abstract_run import CANNOT_FOLLOW, Call, GivenUp, State
 from symbolic.equivalence.counterexamples import MOST_STEPS, STEPS_TO_SIMPLIFY
 from symbolic.equivalence.inputs import InputSpace
 from symbolic.equivalence.replay import Budget, Ending, Inputs, replay
-from symbolic.equivalence.revisions import Side
 from symbolic.kernel.proof import Proof
+from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, Call, GivenUp, State
+from symbolic.kernel.runs.alignment import Side
+from symbolic.kernel.runs.safety_run import SafetyRun
 from symbolic.kernel.safety import SIDE_WORK, STEPS, Safety, at_every_width
 from symbolic.running.run import MOST_UNROLLED, Site
-from symbolic.safety.safety_run import SafetyRun
 from symbolic.solving.answers import Status
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops

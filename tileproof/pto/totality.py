@@ -14,8 +14,8 @@ from properties.pto import every_op, invariants
 from symbolic.asl.spec import Spec
 from symbolic.claims.properties import Property
 from symbolic.claims.scenario import CaseData, Domain, Models
-from symbolic.equivalence.abstract_run import CANNOT_FOLLOW
 from symbolic.kernel.proof import Proof
+from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW
 from symbolic.pto.spec.operations import DISPATCHERS, NEEDS_DECODERS, Operations
 from symbolic.pto.spec.records import Area
 from symbolic.pto.spec.totality import AREAS, FILE, FROM_RESET, FormDefect, Region, Totality, Where

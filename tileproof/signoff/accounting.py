@@ -3,12 +3,12 @@
 from collections.abc import Collection
 from itertools import islice
 
-from symbolic.equivalence.abstract_run import Call
 from symbolic.equivalence.comparison import Finding, Standing
 from symbolic.equivalence.showing import described
 from symbolic.kernel.accounts import Accounts, Exposure, Where
 from symbolic.kernel.equivalence import Lemma
 from symbolic.kernel.proof import Proof
+from symbolic.kernel.runs.abstract_run import Call
 from symbolic.pto.profile import LEGAL, SETUP
 from symbolic.pto.spec.operations import DISPATCHERS
 from tileproof.signoff.proofs import Proofs

@@ -10,7 +10,7 @@ from typing import Any
 
 from symbolic.asl.index import Declaration
 from symbolic.asl.tokens import code_only
-from symbolic.equivalence.revisions import racing
+from symbolic.kernel.runs.alignment import racing
 from symbolic.pto.profile import ALLOCATORS, READERS, RESET, WRITERS
 from symbolic.pto.spec.records import Comment, catalog_behaviour, instructions, shared_records
 from symbolic.pto.spec.revisions import Revisions

@@ -8,8 +8,6 @@ from typing import NamedTuple
 from symbolic.asl import types
 from symbolic.asl.routines import Routine
 from symbolic.asl.spec import Spec
-from symbolic.equivalence.abstract_run import CANNOT_FOLLOW, Call, Guard
-from symbolic.equivalence.cases import NO_INSTRUCTION, Split
 from symbolic.equivalence.comparison import (
     DEEP,
     GLANCE,
@@ -21,10 +19,13 @@ from symbolic.equivalence.comparison import (
     Finding,
     Standing,
 )
-from symbolic.equivalence.revisions import Function, Revisions
+from symbolic.equivalence.revisions import Revisions
 from symbolic.kernel.changes import Change
 from symbolic.kernel.equivalence import Lemma, Same
 from symbolic.kernel.proof import Proof
+from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, Call, Guard
+from symbolic.kernel.runs.alignment import Function
+from symbolic.kernel.runs.cases import NO_INSTRUCTION, Split
 from symbolic.pto.profile import LEGAL
 from symbolic.pto.spec.entries import Dispatcher
 from symbolic.pto.spec.functions import argument_order, entry_points

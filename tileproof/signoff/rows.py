@@ -19,11 +19,11 @@ from concrete.errors import InputError
 from concrete.pto.case import Case
 from concrete.pto.casefile import parse_case
 from concrete.pto.vocabulary import OPS
-from symbolic.equivalence.abstract_run import Call
 from symbolic.equivalence.comparison import Finding, Standing
 from symbolic.equivalence.showing import described, numbers
 from symbolic.kernel.changes import OF_A_FUNCTION, Change
 from symbolic.kernel.proof import Proof, cut
+from symbolic.kernel.runs.abstract_run import Call
 from symbolic.pto.profile import RESET, SETUP
 from symbolic.pto.spec.records import Area
 from symbolic.solving.answers import NoAnswer, Undecided

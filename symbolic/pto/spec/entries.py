@@ -15,9 +15,9 @@ from random import Random
 from symbolic.asl import types
 from symbolic.asl.routines import Routine
 from symbolic.asl.tokens import significant
-from symbolic.equivalence.cases import NO_INSTRUCTION, Split, results_of
 from symbolic.equivalence.comparison import Comparison
-from symbolic.equivalence.revisions import Function, Side
+from symbolic.kernel.runs.alignment import Function, Side
+from symbolic.kernel.runs.cases import NO_INSTRUCTION, Split, results_of
 from symbolic.pto import profile
 from symbolic.pto.spec.operations import DISPATCHERS, Operations, PtoOperation
 from symbolic.pto.spec.records import Area, Form, TileRecord

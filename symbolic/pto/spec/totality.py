@@ -18,12 +18,13 @@ from symbolic.asl import types
 from symbolic.asl.executor import Executor
 from symbolic.asl.spec import Spec
 from symbolic.asl.tokens import WORD
-from symbolic.equivalence.abstract_run import Call, State
-from symbolic.equivalence.cases import NO_INSTRUCTION, selection
 from symbolic.equivalence.comparison import Comparison
 from symbolic.equivalence.replay import Budget, Ending, Inputs, replay
-from symbolic.equivalence.revisions import Revisions, Side
+from symbolic.equivalence.revisions import Revisions
 from symbolic.kernel.proof import Bound, Proof, weakened
+from symbolic.kernel.runs.abstract_run import Call, State
+from symbolic.kernel.runs.alignment import Side
+from symbolic.kernel.runs.cases import NO_INSTRUCTION, selection
 from symbolic.kernel.safety import Safety, by_one_run, in_every_case
 from symbolic.pto.profile import RESET
 from symbolic.pto.spec.entries import Dispatcher

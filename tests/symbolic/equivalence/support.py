@@ -6,9 +6,9 @@ A mark with two parts is `«old ¦ new»`, and both the right and the wrong revi
 import re
 
 from symbolic.asl.spec import Spec
-from symbolic.equivalence.abstract_run import Call
 from symbolic.equivalence.comparison import DEEP, Comparison, Standing
 from symbolic.equivalence.revisions import Revisions
+from symbolic.kernel.runs.abstract_run import Call
 from symbolic.solving.solver import Solver
 
 OLD, RIGHT, WRONG = range(3)

@@ -2,8 +2,8 @@
 
 import pytest
 
-from symbolic.equivalence.abstract_run import Call
 from symbolic.equivalence.comparison import DEEP
+from symbolic.kernel.runs.abstract_run import Call
 from tests.symbolic.equivalence.support import RIGHT, WRONG, cases, comparison
 
 PROGRAM = """

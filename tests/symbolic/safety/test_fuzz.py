@@ -6,11 +6,11 @@ from random import Random
 
 from symbolic.asl.executor import Executor
 from symbolic.asl.spec import Spec
-from symbolic.equivalence.abstract_run import Call, Plan, State
-from symbolic.equivalence.attempt import query
 from symbolic.equivalence.revisions import Revisions
+from symbolic.kernel.runs.abstract_run import Call, Plan, State
+from symbolic.kernel.runs.attempt import query
+from symbolic.kernel.runs.safety_run import SafetyRun
 from symbolic.running.run import Run, SpecError
-from symbolic.safety.safety_run import SafetyRun
 from symbolic.solving.answers import Status
 from tests.symbolic.equivalence.support import SOLVER
 

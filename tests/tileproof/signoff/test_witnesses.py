@@ -5,7 +5,7 @@ import pickle
 import pytest
 
 from concrete.pto.casefile import parse_case
-from symbolic.equivalence.revisions import changed_names
+from symbolic.kernel.runs.alignment import changed_names
 from tests.tileproof.pto.decoded import BUILT, UNBUILT
 from tests.tileproof.pto.example import edited
 from tileproof.asl_tests import run_test

@@ -118,8 +118,8 @@ def _verdict(domain: Compared, op: str, results: Mapping[Change, Result]) -> OpV
     verdict = OpVerdict(op, Verdict.UNKNOWN)
     verdict.findings = [_finding(domain, change, r) for change, r in results.items() if r.verdict == REFUTED]
     # Where something is known to differ, it is no surprise that no input completes on both sides.
-    settled = (PROVED, REFUTED, VACUOUS) if verdict.findings else (PROVED,)
-    open_ones = {change: result for change, result in results.items() if result.verdict not in settled}
+    settled = (REFUTED, VACUOUS) if verdict.findings else ()
+    open_ones = {c: r for c, r in results.items() if r.verdict != PROVED and r.verdict not in settled}
     verdict.undecided = list(open_ones)
     verdict.timed_out = any(result.timed_out for result in results.values())
     verdict.bounds = list(dict.fromkeys(bound for result in results.values() for bound in result.bounds))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from concrete.pto.case import Case
 from symbolic.asl.coverage import Branch
 from symbolic.asl.spec import Spec
-from symbolic.equivalence.abstract_run import CANNOT_FOLLOW
+from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW
 from symbolic.pto.spec.operation_binding import OperationBinding
 from symbolic.pto.spec.records import Area
 from symbolic.pto.tile_branches import TileBranches

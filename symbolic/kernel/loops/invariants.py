@@ -6,8 +6,8 @@ This is Flanagan and Leino's Houdini. A poor guess costs time and never soundnes
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
-from symbolic.equivalence.attempt import query
-from symbolic.equivalence.handles import without_arrays
+from symbolic.kernel.runs.attempt import query
+from symbolic.kernel.runs.handles import without_arrays
 from symbolic.solving.answers import Status
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops

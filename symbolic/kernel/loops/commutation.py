@@ -10,10 +10,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
-from symbolic.equivalence.abstraction import Hidden, cases
-from symbolic.equivalence.handles import cell_function, read, without_arrays
-from symbolic.equivalence.injectivity import never_holds
-from symbolic.equivalence.nests import Nest, Step, without_loops
+from symbolic.kernel.loops.abstraction import Hidden, cases
+from symbolic.kernel.loops.injectivity import never_holds
+from symbolic.kernel.loops.nests import Nest, Step, without_loops
+from symbolic.kernel.runs.handles import cell_function, read, without_arrays
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.arrays import Write

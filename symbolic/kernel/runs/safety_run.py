@@ -14,16 +14,16 @@ from typing import Any
 from symbolic.asl.loops import Loop
 from symbolic.asl.machine import Dead, Globals, Locals, Machine
 from symbolic.asl.routines import Routine
-from symbolic.equivalence.abstract_run import AbstractRun, Call, Plan, Selected, State
-from symbolic.equivalence.attempt import query
-from symbolic.equivalence.cases import Case
-from symbolic.equivalence.layouts import Number
-from symbolic.equivalence.loop_body import Body, Held, free_scalar
-from symbolic.equivalence.reals import as_unknown_functions
-from symbolic.equivalence.revisions import Side
-from symbolic.equivalence.unrolling import unrolled
+from symbolic.kernel.loops import invariants
+from symbolic.kernel.loops.loop_body import Body, Held, free_scalar
+from symbolic.kernel.loops.unrolling import unrolled
+from symbolic.kernel.runs.abstract_run import AbstractRun, Call, Plan, Selected, State
+from symbolic.kernel.runs.alignment import Side
+from symbolic.kernel.runs.attempt import query
+from symbolic.kernel.runs.cases import Case
+from symbolic.kernel.runs.layouts import Number
+from symbolic.kernel.runs.reals import as_unknown_functions
 from symbolic.running.run import Site
-from symbolic.safety import invariants
 from symbolic.solving.answers import Status
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops

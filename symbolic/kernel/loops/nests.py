@@ -8,9 +8,9 @@ from functools import cache
 from itertools import permutations, product
 from typing import NamedTuple
 
-from symbolic.equivalence.handles import HANDLE, array_of, read, unknown
-from symbolic.equivalence.iterations import Carried, Iteration
-from symbolic.equivalence.layouts import FLAG, Cells, named
+from symbolic.kernel.loops.iterations import Carried, Iteration
+from symbolic.kernel.runs.handles import HANDLE, array_of, read, unknown
+from symbolic.kernel.runs.layouts import FLAG, Cells, named
 from symbolic.running.run import Span
 from symbolic.terms import ops
 from symbolic.terms.dag import (

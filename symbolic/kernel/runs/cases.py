@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from symbolic.asl import types
 from symbolic.asl.routines import Routine
-from symbolic.equivalence.abstract_run import AbstractRun, Plan, State
-from symbolic.equivalence.revisions import Function, Side
+from symbolic.kernel.runs.abstract_run import AbstractRun, Plan, State
+from symbolic.kernel.runs.alignment import Function, Side
 from symbolic.solving.answers import Status
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops

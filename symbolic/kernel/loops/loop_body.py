@@ -9,9 +9,9 @@ from symbolic.asl import types
 from symbolic.asl.annotations import resolved
 from symbolic.asl.loops import Loop
 from symbolic.asl.machine import Escape, Globals, Locals, Machine, Outcome, Thrown, first_of
-from symbolic.equivalence.abstract_run import AbstractRun
-from symbolic.equivalence.handles import unknown
-from symbolic.equivalence.layouts import Layout, Scalar
+from symbolic.kernel.runs.abstract_run import AbstractRun
+from symbolic.kernel.runs.handles import unknown
+from symbolic.kernel.runs.layouts import Layout, Scalar
 from symbolic.running.run import Failure
 from symbolic.terms import ops, values
 from symbolic.terms.dag import BOOL, INT, UNBOUNDED, Bool, Int, Term, Value, interval, same, variable

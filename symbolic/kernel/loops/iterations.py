@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 
 from symbolic.asl.loops import Loop
 from symbolic.asl.machine import Machine
-from symbolic.equivalence.abstract_run import AbstractRun
-from symbolic.equivalence.handles import HANDLE, array_of, read, unknown
-from symbolic.equivalence.layouts import FLAG, Cells, Scalar, Wide, named
-from symbolic.equivalence.loop_body import Body, Place, free_scalar
-from symbolic.equivalence.unrolling import unrolled
+from symbolic.kernel.loops.loop_body import Body, Place, free_scalar
+from symbolic.kernel.loops.unrolling import unrolled
+from symbolic.kernel.runs.abstract_run import AbstractRun
+from symbolic.kernel.runs.handles import HANDLE, array_of, read, unknown
+from symbolic.kernel.runs.layouts import FLAG, Cells, Scalar, Wide, named
 from symbolic.running.run import Site, Span
 from symbolic.terms import arrays, ops
 from symbolic.terms.dag import BOOL, UNBOUNDED, Bool, Int, Term, Value, group, interval, same, support

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable
 
-from symbolic.equivalence.abstract_run import AbstractRun
-from symbolic.equivalence.commutation import Commutation
-from symbolic.equivalence.iterations import Iteration, Rule
-from symbolic.equivalence.layouts import FLAG, Cells, Wide
-from symbolic.equivalence.nests import Nest, Order, Step, nests, orders, without_loops
-from symbolic.equivalence.revisions import LOOPS
+from symbolic.kernel.loops.commutation import Commutation
+from symbolic.kernel.loops.iterations import Iteration, Rule
+from symbolic.kernel.loops.nests import Nest, Order, Step, nests, orders, without_loops
+from symbolic.kernel.runs.abstract_run import AbstractRun
+from symbolic.kernel.runs.alignment import LOOPS
+from symbolic.kernel.runs.layouts import FLAG, Cells, Wide
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.dag import BOOL, INT, Bool, Sort, Value, is_op, same, subterms, support

@@ -7,16 +7,16 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from symbolic.asl.machine import Globals, Outcome
-from symbolic.equivalence.abstract_run import AbstractRun, Call, GivenUp, Guard, Plan, Selected, State
-from symbolic.equivalence.cases import Case
-from symbolic.equivalence.handles import without_arrays
-from symbolic.equivalence.iterations import Loops
-from symbolic.equivalence.layouts import FLAG
-from symbolic.equivalence.loop_matching import Rules
-from symbolic.equivalence.reals import as_unknown_functions
-from symbolic.equivalence.revisions import Side
-from symbolic.equivalence.unrolling import unrolled
 from symbolic.kernel.changes import Change
+from symbolic.kernel.loops.iterations import Loops
+from symbolic.kernel.loops.loop_matching import Rules
+from symbolic.kernel.loops.unrolling import unrolled
+from symbolic.kernel.runs.abstract_run import AbstractRun, Call, GivenUp, Guard, Plan, Selected, State
+from symbolic.kernel.runs.alignment import Side
+from symbolic.kernel.runs.cases import Case
+from symbolic.kernel.runs.handles import without_arrays
+from symbolic.kernel.runs.layouts import FLAG
+from symbolic.kernel.runs.reals import as_unknown_functions
 from symbolic.solving import grounding
 from symbolic.solving.answers import Answer, Status
 from symbolic.solving.solver import Solver

@@ -17,9 +17,9 @@ from symbolic.asl import types
 from symbolic.asl.errors import AslError, UnsupportedAsl
 from symbolic.asl.machine import Dead, Globals, Locals, Machine, Outcome
 from symbolic.asl.routines import Routine
-from symbolic.equivalence.handles import HANDLE, unknown
-from symbolic.equivalence.layouts import TOKEN, Layout, Scalar
-from symbolic.equivalence.revisions import Function, Revisions, Side
+from symbolic.kernel.runs.alignment import Alignment, Function, Side
+from symbolic.kernel.runs.handles import HANDLE, unknown
+from symbolic.kernel.runs.layouts import TOKEN, Layout, Scalar
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run, Site, SpecError
 from symbolic.terms import ops
@@ -94,7 +94,7 @@ class Plan:
 class State:
     """The globals of two revisions, and what is known of calls to their functions."""
 
-    def __init__(self, revisions: Revisions) -> None:
+    def __init__(self, revisions: Alignment) -> None:
         self.revisions = revisions
         self.free = cache(lambda name: self.layout(name).free(f"global {name}"))
         self.effects = cache(self._effects)

@@ -4,7 +4,7 @@ from typing import Any
 
 from symbolic.asl.loops import Loop
 from symbolic.asl.machine import Machine
-from symbolic.equivalence.abstract_run import AbstractRun
+from symbolic.kernel.runs.abstract_run import AbstractRun
 from symbolic.terms import ops
 from symbolic.terms.dag import Bool
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from symbolic.equivalence.abstraction import Hidden, cases
+from symbolic.kernel.loops.abstraction import Hidden, cases
 from symbolic.solving import arithmetic, grounding
 from symbolic.solving.answers import Status
 from symbolic.solving.solver import Solver

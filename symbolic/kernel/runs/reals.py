@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 
-from symbolic.equivalence.handles import unknown
+from symbolic.kernel.runs.handles import unknown
 from symbolic.terms import ops, values
 from symbolic.terms.dag import INT, UNBOUNDED, Bool, Int, Unsupported, Value
 

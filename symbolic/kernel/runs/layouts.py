@@ -12,8 +12,8 @@ from functools import cache, cached_property, reduce
 from itertools import count
 
 from symbolic.asl import types
-from symbolic.equivalence import reals
-from symbolic.equivalence.handles import HANDLE, array_of, handle_of, read, unknown
+from symbolic.kernel.runs import reals
+from symbolic.kernel.runs.handles import HANDLE, array_of, handle_of, read, unknown
 from symbolic.terms import arrays, bits, ops, values
 from symbolic.terms.dag import (
     BOOL,
