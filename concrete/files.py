@@ -21,7 +21,9 @@ def write(file: Path, text: str, append: bool = False) -> None:
     data, real = text.encode(errors="backslashreplace"), Path(os.path.realpath(file))
     try:
         if is_stream(file):
-            with file.open("ab") as stream:
+            # Opened again, a file that standard output goes to would be written over by what is printed.
+            shared = next((fd for fd in (1, 2) if os.path.samestat(file.stat(), os.fstat(fd))), None)
+            with open(shared or file, "ab", closefd=not shared) as stream:
                 stream.write(data)
             return
         real.parent.mkdir(parents=True, exist_ok=True)

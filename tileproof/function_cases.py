@@ -50,6 +50,8 @@ def parse(obj: object, place: str) -> FunctionCase:
         case = validated(obj, FunctionCase)
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
+    kind, *thrown = case.expect.outcome.split() or [""]
+    case.expect.outcome = " ".join([kind.lower(), *thrown])
     if not re.fullmatch(rf"ok|{FAILS}|throws \w+", case.expect.outcome):
         raise InputError(f"{place}: expect.outcome: expected ok, {FAILS} or throws and a type")
     case.id = case.id or place

@@ -30,7 +30,6 @@ def ran(command):
     return run
 
 
-@pytest.mark.xfail
 def test_asl_prove_and_asl_run(ran):
     assert [ran(f"asl prove old.asl Small --config step={n}") for n in (4, 5)] == [0, 1]
     assert load("out.json")["config"] == {"Step": "5"} and "with Step=5" in ran.out.splitlines()[-1]
@@ -56,7 +55,6 @@ def test_bad_settings(ran, line, message):
     assert ran(line) == 2 and message in ran.err
 
 
-@pytest.mark.xfail
 def test_a_sign_off_sets_both_revisions_and_its_files_say_so(ran):
     assert ran("signoff old.asl new.asl", "x + 2", "x + 3") == 0
     assert ran("signoff old.asl new.asl --config Wide=TRUE --out cases") == 1

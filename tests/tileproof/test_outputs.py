@@ -1,5 +1,6 @@
 """No output destroys an input or another output, is left half written, or gives a CI runner a command."""
 
+import json
 import os
 import re
 import resource
@@ -11,6 +12,7 @@ import pytest
 
 from concrete.files import write
 from tests.tileproof.conftest import load
+from tileproof import cli
 from tileproof.outputs import Outputs
 
 TWINS = """func Shared() => integer begin return 1; end;
@@ -97,6 +99,12 @@ def test_reports_may_share_a_device_and_be_written_again(command):
     assert Path("/dev/null").is_char_device()
 
 
+def test_a_report_on_standard_output_is_not_printed_over(capfd):
+    assert cli.main(f"{SIGNOFF} --json /dev/stdout".split()) == 1
+    out = capfd.readouterr().out
+    assert json.JSONDecoder().raw_decode(out)[0]["status"] == 1 and "Not signed off" in out
+
+
 @contextmanager
 def files_of_at_most(size):
     limits, handler = resource.getrlimit(resource.RLIMIT_FSIZE), signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
@@ -153,7 +161,7 @@ def test_a_returned_string_is_no_command_however_it_wraps(command, text):
 
 
 def test_a_cases_id_is_no_command(command):
-    call = '"function": "step", "args": {}, "expect": {"outcome": "ok", "returned": 9}'
+    call = '"function": "step", "args": {}, "expect": {"outcome": " OK", "returned": 9}'
     write(Path("case.json"), f'{{"id": " ::error::x ##[error]", {call}}}')
     status, out, _ = command("run", "case.json", "--spec", "old")
     assert status == 1 and "::error::x" in out and not commands_in(out)

@@ -3,7 +3,6 @@
 from argparse import ArgumentParser, Namespace
 from functools import partial
 
-from concrete.errors import InputError
 from concrete.files import write
 from tileproof import configs
 from tileproof.asl_tests import run_tests
@@ -62,10 +61,8 @@ def _prove(args: Namespace) -> int:
 
 
 def _run(args: Namespace) -> int:
-    if args.config:
-        raise InputError("`asl run` does not take --config yet")
     lcov = partial(write, args.coverage) if args.coverage else None
-    results = run_tests(args.spec, args.tests, args.jobs, lcov=lcov)
+    results = run_tests(args.spec, args.tests, args.jobs, lcov=lcov, spec=options.load_spec(args, args.spec))
     options.write_json(args, {"results": [vars(result) for result in results]})
     for result in results:
         if not result.passed:

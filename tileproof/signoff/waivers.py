@@ -11,7 +11,7 @@ from typing import Annotated
 import tomli_w
 from msgspec import Meta, Struct
 
-from concrete.errors import InputError, show, suggestion
+from concrete.errors import InputError
 from concrete.validation import validated
 from symbolic.asl.folders import read_source
 from symbolic.claims.properties import Property
@@ -129,7 +129,7 @@ def _check(waiver: Json, known: _Known | None) -> None:
         waiver["verdict"] = systems.resolve(waiver["verdict"], _VERDICTS, "verdict")
     if "property" in waiver and known:
         props = [prop for prop in known() if prop.id != "models-agree"]
-        waiver["op"] = _spelt(waiver["op"], dict.fromkeys(prop.op for prop in props), strict=True)
+        waiver["op"] = systems.resolve(waiver["op"], dict.fromkeys(prop.op for prop in props), "op")
         ids = [prop.id for prop in props if prop.op == waiver["op"]]
         waiver["property"] = systems.resolve(waiver["property"], ids, "property")
 
@@ -156,14 +156,10 @@ def respelt(waivers: Sequence[Json], file: object, names: Collection[str]) -> li
 
 
 def _spelt(name: str, names: Collection[str], strict: bool = False) -> str:
-    if (name := " ".join(name.split())) in names:
-        return name
-    alike = sorted(each for each in names if each.casefold() == name.casefold())
-    if alike[1:]:
-        raise InputError(f"{show(name)} may mean {' or '.join(alike)}; spell it as the spec does")
-    if strict and not alike:
-        raise InputError(f"unknown op {show(name)}; {suggestion(name, names)}")
-    return alike[0] if alike else name
+    """A file or a record is not among the `names`, and is left as it is."""
+    if name not in names and (strict or name.strip().casefold() in map(str.casefold, names)):
+        return systems.resolve(name, names, "op")
+    return name
 
 
 def _entry(found: Found) -> tuple[str, str, str]:

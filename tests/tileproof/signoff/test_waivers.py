@@ -47,7 +47,18 @@ def test_a_name_in_another_letter_case_is_another_function(signoff, twins, form)
     assert (status, waived(record)) == (1, ["step"])
     assert [signoff(*PAIR, "--op", name)[0] for name in ("step", "Step")] == [0, 1]
     naming("STEP")
-    assert signoff(*PAIR)[0] == 2 and "may mean Step or step" in signoff.errors
+    assert signoff(*PAIR)[0] == 2 and "may be Step or step" in signoff.errors
+
+
+def test_a_waiver_for_a_result_accepts_no_new_assertion(signoff):
+    write("old.asl", "func F(x: integer) => integer begin return x + 1; end;")
+    write("new.asl", "func F(x: integer) => integer begin assert x != 98765; return x + 2; end;")
+    found = row(signoff(*PAIR[:2])[1], "F")
+    for kinds, status in (([], 1), (["spec error introduced", *found.get("undecided", [])], 0)):
+        waive(
+            op="F", verdict="differs", fingerprint=found["fingerprint"], changes=["result"], may_change=kinds
+        )
+        assert signoff(*PAIR)[0] == status
 
 
 def test_a_waiver_for_a_definition_is_none_for_a_row(signoff, comparisons):
