@@ -78,10 +78,6 @@ def races(spec: Spec) -> Iterator[tuple[Declaration, Declaration]]:
                 yield first, second
 
 
-def race(spec: Spec, _: list[Declaration]) -> tuple[Declaration, Declaration] | None:
-    return next(races(spec), None)
-
-
 def _needed(spec: Spec, start: Declaration) -> set[Declaration]:
     """What is certainly set up no later than this global: itself, and all that its names resolve to."""
     from symbolic.asl.checking.checker import Checker  # Few specs have an initialiser with an effect.

@@ -144,7 +144,7 @@ class Executor:
         """Runs the initialiser of every global, as the start of a program does."""
         initialised = self._initialised()
         if self._order_matters(initialised):
-            self._race = effects.race(self.spec, initialised)
+            self._race = next(effects.races(self.spec), None)
             initialised = list(filter(_has_initialiser, effects.dependency_order(self.spec)))
         for declaration in [*initialised, *self._sized_late()]:
             self._program.initial(declaration.name)

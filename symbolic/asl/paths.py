@@ -39,6 +39,19 @@ class _Place(NamedTuple):
     type: Type
     text: str
     """As ASL. The index over the Nth range is called `index_N`."""
+    tuples: tuple[tuple[str, int, int], ...]
+    """Each tuple on the way: its text, its length, and the item taken."""
+
+    def assignment(self, text: str, value: str) -> str:
+        """ASL cannot assign to an item of a tuple, so each tuple is taken apart and put together again."""
+        before = after = root = local = ""
+        for depth, (whole, length, taken) in enumerate(self.tuples):
+            items = ", ".join(f"item_{depth}_{n}" for n in range(length))
+            holder = local + whole.removeprefix(root)
+            before += f"if TRUE then var ({items}) = {holder}; "
+            after = f" {holder} = ({items}); end;{after}"
+            root, local = f"{whole}.item{taken}", f"item_{depth}_{taken}"
+        return f"{before}{local}{text.removeprefix(root)} = {value};{after}"
 
 
 def flattened(data: Mapping[str, Datum]) -> Data:
@@ -84,7 +97,7 @@ class Variables:
     def _resolved(self, path: str) -> _Place:
         text = re.split(r"[.[]", path, maxsplit=1)[0]
         keys: list[str | int | range | slice] = [text]
-        of, at = self.type_of(text), len(text)
+        of, at, tuples = self.type_of(text), len(text), []
         while of and (step := _STEP.match(path, at)):
             field, first, kind, at = step[1], int(step[2] or 0), step[3], step.end()
             last = first + int(step[4]) - 1 if kind == "+:" else int(step[4] or first)
@@ -93,6 +106,7 @@ class Variables:
                 case types.Record() if field:
                     key, text, of = field, f"{text}.{field}", of.fields.get(field)
                 case types.TupleOf(items) if not field and not kind and first < len(items):
+                    tuples.append((text, len(items), first))
                     text, of = f"{text}.item{first}", items[first]
                 case types.ArrayOf(int(length)) if not field and kind != "+:" and first <= last < length:
                     key = range(first, last + 1) if kind else first
@@ -108,7 +122,7 @@ class Variables:
             keys.append(key)
         if of is None or at < len(path) or isinstance(of, types.Record | types.ArrayOf | types.TupleOf):
             raise NoSuchPlace(f"the spec has no single value at {show(path)}")
-        return _Place(tuple(keys), of, text)
+        return _Place(tuple(keys), of, text, tuple(tuples))
 
     def _value(self, path: str, datum: Datum) -> Value:
         of = self.place(path).type
@@ -143,11 +157,11 @@ class Variables:
 
     def assignments(self, data: Mapping[str, Datum]) -> Iterator[str]:
         """ASL statements that do what `with_data` does."""
-        return self._statements(data, "{} = {};")
+        return self._statements(data, _Place.assignment)
 
     def assertions(self, data: Mapping[str, Datum]) -> Iterator[str]:
         """ASL statements that fail unless the state agrees with the data."""
-        return self._statements(data, "assert {} == {};")
+        return self._statements(data, lambda _, text, value: f"assert {text} == {value};")
 
     @cached_property
     def _configured(self) -> list[Value]:
@@ -161,7 +175,9 @@ class Variables:
         )
         return [value for value in found if type(value) is int]
 
-    def _statements(self, data: Mapping[str, Datum], form: str) -> Iterator[str]:
+    def _statements(
+        self, data: Mapping[str, Datum], form: Callable[[_Place, str, str], str]
+    ) -> Iterator[str]:
         for path, datum in flattened(data).items():
             place = self.place(path)
             text, of = place.text, place.type
@@ -172,7 +188,7 @@ class Variables:
                 and not isinstance(place.keys[-1], slice)
             ):
                 text += f"[{(of.width or 0) - 1}:0]"
-            statement = form.format(text, literal(self._value(path, datum), place.type))
+            statement = form(place, text, literal(self._value(path, datum), place.type))
             for depth, key in enumerate(place.keys):
                 if isinstance(key, range):
                     statement = f"for index_{depth} = {key[0]} to {key[-1]} do {statement} end;"
