@@ -4,7 +4,6 @@ Uses come from resolved names. A local or a field of the same spelling is none, 
 overload. In doubt there is no use, so there may be too many entries but never too few.
 """
 
-from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 
@@ -25,10 +24,11 @@ class Entries:
     def has(self, declaration: Declaration, half: str | None = None) -> bool:
         return (declaration, half or "") in self._among(self._graph.cycles[declaration.name])
 
-    def has_all(self, declarations: Iterable[Declaration]) -> bool:
-        """But for the `impdef` defaults among them, which may be overridden."""
-        own = [each for each in declarations if "impdef" not in each.qualifiers] or declarations
-        return all(self.has(*part) for each in own for part in _parts(each))
+    def of_name(self, name: str) -> list[bool]:
+        """Whether each of its overloads and halves is one, but for defaults that may be overridden."""
+        found = self._spec.declarations.get(name, [])
+        own = [each for each in found if "impdef" not in each.qualifiers] or found
+        return [self.has(*part) for each in own for part in _parts(each)]
 
     def _uses(self, user: Declaration) -> set[Part]:
         """A type that nothing uses runs nothing, so a call in a type does not count."""

@@ -73,10 +73,7 @@ class Accounting:
         return sorted(filter(revisions.is_routine, found))
 
     def _is_entry(self, name: str) -> bool:
-        sides = zip(self._rules.entries, self._revisions.specs, strict=True)
-        return any(
-            name in spec.declarations and each.has_all(spec.declarations[name]) for each, spec in sides
-        )
+        return any(parts and all(parts) for parts in (each.of_name(name) for each in self._rules.entries))
 
     def of_generated(self, instruction: str) -> Proof | None:
         """For one that runs through generated code which is not at hand."""
@@ -104,7 +101,7 @@ class Accounting:
         if definition.name in self._revisions.renames.values():  # what is not at hand still has the old name
             if self._reach.generated_code_may_use(name):
                 exposures[GENERATED] = Finding(Standing.UNKNOWN)
-            elif name in SETUP or self._is_entry(name):
+            elif name in SETUP or any(self._rules.entries[0].of_name(name)):
                 exposures[name] = Finding(Standing.UNKNOWN)
         definition.exposed = list(exposures) or [name]
         definition.timed_out = not found.same and not self._proofs.timed_out.isdisjoint([name, *exposures])

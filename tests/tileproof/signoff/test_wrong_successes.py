@@ -70,6 +70,12 @@ def test_an_uncalled_overload_that_takes_less_is_not_signed_off(programs):
     assert status == 3 and record["definitions"][0]["exposed"] == ["F"]
 
 
+def test_a_function_that_nothing_calls_is_not_renamed_for_free(programs):
+    text = """func «First ¦ Second»(n: integer) => integer begin return n; end;
+        func G(n: integer) => integer begin let «First ¦ Second» = n; return «First ¦ Second»; end;"""
+    assert programs(text)[0] in (1, 3)
+
+
 def test_a_changed_default_differs_though_its_callers_do_not(programs):
     text = UNCALLED["argvalues"][UNCALLED["ids"].index("default")]
     record = programs(text, WRONG)[1]
