@@ -1,6 +1,7 @@
-"""One test for each op and property of the SYSTEM that a test file names."""
+"""One test for each op and property of the SYSTEM that a test file names, and PTO's cross-checks."""
 
 import json
+from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 
@@ -20,14 +21,19 @@ from tileproof.runner import collect_seldom, cores
 SPEC = pytest.StashKey()
 SOLVER = pytest.StashKey()
 OWN = pytest.StashKey()
+WITH_ASL = "both models and the ASL"
+EXAMPLE_SPEC = Path(__file__).parents[1] / "examples" / "spec"
 
 
 def pytest_addoption(parser):
     group = parser.getgroup("tileproof")
     group.addoption("--spec", metavar="PATH", help="prove PTO on this pto-spec checkout or .asl file")
     group.addoption("--properties", metavar="FILE", help="a Python file of your own properties and defects")
-    group.addoption("--solver", action="append", help="z3, cvc5 or bitwuzla; repeat it, and all must agree")
+    group.addoption("--solver", action="append", help="z3, cvc5, bitwuzla or a command; if several, all")
     group.addoption("--solver-timeout", type=float, metavar="SECONDS", help="the limit for each query")
+    group.addoption("--accept-bounds", action="store_true", help="pass a proof within the tool's own bounds")
+    group.addoption("--cases", type=int, default=48, metavar="N", help="random cases for each cross-check")
+    group.addoption("--case-seed", type=int, default=0, metavar="N", help="another gives other cases")
     group.addoption("--no-cache", action="store_true", help="neither read nor keep earlier verdicts")
     group.addoption("--afresh", action="store_true", help="search for each known defect's case again")
     group.addoption("--out", default=counterexamples.FOLDER, metavar="DIR", help="where counterexamples go")
@@ -62,6 +68,8 @@ def pytest_configure(config):
     try:
         if option.spec == "":
             raise InputError("--spec: the path is empty")
+        if option.cases < 1:
+            raise InputError(f"--cases: expected a whole number from 1, got {option.cases}")
         config.stash[SPEC] = Spec.load(option.spec) if option.spec else None
         config.stash[OWN] = selection.load_own(option.properties)
         config.stash[SOLVER] = make_solver(option.solver, option.solver_timeout)
@@ -73,11 +81,13 @@ def pytest_configure(config):
 
 def pytest_ignore_collect(collection_path, config):
     # A spec concerns only PTO. Another system's file is still run if it is named.
-    other = collection_path.name.startswith("test_") and collection_path.name != "test_pto.py"
+    other = collection_path.name.startswith("test_") and not collection_path.name.startswith("test_pto")
     return True if other and config.option.spec else None
 
 
 def pytest_generate_tests(metafunc):
+    if "task" not in metafunc.fixturenames:
+        return
     system, stash = metafunc.module.SYSTEM, metafunc.config.stash
     try:
         spec = stash[SPEC] if system == systems.PTO else None
@@ -92,23 +102,73 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture(scope="session")
-def verdicts(pytestconfig):
-    return None if pytestconfig.option.no_cache else Cache(pytestconfig.stash[SOLVER])
+def solver(pytestconfig):
+    from symbolic.solving.second_reader import SecondReader
+
+    pytestconfig.stash[SOLVER].session.reader = SecondReader()
+    return pytestconfig.stash[SOLVER]
+
+
+@pytest.fixture(scope="session")
+def verdicts(pytestconfig, solver):
+    """The solver's versions name pySMT, so a verdict that it has not read is not served."""
+
+    class Unopposed(Cache):
+        def store(self, *args, **kwargs):
+            if not solver.session.reader.objections:  # a search may have gone on after one
+                super().store(*args, **kwargs)
+
+    return None if pytestconfig.option.no_cache else Unopposed(solver)
+
+
+def send(request, name, data):
+    """As text on the test's report, which is all that comes back from a worker on another machine."""
+    request.node.user_properties.append((name, json.dumps(data)))
 
 
 @pytest.fixture
-def prove(request, verdicts):
+def prove(request, solver, verdicts):
     def prove(task):
+        reader, accept_bounds = solver.session.reader, request.config.option.accept_bounds
+        for tally in (reader.counts, reader.inexpressible, reader.objections):
+            tally.clear()
         try:
-            results = decide(task, request.config.stash[SOLVER], verdicts)
+            results = decide(task, solver, verdicts)
         except InputError as error:
             raise pytest.fail.Exception(plain(error), pytrace=False) from None
-        # As text on the test's report, which is all that comes back from a worker on another machine.
-        request.node.user_properties.append(("tileproof", json.dumps([asdict(r) for r in results])))
-        if failed := [result for result in results if result.status() != HOLDS]:
-            pytest.fail("\n\n".join(terminal.drawn(proofs.exhibit(r)) for r in failed), pytrace=False)
+        send(request, "tileproof", [asdict(result) for result in results])
+        send(request, "pysmt", [reader.counts, reader.inexpressible])
+        failed = [terminal.drawn(proofs.exhibit(r)) for r in results if r.status(accept_bounds) != HOLDS]
+        if any(r.status(accept_bounds) != r.status(True) for r in results):
+            failed.append("It is proved only within bounds that the tool chose; --accept-bounds passes it.")
+        if failed or reader.objections:
+            pytest.fail("\n\n".join([*failed, *reader.objections]), pytrace=False)
 
     return prove
+
+
+@pytest.fixture(scope="session")
+def asl(pytestconfig):
+    return systems.models_of(systems.PTO, pytestconfig.stash[SPEC] or Spec.load(EXAMPLE_SPEC)).symbolic
+
+
+@pytest.fixture
+def cross_check(request):
+    from tileproof.cross_checks import cross_check
+
+    def check(op, asl=None):
+        option = request.config.option
+        try:
+            if asl and not asl.has(op):
+                pytest.skip(f"the spec has no {op}")
+            found = cross_check(op, option.cases, option.case_seed, asl)
+        except InputError as error:
+            raise pytest.fail.Exception(plain(error), pytrace=False) from None
+        send(request, "cross-check", [WITH_ASL if asl else "the two models", asdict(found)])
+        if found.reason:
+            pytest.fail(plain(f"{op}: {found.reason}\n{json.dumps(found.case or '')}"), pytrace=False)
+
+    return check
 
 
 class Findings:
@@ -116,32 +176,58 @@ class Findings:
 
     def __init__(self, config):
         self.config, self.found, self.skipped = config, [], False
+        self.read, self.inexpressible, self.agreed, self.disagreed = Counter(), Counter(), Counter(), []
 
     def pytest_runtest_logreport(self, report):
-        self.skipped |= report.skipped and "::test[" in report.nodeid
-        if report.when == "call":
-            for fields in json.loads(dict(report.user_properties).get("tileproof", "[]")):
-                result = Result(**fields)
-                saved = counterexamples.save(result, Path(self.config.option.out), self.config.stash[SPEC])
-                self.found.append((result, saved))
+        self.skipped |= report.skipped and "::test" in report.nodeid
+        out = Path(self.config.option.out)
+        for name, text in report.user_properties if report.when == "call" else ():
+            if name == "tileproof":
+                for result in (Result(**fields) for fields in json.loads(text)):
+                    self.found.append((result, counterexamples.save(result, out, self.config.stash[SPEC])))
+            elif name == "pysmt":
+                for tally, counts in zip((self.read, self.inexpressible), json.loads(text), strict=True):
+                    tally.update(counts)
+            elif name == "cross-check":
+                between, found = json.loads(text)
+                self.agreed[between] += sum(found["outcomes"].values())
+                if case := found["case"]:
+                    saved = counterexamples.save_case(case, out)
+                    self.disagreed.append(f"{case['op']}: {found['reason']}: {saved}")
 
     def pytest_sessionfinish(self, session):
-        if self.skipped and not self.found and session.exitstatus == pytest.ExitCode.OK:
+        if self.skipped and not self.found and not self.agreed[WITH_ASL] and not session.exitstatus:
             session.exitstatus = pytest.ExitCode.NO_TESTS_COLLECTED  # skipping everything proves nothing
 
     def pytest_terminal_summary(self, terminalreporter):
-        if not self.found and not self.skipped:
+        if not self.found and not self.skipped and not self.agreed:
             return
         self.found.sort(key=lambda pair: (pair[0].system, pair[0].op, pair[0].property))
-        report = Report([result for result, _ in self.found])
+        report = Report([result for result, _ in self.found], accept_bounds=self.config.option.accept_bounds)
         sections = {
             "Known defects": proofs.defect_lines(report.results),
             "Counterexamples": [
                 proofs.case_line(r, saved) for r, saved in self.found if proofs.tone(r) == "bad"
             ],
+            "Cross-checks": [
+                *(f"{count} cases agree on {between}" for between, count in sorted((+self.agreed).items())),
+                *sorted(self.disagreed),
+            ],
+            "Second reading by pySMT": list(self.reading()) if self.found else [],
         }
         terminalreporter.section("tileproof")
         for heading, lines in (sections | proofs.notes(report, self.config.option.verbose > 0)).items():
             for line in [heading, *(f"  {line}" for line in lines)] if lines else ():
                 terminalreporter.line(plain(line))
-        terminalreporter.line(proofs.headline(report))
+        if self.found or not self.agreed:
+            terminalreporter.line(
+                proofs.headline(report) + "; but a cross-check fails" * bool(self.disagreed)
+            )
+
+    def reading(self):
+        read, evaluated, partly = self.read["read"], self.read["evaluated"], self.inexpressible.total()
+        yield f"{read} queries read, {evaluated} models evaluated, {partly} queries that it cannot express"
+        for why, count in sorted(self.inexpressible.items()):
+            yield f"{count} of those because {why}; it read their other commands"
+        if cached := sum(result.cached for result, _ in self.found):
+            yield f"{cached} results came from the cache, and were read when they were stored"

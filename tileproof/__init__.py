@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from tileproof.record import Report
     from tileproof.replay import CaseResult
     from tileproof.results import Result
+    from tileproof.strategies import cases_of
 
 __version__ = VERSION
 __all__ = [
@@ -33,6 +34,7 @@ __all__ = [
     "among",
     "and_",
     "between",
+    "cases_of",
     "const",
     "eq",
     "extract",
@@ -73,6 +75,7 @@ _HOMES = {
     "tileproof.record": ["Report"],
     "tileproof.replay": ["CaseResult"],
     "tileproof.results": ["Result"],
+    "tileproof.strategies": ["cases_of"],
 }
 
 

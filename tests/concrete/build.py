@@ -1,9 +1,14 @@
 """Short ways to write a case and run it."""
 
+from dataclasses import replace
+
+from hypothesis import strategies as st
+
 from concrete.pto.case import Case, TileCase
 from concrete.pto.machine import load
 from concrete.pto.ops import step
 from concrete.pto.vocabulary import OPS, DataType, Layout
+from tileproof.strategies import modelled
 
 
 def tile(dtype, valid, columns=None, capacity=128, layout="RowMajor", **contents):
@@ -33,3 +38,8 @@ def case(op, *operands, **options):
 
 def stepped(case):
     return step(load(case), case.op, case.args, case.choices, case.bypass_legality)
+
+
+def bypassing(op):
+    """Cases of which some skip the op's legality check."""
+    return st.builds(replace, modelled(op), bypass_legality=st.booleans())

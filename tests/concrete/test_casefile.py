@@ -13,7 +13,7 @@ from concrete.pto.case import Case, TileCase
 from concrete.pto.casefile import MAX_BYTES, parse_case, read_cases, to_json
 from concrete.pto.results import mismatch, run
 from concrete.pto.vocabulary import OPS
-from tests.strategies import cases
+from tests.concrete.build import bypassing
 
 # Every key, as the writer spells it.
 FULL = {
@@ -86,7 +86,7 @@ def test_defaults_are_left_out():
     assert list(to_json(case)) == ["format", "id", "op", "args", "tiles"]
 
 
-@given(st.sampled_from(list(OPS)).flatmap(lambda op: cases(op, bypass=True)))
+@given(st.sampled_from(list(OPS)).flatmap(bypassing))
 def test_generated_cases_and_their_results_round_trip(case):
     result = run(case)
     assert parse_case(json.loads(json.dumps(to_json(case))), "here") == case

@@ -11,11 +11,10 @@ from concrete.pto.machine import Access, load
 from concrete.pto.races import choices_for_order
 from concrete.pto.results import run
 from concrete.pto.vocabulary import OPS, DataType, Fault, Outcome, Pad
-from tests.concrete.build import case, cube, mask, row, stepped, tile
-from tests.strategies import cases
+from tests.concrete.build import bypassing, case, cube, mask, row, stepped, tile
 
 
-@given(st.sampled_from(list(OPS)).flatmap(lambda op: cases(op, bypass=True)))
+@given(st.sampled_from(list(OPS)).flatmap(bypassing))
 def test_a_step_leaves_its_argument_alone_and_reports_every_tile_write(drawn):
     state = load(drawn)
     after = ops.step(state, drawn.op, drawn.args, drawn.choices, drawn.bypass_legality)

@@ -9,8 +9,8 @@ from hypothesis import Phase, find, settings
 
 from concrete.pto.results import run
 from concrete.pto.vocabulary import OPS, DataType, Layout, Operand
-from tests.strategies import cases
 from tileproof.pto.cases.random_cases import random_case
+from tileproof.strategies import modelled
 
 MEMORY_OPS = [op for op in OPS if op.startswith("M") or op == "TPREFETCH"]
 
@@ -36,14 +36,7 @@ def test_each_outcome_of_an_op_is_generated_and_about_half_complete(op):
 @pytest.mark.parametrize("outcome", ["ok", "illegal", "fault", "spec_error"])
 def test_hypothesis_finds_each_outcome(outcome):
     unshrunk = settings(max_examples=1000, phases=[Phase.generate])
-    find(cases("MGATHER"), lambda case: run(case)["outcome"] == outcome, settings=unshrunk)
-
-
-def test_a_failing_case_shrinks():
-    case = find(cases("TCONCAT"), lambda case: case.tiles[min(case.tiles)].dtype != DataType.FP64)
-    assert [(tile.dtype, tile.valid) for tile in case.tiles.values()] == [
-        (DataType.FP32, valid) for valid in [(1, 2), (1, 1), (1, 1)]
-    ]
+    find(modelled("MGATHER"), lambda case: run(case)["outcome"] == outcome, settings=unshrunk)
 
 
 def test_every_type_and_layout_is_generated_mostly_in_small_tiles():

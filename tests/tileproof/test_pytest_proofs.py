@@ -1,4 +1,5 @@
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -86,3 +87,20 @@ def test_a_remote_worker_sends_its_counterexamples_home(proofs):
     assert status == 1 and "2 failed, 2 passed" in out and "at-zero: zero stays zero" in out, out
     assert load("counterexamples/triple-sum.json")["property"] == "sum"
     assert Path("remote/proofs").exists() and not Path("remote/counterexamples").exists()
+
+
+def test_pysmt_reads_the_queries_and_its_objection_is_a_failure(proofs, copy):
+    copy.edit("properties/toy.py", "6 * number(s))", "6 * number(s), given=number(s) % 7 == 3)")
+    status, out, _ = proofs("-n0", "-k", "sixfold")
+    assert status == 0 and re.search(r"[1-9]\d* queries read, [1-9]\d* models evaluated, 0 queries that", out)
+    copy.edit("symbolic/solving/smtlib.py", "else 'bvult'", "else 'bvugt'")
+    status, out, _ = proofs("-n0", "-k", "sixfold")
+    assert status == 1 and "pySMT objects to the query" in out
+
+
+def test_a_bound_that_the_tool_chose_must_be_accepted(proofs, copy):
+    bounded = 'def number(s):\n    s.prover and s.prover.bound(True, "small numbers")\n'
+    copy.edit("properties/toy.py", "def number(s):\n", bounded)
+    status, out, _ = proofs("-n0", "-k", "sixfold")
+    assert status == 1 and "--accept-bounds passes it" in out
+    assert proofs("-n0", "-k", "sixfold", "--accept-bounds")[0] == 0

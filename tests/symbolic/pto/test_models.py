@@ -6,16 +6,15 @@ from functools import partial
 
 import pytest
 from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from concrete.pto.casefile import parse_case
 from concrete.pto.results import mismatch, run
 from concrete.pto.vocabulary import OPS
 from symbolic.asl.spec import Spec
 from tests.concrete.test_vectors import OBJECTS
-from tests.strategies import cases
 from tileproof.pto import suite as pto
 from tileproof.pto.cases.execution import run_case
+from tileproof.strategies import modelled
 
 VECTORS = [parse_case(obj, place) for place, obj in OBJECTS]
 
@@ -45,15 +44,8 @@ def test_the_reference_spec_reproduces_the_vectors(binding, op):
         assert thread.submit(mismatches, binding, op).result() == {}
 
 
-@pytest.mark.parametrize("op", OPS)
-@given(data=st.data())
-def test_the_models_agree(op, data):
-    case = data.draw(cases(op))
-    assert run_case(case, pto.models().symbolic) == run(case)
-
-
 @settings(max_examples=settings().max_examples // 5)
-@given(cases("TPERMUTE"))
+@given(modelled("TPERMUTE"))
 def test_the_models_agree_with_legality_bypassed(case):
     case = replace(case, bypass_legality=True)
     assert run_case(case, pto.models().symbolic) == run(case)

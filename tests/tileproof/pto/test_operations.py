@@ -6,7 +6,6 @@ from itertools import islice
 from pathlib import Path
 
 import pytest
-from hypothesis import find
 
 import tileproof
 from concrete.errors import InputError
@@ -17,7 +16,6 @@ from symbolic.asl.spec import Spec
 from symbolic.asl.transitions import differences
 from symbolic.pto.spec.operations import Operations
 from symbolic.pto.spec.records import instructions, shared_records
-from tests import strategies
 from tests.tileproof.conftest import load
 from tests.tileproof.pto.example import EXAMPLES, SPEC, edited, line_of, save
 from tileproof.asl_tests import run_test
@@ -165,18 +163,6 @@ def test_an_instruction_completes_though_its_body_needs_many_globals_to_be_just_
     )
     [(case, _)] = drawn(locked, "C.BUMP", 1)[1]
     assert [case.globals[f"_Locks[{n}]"] for n in range(8)] == [1, 2, 3, 1, 2, 3, 1, 2]
-
-
-def test_a_failing_case_of_an_op_without_models_shrinks():
-    search = RandomCases(SpecRunner(SPEC))
-
-    def fails(case):
-        wide = any(tile.valid[1] > 1 for tile in case.tiles.values())
-        return wide and search.runner.run(case).outcome == Outcome.ok
-
-    case = find(strategies.cases("TROWOR", search), fails)
-    assert case.args == {"destination": 0, "source": 1}
-    assert [tile.valid for tile in case.tiles.values()] == [(1, 1), (1, 2)]
 
 
 def test_a_seed_fixes_the_cases():
