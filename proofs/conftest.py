@@ -9,18 +9,21 @@ import pytest
 
 from concrete.errors import InputError
 from symbolic.asl.spec import Spec
-from tileproof import counterexamples, selection, systems
+from tileproof import configs, counterexamples, selection, systems
 from tileproof.cache import Cache
+from tileproof.outputs import Outputs
 from tileproof.proving import decide, make_solver
 from tileproof.record import Report
 from tileproof.reports import proofs, terminal
-from tileproof.reports.text import plain
+from tileproof.reports.text import inert, plain
 from tileproof.results import HOLDS, Result
 from tileproof.runner import collect_seldom, cores
 
 SPEC = pytest.StashKey()
 SOLVER = pytest.StashKey()
 OWN = pytest.StashKey()
+CONFIG = pytest.StashKey()
+OUTPUTS = pytest.StashKey()
 WITH_ASL = "both models and the ASL"
 EXAMPLE_SPEC = Path(__file__).parents[1] / "examples" / "spec"
 
@@ -28,6 +31,7 @@ EXAMPLE_SPEC = Path(__file__).parents[1] / "examples" / "spec"
 def pytest_addoption(parser):
     group = parser.getgroup("tileproof")
     group.addoption("--spec", metavar="PATH", help="prove PTO on this pto-spec checkout or .asl file")
+    group.addoption("--config", action="append", default=[], metavar="NAME=VALUE", help="set an ASL config")
     group.addoption("--properties", metavar="FILE", help="a Python file of your own properties and defects")
     group.addoption("--solver", action="append", help="z3, cvc5, bitwuzla or a command; if several, all")
     group.addoption("--solver-timeout", type=float, metavar="SECONDS", help="the limit for each query")
@@ -70,7 +74,11 @@ def pytest_configure(config):
             raise InputError("--spec: the path is empty")
         if option.cases < 1:
             raise InputError(f"--cases: expected a whole number from 1, got {option.cases}")
-        config.stash[SPEC] = Spec.load(option.spec) if option.spec else None
+        config.stash[OUTPUTS] = Outputs(folders={"--out": Path(option.out)})
+        spec = Spec.load(option.spec) if option.spec else None
+        if spec:
+            config.stash[OUTPUTS].keep_spec(Path(option.spec))
+        config.stash[SPEC], config.stash[CONFIG] = configs.set_in_one(spec, configs.parse(option.config))
         config.stash[OWN] = selection.load_own(option.properties)
         config.stash[SOLVER] = make_solver(option.solver, option.solver_timeout)
     except InputError as error:
@@ -180,11 +188,13 @@ class Findings:
 
     def pytest_runtest_logreport(self, report):
         self.skipped |= report.skipped and "::test" in report.nodeid
-        out = Path(self.config.option.out)
+        out, stash = Path(self.config.option.out), self.config.stash
         for name, text in report.user_properties if report.when == "call" else ():
             if name == "tileproof":
                 for result in (Result(**fields) for fields in json.loads(text)):
-                    self.found.append((result, counterexamples.save(result, out, self.config.stash[SPEC])))
+                    configs.note_in([result.counterexample], stash[CONFIG])
+                    saved = counterexamples.save(result, out, stash[SPEC], outputs=stash[OUTPUTS])
+                    self.found.append((result, saved))
             elif name == "pysmt":
                 for tally, counts in zip((self.read, self.inexpressible), json.loads(text), strict=True):
                     tally.update(counts)
@@ -192,7 +202,8 @@ class Findings:
                 between, found = json.loads(text)
                 self.agreed[between] += sum(found["outcomes"].values())
                 if case := found["case"]:
-                    saved = counterexamples.save_case(case, out)
+                    configs.note_in([case], stash[CONFIG])
+                    saved = counterexamples.save_case(case, out, stash[OUTPUTS])
                     self.disagreed.append(f"{case['op']}: {found['reason']}: {saved}")
 
     def pytest_sessionfinish(self, session):
@@ -203,7 +214,8 @@ class Findings:
         if not self.found and not self.skipped and not self.agreed:
             return
         self.found.sort(key=lambda pair: (pair[0].system, pair[0].op, pair[0].property))
-        report = Report([result for result, _ in self.found], accept_bounds=self.config.option.accept_bounds)
+        report = Report([result for result, _ in self.found])
+        report.accept_bounds, report.config = self.config.option.accept_bounds, self.config.stash[CONFIG]
         sections = {
             "Known defects": proofs.defect_lines(report.results),
             "Counterexamples": [
@@ -218,10 +230,10 @@ class Findings:
         terminalreporter.section("tileproof")
         for heading, lines in (sections | proofs.notes(report, self.config.option.verbose > 0)).items():
             for line in [heading, *(f"  {line}" for line in lines)] if lines else ():
-                terminalreporter.line(plain(line))
+                terminalreporter.line(inert(plain(line)))
         if self.found or not self.agreed:
             terminalreporter.line(
-                proofs.headline(report) + "; but a cross-check fails" * bool(self.disagreed)
+                inert(plain(proofs.headline(report))) + "; but a cross-check fails" * bool(self.disagreed)
             )
 
     def reading(self):

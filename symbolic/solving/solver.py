@@ -14,6 +14,7 @@ from importlib import metadata, util
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+from concrete import files
 from symbolic.solving import programs
 from symbolic.solving.answers import Answer, Disagreement, NoAnswer, Status
 from symbolic.solving.session import Session
@@ -139,5 +140,4 @@ def shared_fact(function: _Function) -> _Function:
 
 def _export(script: Script, folder: Path) -> None:
     text = f"(set-logic {script.logic})\n{script.text}\n(check-sat)\n"
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / f"{hashlib.sha256(text.encode()).hexdigest()[:16]}.smt2").write_text(text, encoding="utf-8")
+    files.write(folder / f"{hashlib.sha256(text.encode()).hexdigest()[:16]}.smt2", text)

@@ -185,7 +185,7 @@ BAD_FILES = {
     "not an object": (f"[{LINE}, 3]", "cases.json:1, case 2: expected a case as a JSON object, got 3"),
     "deep": ("[" * 17 + "]" * 17, "nested more than 16"),
     "very deep": ("[" * 10**6, "nested more than 16"),
-    "long number": ("9" * 10**5, "too many digits"),
+    "long number": ("9" * (10**6 + 1), "too many digits"),
     "latin-1": (b'{\n"id": "caf\xe9"}', "cases.json:2: not Unicode text"),
 }
 
