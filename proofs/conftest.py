@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import pytest
@@ -144,7 +144,7 @@ def prove(request, solver, verdicts):
             results = decide(task, solver, verdicts)
         except InputError as error:
             raise pytest.fail.Exception(plain(error), pytrace=False) from None
-        send(request, "tileproof", [asdict(result) for result in results])
+        send(request, "tileproof", [asdict(replace(result, proof=None)) for result in results])
         send(request, "pysmt", [reader.counts, reader.inexpressible])
         failed = [terminal.drawn(proofs.exhibit(r)) for r in results if r.status(accept_bounds) != HOLDS]
         if any(r.status(accept_bounds) != r.status(True) for r in results):
