@@ -10,6 +10,7 @@ from symbolic.claims.free_inputs import Picks
 from symbolic.pto import profile
 from symbolic.pto.interface import (
     CONTENTS,
+    DESCRIPTOR,
     MEMORY_BYTES,
     PACKED_ELEMENTS,
     PAYLOAD_WORDS,
@@ -379,6 +380,9 @@ def _allocated(model: Model, tiles: tuple[tuple[int, Kind], ...], solver: Solver
         for case, each in zip(cases, every, strict=False)
     ]
     state = model.loosen_unallocated(state, number, prefix)
+    left = (model.view(state).tiles.get(number)[name] for name in DESCRIPTOR)
+    if own := [term for term in subterms(left) if term.op == "var"]:
+        cases[-1].assume_of_few(True, prefix, own)  # so that a guard is still settled case by case
     selector = variable(f"{prefix}kind", INT, 0, len(every))
     prover.assume_by_cases(selector, cases)
     for position, option in enumerate(options):

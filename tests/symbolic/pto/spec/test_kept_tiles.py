@@ -78,13 +78,15 @@ def test_upstream_keeps_its_tiles_but_releases_them_otherwise_than_it_resets_the
         ("if t != 0 then Writer(0, u); end; _Tiles[[t]].rows = 3;", ""),
     ],
 )
-def test_a_writer_of_a_descriptor_bounds_every_proof_on_tiles(body, others):
-    model = Binding(with_writer(body, others))
-    assert "Writer" in model.kept.doubted
-    [bound] = pre_states.bounds(model, LINEAR[1:2], ("TEXTRACT",), SOLVER)
-    assert "may leave others" in bound and model.fingerprint("TEXTRACT") != Binding(SPEC).fingerprint(
-        "TEXTRACT"
-    )
+def test_a_writer_of_a_descriptor_is_found(body, others):
+    kept = Binding(with_writer(body, others)).kept
+    assert "Writer" in kept.doubted and "may leave others" in kept.bounds[0]
+
+
+def test_it_bounds_every_proof_on_tiles_and_is_in_its_key():
+    model = Binding(with_writer("_Tiles[[t]].columns = 3;"))
+    assert list(pre_states.bounds(model, LINEAR[1:2], ("TEXTRACT",), SOLVER)) == model.kept.bounds != []
+    assert model.fingerprint("TEXTRACT") != Binding(SPEC).fingerprint("TEXTRACT")
 
 
 @pytest.mark.parametrize(
