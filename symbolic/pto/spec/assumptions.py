@@ -111,6 +111,8 @@ class _Trapping:
     def stores(self, function: str) -> bool:
         return True
 
+    is_open = stores
+
     def passes_on(self, function: Declaration) -> None:
         return None
 

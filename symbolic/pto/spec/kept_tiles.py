@@ -8,9 +8,9 @@ What is left when there are no more callers is a *stray*, and bounds every proof
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 from concrete.pto.vocabulary import Layout
 from symbolic.asl import types
@@ -18,10 +18,12 @@ from symbolic.asl.effects import accessed, assigned, root_of
 from symbolic.asl.index import ROUTINES, STORAGE, Declaration
 from symbolic.asl.operation import header
 from symbolic.asl.parser import Node
+from symbolic.asl.spec import Spec
 from symbolic.asl.typed_values import free
 from symbolic.pto import profile
-from symbolic.pto.interface import AT_REST, CONTENTS
+from symbolic.pto.interface import AT_REST, CONTENTS, Record
 from symbolic.pto.model.shapes import CUBE_LAYOUTS
+from symbolic.pto.spec.intrinsics.registry import BoundSpec
 from symbolic.pto.spec.operations import FILE, Operations
 from symbolic.pto.spec.records import Area
 from symbolic.pto.spec.revisions import without
@@ -34,11 +36,8 @@ from symbolic.solving.solver import Solver
 from symbolic.terms import ops, values
 from symbolic.terms.dag import Bool, Substitution, Term, Value
 
-if TYPE_CHECKING:
-    from symbolic.asl.spec import Spec
-    from symbolic.pto.spec.binding import Binding
-
 _MOST_CALLERS = 8  # one above another. A store that is still in doubt so far up is a stray
+_MOST_TEXT = 6000  # characters, of a test that is looked into. Longer ones are generated tables
 _ONLY_BUILT = "only tiles that the known allocators build"
 _CUBES = [profile.LAYOUT_ + Layout(each).name for each in CUBE_LAYOUTS]
 
@@ -53,8 +52,34 @@ class Kept(NamedTuple):
     """The functions that set a tile's summaries or its flags without going over its elements."""
 
 
+class Allocators(BoundSpec, Protocol):
+    """What a binding knows of a spec's tiles and of how they are built."""
+
+    @property
+    def any_tile(self) -> Callable[[str], Value]: ...
+
+    @property
+    def given_fields(self) -> Callable[[str], list[str]]: ...
+
+    @property
+    def tile_type(self) -> types.Record: ...
+
+    @property
+    def families(self) -> list[str]: ...
+
+    @property
+    def always_given(self) -> list[str]: ...
+
+    @property
+    def settings(self) -> set[str]: ...
+
+    def general_allocator(self, family: str) -> str | None: ...
+
+    def any_start(self, ambient: Record) -> Value: ...
+
+
 class Step:
-    def __init__(self, binding: Binding, spec: Spec) -> None:
+    def __init__(self, binding: Allocators, spec: Spec) -> None:
         # Generated code calls a tile op's handler, behind its guard, whoever else does.
         sources = (each.source for [each, *_] in Operations(spec).callable.values() if each.area is Area.TILE)
         self.spec, self._binding = spec.with_source(FILE, "".join(sources)), binding
@@ -102,7 +127,8 @@ class Step:
             return True
         labelled = (self.spec.declarations.get(str(name), ()) for name in named)
         decides = header(function).result == "boolean" or any(d.labels for each in labelled for d in each)
-        return closely and decides and not self.stores(function.name) and "recurselimit" not in function.words
+        plain = "recurselimit" not in function.words and len(function.text) <= _MOST_TEXT
+        return closely and decides and plain and not self.stores(function.name)
 
     def passes_on(self, function: Declaration) -> int | None:
         if function not in self._passed:
@@ -110,6 +136,9 @@ class Step:
             if self.blank(header(function).result or "") and not self.stores(function.name):
                 self._passed[function] = Stores(self, self._constants, function, None).passed_on
         return self._passed[function]
+
+    def is_open(self, function: str) -> bool:
+        return any(each.name == function for each in (*self._open, *self.allocators))
 
     def _stores(self, function: str) -> bool:
         reached = self.spec.reachable([function])

@@ -25,6 +25,7 @@ from symbolic.terms import ops
 from symbolic.terms.dag import INT, Bool, Int, variable
 
 HOME = "its number"  # beside the fields of a tile that was read from the array
+_MOST_ALTERNATIVES = 32  # of a `case` whose tests are followed
 Fields = Mapping[str, Int]
 _Arm = tuple[Callable[[], Bool], Callable[[], Any]]
 
@@ -69,6 +70,9 @@ class Plan(Protocol):
     def enters(self, function: Declaration, closely: bool) -> bool: ...
 
     def stores(self, function: str) -> bool: ...
+
+    def is_open(self, function: str) -> bool:
+        """Whether what it stores depends on its caller."""
 
     def passes_on(self, function: Declaration) -> int | None:
         """Which argument's descriptor its result has, if it stores nothing and is known to have one's."""
@@ -231,6 +235,12 @@ class Stores:
             self._path = whole or self._path
         return value
 
+    def _any_of(self, arms: Sequence[Callable[[], Any]]) -> Any:
+        if len(arms) == 1:
+            return arms[0]()
+        first, second = (partial(self._any_of, half) for half in (arms[::2], arms[1::2]))
+        return self._first_of([(self._perhaps, first)], second)
+
     @contextmanager
     def _within(self) -> Iterator[None]:
         """Sets the path so far aside, which keeps the terms of the block small."""
@@ -325,8 +335,7 @@ class Stores:
             return self._any() if result is None else result
 
         runs: list[Callable[[], Any]] = [partial(run, each) for each in overloads]
-        *others, last = runs + [self._any] * stdlib.defines(name)
-        return self._first_of(((self._perhaps, each) for each in others), last) if others else last()
+        return self._any_of(runs + [self._any] * stdlib.defines(name))
 
     def _arguments(self, call: Node) -> list[Any]:
         return [self._value(each) for each in _nodes(call.children[2].children if call.children[2] else ())]
@@ -413,10 +422,12 @@ class Stores:
                 self._first_of(tests, later(parts[-1]))
             case "case_statement":
                 subject, alternatives = self._value(parts[1]), [each.children for each in parts[2:-1]]
-                tests = [
-                    (partial(self._matches, subject, *each[:2]), later(each[2])) for each in alternatives
-                ]
-                self._first_of(tests, later(parts[-1]) if parts[-1] else partial(self._join, []))
+                otherwise = later(parts[-1]) if parts[-1] else partial(self._join, [])
+                if len(alternatives) > _MOST_ALTERNATIVES and not any(each[1] for each in alternatives):
+                    self._any_of([*(partial(self._alternative, each[2]) for each in alternatives), otherwise])
+                else:
+                    tests = [(partial(self._matches, subject, *a[:2]), later(a[2])) for a in alternatives]
+                    self._first_of(tests, otherwise)
             case "for_statement":
                 for bound in _nodes(parts[:-1]):
                     self._value(bound)
@@ -426,9 +437,7 @@ class Stores:
                 self._loop(_nodes(parts))
             case "try_statement":
                 body, *catchers = _nodes(parts)
-                self._first_of(
-                    [(self._perhaps, partial(self._caught, each)) for each in catchers], later(body)
-                )
+                self._any_of([*(partial(self._caught, each) for each in catchers), later(body)])
             case "return_statement":
                 self._leave(self._value(parts[1]))
             case "assert_statement":
@@ -453,6 +462,13 @@ class Stores:
             case _:
                 return self._expression(node)
         return None
+
+    def _alternative(self, block: Node) -> None:
+        """Of a dispatcher, which has one for every op. What it decides is of use only to an open store."""
+        calls = (str(each.children[0]) for each in block.walk() if each.kind == "call")
+        closely, self._closely = self._closely, self._closely and any(map(self._plan.is_open, calls))
+        self._value(block)
+        self._closely = closely
 
     def _caught(self, catcher: Node) -> None:
         self._names = {name: self._any() for name in self._names}
