@@ -8,12 +8,14 @@ from collections.abc import Callable, Iterable, Iterator
 
 from symbolic.terms import ops
 from symbolic.terms.dag import (
+    HUGE,
     INT,
     Bool,
     Int,
     Substitution,
     Term,
     Value,
+    auxiliary,
     is_op,
     substitute,
     subterms,
@@ -38,7 +40,9 @@ class Products:
         if product not in self._values:
             # A factor with few values makes the product a choice among constant multiples.
             cheap = any(factor.op == "table" or factor.hi < _FEW for factor in (a, b))
-            value = product if cheap else variable(f"product{len(self._values)}", INT, product.lo, product.hi)
+            value = (
+                product if cheap else auxiliary(f"product{len(self._values)}", INT, product.lo, product.hi)
+            )
             if not cheap:
                 for x, y in ((a, b), (b, a)):
                     self._state(ops.implies(x == 0, value == 0))
@@ -70,18 +74,24 @@ class Products:
             self._state(ops.implies(ops.and_(a <= c, b <= d), small_value + gap <= large_value))
 
 
+def _new(formula: Bool, name: str, lo: int, hi: int) -> Term:
+    """An integer variable that the formula does not have. Two that differ only in range may share a name."""
+    taken = set(subterms([formula]))
+    while (found := variable(name, INT, lo, hi)) in taken:
+        name += "'"
+    return found
+
+
 def solved(formula: Bool) -> Bool:
     """A formula that can hold exactly if this one can, with its equations and lower bounds put in."""
     for equation in ops.conjuncts(formula):
         if is_op(equation, "not") and is_op(equation.args[0], "lt"):
             name, least = equation.args[0].args
-            if is_op(name, "var") and type(least) is int:
-                return solved(substitute(formula, {name: variable(name.args[0], INT, least, name.hi)}))
+            if is_op(name, "var") and type(least) is int and abs(least) < HUGE:
+                return solved(substitute(formula, {name: _new(formula, name.args[0], least, name.hi)}))
         for name, value in (equation.args, equation.args[::-1]) if is_op(equation, "eq") else ():
             if is_op(name, "var") and name.sort is INT and not support([value]) & name.support:
-                return solved(
-                    ops.and_(ops.between(name.lo, value, name.hi), substitute(formula, {name: value}))
-                )
+                return solved(ops.and_(ops.fits(value, name), substitute(formula, {name: value})))
     return formula
 
 
@@ -92,7 +102,7 @@ def merged(formula: Bool, points: Iterable[Point]) -> tuple[Bool, list[Point]]:
         if is_op(equation, "eq") and all(is_op(side, "var") and side.sort is INT for side in equation.args):
             kept, dropped = sorted(equation.args, key=lambda name: name.args[0])
             rename = Substitution({dropped: kept})
-            renamed = ops.and_(ops.between(dropped.lo, kept, dropped.hi), rename(formula))
+            renamed = ops.and_(ops.fits(kept, dropped), rename(formula))
             return merged(renamed, (tuple(map(rename, point)) for point in points))
     return formula, points
 
@@ -110,11 +120,9 @@ def in_digits(formula: Bool) -> Bool:
         name = next(iter(parts))
         if name.op == "var" and list(parts.values()) == [1]:
             ends = (name.lo + constant) // divisor, (name.hi + constant) // divisor
-            remainder = variable(f"{name.args[0]}%{divisor}", INT, 0, divisor - 1)
-            whole = divisor * variable(f"{name.args[0]}/{divisor}", INT, *ends) + remainder - constant
-            return in_digits(
-                ops.and_(ops.between(name.lo, whole, name.hi), substitute(formula, {name: whole}))
-            )
+            remainder = _new(formula, f"{name.args[0]}%{divisor}", 0, divisor - 1)
+            whole = divisor * _new(formula, f"{name.args[0]}/{divisor}", *ends) + remainder - constant
+            return in_digits(ops.and_(ops.fits(whole, name), substitute(formula, {name: whole})))
     return transform(_with_upper_bounds(formula), _distribute)
 
 
@@ -124,8 +132,9 @@ def _with_upper_bounds(formula: Bool) -> Bool:
         if is_op(bound, "lt") and type(limit := bound.args[1]) is int:
             constant, parts = ops.linear(bound.args[0])
             name, factor = next(iter(parts.items()))
-            if len(parts) == 1 and name.op == "var" and factor > 0:
-                bounded = variable(name.args[0], INT, name.lo, (limit - constant - 1) // factor)
+            most = (limit - constant - 1) // factor
+            if len(parts) == 1 and name.op == "var" and factor > 0 and abs(most) < HUGE:
+                bounded = _new(formula, name.args[0], name.lo, most)
                 return _with_upper_bounds(substitute(formula, {name: bounded}))
     return formula
 

@@ -35,13 +35,13 @@ from symbolic.terms.dag import (
     Value,
     Word,
     as_constant,
+    auxiliary,
     group,
     is_op,
     rebuild,
     same,
     subterms,
     support,
-    variable,
 )
 from symbolic.terms.loop_terms import Function, Point
 from symbolic.terms.tables import has_constant_arm
@@ -269,7 +269,7 @@ class Grounding:
         return None
 
     def _anything(self, width: int) -> Word:
-        return variable(f"junk{next(self._junk)}", Sort("bits", width))
+        return auxiliary(f"junk{next(self._junk)}", Sort("bits", width))
 
     def _written_at(
         self, point: Point, hit: Bool, array: Term, write: Write, cell: Int, offset: Int, width: int
@@ -298,13 +298,13 @@ class Grounding:
             self.searches[term] = unrolled
             return unrolled
         indices, name = loop_terms.indices(space), f"search{len(self.searches)}"
-        witness = tuple(variable(f"{name}.{n}", INT, i.lo, i.hi) for n, i in enumerate(indices))
+        witness = tuple(auxiliary(f"{name}.{n}", INT, i.lo, i.hi) for n, i in enumerate(indices))
         patterns = [
             t
             for t in subterms([condition], support(indices))
             if t.op == "call" and (t.args[0].inverse or t.args[0].placement)
         ]
-        found = False if term in self._absent else variable(name, BOOL)
+        found = False if term in self._absent else auxiliary(name, BOOL)
         search = self.searches[term] = _Search(term, found, witness, patterns)
         if found is not False:
             self.facts.append(ops.implies(found, self._holds_at(term, witness)))

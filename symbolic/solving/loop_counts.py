@@ -9,7 +9,7 @@ from functools import cache, reduce
 from typing import Any
 
 from symbolic.terms import loop_terms, ops
-from symbolic.terms.dag import INT, Bool, Int, Of, Term, Unsupported, group, support, variable
+from symbolic.terms.dag import INT, Bool, Int, Of, Term, Unsupported, auxiliary, group, support, variable
 from symbolic.terms.loop_terms import Function, Point
 
 _MOST_COUNTED, _MOST_TALLIES = 1 << 34, 256
@@ -55,15 +55,15 @@ class Tallies:
             others, number = dict(self._identities), len(self._identities)
             if number >= _MOST_TALLIES or loop_terms.total(tally).hi > _MOST_COUNTED:
                 raise Unsupported("too many counts in one query, or a count of too many iterations")
-            self._identities[tally] = variable(f"tally{number}", INT, 0, _MOST_TALLIES - 1)
+            self._identities[tally] = auxiliary(f"tally{number}", INT, 0, _MOST_TALLIES - 1)
             self._ranked[tally] = {}
             self._bound_total(tally)
             indices = loop_terms.indices(tally.args[0])
-            for other, identity in others.items():
+            for earlier, (other, identity) in enumerate(others.items()):
                 theirs = loop_terms.indices(other.args[0])
                 if len(theirs) == len(indices):
                     apart = tuple(
-                        variable(f"{identity}.apart{number}.{n}", INT, min(a.lo, b.lo), max(a.hi, b.hi))
+                        auxiliary(f"tally{earlier}.apart{number}.{n}", INT, min(a.lo, b.lo), max(a.hi, b.hi))
                         for n, (a, b) in enumerate(zip(indices, theirs, strict=True))
                     )
                     self._note(apart)

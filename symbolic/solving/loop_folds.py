@@ -10,7 +10,7 @@ from itertools import combinations
 from typing import Any
 
 from symbolic.terms import bits, loop_terms, ops
-from symbolic.terms.dag import BOOL, INT, Bool, Int, Of, Sort, Term, Word, group, substitute, variable
+from symbolic.terms.dag import BOOL, INT, Bool, Int, Of, Sort, Term, Word, auxiliary, group, substitute
 from symbolic.terms.loop_terms import Function
 
 _MOST_COMPARED = 4  # the first folds of a query. Later ones mostly come from guesses
@@ -67,8 +67,8 @@ class Folds:
     def _compare(self, one: Term, other: Term) -> None:
         """Names the first index of the one's span at which they differ, if there is one."""
         name, index = f"fold{self._numbers[one]}.{self._numbers[other]}", loop_terms.indices(one.args[0])[0]
-        self._differ[one, other] = differ = variable(name, BOOL)
-        at, (first, end) = variable(f"{name}.at", INT, index.lo, index.hi + 1), self._span(one)
+        self._differ[one, other] = differ = auxiliary(name, BOOL)
+        at, (first, end) = auxiliary(f"{name}.at", INT, index.lo, index.hi + 1), self._span(one)
         earliest = ops.or_(at <= first, self._agree(one, other, at - 1))
         there = ops.and_(ops.between(first, at, end), ops.not_(self._agree(one, other, at)), earliest)
         self._state(ops.implies(differ, there))

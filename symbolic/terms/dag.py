@@ -238,6 +238,11 @@ def variable(name: str, sort: Sort, lo: int = 0, hi: int = 0) -> Term:
     return node("var", (name, lo, hi), sort, lo, hi)
 
 
+def auxiliary(name: str, sort: Sort, lo: int = 0, hi: int = 0) -> Term:
+    """A variable that a query adds to a formula. No input is the same one, whatever its name."""
+    return variable(name + _NUMBERED, sort, lo, hi)
+
+
 def unknown(name: str, sort: Sort) -> Term:
     """A variable that differs from every other."""
     return variable(f"{name}{_NUMBERED}{next(_unknowns)}", sort)

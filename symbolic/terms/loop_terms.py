@@ -61,7 +61,7 @@ def at(iterations: Term, point: Point) -> Substitution:
 def holds_at(iterations: Term, condition: Bool, point: Point) -> Bool:
     """Whether `point` is an iteration that meets `condition`."""
     # Terms were simplified for indices within their intervals, so they say nothing of a point outside.
-    within = (ops.between(i.lo, x, i.hi) for i, x in zip(indices(iterations), point, strict=True))
+    within = (ops.fits(x, i) for i, x in zip(indices(iterations), point, strict=True))
     return ops.and_(*within, at(iterations, point)(ops.and_(inside(iterations), condition)))
 
 

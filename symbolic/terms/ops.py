@@ -211,6 +211,11 @@ def between(lo: Int, a: Int, hi: Int) -> Bool:
     return and_(le(lo, a), le(a, hi))
 
 
+def fits(a: Int, name: Term) -> Bool:
+    """Whether `a` lies in this variable's range. An end with no bound is no number to compare with."""
+    return and_(name.lo <= -HUGE or le(name.lo, a), name.hi >= HUGE or le(a, name.hi))
+
+
 def among(a: Value, options: Iterable[Value]) -> Bool:
     return or_(*(eq(a, option) for option in options))
 
