@@ -9,7 +9,7 @@
 
 readonly func Alike(a: TileNumber, b: TileNumber) => boolean
 begin
-    return TileDescriptorLegal(a) && TileDescriptorLegal(b)
+    return TileDescriptorLegal(a) && TileDescriptorLegal(b) && !IsMask(_Tiles[[a]]) && !IsMask(_Tiles[[b]])
         && _Tiles[[a]].data_type == _Tiles[[b]].data_type && SameValidRegion(_Tiles[[a]], _Tiles[[b]]);
 end;
 
@@ -42,8 +42,8 @@ end;
 
 // TROWOR and TROWXOR share a handler. Each folds the rows of a source into one column.
 
-// PTO-INSTRUCTION: {"mnemonic":"TROWOR","surface":"tile","catalog_records":[{"name":"TROWOR","semantic_handler":"FoldRows","arguments":[{"constant":"Fold_OR"},{"operand":"destination0"},{"operand":"source0"}]}]}
-// PTO-INSTRUCTION: {"mnemonic":"TROWXOR","surface":"tile","catalog_records":[{"name":"TROWXOR","semantic_handler":"FoldRows","arguments":[{"constant":"Fold_XOR"},{"operand":"destination0"},{"operand":"source0"}]}]}
+// PTO-INSTRUCTION: {"mnemonic":"TROWOR","surface":"tile","catalog_records":[{"name":"TROWOR","family":"TEPL","function":1,"semantic_handler":"FoldRows","arguments":[{"constant":"Fold_OR"},{"operand":"destination0"},{"operand":"source0"}]}]}
+// PTO-INSTRUCTION: {"mnemonic":"TROWXOR","surface":"tile","catalog_records":[{"name":"TROWXOR","family":"TEPL","function":2,"semantic_handler":"FoldRows","arguments":[{"constant":"Fold_XOR"},{"operand":"destination0"},{"operand":"source0"}]}]}
 
 type Fold of enumeration { Fold_OR, Fold_XOR };
 

@@ -22,7 +22,7 @@ end;
 
 func TileOperandsLegal_LoadBlock(output: TileNumber, corner: Word, stride: Word) => boolean
 begin
-    return TileDescriptorLegal(output);
+    return TileDescriptorLegal(output) && !IsMask(_Tiles[[output]]);
 end;
 
 func LoadBlock(output: TileNumber, corner: Word, stride: Word)
@@ -42,6 +42,7 @@ end;
 
 func TileOperandsLegal_StoreBlock(corner: Word, stride: Word, input: TileNumber) => boolean
 begin
+    if IsMask(_Tiles[[input]]) then return FALSE; end;
     return Readable(input);
 end;
 

@@ -7,7 +7,7 @@
 func TileOperandsLegal_FindPeaks(output: TileNumber, input: TileNumber) => boolean
 begin
     return Readable(input) && TileDescriptorLegal(output) && _Tiles[[output]].data_type == TileDataType_S32
-        && _Tiles[[input]].valid_rows > 0 && _Tiles[[output]].valid_rows == 1
+        && _Tiles[[input]].valid_rows > 0 && _Tiles[[output]].valid_rows == 1 && !IsMask(_Tiles[[input]])
         && _Tiles[[input]].valid_columns == _Tiles[[output]].valid_columns;
 end;
 

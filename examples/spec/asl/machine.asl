@@ -1,5 +1,6 @@
-// A small machine with tile registers and a flat memory. Read this file first, then tiles.asl and
-// memory.asl. moves.asl and transfers.asl hold four ops that have models. The ops in the other files have none.
+// A small machine with tile registers and a flat memory. Read this file first, then tiles.asl and memory.asl.
+// The twelve ops that have models are in moves.asl, joins.asl, cells.asl, transfers.asl, masks.asl and
+// prefetch.asl. The encoded instructions are in scalar.asl, block.asl and decoders.asl.
 
 type Word of bits(64);
 
@@ -21,7 +22,8 @@ type Padding of record { pad_value: bits(2) };
 var _BundleDataAttributes: Padding;
 var _BundleDataAttributesPresent: boolean;
 
-type FaultCode of enumeration { Fault_None, Fault_DataAlignment, Fault_DataPage };
+type FaultCode of enumeration { Fault_None, Fault_DataAlignment, Fault_DataPage,
+                                Fault_IllegalInstruction, Fault_TileLegality };
 var _LastFault: FaultCode;
 var _FaultAddress: Word;
 

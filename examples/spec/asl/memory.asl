@@ -9,7 +9,7 @@ var _ReservationValid: boolean;
 var _ReservationAddress: Word;
 
 // The fault that an access would take. Asking changes nothing.
-func Probe(address: Word, size: integer {2, 4}) => FaultCode
+func Probe(address: Word, size: integer {1, 2, 4}) => FaultCode
 begin
     let limit = if _CurrentACR <= 1 then MEMORY_BYTES else UNPRIVILEGED_BYTES;
     if UInt(address) MOD size != 0 then return Fault_DataAlignment; end;
@@ -17,17 +17,22 @@ begin
     return Fault_None;
 end;
 
-func Load(address: Word, size: integer {2, 4}) => Word
+func Load(address: Word, size: integer {1, 2, 4}) => Word
+begin
+    return LoadFor(_CurrentMemoryAgent, address, size);
+end;
+
+func LoadFor(agent: Agent, address: Word, size: integer {1, 2, 4}) => Word
 begin
     var value = Zeros{64};
     for byte = 0 to size - 1 do
         value[8 * byte +: 8] = _Memory[[UInt(address + byte)]];
     end;
-    RecordLoadEventForAgent(_CurrentMemoryAgent, address, size, value, BundleOrder());
+    RecordLoadEventForAgent(agent, address, size, value, BundleOrder());
     return value;
 end;
 
-func Store(address: Word, size: integer {2, 4}, value: Word)
+func Store(address: Word, size: integer {1, 2, 4}, value: Word)
 begin
     for byte = 0 to size - 1 do
         _Memory[[UInt(address + byte)]] = value[8 * byte +: 8];

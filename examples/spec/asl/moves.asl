@@ -3,7 +3,7 @@
 
 readonly func WindowFits(window: Tile, whole: Tile, row_offset: Extent, column_offset: Extent) => boolean
 begin
-    return window.data_type == whole.data_type
+    return window.data_type == whole.data_type && !IsMask(window) && !IsMask(whole)
         && row_offset + window.valid_rows <= whole.valid_rows
         && column_offset + window.valid_columns <= whole.valid_columns;
 end;
@@ -60,7 +60,7 @@ begin
         && new.data_type == old.data_type && new.layout == old.layout
         && new.rows == old.rows && new.columns == old.columns
         && new.valid_rows == old.valid_rows && new.valid_columns == old.valid_columns
-        && WindowFits(_Tiles[[source]], new, row_offset, column_offset);
+        && !IsMask(old) && WindowFits(_Tiles[[source]], new, row_offset, column_offset);
 end;
 
 func TINSERT(destination: TileNumber, old_destination: TileNumber, source: TileNumber,
@@ -70,6 +70,7 @@ begin
     var result = _Tiles[[destination]];
     result.payload = _Tiles[[old_destination]].payload;
     result.defined_elements = _Tiles[[old_destination]].defined_elements;
+    result.packed_defined_elements = _Tiles[[old_destination]].packed_defined_elements;
     for row = 0 to window.valid_rows - 1 do
         for column = 0 to window.valid_columns - 1 do
             let value = Element(window, row as Extent, column as Extent);

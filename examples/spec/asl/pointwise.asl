@@ -122,7 +122,8 @@ end;
 
 readonly func SameType(input: TileNumber, output: TileNumber) => boolean
 begin
-    return TileDescriptorLegal(output) && _Tiles[[input]].data_type == _Tiles[[output]].data_type;
+    return TileDescriptorLegal(output) && _Tiles[[input]].data_type == _Tiles[[output]].data_type
+        && !IsMask(_Tiles[[input]]) && !IsMask(_Tiles[[output]]);
 end;
 
 func RepeatRow(output: TileNumber, pattern: TileNumber)
@@ -142,7 +143,7 @@ end;
 
 func TileOperandsLegal_Flood(output: TileNumber, filler: Word) => boolean
 begin
-    return TileDescriptorLegal(output);
+    return TileDescriptorLegal(output) && !IsMask(_Tiles[[output]]);
 end;
 
 func Flood(output: TileNumber, filler: Word)
@@ -168,13 +169,14 @@ end;
 
 func TileOperandsLegal_Count(output: TileNumber, origin: Word, downwards: boolean) => boolean
 begin
-    return TileDescriptorLegal(output);
+    return TileDescriptorLegal(output) && !IsMask(_Tiles[[output]]);
 end;
 
 func Count(output: TileNumber, origin: Word, downwards: boolean)
 begin
     var counted = _Tiles[[output]];
     counted.defined_elements = Zeros{SLOTS};
+    counted.packed_defined_elements = Zeros{PACKED_PLACES};
     for y = 0 to counted.valid_rows - 1 do
         for x = 0 to counted.valid_columns - 1 do
             counted = WithNumber(counted, y, x, if downwards then origin - x else origin + x);

@@ -8,7 +8,7 @@ end;
 
 func LaneAddress(base_address: Word, offsets: Tile, row: Extent, column: Extent) => Word
 begin
-    return base_address + Extended(Element(offsets, row, column), offsets.data_type);
+    return base_address + Extended(Stored(offsets, row, column), offsets.data_type);
 end;
 
 // MGATHER loads each lane, and pads the rest. Null pads with a defined zero.
@@ -30,9 +30,11 @@ begin
         for column = 0 to data.valid_columns - 1 do
             let address = LaneAddress(base_address, offsets, row as Extent, column as Extent);
             let fault = Probe(address, size);
+            - = TileLinearIndex(data, row as Extent, column as Extent);  // A lane needs a slot.
             if fault != Fault_None then Trap(fault, address); return; end;
         end;
     end;
+    assert !IsPacked(data);  // Another defect of PTO's: the padding needs slots too.
     var result = data;
     for row = 0 to data.rows - 1 do
         for column = 0 to data.columns - 1 do
@@ -76,14 +78,21 @@ begin
         for column = 0 to data.valid_columns - 1 do
             let address = LaneAddress(base_address, offsets, row as Extent, column as Extent);
             let fault = Probe(address, size);
-            if fault != Fault_None then Trap(fault, address); return; end;
             let slot = TileLinearIndex(data, row as Extent, column as Extent);
+            if fault != Fault_None then Trap(fault, address); return; end;
             addresses[[slot]] = address;
             queue[[lanes]] = slot[63:0];
             lanes = (lanes + 1) as integer {0..SLOTS};
         end;
     end;
-    // At each turn any lane that still waits moves to the head of the queue, and stores.
+    StoreInAnyOrder(data, addresses, queue, lanes);
+end;
+
+// At each turn any lane that still waits moves to the head of the queue, and stores.
+func StoreInAnyOrder(data: Tile, addresses: Slots, listed: Slots, lanes: integer {0..SLOTS})
+begin
+    let size = ElementBytes(data.data_type);
+    var queue = listed;
     for turn = 0 to lanes - 1 do
         let place = AnyPlace(turn as Slot, (lanes - 1) as Slot);
         let next = queue[[place]];

@@ -1,12 +1,22 @@
-"""The example spec, and edits to it."""
+"""The example spec, and edits to it.
 
+Most tests take `SPEC`, the part with one kind of tile and no encodings, on which proofs are quicker.
+"""
+
+import re
 from pathlib import Path
 
 from symbolic.asl.spec import Spec
 from tests.session import SOLVER as SOLVER
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
-SPEC = Spec.load(EXAMPLES / "spec")
+WHOLE = Spec.load(EXAMPLES / "spec")
+_PART = ("arithmetic", "blocks", "events", "lines", "machine", "memory", "moves", "pointwise", "transfers")
+_SOURCES = {f"asl/{name}.asl": WHOLE.sources[f"asl/{name}.asl"] for name in _PART}
+_SOURCES["asl/tiles.asl"] = (EXAMPLES.parent / "tests" / "data" / "plain-tiles.asl").read_text()
+SPEC = Spec.from_sources(
+    {name: re.sub(r".*packed_defined_elements.*\n", "", _SOURCES[name]) for name in sorted(_SOURCES)}
+)
 
 
 def edited(*edits, spec=SPEC):

@@ -36,7 +36,7 @@ def judged(old, new, seconds=600):
 def test_a_kill_has_a_case_that_refutes_only_the_mutant():
     mutant = judged(SWAPPED_OFFSET[0], "(whole, (row * 0 + row_offset)")
     assert (mutant.status, mutant.killed_by) == ("killed", "placement")
-    specs = save(edited((SWAPPED_OFFSET[0], "(whole, (row * 0 + row_offset)")), "new"), EXAMPLES / "spec"
+    specs = save(edited((SWAPPED_OFFSET[0], "(whole, (row * 0 + row_offset)")), "new"), save(SPEC, "old")
     assert [tileproof.run(mutant.counterexample, spec=spec, jobs=1)[0].refutes for spec in specs] == [
         True,
         False,
@@ -100,9 +100,10 @@ def test_the_command_reports_each_mutant(command, monkeypatch):
     [
         ([], 2, "no ASL to edit"),
         (["MGATER", "--spec", EXAMPLES / "spec"], 2, "did you mean MGATHER"),
-        (["TCONCAT", "--spec", EXAMPLES / "spec"], 3, "Absent from the spec: TCONCAT"),
+        (["TCONCAT", "--spec", "part"], 3, "Absent from the spec: TCONCAT"),
     ],
 )
 def test_nothing_to_mutate_is_no_success(command, argv, status, message):
+    save(SPEC, "part")
     found, output, errors = command("mutate", *argv)
     assert found == status and message in output + errors
