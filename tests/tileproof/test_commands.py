@@ -20,7 +20,7 @@ def imported(*argv):
 
 @pytest.fixture
 def asl():
-    Path("spec.asl").write_text("func Two() => integer begin return 2; end;")
+    Path("spec.asl").write_text("pure func Two() => integer begin return 2; end;")
     for name, body in {"good": "Two() == 2", "bad": "Two() == 3", "broken": "Two( == 2"}.items():
         Path(f"{name}.asl").write_text(f"func main() => integer begin assert {body}; return 0; end;")
 

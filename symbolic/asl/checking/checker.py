@@ -29,12 +29,20 @@ class Checker:
 
     def check(self, names: Iterable[str]) -> None:
         """Raises AslError if a declaration of one of these names is invalid, even an overridden `impdef`."""
-        for declaration in self._declarations(names):
-            for each, _ in sorted(
-                {(declaration, ""), *self.references(declaration)}, key=lambda r: _place(r[0])
+        self.undeclared(names)
+
+    def undeclared(self, names: Iterable[str]) -> set[str]:
+        """Checks these definitions, and gives the names in them that nothing declares."""
+        found: set[str] = set()
+        named = {each for name in names for each in self.spec.declarations.get(name, ())}
+        for declaration in sorted(named, key=_place):
+            found.update(name for scope in self._checked(declaration) for name in scope.undeclared)
+            for each in sorted(
+                {declaration, *(each for each, _ in self.references(declaration))}, key=_place
             ):
                 if each.kind not in ROUTINES:
                     self._refuse_circle(each)
+        return found
 
     def _refuse_circle(self, start: Declaration) -> None:
         """Only routines may depend on themselves. `_resolve` finds a circle that runs through no body."""
@@ -54,15 +62,6 @@ class Checker:
         """
         return {each for scope in self._checked(declaration) for each in scope.references}
 
-    def undeclared(self, names: Iterable[str]) -> set[str]:
-        """The names that these definitions use and nothing declares, which only `lenient` allows."""
-        return {
-            name for each in self._declarations(names) for s in self._checked(each) for name in s.undeclared
-        }
-
-    def _declarations(self, names: Iterable[str]) -> list[Declaration]:
-        return sorted({each for name in names for each in self.spec.declarations.get(name, ())}, key=_place)
-
     def _checked(self, declaration: Declaration) -> list[Scope]:
         if declaration.kind not in ROUTINES:
             self.binding(declaration)
@@ -71,15 +70,8 @@ class Checker:
             scopes = {half: Scope(self, declaration, expressions.typed) for half in _HALVES[declaration.kind]}
             for half, scope in scopes.items():
                 declarations.body(scope, half)
-            self._keep(declaration, list(scopes.values()))
+            self._scopes[declaration] = list(scopes.values())
         return self._scopes[declaration]
-
-    def _keep(self, declaration: Declaration, scopes: list[Scope]) -> None:
-        if declaration.name.startswith("__"):
-            raise AslError("names that begin with `__` are reserved", declaration.file, declaration.line)
-        for scope in scopes:
-            scope.effects.clear()
-        self._scopes[declaration] = scopes
 
     @contextmanager
     def _resolve(self, declaration: Declaration) -> Iterator[Scope]:
@@ -102,9 +94,7 @@ class Checker:
     def binding(self, declaration: Declaration) -> Binding:
         if declaration not in self._bindings:
             with self._resolve(declaration) as scope:
-                found = declarations.binding(scope)
-            self._keep(declaration, [scope])
-            self._bindings[declaration] = found
+                self._bindings[declaration], self._scopes[declaration] = declarations.binding(scope), [scope]
         return self._bindings[declaration]
 
     def routines(self, name: str) -> list[Routine]:

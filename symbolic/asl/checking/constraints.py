@@ -38,7 +38,7 @@ class Constraint:
     def __str__(self) -> str:
         shown = [str(low) if low == high else f"{low}..{high}" for low, high in self.ranges]
         shown = shown if len(shown) <= 6 else [*shown[:3], "...", shown[-1]]
-        return "{" + ", ".join(shown if self.whole else [*shown, "and more"]) + "}"
+        return "{" + ", ".join(shown if self.whole else [*shown, "..."]) + "}"
 
 
 def constraint(ranges: Iterable[Range], whole: bool = True, imprecise: bool = False) -> Constraint:

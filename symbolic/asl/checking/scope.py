@@ -126,7 +126,6 @@ class Scope:
         # ASLRef lets an argument hide a global for as long as nothing reads it. `lookup` sees to that.
         if name in self.locals or (keyword != "argument" and self.globals.declared(name)):
             self.refuse(f"`{name}` is already declared", name)
-        self.require(not name.startswith("__"), "names that begin with `__` are reserved", name)
         self.require(not contains(of, "collection"), "only a global `var` can be a collection", name)
         effect = READS_LOCAL | (VARIES if keyword == "var" else 0)
         self.locals[name] = Binding(keyword, of, number_of(name, of, value), effect)
