@@ -176,9 +176,9 @@ func TileOperandsLegal_TSHUF(destination: TileNumber, source: TileNumber, contro
 begin
     return Twin(source, destination) && controls != destination
         && Beside(controls, destination, TileDataType_U32, RowWords(_Tiles[[destination]]))
-        && _Tiles[[source]].contents_defined && _Tiles[[controls]].contents_defined
         && Setting(control, 0) <= 3 && Setting(control, 2) <= 1 && IsZero(control[63:32])
-        && Setting(control, 1) <= (if CellHeight(_Tiles[[destination]].layout) == 32 then 4 else 3);
+        && Setting(control, 1) <= (if CellHeight(_Tiles[[destination]].layout) == 32 then 4 else 3)
+        && AllDefined(_Tiles[[source]]) && AllDefined(_Tiles[[controls]]);
 end;
 
 pure func SegmentHeight(control: Word) => integer
