@@ -95,8 +95,8 @@ def add_solver(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--solver",
         action="append",
-        metavar="NAME",
-        help="z3, cvc5 or bitwuzla; repeat it, and all must agree",
+        metavar="NAME_OR_COMMAND",
+        help="z3, cvc5, bitwuzla or the command of any SMT-LIB solver; repeat it, and all must agree",
     )
     parser.add_argument("--timeout", type=float, metavar="SECONDS", help="the limit for each query")
     parser.add_argument("--smt2", type=path, metavar="DIR", help="export every query as SMT-LIB")

@@ -75,9 +75,8 @@ class Generator:
 
     def _resolved(self, op: str) -> str:
         try:
-            return systems.resolve(
-                op, [*OPS, *(self._runner.operations.callable if self._spec else ())], "op"
-            )
+            theirs = self._runner.operations.callable if self._spec else ()
+            return systems.resolve(op, dict.fromkeys([*OPS, *theirs]), "op")
         except InputError as error:
             raise error if self._spec else InputError(f"{error} (any other op needs a spec)") from None
 
