@@ -2,8 +2,9 @@
 // elements. Every block is probed before any is loaded.
 
 type WordForEachAgent of array [[4]] of Word;
+type Side of integer {1..65535};
 
-func TileOperandsLegal_TPREFETCH(valid_columns: Extent, valid_rows: Extent, columns: Extent) => boolean
+func TileOperandsLegal_TPREFETCH(valid_columns: Side, valid_rows: Side, columns: Side) => boolean
 begin
     return columns IN {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768}
         && valid_columns <= columns && valid_rows * valid_columns <= SLOTS;
@@ -15,7 +16,7 @@ begin
 end;
 
 func TPREFETCHCore(base_addresses: WordForEachAgent, row_stride_elements: WordForEachAgent,
-                   valid_columns: Extent, valid_rows: Extent, data_type: TileDataType)
+                   valid_columns: Side, valid_rows: Side, data_type: TileDataType)
 begin
     let width = ElementBytes(data_type);
     for who = 0 to 3 do
@@ -38,8 +39,8 @@ begin
 end;
 
 // The instruction gives all four the same block.
-func TPREFETCH(base_address: Word, row_stride_elements: Word, valid_columns: Extent, valid_rows: Extent,
-               columns: Extent, data_type: TileDataType)
+func TPREFETCH(base_address: Word, row_stride_elements: Word, valid_columns: Side, valid_rows: Side,
+               columns: Side, data_type: TileDataType)
 begin
     var corners, strides: WordForEachAgent;
     for who = 0 to 3 do
