@@ -103,6 +103,7 @@ class OperandDomain(Operands):
         if self.result_like:
             found = [each for split in found for each in with_result(split, self.result_like)]
         found = [s for s in found if all(pre_states.can_allocate(models.symbolic, kind) for kind in s.kinds)]
+        found = [s for s in found if not set(s.data_types).isdisjoint(models.symbolic.data_types)]
         return list(renumbered(found, partial(models.symbolic.numberings, self.ops(op))))
 
     def scenario(self, op: str, models: Models, split: Split, solver: Solver) -> Transition:
