@@ -126,6 +126,7 @@ class Binding:
     def bounds(self, op_names: Sequence[str], solver: Solver) -> Iterator[str]:
         if unknown := self._labels_left_out():
             yield f"no operand is of {', '.join(unknown)}"
+        yield from () if op_names else self.kept.bounds  # the lemmas are about every tile
         for site, _ in self.singled_out(tuple(op_names))[:1]:
             yield f"only some tile numbers: {site.function} may tell them apart ({site.file}:{site.line})"
         yield from self._inputs_left_out(op_names)

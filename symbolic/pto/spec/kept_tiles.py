@@ -8,8 +8,8 @@ What is left when there are no more callers is a *stray*, and bounds every proof
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence, Set
-from functools import cache
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import cache, cached_property
 from typing import NamedTuple, Protocol
 
 from concrete.pto.vocabulary import Layout
@@ -50,6 +50,16 @@ class Kept(NamedTuple):
     """The functions that may leave a tile which no allocator builds, from the store up to the strays."""
     careless: list[str]
     """The functions that set a tile's summaries or its flags without going over its elements."""
+
+
+class _Judged(NamedTuple):
+    doubt: Site | None  # the first store that may break the assumption
+    released: set[str]
+    entered: set[str]  # functions, by their text
+    called: set[str]
+
+
+_JUDGED: dict[Hashable, _Judged] = {}
 
 
 class Allocators(BoundSpec, Protocol):
@@ -95,7 +105,6 @@ class Step:
         self.allocators: Collection[Declaration] = self._families.keys()
         self._writers = [each for each in self._assigning(profile.TILES) if each not in self.allocators]
         self._open: dict[Declaration, Site] = {}  # those that keep the assumption only for some arguments
-        self._called: dict[Declaration, Set[Declaration]] = {}  # by the others, which are closed
         self._passed: dict[Declaration, int | None] = {}
         self._released: set[str] = set()
         # The answer is part of the key of a cached verdict, so it must not depend on a user's solver.
@@ -173,21 +182,27 @@ class Step:
 
     def _strays(self) -> Iterator[Declaration]:
         """The open functions that no closed one has entered. An allocator answers for its own helpers."""
-        entered, cubes = set[Declaration](), "cube" in self._binding.families
+        cubes, closed = "cube" in self._binding.families, dict[Declaration, _Judged]()
         linear = (each for each, family in self._families.items() if cubes and family == "linear")
-        pending = list(dict.fromkeys([*self._writers, *self._callers(linear)]))
+        pending, entered = list(dict.fromkeys([*self._writers, *self._callers(linear)])), set[str]()
         for _ in range(_MOST_CALLERS):
-            opened = {each: site for each in pending if (site := self._doubt(each, entered))}
+            judged = {each: self._judged(each) for each in pending}
+            opened = {each: found.doubt for each, found in judged.items() if found.doubt}
+            for function in judged.keys() - opened.keys():
+                closed[function] = judged[function]
+                entered |= judged[function].entered
+                self._released |= judged[function].released
             self._open |= opened
+            texts = {each.text for each in opened}
             pending = [
-                e for e in self._callers(opened) if not self._called.get(e, opened.keys()).isdisjoint(opened)
+                each for each in self._callers(opened) if each not in closed or closed[each].called & texts
             ]
         names = {each.name for each in self.allocators}
         helpers = self.spec.reachable(names) - names
         for function in self._open:
             users = (self.spec.declarations[name] for name in self.spec.mentioning(function.name))
             initialises = any(each.kind in STORAGE for found in users for each in found)
-            spoken_for = function in entered or function.name in helpers or self._takes_a_tile(function)
+            spoken_for = function.text in entered or function.name in helpers or self._takes_a_tile(function)
             if initialises or (pending and function in opened) or not spoken_for:
                 yield function
 
@@ -195,8 +210,27 @@ class Step:
         """Then it stores what its callers make, and they answer for that. No instruction word holds one."""
         return function.file != FILE and any(map(self.blank, header(function).arguments.values()))
 
-    def _doubt(self, function: Declaration, entered: set[Declaration]) -> Site | None:
-        """The first store that may break the assumption. A glance settles most functions."""
+    def _judged(self, function: Declaration) -> _Judged:
+        """Two revisions, or a spec and its mutants, have most functions and all below them in common."""
+        below = [
+            each for name in self.spec.reachable([function.name]) for each in self.spec.declarations[name]
+        ]
+        texts = (frozenset(each.text for each in some) for some in (below, self._open.keys() & below))
+        key = function.text, self._setup, *texts
+        if key not in _JUDGED:
+            _JUDGED[key] = self._judge(function)
+        return _JUDGED[key]
+
+    @cached_property
+    def _setup(self) -> Hashable:
+        """All else that a judgement depends on."""
+        names = self.spec.reachable([*profile.SETUP, profile.TILES])
+        return *self._binding.families, frozenset(
+            each.text for name in names for each in self.spec.declarations[name]
+        )
+
+    def _judge(self, function: Declaration) -> _Judged:
+        """A glance settles most functions."""
         for closely in (False, True):
             changing = accessed(self.spec, [function.name])[1] if closely else None
             run = Stores(self, self._constants, function, changing)
@@ -207,13 +241,10 @@ class Step:
                 breaks[each.site] = ops.or_(breaks[each.site], ops.and_(each.path, ops.not_(keeps)))
             doubts = (site for site, broken in breaks.items() if self._may_hold(broken, closely))
             if not (site := next(doubts, None)):
-                self._released |= released
-                entered |= run.entered
-                self._called[function] = run.called
-                return None
+                break
             if any(isinstance(each, Store) and self._is_foreign(each) for each in run.found):
                 break  # a closer look would not tell where it came from
-        return site
+        return _Judged(site, released, *({each.text for each in some} for some in (run.entered, run.called)))
 
     def _may_hold(self, condition: Bool, closely: bool) -> bool:
         if type(condition) is not Term or not closely:
