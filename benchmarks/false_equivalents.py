@@ -13,7 +13,7 @@ from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.fuzzing.fuzzer import trial
+from tests.fuzzing.fuzzer import safety_trial, trial, written
 from tests.fuzzing.oracle import Aslref
 from tests.fuzzing.pairs import generate
 from tileproof.runner import map_tasks
@@ -21,10 +21,10 @@ from tileproof.runner import map_tasks
 _SEEDS_IN_A_TASK = 25
 
 
-def run(seeds: list[int], aslref: str) -> list[dict]:
+def run(seeds: list[int], aslref: str, safety: bool) -> list[dict]:
     with TemporaryDirectory() as folder:
-        oracle = Aslref(aslref, Path(folder))
-        return [{"seed": seed, **trial(generate(seed), oracle, Path(folder))._asdict()} for seed in seeds]
+        oracle, tried = Aslref(aslref, Path(folder)), safety_trial if safety else trial
+        return [{"seed": seed, **tried(generate(seed), oracle, Path(folder))._asdict()} for seed in seeds]
 
 
 def main() -> int:
@@ -34,12 +34,12 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=20_000)
     parser.add_argument("--log", type=Path, default=Path(os.devnull), help="one line of JSON for each seed")
     parser.add_argument("--write", type=Path, metavar="DIR", help="only write the first seed's two revisions")
+    parser.add_argument("--safety", action="store_true", help="try `asl prove` in place of `signoff`")
     parser.add_argument("-j", "--jobs", type=int)
     args = parser.parse_args()
     if args.write:
         args.write.mkdir(parents=True, exist_ok=True)
-        for side, name in enumerate(("old.asl", "new.asl")):
-            (args.write / name).write_text(generate(args.first).source(side), encoding="utf-8")
+        written(generate(args.first), args.write)
         return 0
     if not args.aslref:
         parser.error("give --aslref, or set ASLREF")
@@ -53,7 +53,9 @@ def main() -> int:
         print(f"seeds {some[0]} to {some[-1]}: {why}")
         return []
 
-    for _, found in map_tasks(lambda some: run(some, args.aslref), tasks, lost=lost, jobs=args.jobs):
+    for _, found in map_tasks(
+        lambda some: run(some, args.aslref, args.safety), tasks, lost=lost, jobs=args.jobs
+    ):
         done |= {each["seed"]: each for each in found}
         with args.log.open("a") as log:
             log.writelines(json.dumps(each) + "\n" for each in found)

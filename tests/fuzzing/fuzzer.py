@@ -2,22 +2,26 @@
 
 import io
 import json
-from contextlib import redirect_stderr, redirect_stdout
-from functools import partial
+from contextlib import redirect_stderr, redirect_stdout, suppress
+from functools import cache, partial
 from typing import NamedTuple
 from unittest.mock import patch
 
+from concrete.errors import InputError
 from symbolic.solving.session import Session
 from symbolic.terms.dag import Unsupported
 from tests.fuzzing.oracle import START, Behaviours, Invalid
 from tileproof import cli
+from tileproof.cache import source_digest
 
 FALSE_EQUIVALENT = "false equivalent"
+FALSE_PROOF = "false proof that it cannot fail"
 INVALID_SIGNED_OFF = "invalid ASL signed off"
 VALID_REFUSED = "valid ASL refused"
 FALSE_DIFFERS = "false differs"
 TRACEBACK = "traceback"
 BAD_PAIR = "fault of the fuzzer"
+NO_OPINION = (Unsupported, InputError)  # of our executor, as where ASL has two readings
 
 
 class Trial(NamedTuple):
@@ -30,19 +34,47 @@ class Trial(NamedTuple):
 _EXCHANGE = partial(Session.exchange, Session())
 
 
-@patch.object(Session, "exchange", staticmethod(_EXCHANGE))  # a solver's process takes long to start
-def sign_off(pair, folder):
-    """The status, the rows and all that was printed."""
-    files = [folder / name for name in ("old.asl", "new.asl", "report.json")]
-    for side in (0, 1):
-        files[side].write_text(pair.source(side), encoding="utf-8")
-    files[2].unlink(missing_ok=True)
+def _in_turn(work, tasks, **_):
+    yield from enumerate(map(work, tasks))
+
+
+# Starting processes and hashing our own source would take most of the time.
+@patch.object(Session, "exchange", staticmethod(_EXCHANGE))
+@patch("tileproof.signoff.jobs.map_tasks", _in_turn)
+@patch("tileproof.signoff.run.source_digest", cache(source_digest))
+def run(folder, key, *command):
+    """The status, one list of the report, and all that was printed."""
+    report = folder / "report.json"
+    report.unlink(missing_ok=True)
     with redirect_stdout(io.StringIO()) as printed, redirect_stderr(printed):
-        status = cli.main(
-            ["signoff", *map(str, files[:2]), "--json", str(files[2]), "--jobs", "1", "--no-cache"]
-        )
-    rows = json.loads(files[2].read_text(encoding="utf-8"))["ops"] if files[2].exists() else []
-    return status, rows, printed.getvalue()
+        status = cli.main([*map(str, command), "--json", str(report)])
+    return status, json.loads(report.read_bytes())[key] if report.exists() else [], printed.getvalue()
+
+
+def written(pair, folder):
+    files = [folder / "old.asl", folder / "new.asl"]
+    for side, file in enumerate(files):
+        file.write_text(pair.source(side), encoding="utf-8")
+    return files
+
+
+def sign_off(pair, folder):
+    return run(folder, "ops", "signoff", *written(pair, folder), "--no-cache")
+
+
+@patch("symbolic.safety.proof._Search._refuted", lambda *_: None)  # so that a failure is left to the kernel
+def safety_trial(pair, interpreter, folder):
+    """`asl prove` on the old revision's last function."""
+    behaviours = Behaviours(pair._replace(new=pair.old, renames=()), interpreter)
+    probes = behaviours.of_last_function()
+    status, results, printed = run(folder, "results", "asl", "prove", written(pair, folder)[0], probes[0].row)
+    verdicts = [each["verdict"] + " within bounds" * bool(each.get("bounds")) for each in results]
+    if "internal error" in printed:
+        return Trial(status, verdicts, TRACEBACK, printed)
+    with suppress(*NO_OPINION):
+        if verdicts == ["proved"] and (points := [k for each in probes for k in behaviours.failures(each)]):
+            return Trial(status, verdicts, FALSE_PROOF, f"{probes[0].row} fails at the points {points}")
+    return Trial(status, verdicts)
 
 
 def trial(pair, interpreter, folder):
@@ -52,7 +84,7 @@ def trial(pair, interpreter, folder):
         return Trial(status, verdicts, *_fault(pair, interpreter, status, rows, printed))
     except Invalid as error:
         return Trial(status, verdicts, BAD_PAIR, str(error))
-    except Unsupported:  # our executor has no opinion where ASL has two readings
+    except NO_OPINION:
         return Trial(status, verdicts)
 
 

@@ -136,6 +136,12 @@ class Behaviours:
             elif self._reached(name)[1] or self._pair.renames:
                 yield self._probe(name.removesuffix("_op"), key)
 
+    def of_last_function(self):
+        """A probe for each of its widths."""
+        name = Revision(self._pair.source(0)).of_kind("func")[-1].name
+        given = [{"": [f"'{word:048b}'" for word in range(16)]}, {"": ["16"]}] if name == DISPATCHER else None
+        return [self._probe(name, key, given) for key, each in self._routines[0].items() if each.name == name]
+
     def _words(self):
         """By instruction. A word is that of the narrowest record which it fits."""
         records = re.findall(r'"mnemonic":"(\w+)".*"mask":"(\w+)","match":"(\w+)"', self._pair.old)
@@ -151,11 +157,13 @@ class Behaviours:
         for key in self._entries:
             routine = self._routines[0][key]
             names = [name for name, _ in routine.parameters]
-            if routine.name != witness.get("function") or key not in self._routines[1]:
+            named = (witness.get("function"), f"{row}_op", DISPATCHER if "op" in witness else None)
+            if routine.name not in named or key not in self._routines[1] or not witness:
                 continue
             given = dict(_flattened(witness["args"]))
             state = {
-                "." + path.replace("[", "[[").replace("]", "]]"): v for path, v in witness["globals"].items()
+                "." + path.replace("[", "[[").replace("]", "]]"): v
+                for path, v in witness.get("globals", {}).items()
             }
             try:
                 arguments = [
@@ -260,7 +268,7 @@ class Behaviours:
                 print "@"; let k = point - {first}; var d: integer; {probe.code[side]} end;\n"""
             first = last + 1
         text += "type Failure of exception {-}; var _tape: integer;\n"
-        # ASLRef initialises globals in an order that starts from the last declaration, so the driver is first.
+        # ASLRef initialises globals in an order that starts from the last declaration, so this is first.
         return self._pair.source(side, f"func Drive(first: integer) begin\n{loops}end;\n{text}"), first
 
     def _outcomes(self, side, probes):
@@ -277,6 +285,11 @@ class Behaviours:
             found[0] = before * (not done and probes[0].row == START) + found[0]
             yield from (FAILS if FAILS in each else each for each in found)
             done += len(found)
+
+    def failures(self, probe):
+        """The points at which the old revision fails or throws."""
+        outcomes = enumerate(self._outcomes(0, [probe]))
+        return [point for point, text in outcomes if text and (text == FAILS or " throws_" in text)]
 
     def differences(self, probes):
         """For each row that has one, an input on which the revisions part."""

@@ -94,8 +94,8 @@ class _Writer:
 
         return re.sub(r"\$([A-Za-z]+)(\d?)", hole, form)
 
-    def revision(self, root, edits):
-        """With the parts that it mentions. Each place that could be edited leaves its tag, as in `⟦tag⟧`."""
+    def revision(self, root, edits, also=""):
+        """With the parts that it or `also` mentions. Each place that can be edited leaves a `⟦tag⟧`."""
 
         def reading(site):
             readings = site[2].split("¦")
@@ -107,7 +107,7 @@ class _Writer:
         for text in pending:
             while "«" in text:
                 text = _SITE.sub(reading, text)
-            for part in _parts_in(re.sub("⟦.*?⟧", "", text)):
+            for part in _parts_in(re.sub("⟦.*?⟧", "", f"{text} {also}")):
                 if self.parts[part] not in pending:
                     pending.append(self.parts[part])
             texts[text] = None
@@ -121,7 +121,9 @@ def generate(seed):
     tags = list(dict.fromkeys(re.findall("⟦(.*?)⟧", writer.revision(root, {}))))
     chosen = random.choices(tags, [writer.weights[tag] for tag in tags], k=random.choice((1, 1, 1, 2)))
     edits = {tag: random.randrange(840) for tag in chosen}
-    old, new = (re.sub("⟦.*?⟧", "", writer.revision(root, each)) for each in ({}, edits))
+    # A function that only one revision calls is in both, or else is added or retired.
+    also = writer.revision(root, {}) + writer.revision(root, edits) if seed % 2 else ""
+    old, new = (re.sub("⟦.*?⟧", "", writer.revision(root, each, also)) for each in ({}, edits))
     if "☠" in new:
         return Pair(old, new.replace("☠", ""), invalid=True)
     if random.random() < 0.5:
