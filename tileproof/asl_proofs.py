@@ -14,7 +14,7 @@ from symbolic.asl.typed_values import to_datum
 from symbolic.equivalence.revisions import Revisions
 from symbolic.kernel.proof import Proof
 from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, State
-from symbolic.kernel.runs.alignment import Side
+from symbolic.kernel.runs.alignment import Alignment, Side
 from symbolic.kernel.safety import premises_of
 from symbolic.safety.proof import Failing, safety_of
 from symbolic.solving.answers import NoAnswer, Undecided
@@ -77,7 +77,7 @@ def _result(state: State, routine: Routine, title: str, solver: Solver) -> Resul
     return result
 
 
-def call_of(revisions: Revisions, failing: Failing) -> dict[str, Any]:
+def call_of(revisions: Alignment, failing: Failing) -> dict[str, Any]:
     """Globals are given by path, and only where they do not have their initial value."""
     call, inputs = failing.call, failing.inputs
     routine, layouts = call.function.old, revisions.signature(call.function, call.widths).arguments

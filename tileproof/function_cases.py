@@ -14,7 +14,7 @@ from symbolic.asl.operation import Header, header
 from symbolic.asl.paths import Variables, flattened
 from symbolic.asl.spec import Spec
 from symbolic.asl.typed_values import from_datum, to_datum
-from symbolic.equivalence.renames import renamed
+from symbolic.kernel.runs.renames import renamed
 from symbolic.terms.dag import Unsupported
 from tileproof.asl_tests import run_test
 

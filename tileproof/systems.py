@@ -83,9 +83,9 @@ def ops_of(prop: Property) -> list[str]:
 
 def resolve(name: str, valid: Collection[str], what: str) -> str:
     """The one of `valid` that `name` spells, in any letter case if that is unambiguous."""
-    alike = [each for each in valid if each.casefold() == name.strip().casefold()]
+    alike = sorted({each for each in valid if each.casefold() == name.strip().casefold()})
     if len(alike) > 1 and name.strip() not in alike:
-        raise InputError(f"{what} {show(name)} may be {' or '.join(sorted(alike))}; spell it as one of them")
+        raise InputError(f"{what} {show(name)} may be {' or '.join(alike)}; spell it as one of them")
     if alike:
         return name.strip() if name.strip() in alike else alike[0]
     raise InputError(f"unknown {what} {show(name)}; {suggestion(name, valid)}")
