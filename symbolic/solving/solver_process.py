@@ -17,6 +17,7 @@ from math import ceil
 from typing import Any, NamedTuple
 
 MOST_BYTES = 4 << 30  # of address space, which a solver reserves more of than it uses
+_BATCH = 100  # commands that a program is sent at a time: few enough for a pipe to hold its replies
 
 # How many of a solver's own steps make one unit of work, which takes roughly a millisecond.
 _Z3_STEPS, _CVC5_STEPS = 2000, 200
@@ -150,20 +151,22 @@ def _program(command: list[str], text: str, logic: str, wanted: list[str], **_: 
             if name != ":diagnostic-output-channel":  # which would mix warnings with the answers
                 super().set_option(name, value)
 
-        def ask(self, line: str) -> str:
+        def ask(self, *lines: str) -> Iterator[str]:
             """Our own text and not pySMT's rewriting of it, so that every solver gets the same query."""
-            print(line, file=self.solver_stdin, flush=True)
-            return str(self.solver_stdout.readline()).strip()
+            print(*lines, sep="\n", file=self.solver_stdin, flush=True)
+            return (self.solver_stdout.readline().strip() for _ in lines)
 
     quiet = ["/bin/sh", "-c", 'exec "$@" 2>/dev/null', "sh", *command]  # pySMT would let that pipe fill up
     with Environment() as environment:
         solver = Program(quiet, environment, get_logic_by_name(logic), generate_models=True)
         try:
             if not text:
-                return Reply(solver.ask("(get-info :version)"))
-            for line in text.split("\n"):
-                if (said := solver.ask(line)) != "success":
-                    raise UnknownSolverAnswerError(f"Solver returned: {said!r}")
+                return Reply(next(solver.ask("(get-info :version)")))
+            lines = text.split("\n")
+            for start in range(0, len(lines), _BATCH):
+                for said in solver.ask(*lines[start : start + _BATCH]):
+                    if said != "success":
+                        raise UnknownSolverAnswerError(f"Solver returned: {said!r}")
             if not solver.solve():
                 return Reply("unsat")
             if not wanted:
