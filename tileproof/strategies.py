@@ -87,7 +87,7 @@ class _Words(Random):
         """The simplest answer takes the likelier side of `random() < chance`."""
         return (self._randbelow(50) + 25) % 50 / 50
 
-    def sample(self, population: Any, k: int, **_: Any) -> list[Any]:  # type: ignore[override]
+    def sample(self, population: Any, k: int, **_: Any) -> list[Any]:
         left = list(population)  # Random's own draws again after a repeat, which the simplest draws never end
         return [left.pop(self._randbelow(len(left))) for _ in range(k)]
 
