@@ -90,10 +90,10 @@ def test_a_remote_worker_sends_its_counterexamples_home(proofs):
 
 
 def test_pysmt_reads_the_queries_and_its_objection_is_a_failure(proofs, copy):
-    copy.edit("properties/toy.py", "6 * number(s))", "6 * number(s), given=number(s) % 7 == 3)")
+    copy.edit("properties/toy.py", "6 * number(s))", "6 * number(s), given=number(s) * number(s) > 3)")
     status, out, _ = proofs("-n0", "-k", "sixfold")
     assert status == 0 and re.search(r"[1-9]\d* queries read, [1-9]\d* models evaluated, 0 queries that", out)
-    copy.edit("symbolic/solving/smtlib.py", "else 'bvult'", "else 'bvugt'")
+    copy.edit("symbolic/solving/smtlib.py", 'f"(< {', 'f"(> {')
     status, out, _ = proofs("-n0", "-k", "sixfold")
     assert status == 1 and "pySMT objects to the query" in out
 
