@@ -19,6 +19,7 @@ from symbolic.pto import pre_states, profile
 from symbolic.pto.any_op import AnyOp
 from symbolic.pto.interface import Record
 from symbolic.pto.legal_kinds import legal_splits
+from symbolic.pto.spec.conformance import check_conformance
 from symbolic.pto.spec.operation_binding import OperationBinding
 from symbolic.pto.spec.operations import HANDLER
 from symbolic.pto.splits import Split, renumbered
@@ -243,6 +244,7 @@ class SomeShapes(_OfAnyOp):
         self._least, self.tentative = least, not least
 
     def splits(self, op: str, models: Models) -> Sequence[int]:
+        check_conformance(models.symbolic.executor)
         return range(len(models.symbolic.shapes.small(op, self._least)))
 
     def scenario(self, op: str, models: Models, split: int, solver: Solver) -> AnyOp:

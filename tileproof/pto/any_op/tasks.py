@@ -6,6 +6,7 @@ bounded verdict stands and says why.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -16,10 +17,12 @@ from symbolic.asl.spec import Spec
 from symbolic.claims.properties import Property
 from symbolic.claims.scenario import Domain
 from symbolic.pto import profile
+from symbolic.pto.spec.conformance import check_conformance
 from symbolic.pto.spec.functions import entry_points
 from symbolic.pto.spec.records import Area, TileRecord
 from symbolic.solving.answers import OutOfWork
 from symbolic.solving.solver import Solver
+from symbolic.terms.dag import Unsupported
 from tileproof import engine, systems
 from tileproof.own import Own
 from tileproof.pto.any_op.domains import AllShapes, SomeShapes, models
@@ -73,7 +76,10 @@ class Task(systems.Task):
         whole, why = self._attempt(AllShapes(solver), WORK_FOR_ALL_SHAPES, solver, [*elsewhere, *bounded])
         if not why:
             return whole
-        rest = self._refuted_by_a_long_case(solver) or bounded[-1]
+        rest = bounded[-1]
+        with suppress(Unsupported):
+            check_conformance(self.models.symbolic.executor)
+            rest = self._refuted_by_a_long_case(solver) or rest
         if rest.verdict == PROVED:
             # That no bounded case shows a defect does not mean that it is gone.
             rest = replace(rest, bounds=[*rest.bounds, f"not proved for all shapes: {why}"], fixed=[])

@@ -179,7 +179,7 @@ class _Search:
                 "rows": 1,
                 "columns": 1,
             }
-            numbers = rng.sample(range(self.runner.reset[profile.TILES].length), len(self.roles))
+            numbers = rng.sample(range(self.runner.executor.initial(profile.TILES).length), len(self.roles))
             for role, number in zip(self.roles, numbers, strict=True):
                 way = "unwritten" if role.startswith("destination") else "edges"
                 own = {

@@ -8,6 +8,7 @@ from random import Random
 from concrete.errors import InputError
 from concrete.pto.case import Case
 from symbolic.asl import types
+from symbolic.asl.effects import assigned
 from symbolic.asl.executor import Signature
 from symbolic.asl.typed_values import random_value
 from symbolic.pto import profile
@@ -24,6 +25,9 @@ class Strays:
         self._side, self._binding = side, OperationBinding(side.operations, side.executor)
         kept, spec = self._binding.kept, side.operations.spec
         names = {*kept.doubted, *kept.careless} & spec.declarations.keys()
+        for field in self._binding.always_given:  # a proof leaves it free, but a case has to set it
+            users = (name for name in spec.mentioning(field) if name not in profile.SETUP)
+            names |= {name for name in users for each in spec.declarations[name] if field in assigned(each)}
         ops = (each for [each, *_] in side.operations.callable.values() if names and each.area is Area.TILE)
         entries = [each.entry for each in ops if not names.isdisjoint(spec.reachable([each.entry]))]
         # An op is run as a whole, so that its guard has its say.

@@ -8,7 +8,7 @@ from symbolic.asl.spec import Spec
 from symbolic.pto import pre_states
 from symbolic.pto.spec.binding import Binding
 from symbolic.pto.splits import LINEAR
-from tests.tileproof.pto.example import SOLVER, SPEC, after_extract, declaring, edited
+from tests.tileproof.pto.example import SOLVER, SPEC, WHOLE, after_extract, declaring, edited
 
 FITS = "    assert valid_rows <= rows && valid_columns <= columns;"
 CHANGED = "var x = _Tiles[[t]]; x.columns = 3;"
@@ -19,7 +19,7 @@ def with_writer(body, others=""):
 
 
 def test_the_example_keeps_its_tiles():
-    assert Binding(SPEC).kept[0] == Binding(SPEC).kept.careless == []
+    assert Binding(WHOLE).kept == ([], [], [], [])
 
 
 @pytest.mark.skipif("PTO_SPEC" not in os.environ, reason="needs PTO_SPEC")
@@ -188,3 +188,33 @@ def test_a_function_that_prints_or_throws_gets_no_stand_in(statement):
     spec = edited(declaring("type Oops of exception {-};"), (start, f"{start} {statement}"))
     assert Binding(SPEC).recorders.is_pure("MultiplyWord")
     assert not Binding(spec).recorders.is_pure("MultiplyWord")
+
+
+def renamed(old, new):
+    return Spec.from_sources({file: text.replace(old, new) for file, text in WHOLE.sources.items()})
+
+
+@pytest.mark.parametrize("allocator", ["ConfigureCubeTile", "ConfigurePredicateTile"])
+def test_the_tiles_of_a_renamed_allocator_do_not_leave_unnoticed(allocator):
+    model = Binding(renamed(allocator, "MakeOne"))
+    assert "MakeOne" in model.kept.doubted and set(model.kept.bounds) <= set(model.bounds((), SOLVER))
+
+
+def test_a_third_storage_kind_is_named_with_its_allocator():
+    cell = (
+        "func ConfigureCell(index: TileNumber) begin"
+        " if ConfigureCubeTile(index, 128, 1, 1, TileDataType_U32, TileLayout_CUBE_M16) then"
+        " _Tiles[[index]].storage_kind = TileStorage_Cell; end; end;"
+    )
+    spec = edited(
+        ("TileStorage_Predicate };", f"TileStorage_Predicate, TileStorage_Cell }}; {cell}"), spec=WHOLE
+    )
+    found = " ".join(Binding(spec).bounds((), SOLVER))
+    assert "no operand is of TileStorage_Cell" in found and "ConfigureCell may leave others" in found
+
+
+def test_a_cube_layout_must_come_from_the_cube_allocator():
+    call = "func Lay(layout: TileLayout) begin ConfigureTile(0, 128, 1, 1, 1, TileDataType_U16, layout); end;"
+    assert Binding(edited(declaring(call), spec=WHOLE)).kept.doubted == ["Lay"]
+    guarded = call.replace("begin", "begin assert layout == TileLayout_RowMajor;")
+    assert not Binding(edited(declaring(guarded), spec=WHOLE)).kept.doubted
