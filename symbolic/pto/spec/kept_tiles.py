@@ -225,9 +225,8 @@ class Step:
     def _setup(self) -> Hashable:
         """All else that a judgement depends on."""
         names = self.spec.reachable([*profile.SETUP, profile.TILES])
-        return *self._binding.families, frozenset(
-            each.text for name in names for each in self.spec.declarations[name]
-        )
+        texts = frozenset(each.text for name in names for each in self.spec.declarations[name])
+        return tuple(self._binding.families), texts
 
     def _judge(self, function: Declaration) -> _Judged:
         """A glance settles most functions."""
@@ -323,7 +322,8 @@ class Step:
         formals = self._binding.names.parameters(function)
         if not isinstance(of, types.Enumeration) or name not in formals:
             return None
-        args = {formal: free(formal, each, "asked ") for formal, each in formals.items()} | {"index": 0}
+        any_of = {formal: free(formal, each, "asked ") for formal, each in formals.items()}
+        args = any_of | {"index": 0}
         run, start = Run(choices=Choices()), self._binding.any_start(AT_REST)
         accepted, state = self._executor.call(run, start, function, list(args.values()))
         accepted = accepted is None or accepted
@@ -332,8 +332,8 @@ class Step:
             for f, v in state[profile.TILES].get(0).items()
             if f in self.fields
         }
-        asked: Value = tile.pop(name)
-        if asked is not args[name]:
+        asked = tile.pop(name)
+        if not isinstance(asked, Term) or asked is not any_of[name]:
             return None
         built = {}
         for number, label in enumerate(of.labels):
