@@ -241,7 +241,7 @@ end;
 readonly func HasWords(source: TileNumber, destination: TileNumber) => boolean
 begin
     return Twin(source, destination) && _Tiles[[source]].data_type == TileDataType_U32
-        && _Tiles[[source]].contents_defined;
+        && AllDefined(_Tiles[[source]]);
 end;
 
 pure func FirstBytes(word: Word, count: integer {0..255}) => Word
