@@ -38,7 +38,8 @@ def _in_turn(work, tasks, **_):
     yield from enumerate(map(work, tasks))
 
 
-# Starting processes and hashing our own source would take most of the time.
+# Starting processes, hashing our own source and drawing a few operands over and over would take most time.
+@patch("tileproof.pto.cases.random_search._MOST_MISSES", 30)
 @patch.object(Session, "exchange", staticmethod(_EXCHANGE))
 @patch("tileproof.signoff.jobs.map_tasks", _in_turn)
 @patch("tileproof.signoff.run.source_digest", cache(source_digest))
