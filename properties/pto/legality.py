@@ -71,15 +71,14 @@ def _cell(t: Transition) -> list[Bool]:
     if t.op == "TPERMUTE":
         rules += [args[role] != args.indices for role in sources]
         indices = shaped("indices", DataType.U8, shapes.valid_bytes(result))
-        return [*rules, indices, t.tile("indices").contents_defined]
+        return [*rules, indices]
     first, second, third = (control_field(args.control, n) for n in range(3))
-    rules += [t.tile(role).contents_defined for role in sources]
     rules += [ops.eq(bits.extract(args.control, 32, 32), bits.zeros(32))]
     if t.op == "TSHUF":
         widest = ops.ite(ops.eq(result.layout, Layout.CUBE_M32), 4, 3)
         rules += [args.controls != args.destination, first <= 3, second <= widest, third <= 1]
         controls = shaped("controls", DataType.U32, shapes.valid_words(result))
-        return [*rules, controls, t.tile("controls").contents_defined]
+        return [*rules, controls]
     fields = [first >= (1 if t.op == "TPACK" else 0), second >= 1, first + second <= 4]
     return [*rules, ops.eq(result.data_type, DataType.U32), *fields]
 
@@ -143,8 +142,11 @@ _RULES: dict[str, Rules] = (
 def legality(t: Transition) -> Iterator[Claim]:
     """Operands are legal exactly if they keep the op's rules."""
     rules = (_transfer if t.op in (*GATHERS, *SCATTERS) else _RULES[t.op])(t)
-    if t.op == "TPERMUTE" and t.may_hold(ops.and_(*rules)):
-        rules.append(_selects_defined_bytes(t))
+    if t.op in CELL_OPS and t.may_hold(ops.and_(*rules)):
+        # These ops look at each element's flag, and not at a tile's summary of them.
+        read = ["indices"] if t.op == "TPERMUTE" else [r for r in t.args if "source" in r or r == "controls"]
+        rules += [t.pick.forall(tile.valid, tile.defined) for tile in map(t.tile, read)]
+        rules += [_selects_defined_bytes(t)] if t.op == "TPERMUTE" else []
     yield Claim("legal operands keep the rules", rules, t.legal)
     kept = ops.and_(*rules)
     yield same("operands that keep the rules are legal", t.legal, True, given=t.may_hold(kept) and kept)
