@@ -153,15 +153,11 @@ begin
     let layout = mixed.layout;
     for y = 0 to mixed.valid_rows - 1 do
         for offset = 0 to RowBytes(mixed) - 1 do
-            assert UInt(ByteAt(_Tiles[[indices]], y, offset)) < 2 * CellSpan(layout);
-        end;
-    end;
-    for y = 0 to mixed.valid_rows - 1 do
-        for offset = 0 to RowBytes(mixed) - 1 do
             let pick = UInt(ByteAt(_Tiles[[indices]], y, offset));
+            assert pick < 2 * CellSpan(layout);
             let start = CellStart(layout, offset);
-            let byte = if pick < CellSpan(layout) then ByteAt(_Tiles[[source0]], y, start + pick)
-                       else ByteAt(_Tiles[[source1]], y, start + Max(pick - CellSpan(layout), 0));
+            let byte = if pick < CellSpan(layout) then ByteAt(_Tiles[[source0]], y, start + pick MOD CellSpan(layout))
+                       else ByteAt(_Tiles[[source1]], y, start + pick MOD CellSpan(layout));
             mixed = WithByte(mixed, y, offset, byte);
         end;
     end;
