@@ -63,10 +63,11 @@ def main() -> int:
     for each in faults:
         print(f"seed {each['seed']}: {each['fault']}: {each['detail'].strip()[-300:]}")
     print(f"{len(done)} of {len(seeds)} pairs; {len(left)} of them took {time.monotonic() - started:.0f} s")
+    invalid = [] if args.safety else [seed for seed in done if generate(seed).invalid]
     for title, counted in {
         "statuses": (each["status"] for each in done.values()),
         "rows": (verdict for each in done.values() for verdict in each["verdicts"]),
-        "invalid edits, by status": (done[seed]["status"] for seed in done if generate(seed).invalid),
+        "invalid edits, by status": (done[seed]["status"] for seed in invalid),
         "faults": (each["fault"] for each in faults),
     }.items():
         print(f"{title}: {dict(sorted(Counter(counted).items()))}")
