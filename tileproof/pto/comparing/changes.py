@@ -237,7 +237,7 @@ class Compared(OperandDomain):
     def unchanged(self, op: str, change: Change) -> Property:
         # A failed proof of equal results costs far more than a guess at a small case.
         expected = (ANYWHERE,) if change == RESULT else ()
-        return Property("pto", op, change.id, partial(self.claims, change), self, expected)
+        return Property("pto", op, Change(change).id, partial(self.claims, change), self, expected)
 
 
 class Captured(Compared):

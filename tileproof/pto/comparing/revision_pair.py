@@ -251,9 +251,10 @@ def _described_alike(old: Tile, new: Tile) -> list[Bool]:
 
 
 def read_alike(old: Tile, new: Tile, row: Int, column: Int) -> Bool:
-    """A reader refuses an undefined element, so its bits do not count."""
+    """A reader refuses an undefined element, so its bits count only if the summary vouches for it."""
     (value, defined), (new_value, new_defined) = old.element(row, column), new.element(row, column)
-    return ops.and_(ops.eq(defined, new_defined), ops.implies(defined, ops.eq(value, new_value)))
+    counts = ops.or_(defined, ops.and_(old.contents_defined, old.is_valid(row, column)))
+    return ops.and_(ops.eq(defined, new_defined), ops.implies(counts, ops.eq(value, new_value)))
 
 
 def _read_alike_everywhere(old: Tile, new: Tile) -> Bool:
