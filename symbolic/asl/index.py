@@ -14,7 +14,7 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, NoReturn
 
 from symbolic.asl.errors import AslError
-from symbolic.asl.tokens import FOREIGN, KEYWORDS, WORD, code_only, significant
+from symbolic.asl.tokens import KEYWORDS, WORD, code_only, significant
 
 if TYPE_CHECKING:
     from symbolic.asl.parser import Node
@@ -32,7 +32,7 @@ _HEAD = re.compile(
 _END = re.compile(r"\bend\s*;")
 _BEGIN = re.compile(r"\bbegin\b")
 _LABELS = re.compile(r"\s*of\s+enumeration\s*\{([^}]*)\}")
-_BLANKS = re.compile(r"(?: ++|[\r\n])*+")
+_BLANKS = re.compile(r"(?: ++|[\t\r\n])*+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,9 +85,6 @@ def _parse(text: str, file: str, line: int, start: str = "declaration") -> Node:
 
 
 def declarations(file: str, text: str) -> Iterator[Declaration]:
-    if stray := FOREIGN.search(text):
-        message = f"syntax error: cannot read {stray[0]!a}; ASL has only line ends and printable ASCII"
-        raise AslError(message, file, text.count("\n", 0, stray.start()) + 1)
     code = code_only(text)
     limits = iter(sorted(match.start() for word in _OUTER_WORDS for match in word.finditer(code)))
     limit = start = end = -1

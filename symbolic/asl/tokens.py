@@ -14,15 +14,12 @@ _COMMENT = r"//[^\n]*|/\*.*?\*/"
 _STRING = r'"(?:[^"\\]|\\.)*+"'
 _OPAQUE = re.compile(f"{_COMMENT}|{_STRING}|/\\*.*", re.DOTALL)
 
-FOREIGN = re.compile(r"[^\n\r -~]")
-"""A character that ASL has nowhere, not even in a comment. A tab is one."""
-
 WORD = re.compile(r"\b[A-Za-z_]\w*", re.ASCII)
 
 # Every character but a blank lands in some token, so that the parser sees and reports stray ones.
 TOKEN = re.compile(
     rf"""[A-Za-z_]\w*|\n|{_COMMENT}|/\*.*|{_STRING}|'[^'\n]*'|0x\w*|\d[\d_]*\.(?!\.)\w*|\d[\d_]*
-    |==>|<=>|\[\[|\.\.|::|[+*]:|\+\+|&&|\|\||<<|>>|[=!<>]=|=>|[^ \r]""",
+    |==>|<=>|\[\[|\.\.|::|[+*]:|\+\+|&&|\|\||<<|>>|[=!<>]=|=>|[^ \t\r]""",
     re.DOTALL | re.VERBOSE | re.ASCII,
 )
 

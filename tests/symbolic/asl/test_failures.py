@@ -236,10 +236,7 @@ def test_text_is_read_as_aslref_reads_it(text, ending, tmp_path):
 @pytest.mark.parametrize(
     "text",
     [
-        "print\t1;",
-        "// \u202e\n",
-        "/* \f */",
-        'print "é";',
+        "print\f1;",
         'print "a\rb";',
         "let __x = 1;",
         "print 1[1[0] ]];",
@@ -248,3 +245,8 @@ def test_text_is_read_as_aslref_reads_it(text, ending, tmp_path):
 def test_text_that_aslref_cannot_read_is_refused(text):
     with pytest.raises(AslError, match=r"spec\.asl:2: syntax error"):
         ending_of(_program(text, "\n"))
+
+
+@pytest.mark.parametrize("text", ["print\t1;", "print 1; // caf\xe9 \u2028 print 2;\n", "print 1; /* \f */"])
+def test_tabs_and_any_text_in_a_comment_change_nothing(text):
+    assert ending_of(_program(text, "\n")) == ending_of(_program("print 1;", "\n"))
