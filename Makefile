@@ -19,7 +19,7 @@ lint: $(VENV)/dev.done
 # After a change to a known defect, or to how counterexamples are shrunk. For any op's: ARGS="tile --spec DIR"
 known-cases: setup
 	$(BIN)/tileproof prove $(or $(ARGS),pto) --afresh --out build/cases --json build/known.json
-	$(BIN)/python -m tileproof.known_cases build/known.json
+	$(BIN)/python -m tileproof.proving.known_cases build/known.json
 
 setup: $(VENV)/test.done
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from symbolic.pto.spec.operations import Operations
 from symbolic.pto.spec.records import Area
 from symbolic.solving.solver import Solver
-from tileproof.pto.building import load_spec
-from tileproof.pto.generation import Generator
-from tileproof.runner import map_tasks
+from tileproof.generating.outcomes import Generator
+from tileproof.specs.building import load_spec
+from tileproof.workers import map_tasks
 
 _KINDS = ("taken", "undecided", "dead")
 

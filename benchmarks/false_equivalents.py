@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 from tests.fuzzing.fuzzer import safety_trial, trial, written
 from tests.fuzzing.oracle import Aslref
 from tests.fuzzing.pairs import generate
-from tileproof.runner import map_tasks
+from tileproof.workers import map_tasks
 
 _SEEDS_IN_A_TASK = 25
 

@@ -15,7 +15,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from tileproof.signoff import sources
+from tileproof.specs import revisions as sources
 
 _DECIDED = ("equivalent", "differs", "refines", "added", "retired")
 

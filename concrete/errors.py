@@ -1,7 +1,7 @@
 """The error that every reader of user input raises, and words for its messages."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from typing import Any
 
@@ -27,3 +27,13 @@ def suggestion(name: str, valid: Iterable[str]) -> str:
     by_folded = {candidate.casefold(): candidate for candidate in valid}
     close = get_close_matches(name[:64].casefold(), by_folded, n=1, cutoff=0.5)
     return f"did you mean {by_folded[close[0]]}?" if close else f"use one of {', '.join(by_folded.values())}"
+
+
+def resolve(name: str, valid: Collection[str], what: str) -> str:
+    """The one of `valid` that `name` spells, in any letter case if that is unambiguous."""
+    alike = sorted({each for each in valid if each.casefold() == name.strip().casefold()})
+    if len(alike) > 1 and name.strip() not in alike:
+        raise InputError(f"{what} {show(name)} may be {' or '.join(alike)}; spell it as one of them")
+    if alike:
+        return name.strip() if name.strip() in alike else alike[0]
+    raise InputError(f"unknown {what} {show(name)}; {suggestion(name, valid)}")

@@ -9,15 +9,16 @@ import pytest
 
 from concrete.errors import InputError
 from symbolic.asl.spec import Spec
-from tileproof import configs, counterexamples, selection, systems
-from tileproof.cache import Cache
-from tileproof.outputs import Outputs
-from tileproof.proving import decide, make_solver
-from tileproof.record import Report
-from tileproof.reports import proofs, terminal
-from tileproof.reports.text import inert, plain
-from tileproof.results import HOLDS, Result
-from tileproof.runner import collect_seldom, cores
+from tileproof.proving import selection, systems
+from tileproof.proving.cache import Cache
+from tileproof.proving.deciding import decide, make_solver
+from tileproof.proving.record import ProofRun
+from tileproof.proving.results import HOLDS, Result
+from tileproof.reports import counterexamples, proofs, terminal
+from tileproof.reports.outputs import Outputs
+from tileproof.specs import configs
+from tileproof.text import inert, plain
+from tileproof.workers import collect_seldom, cores
 
 SPEC = pytest.StashKey()
 SOLVER = pytest.StashKey()
@@ -162,7 +163,7 @@ def asl(pytestconfig):
 
 @pytest.fixture
 def cross_check(request):
-    from tileproof.cross_checks import cross_check
+    from tileproof.proving.cross_checks import cross_check
 
     def check(op, asl=None):
         option = request.config.option
@@ -214,7 +215,7 @@ class Findings:
         if not self.found and not self.skipped and not self.agreed:
             return
         self.found.sort(key=lambda pair: (pair[0].system, pair[0].op, pair[0].property))
-        report = Report([result for result, _ in self.found])
+        report = ProofRun([result for result, _ in self.found])
         report.accept_bounds, report.config = self.config.option.accept_bounds, self.config.stash[CONFIG]
         sections = {
             "Known defects": proofs.defect_lines(report.results),

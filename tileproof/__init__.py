@@ -12,12 +12,17 @@ if TYPE_CHECKING:
     from symbolic.terms.bits import const, extract, sint, uint
     from symbolic.terms.dag import Unsupported
     from symbolic.terms.ops import among, and_, between, eq, implies, ite, not_, or_
-    from tileproof.api import generate, prove, run
-    from tileproof.declarations import fixed_defects, invariant, known_asl_defect, known_defect, property_of
-    from tileproof.record import Report
-    from tileproof.replay import CaseResult
-    from tileproof.results import Result
-    from tileproof.strategies import cases_of
+    from tileproof.api import Report, generate, prove, run
+    from tileproof.proving.declarations import (
+        fixed_defects,
+        invariant,
+        known_asl_defect,
+        known_defect,
+        property_of,
+    )
+    from tileproof.proving.replay import CaseResult
+    from tileproof.proving.results import Result
+    from tileproof.search.strategies import cases_of
 
 __version__ = VERSION
 __all__ = [
@@ -64,18 +69,17 @@ _HOMES = {
     "symbolic.terms.bits": ["const", "extract", "sint", "uint"],
     "symbolic.terms.ops": ["among", "and_", "between", "eq", "implies", "ite", "not_", "or_"],
     "symbolic.terms.dag": ["Unsupported"],
-    "tileproof.api": ["generate", "prove", "run"],
-    "tileproof.declarations": [
+    "tileproof.api": ["Report", "generate", "prove", "run"],
+    "tileproof.proving.declarations": [
         "fixed_defects",
         "invariant",
         "known_asl_defect",
         "known_defect",
         "property_of",
     ],
-    "tileproof.record": ["Report"],
-    "tileproof.replay": ["CaseResult"],
-    "tileproof.results": ["Result"],
-    "tileproof.strategies": ["cases_of"],
+    "tileproof.proving.replay": ["CaseResult"],
+    "tileproof.proving.results": ["Result"],
+    "tileproof.search.strategies": ["cases_of"],
 }
 
 

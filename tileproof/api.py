@@ -8,16 +8,26 @@ from concrete.errors import InputError
 from concrete.pto.casefile import read_objects
 from symbolic.asl.spec import Spec
 from symbolic.claims.properties import Suite
-from tileproof import configs, selection
-from tileproof.cache import Cache
-from tileproof.own import Own
-from tileproof.proving import decide, decide_all, empty_report, make_solver
-from tileproof.record import Report
-from tileproof.replay import CaseResult, run_cases
+from tileproof.proving import selection
+from tileproof.proving.cache import Cache
+from tileproof.proving.deciding import decide, decide_all, empty_report, make_solver
+from tileproof.proving.own import Own
+from tileproof.proving.record import ProofRun
+from tileproof.proving.replay import CaseResult, run_cases
+from tileproof.specs import configs
 
 Location = str | os.PathLike[str]
 Names = str | Sequence[str] | None
 Config = Mapping[str, str | int] | None
+
+
+class Report(ProofRun):
+    """The record of a `prove` run, which prints as the terminal shows it."""
+
+    def __str__(self) -> str:
+        from tileproof.reports import proofs, terminal  # slow to import, and seldom needed
+
+        return terminal.described(proofs.document(self))
 
 
 def prove(
@@ -46,7 +56,7 @@ def prove(
             raise InputError('to prove a function, first decorate it with @tileproof.property_of("OP")')
         raise InputError(f'expected a name, as in prove("MGATHER", "MSCATTER"), got {target!r}')
     plan = selection.select(targets, _names(property, "property"), loaded, _own(properties))
-    report = empty_report(plan, asker, spec)
+    report = Report(**vars(empty_report(plan, asker, spec)))
     report.accept_bounds, report.config = accept_bounds, settings
     # A property given as a target runs in this process, where its mistakes raise and a debugger works.
     given = [result for task in plan.tasks if not task.stock for result in decide(task, asker)]
@@ -96,7 +106,7 @@ def generate(
     """Different cases of an operation that end in `outcome`: `count`, or fewer if no more are found."""
     if type(count) is not int or count < 1:
         raise InputError(f"count: expected a whole number from 1, got {count!r}")
-    from tileproof.pto.generation import Generator
+    from tileproof.generating.outcomes import Generator
 
     asker = make_solver(_names(solver, "solver"), timeout, smt2)
     loaded, settings = _spec(spec, config)

@@ -15,8 +15,8 @@ from typing import NoReturn
 
 import tileproof
 from concrete.errors import InputError
-from tileproof.reports.text import inert, warn
-from tileproof.results import BAD_INPUT, UNDECIDED
+from tileproof.proving.results import BAD_INPUT, UNDECIDED
+from tileproof.text import inert, warn
 
 # Each is a module of tileproof.commands, with `configure(parser)` and `main(args) -> exit status`.
 # One that needs to may also have its own `parse(parser, argv)`.
@@ -52,7 +52,7 @@ def _dispatch(argv: list[str], owns_process: bool) -> int:
         if argv[:1] == [name]:
             module = import_module(f"tileproof.commands.{name}")
             module.configure(command)
-            runner = import_module("tileproof.runner")
+            runner = import_module("tileproof.workers")
             if owns_process:
                 runner.collect_seldom()
                 runner.unwind_on_signals()
@@ -81,7 +81,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except InputError as error:
         return _stop(str(error), BAD_INPUT)
     except OSError as error:
-        from tileproof.runner import describe_os_error
+        from tileproof.workers import describe_os_error
 
         return _stop(describe_os_error(error), BAD_INPUT)
     except Exception:

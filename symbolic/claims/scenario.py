@@ -1,6 +1,6 @@
 """What a property is checked over. The engine knows systems only through these three classes.
 
-As they stand they serve a property whose inputs are all picked by name. `tileproof.pto.domain` extends them.
+As they stand they serve a property whose inputs are all picked by name. `tileproof.proving.operands` extends them.
 """
 
 from __future__ import annotations

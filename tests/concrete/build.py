@@ -8,7 +8,7 @@ from concrete.pto.case import Case, TileCase
 from concrete.pto.machine import load
 from concrete.pto.ops import step
 from concrete.pto.vocabulary import OPS, DataType, Layout
-from tileproof.strategies import modelled
+from tileproof.search.strategies import modelled
 
 
 def tile(dtype, valid, columns=None, capacity=128, layout="RowMajor", **contents):

@@ -9,8 +9,8 @@ from hypothesis import Phase, find, settings
 
 from concrete.pto.results import run
 from concrete.pto.vocabulary import OPS, DataType, Layout, Operand
-from tileproof.pto.cases.random_cases import random_case
-from tileproof.strategies import modelled
+from tileproof.search.sketches import random_case
+from tileproof.search.strategies import modelled
 
 MEMORY_OPS = [op for op in OPS if op.startswith("M") or op == "TPREFETCH"]
 

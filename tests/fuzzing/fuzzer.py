@@ -12,7 +12,7 @@ from symbolic.solving.session import Session
 from symbolic.terms.dag import Unsupported
 from tests.fuzzing.oracle import START, Behaviours, Invalid
 from tileproof import cli
-from tileproof.cache import source_digest
+from tileproof.proving.cache import source_digest
 
 FALSE_EQUIVALENT = "false equivalent"
 FALSE_PROOF = "false proof that it cannot fail"
@@ -39,7 +39,7 @@ def _in_turn(work, tasks, **_):
 
 
 # Starting processes, hashing our own source and drawing a few operands over and over would take most time.
-@patch("tileproof.pto.cases.random_search._MOST_MISSES", 30)
+@patch("tileproof.search.guards._MOST_MISSES", 30)
 @patch.object(Session, "exchange", staticmethod(_EXCHANGE))
 @patch("tileproof.signoff.jobs.map_tasks", _in_turn)
 @patch("tileproof.signoff.run.source_digest", cache(source_digest))

@@ -7,8 +7,8 @@ from concrete.fli_vocabulary import FORMATS
 from symbolic import riscv_fli as terms
 from tests.properties.amdgpu.harness import Fault, any_words, assert_models_agree, assert_refutes
 from tests.session import SOLVER
-from tileproof.engine import check
-from tileproof.fli_suite import MODELS, SUITE
+from tileproof.proving.engine import check
+from tileproof.proving.fli_suite import MODELS, SUITE
 
 PROPERTIES = {prop.name: prop for prop in SUITE.properties}
 

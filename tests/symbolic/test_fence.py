@@ -7,7 +7,7 @@ import pytest
 
 from symbolic.kernel.proof import Hypothesis, Proof, conclude
 from tests.test_imports import MODULES, ROOT, imported_by
-from tileproof.results import Result
+from tileproof.proving.results import Result
 from tileproof.signoff.record import OpVerdict, Verdict
 
 KERNEL = "symbolic.kernel"
@@ -17,11 +17,11 @@ SUCCESS = {"PROVED", "EQUIVALENT", "SAME"}
 # `__post_init__` reads a verdict back as it was stored.
 MAKERS = {
     "symbolic.equivalence.comparison": {"of"},
-    "tileproof.results": {"proved_by", "__post_init__"},
+    "tileproof.proving.results": {"proved_by", "__post_init__"},
     "tileproof.signoff.record": {"proved_by", "contained_by", "conclude"},
 }
 # A mutant's fate is no verdict on a spec. These two modules are held to the rule by the test below.
-FATES = {"tileproof.pto.mutation.judging", "tileproof.pto.mutation.asl_only"}
+FATES = {"tileproof.mutation.judging", "tileproof.mutation.asl_only"}
 OUTSIDE = [name for name in MODULES if not name.startswith(KERNEL)]
 
 
@@ -62,12 +62,12 @@ def test_nothing_outside_the_kernel_makes_or_alters_a_proof():
 
 def test_a_success_is_made_in_these_places_alone():
     found = {name: made for name in OUTSIDE if (made := set(successes(tree_of(name))))}
-    reporting = ("tileproof.reports", "tileproof.commands.mutate", "tileproof.signoff.report")
+    reporting = ("tileproof.reports", "tileproof.commands.mutate")
     found = {name: made for name, made in found.items() if not name.startswith(reporting)}
     assert {name: made for name, made in found.items() if name not in FATES} == MAKERS
 
 
-@pytest.mark.parametrize("module", FATES)
+@pytest.mark.parametrize("module", sorted(FATES))
 def test_a_mutant_is_equivalent_only_under_a_test_of_a_proof(module):
     def count(node):
         return sum(spelling(each) == "EQUIVALENT" for each in ast.walk(node))

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from tileproof import cli, systems
+from tileproof import cli
+from tileproof.proving import systems
 
 ROOT = Path(__file__).parents[2]
 TOY_SPEC = """
@@ -58,7 +59,7 @@ class Copy:
         for name in ("concrete", "symbolic", "properties", "tileproof", "proofs"):
             shutil.copytree(ROOT / name, name, ignore=shutil.ignore_patterns("*.tmp", "*.pyc.*"))
         shutil.copy(ROOT / "pyproject.toml", ".")
-        self.edit("tileproof/systems.py", "tileproof.pto.suite", "properties.toy")
+        self.edit("tileproof/proving/systems.py", "tileproof.proving.pto_suite", "properties.toy")
         shutil.copy(Path(__file__).with_name("toy.py"), "properties/toy.py")
 
     def start(self, *argv, module="tileproof", **env):

@@ -2,7 +2,7 @@
 
 from concrete.pto import results
 from concrete.pto.casefile import parse_case
-from tileproof.results import Result
+from tileproof.proving.results import Result
 
 
 def tile(values, dtype="U8", **more):

@@ -3,8 +3,8 @@
 import pytest
 
 from symbolic.asl.spec import Spec
-from tileproof import asl_tests
-from tileproof.asl_tests import run_test, run_tests
+from tileproof.cases import asl_tests
+from tileproof.cases.asl_tests import run_test, run_tests
 from tileproof.cli import main
 
 SPEC = """func Near() => integer begin if FALSE then return Next(); end; return 0; end;

@@ -7,8 +7,9 @@ import pytest
 from symbolic.claims.properties import Claim
 from symbolic.solving.solver import Solver
 from tests.tileproof.conftest import load, toy_spec
-from tileproof import cache, selection, systems, version
-from tileproof.results import Result
+from tileproof import version
+from tileproof.proving import cache, selection, systems
+from tileproof.proving.results import Result
 
 
 def cached(results):
@@ -83,7 +84,7 @@ def verdict(name):
 def test_all_four_packages_are_hashed():
     hashed = cache._source_files()
     assert {"concrete/errors.py", "symbolic/asl/grammar.lark", "symbolic/claims/properties.py"} <= set(hashed)
-    assert "tileproof/engine.py" in hashed
+    assert "tileproof/proving/engine.py" in hashed
 
 
 def test_only_decided_verdicts_are_kept(tasks):

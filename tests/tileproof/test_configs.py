@@ -120,7 +120,7 @@ def test_a_merge_accepts_bounds_if_it_or_every_shard_was_told_to(ran):
 
 
 def test_fewer_cases_than_asked_is_no_success(ran, monkeypatch):
-    monkeypatch.setattr("tileproof.pto.generation.Generator.generate", lambda *_: [{"id": "only"}])
+    monkeypatch.setattr("tileproof.generating.outcomes.Generator.generate", lambda *_: [{"id": "only"}])
     assert [ran(f"generate TPREFETCH --count {n}") for n in (1, 2)] == [0, 3]
     assert "found 1 of 2" in ran.err and len(load("out.json")["cases"]) == 1
 

@@ -12,9 +12,9 @@ from tests.properties.pto.bugs import BUGS
 from tests.tileproof.conftest import ROOT, load
 from tests.tileproof.pto.example import SPEC, SWAPPED_OFFSET, edited, save
 from tileproof import InputError, cases_of
-from tileproof.cross_checks import HAND_WRITTEN, cross_check
-from tileproof.pto import suite
-from tileproof.pto.cases.execution import run_case
+from tileproof.cases.execution import run_case
+from tileproof.proving import pto_suite as suite
+from tileproof.proving.cross_checks import HAND_WRITTEN, cross_check
 
 FOLDER = ROOT / "examples" / "spec"
 

@@ -13,9 +13,9 @@ from symbolic.terms import bits, ops
 from symbolic.terms.dag import Unsupported
 from tests.properties.pto.support import named, narrowed
 from tests.session import SOLVER
-from tileproof.engine import check
-from tileproof.pto import suite as pto
-from tileproof.results import HOLDS, UNDECIDED
+from tileproof.proving import pto_suite as pto
+from tileproof.proving.engine import check
+from tileproof.proving.results import HOLDS, UNDECIDED
 
 
 def number(s):

@@ -7,7 +7,7 @@ import pytest
 
 from concrete.pto.vocabulary import OPS
 from tests.tileproof.pto.example import EXAMPLES, WHOLE, edited, save
-from tileproof import selection
+from tileproof.proving import selection
 
 FOLDER = EXAMPLES / "spec"
 

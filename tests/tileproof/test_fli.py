@@ -4,7 +4,7 @@ from decimal import Context
 import pytest
 
 from concrete.errors import InputError
-from tileproof.fli import describe
+from tileproof.reports.fli import describe
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ import pytest
 from concrete.files import write
 from tests.tileproof.conftest import load
 from tileproof import cli
-from tileproof.outputs import Outputs
+from tileproof.reports.outputs import Outputs
 
 TWINS = """func Shared() => integer begin return 1; end;
 func step() => integer begin return Shared(); end;

@@ -6,10 +6,11 @@ import pytest
 
 from tests.tileproof.conftest import load
 from tests.tileproof.pto.example import SPEC, edited, save
-from tileproof import prove, selection, systems
-from tileproof.cache import Cache
-from tileproof.proving import make_solver
-from tileproof.pto.mutation.judging import Original
+from tileproof import prove
+from tileproof.mutation.judging import Original
+from tileproof.proving import selection, systems
+from tileproof.proving.cache import Cache
+from tileproof.proving.deciding import make_solver
 
 HEAD = "from tileproof import *\n"
 FEW_COLUMNS = """

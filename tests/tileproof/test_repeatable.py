@@ -17,12 +17,12 @@ from symbolic.solving.solver import Solver
 from symbolic.solving.solver_process import Reply
 from symbolic.terms import ops
 from tests.tileproof.pto.example import SOLVER, SPEC, SWAPPED_OFFSET, edited, save
-from tileproof import engine, selection
-from tileproof.cache import Cache
-from tileproof.proving import decide
-from tileproof.pto.comparing import witness_search
-from tileproof.pto.comparing.revision_pair import Pair
-from tileproof.pto.comparing.verdicts import compare
+from tileproof.proving import engine, selection
+from tileproof.proving.cache import Cache
+from tileproof.proving.deciding import decide
+from tileproof.signoff.whole import witness_search
+from tileproof.signoff.whole.revision_pair import Pair
+from tileproof.signoff.whole.verdicts import compare
 
 TIMEOUT, GAVE_UP = Reply("timeout"), Reply("unknown")
 SWAPPED = edited(SWAPPED_OFFSET)

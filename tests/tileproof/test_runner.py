@@ -9,8 +9,8 @@ import pytest
 
 from concrete.errors import InputError
 from symbolic.asl.errors import AslError
-from tileproof import runner
-from tileproof.runner import map_tasks
+from tileproof import workers as runner
+from tileproof.workers import map_tasks
 
 
 def mapped(work, tasks, **options):

@@ -4,11 +4,11 @@ from argparse import ArgumentParser, Namespace
 from functools import partial
 
 from concrete.files import write
-from tileproof import configs
-from tileproof.asl_tests import run_tests
+from tileproof.cases.asl_tests import run_tests
 from tileproof.commands import options
-from tileproof.reports.text import count, say
-from tileproof.results import BAD_INPUT, FAILS, HOLDS, UNDECIDED, exit_status
+from tileproof.proving.results import BAD_INPUT, FAILS, HOLDS, UNDECIDED, exit_status
+from tileproof.specs import configs
+from tileproof.text import count, say
 
 _STATUSES = {"passed": HOLDS, "failed": FAILS, "invalid": BAD_INPUT}
 
@@ -45,11 +45,11 @@ def main(args: Namespace) -> int:
 
 
 def _prove(args: Namespace) -> int:
-    from tileproof.asl_proofs import prove_function
     from tileproof.commands import publish
-    from tileproof.proving import empty_report, make_solver
+    from tileproof.proving.deciding import empty_report, make_solver
+    from tileproof.proving.functions import prove_function
+    from tileproof.proving.systems import Plan
     from tileproof.reports import proofs
-    from tileproof.systems import Plan
 
     solver, spec = make_solver(args.solver, args.timeout, args.smt2), options.load_spec(args, args.file)
     assert spec

@@ -4,14 +4,14 @@ from argparse import ArgumentParser, Namespace
 from concrete.errors import InputError
 from concrete.pto.vocabulary import Outcome
 from symbolic.terms.dag import Unsupported
-from tileproof import configs
+from tileproof.cases.points import Inexpressible
 from tileproof.commands import options
-from tileproof.counterexamples import save_case
-from tileproof.proving import make_solver
-from tileproof.pto.avs.points import Inexpressible
-from tileproof.pto.generation import Generator
-from tileproof.reports.text import as_json, inert, plain, warn
-from tileproof.results import HOLDS, UNDECIDED
+from tileproof.generating.outcomes import Generator
+from tileproof.proving.deciding import make_solver
+from tileproof.proving.results import HOLDS, UNDECIDED
+from tileproof.reports.counterexamples import save_case
+from tileproof.specs import configs
+from tileproof.text import as_json, inert, plain, warn
 
 
 def configure(parser: ArgumentParser) -> None:

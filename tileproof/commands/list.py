@@ -2,9 +2,9 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 
 from tileproof.commands import options
-from tileproof.pto.listing import listed
-from tileproof.reports.text import count, say
-from tileproof.results import HOLDS, UNDECIDED
+from tileproof.proving.results import HOLDS, UNDECIDED
+from tileproof.specs.listing import listed
+from tileproof.text import count, say
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -1,10 +1,11 @@
 from argparse import ArgumentParser, Namespace
 
-from tileproof import shards
 from tileproof.commands import options, publish
+from tileproof.proving import shards
 from tileproof.reports import proofs
-from tileproof.signoff import report, waivers
+from tileproof.reports import signoff as report
 from tileproof.signoff import shards as signoff_shards
+from tileproof.signoff import waivers
 
 
 def configure(parser: ArgumentParser) -> None:

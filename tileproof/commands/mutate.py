@@ -3,19 +3,19 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from concrete.errors import InputError
+from concrete.errors import InputError, resolve
 from concrete.pto.vocabulary import OPS
 from symbolic.pto.spec.binding import Binding
 from symbolic.pto.spec.records import Area
-from tileproof import configs, systems
 from tileproof.commands import options
-from tileproof.proving import make_solver
-from tileproof.pto.any_op.tasks import tasks_of
-from tileproof.pto.mutation.record import EQUIVALENT, KILLED, OPEN, STATUSES, SURVIVED, Mutant
-from tileproof.pto.mutation.run import Settings, mutate
+from tileproof.mutation.record import EQUIVALENT, KILLED, OPEN, STATUSES, SURVIVED, Mutant
+from tileproof.mutation.run import Settings, mutate
+from tileproof.proving.any_op import tasks_of
+from tileproof.proving.deciding import make_solver
+from tileproof.proving.results import exit_status
 from tileproof.reports import terminal
 from tileproof.reports.document import Tone
-from tileproof.results import exit_status
+from tileproof.specs import configs
 
 _PER_OP = 10
 _TONES = {KILLED: Tone.GOOD, EQUIVALENT: Tone.GOOD, SURVIVED: Tone.BAD, OPEN: Tone.OPEN}
@@ -48,7 +48,7 @@ def main(args: Namespace) -> int:
     spec, solver = options.load_spec(args, location), make_solver(args.solver, args.timeout, args.smt2)
     assert spec
     others = list(dict.fromkeys(task.prop.op for task in tasks_of(spec, own) if task.prop.op not in OPS))
-    named = [systems.resolve(name, [*OPS, *others, Area.TILE], "op") for name in args.ops]
+    named = [resolve(name, [*OPS, *others, Area.TILE], "op") for name in args.ops]
     asked = [*OPS, *others] if Area.TILE in named else list(dict.fromkeys(named or OPS))
     has = Binding(spec).has
     present = [op for op in asked if op in others or has(op)]

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 from concrete.errors import InputError
 from concrete.files import write
 from symbolic.asl.spec import Spec
-from tileproof import configs
-from tileproof.outputs import Outputs
-from tileproof.reports.text import as_json
+from tileproof.reports.outputs import Outputs
+from tileproof.specs import configs
+from tileproof.text import as_json
 
 if TYPE_CHECKING:
-    from tileproof.own import Own
+    from tileproof.proving.own import Own
 
 # Every argument that names a path, so that no command can forget to check one.
 _REPORTS, _FOLDERS = ("json", "html", "markdown", "junit", "coverage"), ("out", "smt2")
@@ -106,7 +106,7 @@ def load_spec(args: Namespace, location: Path | None) -> Spec | None:
     """Leaves in `args.config` what was set, by the spec's own names."""
     config, spec = configs.parse(args.config), None
     if getattr(args, "build", False):
-        from tileproof.pto import building
+        from tileproof.specs import building
 
         if location is None:
             raise InputError("--build needs --spec")
@@ -118,7 +118,7 @@ def load_spec(args: Namespace, location: Path | None) -> Spec | None:
 
 
 def load_own(args: Namespace) -> "Own | None":
-    from tileproof import selection
+    from tileproof.proving import selection
 
     own = selection.load_own(args.properties)
     args.outputs.keep(own.files if own else ())

@@ -1,12 +1,14 @@
 from argparse import ArgumentParser, Namespace
 
-from tileproof import configs, counterexamples, selection, shards, systems
-from tileproof.cache import Cache
 from tileproof.commands import options, publish
-from tileproof.proving import decide_all, empty_report, make_solver
-from tileproof.reports.progress import Progress
+from tileproof.progress import Progress
+from tileproof.proving import selection, shards, systems
+from tileproof.proving.cache import Cache
+from tileproof.proving.deciding import decide_all, empty_report, make_solver
+from tileproof.proving.results import Result
+from tileproof.reports import counterexamples
 from tileproof.reports.proofs import document, label
-from tileproof.results import Result
+from tileproof.specs import configs
 
 
 def configure(parser: ArgumentParser) -> None:

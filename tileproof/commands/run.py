@@ -2,9 +2,9 @@ from argparse import ArgumentParser, Namespace
 
 from concrete.pto.casefile import read_objects
 from tileproof.commands import options
-from tileproof.replay import CaseResult, run_cases
-from tileproof.reports.text import as_json, count, say
-from tileproof.results import exit_status
+from tileproof.proving.replay import CaseResult, run_cases
+from tileproof.proving.results import exit_status
+from tileproof.text import as_json, count, say
 
 
 def configure(parser: ArgumentParser) -> None:

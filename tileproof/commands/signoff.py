@@ -7,18 +7,21 @@ from concrete.errors import InputError
 from concrete.files import write
 from concrete.pto.vocabulary import OPS
 from symbolic.claims.properties import Property
-from tileproof import configs, shards
-from tileproof.cache import Cache
 from tileproof.commands import options, publish
-from tileproof.counterexamples import save_case
-from tileproof.proving import make_solver
-from tileproof.pto.any_op.tasks import tasks_of
-from tileproof.reports.text import some, warn
-from tileproof.signoff import findings, overridden, report, sources, waivers
+from tileproof.proving import shards
+from tileproof.proving.any_op import tasks_of
+from tileproof.proving.cache import Cache
+from tileproof.proving.deciding import make_solver
+from tileproof.reports import signoff as report
+from tileproof.reports.counterexamples import save_case
+from tileproof.signoff import findings, overridden, waivers
 from tileproof.signoff.jobs import Settings
 from tileproof.signoff.reach import Reach
 from tileproof.signoff.record import Json, Signoff
 from tileproof.signoff.run import sign_off
+from tileproof.specs import configs
+from tileproof.specs import revisions as sources
+from tileproof.text import some, warn
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from tileproof.reports import terminal
 from tileproof.reports.document import Annotation, Document, Section, Tone
-from tileproof.reports.text import inert, plain
+from tileproof.text import inert, plain
 
 _LEVELS = {Tone.GOOD: "warning", Tone.KNOWN: "notice", Tone.BAD: "error", Tone.OPEN: "error"}
 # GitHub drops a step's summary above 1 MiB, refuses a comment above 65,536 characters, and shows ten

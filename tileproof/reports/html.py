@@ -7,7 +7,7 @@ from zlib import crc32
 
 from tileproof.reports.document import Document, Exhibit, Mark, Section, Tone
 from tileproof.reports.grids import Cell, Grid
-from tileproof.reports.text import plain
+from tileproof.text import plain
 
 _KEY = {
     Tone.GOOD: ("✓", "proved"),

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from tileproof.reports import terminal
 from tileproof.reports.document import Document, Tone
-from tileproof.reports.text import plain
+from tileproof.text import plain
 
 # Each tone's element, and the attribute that counts them.
 _KINDS = {

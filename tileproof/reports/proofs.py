@@ -7,14 +7,14 @@ from itertools import zip_longest
 from typing import Any
 
 from concrete.pto.vocabulary import OPS
-from tileproof import configs
-from tileproof.counterexamples import Saved
-from tileproof.proof_run import ProofRun
-from tileproof.pto import exhibits as pto
+from tileproof.proving.record import ProofRun
+from tileproof.proving.results import FAILS, HOLDS, PROVED, REFUTED, UNDECIDED, Result, Scope
+from tileproof.reports import exhibits as pto
+from tileproof.reports.counterexamples import Saved
 from tileproof.reports.document import Annotation, Check, Document, Exhibit, Mark, Row, Section, Tone, grouped
 from tileproof.reports.grids import Position
-from tileproof.reports.text import brief, count
-from tileproof.results import FAILS, HOLDS, PROVED, REFUTED, UNDECIDED, Result, Scope
+from tileproof.specs import configs
+from tileproof.text import brief, count
 
 KNOWN, BOUNDED = "known defect", "proved within bounds"
 _OUTSIDE, _MOST_NAMED = " outside known defects", 12

@@ -13,7 +13,7 @@ from rich.text import Text
 
 from tileproof.reports.document import Document, Exhibit, Section, Tone
 from tileproof.reports.grids import draw
-from tileproof.reports.text import inert, plain
+from tileproof.text import inert, plain
 
 STYLES = {Tone.GOOD: "green", Tone.KNOWN: "yellow", Tone.BAD: "bold red", Tone.OPEN: "bold magenta"}
 _DIFF = {"+": "green", "-": "red"}

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from properties.pto.any_op import CATALOGUE
 from symbolic.asl.spec import Spec
 from symbolic.pto.spec.records import Area
-from tileproof.pto.any_op.tasks import tasks_of
+from tileproof.proving.any_op import tasks_of
 from tileproof.signoff import property_checks
 from tileproof.signoff.jobs import Settings
 from tileproof.signoff.record import OpVerdict, Signoff, Verdict

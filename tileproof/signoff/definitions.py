@@ -14,10 +14,10 @@ from symbolic.kernel.runs.alignment import racing
 from symbolic.pto.profile import ALLOCATORS, READERS, RESET, WRITERS
 from symbolic.pto.spec.records import Comment, catalog_behaviour, instructions, shared_records
 from symbolic.pto.spec.revisions import Revisions
-from tileproof.cache import digest
-from tileproof.pto.generator_inputs import CATALOGS
 from tileproof.signoff.record import Definition, Edit, Kind
-from tileproof.signoff.sources import Revision
+from tileproof.specs.generator_inputs import CATALOGS
+from tileproof.specs.hashing import digest
+from tileproof.specs.revisions import Revision
 
 _SETUP = {
     ALLOCATORS: "Allocation changed ({}). Ops are compared on the tiles that both revisions allocate alike.",

@@ -11,12 +11,12 @@ from concrete.pto.casefile import parse_case
 from symbolic.asl.spec import Spec
 from symbolic.pto.spec.operations import WORD
 from symbolic.terms.dag import Unsupported
-from tileproof import function_cases
-from tileproof.asl_tests import run_test
-from tileproof.pto.avs.points import Inexpressible, recorded_point
-from tileproof.pto.witnesses.effort import Meter
-from tileproof.pto.witnesses.trials import INTRODUCED, REMOVED, RESULT, Pair, owners, word_of
-from tileproof.pto.witnesses.witness import Witness, witness
+from tileproof.cases import function_cases
+from tileproof.cases.asl_tests import run_test
+from tileproof.cases.points import Inexpressible, recorded_point
+from tileproof.search.effort import Meter
+from tileproof.search.trials import INTRODUCED, REMOVED, RESULT, Pair, owners, word_of
+from tileproof.search.witness import Witness, witness
 from tileproof.signoff.record import AslTest, Finding, Json, OpVerdict, Signoff
 
 _STEPS_FOR_A_REPLAY = 50_000_000  # a solver's witness may need the largest tiles

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple, TypeVar
 from concrete.errors import InputError
 from symbolic.asl.errors import AslError
 from symbolic.solving.solver import Solver
-from tileproof.cache import Cache
-from tileproof.own import Own
-from tileproof.reports.progress import Progress
-from tileproof.results import UNKNOWN, UNSUPPORTED
-from tileproof.runner import map_tasks
+from tileproof.progress import Progress
+from tileproof.proving.cache import Cache
+from tileproof.proving.own import Own
+from tileproof.proving.results import UNKNOWN, UNSUPPORTED
 from tileproof.signoff.record import Json
+from tileproof.workers import map_tasks
 
 _T = TypeVar("_T")
 

@@ -22,13 +22,12 @@ from symbolic.pto.profile import ALLOCATORS
 from symbolic.pto.spec.revisions import Revisions
 from symbolic.solving.answers import OutOfWork
 from symbolic.terms.dag import Unsupported
-from tileproof import engine, systems
-from tileproof.proving import decide, undecided
-from tileproof.pto import broken_by_change
-from tileproof.pto import suite as pto
-from tileproof.pto.cases.random_cases import random_case
-from tileproof.pto.mutation.sampling import run_if_loadable
-from tileproof.results import REFUTED, Result
+from tileproof.mutation.sampling import run_if_loadable
+from tileproof.proving import broken_by_change, engine, systems
+from tileproof.proving import pto_suite as pto
+from tileproof.proving.deciding import decide, undecided
+from tileproof.proving.results import REFUTED, Result
+from tileproof.search.sketches import random_case
 from tileproof.signoff import regressions
 from tileproof.signoff.jobs import Job, Settings, attempt, run_jobs
 from tileproof.signoff.record import OpVerdict, Regression, Signoff, State, Verdict

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 
+from concrete.errors import resolve
 from concrete.pto.vocabulary import OPS
 from symbolic.asl import stdlib
 from symbolic.asl.spec import Spec
@@ -12,9 +13,8 @@ from symbolic.pto import profile
 from symbolic.pto.spec.functions import entry_points
 from symbolic.pto.spec.operations import DISPATCHERS, Operations
 from symbolic.pto.spec.records import Area
-from tileproof import systems
-from tileproof.pto.generator_inputs import SCRIPTS
-from tileproof.signoff.sources import Revision, blaming
+from tileproof.specs.generator_inputs import SCRIPTS
+from tileproof.specs.revisions import Revision, blaming
 
 # A call, or a name spelt as the spec spells its types, constants and labels.
 _GLOBAL_NAME = re.compile(r"(?<![\w.'])(?:[A-Z]\w*|[a-z_]\w*(?=\s*\())", re.ASCII)
@@ -41,7 +41,7 @@ class Reach:
     def resolve(self, name: str) -> str:
         """The instruction or the definition that a user means."""
         known = [*OPS, *self.instructions, *(name for spec in self.specs for name in spec.declarations)]
-        return name if name in known else systems.resolve(name, dict.fromkeys(known), "op")
+        return name if name in known else resolve(name, dict.fromkeys(known), "op")
 
     def has(self, name: str) -> list[bool]:
         """In the old and in the new revision."""

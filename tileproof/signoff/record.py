@@ -6,7 +6,7 @@ from typing import Any
 
 from concrete.pto.vocabulary import OPS
 from symbolic.kernel.proof import Proof
-from tileproof.results import FAILS, HOLDS, UNDECIDED, Result, Scope, exit_status
+from tileproof.proving.results import FAILS, HOLDS, UNDECIDED, Result, Scope, exit_status
 
 Json = dict[str, Any]
 GENERATED = "the generated decoders"  # where a change is exposed that they may use, if they are not at hand

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from tileproof.results import PROVED, REFUTED, Result
+from tileproof.proving.results import PROVED, REFUTED, Result
 from tileproof.signoff.record import Regression, State
 
 

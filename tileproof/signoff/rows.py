@@ -28,16 +28,16 @@ from symbolic.pto.profile import RESET, SETUP
 from symbolic.pto.spec.records import Area
 from symbolic.solving.answers import NoAnswer, Undecided
 from symbolic.terms.dag import Bits, Unsupported
-from tileproof.pto.witnesses.search import WitnessSearch
-from tileproof.pto.witnesses.witness import Witness
-from tileproof.results import Scope
-from tileproof.runner import map_tasks
+from tileproof.proving.results import Scope
+from tileproof.search.witness import Witness
+from tileproof.search.witnesses import WitnessSearch
 from tileproof.signoff import findings
 from tileproof.signoff.accounting import Accounting
 from tileproof.signoff.definitions import Changes, record_name
 from tileproof.signoff.proofs import Proofs, Proved
 from tileproof.signoff.reach import Reach
 from tileproof.signoff.record import BUILD, Kind, OpVerdict, Verdict
+from tileproof.workers import map_tasks
 
 _GLANCES_IN_A_TASK = 60
 _MOST_SEARCHED_HARDER = _MOST_TRIED_HARDER = 4

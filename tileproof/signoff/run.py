@@ -6,10 +6,8 @@ from functools import partial
 
 from concrete.pto.vocabulary import OPS
 from symbolic.claims.properties import Property
-from tileproof import systems
-from tileproof.cache import source_digest
-from tileproof.pto.comparing import verdicts
-from tileproof.pto.comparing.revision_pair import Pair
+from tileproof.proving import systems
+from tileproof.proving.cache import source_digest
 from tileproof.signoff import asl_properties, property_checks, validity, waivers
 from tileproof.signoff.accounting import Accounting
 from tileproof.signoff.definitions import Changes
@@ -18,7 +16,9 @@ from tileproof.signoff.proofs import Proofs
 from tileproof.signoff.reach import Reach
 from tileproof.signoff.record import GENERATED, Kind, OpVerdict, Shard, Signoff, Verdict
 from tileproof.signoff.rows import Rows
-from tileproof.signoff.sources import Revision
+from tileproof.signoff.whole import verdicts
+from tileproof.signoff.whole.revision_pair import Pair
+from tileproof.specs.revisions import Revision
 from tileproof.version import VERSION
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from concrete.errors import InputError
 from concrete.validation import validated
-from tileproof.shards import Stored, by_index
+from tileproof.proving.shards import Stored, by_index
 from tileproof.signoff import waivers
 from tileproof.signoff.record import Json, OpVerdict, Signoff, Verdict
 

@@ -7,9 +7,9 @@ from symbolic.asl.errors import AslError
 from symbolic.asl.index import ROUTINES, Declaration
 from symbolic.asl.spec import Spec
 from symbolic.asl.tokens import WORD, code_only, significant
-from tileproof.pto.building import DECODERS
 from tileproof.signoff.reach import Reach
-from tileproof.signoff.sources import Revision, blaming
+from tileproof.specs.building import DECODERS
+from tileproof.specs.revisions import Revision, blaming
 
 
 def check(old: Revision, new: Revision, changed: Collection[str], reach: Reach) -> set[str]:

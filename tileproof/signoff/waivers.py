@@ -11,13 +11,13 @@ from typing import Annotated
 import tomli_w
 from msgspec import Meta, Struct
 
-from concrete.errors import InputError
+from concrete.errors import InputError, resolve
 from concrete.validation import validated
 from symbolic.asl.folders import read_source
 from symbolic.claims.properties import Property
-from tileproof import systems
-from tileproof.own import Own
-from tileproof.results import FAILS, HOLDS
+from tileproof.proving import systems
+from tileproof.proving.own import Own
+from tileproof.proving.results import FAILS, HOLDS
 from tileproof.signoff.record import (
     GENERATED,
     Definition,
@@ -109,7 +109,7 @@ def checked(waivers: Sequence[Json], file: object, known: _Known | None = None) 
 
 
 def _check(waiver: Json, known: _Known | None) -> None:
-    from tileproof.pto.comparing.changes import CHANGES  # slow to import, and needed only here
+    from tileproof.signoff.whole.changes import CHANGES  # slow to import, and needed only here
 
     kinds = f"a list of some of: {', '.join(CHANGES)}"
     expected = {"reason": "some text", "reference": "an issue or ADR", **dict.fromkeys(_KINDS, kinds)}
@@ -126,12 +126,12 @@ def _check(waiver: Json, known: _Known | None) -> None:
     if "fingerprint" in waiver:
         waiver["fingerprint"] = waiver["fingerprint"].strip().lower()
     if "verdict" in waiver:
-        waiver["verdict"] = systems.resolve(waiver["verdict"], _VERDICTS, "verdict")
+        waiver["verdict"] = resolve(waiver["verdict"], _VERDICTS, "verdict")
     if "property" in waiver and known:
         props = [prop for prop in known() if prop.id != "models-agree"]
-        waiver["op"] = systems.resolve(waiver["op"], dict.fromkeys(prop.op for prop in props), "op")
+        waiver["op"] = resolve(waiver["op"], dict.fromkeys(prop.op for prop in props), "op")
         ids = [prop.id for prop in props if prop.op == waiver["op"]]
-        waiver["property"] = systems.resolve(waiver["property"], ids, "property")
+        waiver["property"] = resolve(waiver["property"], ids, "property")
 
 
 def respelt(waivers: Sequence[Json], file: object, names: Collection[str]) -> list[Json]:
@@ -158,7 +158,7 @@ def respelt(waivers: Sequence[Json], file: object, names: Collection[str]) -> li
 def _spelt(name: str, names: Collection[str], strict: bool = False) -> str:
     """A file or a record is not among the `names`, and is left as it is."""
     if name not in names and (strict or name.strip().casefold() in map(str.casefold, names)):
-        return systems.resolve(name, names, "op")
+        return resolve(name, names, "op")
     return name
 
 

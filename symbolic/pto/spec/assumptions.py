@@ -57,10 +57,17 @@ def inputs_left_out(executor: Executor, names: Names, op_names: Sequence[str]) -
                 yield from _wider(f"`{name}` of {function}", of, int(positive), _HIGHEST[name])
             elif op and isinstance(of, types.ArrayOf) and of.length != PES:
                 yield f"`{name}` of {function} is for {PES} PEs, though its type is {of}"
-        if op and op in instructions(spec) and not passed_by_record(spec, op):
+        if op and op in instructions(spec) and not _record_runs_handler(spec, op):
             yield f"only {entry_points(op)[0]} is run, though the record of {op} calls another handler"
         elif op and len(passed_by_record(spec, op)) not in (0, len(typed)):
             yield f"only {function} with {len(typed)} arguments, though the record calls another overload"
+
+
+def _record_runs_handler(spec: Spec, op: str) -> bool:
+    """An op with operands for each PE is proved for the whole core, which its record's handler calls."""
+    record, handler = instructions(spec)[op].records[0], entry_points(op)[0]
+    called = getattr(record, "semantic_handler", None)
+    return called == handler or (called == op and handler in spec.reachable([op]))
 
 
 def globals_left_out(executor: Executor, functions: Iterable[str]) -> Iterator[str]:

@@ -10,7 +10,7 @@ from symbolic.claims.free_inputs import Picks
 from symbolic.claims.scenario import Models, Scenario
 from symbolic.terms.dag import BOOL, INT, Bits, Substitution
 from tests.session import SOLVER
-from tileproof.engine import check, refuted_claim
+from tileproof.proving.engine import check, refuted_claim
 
 
 class Fault(NamedTuple):

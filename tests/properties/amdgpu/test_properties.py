@@ -12,8 +12,8 @@ from symbolic.amdgpu import widening
 from tests.properties.amdgpu.faults import FAULTS
 from tests.properties.amdgpu.harness import Fault, any_words, assert_models_agree, assert_refutes, broken
 from tests.session import SOLVER
-from tileproof.amdgpu_suite import MODELS, SUITE
-from tileproof.engine import check, refuted_claim
+from tileproof.proving.amdgpu_suite import MODELS, SUITE
+from tileproof.proving.engine import check, refuted_claim
 
 PROPERTIES = {prop.name: prop for prop in SUITE.properties}
 LAWS_THAT_FAIL = {

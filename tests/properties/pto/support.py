@@ -3,7 +3,7 @@
 import copy
 from dataclasses import replace
 
-from tileproof.pto.suite import SUITE
+from tileproof.proving.pto_suite import SUITE
 
 
 def named(name):

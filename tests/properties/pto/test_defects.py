@@ -10,8 +10,8 @@ from symbolic.pto.splits import roles
 from symbolic.terms import ops
 from tests.properties.pto.support import named, narrowed
 from tests.session import SOLVER
-from tileproof import engine
-from tileproof.pto import suite as pto
+from tileproof.proving import engine
+from tileproof.proving import pto_suite as pto
 
 
 def having(role, test):

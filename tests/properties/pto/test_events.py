@@ -4,8 +4,8 @@ import pytest
 
 from tests.properties.pto.support import named
 from tests.tileproof.pto.example import SOLVER, SPEC, declaring, edited
-from tileproof import engine
-from tileproof.pto import suite as pto
+from tileproof.proving import engine
+from tileproof.proving import pto_suite as pto
 
 UNTIED = "coherence_rank = 0, read_from = 0"
 TIED = edited(

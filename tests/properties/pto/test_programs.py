@@ -9,8 +9,8 @@ from properties.pto import invariants
 from properties.pto.any_op.defects import KNOWN
 from symbolic.asl.executor import Executor
 from symbolic.asl.spec import Spec
-from tileproof import systems
-from tileproof.asl_tests import run_test
+from tileproof.cases.asl_tests import run_test
+from tileproof.proving import systems
 
 ROOT = Path(__file__).parents[3]
 PROGRAMS = {file.stem: file.read_text() for file in sorted((ROOT / "examples/defects").glob("*.asl"))}

@@ -11,8 +11,8 @@ from symbolic.terms import ops
 from tests.properties.pto.bugs import BUGS
 from tests.properties.pto.support import named, narrowed
 from tests.session import SOLVER
-from tileproof.engine import check, refuted_claim
-from tileproof.pto import suite as pto
+from tileproof.proving import pto_suite as pto
+from tileproof.proving.engine import check, refuted_claim
 
 
 @cache

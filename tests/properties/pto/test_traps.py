@@ -6,9 +6,9 @@ import pytest
 
 from tests.properties.pto.support import named, narrowed
 from tests.tileproof.pto.example import SOLVER, SPEC, declaring, edited
-from tileproof import engine, systems
-from tileproof.proving import empty_report
-from tileproof.pto import suite as pto
+from tileproof.proving import engine, systems
+from tileproof.proving import pto_suite as pto
+from tileproof.proving.deciding import empty_report
 from tileproof.reports.proofs import notes
 
 TRAPPING = edited(

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from symbolic.asl.spec import Spec, read_source
-from tileproof.asl_tests import run_test
+from tileproof.cases.asl_tests import run_test
 
 # ASLRef's words for a kind of error, and ours.
 KINDS = {

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from concrete.errors import InputError
-from tileproof.asl_tests import run_tests
+from tileproof.cases.asl_tests import run_tests
 
 SPEC = "var _Count: integer;\nfunc Bump() begin _Count = _Count + 1;\nassert _Count < 2; end;"
 

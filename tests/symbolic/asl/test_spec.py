@@ -13,7 +13,7 @@ from symbolic.asl.spec import Spec
 from symbolic.asl.tokens import KEYWORDS, TOKEN
 from tests.symbolic.asl import test_language
 from tests.symbolic.asl.support import printed
-from tileproof.asl_tests import run_test
+from tileproof.cases.asl_tests import run_test
 
 TEXT = """// func Hidden() begin end;
 type Colour of enumeration { Red, /* Pink, */ Green }; constant N = 2;

@@ -20,8 +20,8 @@ from symbolic.running.run import Run
 from symbolic.solving.solver import Solver
 from symbolic.terms import bits, ops, values
 from symbolic.terms.dag import subterms
-from tileproof.asl_tests import run_test
-from tileproof.strategies import drawn
+from tileproof.cases.asl_tests import run_test
+from tileproof.search.strategies import drawn
 
 TEXT = """
 type Colour of enumeration { Colour_Red, Colour_Green, Colour_Blue };

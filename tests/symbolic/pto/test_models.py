@@ -12,9 +12,9 @@ from concrete.pto.results import mismatch, run
 from concrete.pto.vocabulary import OPS
 from symbolic.asl.spec import Spec
 from tests.concrete.test_vectors import OBJECTS
-from tileproof.pto import suite as pto
-from tileproof.pto.cases.execution import run_case
-from tileproof.strategies import modelled
+from tileproof.cases.execution import run_case
+from tileproof.proving import pto_suite as pto
+from tileproof.search.strategies import modelled
 
 VECTORS = [parse_case(obj, place) for place, obj in OBJECTS]
 

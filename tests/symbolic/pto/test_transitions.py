@@ -17,9 +17,9 @@ from symbolic.terms import arrays, bits, ops, values
 from symbolic.terms.dag import BOOL, INT, is_op, substitute, variable
 from tests.session import SOLVER
 from tests.symbolic.evaluate import Evaluation
-from tileproof.pto import suite as pto
-from tileproof.pto.cases.execution import ambient_of, replay
-from tileproof.pto.cases.random_cases import random_case
+from tileproof.cases.execution import ambient_of, replay
+from tileproof.proving import pto_suite as pto
+from tileproof.search.sketches import random_case
 
 MODELS = pto.models()
 ROW, COLUMN = (variable(name, INT, 0, 65535) for name in ("looked at row", "looked at column"))

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.symbolic.equivalence.support import SOLVER, cases, revision
-from tileproof.asl_proofs import prove_function
+from tileproof.proving.functions import prove_function
 
 DATA = "var Data: array [[1000]] of bits(8);"
 

@@ -10,10 +10,11 @@ from properties.pto.any_op.defects import KNOWN
 from symbolic.asl.spec import Spec
 from tests.tileproof.conftest import load
 from tests.tileproof.pto.example import SOLVER, SPEC, declaring, edited, save
-from tileproof import counterexamples, engine, selection
-from tileproof.asl_tests import run_test
-from tileproof.pto.any_op import tasks
-from tileproof.pto.any_op.tasks import tasks_of
+from tileproof.cases.asl_tests import run_test
+from tileproof.proving import any_op as tasks
+from tileproof.proving import engine, selection
+from tileproof.proving.any_op import tasks_of
+from tileproof.reports import counterexamples
 
 TASKS = {task.prop.name: task for task in tasks_of(SPEC)}
 OPS = list(dict.fromkeys(task.prop.op for task in TASKS.values()))

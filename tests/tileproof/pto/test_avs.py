@@ -11,11 +11,11 @@ from concrete.pto.casefile import parse_case, read_cases
 from symbolic.asl.spec import Spec
 from tests.tileproof.conftest import ROOT
 from tests.tileproof.examples import GATHER, refutation, tile
-from tileproof import counterexamples
-from tileproof.asl_tests import run_test
-from tileproof.pto.avs import counterexamples as avs
-from tileproof.pto.avs.points import Inexpressible
-from tileproof.pto.avs.setup import Setup, word
+from tileproof.cases.asl_tests import run_test
+from tileproof.cases.points import Inexpressible
+from tileproof.reports import counterexamples
+from tileproof.reports import failing_points as avs
+from tileproof.reports.setup import Setup, word
 
 ROUNDABOUT = {
     "id": "validate " + "a very long name " * 5,

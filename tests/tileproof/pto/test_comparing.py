@@ -3,15 +3,15 @@ import pytest
 from concrete.pto.casefile import parse_case
 from symbolic.solving.answers import OutOfWork
 from tests.tileproof.pto.example import SOLVER, SPEC, after_extract, declaring, edited
-from tileproof import engine
-from tileproof.pto import suite as pto
-from tileproof.pto.cases.execution import run_case
-from tileproof.pto.comparing import verdicts, witness_search
-from tileproof.pto.comparing.changes import Compared
-from tileproof.pto.comparing.event_recorders import Events, how_to_compare
-from tileproof.pto.comparing.revision_pair import Pair
-from tileproof.pto.comparing.verdicts import compare
-from tileproof.results import Result
+from tileproof.cases.execution import run_case
+from tileproof.proving import engine
+from tileproof.proving import pto_suite as pto
+from tileproof.proving.results import Result
+from tileproof.signoff.whole import verdicts, witness_search
+from tileproof.signoff.whole.changes import Compared
+from tileproof.signoff.whole.event_recorders import Events, how_to_compare
+from tileproof.signoff.whole.revision_pair import Pair
+from tileproof.signoff.whole.verdicts import compare
 
 NO_SHUFFLE = (
     "        let place = AnyPlace(turn as Slot, (lanes - 1) as Slot);\n"

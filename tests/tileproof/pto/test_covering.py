@@ -11,10 +11,10 @@ from tests.tileproof.conftest import load
 from tests.tileproof.pto.decoded import BUILT
 from tests.tileproof.pto.example import SPEC, edited, line_of, save
 from tests.tileproof.pto.test_any_op import BROKEN
-from tileproof.pto.building import load_spec
-from tileproof.pto.witnesses import variations
-from tileproof.pto.witnesses.hints import Hints
-from tileproof.pto.witnesses.trials import Pair
+from tileproof.search import variations
+from tileproof.search.hints import Hints
+from tileproof.search.trials import Pair
+from tileproof.specs.building import load_spec
 
 SIDES = "spec", "broken"
 

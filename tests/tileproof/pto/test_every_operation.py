@@ -9,11 +9,11 @@ from symbolic.asl.spec import Spec
 from symbolic.asl.transitions import differences
 from symbolic.pto.spec.operations import Operations
 from symbolic.pto.spec.records import instructions
-from tileproof.asl_tests import run_test
-from tileproof.pto.avs.points import recorded_point
-from tileproof.pto.building import load_spec
-from tileproof.pto.cases.random_search import RandomCases
-from tileproof.pto.cases.spec_runner import SpecRunner
+from tileproof.cases.asl_tests import run_test
+from tileproof.cases.points import recorded_point
+from tileproof.cases.runner import SpecRunner
+from tileproof.search.guards import RandomCases
+from tileproof.specs.building import load_spec
 
 SLICES = 8
 

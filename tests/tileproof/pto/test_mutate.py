@@ -16,9 +16,9 @@ from tests.tileproof.pto.example import (
     line_of,
     save,
 )
-from tileproof.pto.mutation import run
-from tileproof.pto.mutation.judging import Original, Trial
-from tileproof.pto.mutation.sampling import shuffled_edits
+from tileproof.mutation import run
+from tileproof.mutation.judging import Original, Trial
+from tileproof.mutation.sampling import shuffled_edits
 
 
 @cache

@@ -18,10 +18,10 @@ from symbolic.pto.spec.operations import Operations
 from symbolic.pto.spec.records import instructions, shared_records
 from tests.tileproof.conftest import load
 from tests.tileproof.pto.example import EXAMPLES, SPEC, edited, line_of, save
-from tileproof.asl_tests import run_test
-from tileproof.pto.avs.points import recorded_point
-from tileproof.pto.cases.random_search import RandomCases
-from tileproof.pto.cases.spec_runner import SpecRunner
+from tileproof.cases.asl_tests import run_test
+from tileproof.cases.points import recorded_point
+from tileproof.cases.runner import SpecRunner
+from tileproof.search.guards import RandomCases
 
 FOLDER = EXAMPLES / "spec"
 

@@ -5,7 +5,7 @@ from rich.console import Console
 
 from concrete.pto.case import Case, TileCase
 from concrete.pto.vocabulary import DataType, Layout
-from tileproof.pto.exhibits import case_grids
+from tileproof.reports.exhibits import case_grids
 from tileproof.reports.grids import Cell, draw, grid
 
 

@@ -6,9 +6,9 @@ import pytest
 from markdown_it import MarkdownIt
 
 from tests.tileproof.examples import refutation
-from tileproof.record import Report
+from tileproof.proving.record import ProofRun
+from tileproof.proving.results import Result
 from tileproof.reports import github, html, junit, proofs, terminal
-from tileproof.results import Result
 
 AWKWARD = "<script>x</script> \"&' [red]*a*|`b` ![c](d) ```\n::error::e\r\x1b[2J\x00 100%"
 SPELT_OUT = "<script>x</script> \"&' [red]*a*|`b` ![c](d) ```\\n::error::e\\r\\x1b[2J\\x00 100%"
@@ -23,7 +23,7 @@ def mixed(text="text"):
         Result("pto", text, text, "unknown", reason=text),
     ]
     return proofs.document(
-        Report(results, [text], {"version": "1"}, {"z3": "2"}, {"path": text, "sha256": ""})
+        ProofRun(results, [text], {"version": "1"}, {"z3": "2"}, {"path": text, "sha256": ""})
     )
 
 
@@ -92,7 +92,7 @@ def test_junit_counts_and_stays_well_formed():
 
 
 def test_an_empty_report_is_an_error_in_every_form():
-    empty = proofs.document(Report([]))
+    empty = proofs.document(ProofRun([]))
     assert ElementTree.fromstring(junit.xml(empty))[0].get("errors") == "1"
     assert github.annotations(empty) == "::error title=tileproof::nothing ran\n"
     assert "Nothing ran" in html.page(empty) and "Nothing ran" in github.summary(empty)
@@ -110,7 +110,7 @@ def test_an_annotation_is_one_command_whatever_its_text():
 def test_an_annotation_names_the_file_from_the_workspace(given):
     Path("spec/asl").mkdir(parents=True)
     Path("spec/asl/gather.asl").touch()
-    report = Report([refutation()], spec={"path": given, "sha256": ""})
+    report = ProofRun([refutation()], spec={"path": given, "sha256": ""})
     assert github.annotations(proofs.document(report)).startswith("::error file=spec/asl/gather.asl,line=12,")
 
 
@@ -131,7 +131,7 @@ def test_no_line_is_padded_with_spaces(capsys):
 
 
 def test_a_long_report_stays_within_the_limits_of_github():
-    document = proofs.document(Report([refutation(property=f"p{n}", reason="é" * 2000) for n in range(40)]))
+    document = proofs.document(ProofRun([refutation(property=f"p{n}", reason="é" * 2000) for n in range(40)]))
     summary, notes = github.summary(document), github.annotations(document).splitlines()
     assert len(summary.encode()) < 65536 and "does not fit" in summary and summary.count("```") % 2 == 0
     assert len(notes) == 10 and "title=31 more" in notes[-1]

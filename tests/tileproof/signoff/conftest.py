@@ -7,7 +7,7 @@ from concrete.pto.vocabulary import OPS
 from symbolic.kernel.equivalence import SameOperation
 from symbolic.kernel.proof import Bound, conclude
 from tests.tileproof.pto.example import save
-from tileproof.pto.witnesses.search import WitnessSearch
+from tileproof.search.witnesses import WitnessSearch
 from tileproof.signoff import run
 from tileproof.signoff.record import OpVerdict, Verdict
 

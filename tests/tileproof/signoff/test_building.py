@@ -12,7 +12,7 @@ from tests.tileproof.signoff.support import (
     verdicts,
     write,
 )
-from tileproof.pto.building import DECODERS, load_spec
+from tileproof.specs.building import DECODERS, load_spec
 
 pytestmark = pytest.mark.usefixtures("comparisons")
 

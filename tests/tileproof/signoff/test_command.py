@@ -10,8 +10,8 @@ from symbolic.pto.spec.operations import Operations
 from symbolic.solving.solver import Solver
 from tests.tileproof.pto.example import SPEC, SWAPPED_OFFSET, after_extract, declaring, edited, line_of
 from tests.tileproof.signoff.support import RETIRING, drafted, verdicts
-from tileproof import systems
-from tileproof.results import Result
+from tileproof.proving import systems
+from tileproof.proving.results import Result
 from tileproof.signoff import run, waivers
 from tileproof.signoff.record import Finding, OpVerdict, Signoff, Verdict
 from tileproof.signoff.regressions import classify

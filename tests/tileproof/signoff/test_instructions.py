@@ -23,7 +23,7 @@ from tests.tileproof.signoff.support import (
     verdicts,
     write,
 )
-from tileproof.pto.witnesses.search import WitnessSearch
+from tileproof.search.witnesses import WitnessSearch
 
 
 def built(*edits):

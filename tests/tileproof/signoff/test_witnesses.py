@@ -8,10 +8,10 @@ from concrete.pto.casefile import parse_case
 from symbolic.kernel.runs.alignment import changed_names
 from tests.tileproof.pto.decoded import BUILT, UNBUILT
 from tests.tileproof.pto.example import edited
-from tileproof.asl_tests import run_test
-from tileproof.pto.cases.spec_runner import SpecRunner
-from tileproof.pto.witnesses import effort
-from tileproof.pto.witnesses.search import WitnessSearch
+from tileproof.cases.asl_tests import run_test
+from tileproof.cases.runner import SpecRunner
+from tileproof.search import effort
+from tileproof.search.witnesses import WitnessSearch
 
 LOGICAL_SHIFT = ("return ASR(left,", "return LSR(left,")
 FOLDS_WITH_AND = ("else sum XOR next", "else sum AND next")

@@ -10,12 +10,12 @@ from symbolic.pto import pre_states
 from symbolic.pto.spec.binding import Binding
 from symbolic.pto.splits import EVERY_KIND
 from tests.tileproof.pto.example import SOLVER, SPEC, after_extract, declaring, edited
-from tileproof import engine, selection
-from tileproof.pto.cases.execution import run_case
-from tileproof.pto.comparing.changes import RESULT, Compared
-from tileproof.pto.comparing.event_recorders import Events, how_to_compare
-from tileproof.pto.comparing.revision_pair import Pair
-from tileproof.pto.comparing.verdicts import compare
+from tileproof.cases.execution import run_case
+from tileproof.proving import engine, selection
+from tileproof.signoff.whole.changes import RESULT, Compared
+from tileproof.signoff.whole.event_recorders import Events, how_to_compare
+from tileproof.signoff.whole.revision_pair import Pair
+from tileproof.signoff.whole.verdicts import compare
 
 PAD = "let pad = BundlePad();"
 SIGNATURE = (

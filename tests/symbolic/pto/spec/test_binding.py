@@ -17,8 +17,8 @@ from tests.tileproof.pto.example import (
     line_of,
     save,
 )
-from tileproof import engine, selection
-from tileproof.pto import suite as pto
+from tileproof.proving import engine, selection
+from tileproof.proving import pto_suite as pto
 
 CASES = EXAMPLES / "cases.jsonl"
 

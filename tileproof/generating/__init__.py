@@ -1,0 +1,1 @@
+"""`generate`: cases with a chosen outcome, or that take the branches of an operation."""

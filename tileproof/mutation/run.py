@@ -1,0 +1,128 @@
+"""A mutation run: a seeded sample of edits for each op, judged on every core."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from functools import lru_cache
+from typing import NamedTuple
+
+from concrete.errors import InputError
+from concrete.pto.vocabulary import OPS
+from symbolic.asl.edits import Edit
+from symbolic.asl.spec import Spec
+from symbolic.running.run import SpecError
+from symbolic.solving.solver import Solver
+from symbolic.terms.dag import Unsupported
+from tileproof.mutation import asl_only, judging
+from tileproof.mutation.judging import Finding
+from tileproof.mutation.record import EQUIVALENT, INVALID, KILLED, OPEN, SURVIVED, Mutant
+from tileproof.progress import Progress
+from tileproof.proving.own import Own
+from tileproof.workers import map_tasks
+
+Original = judging.Original | asl_only.Original
+Trial = judging.Trial | asl_only.Trial
+
+
+class Settings(NamedTuple):
+    solver: Solver
+    mutants: int  # over all ops
+    seed: int
+    seconds: int  # for each mutant
+    jobs: int | None = None
+    own: Own | None = None
+
+
+def mutate(spec: Spec, op_names: Sequence[str], settings: Settings) -> list[Mutant]:
+    """The ops share the count evenly. One that has fewer edits than its share gives fewer mutants."""
+    shares = {op: len(range(n, settings.mutants, len(op_names))) for n, op in enumerate(op_names)}
+    slots = [(op, slot) for op, share in shares.items() for slot in range(share)]
+
+    @lru_cache(maxsize=1)
+    def prepared(op: str) -> tuple[Original, list[Edit]]:
+        original: Original = (judging if op in OPS else asl_only).Original(
+            spec, op, settings.solver, settings.own
+        )
+        return original, original.edits(settings.seed)
+
+    def fill(task: tuple[str, int]) -> Mutant | None:
+        op, slot = task
+        try:
+            original, edits = prepared(op)
+        except Unsupported as error:
+            return Mutant(op, "none", OPEN, reason=f"unsupported: {error}")
+        # Each slot has its own edits to fall back on, so the sample does not depend on the workers.
+        judged = (judge(original, edit, settings.seconds) for edit in edits[slot :: shares[op]])
+        return next(filter(None, judged), None)
+
+    found: dict[int, Mutant] = {}
+    with Progress(len(slots)) as progress:
+        stream = map_tasks(
+            fill,
+            slots,
+            lost=lambda task, why: Mutant(task[0], "none", OPEN, reason=why),
+            jobs=settings.jobs,
+            group=lambda task: task[0],
+            tick=progress.refresh,
+        )
+        with closing(stream):
+            for index, mutant in stream:
+                progress.advance(f"{mutant.op} {mutant.status}: {mutant.edit}" if mutant else "no more edits")
+                found |= {index: mutant} if mutant else {}
+    return [found[index] for index in sorted(found)]
+
+
+def judge(original: Original, edit: Edit, seconds: int) -> Mutant | None:
+    """None if the edited text is not valid ASL."""
+    started = time.monotonic()
+
+    def stage(step: Callable[[Trial], Finding], share: float = 1) -> Finding:
+        left = share * (started + seconds - time.monotonic())
+        return _apart(lambda: step(original.trial(edit.applied_to(original.spec))), left)
+
+    found = stage(lambda trial: trial.screen())
+    if found.status == OPEN and not found.reason:
+        found = stage(
+            lambda trial: trial.compare(), 1 / 2
+        )  # one that never ends must leave time for the properties
+    if found.status not in (KILLED, EQUIVALENT, INVALID):
+        proofs = stage(lambda trial: trial.prove())
+        late = found.timed_out or proofs.timed_out
+        if proofs.status in (KILLED, INVALID):
+            found = proofs
+        elif (found.status, proofs.status) == (SURVIVED, OPEN):
+            found = found._replace(status=OPEN, reason=f"{found.reason}; {proofs.reason}")
+        found = found._replace(timed_out=late)
+    if found.status == INVALID:
+        return None
+    return Mutant(
+        original.op,
+        f"{edit.function}: {edit.says}",
+        kind=edit.kind,
+        where={"function": edit.function, "file": edit.file, "line": edit.line},
+        seconds=round(time.monotonic() - started, 2),
+        **found._asdict(),
+    )
+
+
+def _apart(work: Callable[[], Finding], seconds: float) -> Finding:
+    """A mutant may loop for hours, so it runs in a process of its own, which inherits what is prepared."""
+    late, deadline = Finding(OPEN, "out of time", timed_out=True), time.monotonic() + seconds
+    if seconds <= 0:
+        return late
+
+    def attempt(_: None) -> Finding:
+        try:
+            return work()
+        except Unsupported as error:
+            return Finding(OPEN, f"unsupported: {error}")
+        except SpecError as error:
+            return Finding(OPEN, f"the spec no longer starts: {error}")
+        except InputError:
+            return Finding(INVALID)
+
+    def lost(_: None, why: str) -> Finding:
+        return late if time.monotonic() >= deadline else Finding(OPEN, why)
+
+    [(_, finding)] = map_tasks(attempt, [None], lost=lost, jobs=1, seconds=seconds)
+    return finding

@@ -1,0 +1,67 @@
+"""Cases that refute a property on a changed spec and not on the original, found by replay with no solver."""
+
+import copy
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from random import Random
+from typing import Any
+
+from concrete.pto.case import Case
+from concrete.pto.casefile import to_json
+from symbolic.claims.claim import Claim
+from symbolic.claims.free_inputs import Picks
+from symbolic.claims.properties import Property
+from symbolic.claims.scenario import CaseData, Models
+from symbolic.pto.transition import Transition
+from tileproof.proving import engine
+
+_PICKS_PER_CASE = 24  # for a small one
+
+
+class _Drawn(dict[str, int]):
+    """Picks that are drawn as a property asks for them: small numbers, or one of some addresses."""
+
+    def __init__(self, rng: Random, addresses: Sequence[int]) -> None:
+        self._rng, self._addresses = rng, addresses
+
+    def get(self, name: str, _: Any = None, /) -> Any:
+        if name not in self:
+            options = self._addresses if name == "address" else range(self._rng.choice([1, 2, 2, 4, 8, 32]))
+            self[name] = self._rng.choice(options)
+        return self[name]
+
+
+def broken(
+    props: Iterable[Property], original: Models, case: Case, old: Transition, new: Transition
+) -> Iterator[tuple[Property, Claim, CaseData]]:
+    """Each property that the case newly refutes, outside its known defects."""
+    rng, data = Random(0), to_json(case)
+    addresses = sorted(old.after.memory.differences(new.after.memory)) or [0]
+    for prop in props:
+        for attempt in range(math.ceil(_PICKS_PER_CASE / prop.domain.replay_cost(data))):
+            t, drawn = copy.copy(new), _Drawn(rng, addresses)
+            t.pick = Picks(drawn)
+            if attempt == 0 and any(defect.condition(t) for defect in prop.defects):
+                break
+            claim = engine.refuted_claim(prop, t)
+            if claim and held(prop, original, found := to_json(replace(case, inputs=dict(drawn)))):
+                yield prop, claim, found
+                break
+            if not drawn:
+                break
+
+
+def held(prop: Property, original: Models, case: CaseData) -> bool:
+    """Whether the case refutes nothing on the original, which may also refuse to build it."""
+    unnamed = {key: value for key, value in case.items() if key != "property"}
+    scenario = prop.domain.replay(prop.op, original, unnamed)
+    return not scenario.possible or engine.refuted_claim(prop, scenario) is None
+
+
+def ends_differently(old: Transition, new: Transition) -> bool:
+    """This only picks the cases that are worth a look, so in doubt it says yes."""
+    try:
+        return old.outcome != new.outcome or bool(old.ran and old.differ(old.after.state, new.after.state))
+    except KeyError:  # a record has gained or lost a field
+        return True

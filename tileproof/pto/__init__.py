@@ -1,1 +1,0 @@
-"""All that the commands know of PTO. The rest of this package serves any system."""

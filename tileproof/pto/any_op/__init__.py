@@ -1,1 +1,0 @@
-"""The properties of any tile op, as the engine checks them."""

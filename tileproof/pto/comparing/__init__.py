@@ -1,1 +1,0 @@
-"""Compares a whole op on two revisions of the spec, on any tiles that both can allocate."""

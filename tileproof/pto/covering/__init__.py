@@ -1,1 +1,0 @@
-"""Cases that take the branches of an operation, for `generate --cover`."""

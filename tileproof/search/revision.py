@@ -1,0 +1,149 @@
+"""One revision of a spec, whose runs count their statements and tell how near they come to an edit."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from concrete.pto.case import Case
+from symbolic.asl.call_graph import CallGraph
+from symbolic.asl.executor import Executor, Frame, Hook
+from symbolic.asl.index import ROUTINES
+from symbolic.asl.machine import Code, Globals, Machine
+from symbolic.asl.parser import Node
+from symbolic.asl.reads import Read, Watched, path_of
+from symbolic.asl.spec import Spec
+from symbolic.asl.tokens import WORD
+from symbolic.asl.transitions import Transition, perform
+from symbolic.pto import profile
+from symbolic.pto.spec.operations import PtoOperation
+from symbolic.pto.spec.records import Form
+from symbolic.running.choices import Choices
+from symbolic.running.run import Run, Site
+from symbolic.terms.dag import Bits, Value
+from tileproof.cases.runner import SpecRunner
+from tileproof.search.edits import Edits
+from tileproof.search.guards import ALLOCATED, RandomCases
+
+_MOST_LOADED = 8
+
+
+class TooLong(Exception):
+    """A run has used up its statements."""
+
+
+class Trace(Run):
+    """A run, and what it went through."""
+
+    def __init__(self, most_steps: int, choices: Choices | None = None) -> None:
+        super().__init__(choices=choices)
+        self.steps, self.most_steps = 0, most_steps
+        self.on_the_way: set[Site] = set()  # statements of the functions from which an edit can be reached
+        self.edited: set[Site] = set()
+        self.returned: list[Value] = []  # by the edited functions; None for all but scalars
+        self.entered = False  # an edited function
+        self.met_a_choice = False
+
+    def choose(self, base: Value, lo: int = 0, hi: int = 0) -> Value:
+        self.met_a_choice = True
+        return super().choose(base, lo, hi)
+
+
+class Side(NamedTuple):
+    transition: Transition
+    trace: Trace
+
+
+class Revision(SpecRunner):
+    def __init__(self, spec: Spec, edits: Edits, graph: CallGraph) -> None:
+        super().__init__(spec)
+        self.edits, self._graph = edits, graph
+        self.leads_to_edits = graph.above(edits.functions)
+        self.random = RandomCases(self)
+        self.hooks: dict[str, Hook] = dict.fromkeys(edits.functions, _noting_result)
+        self._loaded: dict[tuple[tuple[int, int], ...], tuple[Case, Globals]] = {}
+
+    @cached_property
+    def executor(self) -> Executor:
+        return Executor(self.operations.spec, self._observed)
+
+    @cached_property
+    def encodings(self) -> dict[int, list[PtoOperation]]:
+        """By their length."""
+        found: dict[int, list[PtoOperation]] = {}
+        for each in self.operations:
+            if isinstance(each.record, Form):
+                found.setdefault(each.record.length_bits, []).append(each)
+        return found
+
+    @cached_property
+    def _uncounted(self) -> set[str]:
+        """The functions that the executor may skip because it remembers a result.
+
+        What it remembers depends on all that the process ran before, and no count may. It remembers no
+        function that uses a global, takes a record or an array, or leads to one that has a hook.
+        """
+        declared = [each for found in self.operations.original.declarations.values() for each in found]
+        large = {e.name for e in declared if e.kind == "type" and not e.words.isdisjoint(("record", "array"))}
+        return self._graph.below(
+            each.name
+            for each in declared
+            if each.kind in ROUTINES
+            and not self._graph.uses(each.name)
+            and each.name not in self.leads_to_edits
+            and large.isdisjoint(WORD.findall(each.header_text.partition("=>")[0]))
+        )
+
+    def _observed(self, site: Site, code: Code, statement: Node) -> Code:
+        if site.function in self._uncounted:
+            return code
+        on_the_way = site.function in self.leads_to_edits
+        edited = (site.file, site.line) in self.edits.statements(site.function)
+
+        def observed(m: Machine) -> Any:
+            if isinstance(trace := m.run, Trace):
+                trace.steps += 1
+                if trace.steps > trace.most_steps:
+                    raise TooLong
+                if on_the_way:
+                    trace.on_the_way.add(site)
+                    if edited:
+                        trace.edited.add(site)
+            return code(m)
+
+        return observed
+
+    def load(self, case: Case) -> Globals:
+        """Cases that are varied from one another mostly share their tiles, which are built once."""
+        key = tuple((number, id(tile)) for number, tile in case.tiles.items())
+        if key not in self._loaded:
+            if len(self._loaded) == _MOST_LOADED:
+                del self._loaded[next(iter(self._loaded))]
+            tiles = Case(case.id, case.op, {}, case.tiles)  # kept, so that no other tile gets their ids
+            self._loaded[key] = tiles, super().load(tiles)
+        return self.globals.with_data(self._loaded[key][1], self.other_data(case))
+
+    def traced(self, case: Case, trace: Trace, before: Globals | None = None) -> Side:
+        """As `run`, which it gives the same transition as."""
+        operation = self.operation(case)
+        args, before = self.arguments(operation, case), self.load(case) if before is None else before
+        return Side(perform(self.executor, operation, args, before, trace, self.hooks), trace)
+
+    def free_reads(self, case: Case, most_steps: int) -> list[str]:
+        """The paths that a case reads and that a search may set, in the order of their first use."""
+        state, log = self.load(case), list[Read]()
+        with suppress(TooLong):
+            self.traced(case, Trace(most_steps), Watched(state.initial, state, log))
+        paths = (path_of(read) for read in dict.fromkeys(log) if read[0] != profile.TILES)
+        return [path for path in paths if not ALLOCATED.match(path) and self.globals.has(path)]
+
+
+def _noting_result(frame: Frame, args: Sequence[Value], proceed: Callable[[Sequence[Value]], Value]) -> Value:
+    if not isinstance(trace := frame.run, Trace):
+        return proceed(args)
+    trace.entered = True
+    result = proceed(args)
+    trace.returned.append(result if isinstance(result, int | Bits) else None)
+    return result

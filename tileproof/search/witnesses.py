@@ -1,0 +1,66 @@
+"""Looks for cases on which an instruction ends differently in two revisions.
+
+All effort is counted and all chance is seeded, so an instruction's result depends on nothing but the two
+revisions and on what was prepared or shared. Finding nothing proves nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import islice
+
+from concrete.pto.case import Case
+from symbolic.pto.spec.records import Area
+from tileproof.search import effort
+from tileproof.search.hunt import Context, Hunt, shuffled
+from tileproof.search.witness import Witness
+
+_MOST_SCOUTS = {Area.TILE: 2, Area.SCALAR: 3, Area.BLOCK: 5}
+
+
+class WitnessSearch(Context):
+    @cached_property
+    def _scouted(self) -> dict[str, list[Witness]]:
+        return {}
+
+    def prepare(self, instructions: Iterable[str]) -> None:
+        """Searches a few of each area, tile ops first, and shares what it finds.
+
+        Call it before forking, with the same instructions whatever the number of workers. They then inherit
+        the compiled code and the tests' states too.
+        """
+        ordered = sorted(instructions, key=shuffled)
+        self.searched.update(map(self.area, ordered))
+        for area, most in _MOST_SCOUTS.items():
+            for name in islice((name for name in ordered if self.area(name) is area), most):
+                hunt = Hunt(self, name, (), 1, scout=True)
+                self._scouted[name] = found = hunt.run()
+                self.share(found)
+                self.exhausted |= set() if found else hunt.borrowed
+                if found and area is Area.TILE:
+                    break
+
+    def share(self, witnesses: Iterable[Witness]) -> None:
+        """Later searches try these states first. Give every worker the same ones, in the same order."""
+        for case in (each.replayed for each in witnesses):
+            if not any((case.tiles, case.globals) == (each.tiles, each.globals) for each in self.shared):
+                self.shared.append(case)
+
+    def borrow(self, instruction: str, witnesses: Sequence[Case]) -> list[Witness]:
+        """What the states of other instructions' witnesses show of this one."""
+        return Hunt(self, instruction, (), 1).among(witnesses) if self.area(instruction) else []
+
+    def find(
+        self, instruction: str, words: Sequence[tuple[int, int]] = (), harder: bool = False
+    ) -> list[Witness]:
+        """One witness for each kind of change that was seen, or none.
+
+        `words` are instructions, each with its length, that the two decoders are known to read differently.
+        With `harder` the search takes other chances, with three times the effort.
+        """
+        if self.area(instruction) is None:
+            return []
+        if instruction in self._scouted and not words and not harder:
+            return self._scouted[instruction]
+        return Hunt(self, instruction, words, effort.HARDER if harder else 1, scout=harder).run()
