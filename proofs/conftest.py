@@ -13,10 +13,11 @@ from tileproof.proving import selection, systems
 from tileproof.proving.cache import Cache
 from tileproof.proving.deciding import decide, make_solver
 from tileproof.proving.record import ProofRun
-from tileproof.proving.results import HOLDS, Result
+from tileproof.proving.results import Result
 from tileproof.reports import counterexamples, proofs, terminal
 from tileproof.reports.outputs import Outputs
 from tileproof.specs import configs
+from tileproof.statuses import HOLDS
 from tileproof.text import inert, plain
 from tileproof.workers import collect_seldom, cores
 

@@ -9,9 +9,24 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 LAYERS = ["symbolic.terms", "symbolic.running", "symbolic.solving"]
+STAGES = [
+    f"tileproof.{name}."
+    for name in (
+        "specs",
+        "cases",
+        "search",
+        "proving",
+        "generating",
+        "signoff",
+        "mutation",
+        "reports",
+        "commands",
+    )
+]
 WITHOUT_PTO = [
     *(f"symbolic.{part}" for part in ("asl", "claims", "equivalence", "kernel", "safety")),
-    *(f"tileproof.{part}" for part in ("cache", "engine", "proving", "results", "runner")),
+    *(f"tileproof.proving.{part}" for part in ("cache", "engine", "deciding", "results")),
+    "tileproof.workers",
 ]
 
 
@@ -51,6 +66,12 @@ def test_a_layer_imports_only_those_below(layer):
     allowed = tuple(LAYERS[: LAYERS.index(layer) + 1])
     taken = {name for name in taken_by(layer) if name.startswith("symbolic")}
     assert taken and not [name for name in taken if not name.startswith(allowed)]
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_a_stage_imports_no_later_one(stage):
+    later, taken = tuple(STAGES[STAGES.index(stage) + 1 :]), taken_by(stage[:-1])
+    assert taken and not [name for name in taken if name.startswith(later)]
 
 
 @pytest.mark.parametrize("package", PACKAGES)

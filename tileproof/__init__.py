@@ -8,7 +8,6 @@ from tileproof.version import VERSION
 if TYPE_CHECKING:
     from concrete.errors import InputError
     from concrete.pto.vocabulary import DataType, Fault, Layout, Pad
-    from symbolic.claims.properties import Claim, same
     from symbolic.terms.bits import const, extract, sint, uint
     from symbolic.terms.dag import Unsupported
     from symbolic.terms.ops import among, and_, between, eq, implies, ite, not_, or_

@@ -15,7 +15,7 @@ from typing import NoReturn
 
 import tileproof
 from concrete.errors import InputError
-from tileproof.proving.results import BAD_INPUT, UNDECIDED
+from tileproof.statuses import BAD_INPUT, UNDECIDED
 from tileproof.text import inert, warn
 
 # Each is a module of tileproof.commands, with `configure(parser)` and `main(args) -> exit status`.

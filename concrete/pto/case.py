@@ -1,12 +1,17 @@
 """A case: one op, its operands and the state that it starts from. docs/formats.md has the file format."""
 
-from dataclasses import dataclass, field
+import builtins
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
 from typing import Any
 
-from concrete.pto.vocabulary import OPS, DataType, Layout, Pad
+from concrete.pto.ambient import number
+from concrete.pto.vocabulary import OPS, DataType, Layout, Operand, Pad
 
 # Tile numbers, words and sizes are plain integers; so are Pad and DataType.
 Argument = int | tuple[int, ...]
+_LABELS: dict[Operand, type[IntEnum]] = {Operand.PAD: Pad, Operand.DATA_TYPE: DataType}
 
 
 @dataclass(frozen=True)
@@ -37,22 +42,23 @@ class TileCase:
             chosen = {(r, c): self.fill for r in range(self.valid[0]) for c in range(self.valid[1])}
         return [(r, c, value) for (r, c), value in (chosen | self.elements).items() if value is not None]
 
+    def holding(self, element: Callable[[int, int], int | None]) -> "TileCase":
+        """With `element(row, column)` in its valid region, and nothing else written."""
+        rows, columns = map(range, self.valid)
+        values = tuple(tuple(element(row, column) for column in columns) for row in rows)
+        return replace(self, values=values, fill=None, elements={})
+
+    def filled_with(self, value: int | None) -> "TileCase":
+        return replace(self, values=None, fill=value, elements={})
+
 
 @dataclass(frozen=True)
 class Case:
     id: str
     op: str
-    args: dict[str, Any]  # an Argument if the case is modelled, and otherwise as in the file
+    args: dict[str, Any]  # as in the file
     tiles: dict[int, TileCase] = field(default_factory=dict)
-    memory: dict[int, int] = field(default_factory=dict)  # address to byte; the rest is zero
-    pad: Pad = Pad.Null
-    ring: int = 0
-    capture: bool = False
-    agent: int = 0
-    acquire: bool = False
-    release: bool = False
-    reservation: int | None = None  # the reserved address, if there is one
-    # Further ASL globals, by path, such as "_PC" or "_TrapContexts[1].tpc". Only --spec has them.
+    # All other state that is not as after the reset, by path, such as "_PC" or "_Memory[256]".
     globals: dict[str, Any] = field(default_factory=dict)
     # The loop indices at which `ARBITRARY: boolean` is TRUE. For a scatter: (position, candidate).
     choices: frozenset[tuple[int, ...]] = frozenset()
@@ -66,5 +72,48 @@ class Case:
     form: str | None = None
 
     def is_modelled(self) -> bool:
-        """Whether it is a case of the twelve ops that have models. Any other runs only from a spec."""
+        """Whether the hand-written models can run it. Any other case runs only from a spec."""
         return self.op in OPS and self.form is None
+
+    def operands(self) -> dict[str, Argument]:
+        """The arguments of such a case, as the models take them."""
+        return {name: _operand(kind, self.args[name]) for name, kind in OPS[self.op].items()}
+
+    def having(self, data: Mapping[str, Any]) -> "Case":
+        return replace(self, globals={**self.globals, **data})
+
+    def with_tiles(self, tiles: Mapping[int, TileCase]) -> "Case":
+        return replace(self, tiles={**self.tiles, **tiles})
+
+    def with_args(self, args: Mapping[str, Any]) -> "Case":
+        return replace(self, args={**self.args, **args})
+
+    @builtins.property
+    def size(self) -> int:
+        """The elements in its valid regions."""
+        return sum(rows * columns for rows, columns in (tile.valid for tile in self.tiles.values()))
+
+
+def _operand(kind: Operand, datum: Any) -> Argument:
+    if kind is Operand.WORD_PER_PE:
+        return tuple(map(number, datum))
+    if labels := _LABELS.get(kind):
+        return labels[datum.rpartition("_")[2]] if isinstance(datum, str) else labels(datum)
+    return number(datum)
+
+
+def spelt(op: str, operands: Mapping[str, Any]) -> dict[str, Any]:
+    """The reverse of `Case.operands`."""
+
+    def datum(kind: Operand, value: Any) -> Any:
+        if labels := _LABELS.get(kind):
+            return labels(value).name
+        return (
+            list(map(hex, value))
+            if kind is Operand.WORD_PER_PE
+            else hex(value)
+            if kind is Operand.WORD
+            else value
+        )
+
+    return {name: datum(kind, operands[name]) for name, kind in OPS[op].items()}

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from concrete.pto import shapes
+from concrete.pto.ambient import MEMORY_BYTES, ambient_of
 from concrete.pto.case import Case, TileCase
 from concrete.pto.checks import SpecError, require
 from concrete.pto.tile import Tile
 from concrete.pto.vocabulary import Fault, Pad
 
-MEMORY_BYTES = 4096
 CORE_CAPACITY = 262144  # what all tiles together may take, after reset
 
 _BAD_CAPACITY = "the capacity must be a multiple of 128, from 128 to 65536"
@@ -132,16 +132,9 @@ def _require_valid_fits(wanted: TileCase, rows: int, columns: int, function: str
 
 def load(case: Case) -> State:
     """The state that a case starts from. Raises SetupError for a tile that the spec cannot build."""
-    state = State(
-        pad=case.pad,
-        ring=case.ring,
-        capture=case.capture,
-        agent=case.agent,
-        acquire=case.acquire,
-        release=case.release,
-        reservation=case.reservation,
-    )
-    for address, byte in case.memory.items():
+    ambient = ambient_of(case.globals)._asdict()
+    memory, state = ambient.pop("memory"), State(**ambient)
+    for address, byte in memory.items():
         state.memory[address] = byte
     for number, wanted in case.tiles.items():
         try:

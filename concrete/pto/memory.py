@@ -1,7 +1,8 @@
 """Probes, faults, loads, stores and their events. Address translation is the identity in this spec."""
 
+from concrete.pto.ambient import MEMORY_BYTES
 from concrete.pto.checks import require
-from concrete.pto.machine import MEMORY_BYTES, Access, State
+from concrete.pto.machine import Access, State
 from concrete.pto.vocabulary import Fault
 
 EVENT_BUFFER = 16

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 from concrete.pto.case import Case
 from concrete.pto.checks import SpecError
 from concrete.pto.machine import Access, load
 from concrete.pto.ops import step
+from symbolic.pto import profile
 
 
 def choices_for_order(order: Sequence[int]) -> frozenset[tuple[int, ...]]:
@@ -28,10 +28,10 @@ def choices_for_expect(case: Case) -> frozenset[tuple[int, ...]]:
     """Choices that produce `case.expect` if any do. Only a run with them shows whether they did."""
     expect = case.expect or {}
     try:
-        state = load(replace(case, capture=False))
+        state = load(case.having({profile.CAPTURE: False}))
     except SpecError:
         return case.choices
-    lanes = step(state, case.op, case.args, bypass_legality=case.bypass_legality).state.accesses
+    lanes = step(state, case.op, case.operands(), bypass_legality=case.bypass_legality).state.accesses
     if "function" in expect:
         keys = _overflow_keys(lanes, expect["function"])
     else:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from concrete.errors import InputError
+from concrete.pto.ambient import ambient_of
 from concrete.pto.case import Case
 from concrete.pto.checks import SpecError
 from concrete.pto.machine import Access, SetupError, State, load
@@ -34,7 +35,7 @@ def start(case: Case) -> State:
 
 def run(case: Case) -> Result:
     """Run a case on the concrete model."""
-    return result(case, step(start(case), case.op, case.args, case.choices, case.bypass_legality))
+    return result(case, step(start(case), case.op, case.operands(), case.choices, case.bypass_legality))
 
 
 def viewer(tile: Tile) -> Element:
@@ -91,10 +92,11 @@ def describe(
         described |= {"fault": fault.name, "address": hex(address)}
     if element is not None and shape is not None:
         described |= tile_result(element, *shape)
+    before = ambient_of(case.globals)
     described["changed"] = {
-        hex(at): hex(byte) for at, byte in enumerate(memory_after) if byte != case.memory.get(at, 0)
+        hex(at): hex(byte) for at, byte in enumerate(memory_after) if byte != before.memory.get(at, 0)
     }
-    described["events"] = event_list(accesses) if case.capture else []
+    described["events"] = event_list(accesses) if before.capture else []
     return described
 
 

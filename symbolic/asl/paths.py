@@ -13,6 +13,7 @@ from itertools import groupby
 from typing import NamedTuple, TypeVar
 
 from concrete.errors import InputError, show
+from symbolic import shrinking
 from symbolic.asl import types
 from symbolic.asl.executor import Executor
 from symbolic.asl.typed_values import Datum, from_datum, literal, number_of, to_datum
@@ -27,6 +28,7 @@ _State = TypeVar("_State", bound=Mapping[str, Value])
 _STEP = re.compile(r"\.(\w+)|\[\[?(\d{1,9})(?:(\.\.|\+:)(\d{1,9}))?\]\]?", re.ASCII)
 _LONGEST_WHOLE, _SLICE = 256, 64  # bits
 _SHORTEST_RUN = 4
+_MOST_TRIES = 400
 
 
 class NoSuchPlace(InputError):
@@ -253,27 +255,24 @@ def _slices(path: str, old: Bits, new: Bits) -> Iterator[tuple[str, Datum]]:
         differing = differing >> lowest + count << lowest + count
 
 
-def shrunk(data: Data, still: Callable[[Data], bool], droppable: bool = True, tries: int = 400) -> Data:
-    """Fewer entries and smaller numbers, for which `still` holds as it did for `data`.
+def smaller_data(datum: Datum, smaller: Callable[[int], Iterable[int]]) -> Iterator[Datum]:
+    """A number, or a list with one of its numbers, made smaller and spelt as it was."""
+    if isinstance(datum, list):
+        for n, part in enumerate(datum):
+            yield from ([*datum[:n], each, *datum[n + 1 :]] for each in smaller_data(part, smaller))
+    elif type(number := number_of(datum)) is int:
+        yield from (hex(each) if isinstance(datum, str) else each for each in smaller(number))
 
-    `still` is asked `tries` times at most. A candidate may be ill-typed, and must then get the answer False.
-    """
 
-    def candidates() -> Iterable[Data]:
-        size = len(data) if droppable else 0
-        while size:
-            paths = list(data)
-            for start in range(0, len(paths), size):
-                dropped = set(paths[start : start + size])
-                yield {path: datum for path, datum in data.items() if path not in dropped}
-            size //= 2
-        for path, datum in list(data.items()):
-            number = number_of(datum)
-            for smaller in (0, 1, number & 0xFF, number & -number) if type(number) is int else ():
-                if abs(smaller) < abs(number_of(data[path])):
-                    yield data | {path: hex(smaller) if isinstance(datum, str) else smaller}
+def shrunk(data: Data, still: Callable[[Data], bool]) -> Data:
+    """Fewer entries and smaller numbers, for which `still` holds. It must refuse an ill-typed candidate."""
 
-    for _, candidate in zip(range(tries), candidates(), strict=False):
-        if still(candidate):
-            data = candidate
-    return data
+    def fewer(data: Data) -> Iterator[Data]:
+        return (shrinking.without(data, part) for part in shrinking.parts(list(data)))
+
+    def smaller(data: Data) -> Iterator[Data]:
+        return (
+            data | {path: each} for path in data for each in smaller_data(data[path], shrinking.few_smaller)
+        )
+
+    return shrinking.shrunk(data, [fewer, smaller], shrinking.at_most(_MOST_TRIES, still))[0]

@@ -120,13 +120,15 @@ def differences(old: Transition, new: Transition, one_sided: bool = False) -> li
     return found + [d for d in compared if d.old != d.new and (one_sided or None not in (d.old, d.new))]
 
 
-def calling_statements(transition: Transition) -> list[str]:
+def calling_statements(executor: Executor, operation: Operation, args: Sequence[Value]) -> list[str]:
     """ASL that runs the operation from the state at hand."""
-    operation, formals = transition.operation, parameter_types(transition.executor, transition.operation)
+    formals = parameter_types(executor, operation)
     names = {name: f"given_{name}" for name in formals}
     statements = [f"var {names[each.variable]}: {each.type};" for each in operation.parameters]
     given = Variables(others={names[name]: of for name, of in formals.items()})
-    statements += given.assignments({names[name]: datum for name, datum in transition.arguments.items()})
+    statements += given.assignments(
+        dict(zip(names.values(), map(to_datum, args, formals.values()), strict=True))
+    )
     targets = f"({OUTCOME}, {RETURNED})" if operation.result else OUTCOME
     return [*statements, f"let {targets} = {operation.entry}({', '.join(names.values())});"]
 
@@ -137,7 +139,7 @@ def checking_statements(transition: Transition, also: Iterable[str] = ()) -> lis
     That is the outcome, the returned value and each change. `also` names further paths to assert, such as
     those that only another revision writes. After a failed run there is nothing to assert.
     """
-    statements = calling_statements(transition)
+    statements = calling_statements(transition.executor, transition.operation, transition.args)
     if transition.error:
         return statements
     extra = {path: datum for path in also if (datum := transition.final(path)) is not None}

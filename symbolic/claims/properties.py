@@ -8,7 +8,7 @@ from symbolic.claims.claim import Claim, same
 from symbolic.claims.scenario import Domain
 from symbolic.terms.dag import Bool
 
-__all__ = ["ANYWHERE", "Check", "Claim", "Defect", "Property", "Suite", "same"]
+__all__ = ["Check", "Claim", "Defect", "Property", "Suite", "same"]
 
 
 @dataclass(frozen=True)
@@ -20,10 +20,6 @@ class Defect:
     condition: Callable[[Any], Bool]
     explained: Callable[[Any], dict[str, Any]] = lambda _: {}
     """In a replay inside it, more for the counterexample's `detail`."""
-
-
-# Inside a defect the engine tries the smallest cases first, and spends no time on vacuity.
-ANYWHERE = Defect("anywhere", "Any input may show it.", lambda _: True)
 
 
 Check = Callable[[Any], Iterable[Claim]]

@@ -1,11 +1,11 @@
 """What a property is checked over. The engine knows systems only through these three classes.
 
-As they stand they serve a property whose inputs are all picked by name. `tileproof.proving.operands` extends them.
+As they stand they serve a property whose inputs are all picked by name. PTO's operands extend them.
 """
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import permutations
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from symbolic.claims.claim import Claim
 from symbolic.claims.free_inputs import Picks
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run, Site
+from symbolic.shrinking import shrunk, smaller_numbers
 from symbolic.solving.answers import Status
 from symbolic.solving.grounding import Grounding
 from symbolic.solving.prover import Prover
@@ -118,22 +119,16 @@ class Domain:
         """Roughly how many replays of a small case take as long as one of this. Searches count in these."""
         return 1
 
-    def simpler(self, case: CaseData) -> Iterator[CaseData]:
-        """Slightly smaller cases. The engine keeps each one that still refutes the claim."""
-        inputs: Mapping[str, int] = case["inputs"]
-        for name, value in inputs.items():
-            for smaller in smaller_numbers(value):
-                yield case | {"inputs": {**inputs, name: smaller}}
-        # Two inputs that matter through their sum cannot shrink one at a time.
-        for first, second in permutations((name for name, value in inputs.items() if abs(value) > 1), 2):
-            yield case | {"inputs": {**inputs, first: 0, second: 1}}
+    def shrunk(self, case: CaseData, keeps: Callable[[CaseData], bool | None]) -> tuple[CaseData, bool]:
+        """A smaller case of which `keeps` holds, and whether the shrinking came to its end."""
+        return shrunk(case, [_smaller_inputs], keeps)
 
 
-def smaller_numbers(value: int) -> Iterator[int]:
-    """Zero, one, the low half, and the number without each of its set bits, the highest first."""
-    size = abs(value)
-    halves = [size & (1 << size.bit_length() // 2) - 1, size >> 1, size - 1]
-    cleared = [size ^ 1 << n for n in reversed(range(size.bit_length())) if size >> n & 1]
-    for smaller in dict.fromkeys([0, 1, *halves[:2], *cleared, halves[2]]):
-        if 0 <= smaller < size:
-            yield smaller if value > 0 else -smaller
+def _smaller_inputs(case: CaseData) -> Iterator[CaseData]:
+    inputs: Mapping[str, int] = case["inputs"]
+    for name, value in inputs.items():
+        for smaller in smaller_numbers(value):
+            yield case | {"inputs": {**inputs, name: smaller}}
+    # Two inputs that matter through their sum cannot shrink one at a time.
+    for first, second in permutations((name for name, value in inputs.items() if abs(value) > 1), 2):
+        yield case | {"inputs": {**inputs, first: 0, second: 1}}

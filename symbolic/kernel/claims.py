@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from symbolic.claims.properties import Claim, Defect, Property
+from symbolic.claims.claim import Claim
+from symbolic.claims.properties import Defect, Property
 from symbolic.claims.scenario import CaseData, Models, Scenario
 from symbolic.kernel.proof import Bound, Proof, conclude
 from symbolic.solving.answers import Answer, Status
@@ -46,13 +47,11 @@ class Goal(NamedTuple):
 
 
 class Obligations:
-    """All that must be shown of a property in a region. With `splits` it is a search, and proves nothing."""
+    """All that must be shown of a property in a region."""
 
-    def __init__(
-        self, prop: Property, models: Models, solver: Solver, region: Region, splits: Sequence[Any] = ()
-    ) -> None:
+    def __init__(self, prop: Property, models: Models, solver: Solver, region: Region) -> None:
         self._prop, self._models, self._solver = prop, models, solver
-        self._region, self._splits = region, splits
+        self._region = region
         self.premises: dict[str, None] = {}
         self.bounds: dict[Bound, None] = {}
         self.tested: dict[str, bool] = {}  # by claim: whether an input that reaches it has replayed
@@ -62,7 +61,7 @@ class Obligations:
 
     def goals(self) -> Iterator[Goal]:
         prop = self._prop
-        for split in self._splits or prop.domain.splits(prop.op, self._models):
+        for split in prop.domain.splits(prop.op, self._models):
             self._solver.session.charge(_WORK_PER_SPLIT)
             scenario = prop.domain.scenario(prop.op, self._models, split, self._solver)
             if (region := self._region.condition(scenario)) is False:
@@ -89,12 +88,7 @@ class Obligations:
                         return None
             if not self._region.inside and not self.tested[claim.says]:
                 self._test(goal)
-        if (
-            self.doubt
-            or self._splits
-            or self._region.inside
-            or not (self.tested and all(self.tested.values()))
-        ):
+        if self.doubt or self._region.inside or not (self.tested and all(self.tested.values())):
             return None
         return conclude(Holds(self._prop.op, self._prop.id), (), self.premises, self.bounds)
 

@@ -212,11 +212,15 @@ class Equivalence:
             bounds += [_ONLY_SHARED] * self.is_narrowed(call)
         return conclude(SameInstruction(name), lemmas, bounds=bounds, reads=starts)
 
-    def supposing(self, op: str, handler: Function, guard: Guard) -> dict[Call, Proof]:
-        """What follows if the operation is the same. `same_operation` discharges that."""
+    def supposing(self, op: str, handler: Call, guard: Guard) -> dict[Call, Proof]:
+        """What follows if the operation is the same. `same_operation` discharges that.
+
+        The operation is that call of its handler. The guard gets the same constants.
+        """
         if self.revisions.graph.writes(guard.function.old.name):
             return {}
-        given, calls = [Hypothesis(SameOperation(op))], (Call.any(guard.function), Call.any(handler))
+        constants = tuple(None if place is None else handler.constants[place] for place in guard.places)
+        given, calls = [Hypothesis(SameOperation(op))], (Call(guard.function, (), constants), handler)
         return {
             calls[0]: conclude(Same(calls[0]), given),
             calls[1]: conclude(Same(calls[1], guard=guard), given),

@@ -1,6 +1,6 @@
 """How a property says that it is about all operands and pre-states of a PTO op.
 
-This is only the declaration. `tileproof.proving.operands` turns it into transitions to prove and cases to replay.
+This is only the declaration. `tileproof.proving.operands` makes transitions and replays of it.
 """
 
 from collections.abc import Sequence

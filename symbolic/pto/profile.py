@@ -93,6 +93,7 @@ TRAP_NEEDS = (TRAP_VECTOR, TRAP_RETURN, READ_BPC, IN_BUNDLE, IN_BODY)
 
 LEGAL = "TileOperandsLegal_"  # and the handler's name
 FOR_THE_CORE = "Core"  # after the name of an op that has operands for each PE
+PE_WORDS = "CorePEWords"
 SOURCE_DEFINED = "TileSourceContentsDefined"
 TILE_DISPATCHER = "ExecuteTileInstruction"
 SCALAR_DISPATCHER = "ExecuteScalarInstruction"
@@ -156,15 +157,6 @@ BUNDLE_OPERATION = "_BundleOperation"
 TYPE_CODE_VALID = "TileDataTypeEncodingValid"
 LAYOUT_CODE_VALID = "TileDataLayoutCodeAccepted"
 LAYOUT_CODE_CONVERTS = "TileDataLayoutIsCubeConversion"
-
-# What only an ASL test calls.
-
-READ_BYTE = "ReadMemoryByte"
-WRITE_BYTE = "WriteMemoryByte"
-SET_RING = "SetCurrentACR"
-START_CAPTURE = "StartMemoryEventCapture"
-SELECT_AGENT = "SelectMemoryEventAgent"
-PE_WORDS = "CorePEWords"
 
 # Hints to the searches for cases. A wrong one wastes a case, and decides nothing.
 

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from hypothesis import strategies as st
 
-from concrete.pto.case import Case, TileCase
+from concrete.pto.ambient import Ambient
+from concrete.pto.case import Case, TileCase, spelt
 from concrete.pto.machine import load
 from concrete.pto.ops import step
 from concrete.pto.vocabulary import OPS, DataType, Layout
@@ -33,11 +34,18 @@ def case(op, *operands, **options):
     """Operands go in the handler's order. A tile's number is its position."""
     tiles = {number: operand for number, operand in enumerate(operands) if isinstance(operand, TileCase)}
     values = [number if number in tiles else operand for number, operand in enumerate(operands)]
-    return Case("test", op, dict(zip(OPS[op], values, strict=True)), tiles, **options)
+    ambient = Ambient(**{name: options.pop(name) for name in Ambient._fields if name in options})
+    return Case(
+        "test", op, spelt(op, dict(zip(OPS[op], values, strict=True))), tiles, ambient.by_path(), **options
+    )
+
+
+def having(case, **ambient):
+    return case.having(Ambient(**ambient).by_path())
 
 
 def stepped(case):
-    return step(load(case), case.op, case.args, case.choices, case.bypass_legality)
+    return step(load(case), case.op, case.operands(), case.choices, case.bypass_legality)
 
 
 def bypassing(op):

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from concrete.errors import InputError
+from concrete.pto.ambient import Ambient
 from concrete.pto.case import Case, TileCase
 from concrete.pto.casefile import MAX_BYTES, parse_case, read_cases, to_json
 from concrete.pto.results import mismatch, run
@@ -72,7 +73,7 @@ def read(tmp_path_factory):
 
 
 def test_every_field_has_a_key_and_is_written_back():
-    assert set(FULL) == {"format"} | {field.name for field in fields(Case)} - {"form"}
+    assert set(FULL) == {"format", *Ambient._fields} | {field.name for field in fields(Case)} - {"form"}
     assert {key for tile in FULL["tiles"].values() for key in tile} == {f.name for f in fields(TileCase)} - {
         "allocation"
     }

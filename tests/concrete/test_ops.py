@@ -11,13 +11,13 @@ from concrete.pto.machine import Access, load
 from concrete.pto.races import choices_for_order
 from concrete.pto.results import run
 from concrete.pto.vocabulary import OPS, DataType, Fault, Outcome, Pad
-from tests.concrete.build import bypassing, case, cube, mask, row, stepped, tile
+from tests.concrete.build import bypassing, case, cube, having, mask, row, stepped, tile
 
 
 @given(st.sampled_from(list(OPS)).flatmap(bypassing))
 def test_a_step_leaves_its_argument_alone_and_reports_every_tile_write(drawn):
     state = load(drawn)
-    after = ops.step(state, drawn.op, drawn.args, drawn.choices, drawn.bypass_legality)
+    after = ops.step(state, drawn.op, drawn.operands(), drawn.choices, drawn.bypass_legality)
     assert state == load(drawn)
     assert after.state.tile_written == (after.outcome == Outcome.ok and "destination" in drawn.args)
     assert after.state.tile_written or after.state.tiles == state.tiles
@@ -31,7 +31,7 @@ def test_a_handler_can_be_substituted(monkeypatch):
 
 def test_accesses_are_listed_without_capture_and_carry_agent_and_order():
     gather = case("MGATHER", row("S16", None), 8, row("S8", 0xFE), Pad.Zero, memory={7: 0x80})
-    after = stepped(replace(gather, agent=2, release=True)).state
+    after = stepped(having(gather, agent=2, release=True)).state
     assert after.accesses == [Access(False, 2, 6, 2, 0x8000, 2)]
     assert after.events == []
     assert after.tiles[0].element(0, 0) == (0xFFFF_FFFF_FFFF_8000, True)
@@ -56,7 +56,7 @@ def test_capture_runs_out(indices, function, recorded):
 
 def test_the_event_buffer_outlasts_a_step():
     scatter = case("MSCATTER", 0, row("U8", *range(9)), row("U8", *range(9)), capture=True)
-    assert ops.step(stepped(scatter).state, scatter.op, scatter.args).function == "AddMemoryEvent"
+    assert ops.step(stepped(scatter).state, scatter.op, scatter.operands()).function == "AddMemoryEvent"
 
 
 @given(st.permutations(range(6)))

@@ -6,7 +6,7 @@ from concrete.errors import InputError
 from concrete.pto.machine import Access
 from concrete.pto.results import describe, mismatch, run
 from concrete.pto.vocabulary import Outcome
-from tests.concrete.build import case, row, tile
+from tests.concrete.build import case, having, row, tile
 
 COPY = case("TEXTRACT", row("U8", None, None), row("U8", 1, 2), 0, 0)
 RACE = case("MSCATTER", 0, row("U16", 0x1111, 0x2222, 0, 0x4444, 0x5555), row("U8", 0, 0, 0, 2, 2), racy=True)
@@ -66,7 +66,7 @@ def test_the_order_decides_how_capture_runs_out(indices, function):
 
 def test_describe_takes_plain_values():
     described = describe(
-        replace(COPY, capture=True, memory={0: 5}),
+        having(COPY, capture=True, memory={0: 5}),
         Outcome.ok,
         element=lambda row, column: (8 * column + 1, row == 0),
         shape=(2, 3, 1, 1),

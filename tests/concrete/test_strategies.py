@@ -9,7 +9,7 @@ from hypothesis import Phase, find, settings
 
 from concrete.pto.results import run
 from concrete.pto.vocabulary import OPS, DataType, Layout, Operand
-from tileproof.search.sketches import random_case
+from tileproof.search.sketches import sketched
 from tileproof.search.strategies import modelled
 
 MEMORY_OPS = [op for op in OPS if op.startswith("M") or op == "TPREFETCH"]
@@ -18,7 +18,7 @@ MEMORY_OPS = [op for op in OPS if op.startswith("M") or op == "TPREFETCH"]
 @cache
 def sample(op):
     rng = Random(1)
-    return [random_case(rng, op) for _ in range(300)]
+    return [sketched(rng, op) for _ in range(300)]
 
 
 @pytest.mark.parametrize("op", OPS)

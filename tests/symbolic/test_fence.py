@@ -20,8 +20,8 @@ MAKERS = {
     "tileproof.proving.results": {"proved_by", "__post_init__"},
     "tileproof.signoff.record": {"proved_by", "contained_by", "conclude"},
 }
-# A mutant's fate is no verdict on a spec. These two modules are held to the rule by the test below.
-FATES = {"tileproof.mutation.judging", "tileproof.mutation.asl_only"}
+# A mutant's fate is no verdict on a spec. This module is held to the rule by the test below.
+FATES = {"tileproof.mutation.judging"}
 OUTSIDE = [name for name in MODULES if not name.startswith(KERNEL)]
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from symbolic.claims.properties import Claim
+from symbolic.claims.claim import Claim
 from symbolic.solving.solver import Solver
 from tests.tileproof.conftest import load, toy_spec
 from tileproof import version

@@ -15,7 +15,7 @@ from tests.properties.pto.support import named, narrowed
 from tests.session import SOLVER
 from tileproof.proving import pto_suite as pto
 from tileproof.proving.engine import check
-from tileproof.proving.results import HOLDS, UNDECIDED
+from tileproof.statuses import HOLDS, UNDECIDED
 
 
 def number(s):

@@ -7,7 +7,7 @@ import pytest
 from tests.tileproof.conftest import load
 from tests.tileproof.pto.example import SPEC, edited, save
 from tileproof import prove
-from tileproof.mutation.judging import Original
+from tileproof.mutation.originals import Original
 from tileproof.proving import selection, systems
 from tileproof.proving.cache import Cache
 from tileproof.proving.deciding import make_solver

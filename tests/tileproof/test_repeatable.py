@@ -9,20 +9,20 @@ from pathlib import Path
 
 import pytest
 
-from symbolic.claims.properties import Claim, Property
+from symbolic.claims.claim import Claim
+from symbolic.claims.properties import Property
 from symbolic.claims.scenario import Domain, Models
+from symbolic.kernel.runs.cases import Pair
 from symbolic.running.run import Site, Span, Step
 from symbolic.solving.session import Session
 from symbolic.solving.solver import Solver
 from symbolic.solving.solver_process import Reply
 from symbolic.terms import ops
 from tests.tileproof.pto.example import SOLVER, SPEC, SWAPPED_OFFSET, edited, save
+from tests.tileproof.pto.whole import compare
 from tileproof.proving import engine, selection
 from tileproof.proving.cache import Cache
 from tileproof.proving.deciding import decide
-from tileproof.signoff.whole import witness_search
-from tileproof.signoff.whole.revision_pair import Pair
-from tileproof.signoff.whole.verdicts import compare
 
 TIMEOUT, GAVE_UP = Reply("timeout"), Reply("unknown")
 SWAPPED = edited(SWAPPED_OFFSET)
@@ -98,10 +98,9 @@ def test_a_time_out_anywhere_is_unknown_and_is_not_remembered(failing, tmp_path)
     assert stopped >= 8 and untimed([result.to_json() for result in results]) == right
 
 
-def test_a_comparison_says_that_the_clock_stopped_it(failing, monkeypatch):
-    monkeypatch.setattr(witness_search, "_DRAWN_CASES", 0)  # a random case may show it with no solver
+def test_a_comparison_says_that_the_clock_stopped_it(failing):
     failing(1, TIMEOUT)
-    found = compare(Pair(SPEC, SWAPPED), "TEXTRACT", Solver())
+    found = compare(SPEC, SWAPPED, "TEXTRACT", solver=Solver())
     assert (found.verdict, found.timed_out) == ("unknown", True) and "time limit" in found.reason
 
 

@@ -1,4 +1,4 @@
-"""A tiny stand-in for tileproof.proving.pto_suite: each op multiplies by a factor, which a spec may redefine."""
+"""A tiny stand-in for the PTO suite: each op multiplies by a factor, which a spec may redefine."""
 
 import os
 import signal

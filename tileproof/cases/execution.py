@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from concrete.errors import InputError
 from concrete.pto import results
+from concrete.pto.ambient import ambient_of, split
 from concrete.pto.case import Case, TileCase
 from concrete.pto.machine import Access
 from concrete.pto.vocabulary import OPS, DataType, Fault, Layout, Operand, Outcome
@@ -53,18 +54,16 @@ def empty_tile(described: Record) -> TileCase:
     )
 
 
-def ambient_of(case: Case) -> Record:
-    return Record(
-        {name: getattr(case, name) for name in ("pad", "ring", "capture", "agent", "acquire", "release")},
-        memory=filled_with(Array(MEMORY_BYTES, bits.zeros(8)), case.memory),
-        reserved=case.reservation is not None,
-        reservation=Bits(64, case.reservation or 0),
-    )
-
-
 def load(model: Model, case: Case) -> State:
     """Build the case's state with the model's own allocation and write functions."""
-    run, state = Run(), model.start(ambient_of(case), case.globals)
+    given, others = ambient_of(case.globals), split(case.globals)[1]
+    ambient = Record(
+        given._asdict(),
+        memory=filled_with(Array(MEMORY_BYTES, bits.zeros(8)), given.memory),
+        reserved=given.reservation is not None,
+        reservation=Bits(64, given.reservation or 0),
+    )
+    run, state = Run(), model.start(ambient, others)
     for number, tile in case.tiles.items():
         try:
             if tile.layout not in model.layouts or tile.dtype not in model.data_types:
@@ -84,7 +83,7 @@ def load(model: Model, case: Case) -> State:
             cause = f"the spec cannot build this tile: {error.site.function}: {error.reason}"
             raise InputError(f"case {case.id!r}: tiles.{number}: {cause}") from None
     # Once more, for those that allocation sets, such as a tile's location.
-    return model.with_globals(state, case.globals) if case.globals else state
+    return model.with_globals(state, others) if others else state
 
 
 def _argument(operand: Operand, value: Value) -> Value:
@@ -96,7 +95,7 @@ def _argument(operand: Operand, value: Value) -> Value:
 def replay(case: Case, model: Model, kind: type[_T]) -> _T:
     if not model.has(case.op):
         raise InputError(f"case {case.id!r}: op: the spec has no {case.op}")
-    args = Record({name: _argument(operand, case.args[name]) for name, operand in OPS[case.op].items()})
+    args = Record({name: _argument(OPS[case.op][name], value) for name, value in case.operands().items()})
     transition = kind(case.op, model, Picks(case.inputs), None)
     transition.spare = {"result": case.inputs.get("result tile", 63)}
     transition.setup = lambda other: load(other, case)

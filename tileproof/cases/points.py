@@ -3,16 +3,17 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 from zlib import crc32
 
-from concrete.pto.case import Case
-from concrete.pto.vocabulary import Outcome
+from concrete.pto.case import Case, TileCase
+from symbolic.asl.paths import Data
 from symbolic.asl.spec import Spec
-from symbolic.asl.transitions import OUTCOME, Transition, calling_statements, checking_statements
+from symbolic.asl.transitions import Transition, calling_statements, checking_statements
 from symbolic.asl.typed_values import literal
 from symbolic.pto import profile
-from tileproof.cases.runner import Call, SpecRunner
+from tileproof.cases.runner import SetupCall, SpecRunner
 
 # The limits of upstream's scripts/check-asl-tests.
 _MOST_LINES, _MOST_NAME = 300, 68 - len("scalar-exec--001.asl")
@@ -91,14 +92,20 @@ def recorded_point(
     transition: Transition,
     also: Iterable[str] = (),
     summary: str | None = None,
-    wanted: Sequence[str] = (),
 ) -> Point:
     """The point that builds a case, runs it, and asserts the whole of `transition`, which is its run.
 
     `also` names further paths to assert. Give it those in which another revision differs, and the point
     fails there. After a run that tripped a check the point asserts nothing, and trips that check.
-    Statements that say what is `wanted` of a run that completes take the place of all those assertions.
     """
+    checks = [*checking_statements(transition, also), *_no_stray_store(runner, transition)]
+    return point_of(runner, case, checks, summary, ONCE_MENDED if transition.error else AS_RECORDED)
+
+
+def point_of(
+    runner: SpecRunner, case: Case, test: Sequence[str], summary: str | None, condition: str
+) -> Point:
+    """The point that builds a case's state and then runs `test`."""
     if case.choices:
         raise Inexpressible("it needs particular ARBITRARY choices")
     operation = runner.operation(case)
@@ -109,13 +116,21 @@ def recorded_point(
         name,
         unit or f"asl/{operation.area}/{_slug(case.op)}.asl",
         summary or f"{case.op} gives the result that the case {case.id} records",
-        ONCE_MENDED if transition.error or wanted else AS_RECORDED,
+        condition,
         list(state_statements(runner, case)),
-        [*calling_statements(transition), f"if {OUTCOME} == {Outcome.ok.value} then", *wanted, "end;"]
-        if wanted
-        else [*checking_statements(transition, also), *_no_stray_store(runner, transition)],
+        test,
         operation.source,
     )
+
+
+def calling(runner: SpecRunner, case: Case) -> list[str]:
+    """Statements that run the case's op, and leave how it ended in `outcome`."""
+    operation = runner.operation(case)
+    return calling_statements(runner.executor, operation, runner.arguments(operation, case))
+
+
+def word(value: int, width: int = 64) -> str:
+    return f"Zeros{{{width}}} + {value:#x}"
 
 
 def _no_stray_store(runner: SpecRunner, t: Transition) -> list[str]:
@@ -134,11 +149,34 @@ def _no_stray_store(runner: SpecRunner, t: Transition) -> list[str]:
 
 def state_statements(runner: SpecRunner, case: Case) -> Iterator[str]:
     yield f"{profile.RESET}();"
-    steps = [step for number, tile in case.tiles.items() for step in runner.tile_steps(number, tile)]
-    for count, step in enumerate([*steps, runner.other_data(case)]):
-        if not isinstance(step, Call):
+    steps: list[SetupCall | Data | str] = [runner.before_tiles(case)]
+    for number, tile in case.tiles.items():
+        steps += _tile_steps(runner, number, tile)
+    for count, step in enumerate([*steps, case.globals]):
+        if isinstance(step, str):
+            yield step
+            continue
+        if not isinstance(step, SetupCall):
             yield from runner.globals.assignments(step)
             continue
         call = f"{step.function}({', '.join(map(literal, step.args, step.types))})"
         # An assertion may have no side effect.
         yield f"let accepted_{count} = {call}; assert accepted_{count};" if step.returns else f"{call};"
+
+
+def _tile_steps(runner: SpecRunner, number: int, tile: TileCase) -> list[SetupCall | Data | str]:
+    """A region that holds one value is written by a loop, as it may be very large."""
+    if (
+        tile.values
+        or tile.fill is None
+        or tile.predicate
+        or 0 in tile.valid
+        or None in tile.elements.values()
+    ):
+        return [*runner.tile_steps(number, tile)]
+    loop = (
+        f"for row = 0 to {tile.valid[0] - 1} do for column = 0 to {tile.valid[1] - 1} do "
+        f"{profile.WRITERS[False]}({number}, row, column, {word(tile.fill)}); end; end;"
+    )
+    others = runner.write_steps(number, replace(tile, fill=None))
+    return [*runner.tile_steps(number, tile.filled_with(None)), loop, *others]

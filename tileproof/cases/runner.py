@@ -3,28 +3,39 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from concrete.errors import InputError
 from concrete.pto import results
+from concrete.pto.ambient import split
 from concrete.pto.case import Case, TileCase
 from concrete.pto.machine import Access
-from concrete.pto.vocabulary import OPS, Outcome, Pad
+from concrete.pto.vocabulary import OPS, Fault, Outcome
 from concrete.validation import REQUIRED, one_of, record, validated
 from symbolic.asl import types
 from symbolic.asl.errors import AslError
 from symbolic.asl.executor import Executor, Hook
 from symbolic.asl.machine import Globals
-from symbolic.asl.paths import Data, Variables, flattened, shrunk
+from symbolic.asl.paths import Data, Variables
 from symbolic.asl.spec import Spec
 from symbolic.asl.transitions import Transition, parameter_types, perform
 from symbolic.asl.typed_values import from_datum, to_datum
 from symbolic.asl.types import Type
 from symbolic.pto import profile
-from symbolic.pto.spec.operations import DISPATCHED, HANDLER, NEEDS_DECODERS, WORD, Operations, PtoOperation
+from symbolic.pto.spec.functions import entry_points
+from symbolic.pto.spec.operations import (
+    DISPATCHED,
+    HANDLER,
+    MODEL,
+    NEEDS_DECODERS,
+    WORD,
+    Operations,
+    PtoOperation,
+)
 from symbolic.pto.spec.records import Area, Form
 from symbolic.running.run import Run, SpecError
 from symbolic.terms.dag import Unsupported, Value
@@ -33,13 +44,23 @@ STORAGE = re.compile(rf"{profile.TILES}\[[^]]*\]\.(payload|\w*defined_elements)\
 _BYTE = re.compile(rf"{profile.MEMORY}\[(\d+)\]")
 
 
-class Call(NamedTuple):
+class SetupCall(NamedTuple):
     """A call of one of the spec's functions that builds a state. If it returns a value, that must be TRUE."""
 
     function: str
     args: list[Value]
     types: Sequence[Type]
     returns: bool
+
+
+@contextmanager
+def _blaming(case: Case, place: str) -> Iterator[None]:
+    try:
+        yield
+    except AslError:
+        raise
+    except InputError as error:
+        raise InputError(f"case {case.id!r}: {place}: {error}") from None
 
 
 class SpecRunner:
@@ -57,6 +78,11 @@ class SpecRunner:
         return Variables(self.executor)
 
     @cached_property
+    def _globals_with_gaps(self) -> Variables:
+        """A proof also gives an integer the values between its ranges, so a counterexample may have one."""
+        return Variables(self.executor, gaps=True)
+
+    @cached_property
     def reset(self) -> Globals:
         return self.executor.call(Run(), {}, profile.RESET)[1]
 
@@ -64,6 +90,8 @@ class SpecRunner:
 
     def operation(self, case: Case) -> PtoOperation:
         place = f"case {case.id!r}"
+        if case.is_modelled() or case.form == MODEL:
+            return self._modelled(case)
         if case.op not in self.operations.callable:
             raise InputError(f"{place}: op: the spec has no {case.op}")
         direct, indirect = self.operations.callable[case.op], self.operations.indirect(case.op)
@@ -76,6 +104,14 @@ class SpecRunner:
             return (fitting or direct)[0]
         forms = {each.form: each for each in [*direct, *([indirect] if indirect else [])]}
         return forms.get(case.form) or forms[validated(case.form, one_of(forms, "form"), at=f"{place}: form")]
+
+    def _modelled(self, case: Case) -> PtoOperation:
+        if case.op in self.operations.modelled:
+            return self.operations.modelled[case.op]
+        functions = entry_points(case.op)
+        if case.op not in OPS or functions[0] not in self.operations.original.declarations:
+            raise InputError(f"case {case.id!r}: op: the spec has no {case.op}")
+        raise Unsupported(f"{' and '.join(functions)} must take the parameters {', '.join(OPS[case.op])}")
 
     def arguments(self, operation: PtoOperation, case: Case) -> list[Value]:
         """A case names all of them as the handler does, or all as the instruction's operand fields."""
@@ -98,7 +134,7 @@ class SpecRunner:
             raise InputError(f"{place}: {error}") from None
         return [given[name] for name in named]
 
-    def _call(self, function: str, offered: Mapping[str, Any], strict: Sequence[str] = ()) -> Call:
+    def _call(self, function: str, offered: Mapping[str, Any], strict: Sequence[str] = ()) -> SetupCall:
         """Arguments go by name. One that is not on offer has its base value. `strict` ones must be taken."""
         signatures = self.executor.signatures(function)
         if not signatures:
@@ -112,9 +148,9 @@ class SpecRunner:
             from_datum(offered[name], of) if name in offered else types.base_value(of)
             for name, of in zip(signature.parameter_names, signature.parameter_types, strict=True)
         ]
-        return Call(function, args, signature.parameter_types, signature.result is not None)
+        return SetupCall(function, args, signature.parameter_types, signature.result is not None)
 
-    def tile_steps(self, number: int, tile: TileCase) -> Iterator[Call | Data]:
+    def tile_steps(self, number: int, tile: TileCase) -> Iterator[SetupCall | Data]:
         cube = tile.columns is None
         function = (
             profile.PREDICATE_ALLOCATOR
@@ -138,35 +174,22 @@ class SpecRunner:
         yield {f"{profile.TILES}[{number}].payload[{index}]": word for index, word in tile.stale.items()}
         yield from self.write_steps(number, tile)
 
-    def write_steps(self, number: int, tile: TileCase) -> Iterator[Call]:
+    def write_steps(self, number: int, tile: TileCase) -> Iterator[SetupCall]:
         if writes := tile.writes():
             call = self._call(profile.WRITERS[tile.predicate], {})
             for write in writes:
                 yield call._replace(args=list(map(from_datum, (number, *write), call.types)))
 
-    def other_data(self, case: Case) -> Data:
-        """All that a case sets after its tiles, by path."""
-        data: Data = {f"{profile.MEMORY}[{address}]": byte for address, byte in case.memory.items() if byte}
-        flags = {
-            profile.RING: case.ring,
-            profile.CAPTURE: case.capture,
-            profile.AGENT: case.agent,
-            f"{profile.ORDERING}.acquire": case.acquire,
-            f"{profile.ORDERING}.release": case.release,
-        }
-        data |= {path: value for path, value in flags.items() if value}
-        if case.pad != Pad.Null:
-            data |= {profile.HAS_ATTRIBUTES: True, f"{profile.ATTRIBUTES}.pad_value": int(case.pad)}
-        if case.reservation is not None:
-            data |= {profile.RESERVED: True, profile.RESERVATION: case.reservation}
-        return data | case.globals
+    def before_tiles(self, case: Case) -> Data:
+        """A case of the models sets its globals before its tiles too, as allocation may read them."""
+        return split(case.globals)[1] if case.is_modelled() or case.form == MODEL else {}
 
     def after(
-        self, state: Globals, steps: Iterable[Call | Data], hooks: Mapping[str, Hook] | None = None
+        self, state: Globals, steps: Iterable[SetupCall | Data], hooks: Mapping[str, Hook] | None = None
     ) -> Globals:
         try:
             for step in steps:
-                if not isinstance(step, Call):
+                if not isinstance(step, SetupCall):
                     state = self.globals.with_data(state, step)
                     continue
                 accepted, state = self.executor.call(Run(), state, step.function, step.args, hooks=hooks)
@@ -178,25 +201,28 @@ class SpecRunner:
             ) from None
         return state
 
-    def load(self, case: Case) -> Globals:
-        state, place = self.reset, ""
-        try:
-            for number, tile in case.tiles.items():
-                place = f"tiles.{number}"
+    def with_tiles(self, case: Case) -> Globals:
+        """The state in which the case's tiles have been built."""
+        state = self._with_globals(self.reset, case, self.before_tiles(case))
+        for number, tile in case.tiles.items():
+            with _blaming(case, f"tiles.{number}"):
                 state = self.after(state, self.tile_steps(number, tile))
-            place = "globals"
-            return self.globals.with_data(state, self.other_data(case))
-        except AslError:
-            raise
-        except InputError as error:
-            raise InputError(f"case {case.id!r}: {place}: {error}") from None
+        return state
+
+    def _with_globals(self, state: Globals, case: Case, data: Data) -> Globals:
+        with _blaming(case, "globals"):
+            return (self._globals_with_gaps if case.is_modelled() else self.globals).with_data(state, data)
+
+    def load(self, case: Case) -> Globals:
+        return self._with_globals(self.with_tiles(case), case, case.globals)
 
     def run(self, case: Case) -> Transition:
         """Raises InputError if the case does not fit this spec, and Unsupported if it cannot be executed."""
         operation = self.operation(case)
         args, before = self.arguments(operation, case), self.load(case)
+        hooks: dict[str, Hook] = {profile.LEGAL + case.op: lambda *_: True} if case.bypass_legality else {}
         try:
-            return perform(self.executor, operation, args, before, case.choices)
+            return perform(self.executor, operation, args, before, case.choices, hooks)
         except AslError as error:
             raise self.explained(error) from None
 
@@ -224,6 +250,13 @@ class SpecRunner:
             changes = {
                 path: datum for path, datum in changes.items() if not path.startswith(f"{profile.MEMORY}[")
             }
+        if case.is_modelled():  # it gets the keys and the faults that the models have
+            described |= (
+                {"fault": Fault.Other.name}
+                if described.get("fault", "NoFault") not in Fault.__members__
+                else {}
+            )
+            return {key: value for key, value in described.items() if key != "tiles"}
         inside = {path: changes.pop(path) for path in list(changes) if STORAGE.match(path)}
         whole = storage or "storage" in (case.expect or {})
         return described | t.result | {"globals": changes} | ({"storage": inside} if whole else {})
@@ -242,22 +275,25 @@ class SpecRunner:
         }
         return described | {"tiles": {str(number): shown for number, shown in others.items()}}
 
+    def is_predicate(self, state: Mapping[str, Value], number: int) -> bool:
+        kind = f"{profile.TILES}[{number}].storage_kind"
+        return self.globals.has(kind) and bool(self.globals.read(state, kind) == profile.PREDICATE_KIND)
+
+    def element(self, state: Mapping[str, Value], number: int, row: int, column: int) -> int | None:
+        """What the spec's own readers return. None if it is undefined, or if they cannot index it."""
+        mask, at = self.is_predicate(state, number), (number, row, column)
+        with suppress(SpecError):
+            if self.executor.call(Run(), state, profile.TESTER[mask], at)[0]:
+                value = self.executor.call(Run(), state, profile.READER[mask], at)[0]
+                return int(value if mask else value.value)
+        return None
+
     def _shown(self, state: Mapping[str, Value], number: int) -> results.Result:
-        tile = state[profile.TILES].get(number)
-        mask = self.globals.has(kind := f"{profile.TILES}[{number}].storage_kind")
-        mask = mask and self.globals.read(state, kind) == profile.PREDICATE_KIND
-        tester = profile.TESTER[mask]
-        reader = profile.READER[mask]
-
         def element(row: int, column: int) -> tuple[int, bool]:
-            try:
-                if self.executor.call(Run(), state, tester, (number, row, column))[0]:
-                    value = self.executor.call(Run(), state, reader, (number, row, column))[0]
-                    return int(value) if mask else value.value, True
-            except SpecError:  # an element that the spec cannot index counts as undefined
-                pass
-            return 0, False
+            value = self.element(state, number, row, column)
+            return value or 0, value is not None
 
+        tile = state[profile.TILES].get(number)
         shape = [tile[name] for name in ("rows", "columns", "valid_rows", "valid_columns")]
         # A solver's state may hold a descriptor that no allocation gives, of billions of elements.
         fits = max(shape[0], shape[2]) * max(shape[1], shape[3]) <= 16 * tile["payload"].length
@@ -321,31 +357,3 @@ class SpecRunner:
         args = {name: to_datum(value, of) for (name, of), value in zip(formals.items(), values, strict=True)}
         through = dispatched and indirect and operation.form == HANDLER
         return replace(case, args=args, form=DISPATCHED if through else case.form)
-
-    def shrunk(self, case: Case, still: Callable[[Case], bool], tries: int = 200) -> Case:
-        """A case with fewer globals and smaller numbers, of which `still` holds as it did of this one."""
-
-        def holds(candidate: Case) -> bool:
-            try:
-                return still(candidate)
-            except (InputError, Unsupported):
-                return False
-
-        def rest(data: Data) -> Case:
-            return Case(
-                case.id, case.op, case.args, case.tiles, form=case.form, choices=case.choices, globals=data
-            )
-
-        case = rest(shrunk(flattened(self.other_data(case)), lambda data: holds(rest(data)), tries=tries))
-        tiles = {str(number): tile for number, tile in case.tiles.items()}
-        for number, tile in tiles.items():
-            for fill in (None, 0, 1) if tile.values else ():
-                plain = replace(case, tiles=case.tiles | {int(number): replace(tile, values=None, fill=fill)})
-                if holds(plain):
-                    case = plain
-                    break
-        words = {
-            name: datum for name, datum in case.args.items() if isinstance(datum, str) and case.form != WORD
-        }
-        words = shrunk(words, lambda data: holds(replace(case, args=case.args | data)), False, tries)
-        return replace(case, args=case.args | words)

@@ -6,8 +6,8 @@ from functools import partial
 from concrete.files import write
 from tileproof.cases.asl_tests import run_tests
 from tileproof.commands import options
-from tileproof.proving.results import BAD_INPUT, FAILS, HOLDS, UNDECIDED, exit_status
 from tileproof.specs import configs
+from tileproof.statuses import BAD_INPUT, FAILS, HOLDS, UNDECIDED, exit_status
 from tileproof.text import count, say
 
 _STATUSES = {"passed": HOLDS, "failed": FAILS, "invalid": BAD_INPUT}

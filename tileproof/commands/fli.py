@@ -1,8 +1,8 @@
 from argparse import ArgumentParser, Namespace
 
 from tileproof.commands import options
-from tileproof.proving.results import HOLDS
 from tileproof.reports.fli import describe
+from tileproof.statuses import HOLDS
 
 
 def configure(parser: ArgumentParser) -> None:

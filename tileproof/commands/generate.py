@@ -8,9 +8,9 @@ from tileproof.cases.points import Inexpressible
 from tileproof.commands import options
 from tileproof.generating.outcomes import Generator
 from tileproof.proving.deciding import make_solver
-from tileproof.proving.results import HOLDS, UNDECIDED
 from tileproof.reports.counterexamples import save_case
 from tileproof.specs import configs
+from tileproof.statuses import HOLDS, UNDECIDED
 from tileproof.text import as_json, inert, plain, warn
 
 

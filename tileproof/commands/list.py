@@ -2,8 +2,8 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 
 from tileproof.commands import options
-from tileproof.proving.results import HOLDS, UNDECIDED
 from tileproof.specs.listing import listed
+from tileproof.statuses import HOLDS, UNDECIDED
 from tileproof.text import count, say
 
 

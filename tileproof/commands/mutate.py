@@ -9,13 +9,13 @@ from symbolic.pto.spec.binding import Binding
 from symbolic.pto.spec.records import Area
 from tileproof.commands import options
 from tileproof.mutation.record import EQUIVALENT, KILLED, OPEN, STATUSES, SURVIVED, Mutant
-from tileproof.mutation.run import Settings, mutate
+from tileproof.mutation.run import Sampling, mutate
 from tileproof.proving.any_op import tasks_of
 from tileproof.proving.deciding import make_solver
-from tileproof.proving.results import exit_status
 from tileproof.reports import terminal
 from tileproof.reports.document import Tone
 from tileproof.specs import configs
+from tileproof.statuses import exit_status
 
 _PER_OP = 10
 _TONES = {KILLED: Tone.GOOD, EQUIVALENT: Tone.GOOD, SURVIVED: Tone.BAD, OPEN: Tone.OPEN}
@@ -53,7 +53,7 @@ def main(args: Namespace) -> int:
     has = Binding(spec).has
     present = [op for op in asked if op in others or has(op)]
     absent = [op for op in asked if op not in present]
-    settings = Settings(
+    settings = Sampling(
         solver, args.count or _PER_OP * len(present), args.seed, args.mutant_timeout, args.jobs, own
     )
     mutants = mutate(spec, present, settings) if present else []

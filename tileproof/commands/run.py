@@ -3,7 +3,7 @@ from argparse import ArgumentParser, Namespace
 from concrete.pto.casefile import read_objects
 from tileproof.commands import options
 from tileproof.proving.replay import CaseResult, run_cases
-from tileproof.proving.results import exit_status
+from tileproof.statuses import exit_status
 from tileproof.text import as_json, count, say
 
 

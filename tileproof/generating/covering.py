@@ -17,7 +17,8 @@ from symbolic.running.run import NoSummary
 from symbolic.safety.dead_branches import DeadBranches
 from symbolic.solving.answers import Undecided
 from symbolic.solving.solver import Solver
-from tileproof.search.covering import Found, Search
+from tileproof.search.covering import Covering
+from tileproof.search.engine import Lead
 from tileproof.specs.building import DECODERS
 
 
@@ -59,14 +60,15 @@ def covering(model: OperationBinding, op: str, seed: int, solver: Solver) -> tup
     reached = (
         operations.spec.reachable(each.entry for each in operations.callable[op]) & spec.declarations.keys()
     )
-    search = Search(spec, op, {name for name in reached if spec.declarations[name][0].file != DECODERS}, seed)
+    search = Covering(
+        spec, op, {name for name in reached if spec.declarations[name][0].file != DECODERS}, seed
+    )
     search.start()
     proofs = _proofs(model, op, search.branches, solver)
-    dead = proofs(search.left, False)
-    search.sweep(set(search.left) - dead)
-    dead |= proofs([each for each in search.left if each not in dead], True)
-    search.go_on(set(search.left) - dead)
-    search.grow(set(search.left) - dead)
+    dead = proofs(search.left(), False)
+    search.go_on(dead)
+    dead |= proofs(search.left(dead), True)
+    search.finish(dead)
     assert dead.isdisjoint(search.taken), "a case takes a branch that was proved dead"
     covered = Covered(spec, [], [], [], search.obstacle)
     for each in search.branches:
@@ -74,7 +76,7 @@ def covering(model: OperationBinding, op: str, seed: int, solver: Solver) -> tup
             covered.taken if each in search.taken else covered.dead if each in dead else covered.undecided
         )
         account.append(each)
-    return _fewest(search.found), covered
+    return _fewest(search.leads), covered
 
 
 def _proofs(
@@ -101,9 +103,9 @@ def _proofs(
     return from_any_state
 
 
-def _fewest(found: Sequence[Found]) -> list[Case]:
+def _fewest(found: Sequence[Lead]) -> list[Case]:
     """Greedily. Of two cases that add as much, the one that runs longer tells more."""
-    chosen, has = [], [{*each.branches, *each.traits} for each in found]
+    chosen, has = [], [each.features for each in found]
     while any(has):
         best = max(range(len(found)), key=lambda n: (len(has[n]), found[n].steps))
         chosen.append(found[best].case)

@@ -7,6 +7,7 @@ from itertools import cycle, islice
 from random import Random
 
 from concrete.errors import InputError, resolve
+from concrete.pto.ambient import ambient_of
 from concrete.pto.case import Case
 from concrete.pto.casefile import parse_case, to_json
 from concrete.pto.vocabulary import OPS, Outcome
@@ -17,16 +18,15 @@ from symbolic.pto.transition import Transition
 from symbolic.solving.answers import Status
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
+from tileproof.cases import outline
 from tileproof.cases.points import Point, recorded_point
 from tileproof.cases.runner import SpecRunner
 from tileproof.generating.covering import Covered, covering
 from tileproof.proving import systems
 from tileproof.proving.operands import OPERANDS
-from tileproof.reports import modelled
+from tileproof.search import effort
 from tileproof.search.guards import RandomCases
 from tileproof.search.sketches import refilled
-
-_TRIES_PER_CASE, _SHAPES_PER_SPLIT = 8, 3
 
 
 class Generator:
@@ -55,7 +55,7 @@ class Generator:
         else:
             found = self._drawn(op, wanted, seed, large)
         cases: dict[str, CaseData] = {}
-        for case in islice(found, count * _TRIES_PER_CASE):
+        for case in islice(found, count * effort.TRIES_FOR_A_CASE):
             cases.setdefault(repr(case), case)
             if len(cases) == count:
                 break
@@ -83,9 +83,11 @@ class Generator:
     def point(self, data: CaseData) -> Point:
         """For one of those cases. Raises Inexpressible if there can be none."""
         case = parse_case(data, data["id"], self._runner.operations.callable if self._spec else ())
-        if case.is_modelled():
-            return modelled.recorded_point(case, self._runner if self._spec else None)
-        return recorded_point(self._runner, case, self._runner.run(case))
+        return (
+            recorded_point(self._runner, case, self._runner.run(case))
+            if self._spec
+            else outline.recorded_point(case)
+        )
 
     def _drawn(self, op: str, outcome: Outcome, seed: int, large: bool) -> Iterator[CaseData]:
         """An instruction's encodings take turns."""
@@ -111,7 +113,7 @@ class Generator:
         for shape in cycle(list(islice(filter(recorded, self._shapes(op, outcome, models)), count))):
             # The solver leaves most values zero, and others are more telling. A test can make no choices.
             for plainer in (
-                replace(shape, choices=frozenset(), globals={}),
+                replace(shape, choices=frozenset(), globals=ambient_of(shape.globals).by_path()),
                 replace(shape, choices=frozenset()),
             ):
                 if plainer != shape and recorded(plainer):
@@ -127,5 +129,7 @@ class Generator:
             wanted = ops.eq(t.outcome, outcome)
             if t.prover and t.prover.refute(wanted, most_effort=1).status is Status.UNSAT:
                 continue
-            for data in islice(t.cases(t.formula(wanted), self._solver, smallest=False), _SHAPES_PER_SPLIT):
+            for data in islice(
+                t.cases(t.formula(wanted), self._solver, smallest=False), effort.SHAPES_OF_A_SPLIT
+            ):
                 yield parse_case(data, op)

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from enum import StrEnum
 from typing import Any
 
-from tileproof.proving.results import FAILS, HOLDS, UNDECIDED
+from tileproof.statuses import FAILS, HOLDS, UNDECIDED
 
 
 class Fate(StrEnum):

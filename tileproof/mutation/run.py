@@ -7,24 +7,21 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from concrete.errors import InputError
-from concrete.pto.vocabulary import OPS
 from symbolic.asl.edits import Edit
 from symbolic.asl.spec import Spec
 from symbolic.running.run import SpecError
 from symbolic.solving.solver import Solver
 from symbolic.terms.dag import Unsupported
-from tileproof.mutation import asl_only, judging
-from tileproof.mutation.judging import Finding
+from tileproof.mutation import originals
+from tileproof.mutation.judging import Judgement, MutantTrial
+from tileproof.mutation.originals import Original
 from tileproof.mutation.record import EQUIVALENT, INVALID, KILLED, OPEN, SURVIVED, Mutant
 from tileproof.progress import Progress
 from tileproof.proving.own import Own
 from tileproof.workers import map_tasks
 
-Original = judging.Original | asl_only.Original
-Trial = judging.Trial | asl_only.Trial
 
-
-class Settings(NamedTuple):
+class Sampling(NamedTuple):
     solver: Solver
     mutants: int  # over all ops
     seed: int
@@ -33,17 +30,15 @@ class Settings(NamedTuple):
     own: Own | None = None
 
 
-def mutate(spec: Spec, op_names: Sequence[str], settings: Settings) -> list[Mutant]:
+def mutate(spec: Spec, op_names: Sequence[str], settings: Sampling) -> list[Mutant]:
     """The ops share the count evenly. One that has fewer edits than its share gives fewer mutants."""
     shares = {op: len(range(n, settings.mutants, len(op_names))) for n, op in enumerate(op_names)}
     slots = [(op, slot) for op, share in shares.items() for slot in range(share)]
 
     @lru_cache(maxsize=1)
     def prepared(op: str) -> tuple[Original, list[Edit]]:
-        original: Original = (judging if op in OPS else asl_only).Original(
-            spec, op, settings.solver, settings.own
-        )
-        return original, original.edits(settings.seed)
+        found = originals.original(spec, op, settings.solver, settings.own)
+        return found, found.edits(settings.seed)
 
     def fill(task: tuple[str, int]) -> Mutant | None:
         op, slot = task
@@ -76,9 +71,9 @@ def judge(original: Original, edit: Edit, seconds: int) -> Mutant | None:
     """None if the edited text is not valid ASL."""
     started = time.monotonic()
 
-    def stage(step: Callable[[Trial], Finding], share: float = 1) -> Finding:
+    def stage(step: Callable[[MutantTrial], Judgement], share: float = 1) -> Judgement:
         left = share * (started + seconds - time.monotonic())
-        return _apart(lambda: step(original.trial(edit.applied_to(original.spec))), left)
+        return _apart(lambda: step(MutantTrial(original, edit.applied_to(original.spec))), left)
 
     found = stage(lambda trial: trial.screen())
     if found.status == OPEN and not found.reason:
@@ -105,24 +100,24 @@ def judge(original: Original, edit: Edit, seconds: int) -> Mutant | None:
     )
 
 
-def _apart(work: Callable[[], Finding], seconds: float) -> Finding:
+def _apart(work: Callable[[], Judgement], seconds: float) -> Judgement:
     """A mutant may loop for hours, so it runs in a process of its own, which inherits what is prepared."""
-    late, deadline = Finding(OPEN, "out of time", timed_out=True), time.monotonic() + seconds
+    late, deadline = Judgement(OPEN, "out of time", timed_out=True), time.monotonic() + seconds
     if seconds <= 0:
         return late
 
-    def attempt(_: None) -> Finding:
+    def attempt(_: None) -> Judgement:
         try:
             return work()
         except Unsupported as error:
-            return Finding(OPEN, f"unsupported: {error}")
+            return Judgement(OPEN, f"unsupported: {error}")
         except SpecError as error:
-            return Finding(OPEN, f"the spec no longer starts: {error}")
+            return Judgement(OPEN, f"the spec no longer starts: {error}")
         except InputError:
-            return Finding(INVALID)
+            return Judgement(INVALID)
 
-    def lost(_: None, why: str) -> Finding:
-        return late if time.monotonic() >= deadline else Finding(OPEN, why)
+    def lost(_: None, why: str) -> Judgement:
+        return late if time.monotonic() >= deadline else Judgement(OPEN, why)
 
     [(_, finding)] = map_tasks(attempt, [None], lost=lost, jobs=1, seconds=seconds)
     return finding

@@ -27,9 +27,9 @@ from tileproof.proving import engine, systems
 from tileproof.proving.any_operands import AllShapes, SomeShapes, models
 from tileproof.proving.own import Own
 from tileproof.proving.results import PROVED, REFUTED, Result
+from tileproof.search import effort
 
 SOME_SHAPES = SomeShapes()
-WORK_FOR_SOME_SHAPES, WORK_FOR_ALL_SHAPES = 20_000, 80_000
 
 
 def tasks_of(spec: Spec | None, own: Own | None = None, earlier: bool = False) -> list["Task"]:
@@ -73,7 +73,9 @@ class Task(systems.Task):
         bounded = self.check_bounded(solver, elsewhere)
         if bounded[-1].verdict == REFUTED or any(each.timed_out for each in bounded):
             return bounded
-        whole, why = self._attempt(AllShapes(solver), WORK_FOR_ALL_SHAPES, solver, [*elsewhere, *bounded])
+        whole, why = self._attempt(
+            AllShapes(solver), effort.WORK_FOR_ALL_SHAPES, solver, [*elsewhere, *bounded]
+        )
         if not why:
             return whole
         rest = bounded[-1]
@@ -86,7 +88,7 @@ class Task(systems.Task):
         return [*bounded[:-1], rest]
 
     def check_bounded(self, solver: Solver, elsewhere: Sequence[Result] = ()) -> list[Result]:
-        found, why = self._attempt(SOME_SHAPES, WORK_FOR_SOME_SHAPES, solver, elsewhere)
+        found, why = self._attempt(SOME_SHAPES, effort.WORK_FOR_SOME_SHAPES, solver, elsewhere)
         return self._within(SomeShapes(least=True), solver, elsewhere) if why else found
 
     def _within(self, domain: Domain, solver: Solver, elsewhere: Sequence[Result]) -> list[Result]:

@@ -6,15 +6,15 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
-from concrete.errors import InputError
+from concrete.pto.ambient import Ambient
 from concrete.pto.case import Case
-from concrete.pto.casefile import parse_case, to_json
+from concrete.pto.casefile import to_json
 from symbolic.asl import types
 from symbolic.asl.spec import Spec
 from symbolic.asl.typed_values import free, to_datum, well_typed
+from symbolic.claims.claim import Claim
 from symbolic.claims.free_inputs import Picks
-from symbolic.claims.properties import Claim
-from symbolic.claims.scenario import CaseData, Domain, Models
+from symbolic.claims.scenario import CaseData, Models, Scenario
 from symbolic.pto import pre_states, profile
 from symbolic.pto.any_op import AnyOp
 from symbolic.pto.interface import Record
@@ -32,13 +32,11 @@ from symbolic.solving.solver import Solver, shared_fact
 from symbolic.terms import ops
 from symbolic.terms.dag import Bits, Bool, Term, Value, subterms
 from tileproof.cases.runner import SpecRunner
-from tileproof.proving.operands import ASSUMED, ASSUMED_OF_MEMORY, ELEMENTS_OF_A_SMALL_CASE
-from tileproof.search import answers as witnesses
-from tileproof.search import shrinking
-from tileproof.search.shapes import Shapes, padding_with, size
+from tileproof.proving.operands import ASSUMED, ASSUMED_OF_MEMORY, OfCases, parsed, replay_or_impossible
+from tileproof.search import answers, effort
+from tileproof.search.shapes import Shapes
 
 _NO_KINDS = Split((), ())
-_EXACT_WORK = 5000
 
 
 class OnSpec(OperationBinding):
@@ -62,10 +60,6 @@ def fresh_models(spec: Spec) -> Models:
 models = cache(fresh_models)
 
 
-def _parsed(case: CaseData) -> Case:
-    return parse_case(case, str(case.get("id", "case")), [case["op"]])
-
-
 class _Replay(AnyOp):
     model: OnSpec
     case: Case
@@ -76,7 +70,7 @@ class _Replay(AnyOp):
     def recorded(self, case: CaseData) -> CaseData:
         runner = self.model.runner
         result = runner.result(self.case, runner.run(self.case))
-        return case | {"expect": result if size(self.case) <= 1024 else {"outcome": result["outcome"]}}
+        return case | {"expect": result if self.case.size <= 1024 else {"outcome": result["outcome"]}}
 
     def locate(self, claim: Claim) -> Site | None:
         if self.error:
@@ -86,27 +80,16 @@ class _Replay(AnyOp):
         return self.model.executor.signatures(handler)[0].site
 
 
-class _OfAnyOp(Domain):
+class _OfAnyOp(OfCases):
     def applies(self, op: str, models: Models) -> bool:
         return bool(models.symbolic.has(op))
 
-    def replay(self, op: str, models: Models, case: CaseData) -> AnyOp:
-        parsed = _parsed(case)
-        t = _Replay(op, models.concrete, Picks(parsed.inputs), None)
-        try:
-            t.case, (state, args) = parsed, t.model.inputs(parsed)
-        except InputError:
-            if parsed.property:  # a stored counterexample, so the user should hear why it does not load
-                raise
-            t.possible = False
-            return t
-        return t.start(state, args, Recorded(parsed.choices))
+    def replay(self, op: str, models: Models, case: CaseData) -> Scenario:
+        def replay(case: Case) -> AnyOp:
+            t = _Replay(op, models.concrete, Picks(case.inputs), None)
+            return t.start(*t.model.inputs(case), Recorded(case.choices))
 
-    def replay_cost(self, case: CaseData) -> int:
-        return 1 + size(_parsed(case)) // ELEMENTS_OF_A_SMALL_CASE
-
-    def simpler(self, case: CaseData) -> Iterator[CaseData]:
-        return map(to_json, shrinking.simpler(_parsed(case)))
+        return replay_or_impossible(parsed(case), replay)
 
 
 def _fresh(shared: AnyOp) -> AnyOp:
@@ -122,15 +105,16 @@ class _AnyShape(AnyOp):
 
     def cases(self, formula: Bool, solver: Solver, smallest: bool) -> Iterator[CaseData]:
         yield from () if smallest else map(to_json, self.model.shapes.small(self.op, False))
-        for case in witnesses.find(self, formula, solver, smallest):
+        for case in answers.find(self, formula, solver, smallest):
             inputs = {name: value for name, value in case.inputs.items() if not name.endswith(" tile")}
-            case = padding_with(replace(case, form=HANDLER, inputs=inputs), case.pad)
-            yield to_json(self.model.runner.portable(case))
+            yield to_json(self.model.runner.portable(replace(case, form=HANDLER, inputs=inputs)))
 
 
 def _may_post_process(model: OnSpec, op: str) -> bool:
     """An op with an address touches those attributes too, but only as its trap saves them."""
-    return profile.POST_PROCESSING in model.touched([op]) and "address" not in model.formals(op)
+    return profile.POST_PROCESSING in model.touched([op]) and not any(
+        "address" in each for each in model.formals(op)
+    )
 
 
 @shared_fact
@@ -181,7 +165,7 @@ class _OneShape(AnyOp):
             asked = [term for term in terms if term.op == "select" or is_choice(term)]
             wanted = [part for term in asked for part in (term, *term.args[1:])]
             wanted += [value for _, _, value in self._elements()] + list(subterms(self._words()))
-            answer = (solver.limited(_EXACT_WORK) if exact else solver).check(query, wanted)
+            answer = (solver.limited(effort.EXACT_WORK) if exact else solver).check(query, wanted)
             if answer.status is Status.SAT:
                 yield to_json(self._case(asked, answer.values))
 
@@ -211,13 +195,16 @@ class _OneShape(AnyOp):
             stale = cells(self.before.tiles.get(n).payload)
             tiles[n] = replace(tile, values=grid, fill=None, elements=written[n], stale=stale)
         formals = self.model.formals(self.op)
+        others = {
+            path: d for path, d in self.case.globals.items() if not path.startswith(f"{profile.MEMORY}[")
+        }
         args = {name: to_datum(answer[v], formals[name]) for name, v in self.args.items() if type(v) is Term}
         chosen = (tuple(map(number, e.args[1:])) for e in asked if is_choice(e) and answer[e] is True)
         return replace(
             self.case,
             args=self.case.args | args,
             tiles=tiles,
-            memory=cells(self.before.memory),
+            globals=others | Ambient(cells(self.before.memory)).by_path(),
             choices=frozenset(chosen),
             inputs=self.pick.inputs(answer),
         )
@@ -226,7 +213,7 @@ class _OneShape(AnyOp):
 @shared_fact
 def _of_one_shape(model: OnSpec, op: str, least: bool, which: int, solver: Solver) -> AnyOp:
     t = _OneShape(op, model, Picks(), prover := Unrolling(solver), _NO_KINDS)
-    t.case = replace(model.shapes.small(op, least)[which], capture=False)
+    t.case = model.shapes.small(op, least)[which]
     state, args = model.inputs(t.case)
     state[profile.MEMORY] = pre_states.AMBIENT.memory
     for place, number in enumerate(t.case.tiles):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from symbolic.claims.properties import Claim
+from symbolic.claims.claim import Claim
 from symbolic.pto import profile
 from symbolic.pto.pre_states import observe
 from symbolic.pto.spec.blame import Assignment, watch

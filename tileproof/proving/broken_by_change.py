@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from random import Random
 from typing import Any
@@ -12,11 +12,10 @@ from concrete.pto.casefile import to_json
 from symbolic.claims.claim import Claim
 from symbolic.claims.free_inputs import Picks
 from symbolic.claims.properties import Property
-from symbolic.claims.scenario import CaseData, Models
+from symbolic.claims.scenario import CaseData, Domain, Models
 from symbolic.pto.transition import Transition
 from tileproof.proving import engine
-
-_PICKS_PER_CASE = 24  # for a small one
+from tileproof.search import effort
 
 
 class _Drawn(dict[str, int]):
@@ -32,6 +31,23 @@ class _Drawn(dict[str, int]):
         return self[name]
 
 
+def replayed(
+    domain: Domain, op: str, models: Models, cases: Iterable[Case]
+) -> Iterator[tuple[Case, Transition]]:
+    """Those of the cases that the models can load, each with its run."""
+    runs = ((case, domain.replay(op, models, to_json(replace(case, property=None)))) for case in cases)
+    return ((case, t) for case, t in runs if t.possible and isinstance(t, Transition))
+
+
+def differing(
+    domain: Domain, changed: Models, runs: Iterable[tuple[Case, Transition]], always: Collection[Case] = ()
+) -> Iterator[tuple[Case, Transition, Transition]]:
+    """The runs that end differently on the changed spec, each with its run there."""
+    for case, old in runs:
+        for _, new in replayed(domain, old.op, changed, [case]):
+            yield from [(case, old, new)] * (case in always or _ends_differently(old, new))
+
+
 def broken(
     props: Iterable[Property], original: Models, case: Case, old: Transition, new: Transition
 ) -> Iterator[tuple[Property, Claim, CaseData]]:
@@ -39,7 +55,7 @@ def broken(
     rng, data = Random(0), to_json(case)
     addresses = sorted(old.after.memory.differences(new.after.memory)) or [0]
     for prop in props:
-        for attempt in range(math.ceil(_PICKS_PER_CASE / prop.domain.replay_cost(data))):
+        for attempt in range(math.ceil(effort.PICKS_FOR_A_CASE / prop.domain.replay_cost(data))):
             t, drawn = copy.copy(new), _Drawn(rng, addresses)
             t.pick = Picks(drawn)
             if attempt == 0 and any(defect.condition(t) for defect in prop.defects):
@@ -59,7 +75,7 @@ def held(prop: Property, original: Models, case: CaseData) -> bool:
     return not scenario.possible or engine.refuted_claim(prop, scenario) is None
 
 
-def ends_differently(old: Transition, new: Transition) -> bool:
+def _ends_differently(old: Transition, new: Transition) -> bool:
     """This only picks the cases that are worth a look, so in doubt it says yes."""
     try:
         return old.outcome != new.outcome or bool(old.ran and old.differ(old.after.state, new.after.state))

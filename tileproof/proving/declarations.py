@@ -10,7 +10,8 @@ from typing import Any
 from concrete.errors import InputError
 from concrete.pto.vocabulary import OPS
 from properties.pto.any_op import CATALOGUE
-from symbolic.claims.properties import Check, Claim, Defect, Suite
+from symbolic.claims.claim import Claim
+from symbolic.claims.properties import Check, Defect, Suite
 from symbolic.pto.spec.totality import FormDefect, Invariant
 from symbolic.terms.dag import BOOL, Bool, Term
 from tileproof.proving import any_op, systems

@@ -7,20 +7,21 @@ search for such a case, and its shrinking.
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import groupby, islice
 from typing import Any
 
-from symbolic.claims.properties import ANYWHERE, Claim, Defect, Property
+from symbolic.claims.claim import Claim
+from symbolic.claims.properties import Defect, Property
 from symbolic.claims.scenario import CaseData, Models, Scenario
 from symbolic.kernel.claims import Goal, Obligations, Region
+from symbolic.shrinking import at_most
 from symbolic.solving.answers import Answer, NoAnswer, Status, Undecided
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.dag import Bits, Bool, Unsupported, Value, as_constant
 from tileproof.proving.results import PROVED, REFUTED, UNKNOWN, UNSUPPORTED, VACUOUS, Result, Verdict
-
-_SHRINKING_BUDGET = 400  # in replays of a small case
-_MOST_GUESSED_CLAIMS = 4
+from tileproof.search import effort
 
 
 def check(prop: Property, models: Models, solver: Solver, elsewhere: Sequence[Result] = ()) -> list[Result]:
@@ -49,17 +50,6 @@ def check(prop: Property, models: Models, solver: Solver, elsewhere: Sequence[Re
 def check_outside_defects(prop: Property, models: Models, solver: Solver) -> Result:
     """The one result for the inputs outside all known defects, whether or not they are there."""
     return _Check(prop, models, solver, Region(None, prop.defects)).run()
-
-
-def hunt(prop: Property, models: Models, solver: Solver, split: Any, guessing: bool) -> Result | None:
-    """A refutation in one split, or why one may have been missed. None is no proof.
-
-    The caller searches on from what this finds, so a time-out is raised and not returned.
-    """
-    result = _Check(prop, models, solver, Region(ANYWHERE, ()), [split]).search(guessing)
-    if result and result.timed_out:
-        raise NoAnswer(result.reason)
-    return result
 
 
 def refutation_by(
@@ -93,22 +83,20 @@ def detail(claim: Claim) -> dict[str, Any]:
 
 
 class _Check:
-    def __init__(
-        self, prop: Property, models: Models, solver: Solver, region: Region, splits: Sequence[Any] = ()
-    ) -> None:
+    def __init__(self, prop: Property, models: Models, solver: Solver, region: Region) -> None:
         self.prop, self.models, self.solver, self.region = prop, models, solver, region
-        self.splits, self.obligations = splits, Obligations(prop, models, solver, region, splits)
+        self.obligations = Obligations(prop, models, solver, region)
 
     def run(self, lead: CaseData | None = None) -> Result:
         result = self.search(lead=lead)
         assert result, "only a search inside a defect can end with nothing to report"
         return result
 
-    def search(self, guessing: bool = True, lead: CaseData | None = None) -> Result | None:
+    def search(self, lead: CaseData | None = None) -> Result | None:
         """None if it is inside a defect, and every goal there is met."""
         started = time.monotonic()
         try:
-            result = self._follow(lead) or (self._guess() if guessing else None) or self._decide()
+            result = self._follow(lead) or self._guess() or self._decide()
         except Unsupported as error:
             result = self._result(UNSUPPORTED, reason=str(error))
             if site := getattr(error, "site", None):
@@ -134,7 +122,7 @@ class _Check:
         if not self.region.inside:
             return None
         first_split = next(groupby(self.obligations.goals(), key=lambda each: each[0]), (None, ()))[1]
-        for scenario, claim, given in islice(first_split, _MOST_GUESSED_CLAIMS):
+        for scenario, claim, given in islice(first_split, effort.GUESSED_CLAIMS):
             formula = scenario.formula(given, ops.not_(ops.and_(*claim.parts)))
             for case in scenario.guesses(formula, self.solver):
                 if self._refuted_by(case, claim.says):
@@ -149,8 +137,7 @@ class _Check:
                 if self._refuted_by(case, goal.claim.says):
                     refuted.append(self._shrunk_refutation(case, goal.claim.says))
                     return True
-            # A hunt does not sit out every hard query, nor does an attempt that another can replace.
-            return self.prop.domain.tentative or (bool(self.splits) and answer.status is Status.UNKNOWN)
+            return self.prop.domain.tentative
 
         if proof := self.obligations.prove(gives_up):
             return self._result(UNKNOWN).proved_by(proof)
@@ -175,20 +162,9 @@ class _Check:
         return refuted_claim(self.prop, scenario, says) if scenario else None
 
     def _shrunk_refutation(self, case: CaseData, says: str) -> Result:
-        domain, spent = self.prop.domain, 0
-        failed: list[CaseData] = []
-        candidates = domain.simpler(case)
-        while (simpler := next(candidates, None)) is not None:
-            if simpler in failed:
-                continue
-            if spent >= _SHRINKING_BUDGET:
-                return replace(self._refutation(case, says), partly_shrunk=True)
-            spent += domain.replay_cost(simpler)
-            if self._refuted_by(simpler, says):
-                case, candidates = simpler, domain.simpler(simpler)
-            else:
-                failed.append(simpler)
-        return self._refutation(case, says)
+        domain, keeps = self.prop.domain, partial(self._refuted_by, says=says)
+        case, is_least = domain.shrunk(case, at_most(effort.SHRINKING_REPLAYS, keeps, domain.replay_cost))
+        return replace(self._refutation(case, says), partly_shrunk=not is_least)
 
     def _refutation(self, case: CaseData, says: str) -> Result:
         scenario = self.prop.domain.replay(self.prop.op, self.models, case)

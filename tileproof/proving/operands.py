@@ -1,7 +1,7 @@
 """All operands and pre-states of a PTO op, as the engine takes them."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from random import Random
@@ -11,9 +11,9 @@ from concrete.errors import InputError
 from concrete.pto.case import Case
 from concrete.pto.casefile import parse_case, to_json
 from concrete.pto.vocabulary import OPS
+from symbolic.claims.claim import Claim
 from symbolic.claims.free_inputs import Picks
-from symbolic.claims.properties import Claim
-from symbolic.claims.scenario import CaseData, Models, Scenario
+from symbolic.claims.scenario import CaseData, Domain, Models, Scenario
 from symbolic.pto import pre_states
 from symbolic.pto.interface import EVENT_BUFFER, Model
 from symbolic.pto.operands import Operands
@@ -27,26 +27,26 @@ from symbolic.terms.dag import Bits, Bool, Value
 from tileproof.cases import execution
 from tileproof.proving.blame import blame
 from tileproof.proving.lane_notes import lane_notes
-from tileproof.search import answers as witnesses
-from tileproof.search import shrinking
-from tileproof.search.sketches import random_case
+from tileproof.search import answers, effort
+from tileproof.search.shrinking import shrunk_case
+from tileproof.search.sketches import sketched
 
 # What defines the states that a verdict is about. All else is free, or is checked, or shows as a bound.
 ASSUMED = [
     "operands are tiles as the spec's allocation builds them and its own functions leave them",
     "no test stores in a tile's descriptor, or gives a CUBE layout to the allocator of other tiles",
 ]
-ELEMENTS_OF_A_SMALL_CASE, _SAMPLES = 64, 40
+_SMALL_CASE = 64  # elements
 ASSUMED_OF_MEMORY = [f"captured events fit the buffer's {EVENT_BUFFER} entries and their ranks"]
 _LARGEST_DESCRIBED = 8192  # elements of a destination whose contents go into a counterexample's `expect`
 
 
 class _Proof(Transition):
     def guesses(self, formula: Bool, solver: Solver) -> Iterator[CaseData]:
-        return map(to_json, witnesses.guess(self, formula, solver))
+        return map(to_json, answers.guess(self, formula, solver))
 
     def cases(self, formula: Bool, solver: Solver, smallest: bool) -> Iterator[CaseData]:
-        return map(to_json, witnesses.find(self, formula, solver, smallest))
+        return map(to_json, answers.find(self, formula, solver, smallest))
 
 
 class _Replay(Transition):
@@ -97,7 +97,36 @@ def _transition(model: Model, ops: tuple[str, ...], split: Split, solver: Solver
     return t.perform(pre_states.pre_state(prover, model, split, ops), args, Choices(), split.bypass)
 
 
-class OperandDomain(Operands):
+def parsed(case: CaseData) -> Case:
+    return parse_case(case, str(case.get("id", "case")), [case["op"]])
+
+
+def replay_or_impossible(case: Case, replay: Callable[[Case], Any]) -> Scenario:
+    try:
+        t = replay(case)
+    except InputError:
+        if case.property:  # a stored counterexample, so the user should hear why it does not load
+            raise
+        t = Scenario(case.op, None, Picks({}), None)
+        t.possible = False
+    t.case = case
+    scenario: Scenario = t
+    return scenario
+
+
+class OfCases(Domain):
+    """A domain whose inputs are cases of an instruction."""
+
+    def replay_cost(self, case: CaseData) -> int:
+        region: int = case["args"].get("valid_rows", 0) * case["args"].get("valid_columns", 0)
+        return 1 + (parsed(case).size + region) // _SMALL_CASE
+
+    def shrunk(self, case: CaseData, keeps: Callable[[CaseData], bool | None]) -> tuple[CaseData, bool]:
+        least, is_least = shrunk_case(parsed(case), lambda each: keeps(to_json(each)))
+        return to_json(least), is_least
+
+
+class OperandDomain(Operands, OfCases):
     def splits(self, op: str, models: Models) -> Sequence[Split]:
         found = splits(op)
         if self.bypass:  # with no legality check, only the operands that the property speaks of are run
@@ -117,29 +146,13 @@ class OperandDomain(Operands):
         return t
 
     def replay(self, op: str, models: Models, case: CaseData) -> Scenario:
-        parsed = parse_case(case, str(case.get("id", "case")))
-        try:
-            t = execution.replay(parsed, models.concrete, _Replay)
-        except InputError:
-            if parsed.property:  # a stored counterexample, so the user should hear why it does not load
-                raise
-            impossible = Scenario(op, models.concrete, Picks({}), None)
-            impossible.possible = False
-            return impossible
-        t.case = parsed
-        return t
+        return replay_or_impossible(
+            parsed(case), lambda case: execution.replay(case, models.concrete, _Replay)
+        )
 
     def samples(self, op: str) -> Iterator[CaseData]:
         rng = Random(0)
-        return (to_json(random_case(rng, op)) for _ in range(_SAMPLES if op in OPS else 0))
-
-    def replay_cost(self, case: CaseData) -> int:
-        regions = [tile.valid for tile in parse_case(case, "case").tiles.values()]
-        regions.append((case["args"].get("valid_rows", 0), case["args"].get("valid_columns", 0)))
-        return 1 + sum(rows * columns for rows, columns in regions) // ELEMENTS_OF_A_SMALL_CASE
-
-    def simpler(self, case: CaseData) -> Iterator[CaseData]:
-        return map(to_json, shrinking.simpler(parse_case(case, "case")))
+        return (to_json(sketched(rng, op)) for _ in range(effort.SAMPLED_CASES if op in OPS else 0))
 
 
 OPERANDS = OperandDomain()

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from tileproof.proving.results import HOLDS, UNDECIDED, Result, exit_status
+from tileproof.proving.results import Result
+from tileproof.statuses import HOLDS, UNDECIDED, exit_status
 
 
 @dataclass

@@ -19,8 +19,8 @@ from tileproof.cases.runner import SpecRunner
 from tileproof.proving import engine, systems
 from tileproof.proving.any_op import tasks_of
 from tileproof.proving.own import Own
-from tileproof.proving.results import FAILS, HOLDS, UNDECIDED
 from tileproof.specs import configs
+from tileproof.statuses import FAILS, HOLDS, UNDECIDED
 from tileproof.workers import map_tasks
 
 if TYPE_CHECKING:
@@ -110,7 +110,7 @@ def _run_alike(
         raise InputError("the concrete model does not read a spec; give the model or the spec, not both")
     if any(function_cases.is_one(obj) for _, obj in objects):
         return _with_calls(objects, model, spec, jobs, own)
-    runner = SpecRunner(spec) if spec and not all(_is_modelled(obj) for _, obj in objects) else None
+    runner = SpecRunner(spec) if spec else None
     entries = [
         _entry(place, obj, runner.operations.callable if runner else (), own) for place, obj in objects
     ]
@@ -118,12 +118,12 @@ def _run_alike(
         asl_only = {(task.prop.op, task.prop.id): task for task in tasks_of(spec, own)}
         entries = [_with_task(each, asl_only) for each in entries]
     involved = {entry.prop.system for entry in entries if entry.prop and not entry.models}
-    if model == "symbolic" and any(entry.case and entry.case.is_modelled() for entry in entries):
+    if model == "symbolic" and not spec:
         involved.add(systems.PTO)
     models = {system: systems.models_of(system, spec) for system in involved}
 
     def execute(case: Case) -> dict[str, Any]:
-        if runner and not case.is_modelled():
+        if runner:
             return runner.result(case, runner.run(case))
         if model == "concrete":
             return concrete.run(case)

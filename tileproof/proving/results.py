@@ -1,4 +1,4 @@
-"""The result of checking one property, and the exit status that a set of results calls for."""
+"""The result of checking one property."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass, field, replace
@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any
 
 from symbolic.kernel.proof import Bound, Proof
+from tileproof.statuses import FAILS, HOLDS, UNDECIDED
 
 
 class Verdict(StrEnum):
@@ -31,7 +32,6 @@ class Scope(StrEnum):
 
 
 PROVED, REFUTED, UNKNOWN, VACUOUS, UNSUPPORTED = Verdict
-HOLDS, FAILS, BAD_INPUT, UNDECIDED = 0, 1, 2, 3
 
 
 @dataclass
@@ -86,9 +86,3 @@ class Result:
 
     def to_json(self) -> dict[str, Any]:
         return {key: value for key, value in asdict(replace(self, proof=None)).items() if value}
-
-
-def exit_status(statuses: Iterable[int]) -> int:
-    """A failure wins over an undecided result, and nothing at all is undecided."""
-    seen = set(statuses)
-    return FAILS if FAILS in seen else HOLDS if seen == {HOLDS} else UNDECIDED

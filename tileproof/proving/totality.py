@@ -21,6 +21,7 @@ from symbolic.pto.spec.records import Area
 from symbolic.pto.spec.totality import AREAS, FILE, FROM_RESET, FormDefect, Region, Totality, Where
 from symbolic.running.run import Run, SpecError
 from symbolic.safety.proof import Failing, Unproved, Unsafe
+from symbolic.shrinking import at_most
 from symbolic.solving.answers import NoAnswer, Undecided
 from symbolic.solving.solver import Solver
 from symbolic.terms.dag import Unsupported
@@ -29,6 +30,8 @@ from tileproof.proving import systems
 from tileproof.proving.functions import call_of
 from tileproof.proving.own import Own
 from tileproof.proving.results import PROVED, UNKNOWN, UNSUPPORTED, Result, Verdict
+from tileproof.search import effort
+from tileproof.search.shrinking import shrunk_case
 
 TOTAL, RESET = "total", "RESET"
 _TRIPS_NOTHING = "no word and no state trips a check"
@@ -155,6 +158,8 @@ class Forms:
             given = [*arguments, *totality.region_arguments(area, region)]
             try:
                 runner.executor.call(Run(), runner.load(case), totality.function(area), given)
+            except InputError:
+                return False
             except SpecError as error:
                 return bool(failing.ending.failure and error.site == failing.ending.failure.site)
             return False
@@ -165,7 +170,8 @@ class Forms:
         for start in (declared, {each: runner.reset[each] for each in declared}):
             case = runner.case_of(operation, arguments, runner.globals.changes(start, state))
             if fails(case):
-                case = replace(runner.shrunk(case, fails), id=re.sub(r"[^a-z0-9_]+", "-", name.lower()))
+                case = shrunk_case(case, at_most(effort.SHRINKING_REPLAYS, fails))[0]
+                case = replace(case, id=re.sub(r"[^a-z0-9_]+", "-", name.lower()))
                 return to_json(replace(case, expect=runner.result(case, runner.run(case)), property=TOTAL))
         raise Unsupported("it fails only with choices or exceptions that a case cannot hold")
 

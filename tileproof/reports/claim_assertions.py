@@ -8,30 +8,30 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from concrete.pto.ambient import ambient_of
 from concrete.pto.case import Case
 from concrete.pto.datatypes import BITS
 from concrete.pto.results import expand
 from concrete.pto.vocabulary import Fault
 from symbolic.pto import profile
-from tileproof.cases.points import Inexpressible
+from tileproof.cases.points import Inexpressible, word
 from tileproof.proving.results import Result
-from tileproof.reports.setup import Setup, word
 
 Fields = Mapping[str, Any]
 
 
-def assertions(result: Result, case: Case, setup: Setup) -> list[str]:
+def assertions(result: Result, case: Case) -> list[str]:
     did, detail = case.expect or {}, result.detail
     if result.property == "first-fault":
-        checks = _fault(detail, did, setup)
+        checks = _fault(detail, did)
     elif result.property == "fault-atomicity":
-        undone = _undone(case, setup) if did["outcome"] == "fault" else []
-        guard = f"if {setup.variable(profile.LAST_FAULT)} != {profile.NO_FAULT} then"
+        undone = _undone(case) if did["outcome"] == "fault" else []
+        guard = f"if {profile.LAST_FAULT} != {profile.NO_FAULT} then"
         checks = undone and [guard, *(f"    {line}" for line in undone), "end;"]
     elif "address" in detail:
-        checks = _stored(detail, case, setup)
+        checks = _stored(detail, case)
     else:
-        checks = _element(detail, case, setup) if "element" in detail else []
+        checks = _element(detail, case) if "element" in detail else []
     if not checks:
         raise Inexpressible("the claim is not about an element, a byte or a fault that the case records")
     return checks
@@ -60,20 +60,20 @@ def _word(value: Any) -> int | None:
     return int(value, 16) if isinstance(value, str) and re.fullmatch("0x[0-9a-f]+", value) else None
 
 
-def _fault(detail: Fields, did: Fields, setup: Setup) -> list[str]:
-    last, address = setup.variable(profile.LAST_FAULT), _word(detail.get("expected"))
+def _fault(detail: Fields, did: Fields) -> list[str]:
+    last, address = profile.LAST_FAULT, _word(detail.get("expected"))
     if address is not None and address != _word(did.get("address")):
-        at = setup.variable(profile.FAULT_ADDRESS)
+        at = profile.FAULT_ADDRESS
         return [f"assert {last} != {profile.NO_FAULT} && {at} == {word(address)};"]
     unwanted = did["outcome"] == "fault" and detail.get("expected") == Fault.NoFault
     return [f"assert {last} == {profile.NO_FAULT};"] if unwanted else []
 
 
-def _byte_is(setup: Setup, address: int, value: int) -> str:
-    return f"assert {setup.call(profile.READ_BYTE, address=word(address))} == {word(value, 8)};"
+def _byte_is(address: int, value: int) -> str:
+    return f"assert {profile.MEMORY}[[{address}]] == {word(value, 8)};"
 
 
-def _stored(detail: Fields, case: Case, setup: Setup) -> list[str]:
+def _stored(detail: Fields, case: Case) -> list[str]:
     """The first wrong byte of a little-endian value."""
     address, expected, actual = (_word(detail.get(key)) for key in ("address", "expected", "actual"))
     changed = (case.expect or {}).get("changed")
@@ -81,14 +81,14 @@ def _stored(detail: Fields, case: Case, setup: Setup) -> list[str]:
         return []
     for offset in range(8):
         at, wanted, got = address + offset, expected >> 8 * offset & 0xFF, actual >> 8 * offset & 0xFF
-        if got != int(changed.get(hex(at), hex(case.memory.get(at, 0))), 16):
+        if got != int(changed.get(hex(at), hex(ambient_of(case.globals).memory.get(at, 0))), 16):
             break
         if got != wanted:
-            return [_byte_is(setup, at, wanted)]
+            return [_byte_is(at, wanted)]
     return []
 
 
-def _element(detail: Fields, case: Case, setup: Setup) -> list[str]:
+def _element(detail: Fields, case: Case) -> list[str]:
     did, (role, row, column) = case.expect or {}, detail["element"]
     number = case.args.get("destination")
     tile = case.tiles.get(number) if isinstance(number, int) else None
@@ -97,13 +97,13 @@ def _element(detail: Fields, case: Case, setup: Setup) -> list[str]:
     values = expand(did["values"])
     inside = row < len(values) and column < len(values[row])
     seen = [_word(value) for value in ([values[row][column]] if inside else did.get("padding", []))]
-    at = {"index": number, "row": row, "column": column}
+    at = f"({number}, {row}, {column})"
     # A claim with no values says that its element is defined.
     wanted, got = detail.get("expected", True), detail.get("actual", False)
     if type(wanted) is bool:
         shown = [(value is not None) == got for value in seen]
         fits = got is (not wanted) and bool(seen) and (any(shown) if "actual" in detail else all(shown))
-        return [f"assert {'' if wanted else '!'}{setup.call(profile.TESTER[False], **at)};"] if fits else []
+        return [f"assert {'' if wanted else '!'}{profile.TESTER[False]}{at};"] if fits else []
     expected, actual, bits = _word(wanted), _word(got), BITS[tile.dtype]
     if expected is None or actual is None or expected == actual:
         return []
@@ -113,18 +113,18 @@ def _element(detail: Fields, case: Case, setup: Setup) -> list[str]:
         low, width = 0, 64 if max(expected, actual) >> bits else bits
     if not any(value is not None and (value >> low) % (1 << width) == actual for value in seen):
         return []
-    read = f"let element = {setup.call(profile.READER[False], **at)};"
+    read = f"let element = {profile.READER[False]}{at};"
     return [read, f"assert element[{low + width - 1}:{low}] == {word(expected, width)};"]
 
 
-def _undone(case: Case, setup: Setup) -> list[str]:
+def _undone(case: Case) -> list[str]:
     """That the first effect which the recorded result shows has not happened."""
     did, number = case.expect or {}, case.args.get("destination")
     if changed := did.get("changed"):
         address = min(int(text, 16) for text in changed)
-        return [_byte_is(setup, address, case.memory.get(address, 0))]
+        return [_byte_is(address, ambient_of(case.globals).memory.get(address, 0))]
     if did.get("events"):
-        return [f"assert {setup.variable(profile.EVENT_COUNT)} == 0;"]
+        return [f"assert {profile.EVENT_COUNT} == 0;"]
     if not isinstance(number, int) or not (tile := case.tiles.get(number)):
         return []
     size = 1 << BITS[tile.dtype]
@@ -137,5 +137,5 @@ def _undone(case: Case, setup: Setup) -> list[str]:
             if old != new:
                 wanted, got = (old, new) if old and new else (bool(old), bool(new))
                 detail = {"element": ["destination", row, column], "expected": wanted, "actual": got}
-                return _element(detail, case, setup)
+                return _element(detail, case)
     return []

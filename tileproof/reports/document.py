@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from tileproof.proving.results import FAILS, HOLDS
 from tileproof.reports.grids import Grid
+from tileproof.statuses import FAILS, HOLDS
 
 
 class Tone(StrEnum):

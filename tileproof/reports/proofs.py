@@ -8,12 +8,13 @@ from typing import Any
 
 from concrete.pto.vocabulary import OPS
 from tileproof.proving.record import ProofRun
-from tileproof.proving.results import FAILS, HOLDS, PROVED, REFUTED, UNDECIDED, Result, Scope
+from tileproof.proving.results import PROVED, REFUTED, Result, Scope
 from tileproof.reports import exhibits as pto
 from tileproof.reports.counterexamples import Saved
 from tileproof.reports.document import Annotation, Check, Document, Exhibit, Mark, Row, Section, Tone, grouped
 from tileproof.reports.grids import Position
 from tileproof.specs import configs
+from tileproof.statuses import FAILS, HOLDS, UNDECIDED
 from tileproof.text import brief, count
 
 KNOWN, BOUNDED = "known defect", "proved within bounds"

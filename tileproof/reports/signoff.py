@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from symbolic.asl.paths import flattened
 from tileproof.cases import function_cases
-from tileproof.proving.results import FAILS, HOLDS, UNDECIDED, Scope
+from tileproof.proving.results import Scope
 from tileproof.reports import exhibits as pto
 from tileproof.reports import proofs
 from tileproof.reports.document import Annotation, Check, Document, Exhibit, Row, Section, Tone, grouped
@@ -27,7 +27,8 @@ from tileproof.signoff.record import (
     Verdict,
 )
 from tileproof.signoff.waivers import Found
-from tileproof.signoff.whole.witness_search import LEFT_OPEN
+from tileproof.signoff.whole.verdicts import LEFT_OPEN
+from tileproof.statuses import FAILS, HOLDS, UNDECIDED
 from tileproof.text import brief, count, some
 
 # A short report has this many of each. `--verbose`, the page and the JSON have them all.

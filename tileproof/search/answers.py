@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 
+from concrete.pto.ambient import PAD_VALUE, Ambient
 from concrete.pto.case import Case, TileCase
 from concrete.pto.races import choices_for_order
 from concrete.pto.vocabulary import DataType, Layout, Pad
@@ -36,12 +37,12 @@ from symbolic.terms.dag import (
     subterms,
 )
 from tileproof.cases.execution import descriptor, empty_tile
+from tileproof.search import effort
 
 # Valid regions to look in first. Within one, every loop over the valid region is known exactly.
 _BOXES = ((2, 2), (4, 4))
 _GUESSED_BOXES = ((1, 1), (1, 2), (2, 1), (2, 2), (3, 1), (1, 4))
 _SMALLER_BOXES = ((1, 1), (1, 2), (2, 1), (1, 4), (3, 1), (4, 1))
-_GUESSING_WORK, _MINIMISING_WORK = 6000, 4000  # for each query
 _LEAST_PACKED_BYTES = PAYLOAD_WORDS + shapes.CELL_BYTES
 
 
@@ -52,8 +53,8 @@ def _as_written(formula: Bool) -> Bool:
 
 def guess(t: Transition, formula: Bool, solver: Solver) -> Iterator[Case]:
     """Fix small descriptors first, from what the formula says of them alone. The rest is then easy."""
-    solver, formula = solver.limited(_GUESSING_WORK), _as_written(formula)
-    search = _Search(t, solver)
+    solver, formula = solver.limited(effort.GUESSING_WORK), _as_written(formula)
+    search = _Answer(t, solver)
     shaping = of_descriptors(propagate(formula))
     for box in _GUESSED_BOXES:
         fills = ops.or_(
@@ -86,7 +87,7 @@ def _descriptors(t: Transition, solver: Solver, shaped: Bool) -> dict[Term, Valu
 
 
 def find(t: Transition, formula: Bool, solver: Solver, smallest: bool) -> Iterator[Case]:
-    search, formula = _Search(t, solver), _as_written(formula)
+    search, formula = _Answer(t, solver), _as_written(formula)
     small = ops.and_(formula, search.within(_BOXES[-1]))
     only_large = smallest and refute(solver, small, t.pick.points, 2).status is Status.UNSAT
     if only_large and refute(solver, formula, t.pick.points, 2).status is Status.UNSAT:
@@ -108,7 +109,7 @@ def find(t: Transition, formula: Bool, solver: Solver, smallest: bool) -> Iterat
         yield from search.cases()
 
 
-class _Search:
+class _Answer:
     def __init__(self, t: Transition, solver: Solver) -> None:
         self.t, self.solver = t, solver
         self.fixed: dict[Term, Value] = {}
@@ -119,9 +120,9 @@ class _Search:
         picked = [tuple(substitute(x, self.fixed) for x in point) for point in self.t.pick.points]
         grounded = Grounding(formula, picked, exact=True)
         points = [*product(*map(range, box)), *((n,) for n in range(box[0] * box[1]))]
-        for effort in (1, 2 if box == (1, 1) else 0):
+        for depth in (1, 2 if box == (1, 1) else 0):
             grounded.use_everywhere(points)
-            grounded.deepen(effort)
+            grounded.deepen(depth)
         self.formula = grounded.formula
         terms = list(subterms([self.formula]))
         self.reads = [term for term in terms if term.op == "select"]
@@ -162,7 +163,7 @@ class _Search:
     def prefer_thin(self) -> bool:
         """One long row or column in a plain layout is far easier to find than any large case."""
         patient = self.solver
-        self.solver = patient.limited(2 * _GUESSING_WORK)
+        self.solver = patient.limited(2 * effort.GUESSING_WORK)
         plain = [ops.not_(ops.among(tile.layout, (Layout.ZN, Layout.NZ))) for tile in self.tiles]
         thin = ([each[extent] <= 1 for each in self.regions] for extent in ("valid_rows", "valid_columns"))
         found = self.prefer(*(ops.and_(*plain, *each) for each in thin))
@@ -171,8 +172,8 @@ class _Search:
 
     def minimise(self, size: Int) -> None:
         """There is a case already, so a smaller one is not worth a long wait."""
-        self.solver = self.solver.limited(_MINIMISING_WORK)
-        low, enough = 0, self.solver.session.spent + 3 * _MINIMISING_WORK
+        self.solver = self.solver.limited(effort.MINIMISING_WORK)
+        low, enough = 0, self.solver.session.spent + 3 * effort.MINIMISING_WORK
         while low < (current := self.value(size)) and self.solver.session.spent < enough:
             bound = min(max(2 * low, 8), (low + current) // 2)
             if not self.prefer(size <= bound):
@@ -219,19 +220,24 @@ class _Search:
             for n, number in enumerate(t.split.tiles)
             if self.value(self.tiles[n].allocated)
         }
-        return Case(
-            id=t.op.lower(),
-            op=t.op,
-            args={name: self.number(value) for name, value in t.args.items()},
-            tiles=tiles,
-            memory={address: byte for address, byte in sorted(self.cells(AMBIENT.memory).items()) if byte},
-            pad=Pad(self.value(AMBIENT.pad)),
+        ambient = Ambient(
+            dict(sorted(self.cells(AMBIENT.memory).items())),
+            Pad(self.value(AMBIENT.pad)),
             reservation=self.number(AMBIENT.reservation) if self.value(AMBIENT.reserved) else None,
-            globals=self._globals(),
-            choices=self._choices(),
-            bypass_legality=t.bypass,
-            inputs=t.pick.inputs(self.values) | {f"{role} tile": number for role, number in t.spare.items()},
             **flags,
+        )
+        args, others = {name: self.number(value) for name, value in t.args.items()}, self._globals()
+        # With data attributes present, their pad value is the ambient's, even if that is Null.
+        others |= {PAD_VALUE: int(ambient.pad)} if others.get(profile.HAS_ATTRIBUTES) else {}
+        return Case(
+            t.op.lower(),
+            t.op,
+            args,
+            tiles,
+            others | ambient.by_path(),
+            self._choices(),
+            t.bypass,
+            inputs=t.pick.inputs(self.values) | {f"{role} tile": number for role, number in t.spare.items()},
         )
 
     def _globals(self) -> dict[str, int]:

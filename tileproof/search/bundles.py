@@ -8,22 +8,23 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from concrete.pto.case import Case
 from symbolic.asl.paths import Data
 from symbolic.pto import profile
-from symbolic.pto.spec.operations import PtoOperation
+from symbolic.pto.spec.operations import MODEL, PtoOperation
 from symbolic.pto.spec.records import TileRecord
-from tileproof.search import tiles
+from tileproof.cases.runner import SpecRunner
 from tileproof.search.hints import Hints
 from tileproof.search.snapshots import TileCall
-from tileproof.search.trials import Pair
-from tileproof.search.variations import main_tile
+from tileproof.search.tile_moves import main_tile
+from tileproof.search.trials import TracedPair
 
 _LEAST_BYTES = 128  # of a destination, which each step of its size code doubles
 
 
-def relatives(pair: Pair, op: str) -> list[list[str]]:
+def relatives(pair: TracedPair, op: str) -> list[list[str]]:
     """The ops whose bundles may serve: itself, those with its handler, and those with its operands."""
 
     def traits(operation: PtoOperation) -> tuple[object, object]:
@@ -37,9 +38,10 @@ def relatives(pair: Pair, op: str) -> list[list[str]]:
     return [[op], *([name for name, theirs in others if theirs[n] == own[n]] for n in (0, 1))]
 
 
-def carried(pair: Pair, hints: Hints, witness: Case, bundle: Case, call: TileCall) -> Iterator[Case]:
+def carried(pair: TracedPair, hints: Hints, witness: Case, bundle: Case, call: TileCall) -> Iterator[Case]:
     """`bundle`, which makes `call`, changed in a few ways to run the witness's op on the witness's tiles."""
-    given = {field: witness.tiles[n] for field, n in witness.args.items() if _is_tile(field, n, witness)}
+    args = by_field(pair.old, witness)
+    given = {field: witness.tiles[n] for field, n in args.items() if _is_tile(field, n, witness)}
     operands = {
         call.args[field]: tile for field, tile in given.items() if call.args.get(field) in bundle.tiles
     }
@@ -53,7 +55,7 @@ def carried(pair: Pair, hints: Hints, witness: Case, bundle: Case, call: TileCal
             f"{profile.BUNDLE_OPERATION}.mode": hex(record.mode),
         }
     for table in hints.type_codes[:1]:
-        chosen[f"{profile.BUNDLE_OPERATION}.data_type"] = table.get(tiles.label(pair.old, main, "data_type"))
+        chosen[f"{profile.BUNDLE_OPERATION}.data_type"] = table.get(pair.old.tiles.label(main))
     destination = given.get("destination0", main)
     size = (destination.capacity // _LEAST_BYTES).bit_length()
     sized = [path for path in bundle.globals if path.endswith(".destination_size")]
@@ -70,3 +72,11 @@ def carried(pair: Pair, hints: Hints, witness: Case, bundle: Case, call: TileCal
 
 def _is_tile(field: str, number: object, case: Case) -> bool:
     return field.startswith(("source", "destination")) and number in case.tiles
+
+
+def by_field(runner: SpecRunner, case: Case) -> dict[str, Any]:
+    """A tile op's arguments by its record's fields, whichever way the case names them."""
+    fields = {each.name: each.variable for each in runner.operations.by_name[case.op][0].parameters}
+    return {
+        fields.get(name, name) if case.form == MODEL else name: datum for name, datum in case.args.items()
+    }

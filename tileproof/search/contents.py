@@ -1,6 +1,6 @@
 """The values in the tiles of every random case."""
 
-from dataclasses import replace
+from functools import partial
 from random import Random
 
 from concrete.pto.case import TileCase
@@ -35,8 +35,26 @@ class Steered(Random):
 def filled(tile: TileCase, width: int, way: str | Element, seed: int | Random) -> TileCase:
     """With its valid region written in one of those ways, or by a function of the caller's."""
     rng = seed if isinstance(seed, Random) else Random(seed)
-    (rows, columns), element = tile.valid, CONTENTS[way] if isinstance(way, str) else way
-    values = [[element(rng, width, row, column) for column in range(columns)] for row in range(rows)]
-    if way in ("ascending", "descending"):
-        values = [sorted(row, key=lambda value: value or 0, reverse=way == "descending") for row in values]
-    return replace(tile, values=tuple(map(tuple, values)))
+    tile = tile.holding(partial(CONTENTS[way] if isinstance(way, str) else way, rng, width))
+    if way not in ("ascending", "descending"):
+        return tile
+    rows = [
+        sorted(row, key=lambda value: value or 0, reverse=way == "descending") for row in tile.values or ()
+    ]
+    return tile.holding(lambda row, column: rows[row][column])
+
+
+def filled_like(tile: TileCase, example: TileCase) -> TileCase:
+    """With the elements of another tile, repeated if that is smaller."""
+    given = {(row, column): value for row, column, value in example.writes()}
+    rows, columns = (max(extent, 1) for extent in example.valid)
+    return tile.holding(lambda row, column: given.get((row % rows, column % columns)))
+
+
+def float_classes(width: int, exponent: int) -> list[int]:
+    """Zero, a subnormal, one, infinity and both kinds of NaN. Low bits stay clear, as some formats ask."""
+    sign, unit = 1 << width - 1, 1 << width - 1 - exponent
+    infinity = sign - unit
+    finite = 0, unit >> 1, infinity >> 1 & -unit
+    others = infinity, infinity | unit >> 1, infinity | unit >> 2, sign - 1 & -(unit >> 3 or 1)
+    return [size | each for size in (*finite, *others) for each in (0, sign)]

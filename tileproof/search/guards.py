@@ -24,7 +24,6 @@ from concrete.pto.vocabulary import Outcome
 from symbolic.asl import types
 from symbolic.asl.errors import AslError
 from symbolic.asl.guard_progress import Attempt, GuardProgress
-from symbolic.asl.operation import header
 from symbolic.asl.reads import Read, Watched, path_of
 from symbolic.asl.transitions import Transition, parameter_types, perform
 from symbolic.asl.typed_values import random_value, to_datum
@@ -36,15 +35,15 @@ from symbolic.terms import bits, values
 from symbolic.terms.dag import Unsupported, Value
 from symbolic.terms.values import Array
 from tileproof.cases.runner import SpecRunner
+from tileproof.search import effort
 from tileproof.search.contents import CONTENTS
-from tileproof.search.tile_plans import Built, TileMaker
+from tileproof.search.tiles import EXTENTS, Built, TileMaker
 
 # One choice that makes up a case: a tile operand and one of its traits, or one of these and a name or a path.
 Key = tuple[str, str]
 Choices = dict[Key, Any]
 ARGUMENT, GLOBAL = "an argument", "a global"
 
-_EXTENTS = ("valid_rows", "valid_columns", "rows", "columns")
 # The trait that decides each field of a tile, where their names differ.
 _TRAITS = {
     "storage_kind": "predicate",
@@ -59,10 +58,6 @@ ALLOCATED = re.compile(
 _LARGE = (17, 32, 33, 64, 65, 129, 256, 257, 300, 1025)
 _MOST_ELEMENTS, _MOST_LARGE_ELEMENTS = 40, 5000
 _BYTES_PER_VALUE, _SMALL, _ROOMY = 32, 768, 2048
-
-# Budgets, in runs of a guard or of an operation. They are counts, so a seed gives the same cases anywhere.
-_CLIMB, _STALLED, _REPAIR, _WANDER, _READING_ROUNDS = 800, 70, 30, 8, 5
-_ASTRAY, _MOST_FAILED_CLIMBS, _MOST_MISSES, _BLIND_MISSES = 200, 12, 400, 20
 
 
 class _Trapped(Exception):
@@ -101,19 +96,17 @@ class RandomCases:
         if not operation.runnable:
             raise Unsupported(f"{operation.name}: {NEEDS_DECODERS}")
         rng = seed if isinstance(seed, Random) else Random(f"{operation.key} {seed}")
-        search = _Search(self, operation, rng, large)
+        search = _Climb(self, operation, rng, large)
         search.on_attempt = on_attempt
         return search.cases(outcome)
 
 
-class _Search:
+class _Climb:
     def __init__(self, source: RandomCases, operation: PtoOperation, rng: Random, large: bool) -> None:
         self.source, self.runner, self.operation = source, source.runner, operation
         self.rng, self.large = rng, large
         self.formals = parameter_types(self.runner.executor, operation)
-        allocators = self.runner.operations.spec.declarations.get(profile.ALLOCATOR, ())
-        numbers = {header(each).arguments.get("index") for each in allocators}
-        self.roles = [each.variable for each in operation.parameters if each.type in numbers]
+        self.roles = self.runner.operations.tile_operands(operation)
         self.guarded = operation.guard != "TRUE" or operation.area is Area.TILE
         self.guard = self.runner.operations.callable[operation.name][0].guard_function
         self.most_elements, self.attempts = _MOST_ELEMENTS, 0
@@ -125,18 +118,23 @@ class _Search:
         rng, misses, failed_climbs, restart_at = self.rng, 0, 0, 0
         obstacle: Exception | None = None
         legal: Choices | None = None
-        while misses < _MOST_MISSES and failed_climbs < _MOST_FAILED_CLIMBS:
+        while misses < effort.MISSES and failed_climbs < effort.FAILED_CLIMBS:
             spoil = (
                 self.guarded
                 and wanted is not Outcome.ok
                 and (wanted is Outcome.illegal or rng.random() < 0.25)
             )
             self.most_elements = _MOST_ELEMENTS
-            if not self.guarded and wanted is Outcome.ok and misses == _BLIND_MISSES and not self.climbs_body:
+            if (
+                not self.guarded
+                and wanted is Outcome.ok
+                and misses == effort.BLIND_MISSES
+                and not self.climbs_body
+            ):
                 self.climbs_body, legal = True, None
             if legal is None or self.attempts >= restart_at:
                 # Fresh starts give variety, and get about a third of the work.
-                started, budget = self.attempts, _REPAIR if wanted is Outcome.illegal else _CLIMB
+                started, budget = self.attempts, effort.REPAIR if wanted is Outcome.illegal else effort.CLIMB
                 choices, attempt = self.climb(self.fresh(), budget)
                 restart_at = self.attempts + 2 * (self.attempts - started)
                 legal = choices if attempt and attempt.verdict else legal
@@ -230,10 +228,10 @@ class _Search:
         if trait in ("predicate", "same as"):
             value = rng.choice(self.roles) if trait == "same as" else not choices[key]
             return choices | {key: value}
-        if trait in _EXTENTS:
+        if trait in EXTENTS:
             tiles = [built.record for role in self.roles if (built := self.tile(choices, role))]
             near = [
-                tile[name] for tile in tiles for name in (_EXTENTS[:2] if "valid" in trait else (trait,))
+                tile[name] for tile in tiles for name in (EXTENTS[:2] if "valid" in trait else (trait,))
             ] or [1]
             named = [int(n) for n in re.findall(rf"{trait}\s*[!=<>]=?\s*([1-9]\d{{0,3}})\b", text)] or [1]
             pools = [
@@ -249,7 +247,7 @@ class _Search:
             labels = self.source.tiles.choices[trait]
             named_labels = [label for label in labels if label in text]
             value = rng.choice(rng.choice([pool for pool in (others, named_labels, labels) if pool]))
-        traits = _EXTENTS[:2] if "valid" in trait and rng.random() < 0.3 else (trait,)
+        traits = EXTENTS[:2] if "valid" in trait and rng.random() < 0.3 else (trait,)
         alike = [
             each
             for each in choices
@@ -349,13 +347,13 @@ class _Search:
             return choices, best
         record = choices, best
         while not best.verdict and (left := left - 1) >= 0:
-            if left % _ASTRAY == 0 and best.position < record[1].position:
+            if left % effort.ASTRAY == 0 and best.position < record[1].position:
                 choices, best = record
             stalled = self.stalled[best.position]
             candidate = self.changed(choices, self.suspect(choices, best, stalled), best)
             change = repr([item for item in candidate.items() if choices.get(item[0]) is not item[1]])
             # Some changes help only together, so where nothing has helped, one is taken that does harm.
-            desperate = stalled > _STALLED and self.rng.random() < 0.3
+            desperate = stalled > effort.STALLED and self.rng.random() < 0.3
             if (change in tried and not desperate) or not (attempt := self.attempt(candidate)):
                 continue
             tried.add(change)
@@ -369,7 +367,7 @@ class _Search:
             if take:
                 tried = tried if attempt.position == best.position else set()
                 choices, best = candidate, attempt
-            if best.position > record[1].position and budget > _REPAIR:
+            if best.position > record[1].position and budget > effort.REPAIR:
                 record, left = (choices, best), budget
         return choices, best
 
@@ -377,8 +375,8 @@ class _Search:
         """Other legal choices: a few changes, then new arguments and contents where the guard allows."""
         keys = [key for key in choices if key[0] == ARGUMENT or key[1] == "contents"]
         limit = max(self.size(choices), _ROOMY * len(self.roles))
-        for key in [*(self.any_key(choices) for _ in range(_WANDER if self.roles else 0)), *keys]:
-            repair = _REPAIR if key not in keys and self.rng.random() < 0.1 else 0
+        for key in [*(self.any_key(choices) for _ in range(effort.WANDER if self.roles else 0)), *keys]:
+            repair = effort.REPAIR if key not in keys and self.rng.random() < 0.1 else 0
             candidate, attempt = self.climb(self.changed(choices, key), repair)
             choices = candidate if attempt and attempt.verdict and self.size(candidate) <= limit else choices
         return choices
@@ -386,14 +384,16 @@ class _Search:
     def grown(self, choices: Choices) -> Choices:
         """Extents that are alike grow together, which keeps most guards content."""
         self.most_elements, rng = _MOST_LARGE_ELEMENTS, self.rng
-        extents, grown = [key for key in choices if key[0] in self.roles and key[1] in _EXTENTS[:2]], 0
+        extents, grown = [key for key in choices if key[0] in self.roles and key[1] in EXTENTS[:2]], 0
         for _ in range(12 if extents else 0):
             key, both = rng.choice(extents), rng.random() < 0.3
             alike = [
                 each for each in extents if choices[each] == choices[key] and (both or each[1] == key[1])
             ]
             size = rng.choice(_LARGE)
-            candidate, attempt = self.climb(choices | dict.fromkeys(alike, size), rng.choice([0, _REPAIR]))
+            candidate, attempt = self.climb(
+                choices | dict.fromkeys(alike, size), rng.choice([0, effort.REPAIR])
+            )
             if attempt and attempt.verdict and max(map(candidate.__getitem__, extents)) >= size:
                 choices, grown = candidate, grown + 1
                 if grown == 2 or rng.random() < 0.5:
@@ -402,9 +402,9 @@ class _Search:
 
     def spoilt(self, choices: Choices, refused: bool) -> Choices:
         """With one change that the guard has no say in, or with one that makes it refuse."""
-        for _ in range(_REPAIR if choices else 0):
+        for _ in range(effort.REPAIR if choices else 0):
             key = self.any_key(choices)
-            empty = key[0] in self.roles and key[1] in _EXTENTS[:2] and self.rng.random() < 0.3
+            empty = key[0] in self.roles and key[1] in EXTENTS[:2] and self.rng.random() < 0.3
             candidate = choices | {key: 0} if empty else self.changed(choices, key)
             if (attempt := self.attempt(candidate)) and (attempt.verdict is False or not refused):
                 return candidate
@@ -422,8 +422,8 @@ class _Search:
         """With random values in the memory that the run reads, and in a share of the other globals."""
         state, runner = self.runner.load(case), self.runner
         seen: set[Read] = set()
-        data, given = dict[str, Any](), runner.other_data(case)
-        for _ in range(_READING_ROUNDS):
+        data, given = dict[str, Any](), case.globals
+        for _ in range(effort.READING_ROUNDS):
             reads: list[Read] = []
             with suppress(AslError):  # the run of the finished case will say so
                 perform(
@@ -445,14 +445,7 @@ class _Search:
                 break
             data |= new
             state = runner.globals.with_data(state, new)
-        memory = {
-            int(path[len(profile.MEMORY) + 1 : -1]): int(data.pop(path), 16)
-            for path in list(data)
-            if path.startswith(f"{profile.MEMORY}[")
-        }
-        data = {
-            path: d
-            for path, d in (case.globals | data).items()
-            if d != runner.globals.read(runner.reset, path)
-        }
-        return replace(case, memory=case.memory | memory, globals=data)
+        return replace(
+            case,
+            globals={p: d for p, d in (given | data).items() if d != runner.globals.read(runner.reset, p)},
+        )

@@ -1,4 +1,4 @@
-"""What a search for witnesses learns from the edits and the spec before it tries a case."""
+"""What a search learns from the spec, and from the lines that it is after, before it tries a case."""
 
 from __future__ import annotations
 
@@ -10,9 +10,10 @@ from symbolic.asl import types
 from symbolic.asl.index import ROUTINES
 from symbolic.asl.operation import header
 from symbolic.asl.typed_values import Datum
-from symbolic.pto import profile
 from symbolic.running.run import Run, SpecError
-from tileproof.search.revision import Revision
+from tileproof.cases.runner import SpecRunner
+from tileproof.search.edits import Edits
+from tileproof.search.tiles import TileMaker
 
 _LEAST_LARGE, _MOST_LARGE = 9, 4097
 _USUAL_LARGE = (65, 257)  # past the widths of counters and the lengths of groups that specs tend to have
@@ -23,10 +24,16 @@ class Hints:
     """Numbers that are worth trying, and what the spec says of its types. One serves a whole search."""
 
     def __init__(
-        self, sides: Sequence[Revision], seeds: Iterable[int] = (), operands: Sequence[list[int]] = ()
+        self,
+        side: SpecRunner,
+        tiles: TileMaker,
+        edits: Sequence[Edits] = (),
+        seeds: Iterable[int] = (),
+        operands: Sequence[list[int]] = (),
     ) -> None:
-        self._side, self.operands = sides[0], [each for each in operands if each]
-        edits = [side.edits for side in sides]
+        """`seeds` are numbers worth trying. On each list of `operands` an edited function differs."""
+        self._side, self._tiles, self.operands = side, tiles, [each for each in operands if each]
+        self.words = {token for each in edits for token in each.near_tokens}
         changed = [n for each in edits for n in each.numbers(each.changed_tokens)]
         near = [n for each in edits for n in each.numbers(each.near_tokens)]
         self.seeds = list(dict.fromkeys(seeds))
@@ -46,7 +53,7 @@ class Hints:
     def type_codes(self) -> list[dict[str, Datum]]:
         """Each way in which the spec turns a data type into bits. State outside a tile names types so."""
         side, tables = self._side, []
-        spec, labels = side.operations.original, side.random.tiles.choices.get("data_type", ())
+        spec, labels = side.operations.original, self._tiles.choices.get("data_type", ())
         enumeration = spec.labels[labels[0]].name if labels else None
         for name, (first, *others) in spec.declarations.items():
             if first.kind not in ROUTINES or others or enumeration not in first.words:
@@ -63,8 +70,3 @@ class Hints:
             with suppress(SpecError):
                 table[label] = hex(executor.call(Run(), {}, function, [executor.label(label)])[0].value)
         return table
-
-    @cached_property
-    def tile_number_types(self) -> set[str | None]:
-        allocators = self._side.operations.original.declarations.get(profile.ALLOCATOR, ())
-        return {header(each).arguments.get("index") for each in allocators}

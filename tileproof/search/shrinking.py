@@ -1,130 +1,174 @@
-"""Slightly simpler cases, the boldest steps first."""
+"""The passes with which the shrinker makes a case of any instruction simpler. They need no spec."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
-from typing import Any
+from functools import partial
+from itertools import chain, filterfalse, product
 
 from concrete.pto.case import Case, TileCase
+from concrete.pto.datatypes import BITS
+from concrete.pto.shapes import CELL_BYTES
 from concrete.pto.vocabulary import OPS, Layout, Operand
-from symbolic.claims.scenario import smaller_numbers
-from symbolic.pto.model.datatypes import BITS
+from symbolic.asl.paths import smaller_data
+from symbolic.pto import profile
+from symbolic.pto.spec.operations import WORD
+from symbolic.shrinking import few_smaller, parts, shrunk, smaller_numbers, without
+from tileproof.search.state_moves import root
+from tileproof.search.tile_moves import COLUMNS, ROWS, with_dimensions
 
-_PLAIN = Case("", "", {})
-_MOST_CROPPED_ELEMENTS = 256
-_AMBIENT = (
-    "globals",
-    "memory",
-    "choices",
-    "reservation",
-    "pad",
-    "ring",
-    "capture",
-    "agent",
-    "acquire",
-    "release",
-)
+_SMALL_REGION = 256  # elements. A larger region is only cut hard, as each try takes long
+_NOTHING = re.compile("(?!)")
 
 
-def _smaller(value: int, width: int = 64) -> list[int]:
-    cut = value & (1 << width) - 1
-    return [
-        smaller
-        for smaller in dict.fromkeys([0, 1, cut, *islice(smaller_numbers(value), 6)])
-        if smaller < value
+def shrunk_case(
+    case: Case, keeps: Callable[[Case], bool | None], kept_whole: re.Pattern[str] = _NOTHING
+) -> tuple[Case, bool]:
+    """The globals whose paths match `kept_whole` make sense only together, so they all stay or all go."""
+    passes: list[Callable[[Case], Iterable[Case]]] = [
+        _fewer_tiles,
+        _least_storage,
+        _smaller_regions,
+        partial(_fewer_globals, kept_whole),
+        _plainer_tiles,
     ]
+    return shrunk(case, [*passes, partial(_smaller_state, kept_whole), _smaller_elements], keeps)
 
 
-def _without_each(entries: dict[Any, Any]) -> Iterator[dict[Any, Any]]:
-    if entries:
-        yield {}
-    for key in entries if len(entries) > 1 else ():
-        yield {other: value for other, value in entries.items() if other != key}
+def _fewer_tiles(case: Case) -> Iterator[Case]:
+    """An operand stays. Without it the case would be refused, which would hide why it was refused before."""
+    for number in (n for n in case.tiles if case.form == WORD or n not in case.args.values()):
+        own = [path for path in case.globals if path.startswith(profile.PER_TILE) and f"[{number}]" in path]
+        yield replace(case, tiles=without(case.tiles, [number]), globals=without(case.globals, own))
 
 
-def _plainer_tiles(tile: TileCase) -> Iterator[TileCase]:
-    yield from (replace(tile, stale=stale) for stale in _without_each(tile.stale))
-    yield from (replace(tile, elements=elements) for elements in _without_each(tile.elements))
-    if tile.values is not None:
-        yield replace(tile, values=None)
-    if tile.layout in (Layout.ColumnMajor, Layout.ZN, Layout.NZ):
-        yield replace(tile, layout=Layout.RowMajor)
-    if tile.capacity > 128:
-        yield replace(tile, capacity=128)
-    if tile.columns and not tile.predicate and tile.columns >= 2 * tile.valid[1] > 0:
-        yield replace(tile, columns=tile.columns // 2)
-
-
-def _smaller_values(tile: TileCase) -> Iterator[TileCase]:
-    width = BITS[tile.dtype]
-    yield from (replace(tile, fill=fill) for fill in _smaller(tile.fill or 0, width))
-    for position, element in tile.elements.items():
-        yield from (
-            replace(tile, elements=tile.elements | {position: v}) for v in _smaller(element or 0, width)
-        )
-    for index, word in tile.stale.items():
-        yield from (replace(tile, stale=tile.stale | {index: v}) for v in _smaller(word) if v)
-    rows = tile.values or ()
-    for r, row in enumerate(rows):
-        for c, value in enumerate(row):
-            for v in _smaller(value or 0, width):
-                yield replace(tile, values=(*rows[:r], (*row[:c], v, *row[c + 1 :]), *rows[r + 1 :]))
-
-
-def _cropped(tile: TileCase, part: tuple[slice, slice]) -> TileCase:
+def _cropped(tile: TileCase, axes: Collection[int], kept: slice) -> TileCase:
     rows, columns = (
-        range(extent)[kept] or range(extent) for extent, kept in zip(tile.valid, part, strict=True)
+        range(n)[kept] or range(n) if axis in axes else range(n) for axis, n in enumerate(tile.valid)
     )
-    return replace(
-        tile,
-        valid=(len(rows), len(columns)),
-        values=tile.values and tuple(tuple(tile.values[r][c] for c in columns) for r in rows),
-        elements={
-            (rows.index(r), columns.index(c)): value
-            for (r, c), value in tile.elements.items()
-            if r in rows and c in columns
-        },
-    )
+    values = tile.values and tuple(tuple(tile.values[r][c] for c in columns) for r in rows)
+    inside = {
+        (rows.index(r), columns.index(c)): v
+        for (r, c), v in tile.elements.items()
+        if r in rows and c in columns
+    }
+    return replace(tile, valid=(len(rows), len(columns)), values=values, elements=inside) if axes else tile
 
 
 def _smaller_regions(case: Case) -> Iterator[Case]:
-    """All tiles at once, as an op's operands mostly agree in shape. The solver has minimised a large one."""
-    sizes = [tile.valid[0] * tile.valid[1] for tile in case.tiles.values()]
-    if not 2 < max(sizes, default=0) <= _MOST_CROPPED_ELEMENTS:
-        return
-    for cut in (slice(1), slice(2), slice(-2, None), slice(-1), slice(1, None)):
-        for part in ((cut, slice(None)), (slice(None), cut)):
-            tiles = {number: _cropped(tile, part) for number, tile in case.tiles.items()}
-            if any(tiles[number].valid != tile.valid for number, tile in case.tiles.items()):
-                yield replace(case, tiles=tiles)
+    """Operands mostly agree in shape, so all extents on one axis are cut together, or all that are alike."""
+    extents = sorted(
+        {extent for tile in case.tiles.values() for extent in tile.valid if extent > 1}, reverse=True
+    )
+    small = all(rows * columns <= _SMALL_REGION for rows, columns in (t.valid for t in case.tiles.values()))
+    for extent, axes in product(extents, ([ROWS], [COLUMNS], [ROWS, COLUMNS])):
+        cuts: list[slice] = [slice(1), slice(2), slice(extent // 2)]
+        for kept in cuts + [slice(-1, None), slice(-2, None), slice(-1), slice(1, None)] * small:
+            alike = {
+                n: _cropped(t, [a for a in axes if t.valid[a] == extent], kept) for n, t in case.tiles.items()
+            }
+            yield (
+                with_dimensions(case, case.with_tiles(alike), {extent: len(range(extent)[kept])})
+                if alike != case.tiles
+                else case
+            )
+            if small and extent == extents[0] and len(axes) == 1:
+                yield case.with_tiles({n: _cropped(tile, axes, kept) for n, tile in case.tiles.items()})
 
 
-def simpler(case: Case) -> Iterator[Case]:
-    yield from _smaller_regions(case)
-    for name in _AMBIENT:
-        if getattr(case, name) != getattr(_PLAIN, name):
-            yield replace(case, **{name: getattr(_PLAIN, name)})
-    for number, tile in case.tiles.items():
-        yield from (replace(case, tiles=case.tiles | {number: each}) for each in _plainer_tiles(tile))
-    yield from (replace(case, memory=memory) for memory in _without_each(case.memory))
-    yield from (replace(case, globals=stored) for stored in _without_each(case.globals))
-    for path, number in (each for each in case.globals.items() if isinstance(each[1], int)):
-        yield from (replace(case, globals=case.globals | {path: v}) for v in _smaller(number) if v)
-    for name, value in case.args.items():
-        if isinstance(value, tuple):
-            for pe, word in enumerate(value):
-                options = ((*value[:pe], v, *value[pe + 1 :]) for v in _smaller(word))
-                yield from (replace(case, args=case.args | {name: words}) for words in options)
-        elif not case.is_modelled():
-            words = smaller_numbers(int(value, 0)) if str(value).startswith("0x") else ()
-            yield from (replace(case, args=case.args | {name: hex(v)}) for v in words)
-        elif OPS[case.op][name] in (Operand.WORD, Operand.OFFSET):
-            yield from (replace(case, args=case.args | {name: v}) for v in smaller_numbers(value))
-    for number, tile in case.tiles.items():
-        yield from (replace(case, tiles=case.tiles | {number: each}) for each in _smaller_values(tile))
-    for address, byte in case.memory.items():
-        if byte > 1:
-            yield replace(case, memory=case.memory | {address: 1})
+def _fewer_globals(kept_whole: re.Pattern[str], case: Case) -> Iterator[Case]:
+    """Whole globals first, as their parts mostly go together."""
+    yield replace(case, choices=frozenset())
+    yield replace(case, globals=without(case.globals, list(filter(kept_whole.match, case.globals))))
+    free = list(filterfalse(kept_whole.match, case.globals))
+    whole = (
+        {path for path in free if root(path) in roots}
+        for roots in parts(list(dict.fromkeys(map(root, free))))
+    )
+    yield from (replace(case, globals=without(case.globals, part)) for part in chain(whole, parts(free)))
+    yield from (replace(case, choices=case.choices - part) for part in parts(sorted(case.choices)))
+
+
+def _least_storage(case: Case) -> Iterator[Case]:
+    """One bold step that comes early, as it makes every later try cheaper."""
+
+    def least(tile: TileCase) -> TileCase:
+        if tile.predicate or not tile.columns or tile.allocation.keys() & {"data_type", "layout"}:
+            return tile
+        columns = 1 << (max(tile.valid[1], 1) - 1).bit_length()
+        capacity = 1 << (max(CELL_BYTES, tile.valid[0] * columns * BITS[tile.dtype] // 8) - 1).bit_length()
+        inside = {
+            (r, c): value
+            for (r, c), value in tile.elements.items()
+            if r < tile.valid[0] and c < tile.valid[1]
+        }
+        return replace(
+            tile, layout=Layout.RowMajor, columns=columns, capacity=capacity, stale={}, elements=inside
+        )
+
+    yield with_dimensions(case, case.with_tiles({n: least(tile) for n, tile in case.tiles.items()}), {})
+
+
+def _halved_columns(tile: TileCase) -> TileCase:
+    has_room = tile.columns and not tile.predicate and tile.columns >= 2 * tile.valid[1] > 0
+    return replace(tile, columns=(tile.columns or 0) // 2) if has_room else tile
+
+
+_PLAINER: list[Callable[[TileCase], TileCase]] = [
+    partial(replace, stale={}),
+    partial(replace, elements={}),
+    lambda tile: tile.filled_with(None),
+    lambda tile: tile.filled_with(0) if tile.values else tile,
+    lambda tile: tile.filled_with(1) if tile.values else tile,
+    lambda tile: (
+        replace(tile, layout=Layout.RowMajor)
+        if tile.layout in (Layout.ColumnMajor, Layout.ZN, Layout.NZ)
+        else tile
+    ),
+    _halved_columns,
+    partial(replace, capacity=CELL_BYTES),
+    lambda tile: replace(tile, capacity=max(CELL_BYTES, tile.capacity // 2)),
+]
+
+
+def _plainer_tiles(case: Case) -> Iterator[Case]:
+    """All at once, as many guards want their tiles stored alike, and then each."""
+    for plainer, chosen in product(_PLAINER, [list(case.tiles), *([number] for number in case.tiles)]):
+        yield with_dimensions(case, case.with_tiles({n: plainer(case.tiles[n]) for n in chosen}), {})
+    for (number, tile), name in product(case.tiles.items(), ("stale", "elements")):
+        for part in parts(list(entries := getattr(tile, name))):
+            yield case.with_tiles({number: replace(tile, **{name: without(entries, part)})})  # type: ignore[arg-type]
+
+
+def _smaller_state(kept_whole: re.Pattern[str], case: Case) -> Iterator[Case]:
+    """An integer argument may be a tile number, so it stays unless the models say that it is an offset."""
+    for name, datum in case.args.items() if case.form != WORD else ():
+        if type(datum) is not int or OPS.get(case.op, {}).get(name) is Operand.OFFSET:
+            yield from (case.with_args({name: each}) for each in smaller_data(datum, smaller_numbers))
+    for path in filterfalse(kept_whole.match, case.globals):
+        yield from (case.having({path: each}) for each in smaller_data(case.globals[path], few_smaller))
     for name, picked in case.inputs.items():
-        if not name.endswith(" tile"):
-            yield from (replace(case, inputs=case.inputs | {name: v}) for v in _smaller(picked))
+        yield from (
+            replace(case, inputs=case.inputs | {name: each})
+            for each in few_smaller(picked)
+            if not name.endswith(" tile")
+        )
+
+
+def _smaller_elements(case: Case) -> Iterator[Case]:
+    for number, tile in case.tiles.items():
+        yield from (case.with_tiles({number: each}) for each in _with_a_smaller_element(tile))
+
+
+def _with_a_smaller_element(tile: TileCase) -> Iterator[TileCase]:
+    width, rows = BITS[tile.dtype], tile.values or ()
+    yield from (replace(tile, fill=fill) for fill in few_smaller(tile.fill or 0, width))
+    for at, element in tile.elements.items():
+        yield from (replace(tile, elements=tile.elements | {at: v}) for v in few_smaller(element or 0, width))
+    for index, word in tile.stale.items():
+        yield from (replace(tile, stale=tile.stale | {index: v}) for v in few_smaller(word) if v)
+    for r, c in (
+        product(*map(range, tile.valid)) if rows and len(rows) * len(rows[0]) <= _SMALL_REGION else ()
+    ):
+        for v in few_smaller(rows[r][c] or 0, width):
+            yield replace(tile, values=(*rows[:r], (*rows[r][:c], v, *rows[r][c + 1 :]), *rows[r + 1 :]))

@@ -1,8 +1,8 @@
-"""Random cases of any op. Each decision is a draw from one Random, whose least answers give the simplest
-case. So where Hypothesis gives the answers, a case shrinks.
+"""Random cases of an op that has models, which need no spec.
 
-A case of an op with models needs no spec. It is built legal from a sketch, and then spoilt in up to two ways,
-so that it misses legality narrowly if at all. About half stay legal. Any other op's comes from a search.
+A case is built legal from a sketch, and then spoilt in up to two ways, so that it misses legality narrowly if
+at all. About half stay legal. Each decision is a draw from one Random, whose least answers give the simplest
+case. So where Hypothesis gives the answers, a case shrinks.
 """
 
 from collections.abc import Callable
@@ -10,37 +10,24 @@ from dataclasses import replace
 from random import Random
 from typing import Any
 
-from concrete.errors import InputError
 from concrete.pto import shapes
-from concrete.pto.case import Case, TileCase
+from concrete.pto.ambient import MEMORY_BYTES, Ambient
+from concrete.pto.case import Case, TileCase, spelt
 from concrete.pto.checks import SpecError
 from concrete.pto.datatypes import BITS, WORD
-from concrete.pto.machine import MEMORY_BYTES, State, allocate, load
+from concrete.pto.machine import State, allocate, load
 from concrete.pto.ops.operands import CUBE_TYPES, LEGAL_OPERANDS, Element, Sketch
 from concrete.pto.vocabulary import OPS, DataType, Layout, Operand, Pad
-from symbolic.terms.dag import Unsupported
 from tileproof.search.contents import Steered, filled
-from tileproof.search.guards import RandomCases
 
 _WAYS = ("any", "any", "dirty", "dirty", "edges")
-
-
-def random_case(rng: Random, op: str, search: RandomCases | None = None) -> Case:
-    """A case that can be loaded, with any outcome. An op without models needs the `search` of its spec."""
-    if op in OPS:
-        return _from_sketches(rng, op)
-    if not search or op not in search.runner.operations.callable:
-        raise InputError(f"a random case of {op} needs a spec that has it")
-    for case, _ in search.draw(rng.choice(search.runner.operations.callable[op]), rng):
-        return case
-    raise Unsupported(f"the search found no case of {op}")
 
 
 def refilled(rng: Random, case: Case, number: int | None) -> Case:
     """With random values in one tile, or for None in the memory at the op's base addresses."""
     if number is None:
         near = {at: byte for base in _bases(case) for at, byte in _random_bytes(rng, base, 16).items()}
-        return replace(case, memory=case.memory | near)
+        return case.having(Ambient(near).by_path())
     tile = case.tiles[number]
     if old := tile.values:
         tile = _written(
@@ -49,7 +36,8 @@ def refilled(rng: Random, case: Case, number: int | None) -> Case:
     return replace(case, tiles=case.tiles | {number: replace(tile, stale={})})
 
 
-def _from_sketches(rng: Random, op: str) -> Case:
+def sketched(rng: Random, op: str) -> Case:
+    """A case that can be loaded, with any outcome."""
     operands = LEGAL_OPERANDS[op](rng, op)
     roles = [name for name, kind in OPS[op].items() if kind == Operand.TILE]
     numbers = dict(zip(roles, rng.sample(range(64), len(roles)), strict=True))
@@ -62,7 +50,7 @@ def _from_sketches(rng: Random, op: str) -> Case:
         else:
             tiles[number] = _written(rng, _empty(rng, sketch), sketch.element)
     args = {name: numbers.get(name, operands[name]) for name in OPS[op]}
-    case = _with_ambient_state(rng, Case(f"{op.lower()}-generated", op, args, tiles))
+    case = _with_ambient_state(rng, Case(f"{op.lower()}-generated", op, spelt(op, args), tiles))
     for role, number in numbers.items():
         if role.endswith("destination") and rng.random() < 0.5:
             case = _if_loadable(_change_tile(case, number, _dirty, rng), case)
@@ -72,9 +60,8 @@ def _from_sketches(rng: Random, op: str) -> Case:
 
 
 def _bases(case: Case) -> tuple[int, ...]:
-    return (
-        (case.args["base_address"],) if "base_address" in case.args else case.args.get("base_addresses", ())
-    )
+    operands: dict[str, Any] = case.operands()
+    return (operands["base_address"],) if "base_address" in operands else operands.get("base_addresses", ())
 
 
 def _random_bytes(rng: Random, start: int, count: int) -> dict[int, int]:
@@ -82,12 +69,12 @@ def _random_bytes(rng: Random, start: int, count: int) -> dict[int, int]:
 
 
 def _with_ambient_state(rng: Random, case: Case) -> Case:
-    case = replace(case, pad=rng.choice(list(Pad)))
+    pad = rng.choice(list(Pad))
     if not _bases(case):
-        return case
+        return case.having(Ambient(pad=pad).by_path())
     start, stores = max(0, min(_bases(case)[0], MEMORY_BYTES) - 128), "source" in case.args
-    return replace(
-        case,
+    ambient = Ambient(
+        pad=pad,
         memory=_random_bytes(rng, start, 256),
         ring=rng.choice([0, 0, 1, 2, 15]),
         capture=rng.random() < 0.5,
@@ -95,10 +82,9 @@ def _with_ambient_state(rng: Random, case: Case) -> Case:
         acquire=rng.random() < 0.3,
         release=rng.random() < 0.3,
         reservation=rng.choice([None, start + 128, start]),
-        choices=frozenset(
-            (rng.randrange(8), rng.randrange(8)) for _ in range(rng.randrange(12) if stores else 0)
-        ),
     )
+    swaps = ((rng.randrange(8), rng.randrange(8)) for _ in range(rng.randrange(12) if stores else 0))
+    return replace(case, globals=ambient.by_path(), choices=frozenset(swaps))
 
 
 # Tiles.
@@ -182,7 +168,7 @@ def _change_tile(
 def _spoil(rng: Random, case: Case) -> Case:
     name = rng.choice(list(case.args))
     kind = OPS[case.op][name]
-    value: Any = case.args[name]
+    value: Any = case.operands()[name]
     if kind == Operand.TILE:
         if value in case.tiles and rng.random() < 0.7:
             change = rng.choice([_set_element, _set_element, _resize, _retype, _retype, _to_mask])
@@ -195,7 +181,7 @@ def _spoil(rng: Random, case: Case) -> Case:
         value = tuple(word ^ (rng.choice([1, 4096]) if i == pe else 0) for i, word in enumerate(value))
     elif kind in (Operand.OFFSET, Operand.EXTENT):
         value = min(65535, value + rng.choice([1, 1, 4, 8, 65535]))
-    return replace(case, args=case.args | {name: value})
+    return replace(case, args=spelt(case.op, case.operands() | {name: value}))
 
 
 def _if_loadable(case: Case, otherwise: Case) -> Case:

@@ -27,13 +27,11 @@ from symbolic.pto.spec.records import Area, TileRecord
 from symbolic.running.run import SpecError
 from symbolic.terms import values
 from symbolic.terms.dag import Unsupported, Value
-from tileproof.search import tiles
-from tileproof.search.revision import Revision, TooLong, Trace
-from tileproof.search.trials import Pair, owners
+from tileproof.search import effort
+from tileproof.search.tracing import TooLong, Trace, TracedRunner
+from tileproof.search.trials import TracedPair
 
 _FILE = "<test>"
-_MOST_STEPS, _MOST_CALLS, _MOST_KEPT, _MOST_PATHS = 200_000, 200, 4, 5000
-_TESTS_FOR_A_STATE = 6
 _PART = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*")
 
 
@@ -68,7 +66,7 @@ class Snapshot:
 class Tests:
     """Which tests to run, and their snapshots. All is a function of the specs, whoever asks first."""
 
-    def __init__(self, pair: Pair, side: Revision, texts: Callable[[], Mapping[str, str]]) -> None:
+    def __init__(self, pair: TracedPair, side: TracedRunner, texts: Callable[[], Mapping[str, str]]) -> None:
         """The tests are run on `side`, the revision that they were written for."""
         self._pair, self._load = pair, texts
         self._side, self._other = side, pair.new if side is pair.old else pair.old
@@ -117,9 +115,9 @@ class Tests:
             found = [each for each in self.snapshots(name) if each.area is area]
             reaching += [each for each in found if each.reaches_edit][:2]
             others += found[:1]
-            if len(reaching) * _TESTS_FOR_A_STATE >= tests:
+            if len(reaching) * effort.TESTS_FOR_A_STATE >= tests:
                 break
-        return reaching or others[: tests // _TESTS_FOR_A_STATE]
+        return reaching or others[: tests // effort.TESTS_FOR_A_STATE]
 
     def _best(self, names: Iterable[str], area: Area) -> Iterator[str]:
         wanted = self._entries[area]
@@ -169,10 +167,10 @@ class Tests:
 
     # Running one.
 
-    def _calls(self, side: Revision, name: str) -> list[_Call]:
+    def _calls(self, side: TracedRunner, name: str) -> list[_Call]:
         """Up to where the test ends, fails or has run for too long."""
         calls: list[_Call] = []
-        trace = Trace(_MOST_STEPS)
+        trace = Trace(effort.STEPS_OF_A_TEST)
 
         def noted(frame: Frame, args: Sequence[Value], proceed: Callable[[Sequence[Value]], Value]) -> Value:
             function, before = frame.signature.name, frame.globals
@@ -191,7 +189,7 @@ class Tests:
                 calls.append(_Call(function, args, frame.signature.parameter_types, before, *seen, inner))
                 trace.edited |= outer[0]
                 trace.on_the_way |= outer[1]
-                if len(calls) > _MOST_CALLS:
+                if len(calls) > effort.CALLS_OF_A_TEST:
                     raise TooLong
 
         def reset(frame: Frame, *_: object) -> None:
@@ -223,7 +221,7 @@ class Tests:
             key=lambda item: (not item[1][0].edited, not item[1][0].inner, -len(item[1][0].way)),
         ):
             count[area, op] += 1
-            if count[area, op] <= _MOST_KEPT:
+            if count[area, op] <= effort.STATES_OF_A_TEST:
                 case = cache(partial(self._case, call, operation, args, in_other))
                 kept.append(Snapshot(area, op, bool(call.edited), self._tile_call(call.inner), case))
         return kept
@@ -233,7 +231,7 @@ class Tests:
         side = self._side
         for area in (Area.SCALAR, Area.BLOCK):
             if call.function == DISPATCHERS[area]:
-                found = (each for each in owners(side, call.args[0].value, call.args[1]) if each.area is area)
+                found = (each for each in side.owners(call.args[0].value, call.args[1]) if each.area is area)
                 yield from ((area, side.operations.indirect(each.name), call.args) for each in found)
                 return
         if call.function not in self._handlers:
@@ -258,7 +256,7 @@ class Tests:
             return TileCall(operation.name, dict(zip(fields, args, strict=True)))
         return None
 
-    def _shared(self, side: Revision, call: _Call) -> Data:
+    def _shared(self, side: TracedRunner, call: _Call) -> Data:
         if not side.globals.type_of(profile.SHARED_TILES):
             return {}
         return side.globals.changes(
@@ -285,11 +283,13 @@ class Tests:
                 if tile["allocated"] and not values.same_constants(
                     tile, side.reset[profile.TILES].get(number)
                 ):
-                    if (rebuilt := tiles.rebuilt(side, state, number)) is None:
+                    if (rebuilt := side.tiles.rebuilt(state, number)) is None:
                         return None
                     built[number] = rebuilt
         data = side.globals.changes(side.reset, Globals(side.reset.initial, rest), runs=False)
-        if len(data) > _MOST_PATHS or not all(self._pair.fits(*entry) for entry in shared.items()):
+        if len(data) > effort.PATHS_OF_A_STATE or not all(
+            self._pair.fits(*entry) for entry in shared.items()
+        ):
             return None
         data = {path: datum for path, datum in data.items() if self._pair.fits(path, datum)}
         if operation is None:

@@ -1,38 +1,40 @@
-"""Asks a solver for values on which the revisions part, near a case of a scalar instruction or a command.
+"""The solver as a move: values on which two revisions part, along the path of a case that reaches an edit.
 
-Only what that case read is made free, so the query is small. The answer is a case like any other, and is
-believed only once it has been replayed.
+It knows nothing of the op. Only what that case read is made free, so the query is small. The answer is a case
+like any other, and is believed only once it has been replayed.
 """
-
-from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from itertools import starmap
+from typing import Any, NamedTuple
 
 from concrete.errors import InputError
 from concrete.pto.case import Case
 from symbolic.asl import types
 from symbolic.asl.executor import Frame, Hook
 from symbolic.asl.machine import Globals
-from symbolic.asl.typed_values import free, from_model, well_typed
-from symbolic.pto.spec.records import Field
+from symbolic.asl.transitions import parameter_types
+from symbolic.asl.typed_values import Datum, free, well_typed
+from symbolic.asl.types import Type
+from symbolic.claims.free_inputs import Picks
+from symbolic.pto import profile
+from symbolic.pto.spec.operations import WORD
+from symbolic.pto.state_comparison import differences
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run, SpecError
 from symbolic.solving.answers import OutOfWork, Status
 from symbolic.solving.grounding import Grounding
 from symbolic.solving.solver import Solver
-from symbolic.terms import arrays, bits, ops, values
-from symbolic.terms.dag import Bool, Substitution, Term, Unsupported, Value
-from tileproof.search.revision import Revision, TooLong, Trace
-from tileproof.search.trials import Pair, owners, word_of
-from tileproof.search.variations import with_word
+from symbolic.terms import bits, ops, values
+from symbolic.terms.dag import Bits, Bool, Substitution, Term, Unsupported, Value
+from tileproof.search import effort
+from tileproof.search.engine import Lead
+from tileproof.search.tracing import TooLong, Trace, TracedRunner
+from tileproof.search.trials import TracedPair
 
-_DECODER = re.compile(r"Decode(Scalar|Command)Form")
-_FIELDS = "fields of the instruction"  # no global is called so
 _WIDEST_SELECTOR = 5  # bits. A field that picks a register stays as it is, or every register would be read
-_MOST_STEPS, _MOST_FREE, _MOST_FORKS = 2000, 60, 8
 
 
 class _Steered(Trace):
@@ -41,15 +43,15 @@ class _Steered(Trace):
     Merging both arms of every condition would take far longer than any query.
     """
 
-    def __init__(self, example: dict[Term, Value]) -> None:
-        super().__init__(_MOST_STEPS, Choices())
+    def __init__(self, example: dict[Term, Value], most_steps: int) -> None:
+        super().__init__(most_steps, Choices())
         self._on_example, self._forks = Substitution(example), 0
         self.assumed: list[Bool] = []
 
     def decide(self, condition: Bool) -> Bool:
         if type(condition := super().decide(condition)) is not Term:
             return condition
-        if self.entered and self._forks < _MOST_FORKS:
+        if self.entered and self._forks < effort.FORKS:
             self._forks += 1
             return condition
         if type(truth := self._on_example(condition)) is Term:
@@ -65,87 +67,126 @@ class _Ending(NamedTuple):
     assumed: Bool
 
 
-def solved(pair: Pair, case: Case, reads: Sequence[str], solver: Solver) -> Iterator[Case | None]:
-    """One try with free data, and one with free immediates and flags too."""
-    shared = reads[:_MOST_FREE]
-    of = {path: pair.old.globals.place(path).type for path in shared}
-    alike = [path for path in shared if of[path] == pair.new.globals.place(path).type]
-    data = [
-        path
-        for path in alike
-        if isinstance(each := of[path], types.BitVector) and (each.width or 0) <= bits.WIDEST
-    ]
-    flags = [path for path in alike if isinstance(of[path], types.Boolean | types.Integer)]
-    forms = [each for each in owners(pair.old, *word_of(case)) if each.name == case.op]
-    immediates = [field for form in forms[:1] for field in form.fields if field.width > _WIDEST_SELECTOR]
-    for paths, fields in ((data, []), (data + flags, immediates)):
+def solved(pair: TracedPair, lead: Lead, reads: Sequence[str], solver: Solver) -> Iterator[Case | None]:
+    """One try with free data, and one with free immediates, counts and flags too."""
+    for kinds in (types.BitVector, types.BitVector | types.Boolean | types.Integer):
         try:
-            yield _solved(pair, case, paths, fields, solver)
+            yield _Question(pair, lead, reads, kinds).answer(solver)
         except (InputError, Unsupported, SpecError, TooLong, OutOfWork):
             yield None
 
 
-def _solved(pair: Pair, case: Case, paths: list[str], fields: list[Field], solver: Solver) -> Case | None:
-    of = {path: pair.old.globals.place(path).type for path in paths}
-    bounded = [path for path in paths if of[path] != types.INTEGER]
-    unknowns = {path: free(path, of[path]) for path in bounded}
-    (word, length), given = word_of(case), pair.old.arguments(pair.old.operation(case), case)[0]
-    spare = free(_FIELDS, types.BitVector(given.width))
-    mask = 0
-    for piece in (piece for field in fields for piece in field.pieces):
-        at = piece.instruction_lsb
-        given = bits.insert(given, at, bits.extract(spare, at, piece.width))
-        mask |= (1 << piece.width) - 1 << at
-    state, place = pair.old.load(case), pair.old.globals.place
-    example = {term: values.at(state, place(path).keys) for path, term in unknowns.items()}
-    example[spare] = bits.const(given.width, word)
-    old, new = (_run(side, case, given, unknowns, _Steered(example)) for side in pair.sides)
-    typed = (well_typed(unknowns[path], of[path]) for path in bounded)
-    formula = ops.and_(_differ(pair, old, new), old.assumed, new.assumed, *typed)
-    wanted = [term for term in (spare, *unknowns.values()) if type(term) is Term]
-    answer = solver.check(Grounding(formula, exact=True).formula, wanted)
-    if answer.status is not Status.SAT:
-        return None
-    model = from_model({term: answer.values[term] for term in wanted if term in answer.values})
-    word = word & ~mask | int(model.pop(_FIELDS, "0"), 16) & mask
-    return with_word(replace(case, globals=case.globals | model), word, length)
+class _Question:
+    """A case in which the globals and the arguments of some kinds of type are free, and the elements too."""
 
+    def __init__(self, pair: TracedPair, lead: Lead, reads: Sequence[str], kinds: Any) -> None:
+        self._pair, self._case, self._steps = (
+            pair,
+            lead.case,
+            effort.STEPS_ON_TERMS + lead.steps * bool(lead.case.tiles),
+        )
+        self._example: dict[Term, Value] = {}
+        self._types: dict[Term, Type] = {}
+        case, old = lead.case, pair.old
+        operation, state = old.operation(case), old.load(case)
 
-def _run(side: Revision, case: Case, word: Value, unknowns: dict[str, Value], run: _Steered) -> _Ending:
-    operation, state = side.operation(case), side.load(case)
-    constant = side.arguments(operation, case)
-    for path, unknown in unknowns.items():
-        state = values.replace(state, side.globals.place(path).keys, unknown)
+        def is_free(of: Type) -> bool:
+            return isinstance(of, kinds) and of != types.INTEGER and getattr(of, "width", 0) <= bits.WIDEST
 
-    def decoded(frame: Frame, *_: object) -> Value:
-        """The form stays that of the case. Should the model's word have another, its replay decides."""
-        return side.executor.call(Run(), {}, frame.signature.name, constant)[0]
+        places = {path: old.globals.place(path) for path in reads[: effort.FREE_VALUES]}
+        self._globals = {
+            path: self._variable(place.type, values.at(state, place.keys))
+            for path, place in places.items()
+            if is_free(place.type) and place.type == pair.new.globals.place(path).type
+        }
+        written = [
+            (n, r, c, value)
+            for n, tile in case.tiles.items()
+            if not tile.predicate
+            for r, c, value in tile.writes()
+        ]
+        self._elements = {
+            (n, r, c): self._variable(
+                types.BitVector(width := old.tiles.bits(case.tiles[n])), bits.const(width, value)
+            )
+            for n, r, c, value in written[: effort.FREE_VALUES]
+        }
+        formals, tiles = parameter_types(old.executor, operation), old.operations.tile_operands(operation)
+        given = dict(zip(formals, old.arguments(operation, case), strict=True))
+        chosen = [
+            name for name, of in formals.items() if is_free(of) and name not in tiles and case.form != WORD
+        ]
+        self._args = {name: self._variable(formals[name], given[name]) for name in chosen}
+        if encoding := case.form == WORD and kinds is not types.BitVector and old.encoding(case):
+            name, word = next(iter(given.items()))
+            for piece in (
+                piece for each in encoding.fields if each.width > _WIDEST_SELECTOR for piece in each.pieces
+            ):
+                now = bits.extract(given[name], piece.instruction_lsb, piece.width)
+                word = bits.insert(
+                    word, piece.instruction_lsb, self._variable(types.BitVector(piece.width), now)
+                )
+            self._args[name] = word
 
-    hooks: dict[str, Hook] = dict.fromkeys(
-        filter(_DECODER.fullmatch, side.executor.spec.declarations), decoded
-    )
-    value, after = side.executor.call(
-        run, state, operation.entry, [word, constant[1]], hooks=hooks | side.hooks
-    )
-    return _Ending(run.failed, value, after, ops.and_(*run.assumed))
+    def _variable(self, of: Type, now: Value) -> Value:
+        term = free(f"{len(self._types)} of {of}", of, "near ")
+        if type(term) is Term:
+            self._example[term], self._types[term] = now, of
+        return term
 
+    def answer(self, solver: Solver) -> Case | None:
+        old, new = map(self._run, self._pair.sides)
+        typed = starmap(well_typed, self._types.items())
+        formula = ops.and_(self._differ(old, new), old.assumed, new.assumed, *typed)
+        answer = solver.check(Grounding(formula, exact=True).formula, list(self._types))
+        if answer.status is not Status.SAT:
+            return None
+        value = Substitution({term: answer.values.get(term, now) for term, now in self._example.items()})
 
-def _differ(pair: Pair, old: _Ending, new: _Ending) -> Bool:
-    names = [
-        name
-        for name in sorted({*old.state, *new.state})
-        if pair.old.globals.type_of(name) == pair.new.globals.type_of(name)
-        and (old.state[name] is not pair.old.reset[name] or new.state[name] is not pair.new.reset[name])
-    ]
-    compared = [(old.value, new.value), *((old.state[name], new.state[name]) for name in names)]
-    unequal = ops.or_(*(_unequal(*parts) for a, b in compared for parts in values.differences(a, b).values()))
-    return ops.or_(ops.not_(ops.eq(old.failed, new.failed)), ops.and_(ops.not_(old.failed), unequal))
+        def datum(term: Value) -> Datum:
+            return hex(found.value) if type(found := value(term)) is Bits else found
 
+        case = self._case.having({path: datum(term) for path, term in self._globals.items()})
+        for (number, *at), term in self._elements.items():
+            tile = case.tiles[number]
+            case = case.with_tiles(
+                {number: replace(tile, elements=tile.elements | {(at[0], at[1]): value(term).value})}
+            )
+        return case.with_args({name: datum(term) for name, term in self._args.items()})
 
-def _unequal(a: Value, b: Value) -> Bool:
-    """A solver is given no arrays, so two are compared at a cell of its choosing."""
-    if values.is_long(a):
-        last = values.length(a) - 1
-        cell = free(f"a cell up to {last}", types.Integer(((0, last),)))
-        a, b = arrays.select(a, cell), arrays.select(b, cell)
-    return ops.not_(ops.eq(a, b))
+    def _run(self, side: TracedRunner) -> _Ending:
+        operation, state = side.operation(self._case), side.load(self._case)
+        constants, run = side.arguments(operation, self._case), _Steered(self._example, self._steps)
+        for path, term in self._globals.items():
+            state = values.replace(state, side.globals.place(path).keys, term)
+        for at, term in self._elements.items():
+            state = side.executor.call(
+                Run(), state, profile.WRITERS[False], [*at, bits.zero_extend(term, 64)]
+            )[1]
+
+        def decoded(frame: Frame, *_: object) -> Value:
+            """The form stays that of the case. Should the answer's word have another, its replay decides."""
+            return side.executor.call(Run(), {}, frame.signature.name, constants)[0]
+
+        decoders = filter(re.compile(profile.DECODER).fullmatch, side.executor.spec.declarations)
+        hooks: dict[str, Hook] = {
+            name: decoded for name in decoders if self._case.form == WORD and name.endswith("Form")
+        }
+        args = [
+            self._args.get(each.variable, now)
+            for each, now in zip(operation.parameters, constants, strict=True)
+        ]
+        value, after = side.executor.call(run, state, operation.entry, args, hooks=hooks | side.hooks)
+        return _Ending(run.failed, value, after, ops.and_(*run.assumed))
+
+    def _differ(self, old: _Ending, new: _Ending) -> Bool:
+        pair = self._pair
+        names = [
+            name
+            for name in sorted({*old.state, *new.state})
+            if pair.old.globals.type_of(name) == pair.new.globals.type_of(name)
+            and (old.state[name] is not pair.old.reset[name] or new.state[name] is not pair.new.reset[name])
+        ]
+        ends = ((each.value, *(each.state[name] for name in names)) for each in (old, new))
+        unequal = ops.or_(*differences(next(ends), next(ends), Picks()).values())
+        return ops.or_(ops.not_(ops.eq(old.failed, new.failed)), ops.and_(ops.not_(old.failed), unequal))

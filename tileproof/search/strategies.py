@@ -21,14 +21,16 @@ from concrete.pto.case import Case
 from concrete.pto.casefile import to_json
 from concrete.pto.vocabulary import OPS, DataType, Layout
 from symbolic.asl.spec import Spec
+from symbolic.pto import profile
 from symbolic.pto.interface import Model
+from symbolic.pto.model.builtin import Builtin
+from symbolic.pto.spec.binding import Binding
 from symbolic.terms.dag import Unsupported
 from tileproof.cases import execution
 from tileproof.cases.runner import SpecRunner
-from tileproof.proving import pto_suite as suite
 from tileproof.search.contents import Steered, filled
 from tileproof.search.guards import RandomCases
-from tileproof.search.sketches import random_case
+from tileproof.search.sketches import sketched
 
 T = TypeVar("T")
 
@@ -49,7 +51,7 @@ def cases_of(*ops: str, spec: str | os.PathLike[str] | None = None) -> st.Search
         raise InputError(f"spec: expected the path of a checkout or of an .asl file, got {spec!r}")
     loaded = None if spec is None else Spec.load(spec)
     search = RandomCases(SpecRunner(loaded)) if loaded else None
-    model = suite.models(loaded).symbolic
+    model = Binding(loaded) if loaded else Builtin()
     known = list(
         dict.fromkeys([*filter(model.has, OPS), *(search.runner.operations.callable if search else ())])
     )
@@ -120,7 +122,7 @@ def modelled(draw: st.DrawFn, op: str, model: Model | None = None) -> Case:
     """A case of an op with models. With a `model`, one of only the kinds of tile that it has."""
     kinds = (*model.data_types, *model.layouts) if model else (*DataType, *Layout)
     absent = {*DataType.__members__, *Layout.__members__} - {kind.name for kind in kinds}
-    case = _thinned(draw, random_case(_Drawn(draw, absent), op))
+    case = _thinned(draw, sketched(_Drawn(draw, absent), op))
     for tile in case.tiles.values() if model else ():
         assume(
             model and model.masks
@@ -148,7 +150,7 @@ def searched(draw: st.DrawFn, op: str, search: RandomCases) -> Case:
         return {**data, **{name: hex(min(int(datum, 16), next(limits))) for name, datum in bits.items()}}
 
     for (number, tile), own in zip(case.tiles.items(), cycle(words)):
-        width = 1 if tile.predicate else search.tiles.width(tile.allocation.get("data_type", tile.dtype.name))
+        width = search.tiles.bits(tile)
         redrawn = (filled(tile, width, way, _Words(cycle(own))) for way in _WAYS if tile.values)
         case = first_alike(*(replace(case, tiles=case.tiles | {number: each}) for each in redrawn))
     case = first_alike(replace(case, args=lowered(case.args)))
@@ -160,8 +162,10 @@ def searched(draw: st.DrawFn, op: str, search: RandomCases) -> Case:
 def _found(op: str, search: RandomCases, steps: bytes, seed: int) -> tuple[Case, int]:
     """Remembered, as most tries of the shrinker change only what is drawn after the search."""
     later = Random(seed)
-    case = random_case(_Words(chain(steps, iter(lambda: later.getrandbits(64), None))), op, search)
-    return case, search.runner.run(case).outcome
+    rng = _Words(chain(steps, iter(lambda: later.getrandbits(64), None)))
+    for case, transition in search.draw(rng.choice(search.runner.operations.callable[op]), rng):
+        return case, transition.outcome
+    raise Unsupported(f"the search found no case of {op}")
 
 
 def _thinned(draw: st.DrawFn, case: Case) -> Case:
@@ -171,9 +175,13 @@ def _thinned(draw: st.DrawFn, case: Case) -> Case:
         stop, most = draw(_COUNT), draw(_COUNT)
         return dict(list(entries.items())[:stop][::-1][:most][::-1])
 
-    memory, others = some({at: byte for at, byte in case.memory.items() if byte}), some(case.globals)
+    in_memory = {path for path in case.globals if path.startswith(f"{profile.MEMORY}[")}
+    memory, others = (
+        {p: d for p, d in case.globals.items() if (p in in_memory) == part} for part in (True, False)
+    )
+    state = some(memory) | (others if case.is_modelled() else some(others))
     tiles = {
         n: replace(t, stale=some(t.stale), elements=some(t.elements)) if t.stale else t
         for n, t in case.tiles.items()
     }
-    return replace(case, tiles=tiles, memory=memory, globals=others)
+    return replace(case, tiles=tiles, globals=state)

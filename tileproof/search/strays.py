@@ -17,11 +17,11 @@ from symbolic.pto.spec.records import Area
 from symbolic.running.run import SpecError
 from symbolic.terms.dag import Unsupported, Value
 from tileproof.search.effort import A_CASE, Meter
-from tileproof.search.revision import Revision, TooLong, Trace
+from tileproof.search.tracing import TooLong, Trace, TracedRunner
 
 
 class Strays:
-    def __init__(self, side: Revision) -> None:
+    def __init__(self, side: TracedRunner) -> None:
         self._side, self._binding = side, OperationBinding(side.operations, side.executor)
         kept, spec = self._binding.kept, side.operations.spec
         names = {*kept.doubted, *kept.careless} & spec.declarations.keys()

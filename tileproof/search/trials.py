@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product, starmap
 
 from concrete.errors import InputError
 from concrete.pto.case import Case
@@ -14,19 +16,19 @@ from symbolic.asl.operation import COMPLETED, FAULTED, REFUSED
 from symbolic.asl.paths import Data, flattened
 from symbolic.asl.spec import Spec
 from symbolic.asl.transitions import Difference, Transition, differences
+from symbolic.kernel.changes import Change
 from symbolic.pto import profile
 from symbolic.pto.spec.operations import DISPATCHED, WORD, PtoOperation
+from symbolic.running.choices import Recorded
+from symbolic.running.run import Run, SpecError
 from symbolic.terms.dag import Unsupported, Value
 from symbolic.terms.values import Array, at, same_constants
 from tileproof.cases.runner import STORAGE
 from tileproof.search.choices import every_run
 from tileproof.search.edits import Edits
 from tileproof.search.effort import A_CASE, A_TILE, AN_ELEMENT, Meter
-from tileproof.search.revision import Revision, Side, TooLong, Trace
-from tileproof.search.tiles import MOST_ELEMENTS, READERS, elements
-
-WIDENED, NARROWED, RESULT, FAULT = "legality widened", "legality narrowed", "result", "fault"
-INTRODUCED, REMOVED = "spec error introduced", "spec error removed"
+from tileproof.search.tiles import MOST_ELEMENTS
+from tileproof.search.tracing import TooLong, Trace, TracedRun, TracedRunner
 
 State = Mapping[str, Value]
 
@@ -34,25 +36,16 @@ State = Mapping[str, Value]
 @dataclass(frozen=True)
 class Trial:
     case: Case
-    old: Side
-    new: Side
+    old: TracedRun
+    new: TracedRun
     differences: list[Difference]
     steps: int
-
-    @property
-    def change(self) -> str | None:
-        old, new = self.old.transition, self.new.transition
-        if not self.differences:
-            return None
-        if old.error or new.error:
-            return REMOVED if old.error else INTRODUCED
-        # A word that takes another fault in place of being illegal has not been accepted.
-        accepted = (COMPLETED,) if self.case.form == WORD else (COMPLETED, FAULTED)
-        if old.outcome == REFUSED and new.outcome in accepted:
-            return WIDENED
-        if new.outcome == REFUSED and old.outcome in accepted:
-            return NARROWED
-        return RESULT if old.outcome == new.outcome == COMPLETED else FAULT
+    changes: Sequence[Change]
+    """The kinds of change that it shows, the most telling first."""
+    only_in: str | None = None
+    """If ARBITRARY could hide the difference: the revision whose result the other cannot give."""
+    follows: Sequence[bool] = ()
+    """Then, for each result of the new revision, whether the old gives it with its plainest choices."""
 
     @property
     def completes(self) -> bool:
@@ -63,17 +56,17 @@ class Trial:
         return self.old.trace.met_a_choice or self.new.trace.met_a_choice
 
 
-class Pair:
+class TracedPair:
     def __init__(self, old: Spec, new: Spec, suspects: Collection[str]) -> None:
         self.graph, self.suspects = CallGraph(old, new), suspects
-        self.old = Revision(old, Edits(old, new, suspects), self.graph)
-        self.new = Revision(new, Edits(new, old, suspects), self.graph)
+        self.old = TracedRunner(old, Edits(old, new, suspects), self.graph)
+        self.new = TracedRunner(new, Edits(new, old, suspects), self.graph)
         self.sides = self.old, self.new
 
     @cached_property
     def stores_tiles_differently(self) -> bool:
         """Then tiles are compared by what each revision's own readers return, and not bit by bit."""
-        readers = self.graph.below(name for pair in READERS.values() for name in pair)
+        readers = self.graph.below(profile.READERS)
         labelled = {each.name for side in self.sides for each in side.operations.original.labels.values()}
         return profile.TILES in self.graph.variables and not (readers - labelled).isdisjoint(self.suspects)
 
@@ -104,12 +97,12 @@ class Pair:
         except InputError:
             return False
 
-    def portable(self, side: Revision, case: Case) -> Case:
-        """A case of one revision as both read it, with all but its tiles set by path."""
+    def portable(self, side: TracedRunner, case: Case) -> Case:
+        """A case of one revision as both read it."""
         dispatched = all(each.operations.indirect(case.op) for each in self.sides)
         case = side.portable(case, dispatched) if case.form not in (WORD, DISPATCHED) else case
-        data = {path: d for path, d in flattened(side.other_data(case)).items() if self.fits(path, d)}
-        return Case(case.id, case.op, case.args, case.tiles, form=case.form, globals=data)
+        data = {path: d for path, d in flattened(case.globals).items() if self.fits(path, d)}
+        return Case(case.id, case.op, case.args, case.tiles, data, case.choices, form=case.form)
 
     def free_reads(self, case: Case, most_steps: int) -> list[str]:
         """What either revision reads, of the places that both have."""
@@ -119,7 +112,7 @@ class Pair:
     def trial(self, case: Case, meter: Meter) -> Trial | None:
         """None if a revision cannot build the state or run the case, or if it takes too long."""
         case = replace(case, globals=self._pinned | case.globals)
-        traces = Trace(meter.most_for_a_run), Trace(meter.most_for_a_run)
+        traces = [Trace(meter.most_for_a_run, Recorded(case.choices)) for _ in self.sides]
         written = sum(len(tile.writes()) for tile in case.tiles.values())
         steps = A_CASE + A_TILE * len(case.tiles) + AN_ELEMENT * written
         try:
@@ -129,28 +122,52 @@ class Pair:
         finally:
             steps += sum(trace.steps for trace in traces)
             meter.spent += steps
-        if self.stores_tiles_differently and not _plainly_alike(old.transition, new.transition):
+        if self.stores_tiles_differently and not self._plainly_alike(old.transition, new.transition):
             # Then each revision's readers go over each tile, before the run and after it.
             tiles = [old.transition.after[profile.TILES].get(number) for number in case.tiles]
             reading = 4 * AN_ELEMENT * sum(min(t["rows"] * t["columns"], MOST_ELEMENTS) for t in tiles)
             steps, meter.spent = steps + reading, meter.spent + reading
-        return Trial(case, old, new, self.differences(old.transition, new.transition), steps)
+        found = self.differences(old.transition, new.transition)
+        return Trial(
+            case, old, new, found, steps, self._changes(old.transition, new.transition) if found else ()
+        )
+
+    def _changes(self, old: Transition, new: Transition) -> list[Change]:
+        # A word that takes another fault in place of being illegal has not been accepted.
+        accepted = (COMPLETED,) if _is_encoded(old) else (COMPLETED, FAULTED)
+        kinds = [Change.REMOVED] if old.error else [Change.INTRODUCED] if new.error else []
+        for refusing, other, kind in ((old, new, Change.WIDENED), (new, old, Change.NARROWED)):
+            if refusing.outcome == REFUSED and (other.outcome in accepted or _trips_in_its_body(other)):
+                kinds.append(kind)
+        return kinds or [Change.RESULT if old.outcome == new.outcome == COMPLETED else Change.FAULT]
+
+    @cached_property
+    def _renumbers_labels(self) -> bool:
+        old, new = (side.operations.original.labels for side in self.sides)
+        return any(
+            old[name].labels.index(name) != new[name].labels.index(name) for name in old.keys() & new.keys()
+        )
+
+    def _plainly_alike(self, old: Transition, new: Transition) -> bool:
+        """A shortcut for nearly every trial. It compares labels by their positions."""
+        return not self._renumbers_labels and _same_values(old, new)
 
     def differences(self, old: Transition, new: Transition) -> list[Difference]:
         """There are none unless both runs start from the same tiles. A changed allocator may prevent it."""
-        if _plainly_alike(old, new):
+        if self._plainly_alike(old, new):
             return []
+        found = differences(old, new, one_sided=not _is_encoded(old))
         resets, befores = [side.reset for side in self.sides], [old.before, new.before]
         built = self._changes_to_tiles(resets, befores)
         stored = [each for each in built if STORAGE.match(each.path)]
         if len(stored) < len(built):
             return []
         if self.stores_tiles_differently and not any(self._as_read(resets, befores)):
-            found = [each for each in differences(old, new) if not STORAGE.match(each.path)]
+            found = [each for each in found if not STORAGE.match(each.path)]
             return (
                 found if old.error or new.error else [*found, *self._as_read(befores, [old.after, new.after])]
             )
-        return [] if stored else differences(old, new)
+        return [] if stored else found
 
     def _changes_to_tiles(self, starts: Sequence[State], ends: Sequence[State]) -> list[Difference]:
         """Where the revisions' tiles end up unlike, among the places that both have and either has set."""
@@ -176,71 +193,86 @@ class Pair:
             for n in a[profile.TILES].differences(b[profile.TILES])
         }
         for number in sorted(touched):
-            ours, theirs = (elements(side, end, number) for side, end in zip(self.sides, ends, strict=True))
-            for place in (place for place in ours.found if place in theirs.found):
-                if (a := ours.found[place]) != (b := theirs.found[place]):
-                    defined, value = (f"{name}({number}, {place[0]}, {place[1]})" for name in ours.readers)
-                    yield (
-                        Difference(defined, a is not None, b is not None)
-                        if a is None or b is None
-                        else Difference(value, hex(a), hex(b))
+            old, new = (end[profile.TILES].get(number) for end in ends)
+            rows, columns = (min(old[name], new[name]) for name in ("rows", "columns"))
+            mask = self.old.is_predicate(ends[0], number)
+            for place in (divmod(n, columns) for n in range(min(rows * columns, MOST_ELEMENTS))):
+                a, b = (side.element(end, number, *place) for side, end in zip(self.sides, ends, strict=True))
+                if a != b and (a is None or b is None):
+                    yield Difference(
+                        f"{profile.TESTER[mask]}{(number, *place)}", a is not None, b is not None
                     )
+                elif a != b:
+                    yield Difference(f"{profile.READER[mask]}{(number, *place)}", hex(a or 0), hex(b or 0))
 
-    def beyond_choice(self, trial: Trial, meter: Meter) -> bool:
-        """Whether the revisions still part, whatever ARBITRARY gives in either. False if that is unknown."""
+    def beyond_choice(self, trial: Trial, meter: Meter) -> Trial | None:
+        """The trial, under choices with which one revision ends as the other never can, if there are any."""
         if not trial.met_a_choice:
-            return True
-
-        def endings(side: Revision) -> tuple[list[Transition], bool]:
-            runs, complete = every_run(lambda choices: side.traced(trial.case, Trace(most, choices)))
-            meter.spent += sum(run.trace.steps + A_CASE for run in runs)
-            distinct = {repr((t.outcome, t.result, t.printed, t.changes())): t for t, _ in reversed(runs)}
-            return list(distinct.values()), complete
-
-        most = meter.most_for_a_run
+            return trial
         try:
-            (ours, all_ours), (theirs, all_theirs) = map(endings, self.sides)
+            (olds, all_old), (news, all_new) = (self._endings(side, trial.case, meter) for side in self.sides)
         except (InputError, Unsupported, TooLong):
-            return False
-        return all_ours and all_theirs and all(self.differences(a, b) for a in ours for b in theirs)
+            return None
+        if all_old and all_new and all(self.differences(a, b) for a in olds.values() for b in news.values()):
+            return trial
+        follows = [not self.differences(olds[frozenset()], each) for each in news.values()]
+        for side, own, is_complete in (("new", news, all_old), ("old", olds, all_new)):
+            for found in (
+                self.trial(replace(trial.case, choices=each), meter) for each in own if is_complete
+            ):
+                ours, theirs = ([found.old.transition], [found.new.transition]) if found else ([], [])
+                pairs = product(olds.values(), theirs) if side == "new" else product(ours, news.values())
+                if found and found.changes and all(starmap(self.differences, pairs)):
+                    return replace(found, only_in=side, follows=follows)
+        return None
+
+    def _endings(
+        self, side: TracedRunner, case: Case, meter: Meter
+    ) -> tuple[dict[frozenset[tuple[int, ...]], Transition], bool]:
+        """Each way in which a revision can end, by the plainest choices for it, and whether that is all."""
+        runs, complete = every_run(
+            lambda choices: (choices, side.traced(case, Trace(meter.most_for_a_run, choices)))
+        )
+        meter.spent += sum(run.trace.steps + A_CASE for _, run in runs)
+        distinct, found = set[str](), dict[frozenset[tuple[int, ...]], Transition]()
+        for choices, (t, _) in runs:
+            if (ending := repr((t.outcome, t.result, t.printed, t.changes()))) not in distinct:
+                distinct.add(ending)
+                # A case cannot tell two choices at one place apart, so such an ending gets a spare name.
+                name = frozenset(choices.true_at)
+                found[name | {(-1, len(found))} if name in found else name] = t
+        return found, complete
 
     def belongs(self, case: Case) -> bool:
         """Whether either revision's records give a word to the case's instruction, and to no other."""
-        if case.form != WORD:
-            return True
-        word, length = word_of(case)
-        return any(each.name == case.op for side in self.sides for each in owners(side, word, length))
+        return case.form != WORD or any(side.encoding(case) for side in self.sides)
 
 
-def word_of(case: Case) -> tuple[int, int]:
-    word, length = case.args.values()
-    return int(word, 16), length
+def _is_encoded(t: Transition) -> bool:
+    return isinstance(t.operation, PtoOperation) and t.operation.form == WORD
 
 
-def owners(side: Revision, word: int, length: int) -> Sequence[PtoOperation]:
-    """Where one encoding is carved out of another, a word goes to the one with more fixed bits."""
-    matching = [each for each in side.encodings.get(length, ()) if word & each.pattern[0] == each.pattern[1]]
-    most = {
-        area: max(each.pattern[0].bit_count() for each in matching if each.area is area)
-        for area in {each.area for each in matching}
-    }
-    return [each for each in matching if each.pattern[0].bit_count() == most[each.area]]
+def _trips_in_its_body(t: Transition) -> bool:
+    if not t.error or t.operation.guard == "TRUE":
+        return False
+    with suppress(SpecError):
+        return bool(t.executor.call(Run(), t.before, t.operation.guard_function, t.args)[0])
+    return False
 
 
-def _blank(side: Revision, name: str) -> object:
+def _blank(side: TracedRunner, name: str) -> object:
     of = side.globals.type_of(name)
     assert of
     return types.base_value(of)
 
 
-def _alike_where_shared(a: Value, b: Value) -> bool:
+def _alike(a: Value, b: Value, where_shared: bool) -> bool:
     if isinstance(a, dict) and a.keys() != b.keys():
-        return all(_alike_where_shared(a[key], b[key]) for key in a.keys() & b.keys())
+        return where_shared and all(_alike(a[key], b[key], True) for key in a.keys() & b.keys())
     return same_constants(a, b)
 
 
-def _plainly_alike(old: Transition, new: Transition) -> bool:
-    """A shortcut for nearly every trial. Where a type has changed it may be wrong, and so lose a case."""
+def _same_values(old: Transition, new: Transition) -> bool:
     if (old.outcome, old.result, old.printed) != (new.outcome, new.result, new.printed):
         return False
     try:
@@ -248,7 +280,7 @@ def _plainly_alike(old: Transition, new: Transition) -> bool:
             before, after = t.before[name], t.after[name]
             if after is not before:
                 places = [(name, n) for n in before.differences(after)] if type(after) is Array else [(name,)]
-                if not all(_alike_where_shared(at(old.after, p), at(new.after, p)) for p in places):
+                if not all(_alike(at(old.after, p), at(new.after, p), _is_encoded(old)) for p in places):
                     return False
     except (LookupError, ValueError, TypeError, AttributeError):
         return False

@@ -3,24 +3,26 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from concrete.errors import InputError
 from concrete.pto.case import Case
-from concrete.pto.casefile import to_json
+from concrete.pto.casefile import parse_case, to_json
 from symbolic.asl.executor import Frame
 from symbolic.asl.transitions import OUTCOME, PRINTED, Difference, checking_statements
+from symbolic.kernel.changes import Change
 from symbolic.pto import profile
-from symbolic.pto.spec.operations import DISPATCHED, HANDLER
+from symbolic.pto.spec.operations import DISPATCHED, HANDLER, MODEL, WORD
 from symbolic.running.run import Run, SpecError
 from symbolic.terms.dag import Unsupported
 from tileproof.cases.points import Point, framed, state_statements, unit_at
 from tileproof.cases.runner import STORAGE
 from tileproof.search.effort import Meter
-from tileproof.search.revision import Revision
-from tileproof.search.trials import REMOVED, Pair, Trial
+from tileproof.search.tracing import TracedRunner
+from tileproof.search.trials import TracedPair, Trial
 
 Json = dict[str, Any]
 _MOST_SHOWN = 8
@@ -31,7 +33,7 @@ _FILE = "<witness>"
 class Witness:
     """Plain data, so that it can leave a worker."""
 
-    change: str
+    change: Change
     case: Json
     """As in a case file. Its `expect` is the old result."""
     old: Json
@@ -43,6 +45,9 @@ class Witness:
     passes_on: str
     """`old`, or `new` if the old revision trips one of its own checks, as no test can pass then."""
     replayed: Case
+    only_in: str | None
+    follows: Sequence[bool]
+    """These two are as in its trial."""
 
     @property
     def claim(self) -> str:
@@ -50,10 +55,10 @@ class Witness:
         return f"{place} was {old}, and is now {new}"
 
 
-def witness(pair: Pair, trial: Trial, meter: Meter) -> Witness:
-    trial = _without_decoders(pair, trial, meter)
-    assert trial.change
-    name = re.sub(r"[^a-z0-9_]+", "-", f"{trial.case.op} {trial.change}".lower())
+def witness(pair: TracedPair, change: Change, shown_by: Trial, meter: Meter) -> Witness:
+    """The trial must be beyond choice."""
+    trial = _in_plainest_form(pair, change, shown_by, meter)
+    name = re.sub(r"[^a-z0-9_]+", "-", f"{trial.case.op} {change}".lower())
     case = replace(trial.case, id=name)
     # Elements and descriptors say more than the flags and counts that follow from them.
     shown = sorted(trial.differences, key=lambda each: "defined" in each.path.lower())[:_MOST_SHOWN]
@@ -67,27 +72,44 @@ def witness(pair: Pair, trial: Trial, meter: Meter) -> Witness:
         else [(repr if path == PRINTED else str)(each) for each in values]
         for path, *values in shown
     }
-    passes_on = "new" if trial.change == REMOVED else "old"
-    test = _test(pair, replace(trial, case=case), shown, passes_on)
+    passes_on = "new" if trial.old.transition.error else "old"
+    test = None if shown_by.only_in else _test(pair, replace(trial, case=case), shown, passes_on)
     stored = to_json(replace(case, expect=old))
     if PRINTED in state:
         old, new = (result | {PRINTED: t.printed} for result, (_, t) in zip((old, new), runs, strict=True))
-    return Witness(trial.change, stored, old, new, state, test, passes_on, case)
+    replayed = replace(case, form=MODEL) if case.is_modelled() else case
+    return Witness(
+        change, stored, old, new, state, test, passes_on, replayed, shown_by.only_in, shown_by.follows
+    )
 
 
-def _without_decoders(pair: Pair, trial: Trial, meter: Meter) -> Trial:
-    """A tile op's witness calls the handler if that shows the same, and so runs on a bare checkout."""
-    if trial.case.form != DISPATCHED or trial.met_a_choice:
+def _in_plainest_form(pair: TracedPair, change: Change, trial: Trial, meter: Meter) -> Trial:
+    """The form that needs least to run, of those that show the same: the models', and then no decoders."""
+    case, forms = trial.case, list[Case]()
+    texts = {each.transition.operation.source for each in (trial.old, trial.new)}
+    if case.form == WORD or (len(texts) > 1 and case.form != MODEL):
         return trial
-    if len({side.operations.by_name[trial.case.op][0].source for side in pair.sides}) > 1:
-        return trial
-    direct = pair.trial(replace(trial.case, form=HANDLER), meter)
-    return direct if direct and direct.change == trial.change and not direct.met_a_choice else trial
+    parameters = trial.old.transition.operation.parameters
+    named = {each.name: case.args.get(each.variable, case.args.get(each.name)) for each in parameters}
+    with suppress(InputError, LookupError, ValueError, TypeError):
+        forms.append(parse_case(to_json(replace(case, args=named, form=None)), case.id))
+    if (
+        case.form == DISPATCHED
+        and len({side.operations.by_name[case.op][0].source for side in pair.sides}) == 1
+    ):
+        forms.append(replace(case, form=HANDLER))
+    for other in (pair.trial(each, meter) for each in forms):
+        sure = pair.beyond_choice(other, meter) if other and other.changes else None
+        if sure and sure.only_in == trial.only_in and change in sure.changes:
+            return sure
+    return trial
 
 
-def _test(pair: Pair, trial: Trial, shown: list[Difference], passes_on: str) -> Point | None:
+def _test(pair: TracedPair, trial: Trial, shown: list[Difference], passes_on: str) -> Point | None:
     """It asserts only what differs, so it fails for that reason and names nothing that one revision lacks."""
     passing, failing = pair.sides if passes_on == "old" else pair.sides[::-1]
+    if trial.case.choices:
+        return None
     case, t = trial.case, (trial.old if passes_on == "old" else trial.new).transition
     operation = passing.operation(case)
     paths = [each.path for each in shown if t.variables.has(each.path) and pair.fits(each.path, each.old)]
@@ -99,7 +121,7 @@ def _test(pair: Pair, trial: Trial, shown: list[Difference], passes_on: str) -> 
         return framed(
             case.id,
             unit or f"asl/{operation.area}/{case.id}.asl",
-            f"{case.op} keeps its behaviour on a case that shows a change: {trial.change}",
+            f"{case.op} keeps its behaviour on a case that shows a change: {trial.changes[0]}",
             f"passes on the {passes_on} revision of that change, and fails on the other",
             setup,
             checks,
@@ -124,7 +146,7 @@ def _readings(shown: list[Difference]) -> Iterator[str]:
         yield f"let read_{number} = {path}; assert read_{number} == {expected};"
 
 
-def _passes(side: Revision, text: str) -> bool | None:
+def _passes(side: TracedRunner, text: str) -> bool | None:
     """None if the test is not valid ASL for this revision."""
 
     def reset(frame: Frame, *_: object) -> None:

@@ -13,13 +13,11 @@ from itertools import islice
 from concrete.pto.case import Case
 from symbolic.pto.spec.records import Area
 from tileproof.search import effort
-from tileproof.search.hunt import Context, Hunt, shuffled
+from tileproof.search.hunt import Hunt, HuntingGround, shuffled
 from tileproof.search.witness import Witness
 
-_MOST_SCOUTS = {Area.TILE: 2, Area.SCALAR: 3, Area.BLOCK: 5}
 
-
-class WitnessSearch(Context):
+class WitnessSearch(HuntingGround):
     @cached_property
     def _scouted(self) -> dict[str, list[Witness]]:
         return {}
@@ -32,9 +30,9 @@ class WitnessSearch(Context):
         """
         ordered = sorted(instructions, key=shuffled)
         self.searched.update(map(self.area, ordered))
-        for area, most in _MOST_SCOUTS.items():
-            for name in islice((name for name in ordered if self.area(name) is area), most):
-                hunt = Hunt(self, name, (), 1, scout=True)
+        for area in (Area.TILE, Area.SCALAR, Area.BLOCK):
+            for name in islice((name for name in ordered if self.area(name) is area), effort.SCOUTS[area]):
+                hunt = Hunt(self, name, scout=True)
                 self._scouted[name] = found = hunt.run()
                 self.share(found)
                 self.exhausted |= set() if found else hunt.borrowed
@@ -49,18 +47,23 @@ class WitnessSearch(Context):
 
     def borrow(self, instruction: str, witnesses: Sequence[Case]) -> list[Witness]:
         """What the states of other instructions' witnesses show of this one."""
-        return Hunt(self, instruction, (), 1).among(witnesses) if self.area(instruction) else []
+        return Hunt(self, instruction).among(witnesses) if self.area(instruction) else []
 
     def find(
         self, instruction: str, words: Sequence[tuple[int, int]] = (), harder: bool = False
     ) -> list[Witness]:
         """One witness for each kind of change that was seen, or none.
 
-        `words` are instructions, each with its length, that the two decoders are known to read differently.
         With `harder` the search takes other chances, with three times the effort.
         """
         if self.area(instruction) is None:
             return []
         if instruction in self._scouted and not words and not harder:
             return self._scouted[instruction]
-        return Hunt(self, instruction, words, effort.HARDER if harder else 1, scout=harder).run()
+        return Hunt(self, instruction, effort.HARDER if harder else 1, scout=harder).run(words)
+
+    def resumed(self, instruction: str, witnesses: Sequence[Witness]) -> Hunt:
+        """A hunt that has found these, and to which a proof can hand its counterexamples."""
+        hunt = Hunt(self, instruction)
+        hunt.found = {each.change: each for each in witnesses}
+        return hunt

@@ -13,7 +13,7 @@ from symbolic.asl.tokens import code_only
 from symbolic.kernel.runs.alignment import racing
 from symbolic.pto.profile import ALLOCATORS, READERS, RESET, WRITERS
 from symbolic.pto.spec.records import Comment, catalog_behaviour, instructions, shared_records
-from symbolic.pto.spec.revisions import Revisions
+from symbolic.pto.spec.revisions import TextChanges
 from tileproof.signoff.record import Definition, Edit, Kind
 from tileproof.specs.generator_inputs import CATALOGS
 from tileproof.specs.hashing import digest
@@ -35,7 +35,7 @@ def record_name(mnemonic: str) -> str:
 
 class Changes:
     def __init__(self, old: Revision, new: Revision, has_decoders: bool) -> None:
-        self.text = Revisions(old.spec, new.spec)
+        self.text = TextChanges(old.spec, new.spec)
         self._hashes: dict[str, list[str]] = {}
         found = [self._declared(name) for name in sorted(self.text.changed | racing(old.spec, new.spec))]
         if not has_decoders:  # else the generated definitions show all that these do

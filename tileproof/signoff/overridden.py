@@ -9,10 +9,10 @@ from symbolic.asl.program import Program
 from symbolic.asl.spec import Spec
 from symbolic.running.run import SpecError
 from symbolic.terms.dag import Unsupported
-from tileproof.proving.results import FAILS
 from tileproof.signoff import waivers
 from tileproof.signoff.record import Definition, Edit, Signoff
 from tileproof.specs.hashing import digest
+from tileproof.statuses import FAILS
 
 WITHOUT_CONFIG = "runs with no --config"
 

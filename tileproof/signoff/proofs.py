@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import cache, cached_property
 from typing import NamedTuple
 
+from concrete.pto.vocabulary import OPS
 from symbolic.asl import types
 from symbolic.asl.routines import Routine
 from symbolic.asl.spec import Spec
@@ -34,13 +35,13 @@ from symbolic.pto.spec.records import Area, TileRecord
 from symbolic.solving.answers import NoAnswer, Undecided
 from symbolic.solving.solver import Solver
 from symbolic.terms.dag import Value
+from tileproof.search import effort
 from tileproof.signoff.reach import Reach
 
 # An instruction that commits a bundle can run any tile op, and is far too large to look into as a whole.
 _AT_AN_INSTRUCTION = DEEP._replace(steps=600, work=5000, replays=False, searches=False, opens_guards=True)
 _IN_A_WIDE_CHANGE = _AT_AN_INSTRUCTION._replace(attempts=3, attempts_at_loops=3, work=2000)
 _AROUND_AN_OP = DEEP._replace(replays=False, searches=False)
-_MOST_EDITS = 12
 
 
 class Proved(NamedTuple):
@@ -71,7 +72,7 @@ class Proofs:
         old, new = map(_with_tile_ops, reach.operations)
         self.revisions = Revisions(old, new, at_rest)
         both = self.revisions.changed.intersection(*(spec.declarations for spec in reach.specs))
-        self.is_wide = not thorough and len(both) > _MOST_EDITS
+        self.is_wide = not thorough and len(both) > effort.WIDE_CHANGE
         """Whether so much has changed that each part of it gets less effort."""
         self.first = Comparison(self.revisions, solver, LEAN if self.is_wide else QUICK)
         self.timed_out: set[str] = set()
@@ -204,18 +205,58 @@ class Proofs:
         """Unless the `edits_stand`, those that were not proved the same are tried again, harder."""
         if self._thorough:
             return self._prove(name, self.starts(name), self.closer, GLANCE, _AT_AN_INSTRUCTION, THOROUGH)
-        effort = _IN_A_WIDE_CHANGE if self.is_wide else _AT_AN_INSTRUCTION
-        return self._prove(name, self.starts(name), self.comparison(not edits_stand), GLANCE, effort)
+        closely = _IN_A_WIDE_CHANGE if self.is_wide else _AT_AN_INSTRUCTION
+        return self._prove(name, self.starts(name), self.comparison(not edits_stand), GLANCE, closely)
 
     def around(self, op: str) -> Proved:
-        """Whether an op that is modelled twice is the same, on the hypothesis that its own functions are."""
+        """Whether a tile op is the same, on the hypothesis that its predicate and its handler are."""
         try:
-            (handler, passed), (guard, tested) = (self._compared(name) for name in entry_points(op))
+            calls = self._calls_of_a_model(op) if op in OPS else self._calls_of_a_record(op)
         except CANNOT_FOLLOW as error:
             return Proved(Standing.UNSUPPORTED, str(error))
-        places = tuple(passed.index(each) if each in passed else None for each in tested)
-        given = self.first.rules.supposing(op, handler, Guard(guard, places)) if handler and guard else {}
+        given = self.first.rules.supposing(op, *calls) if calls else {}
         return self._prove(op, self.starts(op), self.first.given(given), GLANCE, _AROUND_AN_OP)
+
+    def _calls_of_a_record(self, op: str) -> tuple[Call, Guard] | None:
+        """None unless both revisions call both functions with the same constants and types."""
+        old, new = (side.bare.get(op) for side in self._reach.operations)
+        if not (old and new and old.calls and old.source == new.source):
+            return None
+        constants, labels = old.calls.constants, self.revisions.specs[0].labels
+        found = [
+            {
+                each
+                for routine, each in self.revisions.functions(name).items()
+                if len(routine.names) == len(constants)
+            }
+            for name in (old.calls.handler, old.calls.guard)
+        ]
+        (handler, *others), (guard, *more) = found
+        if others or more or not (handler and guard) or not {*constants} <= {None, "TRUE", "FALSE", *labels}:
+            return None
+        if any(
+            each.signature.parameter_types != handler.old.signature.parameter_types
+            for each in (*handler, *guard)
+        ):
+            return None
+        program = self.revisions.programs[0]
+        given = tuple(
+            each and (program.label(each)[0] if each in labels else each == "TRUE") for each in constants
+        )
+        return Call(handler, (), given), Guard(guard, tuple(range(len(given))))
+
+    def _calls_of_a_model(self, op: str) -> tuple[Call, Guard] | None:
+        (handler, passed), (guard, tested) = map(self._compared, entry_points(op))
+        if not (handler and guard):
+            return None
+        # A predicate that tests the operands of one PE is given any value, and not the handler's array.
+        given = dict(zip(passed, handler.old.signature.parameter_types, strict=True))
+        taken = zip(tested, guard.old.signature.parameter_types, strict=True)
+        places = (
+            passed.index(name) if name in given and types.alike(of, given[name]) else None
+            for name, of in taken
+        )
+        return Call.any(handler), Guard(guard, tuple(places))
 
     def _compared(self, name: str) -> tuple[Function | None, list[str]]:
         """The overload that the comparison of a whole op runs, and the operand that it gets in each place."""
@@ -242,8 +283,8 @@ class Proofs:
                 return (found := comparison.of_name(goal.subject)).proof
             if not goal.case and goal.subject.name in self.dispatchers:
                 return (found := comparison.of_call(goal.subject)).proof
-            for effort in efforts:
-                if (found := comparison.compare(goal.subject, effort, goal.case)).same:
+            for each in efforts:
+                if (found := comparison.compare(goal.subject, each, goal.case)).same:
                     break
             return found.proof
 

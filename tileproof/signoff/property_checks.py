@@ -19,15 +19,16 @@ from concrete.pto.casefile import parse_case
 from concrete.pto.vocabulary import OPS
 from symbolic.claims.properties import Property
 from symbolic.pto.profile import ALLOCATORS
-from symbolic.pto.spec.revisions import Revisions
+from symbolic.pto.spec.revisions import TextChanges
 from symbolic.solving.answers import OutOfWork
 from symbolic.terms.dag import Unsupported
-from tileproof.mutation.sampling import run_if_loadable
 from tileproof.proving import broken_by_change, engine, systems
 from tileproof.proving import pto_suite as pto
 from tileproof.proving.deciding import decide, undecided
+from tileproof.proving.operands import OPERANDS
 from tileproof.proving.results import REFUTED, Result
-from tileproof.search.sketches import random_case
+from tileproof.search import effort
+from tileproof.search.sketches import sketched
 from tileproof.signoff import regressions
 from tileproof.signoff.jobs import Job, Settings, attempt, run_jobs
 from tileproof.signoff.record import OpVerdict, Regression, Signoff, State, Verdict
@@ -36,7 +37,6 @@ _STORAGE = "STORAGE"
 _LEFT_OUT = "models-agree"  # an intended change always breaks it
 # These look at more than an op's results: at writes that leave no trace, and at the return from a trap.
 _SEE_MORE = ("validate-before-write", "trap-entry")
-_RANDOM_CASES, _MOST_EXAMINED, _WORK_FOR_AN_OP = 60, 8, 6000
 
 
 class Outcome(NamedTuple):
@@ -44,7 +44,7 @@ class Outcome(NamedTuple):
     open: Sequence[str] = ()  # the properties that were neither refuted nor proved
 
 
-def affected(text: Revisions, signoff: Signoff, settings: Settings) -> list[Property]:
+def affected(text: TextChanges, signoff: Signoff, settings: Settings) -> list[Property]:
     """Those that the change can affect, and those with a waiver, which might have gone stale."""
     if not settings.properties or not any(row.op in OPS for row in signoff.ops):
         return []
@@ -69,7 +69,7 @@ def _is_failing(row: OpVerdict) -> bool:
     return not row.is_same and row.verdict not in (Verdict.ADDED, Verdict.RETIRED)
 
 
-def check(signoff: Signoff, text: Revisions, props: Sequence[Property], settings: Settings) -> None:
+def check(signoff: Signoff, text: TextChanges, props: Sequence[Property], settings: Settings) -> None:
     plan = systems.plan(props, text.new)
     before = {task.prop.name: task for task in systems.plan(props, text.old).tasks}
     rows = {row.op: row for row in signoff.ops}
@@ -133,7 +133,7 @@ def proof(task: systems.Task, old: systems.Task | None, changed: list[str], sett
     return Job(f"{prop.op} {prop.id}", prop.op, work, without_answer)
 
 
-def _search(text: Revisions, row: OpVerdict, props: Sequence[Property], settings: Settings) -> Job:
+def _search(text: TextChanges, row: OpVerdict, props: Sequence[Property], settings: Settings) -> Job:
     def outcome(found: Sequence[Result]) -> Outcome:
         refuted = {(each.op, each.property) for each in found}
         rest = [f"{prop.op} {prop.id}" for prop in props if (prop.op, prop.id) not in refuted]
@@ -151,7 +151,7 @@ def _search(text: Revisions, row: OpVerdict, props: Sequence[Property], settings
 
 
 def _by_replay(
-    text: Revisions, row: OpVerdict, props: Sequence[Property], settings: Settings
+    text: TextChanges, row: OpVerdict, props: Sequence[Property], settings: Settings
 ) -> Iterator[Result]:
     """On the witnesses, and on the first few random cases that end differently."""
     (old, new), rng, waiting = map(pto.models, (text.old, text.new)), Random(row.op), list(props)
@@ -159,16 +159,10 @@ def _by_replay(
     for finding in row.telling:
         with suppress(InputError):
             witnesses.append(parse_case(finding.witness, "witness"))
-    cases = [*witnesses, *(random_case(rng, row.op) for _ in range(_RANDOM_CASES))]
-    runs = (
-        (case, run_if_loadable(case, old.concrete), run_if_loadable(case, new.concrete)) for case in cases
-    )
-    telling = (
-        (c, a, b)
-        for c, a, b in runs
-        if a and b and (c in witnesses or broken_by_change.ends_differently(a, b))
-    )
-    for case, before, after in islice(telling, len(witnesses) + _MOST_EXAMINED):
+    cases = [*witnesses, *(sketched(rng, row.op) for _ in range(effort.RANDOM_CASES))]
+    runs = broken_by_change.replayed(OPERANDS, row.op, old, cases)
+    telling = broken_by_change.differing(OPERANDS, new, runs, always=witnesses)
+    for case, before, after in islice(telling, len(witnesses) + effort.EXAMINED_CASES):
         for prop, _, found in list(broken_by_change.broken(waiting, old, case, before, after)):
             shrunk = engine.refutation_by(prop, new, settings.solver, found, outside=prop.defects)
             if shrunk and shrunk.counterexample and broken_by_change.held(prop, old, shrunk.counterexample):
@@ -176,10 +170,13 @@ def _by_replay(
                 yield shrunk
 
 
-def _by_solver(text: Revisions, props: Sequence[Property], settings: Settings) -> Iterator[Result]:
+def _by_solver(text: TextChanges, props: Sequence[Property], settings: Settings) -> Iterator[Result]:
     old, new = map(pto.models, (text.old, text.new))
     for prop in props:
-        with suppress(OutOfWork, Unsupported), settings.solver.budget(_WORK_FOR_AN_OP // len(props)):
+        with (
+            suppress(OutOfWork, Unsupported),
+            settings.solver.budget(effort.WORK_FOR_PROPERTIES // len(props)),
+        ):
             found = engine.check_outside_defects(prop, new, settings.solver)
             if found.timed_out or (  # a faster machine might have refuted it
                 found.verdict == REFUTED

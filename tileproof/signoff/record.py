@@ -6,7 +6,9 @@ from typing import Any
 
 from concrete.pto.vocabulary import OPS
 from symbolic.kernel.proof import Proof
-from tileproof.proving.results import FAILS, HOLDS, UNDECIDED, Result, Scope, exit_status
+from tileproof.proving.results import Result, Scope
+from tileproof.specs.revisions import Source
+from tileproof.statuses import FAILS, HOLDS, UNDECIDED, exit_status
 
 Json = dict[str, Any]
 GENERATED = "the generated decoders"  # where a change is exposed that they may use, if they are not at hand
@@ -62,15 +64,6 @@ class Kind(StrEnum):
     ASL = "asl"
     RECORD = "record"  # a comment that the decoders are generated from
     GENERATOR = "generator"  # a file that they are generated with
-
-
-@dataclass
-class Source:
-    name: str  # as it was given
-    root: str
-    commit: str | None
-    sha256: str  # of the ASL
-    built: bool = False
 
 
 @dataclass

@@ -3,17 +3,16 @@
 1. A glance proves the instructions that constants keep away from every change.
 2. A search looks for a witness, since most of the others do differ.
 3. A closer look follows the change up to the instruction, whose guards may hide it.
-
-An op that is modelled twice is compared as a whole in place of 2 and 3, which also tells the kinds of change.
+4. A tile op is compared as a whole, on the tiles that allocation builds. That can also rule out other kinds
+   of change than those shown, and prove that it only permits fewer results.
 """
 
-import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 from concrete.errors import InputError
 from concrete.pto.case import Case
@@ -24,26 +23,25 @@ from symbolic.equivalence.showing import described, numbers
 from symbolic.kernel.changes import OF_A_FUNCTION, Change
 from symbolic.kernel.proof import Proof, cut
 from symbolic.kernel.runs.abstract_run import Call
-from symbolic.pto.profile import RESET, SETUP
+from symbolic.pto.spec.operations import MODEL
 from symbolic.pto.spec.records import Area
 from symbolic.solving.answers import NoAnswer, Undecided
 from symbolic.terms.dag import Bits, Unsupported
 from tileproof.proving.results import Scope
+from tileproof.search import effort
 from tileproof.search.witness import Witness
 from tileproof.search.witnesses import WitnessSearch
 from tileproof.signoff import findings
 from tileproof.signoff.accounting import Accounting
 from tileproof.signoff.definitions import Changes, record_name
+from tileproof.signoff.jobs import Settings
 from tileproof.signoff.proofs import Proofs, Proved
 from tileproof.signoff.reach import Reach
 from tileproof.signoff.record import BUILD, Kind, OpVerdict, Verdict
+from tileproof.signoff.whole.ops import WholeOps
 from tileproof.workers import map_tasks
 
 _GLANCES_IN_A_TASK = 60
-_MOST_SEARCHED_HARDER = _MOST_TRIED_HARDER = 4
-_MOST_TRIED_AGAIN = 60
-_FAR = 6  # calls
-_WORK_IN_A_WIDE_CHANGE = 150_000  # for an op that is compared as a whole
 
 
 class Rows:
@@ -54,10 +52,11 @@ class Rows:
         proofs: Proofs,
         accounting: Accounting,
         tests: Sequence[Callable[[], Mapping[str, str]]],  # of each revision
-        thorough: bool,
+        settings: Settings,
     ) -> None:
         self._reach, self._changes, self._proofs, self._accounting = reach, changes, proofs, accounting
-        self._tests, self._thorough, self._revisions = tests, thorough, proofs.revisions
+        self._tests, self._thorough, self._revisions = tests, settings.thorough, proofs.revisions
+        self._whole = WholeOps(reach, changes, proofs, settings)
         self.open: dict[str, Proved] = {}
         """The rows that `decide` has still to see."""
         self.some_differ = False
@@ -81,6 +80,7 @@ class Rows:
             for name, found in self._glances(reached, jobs, self._proofs)
             if not self._settles(rows[name], found)
         }
+        self._whole.open_ops = sum(rows[name].area is Area.TILE for name in self.open.keys() - OPS.keys())
         self._glance_at_rest(jobs)
         self._scout(rows)
         return list(rows.values())
@@ -181,9 +181,7 @@ class Rows:
             return self._of_function(name, proofs.of_definition(name))
         if self._needs_decoders(name):
             return Proved(Standing.UNKNOWN)
-        # What its tiles mean is part of an op that is compared as a whole.
-        setup = [each for each in SETUP if each != RESET] if name in OPS else []
-        if not all(proofs.of_definition(each).same for each in setup):
+        if not self._whole.means_the_same(name, proofs):
             return Proved(Standing.UNKNOWN)
         return proofs.glance(name)
 
@@ -194,7 +192,6 @@ class Rows:
     def _glance_at_rest(self, jobs: int | None) -> None:
         """A row that only meets new or retired state has no witness, so it is spared the search."""
         names = [name for name in self.open if self._reach.area(name) and not self._needs_decoders(name)]
-        names = [name for name in names if name not in OPS or self._proofs.is_wide]
         if not names or not self._revisions.has_lone_state:
             return
         proofs = self._proofs.at_rest
@@ -206,7 +203,7 @@ class Rows:
         """Enters what a proof found. False if the row stays open."""
         row.by, row.reason, row.timed_out = "solver", found.reason or None, row.timed_out or found.timed_out
         undecoded, proof = self._undecoded(row.op), found.proof
-        if row.op not in OPS:
+        if row.op not in OPS:  # whose waivers are tied to all that their text reaches
             causes = self._causes(found.causes) | (undecoded & {record_name(row.op)})
             row.definitions = [self._changes.definitions[each].place for each in sorted(causes)]
         if self._needs_decoders(row.op) and (proof or row.area):
@@ -255,7 +252,8 @@ class Rows:
 
     def _is_proved(self, name: str) -> bool:
         """The row is settled later, by the same proof."""
-        return self.open[name].distance <= _FAR and bool(self._look_closer(name, True).proof)
+        is_near = self.open[name].distance <= effort.FAR and self._whole.means_the_same(name, self._proofs)
+        return is_near and bool(self._look_closer(name, True).proof)
 
     @contextmanager
     def _searching(self, *rows: OpVerdict) -> Iterator[None]:
@@ -270,77 +268,86 @@ class Rows:
         """A few searches before the workers start. Their states serve many rows, and say what to try next."""
         for area in Area:
             names = [name for name in self.open if rows[name].area is area and name not in self._same_at_rest]
-            if set(names) <= OPS.keys() and all(name in OPS for name in self.open):
+            if not names:
                 continue
             with self._searching(*(rows[name] for name in names)):
                 self._search.prepare(names)
                 self.some_differ = bool(self._search.shared)
-            if names and not self.some_differ and not self._harder:
-                self._harder = names[:_MOST_SEARCHED_HARDER]
+            if not self.some_differ and not self._harder:
+                self._harder = names[: effort.SEARCHED_HARDER]
                 self._try_the_edits_harder(rows)
 
     def _try_the_edits_harder(self, rows: Mapping[str, OpVerdict]) -> None:
         """With no witness so far, an edit may be a rephrasing, and one proof then settles every row."""
-        if len(self._suspects) > _MOST_TRIED_HARDER:
+        if len(self._suspects) > effort.EDITS_TRIED_HARDER:
             return
         if [name for name in sorted(self._suspects) if self._proofs.of_definition(name, closer=True).same]:
-            for name in [
-                name for name in self.open if name not in OPS or self._glance(name, self._proofs).causes
-            ]:
+            for name in [name for name in self.open if self._whole.means_the_same(name, self._proofs)]:
                 if self._settles(rows[name], self._proofs.glance(name, closer=True)):
                     del self.open[name]
 
-    def decide(self, row: OpVerdict, whole_op: Callable[[OpVerdict], OpVerdict]) -> OpVerdict:
+    def decide(self, row: OpVerdict) -> OpVerdict:
         started, row = time.monotonic(), replace(row)
         if row.area is None:
             self._decide_function(row)
-        elif row.op in OPS and row.op not in self._same_at_rest:
-            if not (self._proofs.is_wide and self._witnessed(row)):
-                row = self._decide_whole(row, whole_op)
-        elif row.op in self._same_at_rest:
-            if self._proofs.is_wide or not self._proved_closer(row):
-                self._settles(row, self._same_at_rest[row.op])
-        elif not self._witnessed(row) and not self._proved_closer(row):
-            if self._thorough or (row.op in self._harder and not self.some_differ):
-                self._witnessed(row, harder=True)
-            if row.verdict == Verdict.UNKNOWN:
-                why = "a solver timed out" if row.timed_out else "no witness was found, and no proof"
-                row.reason = f"it may reach a change; {why}"
+        else:
+            self._decide_instruction(row)
         row.seconds = round(time.monotonic() - started, 2)
         return row
+
+    def _decide_instruction(self, row: OpVerdict) -> None:
+        at_rest = self._same_at_rest.get(row.op)
+        witnesses = [] if at_rest else self._witnesses(row)
+        # If tiles are built or read otherwise now, a proof about their elements comes first.
+        steps = [partial(self._prove_closer, row), partial(self._compare_whole, row, witnesses)]
+        for step in steps if self._whole.means_the_same(row.op, self._proofs) else steps[::-1]:
+            if not (row.is_same or row.verdict == Verdict.UNCHECKED or (at_rest and self._proofs.is_wide)):
+                step()
+        if row.verdict != Verdict.UNKNOWN:
+            return
+        if at_rest:
+            self._settles(row, at_rest)
+        elif self._thorough or (row.op in self._harder and not self.some_differ):
+            self._witnesses(row, harder=True)
+        if row.verdict == Verdict.UNKNOWN:
+            why = "a solver timed out" if row.timed_out else "no witness was found, and no proof"
+            row.reason = f"it may reach a change; {why}"
 
     @property
     def _edits_stand(self) -> bool:
         """Whether to spare the edits a second try: they are no mere rephrasing, or there are too many."""
-        return self.some_differ or len(self._suspects) > _MOST_TRIED_AGAIN
+        return self.some_differ or len(self._suspects) > effort.EDITS_TRIED_AGAIN
 
-    def _proved_closer(self, row: OpVerdict) -> bool:
+    def _prove_closer(self, row: OpVerdict) -> None:
         """What commits a bundle lies far above a tile op that differs, and no proof is to be had there."""
-        if self.some_differ and self.open[row.op].distance > _FAR and not self._thorough:
-            return False
-        return self._settles(row, self._look_closer(row.op, self._edits_stand))
+        is_far = self.some_differ and self.open[row.op].distance > effort.FAR and not self._thorough
+        # A comparison of the whole op that ended in doubt has seen more than this proof would.
+        if not (row.findings or is_far or (row.undecided and row.verdict == Verdict.UNKNOWN)):
+            found = self._look_closer(row.op, self._edits_stand)
+            if row.verdict == Verdict.UNKNOWN or (found.proof and not found.proof.bounds):
+                self._settles(row, found)
 
-    def _decide_whole(self, row: OpVerdict, whole_op: Callable[[OpVerdict], OpVerdict]) -> OpVerdict:
+    def _compare_whole(self, row: OpVerdict, witnesses: Sequence[Witness]) -> None:
         """That comparison runs the op's predicate and handler, and not what leads to them or wraps them."""
-        proved, compared = self._proofs.around(row.op), self._changes.text.changed_for(row.op)
-        if compared:
-            if proved.proof:  # so a waiver need be tied to no more than was compared
-                row.fingerprint = self._changes.fingerprint(compared)
-            with self._proofs.solver.budget(_WORK_IN_A_WIDE_CHANGE if self._proofs.is_wide else math.inf):
-                found = whole_op(row)
-            row = replace(found, area=row.area, definitions=row.definitions, fingerprint=row.fingerprint)
-        if not compared or row.proof:
-            proof = cut(proved.proof, row.proof) if proved.proof and row.proof else proved.proof
-            row.proof, row.scope, row.bounds = None, Scope.ALL_SHAPES, []
-            self._settles(row, proved._replace(proof=proof if proof and not proof.hypotheses else None))
-        if not (
-            row.is_same or row.verdict.is_change or row.verdict == Verdict.UNCHECKED or self._witnessed(row)
-        ):
-            # What that comparison leaves out, or cannot follow, may still be proved function by function.
-            closer = None if row.verdict == Verdict.UNKNOWN else self._look_closer(row.op, self._edits_stand)
-            if closer and closer.proof and not closer.proof.bounds:
-                self._settles(row, closer)
-        return row
+        if not (found := self._whole.compare(row, self._search.resumed(row.op, witnesses))):
+            return
+        whole, around = found
+        proof = cut(around.proof, whole.proof) if around.proof and whole.proof else None
+        if proof and not proof.hypotheses and not (proof.bounds and row.proof):
+            self._settles(row, around._replace(proof=proof))
+        elif whole.findings or (not row.proof and not whole.proof and row.op in OPS):
+            for name in (
+                "verdict",
+                "scope",
+                "bounds",
+                "assumptions",
+                "findings",
+                "undecided",
+                "reason",
+                "where",
+            ):
+                setattr(row, name, getattr(whole, name))
+            row.proof, row.timed_out = None, row.timed_out or whole.timed_out
 
     def _decide_function(self, row: OpVerdict) -> None:
         found = self._proofs.of_function(row.op)
@@ -360,13 +367,14 @@ class Rows:
                 row.undecided = [*row.undecided, change]
         row.findings = [findings.of_function(described(self._revisions, each)) for each in shown]
 
-    def _witnessed(self, row: OpVerdict, harder: bool = False) -> bool:
+    def _witnesses(self, row: OpVerdict, harder: bool = False) -> list[Witness]:
         examples = self._proofs.examples(row.op) if row.area is not Area.TILE else []
         words = [(word.value, length) for word, length in examples if type(word) is Bits]
         witnesses = []
         with self._searching(row):
             witnesses = self._search.find(row.op, words, harder)
-        return self._shown(row, witnesses)
+        self._shown(row, witnesses)
+        return witnesses
 
     def states_to_borrow(self, decided: Sequence[OpVerdict]) -> list[Case]:
         """Those of the witnesses that the workers found, which no other worker could know of."""
@@ -377,14 +385,14 @@ class Rows:
             with self._searching():
                 pair = self._search.pair
                 case = parse_case(finding.witness, "witness", pair.old.operations.callable)
-                if not case.is_modelled():
-                    found.setdefault(repr((case.tiles, case.globals)), pair.portable(pair.old, case))
+                case = replace(case, form=MODEL) if case.is_modelled() else case
+                found.setdefault(repr((case.tiles, case.globals)), pair.portable(pair.old, case))
         for tried in self._search.shared if found else ():
             found.pop(repr((tried.tiles, tried.globals)), None)
         return list(found.values())
 
     def may_borrow(self, row: OpVerdict) -> bool:
-        return row.verdict == Verdict.UNKNOWN and bool(row.area) and row.op not in OPS
+        return row.verdict == Verdict.UNKNOWN and bool(row.area)
 
     def borrowing(self, row: OpVerdict, states: Sequence[Case]) -> OpVerdict:
         row = replace(row)
@@ -392,13 +400,12 @@ class Rows:
             self._shown(row, self._search.borrow(row.op, states))
         return row
 
-    def _shown(self, row: OpVerdict, witnesses: Sequence[Witness]) -> bool:
+    def _shown(self, row: OpVerdict, witnesses: Sequence[Witness]) -> None:
         if witnesses:
             row.verdict, row.reason, row.by = Verdict.DIFFERS, None, "solver"
             row.proof, row.scope, row.bounds = None, Scope.ALL_SHAPES, []
             row.findings = [findings.of_witness(each, self._search.pair) for each in witnesses]
             row.undecided = [change for change in Change if change not in row.changes]
-        return bool(witnesses)
 
 
 def _short_of_a_witness(standing: Standing) -> Verdict:

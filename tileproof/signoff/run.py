@@ -6,6 +6,7 @@ from functools import partial
 
 from concrete.pto.vocabulary import OPS
 from symbolic.claims.properties import Property
+from symbolic.solving.solver import Solver
 from tileproof.proving import systems
 from tileproof.proving.cache import source_digest
 from tileproof.signoff import asl_properties, property_checks, validity, waivers
@@ -16,8 +17,6 @@ from tileproof.signoff.proofs import Proofs
 from tileproof.signoff.reach import Reach
 from tileproof.signoff.record import GENERATED, Kind, OpVerdict, Shard, Signoff, Verdict
 from tileproof.signoff.rows import Rows
-from tileproof.signoff.whole import verdicts
-from tileproof.signoff.whole.revision_pair import Pair
 from tileproof.specs.revisions import Revision
 from tileproof.version import VERSION
 
@@ -29,17 +28,14 @@ def sign_off(old: Revision, new: Revision, settings: Settings) -> Signoff:
     signoff = _from_the_text(old, new, changes, reach, settings)
     proofs = Proofs(reach, settings.solver, settings.thorough)
     accounting = Accounting(reach, proofs)
-    rows = Rows(reach, changes, proofs, accounting, (old.tests, new.tests), settings.thorough)
+    rows = Rows(reach, changes, proofs, accounting, (old.tests, new.tests), settings)
     chosen = signoff.only or rows.names
     signoff.absent = [name for name in signoff.only or OPS if not any(reach.has(name))]
     signoff.ops = rows.at_first_sight([name for name in chosen if any(reach.has(name))], settings.jobs)
     props = property_checks.affected(changes.text, signoff, settings)
     if settings.shard:
         props = _keep_share(signoff, props, settings)
-    pair = Pair(old.spec, new.spec)
-    if settings.cache:
-        settings.cache.lend(*pair.sides)
-    _decide_open_rows(signoff, rows, pair, settings)
+    _decide_open_rows(signoff, rows, settings)
     if props:
         property_checks.check(signoff, changes.text, props, settings)
     if settings.properties:
@@ -59,6 +55,16 @@ def sign_off(old: Revision, new: Revision, settings: Settings) -> Signoff:
     signoff.conclude()
     waivers.apply(signoff, settings.waivers)
     return signoff
+
+
+def row_of(op: str, old: Revision, new: Revision, solver: Solver) -> OpVerdict:
+    """The verdict on one instruction, in this process. Raises InputError if the change leaves invalid ASL."""
+    reach = Reach(old, new)
+    changes, proofs = Changes(old, new, reach.has_decoders), Proofs(reach, solver, thorough=False)
+    validity.check(old, new, changes.text.changed, reach)
+    rows = Rows(reach, changes, proofs, Accounting(reach, proofs), (old.tests, new.tests), Settings(solver))
+    [row] = rows.at_first_sight([op], jobs=1)
+    return rows.decide(row) if op in rows.open else row
 
 
 def _from_the_text(
@@ -94,12 +100,11 @@ def _keep_share(signoff: Signoff, props: Sequence[Property], settings: Settings)
     return [p for p in props if min(turn.get(op, len(turn)) for op in systems.ops_of(p)) % count + 1 == index]
 
 
-def _decide_open_rows(signoff: Signoff, rows: Rows, pair: Pair, settings: Settings) -> None:
+def _decide_open_rows(signoff: Signoff, rows: Rows, settings: Settings) -> None:
     def told(row: OpVerdict) -> str:
         return row.verdict + (f" ({', '.join(row.changes)})" if row.changes else "")
 
-    whole_op = partial(_whole_op, pair, settings)
-    jobs = [_job(row, partial(rows.decide, row, whole_op)) for row in signoff.ops if row.op in rows.open]
+    jobs = [_job(row, partial(rows.decide, row)) for row in signoff.ops if row.op in rows.open]
     decided = {row.op: row for row in run_jobs(jobs, settings, told, keep=True)}
     if states := rows.states_to_borrow(list(decided.values())):
         jobs = [_job(r, partial(rows.borrowing, r, states)) for r in decided.values() if rows.may_borrow(r)]
@@ -107,25 +112,11 @@ def _decide_open_rows(signoff: Signoff, rows: Rows, pair: Pair, settings: Settin
     signoff.ops = [decided.get(row.op, row) for row in signoff.ops]
 
 
-def _whole_op(pair: Pair, settings: Settings, row: OpVerdict) -> OpVerdict:
-    """A waiver that was written after a fuller run still holds, so it gets one."""
-    compare = partial(verdicts.compare, pair, row.op, settings.solver)
-    found = compare(thorough=settings.thorough)
-    own = [w for w in settings.waivers if (w.get("op"), w.get("fingerprint")) == (row.op, row.fingerprint)]
-    allowed = {kind for w in own for kind in (*w.get("changes", ()), *w.get("may_change", ()))}
-    return (
-        compare(thorough=True)
-        if allowed and not settings.thorough and {*found.undecided} - allowed
-        else found
-    )
-
-
 def _job(row: OpVerdict, work: Callable[[], OpVerdict]) -> Job:
     """Forms of one area share a worker, and so what it has compiled."""
-    group = row.op if row.op in OPS else str(row.area)
     return Job(
         f"{row.op} compared",
-        group,
+        str(row.area),
         work,
         lambda verdict, why: replace(row, verdict=Verdict.short_of_a_proof(verdict), by="solver", reason=why),
     )

@@ -15,9 +15,9 @@ from concrete.errors import InputError, resolve
 from concrete.validation import validated
 from symbolic.asl.folders import read_source
 from symbolic.claims.properties import Property
+from symbolic.kernel.changes import Change
 from tileproof.proving import systems
 from tileproof.proving.own import Own
-from tileproof.proving.results import FAILS, HOLDS
 from tileproof.signoff.record import (
     GENERATED,
     Definition,
@@ -29,6 +29,7 @@ from tileproof.signoff.record import (
     State,
     Verdict,
 )
+from tileproof.statuses import FAILS, HOLDS
 
 Found = OpVerdict | Definition | Regression
 _Known = Callable[[], Sequence[Property]]
@@ -109,9 +110,7 @@ def checked(waivers: Sequence[Json], file: object, known: _Known | None = None) 
 
 
 def _check(waiver: Json, known: _Known | None) -> None:
-    from tileproof.signoff.whole.changes import CHANGES  # slow to import, and needed only here
-
-    kinds = f"a list of some of: {', '.join(CHANGES)}"
+    kinds = f"a list of some of: {', '.join(Change)}"
     expected = {"reason": "some text", "reference": "an issue or ADR", **dict.fromkeys(_KINDS, kinds)}
     forms: dict[str, type[Struct]] = {
         "accepts": _OfAChange,
@@ -121,7 +120,7 @@ def _check(waiver: Json, known: _Known | None) -> None:
     form: type[Struct] = next((form for key, form in forms.items() if key in waiver), _OfAnOp)
     validated(waiver, form, expected)
     for key in _KINDS:
-        if not set(waiver.get(key, ())) <= set(CHANGES):
+        if not set(waiver.get(key, ())) <= set(Change):
             raise InputError(f"{key}: expected {kinds}")
     if "fingerprint" in waiver:
         waiver["fingerprint"] = waiver["fingerprint"].strip().lower()

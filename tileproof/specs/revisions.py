@@ -14,7 +14,6 @@ from concrete.errors import InputError
 from symbolic.asl.errors import AslError
 from symbolic.asl.folders import Folder, Tree, checkout, is_asl
 from symbolic.asl.spec import Spec
-from tileproof.signoff.record import Source
 from tileproof.specs.building import Checkout, with_decoders
 from tileproof.specs.generator_inputs import generator_inputs
 from tileproof.specs.git import Commit, Repository, WorkTree
@@ -22,6 +21,17 @@ from tileproof.specs.hashing import digest
 
 _SUBMODULE = re.compile(r"^\s*path\s*=\s*(.*?)\s*$", re.MULTILINE)
 _NO_SPEC_IN = {"tests", "test", "docs"}  # upstream's tests/asl/ is not a spec
+
+
+@dataclass
+class Source:
+    """A revision, as a report names it."""
+
+    name: str  # as it was given
+    root: str
+    commit: str | None
+    sha256: str  # of the ASL
+    built: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,13 @@
 """From a JSON object to a Case. Whether the spec can build its tiles shows only when it is run."""
 
 from collections.abc import Collection
+from dataclasses import fields
 from functools import partial
 from typing import Any
 
 from concrete.errors import InputError, show
-from concrete.pto.case import Case, TileCase
+from concrete.pto.ambient import AGENTS, MEMORY_BYTES, PAD_VALUE, RINGS, Ambient
+from concrete.pto.case import Case, TileCase, spelt
 from concrete.pto.casefile.scalars import (
     Bit,
     Bytes,
@@ -19,11 +21,12 @@ from concrete.pto.casefile.scalars import (
     key_below,
     member_of,
 )
-from concrete.pto.machine import MEMORY_BYTES, Access
+from concrete.pto.machine import Access
 from concrete.pto.results import event_list, padding_list
 from concrete.pto.shapes import CUBE_LAYOUTS, MODEL_ELEMENTS
 from concrete.pto.vocabulary import OPS, DataType, Fault, Layout, Operand, Outcome, Pad
 from concrete.validation import REQUIRED, Misfit, mapping, one_of, reader, record, refuse, validated
+from symbolic.pto import profile
 
 _MAX_REGION = 131072  # 64 KiB of four-bit elements
 _Json = dict[str, Any]
@@ -51,14 +54,22 @@ def _case(obj: _Json, place: str, operations: Collection[str]) -> Case:
     modelled = op in OPS and obj.get("form") is None
     keys: _Json = validated(obj, _ModelledCase if modelled else _SpecCase)
     if modelled:
-        given = validated(keys["args"], _ARGUMENTS[op], at="args")
-        keys["args"] = {name: given[name] for name in OPS[op]}
+        keys["args"] = spelt(op, validated(keys["args"], _ARGUMENTS[op], at="args"))
     elif op not in operations:
         raise Misfit(f"a case with this key needs a spec that has {op}", "form")
     elif flag := next(filter(keys.get, ("bypass_legality", "racy")), None):
         raise Misfit("only the ops that have models take this key", flag)
-    keys |= {"op": op, "id": keys.get("id", place)}
-    return Case(**{key: value for key, value in keys.items() if key not in ("format", "note", "config")})
+    keys |= {"op": op, "id": keys.get("id", place), "globals": _by_path(keys, modelled)}
+    return Case(**{each.name: keys[each.name] for each in fields(Case) if each.name in keys})
+
+
+def _by_path(keys: _Json, modelled: bool) -> _Json:
+    """The keys that spell the ambient state, and `globals`, as one. For the models those keys come first."""
+    ambient = Ambient(**{name: keys[name] for name in Ambient._fields if name in keys})
+    given: _Json = keys.get("globals", {})
+    if modelled and given.get(profile.HAS_ATTRIBUTES):
+        given[PAD_VALUE] = hex(ambient.pad)
+    return given | ambient.by_path() if modelled else ambient.by_path() | given
 
 
 def _tile(obj: _Json, any_label: bool) -> TileCase:
@@ -160,7 +171,7 @@ def _case_keys(tile_count: int, any_label: bool, expect: _Json) -> Any:
         tiles=mapping(key_below(tile_count), reader(partial(_tile, any_label=any_label), _Json)),
         memory=reader(_memory, mapping(key_below(MEMORY_BYTES), Bytes)),
         pad=_OPERANDS[Operand.PAD],
-        ring=integer(0, 15),
+        ring=integer(0, RINGS - 1),
         agent=_Agent,
         reservation=Word,
         globals=_Data,
@@ -171,7 +182,7 @@ def _case_keys(tile_count: int, any_label: bool, expect: _Json) -> Any:
 
 
 _Extent: Any = integer(0, 65535)
-_Agent: Any = integer(0, 3)
+_Agent: Any = integer(0, AGENTS - 1)
 _LoopIndex: Any = integer(0, 2**32 - 1)
 _EventKind: Any = one_of(["load", "store"], "kind of event")
 _EventSize: Any = integer(1, 8)

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from concrete.pto.case import Argument, Case, TileCase
-from concrete.pto.vocabulary import OPS, DataType, Operand, Pad
+from concrete.pto.ambient import split
+from concrete.pto.case import Case, TileCase, spelt
+from concrete.pto.vocabulary import Pad
 
 
 def to_json(case: Case) -> dict[str, Any]:
@@ -12,22 +13,16 @@ def to_json(case: Case) -> dict[str, Any]:
         "id": case.id,
         "op": case.op,
         **_present({"form": case.form}),
-        "args": _arguments(case),
+        "args": spelt(case.op, case.operands()) if case.is_modelled() else case.args,
         "tiles": {str(number): _tile(tile) for number, tile in sorted(case.tiles.items())},
     }
+    ambient, rest = split(case.globals)
     # Each of these is falsy exactly when it has its default.
-    optional = {
-        "memory": _runs(case.memory),
-        "pad": None if case.pad == Pad.Null else Pad(case.pad).name,
-        "ring": case.ring,
-        "capture": case.capture,
-        "agent": case.agent,
-        "acquire": case.acquire,
-        "release": case.release,
-        "reservation": _hex(case.reservation),
-        "globals": {
-            name: hex(value) if type(value) is int else value for name, value in case.globals.items()
-        },
+    optional = ambient._asdict() | {
+        "memory": _runs({address: byte for address, byte in ambient.memory.items() if byte}),
+        "pad": None if ambient.pad == Pad.Null else ambient.pad.name,
+        "reservation": _hex(ambient.reservation),
+        "globals": {name: hex(value) if type(value) is int else value for name, value in rest.items()},
         "choices": [list(choice) for choice in sorted(case.choices)],
         "bypass_legality": case.bypass_legality,
         "racy": case.racy,
@@ -43,22 +38,6 @@ def _present(obj: dict[str, Any]) -> dict[str, Any]:
 
 def _hex(value: int | None) -> str | None:
     return None if value is None else hex(value)
-
-
-def _arguments(case: Case) -> dict[str, Any]:
-    if not case.is_modelled():
-        return case.args
-    return {name: _argument(kind, case.args[name]) for name, kind in OPS[case.op].items()}
-
-
-def _argument(kind: Operand, value: Argument) -> Any:
-    if isinstance(value, tuple):
-        return [hex(word) for word in value]
-    if kind == Operand.PAD:
-        return Pad(value).name
-    if kind == Operand.DATA_TYPE:
-        return DataType(value).name
-    return hex(value) if kind == Operand.WORD else value
 
 
 def _tile(tile: TileCase) -> dict[str, Any]:

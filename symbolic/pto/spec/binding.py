@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache, cached_property, partial
 
-from concrete.pto.vocabulary import DataType, Fault, Layout, Pad
+from concrete.pto.vocabulary import OPS, DataType, Fault, Layout, Operand, Pad
 from symbolic.asl import types
 from symbolic.asl.errors import UnsupportedAsl
 from symbolic.asl.executor import Executor, Hook
@@ -42,8 +42,6 @@ from symbolic.terms import bits, ops, values
 from symbolic.terms.dag import INT, Bits, Bool, Int, Unsupported, Value, Word, variable
 from symbolic.terms.tables import one_of
 from symbolic.terms.values import Array, Path
-
-__all__ = ["SETUP", "Binding", "entry_points"]
 
 AMBIENT_GHOST = "the ambient"  # a ghost among the globals
 _PLACES: dict[str, Path] = {
@@ -87,6 +85,10 @@ class Binding:
     def entry_points(self, op: str) -> tuple[str, ...]:
         """The op's handler, and then its legality predicate."""
         return entry_points(op)
+
+    def roles(self, op: str) -> list[str]:
+        """The parameters that are tile numbers."""
+        return [name for name, kind in OPS[op].items() if kind is Operand.TILE]
 
     def functions_of(self, op_names: Sequence[str]) -> tuple[str, ...]:
         return tuple(function for op in op_names for function in self.entry_points(op))

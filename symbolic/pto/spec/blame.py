@@ -8,7 +8,8 @@ from symbolic.asl.executor import Frame, Hook
 from symbolic.pto import profile
 from symbolic.pto.interface import Arguments
 from symbolic.pto.profile import RECORDERS, TRAP_GLOBALS
-from symbolic.pto.spec.binding import Binding, entry_points
+from symbolic.pto.spec.binding import Binding
+from symbolic.pto.spec.functions import entry_points
 from symbolic.running.run import Run, Site, SpecError
 from symbolic.terms import values
 from symbolic.terms.dag import Value

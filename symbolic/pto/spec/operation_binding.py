@@ -9,12 +9,11 @@ from symbolic.asl import types
 from symbolic.asl.errors import UnsupportedAsl
 from symbolic.asl.executor import Executor, Frame, Hook
 from symbolic.asl.machine import Globals
-from symbolic.asl.operation import header
 from symbolic.asl.spec import Spec
 from symbolic.asl.transitions import parameter_types
 from symbolic.pto import profile
 from symbolic.pto.interface import NO_ACCESSES, Arguments, Record
-from symbolic.pto.profile import ALLOCATOR_OF, SETUP
+from symbolic.pto.profile import SETUP
 from symbolic.pto.spec import assumptions, tile_numbers
 from symbolic.pto.spec.binding import AMBIENT_GHOST, Binding
 from symbolic.pto.spec.intrinsics import TRACE, StorageIndices
@@ -29,7 +28,7 @@ MAY_FAIL = "may fail: "  # with a function's name, a variable that is false if t
 
 class OperationBinding(Binding):
     def __init__(self, operations: Operations, executor: Executor) -> None:
-        super().__init__(operations.spec, executor)
+        super().__init__(executor.spec, executor)
         self.operations = operations
         self._unknown = cache(Function)
         self.intrinsics[StorageIndices].unites_masks = True
@@ -47,10 +46,7 @@ class OperationBinding(Binding):
         return parameter_types(self.executor, self.operation(op))
 
     def roles(self, op: str) -> list[str]:
-        """The parameters that are tile numbers."""
-        allocators = self.spec.declarations.get(ALLOCATOR_OF["linear"], ())
-        numbers = {header(each).arguments.get("index") for each in allocators}
-        return [each.variable for each in self.operation(op).parameters if each.type in numbers]
+        return self.operations.tile_operands(self.operation(op))
 
     def may_write(self, op: str, name: str) -> bool:
         return name in self._effects(self.entry_points(op))[1]

@@ -3,29 +3,50 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, groupby
+from typing import NamedTuple
 
+from concrete.pto.vocabulary import OPS, Operand
 from symbolic.asl.errors import AslError
 from symbolic.asl.operation import COMPLETED, FAULTED, REFUSED, Header, Operation, Parameter, header, members
 from symbolic.asl.spec import Spec
 from symbolic.asl.tokens import code_only
 from symbolic.pto import profile
+from symbolic.pto.spec.functions import argument_order, entry_points
 from symbolic.pto.spec.records import Area, Field, Form, Instruction, Piece, TileRecord, instructions
 
 FILE = "<operations>"
 # What a case may give as its `form`, besides the id of an encoding.
-HANDLER, DISPATCHED, WORD = "handler", "dispatched", "word"
+HANDLER, DISPATCHED, WORD, MODEL = "handler", "dispatched", "word", "model"
 NEEDS_DECODERS = "it needs the generated decoders: add --build, or give an assembled spec"
 
 LEGAL = profile.LEGAL
+# The ASL type of each kind of operand that a model takes.
+OPERAND_TYPES = {
+    Operand.TILE: "integer {0..63}",
+    Operand.WORD: "bits(64)",
+    Operand.OFFSET: "integer {0..65535}",
+    Operand.EXTENT: "integer {1..65535}",
+    Operand.PAD: profile.PADS,
+    Operand.DATA_TYPE: profile.DATA_TYPES,
+    Operand.WORD_PER_PE: profile.PE_WORDS,
+}
 DISPATCHERS = {
     Area.TILE: profile.TILE_DISPATCHER,
     Area.SCALAR: profile.SCALAR_DISPATCHER,
     Area.BLOCK: profile.COMMAND_DISPATCHER,
 }
+
+
+class Calls(NamedTuple):
+    """The two functions of a tile op, and the constant that both are given in each place, if any."""
+
+    handler: str
+    guard: str
+    constants: tuple[str | None, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +69,8 @@ class PtoOperation(Operation):
     """An encoding's fields, one for each parameter. Bits that the record leaves open make one more."""
     runnable: bool = True
     """False if it needs the generated decoders and the spec lacks them."""
+    calls: Calls | None = None
+    """Only a bare operation has these."""
 
     def encode(self, values: Mapping[str, int]) -> int:
         """The instruction word with these fields. Where a field overlaps the fixed bits, those win."""
@@ -76,6 +99,8 @@ class Operations:
         self.helpers: dict[str, list[PtoOperation]] = {}
         """Handlers that have a guard but are no instruction. They run by name, and are not listed."""
         self._indirect: dict[str, PtoOperation] = {}
+        self.bare: dict[str, PtoOperation] = {}
+        """Of a tile op: its predicate and its handler alone, with a parameter for all but the constants."""
         recorded = instructions(spec)
         for each in recorded.values():
             if isinstance(record := each.records[0], TileRecord):
@@ -98,6 +123,8 @@ class Operations:
                 (self.by_name if is_instruction else self.helpers)[handler] = [self._bare_handler(handler)]
         self.callable = self.by_name | self.helpers
         """All that a case may name."""
+        self.modelled = {name: found for name in OPS if (found := self._modelled(name))}
+        """The predicate and the handler of an op that has models, with the models' parameters."""
 
     def __iter__(self) -> Iterator[PtoOperation]:
         return (operation for forms in self.by_name.values() for operation in forms)
@@ -110,6 +137,11 @@ class Operations:
         """
         return self._indirect.get(name)
 
+    def tile_operands(self, operation: PtoOperation) -> list[str]:
+        """The parameters that are tile numbers: those with the type by which the allocator takes one."""
+        numbers = {each.arguments.get("index") for each in self._headers(profile.ALLOCATOR)}
+        return [each.variable for each in operation.parameters if each.type in numbers]
+
     @property
     def lacks_decoders(self) -> bool:
         """Whether the spec is one that upstream's generator has yet to complete."""
@@ -118,7 +150,7 @@ class Operations:
     @cached_property
     def spec(self) -> Spec:
         """The spec with one more file, which has the ASL of every operation that it can run."""
-        operations = chain(*self.callable.values(), self._indirect.values())
+        operations = chain(*self.callable.values(), self._indirect.values(), self.modelled.values())
         texts = {each.key: each.source for each in operations if each.runnable}
         return self.original.with_source(FILE, "".join(texts.values()))
 
@@ -172,7 +204,44 @@ class Operations:
             handler.result,
         )
         declaration = self.original.declarations[name][0]
+        if list(checked.items()) == list(handler.arguments.items()):
+            self._add_bare(name, name, LEGAL + name, handler, [None] * len(checked))
         return replace(operation, file=declaration.file, line=declaration.line)
+
+    def _add_bare(self, name: str, handler: str, guard: str, of: Header, constants: list[str | None]) -> None:
+        passed = dict(zip(of.arguments, constants, strict=True))
+        actuals = ", ".join(constant or formal for formal, constant in passed.items())
+        parameters = [Parameter(each, of.arguments[each], each) for each in passed if not passed[each]]
+        direct = self._direct(name, parameters, f"{guard}({actuals})", f"{handler}({actuals})", of.result)
+        self.bare[name] = replace(
+            direct, key=f"{direct.key}_bare", calls=Calls(handler, guard, tuple(constants))
+        )
+
+    def _modelled(self, name: str) -> PtoOperation | None:
+        """None unless the spec has both functions, and the models know all of their parameters."""
+        kinds = OPS[name] | ({"base_address": Operand.WORD} if "base_addresses" in OPS[name] else {})
+        calls, typed = [], {each: OPERAND_TYPES[kind] for each, kind in OPS[name].items()}
+        for function in reversed(entry_points(name)):
+            fitting = [each for each in self._headers(function) if each.arguments.keys() <= kinds.keys()]
+            if not fitting:
+                return None
+            formals = max(fitting, key=lambda each: len(each.arguments)).arguments
+            passed = _by_position(list(formals), kinds, argument_order(self.original, function))
+            if function.startswith(LEGAL) and "base_addresses" in kinds:  # it tests the operands of one PE
+                first = {
+                    "base_address": "base_addresses[[0]]",
+                    "row_stride_elements": "row_stride_elements[[0]]",
+                }
+                passed = [first.get(each, each) for each in passed]
+            typed |= {each: of for each, of in zip(passed, formals.values(), strict=True) if each in typed}
+            calls.append(f"{function}({', '.join(passed)})")
+        handler = self.original.declarations[entry_points(name)[0]][0]
+        direct = self._direct(
+            name, [Parameter(each, of, each) for each, of in typed.items()], calls[0], calls[1], None
+        )
+        return replace(
+            direct, key=f"{name}_{MODEL}", form=MODEL, prologue=(), file=handler.file, line=handler.line
+        )
 
     @cached_property
     def _operand_types(self) -> dict[str, str]:
@@ -232,6 +301,7 @@ class Operations:
         ordered = [parameters[field] for field in sorted(parameters)]
         operation = self._direct(instruction.mnemonic, ordered, guard, f"{name}({actuals})", handler.result)
         operation = replace(operation, record=record, file=instruction.file, line=instruction.line)
+        self._add_bare(operation.name, name, legal, handler, [each.constant for each in record.arguments])
         if record.family and self._declares(DISPATCHERS[Area.TILE]):
             self._indirect[operation.name] = self._dispatched(operation, record)
         return operation
@@ -309,6 +379,16 @@ class Operations:
                 pattern=pattern,
                 fields=fields,
             )
+
+
+def _by_position(formals: list[str], kinds: Mapping[str, Operand], order: Sequence[str]) -> list[str]:
+    """ASL binds by position, so parameters of one type get their operands in the callers' order."""
+
+    def alike(formal: str) -> list[str]:
+        of = OPERAND_TYPES[kinds[formal]].split()[0]
+        return [each for each in formals if OPERAND_TYPES[kinds[each]].split()[0] == of]
+
+    return [sorted(alike(each), key=order.index)[alike(each).index(each)] for each in formals]
 
 
 def _identifier(mnemonic: str) -> str:

@@ -6,13 +6,11 @@ from functools import cached_property
 from concrete.pto.vocabulary import OPS, Operand
 from symbolic.asl.index import ROUTINES
 from symbolic.asl.spec import Spec
-from symbolic.pto.profile import ALLOCATORS, READERS, RECORDERS, RESET, SETUP, WRITERS
+from symbolic.pto.profile import READERS, RECORDERS, RESET, SETUP
 from symbolic.pto.spec.functions import entry_points
 
-__all__ = ["ALLOCATORS", "READERS", "RESET", "WRITERS", "Revisions", "without"]
 
-
-class Revisions:
+class TextChanges:
     def __init__(self, old: Spec, new: Spec) -> None:
         self.old, self.new = old, new
 
@@ -32,6 +30,9 @@ class Revisions:
     def changed_under(self, names: Collection[str]) -> set[str]:
         return self.changed & (self.old.reachable(names) | self.new.reachable(names))
 
+    def entry_points(self, op: str) -> tuple[str, ...]:
+        return entry_points(op)
+
     def changed_for(self, op: str, legality_only: bool = False, setup: Iterable[str] = SETUP) -> set[str]:
         """An op also depends on what gives its tiles their meaning.
 
@@ -39,7 +40,7 @@ class Revisions:
         """
         has_tiles = op not in OPS or Operand.TILE in OPS[op].values()
         setup = [name for name in setup if has_tiles and name != RESET]
-        own = entry_points(op)[1:] if legality_only else entry_points(op)
+        own = self.entry_points(op)[legality_only:]
         return self.changed_under([*own, *setup, *self._active_initialisers])
 
     @cached_property

@@ -6,6 +6,7 @@ from itertools import islice, product
 
 import pytest
 
+from concrete.pto.ambient import ambient_of
 from concrete.pto.races import choices_for_order
 from concrete.pto.vocabulary import OPS, Outcome
 from symbolic.pto.interface import DESCRIPTOR
@@ -17,9 +18,9 @@ from symbolic.terms import arrays, bits, ops, values
 from symbolic.terms.dag import BOOL, INT, is_op, substitute, variable
 from tests.session import SOLVER
 from tests.symbolic.evaluate import Evaluation
-from tileproof.cases.execution import ambient_of, replay
+from tileproof.cases.execution import replay
 from tileproof.proving import pto_suite as pto
-from tileproof.search.sketches import random_case
+from tileproof.search.sketches import sketched
 
 MODELS = pto.models()
 ROW, COLUMN = (variable(name, INT, 0, 65535) for name in ("looked at row", "looked at column"))
@@ -78,7 +79,7 @@ def inputs_of(case, concrete, t):
 def samples(op, outcome):
     rng = random.Random(op)
     for _ in range(300):
-        case = renumbered(random_case(rng, op))
+        case = renumbered(sketched(rng, op))
         concrete = replay(case, MODELS.concrete, Transition)
         small = all(tile.capacity <= 256 for tile in case.tiles.values())
         if small and concrete.outcome == outcome and (split := split_of(case, concrete)):

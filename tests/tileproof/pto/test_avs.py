@@ -6,16 +6,15 @@ from pathlib import Path
 
 import pytest
 
-from concrete.pto import results
-from concrete.pto.casefile import parse_case, read_cases
+from concrete.pto.casefile import read_cases
 from symbolic.asl.spec import Spec
 from tests.tileproof.conftest import ROOT
 from tests.tileproof.examples import GATHER, refutation, tile
+from tests.tileproof.pto.example import SPEC
+from tileproof.cases import outline
 from tileproof.cases.asl_tests import run_test
-from tileproof.cases.points import Inexpressible
 from tileproof.reports import counterexamples
 from tileproof.reports import failing_points as avs
-from tileproof.reports.setup import Setup, word
 
 ROUNDABOUT = {
     "id": "validate " + "a very long name " * 5,
@@ -75,13 +74,10 @@ def test_no_point_says_why(result, why):
 
 
 def test_arguments_follow_the_specs_parameters():
-    text = (
-        "func F(b: integer, a: integer {0..3}) begin var c: integer; end; func F(a: integer) begin pass; end;"
-    )
-    setup = Setup(parse_case(GATHER, "case"), Spec.from_sources({"f.asl": text}))
-    assert setup.call("F", a=1, b=2, location=3) == "F(2, 1)"
-    with pytest.raises(Inexpressible, match="the spec has no F"):
-        setup.call("F", c=1)
+    """The example's allocator takes no rows and no location."""
+    with_spec, without = (avs.point(refutation(), each).text for each in (SPEC, None))
+    assert "TileLocation_Any" in without and "TileLocation" not in with_spec
+    assert "in main: assertion failed" in run_test(SPEC, "point.asl", with_spec).error
 
 
 def test_a_claims_text_stays_in_the_header():
@@ -104,7 +100,7 @@ CLAIMS = {
         SCATTER,
         "placement",
         {"address": "0x101", "expected": "0x6", "actual": "0x5"},
-        "assert ReadMem",
+        "assert _Memory",
     ),
     "fault": (FAULTING, "first-fault", {"expected": "0x1001", "actual": "0x1000"}, "assert _LastFault"),
     "nibble": (
@@ -113,7 +109,7 @@ CLAIMS = {
         {"element": ["destination", 0, 1], "expected": "0x1", "actual": "0xc"},
         "assert element[7:4] == Zeros{4} + 0x1",
     ),
-    "illegal": (GATHER | {"id": "illegal"}, "validate-before-write", {}, "assert !legal"),
+    "illegal": (GATHER | {"id": "illegal"}, "validate-before-write", {}, "assert outcome == 1"),
 }
 
 
@@ -124,10 +120,9 @@ def claimed(name, spec=None):
 
 @pytest.mark.parametrize("name", CLAIMS)
 def test_a_point_fails_at_its_claim(spec, name):
-    point = claimed(name, spec)
-    assert point == claimed(name)  # the defaults are the reference spec's
-    [line] = [n for n, text in enumerate(point.text.splitlines(), 1) if CLAIMS[name][3] in text]
-    assert run(spec, point).error.startswith(f"{point.name}:{line}: in main")
+    for point in (claimed(name, spec), claimed(name)):  # with no spec, it is written for the reference spec
+        [line] = [n for n, text in enumerate(point.text.splitlines(), 1) if CLAIMS[name][3] in text]
+        assert run(spec, point).error.startswith(f"{point.name}:{line}: in main")
 
 
 def test_a_point_passes_once_the_spec_is_mended(spec):
@@ -154,23 +149,8 @@ def test_the_setup_reproduces_the_recorded_cases(spec):
     cases = [case for case in read_cases(ROOT / "tests/data/pto.jsonl") if not case.racy]
     # One case for each op and outcome.
     for case in {(case.op, case.expect["outcome"]): case for case in cases}.values():
-        setup, did = Setup(case, spec), case.expect
-        lines = [
-            *setup.state(),
-            f"assert ({setup.legality()}) == {str(did['outcome'] != 'illegal').upper()};",
-        ]
-        if did["outcome"] in ("ok", "fault"):
-            lines += [setup.execution(), f"assert _FaultAddress == {word(int(did.get('address', '0'), 16))};"]
-            lines.append(f"assert _MemoryEventCount == {len(did['events'])};")
-            for address, byte in did["changed"].items():
-                lines.append(f"assert UInt(_Memory[[{address}]]) == {byte};")
-            number = case.args.get("destination")
-            for row, values in enumerate(results.expand(did.get("values", []))[:2]):
-                for column, value in enumerate(values):
-                    if value is not None:
-                        lines.append(f"assert UInt(ReadTileElement({number}, {row}, {column})) == {value};")
-        text = "\n".join(["func main() => integer begin", *lines, "return 0; end;"])
-        assert run_test(spec, case.id, text).error is None
+        point = outline.recorded_point(case)
+        assert run(spec, point).passed == (case.expect["outcome"] != "spec_error")
 
 
 def test_upstream_accepts_the_points(pto_spec):

@@ -1,17 +1,14 @@
 import pytest
 
 from concrete.pto.casefile import parse_case
-from symbolic.solving.answers import OutOfWork
+from symbolic.kernel.claims import Obligations
+from symbolic.solving.answers import Answer, OutOfWork, Status
 from tests.tileproof.pto.example import SOLVER, SPEC, after_extract, declaring, edited
+from tests.tileproof.pto.whole import compare, pair_of
 from tileproof.cases.execution import run_case
-from tileproof.proving import engine
 from tileproof.proving import pto_suite as pto
-from tileproof.proving.results import Result
-from tileproof.signoff.whole import verdicts, witness_search
-from tileproof.signoff.whole.changes import Compared
+from tileproof.signoff.whole import verdicts
 from tileproof.signoff.whole.event_recorders import Events, how_to_compare
-from tileproof.signoff.whole.revision_pair import Pair
-from tileproof.signoff.whole.verdicts import compare
 
 NO_SHUFFLE = (
     "        let place = AnyPlace(turn as Slot, (lanes - 1) as Slot);\n"
@@ -23,10 +20,10 @@ NO_SHUFFLE = (
 TRANSPOSED = "tile.layout == TileLayout_RowMajor", "tile.layout != TileLayout_RowMajor"
 
 
-def verdict(op, *edits, old=SPEC):
+def verdict(op, *edits, old=SPEC, searches=False):
     """Each witness is checked against both revisions, with none of the comparison's code."""
     new = edited(*edits, spec=old)
-    found = compare(Pair(old, new), op, SOLVER, thorough=True)
+    found = compare(old, new, op, thorough=True, searches=searches)
     for finding in found.findings:
         case = parse_case(finding.witness, "witness")
         assert run_case(case, pto.models(old).concrete) == finding.old == finding.witness["expect"]
@@ -65,46 +62,35 @@ def test_legality_that_moves_both_ways():
     ]
 
 
-def test_a_slow_kind_of_change_does_not_hold_up_a_known_difference(monkeypatch):
-    check = verdicts._check
+def test_a_proof_that_runs_out_of_work_takes_no_witness_away(monkeypatch):
+    def too_slow(*_):
+        raise OutOfWork
 
-    def slow_for_results(domain, op, change, solver):
-        if change == "result":
-            raise OutOfWork
-        return check(domain, op, change, solver)
-
-    monkeypatch.setattr(verdicts, "_check", slow_for_results)
-    found = compare(Pair(SPEC, edited(after_extract("assert row_offset != 1;"))), "TEXTRACT", SOLVER)
+    monkeypatch.setattr(Obligations, "prove", too_slow)
+    found = compare(SPEC, edited(after_extract("assert row_offset != 1;")), "TEXTRACT", True, searches=True)
     assert (found.verdict, found.changes) == ("differs", ["spec error introduced"])
-    assert compare(Pair(SPEC, edited(after_extract("pass;"))), "TEXTRACT", SOLVER).verdict == "unknown"
+    assert found.findings[0].witness["args"]["row_offset"] == 1
+    assert compare(SPEC, edited(after_extract("pass;")), "TEXTRACT").verdict == "unknown"
 
 
 def test_other_kinds_of_change_are_proved_only_if_thorough():
-    pair = Pair(SPEC, edited(after_extract("assert row_offset != 1;")))
-    quick, thorough = (compare(pair, "TEXTRACT", SOLVER, thorough=each) for each in (False, True))
+    new = edited(after_extract("assert row_offset != 1;"))
+    quick, thorough = (compare(SPEC, new, "TEXTRACT", each, searches=True) for each in (False, True))
     assert quick.changes == thorough.changes == ["spec error introduced"]
     assert (quick.undecided, thorough.undecided) == (["result", "fault", "spec error removed"], [])
 
 
-def test_random_cases_stand_in_for_a_solver_that_runs_out_of_work(monkeypatch):
-    def too_slow(*_):
-        raise OutOfWork
+def test_a_kind_that_stays_unknown_is_never_proved_away(monkeypatch):
+    refute = Obligations.refute
 
-    monkeypatch.setattr(engine, "hunt", too_slow)
-    found = verdict("TEXTRACT", after_extract("assert row_offset != 1;"))
-    assert found.changes == ["spec error introduced"]
-    assert found.findings[0].witness["args"]["row_offset"] == 1
+    def doubting(goals, *asked):
+        return (
+            Answer(Status.UNKNOWN, reason="too hard") if goals._prop.id == "fault" else refute(goals, *asked)
+        )
 
-
-def test_a_split_that_stays_unknown_is_never_proved_away(monkeypatch):
-    def doubting(prop, *_):
-        return Result("pto", prop.op, prop.id, "unknown", reason="too hard") if prop.id == "fault" else None
-
-    monkeypatch.setattr(engine, "hunt", doubting)
-    monkeypatch.setattr(witness_search, "_DRAWN_CASES", 20)
-    monkeypatch.setattr(engine, "check", lambda prop, *_: [Result("pto", prop.op, prop.id, "proved")])
-    found = compare(Pair(SPEC, edited(after_extract("pass;"))), "TEXTRACT", SOLVER, thorough=True)
-    assert (found.verdict, found.reason, found.undecided) == ("unknown", "too hard", ["fault"])
+    monkeypatch.setattr(Obligations, "refute", doubting)
+    found = compare(SPEC, edited(after_extract("pass;")), "TEXTRACT", thorough=True)
+    assert (found.verdict, found.undecided) == ("unknown", ["fault"]) and "too hard" in found.reason
 
 
 def test_a_new_assertion():
@@ -152,10 +138,9 @@ def test_tiles_that_are_stored_differently_compare_by_what_is_read():
 @pytest.mark.parametrize("change", ["spec error introduced", "spec error removed"])
 def test_a_failure_in_one_revision_is_not_proved_away_where_the_readers_differ(change):
     failing = edited(TRANSPOSED, after_extract("assert row_offset != 1;"))
-    pair = Pair(SPEC, failing) if "introduced" in change else Pair(failing, SPEC)
-    domain = Compared(pair, Events.TRACES)
-    assert pair.readers_changed
-    assert verdicts._check(domain, "TEXTRACT", change, SOLVER).verdict == "refuted"
+    specs = (SPEC, failing) if "introduced" in change else (failing, SPEC)
+    assert pair_of(*specs).readers_changed
+    assert compare(*specs, "TEXTRACT").changes == [change]
 
 
 def test_indices_that_fail_alike_in_other_words_store_alike_and_no_others():
@@ -164,14 +149,14 @@ def test_indices_that_fail_alike_in_other_words_store_alike_and_no_others():
         edited((inside, f"{inside} assert {more};"))
         for more in ("row < 900", "2 * row + 1 < 1800", "row < 901")
     )
-    assert not Pair(old, same).stores_differently(SOLVER)
-    assert Pair(old, other).stores_differently(SOLVER)
+    assert not pair_of(old, same)._kinds_apart(SOLVER)
+    assert pair_of(old, other)._kinds_apart(SOLVER)
 
 
 def test_a_change_to_the_readers_alone_runs_the_op_only_if_they_read_otherwise(monkeypatch):
     reading = "return Element(_Tiles[[index]], row, column);"
     flipped = edited((reading, "return Element(_Tiles[[index]], row, column) + row;"))
-    assert not Pair(SPEC, flipped).only_rephrases_access("TEXTRACT", SOLVER)
+    assert not pair_of(SPEC, flipped).only_rephrases_access("TEXTRACT", SOLVER)
     monkeypatch.setattr(verdicts, "Compared", None)
     found = verdict("TEXTRACT", (reading, "let tile = _Tiles[[index]]; return Element(tile, row, column);"))
     assert (found.verdict, found.scope) == ("equivalent", "all-shapes")
@@ -183,34 +168,25 @@ def test_a_type_that_one_revision_lacks_bounds_the_verdict():
 
 
 def test_a_fixed_order_refines_any_order():
-    found = verdict("MSCATTER", NO_SHUFFLE)
+    found = verdict("MSCATTER", NO_SHUFFLE, searches=True)
     assert (found.verdict, found.scope, found.findings[0].only_in) == ("refines", "all-shapes", "old")
 
 
 def test_a_refinement_that_is_too_slow_to_prove_differs(monkeypatch):
-    hunt = engine.hunt
-
-    def slow_when_steered(prop, *rest):
-        if prop.domain.steering:
-            raise OutOfWork
-        return hunt(prop, *rest)
-
-    monkeypatch.setattr(engine, "hunt", slow_when_steered)
-    monkeypatch.setattr(witness_search, "_DRAWN_CASES", 0)
-    monkeypatch.setattr(engine, "check", lambda prop, *_: [Result("pto", prop.op, prop.id, "proved")])
-    found = compare(Pair(SPEC, edited(NO_SHUFFLE)), "MSCATTER", SOLVER)
+    monkeypatch.setattr(Obligations, "refute", lambda *_: Answer(Status.UNKNOWN, reason="too hard"))
+    found = compare(SPEC, edited(NO_SHUFFLE), "MSCATTER", searches=True)
     assert (found.verdict, found.changes) == ("differs", ["result"]) and "not proved" in found.reason
 
 
 def test_any_order_does_not_refine_a_fixed_one():
-    found = verdict("MSCATTER", NO_SHUFFLE[::-1], old=edited(NO_SHUFFLE))
+    found = verdict("MSCATTER", NO_SHUFFLE[::-1], old=edited(NO_SHUFFLE), searches=True)
     assert (found.verdict, found.findings[0].only_in) == ("differs", "new")
 
 
 def test_other_choices_for_the_same_results_are_no_difference():
     old = edited(declaring("var _Coin: boolean;"), after_extract("_Coin = ARBITRARY: boolean;"))
     new = edited(("= ARBITRARY: boolean;", "= !(ARBITRARY: boolean);"), spec=old)
-    assert compare(Pair(old, new), "TEXTRACT", SOLVER).verdict in ("equivalent", "unknown")
+    assert compare(old, new, "TEXTRACT").verdict in ("equivalent", "unknown")
 
 
 def test_a_field_that_the_recorder_works_out_for_itself():
@@ -220,12 +196,12 @@ def test_a_field_that_the_recorder_works_out_for_itself():
         ("kind = MemoryEvent_Store,", "kind = MemoryEvent_Store, first = FALSE,"),
     )
     rephrased = edited(("_MemoryEventCount == 0,", "_MemoryEventCount < 1,"), spec=old)
-    assert how_to_compare(Pair(old, rephrased), "MGATHER", SOLVER) is Events.TRACES
-    found = verdict("MGATHER", ("_MemoryEventCount == 0,", "FALSE,"), old=old)
+    assert how_to_compare(pair_of(old, rephrased), "MGATHER", SOLVER) is Events.TRACES
+    found = verdict("MGATHER", ("_MemoryEventCount == 0,", "FALSE,"), old=old, searches=True)
     assert found.findings[0].state == {"_MemoryEvents[0].first": ["True", "False"]}
 
 
 @pytest.mark.parametrize("statement", ["_MemoryEventCount = 0;", "_MemoryEventCaptureEnabled = FALSE;"])
 def test_an_op_that_goes_around_the_recorder_is_not_compared_by_its_trace(statement):
     new = edited(("    var result = data;", f"    {statement} var result = data;"))
-    assert how_to_compare(Pair(SPEC, new), "MGATHER", SOLVER) is Events.UNDECIDED
+    assert how_to_compare(pair_of(SPEC, new), "MGATHER", SOLVER) is Events.UNDECIDED

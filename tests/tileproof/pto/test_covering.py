@@ -11,9 +11,11 @@ from tests.tileproof.conftest import load
 from tests.tileproof.pto.decoded import BUILT
 from tests.tileproof.pto.example import SPEC, edited, line_of, save
 from tests.tileproof.pto.test_any_op import BROKEN
-from tileproof.search import variations
+from tileproof.cases.runner import SpecRunner
+from tileproof.search import effort, tile_moves
 from tileproof.search.hints import Hints
-from tileproof.search.trials import Pair
+from tileproof.search.mover import Mover
+from tileproof.search.tiles import TileMaker
 from tileproof.specs.building import load_spec
 
 SIDES = "spec", "broken"
@@ -89,13 +91,15 @@ def test_a_column_reduction_gets_several_rows_of_each_type(cover):
 
 def test_one_row_grows_in_the_source_alone_with_no_lucky_draw(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(variations, "_MOST_WAYS_TO_RESIZE", 0)
+    monkeypatch.setattr(effort, "WAYS_TO_RESIZE", 0)
     save(SPEC, "spec")
     spec = load_spec(Path("spec"), False)
-    side = Pair(spec, spec, ()).old
+    tiles = TileMaker(runner := SpecRunner(spec))
     row = TileCase(128, (1, 5), DataType.S32, columns=8, fill=1)
     case = Case("one-row", "TCOLARGMAX", {"destination0": 0, "source0": 1}, {0: row, 1: row})
-    resized = variations.Variations(side, Hints([side]), Random(0)).resized(case, variations.ROWS, 3)
+    resized = tile_moves.resized(
+        Mover(runner, tiles, Hints(runner, tiles), Random(0)), case, tile_moves.ROWS, 3
+    )
     assert [(1, 5), (3, 5)] in [[tile.valid for tile in each.tiles.values()] for each in resized]
 
 

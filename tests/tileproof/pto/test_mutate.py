@@ -4,7 +4,6 @@ import pytest
 
 import tileproof
 from symbolic.asl.edits import Edit
-from symbolic.pto.spec.binding import Binding
 from tests.tileproof.conftest import load
 from tests.tileproof.pto.example import (
     CHECKED_INDICES,
@@ -16,14 +15,13 @@ from tests.tileproof.pto.example import (
     line_of,
     save,
 )
-from tileproof.mutation import run
-from tileproof.mutation.judging import Original, Trial
-from tileproof.mutation.sampling import shuffled_edits
+from tileproof.mutation import originals, run
+from tileproof.mutation.judging import MutantTrial
 
 
 @cache
 def original(op):
-    return Original(SPEC, op, SOLVER)
+    return originals.original(SPEC, op, SOLVER)
 
 
 def judged(old, new, seconds=600):
@@ -63,8 +61,8 @@ def test_what_no_property_speaks_of_survives():
 
 def test_a_known_defect_kills_nothing():
     """The mutant refutes `total` and `legality`, but only on undefined indices."""
-    mended = Original(edited(CHECKED_INDICES), "MGATHER", SOLVER)
-    assert Trial(mended, SPEC).replay(slice(None)).status == "survived"
+    mended = originals.original(edited(CHECKED_INDICES), "MGATHER", SOLVER)
+    assert MutantTrial(mended, SPEC).replay([*mended.first_runs, *mended.later_runs()]).status == "survived"
 
 
 def test_a_mutant_that_runs_too_long_is_undecided():
@@ -79,7 +77,7 @@ def test_an_edit_that_is_not_asl_is_no_mutant():
 
 def test_the_sample_is_seeded_and_lies_in_what_the_op_runs():
     spec = edited(("let pad = BundlePad();", "let pad = BundlePad(); if FALSE then\n_CurrentACR = 77;\nend;"))
-    first, again, other = (shuffled_edits(Binding(spec), "TEXTRACT", SOLVER, seed) for seed in (0, 0, 1))
+    first, again, other = map(originals.original(spec, "TEXTRACT", SOLVER).edits, (0, 0, 1))
     assert first == again != other and set(first) == set(other)
     functions = {edit.function for edit in first}
     assert {"TEXTRACT", "WindowFits"} <= functions and functions.isdisjoint(["TINSERT", "ConfigureTile"])

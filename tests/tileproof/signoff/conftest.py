@@ -4,12 +4,15 @@ from pathlib import Path
 import pytest
 
 from concrete.pto.vocabulary import OPS
+from symbolic.equivalence.comparison import Standing
 from symbolic.kernel.equivalence import SameOperation
 from symbolic.kernel.proof import Bound, conclude
 from tests.tileproof.pto.example import save
 from tileproof.search.witnesses import WitnessSearch
 from tileproof.signoff import run
+from tileproof.signoff.proofs import Proofs, Proved
 from tileproof.signoff.record import OpVerdict, Verdict
+from tileproof.signoff.whole import verdicts
 
 
 @pytest.fixture
@@ -38,11 +41,18 @@ def comparisons(monkeypatch):
         )
         return OpVerdict(op, Verdict.UNKNOWN, by="solver").proved_by(proof)
 
-    def find(search, name, *more):
-        return [] if name in OPS else search_for(search, name, *more)
+    def only_for_others(owner, method, instead):
+        real = getattr(owner, method)
+        monkeypatch.setattr(
+            owner, method, lambda self, name, *more: instead if name in OPS else real(self, name, *more)
+        )
 
-    search_for = WitnessSearch.find
-    monkeypatch.setattr(WitnessSearch, "find", find)
-    monkeypatch.setattr(run.verdicts, "compare", compare)
+    only_for_others(WitnessSearch, "find", [])
+    only_for_others(Proofs, "look_closer", Proved(Standing.UNKNOWN))
+    prepare = WitnessSearch.prepare
+    monkeypatch.setattr(
+        WitnessSearch, "prepare", lambda self, names: prepare(self, sorted({*names} - {*OPS}))
+    )
+    monkeypatch.setattr(verdicts, "compare", compare)
     monkeypatch.setattr(run.property_checks, "affected", lambda *_: [])
     return answers

@@ -52,7 +52,11 @@ def test_an_op_in_neither_revision_decides_nothing(signoff):
 
 
 def test_a_revision_that_cannot_be_bound_is_unsupported(signoff):
-    new = edited(("func ConfigureTile(", "func Allocate("))
+    """The edit shows only on tiles that allocation never builds, so no proof from any state settles it."""
+    new = edited(
+        ("func ConfigureTile(", "func Allocate("),
+        ("let pad = BundlePad();", "let pad = BundlePad(); assert window.capacity_bytes != 1;"),
+    )
     status, record = signoff(SPEC, new, "--op", "TEXTRACT", "--no-properties")
     assert (status, verdicts(record)) == (3, {"TEXTRACT": "unsupported"})
     assert "Allocation changed (ConfigureTile)" in record["setup"][0]

@@ -21,10 +21,10 @@ FOLDS_WITH_AND = ("else sum XOR next", "else sum AND next")
 def less_effort(monkeypatch):
     """A search that rightly finds nothing spends all its budget, which is meant for a far larger spec."""
     monkeypatch.setattr(
-        effort, "FOR_TILE_OPS", effort.Effort(30_000, 60_000, 100_000, 100_000, 600_000, 10**5, 10**7)
+        effort, "FOR_TILE_OPS", effort.WitnessSteps(30_000, 60_000, 100_000, 100_000, 600_000, 10**5, 10**7)
     )
     monkeypatch.setattr(
-        effort, "FOR_FORMS", effort.Effort(30_000, 100_000, 300_000, 0, 100_000, 10**5, 10**7)
+        effort, "FOR_FORMS", effort.WitnessSteps(30_000, 100_000, 300_000, 0, 100_000, 10**5, 10**7)
     )
 
 

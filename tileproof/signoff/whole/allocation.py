@@ -5,42 +5,50 @@ make its ops look the same.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
-from concrete.pto.case import Case
 from concrete.pto.casefile import to_json
-from concrete.pto.vocabulary import OPS
+from symbolic.asl import types
+from symbolic.asl.transitions import parameter_types
+from symbolic.claims.claim import Claim
 from symbolic.claims.free_inputs import Picks
-from symbolic.claims.properties import Claim, Property
+from symbolic.claims.properties import Property
 from symbolic.claims.scenario import CaseData, Domain, Models, Scenario
+from symbolic.kernel.changes import Change
 from symbolic.pto import pre_states
 from symbolic.pto.interface import AT_REST, DESCRIPTOR
 from symbolic.pto.profile import ALLOCATORS
-from symbolic.pto.splits import FAMILIES, Kind, roles
+from symbolic.pto.spec.operations import MODEL
+from symbolic.pto.splits import FAMILIES, Kind
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run, SpecError
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from tileproof.cases import execution
+from tileproof.cases.points import recorded_point
+from tileproof.cases.runner import SpecRunner
 from tileproof.proving import engine
 from tileproof.proving.results import PROVED, Result
-from tileproof.signoff.record import Finding
-from tileproof.signoff.whole.changes import INTRODUCED
-from tileproof.signoff.whole.revision_pair import Pair, Side
+from tileproof.signoff.findings import told_apart
+from tileproof.signoff.record import AslTest, Finding
+from tileproof.signoff.whole.sides import Side, SidePair
 
 _STILL_BUILT = "a tile that could be allocated still can"
 _NOT_THE_SAME = "only tiles that both revisions allocate alike; {} may allocate others"
 
 
-def compare_allocation(pair: Pair, op: str, solver: Solver) -> tuple[list[Finding], list[str]]:
+def compare_allocation(
+    pair: SidePair, op: str, runner: SpecRunner, solver: Solver
+) -> tuple[list[Finding], list[str]]:
     """A case of the op that the new revision cannot set up, if there is one, and bounds for its verdict."""
-    if not roles(op) or not pair.changed_under(ALLOCATORS):
+    if not pair.sides[0].roles(op) or not pair.changed_under(ALLOCATORS):
         return [], []
     old, new = pair.sides
     results = {"the old one": _builds_all(old, new, solver), "the new one": _builds_all(new, old, solver)}
     bounds = [_NOT_THE_SAME.format(which) for which, result in results.items() if result.verdict != PROVED]
     lost = results["the old one"].counterexample
-    return list(_refusals(pair, op, lost) if lost else ()), bounds
+    return list(_refusals(pair, op, runner, lost) if lost else ()), bounds
 
 
 def _builds_all(first: Side, second: Side, solver: Solver) -> Result:
@@ -62,15 +70,22 @@ def _claims(second: Side, s: Scenario) -> Iterator[Claim]:
     yield Claim("it has the same descriptor", [ops.eq(tiles[0][f], tiles[1][f]) for f in DESCRIPTOR], built)
 
 
-def _refusals(pair: Pair, op: str, lost: CaseData) -> Iterator[Finding]:
+def _refusals(pair: SidePair, op: str, runner: SpecRunner, lost: CaseData) -> Iterator[Finding]:
     old, new = pair.sides
     wanted = pre_states.describe(old, Kind(lost["split"]), Picks(lost["inputs"]).integer)[0]
-    case = Case(f"{op.lower()}-allocation", op, dict.fromkeys(OPS[op], 0), {0: execution.empty_tile(wanted)})
+    operation = runner.operations.modelled.get(op) or runner.operations.by_name[op][0]
+    args = list(map(types.base_value, parameter_types(runner.executor, operation).values()))
+    case = runner.case_of(operation, args, {}).with_tiles({0: execution.empty_tile(wanted)})
+    case = replace(case, id=f"{case.id}-allocation", form=None if case.form == MODEL else case.form)
     try:
         new.allocate(Run(), new.start(AT_REST, {}), 0, wanted, lost["split"] == "cube")
     except SpecError as error:
         before, after = (
-            execution.run_case(case, old),
+            runner.result(case, runner.run(case)),
             {"outcome": "spec_error", "function": error.site.function},
         )
-        yield Finding(INTRODUCED, _STILL_BUILT, to_json(case) | {"expect": before}, before, after)
+        point = recorded_point(runner, case, runner.run(case))
+        test = told_apart([side.written for side in pair.sides], AslTest(point.name, point.text, "old"))
+        yield Finding(
+            Change.INTRODUCED, _STILL_BUILT, to_json(case) | {"expect": before}, before, after, test=test
+        )

@@ -9,7 +9,6 @@ from enum import Enum, auto
 from symbolic.asl.typed_values import free
 from symbolic.pto import profile
 from symbolic.pto.interface import any_accesses
-from symbolic.pto.spec.binding import entry_points
 from symbolic.pto.spec.counterparts import parts
 from symbolic.pto.spec.intrinsics import EVENT_GLOBALS
 from symbolic.running.choices import Choices
@@ -19,7 +18,7 @@ from symbolic.solving.prover import proves
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops, values
 from symbolic.terms.dag import BOOL, INT, Bool, Sort, Value, variable
-from tileproof.signoff.whole.revision_pair import Pair
+from tileproof.signoff.whole.sides import SidePair
 
 
 class Events(Enum):
@@ -28,8 +27,8 @@ class Events(Enum):
     UNDECIDED = auto()
 
 
-def how_to_compare(pair: Pair, op: str, solver: Solver) -> Events:
-    if any(side.recorders.goes_around_recorders(entry_points(op)) for side in pair.sides):
+def how_to_compare(pair: SidePair, op: str, solver: Solver) -> Events:
+    if any(side.recorders.goes_around_recorders(side.entry_points(op)) for side in pair.sides):
         return Events.UNDECIDED
     hidden = [side.records([op]) and side.recorders.captures_faithfully(solver) for side in pair.sides]
     if not any(hidden):
@@ -41,7 +40,7 @@ def how_to_compare(pair: Pair, op: str, solver: Solver) -> Events:
     return Events.TRACES if alike else Events.UNDECIDED
 
 
-def _record_alike(pair: Pair, solver: Solver) -> bool:
+def _record_alike(pair: SidePair, solver: Solver) -> bool:
     """From any buffer, even a full one, an access trips both recorders or leaves the same buffer in both."""
     access = any_accesses(
         lambda name: variable(name, BOOL),
@@ -65,7 +64,7 @@ def _record_alike(pair: Pair, solver: Solver) -> bool:
     return True
 
 
-def _same_buffers(pair: Pair, starts: list[Value], states: list[Value]) -> Bool:
+def _same_buffers(pair: SidePair, starts: list[Value], states: list[Value]) -> Bool:
     same = []
     for name in EVENT_GLOBALS:
         for part in parts((name,), *(side.type_of(name) for side in pair.sides)):

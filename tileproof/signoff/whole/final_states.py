@@ -7,29 +7,27 @@ from functools import cached_property
 
 from symbolic.pto import profile
 from symbolic.pto.interface import State
-from symbolic.pto.spec.counterparts import Part, spelt
+from symbolic.pto.spec.counterparts import Part
 from symbolic.pto.spec.intrinsics import EVENT_GLOBALS
-from symbolic.pto.splits import roles
 from symbolic.pto.state_comparison import Effect, final_values
 from symbolic.pto.transition import Transition
 from symbolic.running.choices import Choices
 from symbolic.terms import ops, values
-from symbolic.terms.dag import Bits, Bool, Value, as_constant
-from symbolic.terms.values import Array, Path
-from tileproof.signoff.whole.revision_pair import STORAGE, Pair, read_alike
+from symbolic.terms.dag import Bool, Value
+from symbolic.terms.values import Path
+from tileproof.signoff.whole.sides import STORAGE, SidePair, read_alike
 
 OLD, NEW = 0, 1
-_MOST_SHOWN = 6
 
 
 @dataclass
 class Ending:
-    pair: Pair
+    pair: SidePair
     side: int
     t: Transition
 
     @classmethod
-    def of(cls, pair: Pair, side: int, like: Transition, state: State, choices: Choices) -> "Ending":
+    def of(cls, pair: SidePair, side: int, like: Transition, state: State, choices: Choices) -> "Ending":
         """Run the op and operands of `like` on one side."""
         start = copy.copy(like)
         start.setup, start.choices = lambda _: state, choices
@@ -64,7 +62,7 @@ def differences(old: Ending, new: Ending, events: bool) -> list[Bool]:
             found[part.path[:2]] = _elements_differ(old.t, new.t, part.path[1])
     found = {path: condition for path, condition in found.items() if condition is not False}
     # These add nothing to a proof, but a solver finds a wrong element far sooner by its row and column.
-    stored = dict.fromkeys(path[1] for path in found if old.t.prover and _is_storage(old, path))
+    stored = dict.fromkeys(path[1] for path in found if _is_storage(old, path))
     return [*(_elements_differ(old.t, new.t, number) for number in stored), *found.values()]
 
 
@@ -76,7 +74,10 @@ def _compared(old: Ending, new: Ending) -> Iterator[tuple[Part, Value, Value]]:
 
 
 def _is_storage(old: Ending, path: Path) -> bool:
-    return path[:2] in [(profile.TILES, old.t.args[role]) for role in roles(old.t.op)] and path[-1] in STORAGE
+    return (
+        path[:2] in [(profile.TILES, old.t.args[role]) for role in old.pair.sides[OLD].roles(old.t.op)]
+        and path[-1] in STORAGE
+    )
 
 
 def _is_read(old: Ending, part: Part) -> bool:
@@ -90,37 +91,3 @@ def _elements_differ(old: Transition, new: Transition, number: Value) -> Bool:
     return inside is not False and ops.and_(
         inside, ops.not_(read_alike(tile, new.after.tile(number), row, column))
     )
-
-
-def shown_differences(old: Ending, new: Ending) -> dict[str, list[str]]:
-    """In a replay, the first few scalars that differ, each with its old and its new value."""
-    shown: dict[str, list[str]] = {}
-    for part, a, b in _compared(old, new) if old.t.ran and new.t.ran else ():
-        number: Value = part.path[1:2] and part.path[1]
-        if not _is_read(old, part):
-            if old.t.differ(part.translated(a), b):
-                for path, *pair in _scalars(part.path, a, b):
-                    shown[spelt(path)] = [hex(x.value) if type(x) is Bits else repr(x) for x in pair]
-                    if len(shown) >= _MOST_SHOWN:
-                        return shown
-        elif _elements_differ(old.t, new.t, number):
-            at = old.t.position()
-            elements = (each.t.after.tile(number).element(*at) for each in (old, new))
-            name = f"tile {number}, row {at[0]}, column {at[1]}"
-            shown[name] = [
-                hex(as_constant(value).value) if defined else "undefined" for value, defined in elements
-            ]
-    return shown
-
-
-def _scalars(path: Path, a: Value, b: Value) -> Iterator[tuple[Path, Value, Value]]:
-    if isinstance(a, dict | tuple) or type(a) is Array:
-        keys = a if isinstance(a, dict) else range(len(a)) if isinstance(a, tuple) else a.differences(b)
-        for key in keys:
-            yield from _scalars((*path, key), values.at(a, (key,)), values.at(b, (key,)))
-    elif type(a) is Bits and a.width > 64:
-        if flipped := a.value ^ b.value:
-            lowest = (flipped & -flipped).bit_length() - 1
-            yield (*path, lowest), a.value >> lowest & 1, b.value >> lowest & 1
-    elif repr(a) != repr(b):
-        yield path, a, b

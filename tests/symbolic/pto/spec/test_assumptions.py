@@ -6,16 +6,15 @@ from concrete.errors import InputError
 from concrete.pto.casefile import parse_case
 from concrete.pto.vocabulary import OPS
 from symbolic.asl.spec import Spec
+from symbolic.kernel.runs.cases import Pair
 from symbolic.pto import pre_states
 from symbolic.pto.spec.binding import Binding
 from symbolic.pto.splits import EVERY_KIND
 from tests.tileproof.pto.example import SOLVER, SPEC, after_extract, declaring, edited
+from tests.tileproof.pto.whole import compare
 from tileproof.cases.execution import run_case
 from tileproof.proving import engine, selection
-from tileproof.signoff.whole.changes import RESULT, Compared
 from tileproof.signoff.whole.event_recorders import Events, how_to_compare
-from tileproof.signoff.whole.revision_pair import Pair
-from tileproof.signoff.whole.verdicts import compare
 
 PAD = "let pad = BundlePad();"
 SIGNATURE = (
@@ -55,11 +54,7 @@ def bounds(*edits, op="TEXTRACT", spec=SPEC):
 def assert_found(old, edit, id=None):
     """By a sign-off, with a witness on which the revisions part, and by the property `id`."""
     new = edited(edit, spec=old)
-    domain = Compared(Pair(old, new), Events.BUFFERS)
-    prop, splits = domain.unchanged("TEXTRACT", RESULT), domain.splits("TEXTRACT", domain.models)
-    found = next(filter(None, (engine.hunt(prop, domain.models, SOLVER, split, True) for split in splits)))
-    assert found.verdict == "refuted"
-    case = parse_case(found.counterexample, "witness")
+    case = parse_case(compare(old, new, "TEXTRACT").findings[0].witness, "witness")
     assert run_case(case, Binding(old)) != run_case(case, Binding(new))
     for task in selection.select(["TEXTRACT"], [id], new).tasks if id else ():
         assert engine.check_outside_defects(task.prop, task.models, SOLVER).verdict == "refuted"

@@ -1,13 +1,10 @@
 """Two revisions of a spec as models, and the pre-state of the new one that corresponds to one of the old."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
 from functools import cache, cached_property
 
-from concrete.pto.case import Case
 from concrete.pto.vocabulary import DataType, Layout
-from symbolic.asl.paths import Variables
-from symbolic.asl.spec import Spec
+from symbolic.asl.executor import Executor
 from symbolic.asl.types import ArrayOf, Type
 from symbolic.claims.free_inputs import Picks
 from symbolic.pto import pre_states, profile
@@ -16,16 +13,17 @@ from symbolic.pto.profile import ALLOCATOR_OF, ALLOCATORS
 from symbolic.pto.spec.assumptions import reads
 from symbolic.pto.spec.binding import Binding
 from symbolic.pto.spec.counterparts import Part, parts, spelt
-from symbolic.pto.spec.functions import functions_of
 from symbolic.pto.spec.intrinsics import EVENT_GLOBALS, StorageIndices
-from symbolic.pto.spec.revisions import Revisions
+from symbolic.pto.spec.operation_binding import OperationBinding
+from symbolic.pto.spec.operations import Operations, PtoOperation
+from symbolic.pto.spec.revisions import TextChanges
 from symbolic.pto.splits import EVERY_KIND, Kind, Split
 from symbolic.pto.transition import Tile, Transition, View
 from symbolic.solving.answers import Proof
 from symbolic.solving.prover import Prover
 from symbolic.solving.solver import Solver, shared_fact
 from symbolic.terms import ops, values
-from symbolic.terms.dag import INT, Bool, Int, Value, variable
+from symbolic.terms.dag import INT, Bool, Int, Unsupported, Value, variable
 from symbolic.terms.values import Path
 
 STORAGE = ("payload", "defined_elements", "packed_defined_elements")
@@ -63,7 +61,7 @@ class Side(Binding):
         yield from super().bounds(op_names, solver)
         if alone := ", ".join(sorted(self.kinds ^ self.other.kinds)):
             yield f"no operand is of {alone}, which one revision lacks"
-        functions = functions_of(op_names)
+        functions = self.functions_of(op_names)
         for name in sorted(Binding.touched(self, op_names)):
             for part in parts((name,), self.type_of(name), self.other.type_of(name)):
                 if (
@@ -99,20 +97,30 @@ class Side(Binding):
         is_global = any(each.kind == "var" for each in self.spec.declarations.get(name, ()))
         return self.executor.global_type(name) if is_global else None
 
-    def admitting(self, case: Case) -> Case:
-        """The case without the globals that only the other revision has."""
-        has = Variables(self.executor).has
-        return replace(case, globals={path: number for path, number in case.globals.items() if has(path)})
+
+class BareSide(Side, OperationBinding):
+    """The same for an op that has no models. Its record says how its predicate and its handler are called."""
+
+    def __init__(self, operations: Operations, op: str) -> None:
+        if op not in operations.bare or operations.bare[op].result:
+            raise Unsupported(f"{op}'s handler returns a value, or its predicate has other parameters")
+        spec = operations.spec.with_source("<bare operation>", operations.bare[op].source)
+        super().__init__(operations, Executor(spec))
+
+    def operation(self, op: str) -> PtoOperation:
+        return self.operations.bare[op]
 
 
-class Pair(Revisions):
-    def __init__(self, old: Spec, new: Spec, old_side: Side | None = None) -> None:
-        """An `old_side` keeps its runs. Then `new` must have its kinds of tile, and no other globals."""
-        super().__init__(old, new)
-        self.sides = old_side or Side(old), Side(new)
+class SidePair(TextChanges):
+    def __init__(self, old: Side, new: Side) -> None:
+        super().__init__(old.spec, new.spec)
+        self.sides = old, new
         self.sides[1].other, self.sides[0].other = self.sides
         self.sides[1].intrinsics[StorageIndices].earlier = self.sides[0].intrinsics[StorageIndices]
         self.state_of, self._kinds_apart = cache(self._state_of), shared_fact(self._find_kinds_apart)
+
+    def entry_points(self, op: str) -> tuple[str, ...]:
+        return self.sides[0].entry_points(op)
 
     def _state_of(self, op: str) -> list[Part]:
         """Every piece of state that the op can reach on either side. Each tile is taken field by field."""
@@ -199,9 +207,6 @@ class Pair(Revisions):
         bounded = any(any(pre_states.bounds(side, kinds, (op,), solver)) for side in self.sides)
         return not bounded and not self._kinds_apart(solver)
 
-    def stores_differently(self, solver: Solver) -> bool:
-        return self.readers_changed and bool(self._kinds_apart(solver))
-
     def _find_kinds_apart(self, solver: Solver) -> list[Kind]:
         def alike(kind: Kind) -> bool:
             prover = Prover(solver)
@@ -213,20 +218,6 @@ class Pair(Revisions):
         return [
             kind for kind in EVERY_KIND if pre_states.can_allocate(self.sides[0], kind) and not alike(kind)
         ]
-
-    def constant_start(self, t: Transition, case: Case, loaded: State) -> tuple[State, bool]:
-        """The same for a replay, in which the new revision has `loaded` the case with its own functions."""
-        new = self.sides[1]
-        for number in () if self.readers_changed else case.tiles:
-            loaded = new.with_fields(loaded, number, _copied(t.before.tile(number), (*STORAGE, *_SUMMARIES)))
-        state, fits = self.carry(t.op, t.before.state, loaded, case.tiles)
-        view, alike = View(new, state, {}, None), [fits]
-        for number, written in case.tiles.items():
-            tiles = t.before.tile(number), view.tile(number)
-            alike += _described_alike(*tiles)
-            if self.readers_changed:
-                alike += [read_alike(*tiles, row, column) for row, column, _ in written.writes()]
-        return state, all(alike)
 
 
 def _stored_alike(prover: Prover, old: Tile, new: Tile) -> bool:

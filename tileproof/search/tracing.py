@@ -1,9 +1,10 @@
-"""One revision of a spec, whose runs count their statements and tell how near they come to an edit."""
+"""Runs of a spec that count their statements, and tell how near they come to a search's goal."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -20,7 +21,7 @@ from symbolic.asl.transitions import Transition, perform
 from symbolic.pto import profile
 from symbolic.pto.spec.operations import PtoOperation
 from symbolic.pto.spec.records import Form
-from symbolic.running.choices import Choices
+from symbolic.running.choices import Choices, Recorded
 from symbolic.running.run import Run, Site
 from symbolic.terms.dag import Bits, Value
 from tileproof.cases.runner import SpecRunner
@@ -51,19 +52,20 @@ class Trace(Run):
         return super().choose(base, lo, hi)
 
 
-class Side(NamedTuple):
+class TracedRun(NamedTuple):
     transition: Transition
     trace: Trace
 
 
-class Revision(SpecRunner):
+class TracedRunner(SpecRunner):
     def __init__(self, spec: Spec, edits: Edits, graph: CallGraph) -> None:
         super().__init__(spec)
         self.edits, self._graph = edits, graph
         self.leads_to_edits = graph.above(edits.functions)
         self.random = RandomCases(self)
+        self.tiles = self.random.tiles
         self.hooks: dict[str, Hook] = dict.fromkeys(edits.functions, _noting_result)
-        self._loaded: dict[tuple[tuple[int, int], ...], tuple[Case, Globals]] = {}
+        self._loaded: dict[tuple[object, ...], tuple[Case, Globals]] = {}
 
     @cached_property
     def executor(self) -> Executor:
@@ -115,27 +117,41 @@ class Revision(SpecRunner):
 
         return observed
 
-    def load(self, case: Case) -> Globals:
+    def with_tiles(self, case: Case) -> Globals:
         """Cases that are varied from one another mostly share their tiles, which are built once."""
-        key = tuple((number, id(tile)) for number, tile in case.tiles.items())
+        key = repr(self.before_tiles(case)), *((number, id(tile)) for number, tile in case.tiles.items())
         if key not in self._loaded:
             if len(self._loaded) == _MOST_LOADED:
                 del self._loaded[next(iter(self._loaded))]
-            tiles = Case(case.id, case.op, {}, case.tiles)  # kept, so that no other tile gets their ids
-            self._loaded[key] = tiles, super().load(tiles)
-        return self.globals.with_data(self._loaded[key][1], self.other_data(case))
+            self._loaded[key] = case, super().with_tiles(case)  # kept, so that no other tile gets their ids
+        return self._loaded[key][1]
 
-    def traced(self, case: Case, trace: Trace, before: Globals | None = None) -> Side:
+    def owners(self, word: int, length: int) -> list[PtoOperation]:
+        """The encodings that a word fits. If one is carved out of another, it wins by its fixed bits."""
+        matching = [
+            each for each in self.encodings.get(length, ()) if word & each.pattern[0] == each.pattern[1]
+        ]
+        most = {
+            each.area: each.pattern[0].bit_count()
+            for each in sorted(matching, key=lambda e: e.pattern[0].bit_count())
+        }
+        return [each for each in matching if each.pattern[0].bit_count() == most[each.area]]
+
+    def encoding(self, case: Case) -> PtoOperation | None:
+        """That of the case's instruction which its word has, if any."""
+        return next((each for each in self.owners(*word_of(case)) if each.name == case.op), None)
+
+    def traced(self, case: Case, trace: Trace, before: Globals | None = None) -> TracedRun:
         """As `run`, which it gives the same transition as."""
         operation = self.operation(case)
         args, before = self.arguments(operation, case), self.load(case) if before is None else before
-        return Side(perform(self.executor, operation, args, before, trace, self.hooks), trace)
+        return TracedRun(perform(self.executor, operation, args, before, trace, self.hooks), trace)
 
     def free_reads(self, case: Case, most_steps: int) -> list[str]:
         """The paths that a case reads and that a search may set, in the order of their first use."""
         state, log = self.load(case), list[Read]()
         with suppress(TooLong):
-            self.traced(case, Trace(most_steps), Watched(state.initial, state, log))
+            self.traced(case, Trace(most_steps, Recorded(case.choices)), Watched(state.initial, state, log))
         paths = (path_of(read) for read in dict.fromkeys(log) if read[0] != profile.TILES)
         return [path for path in paths if not ALLOCATED.match(path) and self.globals.has(path)]
 
@@ -147,3 +163,13 @@ def _noting_result(frame: Frame, args: Sequence[Value], proceed: Callable[[Seque
     result = proceed(args)
     trace.returned.append(result if isinstance(result, int | Bits) else None)
     return result
+
+
+def word_of(case: Case) -> tuple[int, int]:
+    """The instruction word of a case that has one, and its length."""
+    word, length = case.args.values()
+    return int(word, 16), length
+
+
+def with_word(case: Case, word: int, length: int) -> Case:
+    return replace(case, args=dict(zip(case.args, (hex(word), length), strict=True)))
