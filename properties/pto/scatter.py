@@ -9,6 +9,7 @@ from properties.pto.lane_accesses import Lanes
 from properties.pto.suite import SCATTERS, SUITE
 from properties.pto.transfers import silent_lanes
 from symbolic.claims.properties import Claim, same
+from symbolic.effort import MOST_ENUMERATED_LANES
 from symbolic.pto.operands import OPERANDS
 from symbolic.pto.transition import Transition
 from symbolic.running.choices import Recorded, TakenLast
@@ -16,7 +17,7 @@ from symbolic.terms import bits, ops, values
 from symbolic.terms.dag import Bool, Int, Word, as_constant
 from symbolic.terms.loop_terms import Point
 
-_GRANULE, _MOST_ENUMERATED_LANES = 64, 4
+_GRANULE = 64
 
 
 def alone(lanes: Lanes, lane: Point) -> Bool:
@@ -102,7 +103,7 @@ def any_lane_can_win(t: Transition) -> Iterator[Claim]:
     first = next(claims)
     if t.prover or not first.given or first.holds:
         yield first
-    elif lanes.count() <= _MOST_ENUMERATED_LANES:
+    elif lanes.count() <= MOST_ENUMERATED_LANES:
         yield next((claim for claim in claims if claim.given and claim.holds), first)
 
 

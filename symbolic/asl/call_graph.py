@@ -4,25 +4,22 @@ A local or a field that is spelt like a definition counts as a mention, so every
 is never too small. Whether a definition is certainly used is a question for `symbolic/kernel/entries.py`.
 """
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Iterable
 from functools import cached_property
-from typing import TypeVar
 
 from symbolic.asl.effects import PRINTING, assigned
+from symbolic.asl.graphs import closure, components, reversed_edges
 from symbolic.asl.index import ROUTINES, STORAGE
 from symbolic.asl.spec import Spec
 
 _KEYWORDS = ("ARBITRARY", *PRINTING, "throw", "recurselimit")
-_Node = TypeVar("_Node", bound=Hashable)
 
 
 class CallGraph:
     def __init__(self, *specs: Spec) -> None:
         """Of several revisions, it has what any of them has."""
         self.mentions: dict[str, set[str]] = {}
-        self._declarations = [
-            each for spec in specs for found in spec.declarations.values() for each in found
-        ]
+        self._declarations = [each for spec in specs for each in spec.all_declarations()]
         self.variables = frozenset(each.name for each in self._declarations if each.kind == "var")
         self.configs = frozenset(each.name for each in self._declarations if each.kind == "config")
         declared = {each.name for each in self._declarations}
@@ -35,11 +32,11 @@ class CallGraph:
 
     def above(self, names: Iterable[str]) -> set[str]:
         """These names, and all that mention one of them, directly or not."""
-        return closure(names, self.mentioned_by)
+        return closure(self.mentions.keys() & names, self.mentioned_by.__getitem__)
 
     def below(self, names: Iterable[str]) -> set[str]:
         """These names, and all that they mention, directly or not."""
-        return closure(names, self.mentions)
+        return closure(self.mentions.keys() & names, self.mentions.__getitem__)
 
     @cached_property
     def cycles(self) -> dict[str, frozenset[str]]:
@@ -81,43 +78,3 @@ class CallGraph:
             reached = cycle.union(*(self.mentions[name] for name in cycle))
             found.update(dict.fromkeys(cycle, frozenset[str]().union(*(found[name] for name in reached))))
         return found
-
-
-def reversed_edges(edges: Mapping[_Node, set[_Node]]) -> dict[_Node, set[_Node]]:
-    found: dict[_Node, set[_Node]] = {node: set() for node in edges}
-    for node, targets in edges.items():
-        for target in targets:
-            found[target].add(node)
-    return found
-
-
-def closure(nodes: Iterable[_Node], edges: Mapping[_Node, set[_Node]]) -> set[_Node]:
-    found = {node for node in nodes if node in edges}
-    pending = list(found)
-    while pending:
-        new = edges[pending.pop()] - found
-        found |= new
-        pending += new
-    return found
-
-
-def components(edges: Mapping[_Node, set[_Node]]) -> list[frozenset[_Node]]:
-    """The strongly connected components, each after all that it reaches. This is Kosaraju's algorithm."""
-    backwards, finished, seen = reversed_edges(edges), list[_Node](), set[_Node]()
-    stack = [(None, iter(edges))]
-    while stack:
-        if (node := next((each for each in stack[-1][1] if each not in seen), None)) is not None:
-            seen.add(node)
-            stack.append((node, iter(backwards[node])))  # type: ignore[arg-type]
-        elif (done := stack.pop()[0]) is not None:
-            finished.append(done)
-    found = []
-    for start in reversed(finished):
-        if start in seen:
-            seen.remove(start)
-            members = [start]
-            for member in members:
-                members += (new := edges[member] & seen)
-                seen -= new
-            found.append(frozenset(members))
-    return found

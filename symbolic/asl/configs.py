@@ -32,7 +32,7 @@ def configured(spec: Spec, settings: Mapping[str, str]) -> Spec:
 def _config(spec: Spec, name: str) -> Declaration:
     found = sorted(spec.declarations.get(name, ()), key=lambda each: each.kind in ROUTINES)
     if not found:
-        names = [each.name for items in spec.declarations.values() for each in items if each.kind == "config"]
+        names = [each.name for each in spec.all_declarations() if each.kind == "config"]
         hint = suggestion(name, names) if names else "it has none at all"
         raise InputError(f"the spec has no config {show(name)}; {hint}")
     first = found[0]

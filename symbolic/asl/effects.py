@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from symbolic.asl.graphs import closure
 from symbolic.asl.index import ROUTINES, Declaration
 from symbolic.asl.parser import Node
 from symbolic.asl.spec import Spec
@@ -38,13 +39,9 @@ def assigned(declaration: Declaration) -> Iterator[str]:
                 yield token
 
 
-def _reached(spec: Spec, names: Iterable[str]) -> list[Declaration]:
-    return [item for name in sorted(spec.reachable(names)) for item in spec.declarations[name]]
-
-
 def accessed(spec: Spec, names: Iterable[str]) -> tuple[set[str], set[str]]:
     """The `var` globals that these declarations may read, and those that they may write."""
-    reached = _reached(spec, names)
+    reached = spec.reached(names)
     variables = {item.name for item in reached if item.kind == "var"}
     written: set[str] = set()
     for item in reached:
@@ -55,7 +52,7 @@ def accessed(spec: Spec, names: Iterable[str]) -> tuple[set[str], set[str]]:
 
 def mentions(spec: Spec, name: str, keywords: Iterable[str]) -> bool:
     """Whether a declaration, or one that it reaches, has one of the keywords."""
-    return any(not item.words.isdisjoint(keywords) for item in _reached(spec, [name]))
+    return any(not item.words.isdisjoint(keywords) for item in spec.reached([name]))
 
 
 def writes(spec: Spec, name: str) -> bool:
@@ -67,8 +64,7 @@ def races(spec: Spec) -> Iterator[tuple[Declaration, Declaration]]:
 
     Printed text is state too.
     """
-    found = (item for items in spec.declarations.values() for item in items)
-    initialised = [item for item in found if item.kind in ("var", "let", "config") and "=" in item.text]
+    initialised = [item for item in spec.all_declarations() if item.has_initialiser]
     printing = {item for item in initialised if mentions(spec, item.name, PRINTING)}
     for first in (item for item in initialised if item in printing or writes(spec, item.name)):
         before, written = _needed(spec, first), accessed(spec, [first.name])[1]
@@ -82,10 +78,8 @@ def _needed(spec: Spec, start: Declaration) -> set[Declaration]:
     """What is certainly set up no later than this global: itself, and all that its names resolve to."""
     from symbolic.asl.checking.checker import Checker  # Few specs have an initialiser with an effect.
 
-    checker, found = Checker(spec, lenient=True), [start]
-    for declaration in found:
-        found += {each for each, _ in checker.references(declaration)} - set(found)
-    return set(found)
+    checker = Checker(spec, lenient=True)
+    return closure([start], lambda user: (each for each, _ in checker.references(user)))
 
 
 def dependency_order(spec: Spec) -> list[Declaration]:

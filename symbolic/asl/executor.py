@@ -51,7 +51,7 @@ class Executor:
             for name in (item.name, *item.labels)
         )
         # An initialiser might write one of this spec's globals, and the file can change the order of others.
-        if independent and not any(map(_has_initialiser, added)) and self._has_one_start():
+        if independent and not any(item.has_initialiser for item in added) and self._has_one_start():
             extended._program, extended._started = Program(extended.spec, self._program), True
             extended._failed_start = self._failed_start
         return extended
@@ -145,21 +145,21 @@ class Executor:
         initialised = self._initialised()
         if self._order_matters(initialised):
             self._race = next(effects.races(self.spec), None)
-            initialised = list(filter(_has_initialiser, effects.dependency_order(self.spec)))
+            initialised = [item for item in effects.dependency_order(self.spec) if item.has_initialiser]
         for declaration in [*initialised, *self._sized_late()]:
             self._program.initial(declaration.name)
         self._started = True
 
     def _initialised(self) -> list[Declaration]:
-        found = (item for items in self.spec.declarations.values() for item in items)
-        return list(filter(_has_initialiser, found))
+        return [item for item in self.spec.all_declarations() if item.has_initialiser]
 
     def _sized_late(self) -> list[Declaration]:
-        """The globals with no initialiser whose base value may fail, as the type checker cannot size them."""
-        spec = self.spec
+        """The globals with no initialiser whose type rests on a `let` or a `config`, and so may fail."""
         late = {item.name for item in self._initialised() if item.kind != "var"}
-        found = (item for items in spec.declarations.values() for item in items if item.kind == "var")
-        return [v for v in found if not _has_initialiser(v) and late & spec.reachable([v.name])]
+        plain = (
+            item for item in self.spec.all_declarations() if item.kind == "var" and not item.has_initialiser
+        )
+        return [item for item in plain if late & self.spec.reachable([item.name])]
 
     def _order_matters(self, initialised: list[Declaration]) -> bool:
         return any(
@@ -215,7 +215,3 @@ class Executor:
             message = f"{how_many} declaration of {name} takes the {len(args)} arguments that it was given"
             raise AslError(message, declaration.file, declaration.line)
         return fitting[0]
-
-
-def _has_initialiser(declaration: Declaration) -> bool:
-    return declaration.kind in ("var", "let", "config") and "=" in declaration.text

@@ -54,6 +54,16 @@ class Declaration:
         """Every identifier and keyword in the text."""
         return frozenset(WORD.findall(code_only(self.text)))
 
+    @property
+    def has_initialiser(self) -> bool:
+        """Whether it is a global whose value is computed when the program starts. A `constant`'s is not."""
+        return self.kind in ("var", "let", "config") and "=" in self.text
+
+    @property
+    def halves(self) -> tuple[str | None, ...]:
+        """An accessor is two routines, its getter and its setter. Any other declaration is just itself."""
+        return ("getter", "setter") if self.kind == "accessor" else (None,)
+
     @cached_property
     def tree(self) -> Node:
         return _parse(self.text, self.file, self.line)

@@ -15,14 +15,13 @@ from symbolic.asl.polynomials import static_integer
 from symbolic.asl.scope import STATEMENTS, Annotation, Local, Scope, rule
 from symbolic.asl.statements import block
 from symbolic.asl.types import BOOLEAN, INTEGER, base_value
+from symbolic.effort import MOST_UNDECIDED
 from symbolic.running.run import NoSummary, Site, Span, Step
 from symbolic.terms import ops
-from symbolic.terms.dag import Int, Term, Unsupported, Value, interval
+from symbolic.terms.dag import UNBOUNDED, Bool, Int, Term, Unsupported, Value, interval
 
 MAX_ITERATIONS = 1 << 24
 """Of one run of one loop."""
-MAX_UNDECIDED = 256
-"""How often a `while` or `repeat` may go on for some inputs and stop for others."""
 
 
 class Loop(NamedTuple):
@@ -32,11 +31,58 @@ class Loop(NamedTuple):
     site: Site
     limit: int | None
     body: Callable[[Machine, Int], Any]
-    """Takes a position of the span."""
+    """Takes a position in the span, or else the number of iterations so far."""
     span: Span | None = None
-    """Of a `for`."""
+    """Only a `for` has one."""
     test: Callable[[Machine, Int], Value] | None = None
-    """Of any other loop: whether it goes on, after so many iterations."""
+    """For a `while` or a `repeat`: whether it goes on after so many iterations."""
+
+    @property
+    def times(self) -> Int | None:
+        """How many iterations a `for` asks for. None for any other loop."""
+        return ops.maximum(self.span.last - self.span.first + 1, 0) if self.span else None
+
+    @property
+    def most(self) -> int:
+        """An upper bound on the iterations that start, counting the one that trips the limit."""
+        most = UNBOUNDED if (times := self.times) is None else interval(times)[1]
+        return most if self.limit is None else min(most, self.limit + 1)
+
+    def goes_on(self, m: Machine, count: int) -> Value:
+        if self.span:
+            return ops.le(self.span.first + count, self.span.last)
+        assert self.test
+        return self.test(m, count)
+
+    def unroll(
+        self, m: Machine, goes_on: Callable[[Machine, int], Value], entering: Callable[[int, int], None]
+    ) -> Any:
+        """Runs one iteration after another, and forks wherever `goes_on` gives a term.
+
+        `entering` is called before each body, and may raise to stop. It gets the number of earlier
+        iterations, and how many iterations, this one included, some inputs may have left the loop before.
+        """
+        span = self.span
+
+        def iterate(count: int, undecided: int, m: Machine) -> Any:
+            while True:
+                entering(count, undecided)
+                if count == self.limit:
+                    m.fail(self.site, "loop limit reached")
+                parked = len(m.escapes)
+                if (result := self.body(m, span.first + count if span else count)) is not None:
+                    return result
+                count += 1
+                if (going := goes_on(m, count)) is not True:
+                    return only_if(going, count, undecided)
+                # A `for` ends by itself, but another loop may have no way out but a `return` or a `throw`.
+                undecided += not span and len(m.escapes) > parked
+
+        def only_if(going: Bool, count: int, undecided: int) -> Any:
+            rest = partial(iterate, count, undecided + (going is not True))
+            return m.fork(going, rest, lambda _: None, tuple(self.scope.locals))
+
+        return only_if(goes_on(m, 0), 0, 0)
 
 
 def _limit(scope: Scope, node: Node | None) -> Code:
@@ -236,44 +282,28 @@ def _repeat(scope: Scope, node: Node) -> Code:
 
 
 def _conditional_loop(scope: Scope, node: Node, goes_on: Any, limit: Code, body: Code) -> Code:
-    site, names = scope.site(node), tuple(scope.locals)
+    site = scope.site(node)
 
-    def iterate(m: Machine, most: int | None, count: int, undecided: int, tested: bool) -> Any:
-        """From iteration `count` on. `tested` says that it is already known to run."""
-        parked = len(m.escapes)
-        while True:
-            if undecided + len(m.escapes) - parked > MAX_UNDECIDED:
-                raise Unsupported(f"a loop whose end is still undecided after {MAX_UNDECIDED} iterations")
-            if count > MAX_ITERATIONS:
-                raise Unsupported(f"a loop of more than {MAX_ITERATIONS} iterations")
-            m.run.indices[-1] = count
-            condition = tested or goes_on(m, count)
-            if condition is not True:
-                break
-            if count == most:
-                m.fail(site, "loop limit reached")
-            result = body(m)
-            if result is not None:
-                return result
-            count, tested = count + 1, False
-        if condition is False:
-            return None
-        return m.fork(
-            condition, lambda m: iterate(m, most, count, undecided + 1, True), lambda _: None, names
-        )
+    def test(m: Machine, count: int) -> Value:
+        m.run.indices[-1] = count
+        return goes_on(m, count)
 
     def run(m: Machine) -> Any:
-        most = limit(m)
-        if m.on_loop:
-            loop = Loop(scope, site, most, lambda m, _: body(m), test=goes_on)
-            return m.on_loop(m, loop, lambda: unobserved(m, most))
-        return unobserved(m, most)
+        loop = Loop(scope, site, limit(m), lambda m, _: body(m), test=goes_on)
+        return m.on_loop(m, loop, lambda: unobserved(m, loop)) if m.on_loop else unobserved(m, loop)
 
-    def unobserved(m: Machine, most: int | None) -> Any:
+    def unobserved(m: Machine, loop: Loop) -> Any:
         m.run.indices.append(0)
         try:
-            return iterate(m, most, 0, 0, False)
+            return loop.unroll(m, test, _refuse_if_endless)
         finally:
             m.run.indices.pop()
 
     return run
+
+
+def _refuse_if_endless(count: int, undecided: int) -> None:
+    if undecided > MOST_UNDECIDED:
+        raise Unsupported(f"a loop whose end is still undecided after {MOST_UNDECIDED} iterations")
+    if count >= MAX_ITERATIONS:
+        raise Unsupported(f"a loop of more than {MAX_ITERATIONS} iterations")

@@ -59,6 +59,10 @@ class Node:
             yield node
             pending.extend(part for part in node.children if type(part) is Node)
 
+    def nodes(self) -> list[Node]:
+        """The children that are neither tokens nor left out."""
+        return [part for part in self.children if type(part) is Node]
+
 
 class Token(str):
     """A token's text, kind and line. It replaces lark's own class, which is several times slower to build."""

@@ -54,8 +54,9 @@ class Program:
 
     def is_pure(self, name: str) -> bool:
         """Whether a function's result depends on its arguments alone. Its `pure` is not taken on trust."""
-        reached = [item for other in self.spec.reachable([name]) for item in self.spec.declarations[other]]
-        return all(item.kind != "var" and item.words.isdisjoint(_IMPURE) for item in reached)
+        return all(
+            item.kind != "var" and item.words.isdisjoint(_IMPURE) for item in self.spec.reached([name])
+        )
 
     def is_repeatable(self, name: str) -> bool:
         """Whether a function only reads, so that it does not matter how often or how early it is called."""
@@ -161,9 +162,8 @@ class Program:
             found: list[Routine] = []
             for declaration in self.spec.declarations.get(name, ()):
                 if declaration.kind in ROUTINES:
-                    halves = ("getter", "setter") if declaration.kind == "accessor" else (None,)
                     with self._resolve("signature", declaration):
-                        found += [Routine(self, declaration, half) for half in halves]
+                        found += [Routine(self, declaration, half) for half in declaration.halves]
             self._routines[name] = _in_force(found) + stdlib.natives(self, name)
         return self._routines[name]
 

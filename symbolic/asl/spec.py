@@ -13,6 +13,7 @@ from concrete.errors import InputError
 from symbolic.asl import reading
 from symbolic.asl.errors import AslError
 from symbolic.asl.folders import checkout, read_source
+from symbolic.asl.graphs import closure
 from symbolic.asl.index import ROUTINES, Declaration, declarations
 from symbolic.asl.reading import Kind
 from symbolic.asl.tokens import significant
@@ -100,12 +101,15 @@ class Spec:
         A label stands for its type. A local or a field that is spelt like a declaration counts as a
         mention, so the set may be too large but is never too small.
         """
-        found: set[str] = set()
-        fresh = self._declared(name for name in names if name in self.declarations or name in self.labels)
-        while fresh:
-            found |= fresh
-            fresh = set().union(*map(self._mentioned_by, fresh)) - found
-        return found
+        starts = self._declared(name for name in names if name in self.declarations or name in self.labels)
+        return closure(starts, self._mentioned_by)
+
+    def reached(self, names: Iterable[str]) -> list[Declaration]:
+        """The declarations of all that is `reachable` from these names, in no particular order."""
+        return [each for name in self.reachable(names) for each in self.declarations[name]]
+
+    def all_declarations(self) -> list[Declaration]:
+        return [each for found in self.declarations.values() for each in found]
 
     def mentioning(self, word: str) -> list[str]:
         """The names whose declarations have this word."""

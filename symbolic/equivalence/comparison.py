@@ -13,8 +13,18 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 from itertools import count
-from typing import NamedTuple
 
+from symbolic.effort import (
+    BRIEF,
+    DEEP,
+    GLANCE,
+    LEAN,
+    MOST_CLOSED,
+    QUERIES_PER_COMPARISON,
+    QUICK,
+    THOROUGH,
+    Effort,
+)
 from symbolic.equivalence import counterexamples
 from symbolic.equivalence.counterexamples import Counterexample
 from symbolic.equivalence.refinement import lone_loops, refine
@@ -67,27 +77,7 @@ class Finding:
         return self.proof is not None
 
 
-class Effort(NamedTuple):
-    """All of it is counted, so a finding does not depend on the machine."""
-
-    attempts: int
-    attempts_at_loops: int  # where some loop has no match, which is mostly a true difference
-    steps: int  # calls and iterations in one run
-    work: int  # of the solver, for one query
-    replays: bool = True  # whether it tries the solver's models as counterexamples
-    searches: bool = True  # whether it also looks for one in other ways
-    opens_guards: bool = False
-
-
-GLANCE = Effort(0, 0, 5000, 1, False, False)  # only whether what is constant keeps a change out of reach
-BRIEF = Effort(2, 2, 300, 1000, False, False)
-LEAN = Effort(3, 1, 600, 1500, searches=False)
-QUICK = Effort(4, 2, 1000, 4000)
-DEEP = Effort(9, 9, 3000, 10_000)
-THOROUGH = Effort(16, 16, 30_000, 60_000)
-_NEAR = 1  # so many calls above an edit, a function is worth a solver's time
-_MOST_CLOSED = 8
-_QUERIES_IN_ALL = 2  # one comparison gets as much work as so many of its hardest queries
+__all__ = ["DEEP", "GLANCE", "LEAN", "QUICK", "THOROUGH", "Comparison", "Effort", "Finding", "Standing"]
 
 
 class Comparison:
@@ -191,11 +181,9 @@ class Comparison:
 
     @cached_property
     def _near(self) -> set[str]:
-        graph = self.revisions.graph
-        near = {name for name in self.revisions.affected if self.revisions.is_edited(name)}
-        for _ in range(_NEAR):
-            near |= {caller for name in near for caller in graph.mentioned_by[name]}
-        return near
+        """The edited functions and their direct callers. Only these are worth a solver's time."""
+        edited = set(filter(self.revisions.is_edited, self.revisions.affected))
+        return edited.union(*(self.revisions.graph.mentioned_by[name] for name in edited))
 
     def _call(self, call: Call) -> Finding:
         if proof := self.rules.by_text(call, self._lemma):
@@ -234,7 +222,7 @@ class Comparison:
         plan = Plan(effort.steps, glances=not effort.attempts, opens_guards=effort.opens_guards)
         solver, attempts, call = self._solver.limited(effort.work), count(1), goal.subject
         assert isinstance(call, Call)
-        enough: float = solver.session.spent + _QUERIES_IN_ALL * effort.work
+        enough: float = solver.session.spent + QUERIES_PER_COMPARISON * effort.work
         while True:
             try:
                 with solver.budget(max(enough - solver.session.spent, 0)):
@@ -270,7 +258,7 @@ class Comparison:
                 chosen = culprit in plan.opened | plan.unrolled or (
                     plan.follows_changes and culprit != call.name
                 )
-                if not chosen or culprit in plan.closed or len(plan.closed) == _MOST_CLOSED:
+                if not chosen or culprit in plan.closed or len(plan.closed) == MOST_CLOSED:
                     return found
                 plan.closed.add(culprit)
                 plan.unrolled.discard(culprit)

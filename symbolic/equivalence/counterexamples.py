@@ -6,6 +6,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
+from symbolic.effort import (
+    COUNTEREXAMPLE_BOUNDS,
+    RANDOM_COMPARISONS,
+    REPLAY_STEPS,
+    SHRINKING_STEPS,
+    SMALL_RUN_STEPS,
+)
 from symbolic.equivalence.inputs import InputSpace
 from symbolic.equivalence.replay import Budget, Ending, Inputs, replay
 from symbolic.kernel.changes import Change
@@ -15,13 +22,6 @@ from symbolic.kernel.runs.attempt import Attempt
 from symbolic.solving.solver import Solver
 from symbolic.terms import values
 from symbolic.terms.dag import Value
-
-__all__ = ["Counterexample", "Ending", "from_model", "replayed", "search"]
-
-MOST_STEPS, STEPS_TO_SIMPLIFY = 200_000, 10_000
-_RANDOM_TRIES = 60
-_BOUNDS = (2, 5)  # on iterations and recursion
-_SMALL_PROGRAM = 200  # steps
 
 
 @dataclass
@@ -45,7 +45,7 @@ def from_model(state: State, call: Call, attempt: Attempt, only: Change | None) 
     with suppress(*CANNOT_FOLLOW):
         space = InputSpace(state, call)
         if inputs := space.satisfying(attempt.formula, attempt.solver):
-            return _simplest(state, call, space, inputs, Budget(2 * MOST_STEPS, MOST_STEPS), only)
+            return _simplest(state, call, space, inputs, Budget(2 * REPLAY_STEPS, REPLAY_STEPS), only)
     return None
 
 
@@ -55,7 +55,7 @@ def search(
     """By random inputs, and then by the solver with every call looked into and each loop run a few times."""
     with suppress(GivenUp, *CANNOT_FOLLOW):
         space, budget = InputSpace(state, call), Budget(10 * steps, steps)
-        for inputs in space.at_random(_RANDOM_TRIES, budget):
+        for inputs in space.at_random(RANDOM_COMPARISONS, budget):
             if found := _simplest(state, call, space, inputs, budget, only):
                 return found
         for inputs in _within_bounds(state, call, space, solver, only):
@@ -67,8 +67,8 @@ def search(
 def _within_bounds(
     state: State, call: Call, space: InputSpace, solver: Solver, only: Change | None
 ) -> Iterator[Inputs]:
-    for bound in _BOUNDS:
-        attempt = Attempt(state, call, Plan(_SMALL_PROGRAM, bound=bound), lambda _: False, solver, only=only)
+    for bound in COUNTEREXAMPLE_BOUNDS:
+        attempt = Attempt(state, call, Plan(SMALL_RUN_STEPS, bound=bound), lambda _: False, solver, only=only)
         if inputs := space.satisfying(attempt.beyond_doubt, solver):
             yield inputs
         if not any(run.doubts for run in attempt.runs):
@@ -84,9 +84,9 @@ def _simplest(
 
     if not shows(inputs, budget):
         return None
-    effort = Budget(STEPS_TO_SIMPLIFY, STEPS_TO_SIMPLIFY // 10)
+    effort = Budget(SHRINKING_STEPS, SHRINKING_STEPS // 10)
     inputs = space.simplified(inputs, lambda each: shows(each, effort), effort)
-    return replayed(state, call, inputs, Budget(2 * MOST_STEPS, MOST_STEPS))
+    return replayed(state, call, inputs, Budget(2 * REPLAY_STEPS, REPLAY_STEPS))
 
 
 def replayed(state: State, call: Call, inputs: Inputs, budget: Budget) -> Counterexample | None:

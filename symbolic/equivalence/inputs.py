@@ -13,19 +13,18 @@ from concrete.errors import InputError
 from symbolic.asl import types
 from symbolic.asl.paths import Data, Variables, shrunk
 from symbolic.asl.typed_values import number_of, random_bits, random_value
+from symbolic.effort import MOST_BISECTIONS, RANDOM_CELLS
 from symbolic.equivalence.replay import Budget, Inputs
 from symbolic.kernel.runs.abstract_run import Call, State
 from symbolic.kernel.runs.attempt import query
-from symbolic.kernel.runs.handles import cell_function, unknown, without_arrays
+from symbolic.kernel.runs.handles import cell_function, without_arrays
 from symbolic.kernel.runs.layouts import Cells, Layout, Scalar, Token, Wide, named
 from symbolic.kernel.runs.reals import constant_of
 from symbolic.solving.answers import Status
 from symbolic.solving.solver import Solver
 from symbolic.terms import bits, values
 from symbolic.terms.dag import Bool, Term, Unsupported, Value, subterms, variable
-
-_RANDOM_CELLS = 8
-_MOST_HALVINGS = 70
+from symbolic.terms.loop_terms import uninterpreted
 
 
 class InputSpace:
@@ -125,7 +124,7 @@ class InputSpace:
 def _bisected(data: Data, path: str, holds: Callable[[Data], bool]) -> Data:
     """Finds the very edge where all numbers beyond it will do."""
     near, far, spelt = 0, number_of(data[path]), hex if isinstance(data[path], str) else int
-    for _ in range(_MOST_HALVINGS if type(far) is int else 0):
+    for _ in range(MOST_BISECTIONS if type(far) is int else 0):
         if (middle := (near + far) // 2) in (near, far):
             break
         if holds(candidate := data | {path: spelt(middle)}):
@@ -142,7 +141,7 @@ def _random(rng: Random, of: types.Type) -> Value:
             return {field: _random(rng, member) for field, member in of.fields.items()}
         case types.ArrayOf(int(length)):
             array = types.base_value(of)
-            for index in range(min(length, _RANDOM_CELLS)):
+            for index in range(min(length, RANDOM_CELLS)):
                 array = array.put(index, _random(rng, of.element))
             return array
         case types.BitVector(int(width)) if width > bits.WIDEST:
@@ -196,4 +195,6 @@ class _Model:
     def _cell(self, element: Layout | None, read: Term, base: Value) -> Value:
         if element is None:
             return self._model[read]
-        return self._value(element, lambda part, s: unknown("element" + part, s.sort, s.lo, s.hi)(read), base)
+        return self._value(
+            element, lambda part, s: uninterpreted("element" + part, s.sort, s.lo, s.hi)(read), base
+        )

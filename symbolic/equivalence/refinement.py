@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from functools import partial
 
 from symbolic.asl import types
+from symbolic.asl.graphs import closure
 from symbolic.kernel.loops.iterations import Iteration
 from symbolic.kernel.runs.alignment import LOOPS, Alignment
 from symbolic.kernel.runs.attempt import Attempt
@@ -61,13 +63,10 @@ def refine(attempt: Attempt) -> bool:
 
 
 def _tests_below(revisions: Alignment, called: set[str], opened: set[str]) -> set[str]:
-    """The Boolean functions among those called, and all that these and the opened ones ask in turn."""
-    found = set[str]()
-    pending = called.union(*(revisions.graph.mentions[name] for name in opened))
-    while pending := {name for name in pending - found if _is_test(revisions, name)}:
-        found |= pending
-        pending = set().union(*(revisions.graph.mentions[name] for name in pending))
-    return found
+    """The Boolean functions that are called or that an opened function mentions, and those below them."""
+    mentions, is_test = revisions.graph.mentions, partial(_is_test, revisions)
+    starts = called.union(*(mentions[name] for name in opened))
+    return closure(filter(is_test, starts), lambda name: filter(is_test, mentions[name]))
 
 
 def _is_test(revisions: Alignment, name: str) -> bool:

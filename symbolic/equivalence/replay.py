@@ -86,11 +86,4 @@ class _Replay(Run):
         return routine.enter(m, variables, caller)
 
     def iterate(self, m: Machine, loop: Loop, _: Callable[[], Any]) -> Any:
-        count = 0
-        while loop.test(m, count) if loop.test else loop.span and loop.span.first + count <= loop.span.last:
-            self.step(m)
-            m.require(count != loop.limit, loop.site, "loop limit reached")
-            if (result := loop.body(m, loop.span.first + count if loop.span else count)) is not None:
-                return result
-            count += 1
-        return None
+        return loop.unroll(m, loop.goes_on, lambda *_: self.step(m))

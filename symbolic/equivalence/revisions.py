@@ -49,9 +49,7 @@ def _only_in(spec: Spec, other: Spec) -> list[str]:
     names = [name for name in spec.declarations if name not in other.declarations and not is_built_in(name)]
     if not names:
         return []
-    mentioned = {
-        word for found in spec.declarations.values() for each in found for word in each.words - {each.name}
-    }
+    mentioned = {word for each in spec.all_declarations() for word in each.words - {each.name}}
     taken = words(other)
     return [name for name in names if name in mentioned and name not in taken]
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from symbolic.asl.paths import Variables
 from symbolic.asl.typed_values import to_datum
-from symbolic.equivalence.counterexamples import Counterexample, Ending
+from symbolic.equivalence.counterexamples import Counterexample
+from symbolic.equivalence.replay import Ending
 from symbolic.kernel.runs.alignment import Alignment
 
 _MOST_SHOWN = 16  # of the places that end up different

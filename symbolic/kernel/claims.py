@@ -8,14 +8,13 @@ from typing import Any, NamedTuple
 
 from symbolic.claims.properties import Claim, Defect, Property
 from symbolic.claims.scenario import CaseData, Models, Scenario
+from symbolic.effort import WORK_PER_SPLIT
 from symbolic.kernel.proof import Bound, Proof, conclude
 from symbolic.solving.answers import Answer, Status
 from symbolic.solving.prover import Prover
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.dag import Bool
-
-_WORK_PER_SPLIT = 100  # what a budget is charged for a symbolic run, of which no solver counts anything
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ class Obligations:
     def goals(self) -> Iterator[Goal]:
         prop = self._prop
         for split in self._splits or prop.domain.splits(prop.op, self._models):
-            self._solver.session.charge(_WORK_PER_SPLIT)
+            self._solver.session.charge(WORK_PER_SPLIT)
             scenario = prop.domain.scenario(prop.op, self._models, split, self._solver)
             if (region := self._region.condition(scenario)) is False:
                 continue

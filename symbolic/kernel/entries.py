@@ -7,9 +7,10 @@ overload. In doubt there is no use, so there may be too many entries but never t
 from contextlib import suppress
 from functools import cache
 
-from symbolic.asl.call_graph import CallGraph, closure, components, reversed_edges
+from symbolic.asl.call_graph import CallGraph
 from symbolic.asl.checking.checker import Checker
 from symbolic.asl.errors import AslError
+from symbolic.asl.graphs import closure, components, reversed_edges
 from symbolic.asl.index import ROUTINES, Declaration
 from symbolic.asl.spec import Spec
 
@@ -50,12 +51,10 @@ class Entries:
                 return set()
         # Which half of an accessor makes a call is not known.
         edges = {(each, half): set() if half else self._uses(each) & parts for each, half in parts}
-        users, reached = reversed_edges(edges), closure(entered, edges)
+        users, reached = reversed_edges(edges), closure(entered, edges.__getitem__)
         sources = (each for each in components(edges) if all(users[part] <= each for part in each))
         return set[Part]().union(*sources) - reached
 
 
 def _parts(declaration: Declaration) -> list[Part]:
-    return [
-        (declaration, half) for half in (("getter", "setter") if declaration.kind == "accessor" else ("",))
-    ]
+    return [(declaration, half or "") for half in declaration.halves]

@@ -11,6 +11,7 @@ from symbolic.asl.errors import AslError
 from symbolic.asl.executor import Executor
 from symbolic.asl.routines import Routine
 from symbolic.asl.typed_values import free, well_typed
+from symbolic.effort import MOST_RECURSIVE_LEMMAS, SAFETY_STEPS, SIDE_WORK
 from symbolic.kernel.proof import Bound, Proof, conclude
 from symbolic.kernel.runs.abstract_run import Call, GivenUp, Plan, State
 from symbolic.kernel.runs.alignment import Alignment, Function, Side
@@ -26,9 +27,6 @@ from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.dag import Bool, Unsupported, Value
 
-STEPS = 20_000  # calls and iterations in one symbolic run
-SIDE_WORK = 10_000  # for each query that only helps, or only widens a bound
-_MOST_LEMMAS = 32
 _MOST_NAMED = 8  # globals in one premise
 
 
@@ -62,7 +60,7 @@ class Safety:
 
         A recursive call is taken not to fail, and its function is then proved for all inputs.
         """
-        run = self._run(self.call, solver, STEPS, short=short)
+        run = self._run(self.call, solver, SAFETY_STEPS, short=short)
         answer = self._ask(ops.or_(run.alarm, run.unexplored), solver)
         has_limit = "recurselimit" in self._graph.uses(self.call.name)  # then failing depends on the depth
         holds = answer.status is Status.UNSAT and not has_limit and all(self._lemmas(run, solver, short))
@@ -71,10 +69,10 @@ class Safety:
     def _lemmas(self, run: SafetyRun, solver: Solver, short: int) -> Iterator[bool]:
         calls = list(dict.fromkeys([*[self.call] * (self.case is None), *run.relied_on]))
         for call in (each for each in calls if each != self.call or self.case):
-            run = self._run(call, solver, STEPS, short=short, whole=True)
+            run = self._run(call, solver, SAFETY_STEPS, short=short, whole=True)
             calls += [each for each in run.relied_on if each not in calls]
             answer = solver.check(query(ops.or_(run.alarm, run.unexplored)))
-            yield answer.status is Status.UNSAT and len(calls) <= _MOST_LEMMAS
+            yield answer.status is Status.UNSAT and len(calls) <= MOST_RECURSIVE_LEMMAS
 
     def by_summaries(self, solver: Solver) -> Proof | None:
         """They know what a `for` has searched or filled, but take no integer that has no bound."""
@@ -133,12 +131,8 @@ class Safety:
         """The formula, and that these arguments, or the free ones, belong to the case."""
         if not self.case:
             return formula
-        revisions = self.state.revisions
-        layouts, selector = (
-            revisions.signature(self.call.function, ()),
-            revisions.only_function(self.case.selector),
-        )
-        given = arguments or [each.free(f"argument {n}") for n, each in enumerate(layouts.arguments)]
+        selector = self.state.revisions.only_function(self.case.selector)
+        given = arguments or self.state.revisions.signature(self.call.function, ()).free_arguments()
         selected = _selection(self.state, selector, tuple(given[: len(selector.old.names)]))
         return ops.and_(formula, ops.eq(selected, self.case.results[Side.OLD]))
 
@@ -204,7 +198,7 @@ class _Counted(Run):
 
     def decide(self, condition: Bool) -> Bool:
         self._decisions += 1
-        if self._decisions > STEPS:
+        if self._decisions > SAFETY_STEPS:
             raise GivenUp
         return super().decide(condition)
 

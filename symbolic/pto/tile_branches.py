@@ -9,6 +9,7 @@ from functools import partial
 
 from symbolic.asl.coverage import Branch
 from symbolic.asl.executor import Executor, Frame, Hook
+from symbolic.effort import MOST_BRANCH_HALVINGS, TILE_BRANCH_WORK
 from symbolic.kernel.loops.abstraction import Hidden
 from symbolic.kernel.runs.reals import as_unknown_functions
 from symbolic.pto import pre_states
@@ -25,7 +26,6 @@ from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.dag import Bool, Term, Unsupported, Value, is_bounded
 
-_WORK, _MOST_HALVINGS = 8000, 3  # for each query, and of one that needs more
 _DETAILS = ("found", "witness", "total", "rank", "folded", "select", "call", "mul", "div", "mod")
 
 
@@ -99,7 +99,7 @@ class TileBranches:
             left = self._impossible({each: hidden(conditions[each]) for each in left}) if solving else never
         return set(left)
 
-    def _impossible(self, left: dict[Branch, Bool], halvings: int = _MOST_HALVINGS) -> list[Branch]:
+    def _impossible(self, left: dict[Branch, Bool], halvings: int = MOST_BRANCH_HALVINGS) -> list[Branch]:
         """Most are, so they are asked together. Each answer but the last names some that are possible."""
         while (answer := self._ask(left.values())).status is Status.SAT:
             left = {
@@ -118,7 +118,7 @@ class TileBranches:
 
     def _ask(self, conditions: Collection[Bool]) -> Answer:
         try:
-            return self._solver.limited(_WORK).check(ops.or_(*conditions), conditions)
+            return self._solver.limited(TILE_BRANCH_WORK).check(ops.or_(*conditions), conditions)
         except NoAnswer:
             return Answer(Status.UNKNOWN)
 

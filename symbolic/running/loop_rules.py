@@ -2,7 +2,7 @@
 
 Each rule is given the variable that stands for the part, its value before the loop and its value after
 one iteration. A rule is sound if its effect follows by induction: it is the initial value before the first
-iteration, and one iteration takes it to its value before the next. To add one, decorate it with `@rule`.
+iteration, and one iteration takes it to its value before the next. `RULES` and `LAST_RULES` list them.
 """
 
 from collections.abc import Callable
@@ -58,18 +58,6 @@ class Iteration(NamedTuple):
 
 
 Rule = Callable[[Iteration, Term, Value, Value], Match | None]
-RULES: list[Rule] = []
-LAST_RULES: list[Rule] = []
-
-
-def rule(last: bool = False) -> Callable[[Rule], Rule]:
-    """Rules are tried in order. Those for `last` wait until the others have explained every read."""
-
-    def register(function: Rule) -> Rule:
-        (LAST_RULES if last else RULES).append(function)
-        return function
-
-    return register
 
 
 def assuming(context: Bool, value: Value) -> Value:
@@ -107,12 +95,10 @@ def constant(value: Value) -> Effect:
     return lambda _: value
 
 
-@rule()
 def unchanged(loop: Iteration, name: Term, initial: Value, new: Value) -> Match | None:
     return (constant(initial), {name: initial}) if new is name else None
 
 
-@rule()
 def counter(loop: Iteration, name: Term, initial: Value, new: Value) -> Match | None:
     """It grows by a constant in every iteration, or by one in those that meet a condition."""
     indices = loop_terms.indices(loop.space)
@@ -165,7 +151,6 @@ def _counts(name: Term, new: Value) -> Bool | None:
     return None
 
 
-@rule()
 def shuffle(loop: Iteration, name: Term, initial: Value, new: Value) -> Match | None:
     """Each iteration swaps its own cell with one that is not behind it: the items come in some order.
 
@@ -216,7 +201,6 @@ def _choosing(cell: Value, index: Term, target: Term) -> Value:
     return transform(cell, aim) if any(is_choice(term) for term in subterms([cell])) else cell
 
 
-@rule(last=True)
 def overwritten(loop: Iteration, name: Term, initial: Value, new: Value) -> Match | None:
     """An iteration may set it, or some of its cells, to values that do not depend on earlier iterations."""
     if name.sort.kind == "array":
@@ -250,7 +234,6 @@ def _regardless(name: Term, write: Write) -> Write:
     return write._replace(guard=substitute(write.guard, {old: bits.invert(write.value)}))
 
 
-@rule(last=True)
 def sticky_flags(loop: Iteration, name: Term, initial: Value, new: Value) -> Match | None:
     """An iteration only sets bits, whichever were set before: each is set if any iteration so far sets it."""
     if name.sort.kind != "bits" or name.width > _MOST_FLAGS:
@@ -269,7 +252,6 @@ def sticky_flags(loop: Iteration, name: Term, initial: Value, new: Value) -> Mat
     return so_far, {}
 
 
-@rule(last=True)
 def provably_unchanged(loop: Iteration, name: Term, initial: Value, new: Value) -> Match | None:
     kept = name.sort.kind != "array" and loop.proves(ops.implies(loop.going_on, ops.eq(new, name)))
     return (constant(initial), {name: initial}) if kept else None
@@ -278,7 +260,7 @@ def provably_unchanged(loop: Iteration, name: Term, initial: Value, new: Value) 
 def fold(loop: Iteration, name: Term, initial: Value, new: Value) -> Match | None:
     """A word whose next value depends on nothing else that the loop changes.
 
-    Nearly any word fits, and little is known of it afterwards. So it is not registered, and comes last.
+    Nearly any word fits, and little is known of it afterwards. So it is in neither list of rules.
     """
     dimensions = loop_terms.dimensions(loop.space)
     if name.sort.kind != "bits" or len(dimensions) != 1 or support([new]) & loop.forgotten & ~name.support:
@@ -311,3 +293,8 @@ def _assignment(name: Term, new: Value) -> tuple[Bool, Value] | None:
         value = b[1] if a[0] is False else a[1] if b[0] is False else ops.ite(new.args[0], a[1], b[1])
         return ops.ite(new.args[0], a[0], b[0]), value
     return True, new
+
+
+# Rules are tried in order. The last ones wait until the first have explained every read that they can.
+RULES: tuple[Rule, ...] = (unchanged, counter, shuffle)
+LAST_RULES: tuple[Rule, ...] = (overwritten, sticky_flags, provably_unchanged)

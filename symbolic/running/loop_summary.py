@@ -13,7 +13,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import product
 
-from symbolic.running import blurring, loop_rules
+from symbolic.effort import MOST_FOLDED, MOST_PASSES
+from symbolic.running import havoc, loop_rules
 from symbolic.running.loop_rules import Effect, Iteration, Rule
 from symbolic.running.run import Body, Failure, NoSummary, Run, Site, Span, Step
 from symbolic.terms import arrays, bits, loop_terms, ops, values
@@ -33,9 +34,6 @@ from symbolic.terms.dag import (
 )
 from symbolic.terms.loop_terms import Point
 from symbolic.terms.values import Path
-
-_MOST_PASSES = 6
-_MOST_FOLDED = 64  # each part would cost queries, and a query can compare only a few folds
 
 
 @dataclass
@@ -60,7 +58,7 @@ def summarise(
     forgotten: dict[Path, Term] = {}
     start = state
     marked = len(run.marks)
-    for _ in range(_MOST_PASSES):
+    for _ in range(MOST_PASSES):
         once = _Pass()
         try:
             once.step = _iterate(run, once, support(forgotten.values()), site, span, start, body, nest)
@@ -283,17 +281,17 @@ class _Summary:
             # One part may read another, so each match is put in at once, and each rule gets a second try.
             for rule, name in product(loop_rules.RULES * 2, self.initial):
                 apply(rule, name)
-            if vaguely and len(self.initial.keys() - rules.keys()) > _MOST_FOLDED:
-                raise NoSummary(f"it carries more than {_MOST_FOLDED} values from one iteration to the next")
+            if vaguely and len(self.initial.keys() - rules.keys()) > MOST_FOLDED:
+                raise NoSummary(f"it carries more than {MOST_FOLDED} values from one iteration to the next")
             if vaguely:
                 for name in [name for name in self.initial if not last_rule_fits(name)]:
                     apply(loop_rules.fold, name)
 
         def blur(name: Term) -> None:
-            if not (unknown := blurring.blurred(loop, name, self.initial[name], self.next[name])):
+            if not (unknown := havoc.any_value(loop, name, self.initial[name], self.next[name])):
                 return
             contents, is_array = unknown(self.indices), name.sort.kind == "array"
-            written = blurring.with_reads_of(name, self.next[name], contents) if is_array else None
+            written = havoc.with_reads_of(name, self.next[name], contents) if is_array else None
             self.rewrite({name: contents})
             if written is None:
                 rules.setdefault(name, unknown)

@@ -12,16 +12,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, TypeVar
 
+from symbolic.effort import (
+    FALLBACK_ALONE,
+    FALLBACK_IN_NEST,
+    MOST_UNROLLED,
+    MOST_UNROLLED_IN_NEST,
+    MOST_UNROLLED_SYMBOLIC,
+)
 from symbolic.running.choices import Choices, Recorded
 from symbolic.terms import ops
 from symbolic.terms.dag import Bool, Int, Term, Value, interval, sort_of
 from symbolic.terms.loop_terms import Point
 from symbolic.terms.values import merge
-
-# A loop is unrolled up to so many iterations: if their number is constant, if not, and around a nest.
-MOST_UNROLLED, MOST_UNROLLED_SYMBOLIC, MOST_UNROLLED_IN_NEST = 256, 17, 4
-# How far a loop with no summary is unrolled: in each dimension of a nest, and alone.
-FALLBACK_IN_NEST, FALLBACK_ALONE = 2, 4
 
 
 class Site(NamedTuple):

@@ -7,15 +7,15 @@ under which it comes to each branch, and a branch is dead if none of its conditi
 from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
-from functools import cache
-from itertools import count
 from typing import Any
 
 from symbolic.asl.coverage import Branch
 from symbolic.asl.machine import Code, Machine
 from symbolic.asl.parser import Node
 from symbolic.asl.spec import Spec
+from symbolic.effort import DEAD_BRANCH_STEPS, FUNCTION_BRANCH_WORK
 from symbolic.equivalence.revisions import Revisions
+from symbolic.kernel.loops.abstraction import Hidden
 from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, Call, GivenUp, Plan, State
 from symbolic.kernel.runs.alignment import Side
 from symbolic.kernel.runs.attempt import query
@@ -24,10 +24,7 @@ from symbolic.running.run import Site
 from symbolic.solving.answers import NoAnswer, Status
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
-from symbolic.terms.dag import Bool, Term, Value, is_bounded, transform, variable
-
-_STEPS, _WORK = 50_000, 3000  # for the run, and for each query
-_serials = count()
+from symbolic.terms.dag import Bool, Term, is_bounded
 
 
 class Conditions:
@@ -75,8 +72,11 @@ class DeadBranches:
         revisions, self._conditions = Revisions(spec, spec), Conditions(branches)
         revisions.programs[Side.OLD].observer = self._conditions.observe
         (called,) = filter(None, set(revisions.functions(function).values()))
-        self._solver, plan = solver.limited(_WORK), Plan(_STEPS, opened=revisions.graph.below([function]))
-        self._followed = False
+        self._solver, plan = (
+            solver.limited(FUNCTION_BRANCH_WORK),
+            Plan(DEAD_BRANCH_STEPS, opened=revisions.graph.below([function])),
+        )
+        self._followed, self._abstracted = False, Hidden(_is_slow)
         with suppress(GivenUp, *CANNOT_FOLLOW):
             run = SafetyRun(State(revisions), Call.any(called), plan, self._solver, guesses=False)
             self._followed = not run.opaque and not run.doubts  # else a recursive call was not looked into
@@ -84,16 +84,13 @@ class DeadBranches:
     def is_dead(self, branch: Branch, solving: bool) -> bool:
         if not self._followed or not solving:
             return self._followed and self._conditions.of(branch) is False
-        weaker = transform(query(self._conditions.of(branch)), _forgetting_arithmetic)
+        weaker = self._abstracted(query(self._conditions.of(branch)))
         with suppress(NoAnswer):
             return self._solver.check(weaker).status is Status.UNSAT
         return False
 
 
-@cache
-def _forgetting_arithmetic(term: Term) -> Value:
-    """Any value in place of a product, or of what is made from an integer with no bound. Both are slow."""
+def _is_slow(term: Term) -> bool:
+    """Solvers are slow on a product, and on what is made from an integer with no bound."""
     slow = term.op == "mul" or not all(is_bounded(each) for each in term.args if type(each) is Term)
-    if not slow or not is_bounded(term):
-        return term
-    return variable(f"forgotten {next(_serials)}", term.sort, term.lo, term.hi)
+    return slow and is_bounded(term)

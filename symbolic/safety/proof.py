@@ -7,24 +7,30 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from symbolic.asl import effects
 from symbolic.asl.errors import AslError
 from symbolic.asl.routines import Routine
-from symbolic.equivalence.counterexamples import MOST_STEPS, STEPS_TO_SIMPLIFY
+from symbolic.effort import (
+    MOST_UNROLLED,
+    RANDOM_SAFETY_RUNS,
+    REPLAY_STEPS,
+    SAFETY_BOUNDS,
+    SAFETY_STEPS,
+    SHRINKING_STEPS,
+    SIDE_WORK,
+)
 from symbolic.equivalence.inputs import InputSpace
 from symbolic.equivalence.replay import Budget, Ending, Inputs, replay
 from symbolic.kernel.proof import Proof
 from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, Call, GivenUp, State
 from symbolic.kernel.runs.alignment import Side
 from symbolic.kernel.runs.safety_run import SafetyRun
-from symbolic.kernel.safety import SIDE_WORK, STEPS, Safety, at_every_width
-from symbolic.running.run import MOST_UNROLLED, Site
+from symbolic.kernel.safety import Safety, at_every_width
+from symbolic.running.run import Site
 from symbolic.solving.answers import Status
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.dag import Bool
-
-_BOUNDS = {2: STEPS, 8: 5000, 64: 1000}  # on iterations and recursion, with the steps that each may take
-_RANDOM_TRIES = 200
 
 
 class Unproved(StrEnum):
@@ -120,8 +126,10 @@ class _Search:
         self._best = self._best if isinstance(self._best, Proof) else why
 
     def _at_random(self) -> Unsafe | None:
-        budget = Budget(STEPS, STEPS // 20)
-        tries = (self._refuted(inputs, budget) for inputs in self._space.at_random(_RANDOM_TRIES, budget))
+        budget = Budget(SAFETY_STEPS, SAFETY_STEPS // 20)
+        tries = (
+            self._refuted(inputs, budget) for inputs in self._space.at_random(RANDOM_SAFETY_RUNS, budget)
+        )
         return next(filter(None, tries), None)
 
     def _by_induction(self) -> Proof | Unsafe | None:
@@ -141,20 +149,16 @@ class _Search:
 
     def _by_summaries(self) -> Proof | None:
         spec, call = self._revisions.specs[Side.OLD], self._call
-        reached = (
-            each for name in self._revisions.graph.below([call.name]) for each in spec.declarations[name]
-        )
-        only_for = all(each.words.isdisjoint(("while", "repeat")) for each in reached)
+        only_for = not effects.mentions(spec, call.name, ("while", "repeat"))
         applies = self._loops and only_for and call.function.old.half != "setter"
         return self._rules.by_summaries(self._solver) if applies else None
 
     def _by_unrolling(self) -> Proof | Unsafe | None:
-        for bound, steps in _BOUNDS.items():
+        for bound, steps in SAFETY_BOUNDS.items():
             solver = self._solver.limited(SIDE_WORK) if isinstance(self._best, Proof) else self._solver
             proof, run, answer = self._rules.by_unrolling(solver, bound, steps)
-            if (
-                answer.status is Status.SAT
-            ):  # so a smaller bound's proof would hide a failure that may be real
+            if answer.status is Status.SAT:
+                # The failure may be real, so the proof for a smaller bound must not be reported.
                 self._best = Unsafe(Unproved.UNKNOWN, "the solver's counterexample did not replay")
                 return self._from_model(ops.and_(run.alarm, ops.not_(run.unexplored)), run, solver)
             if answer.status is Status.UNKNOWN:
@@ -167,7 +171,7 @@ class _Search:
 
     def _from_model(self, formula: Bool, run: SafetyRun, solver: Solver) -> Unsafe | None:
         inputs = self._space.satisfying(self._rules.in_the_case(formula), solver, run.chosen)
-        return inputs and self._refuted(inputs, Budget(MOST_STEPS, MOST_STEPS))
+        return inputs and self._refuted(inputs, Budget(REPLAY_STEPS, REPLAY_STEPS))
 
     def _refuted(self, inputs: Inputs, budget: Budget) -> Unsafe | None:
         def failing(inputs: Inputs, budget: Budget) -> Ending | None:
@@ -177,9 +181,9 @@ class _Search:
 
         if not failing(inputs, budget):
             return None
-        effort = Budget(10 * STEPS_TO_SIMPLIFY, STEPS_TO_SIMPLIFY)
+        effort = Budget(10 * SHRINKING_STEPS, SHRINKING_STEPS)
         inputs = self._space.simplified(inputs, lambda each: failing(each, effort) is not None, effort)
-        ending = failing(inputs, Budget(MOST_STEPS, MOST_STEPS))
+        ending = failing(inputs, Budget(REPLAY_STEPS, REPLAY_STEPS))
         assert ending
         site = ending.failure.site if ending.failure else ending.thrown_at
         reason = ending.failure.reason if ending.failure else f"uncaught exception {ending.exception}"

@@ -12,6 +12,7 @@ from itertools import count, product
 from math import gcd, prod
 from typing import Any
 
+from symbolic.effort import MOST_UNROLLED_IN_QUERY, PROPAGATION_ROUNDS
 from symbolic.running.choices import SHUFFLED, UNSHUFFLED
 from symbolic.solving import arithmetic
 from symbolic.solving.cell_writers import Writers
@@ -46,15 +47,14 @@ from symbolic.terms.dag import (
 from symbolic.terms.loop_terms import Function, Point
 from symbolic.terms.tables import has_constant_arm
 
-MOST_EFFORT = 3
-_MOST_UNROLLED = 4
+MOST_EFFORT = 3  # the last of the levels that `Grounding.deepen` has
 # Most proofs need of an address only that equal parts give equal sums, which is hard to see in an adder.
 _SUM = Function("sum", Sort("bits", 64))
 
 
 def propagate(formula: Bool) -> Bool:
     """Use each conjunct to simplify the others."""
-    for _ in range(5):
+    for _ in range(PROPAGATION_ROUNDS):
         if type(formula) is not Term:
             break
         parts = formula.args if formula.op == "and" else (formula,)
@@ -331,7 +331,7 @@ class Grounding:
         if any(type(end) is Term for pair in ends for end in pair):
             return None
         ranges = [range(as_constant(first), as_constant(last) + 1) for first, last in ends]
-        if prod(map(len, ranges)) > _MOST_UNROLLED:
+        if prod(map(len, ranges)) > MOST_UNROLLED_IN_QUERY:
             return None
         found: Bool = False
         witness: Point = tuple(index.lo for index in loop_terms.indices(term.args[0]))

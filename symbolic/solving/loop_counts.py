@@ -10,14 +10,9 @@ from typing import Any
 
 from symbolic.terms import loop_terms, ops
 from symbolic.terms.dag import INT, Bool, Int, Of, Term, Unsupported, auxiliary, group, support, variable
-from symbolic.terms.loop_terms import Function, Point
+from symbolic.terms.loop_terms import Point, uninterpreted
 
 _MOST_COUNTED, _MOST_TALLIES = 1 << 34, 256
-
-
-@cache
-def _function(name: str, lo: int, hi: int) -> Function:
-    return Function(name, INT, lo, hi)
 
 
 @cache
@@ -48,7 +43,7 @@ class Tallies:
         return self._ground(loop_terms.holds_at(tally.args[0], tally.args[1], point))
 
     def _number(self, name: str, tally: Term, *args: Int) -> Int:
-        return _function(name, 0, _MOST_COUNTED)(self._identity(tally), *args)
+        return uninterpreted(name, INT, 0, _MOST_COUNTED)(self._identity(tally), *args)
 
     def _identity(self, tally: Term) -> Term:
         if tally not in self._identities:
@@ -101,7 +96,7 @@ class Tallies:
         tally, number = _renamed(tally), self._ground(number)
         indices = loop_terms.indices(tally.args[0])
         point = tuple(
-            _function(f"unrank{len(indices)}.{n}", min(i.lo, 0), max(i.hi, 65535))(
+            uninterpreted(f"unrank{len(indices)}.{n}", INT, min(i.lo, 0), max(i.hi, 65535))(
                 self._identity(tally), number
             )
             for n, i in enumerate(indices)

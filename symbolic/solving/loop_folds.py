@@ -5,20 +5,13 @@ if they ever differ, then they do so at the start, or after an iteration before 
 """
 
 from collections.abc import Callable
-from functools import cache
 from itertools import combinations
 from typing import Any
 
+from symbolic.effort import MOST_FOLDS_COMPARED
 from symbolic.terms import bits, loop_terms, ops
-from symbolic.terms.dag import BOOL, INT, Bool, Int, Of, Sort, Term, Word, auxiliary, group, substitute
-from symbolic.terms.loop_terms import Function
-
-_MOST_COMPARED = 4  # the first folds of a query. Later ones mostly come from guesses
-
-
-@cache
-def _function(number: int, sort: Sort) -> Function:
-    return Function(f"fold{number}", sort)
+from symbolic.terms.dag import BOOL, INT, Bool, Int, Of, Term, Word, auxiliary, group, substitute
+from symbolic.terms.loop_terms import uninterpreted
 
 
 class Folds:
@@ -33,7 +26,7 @@ class Folds:
         if fold not in self._numbers:
             earlier = list(self._numbers)
             self._numbers[fold] = len(earlier)
-            for other in earlier if len(earlier) < _MOST_COMPARED else ():
+            for other in earlier if len(earlier) < MOST_FOLDS_COMPARED else ():
                 if other.args[1].sort == fold.args[1].sort:
                     self._compare(other, fold)
         if (fold, group(index)) not in self._asked:
@@ -42,7 +35,7 @@ class Folds:
         return self._before(fold, index)
 
     def _before(self, fold: Term, index: Int) -> Word:
-        return _function(self._numbers[fold], fold.args[1].sort)(index)
+        return uninterpreted(f"fold{self._numbers[fold]}", fold.args[1].sort)(index)
 
     def _span(self, fold: Term) -> tuple[Int, Int]:
         """The first iteration, and the one past the last."""

@@ -6,12 +6,12 @@ Only a guess: it picks where a fact about every iteration is used. A bad guess c
 from collections.abc import Callable, Mapping, Sequence
 from itertools import product
 
+from symbolic.effort import MOST_GUESSES
 from symbolic.terms import ops
 from symbolic.terms.dag import Term, Value, is_op, support
 from symbolic.terms.loop_terms import Point
 
 Guess = dict[Term, Value]
-_MOST_GUESSES = 16
 
 
 class Matcher:
@@ -30,7 +30,7 @@ class Matcher:
         each = [
             self._solve(pattern, target) or [{}] for pattern, target in zip(patterns, targets, strict=True)
         ]
-        return [{k: v for part in parts for k, v in part.items()} for parts in product(*each)][:_MOST_GUESSES]
+        return [{k: v for part in parts for k, v in part.items()} for parts in product(*each)][:MOST_GUESSES]
 
     def _solve(self, pattern: Value, target: Value) -> list[Guess]:
         if not support([pattern]) & self._mask:
@@ -51,7 +51,7 @@ class Matcher:
             case "div" if type(divisor := pattern.args[1]) is int:
                 if is_op(bare, "div") and bare.args[1] is divisor:
                     return self._solve(pattern.args[0], bare.args[0])
-                options = range(min(divisor, _MOST_GUESSES))
+                options = range(min(divisor, MOST_GUESSES))
                 return [g for n in options for g in self._solve(pattern.args[0], target * divisor + n)]
             case "rank":
                 return self._solve_all(pattern.args[1:], self._unrank(pattern.args[0], target))

@@ -10,6 +10,7 @@ from itertools import product
 from math import prod
 from typing import Self
 
+from symbolic.effort import BIT_VECTOR_WORK, INTEGER_WORK, MOST_ARITHMETIC_CASES
 from symbolic.running import loop_summary
 from symbolic.running.run import Body, NoSummary, Run, Site, Span, Step
 from symbolic.solving import arithmetic, grounding
@@ -35,7 +36,6 @@ from symbolic.terms.dag import (
 from symbolic.terms.loop_terms import Point
 from symbolic.terms.tables import one_of
 
-_MOST_CASES = 256
 _Decider = tuple[int, Callable[[Term], Bool]]
 
 
@@ -74,7 +74,11 @@ def _proves_arithmetic(solver: Solver, claim: Bool) -> Proof:
     lawful = Grounding(denial).formula
     nonlinear = only_integers(denial) and any(term.op == "mul" for term in subterms([denial]))
     # Integers mostly answer at once. Where they do not, bit-vectors tend to.
-    attempts = [(solver.limited(500), True), (solver.limited(8000), False), (solver, True)]
+    attempts = [
+        (solver.limited(INTEGER_WORK), True),
+        (solver.limited(BIT_VECTOR_WORK), False),
+        (solver, True),
+    ]
     for asked, integers in [*attempts * nonlinear, (solver, False)]:
         if (proof := asked.check(lawful, integers=integers).refutes) is Proof.YES:
             return proof
@@ -97,7 +101,7 @@ def _refutes_by_cases(solver: Solver, formula: Bool) -> bool:
     if not only_integers(formula) or any(term.op in ("call", *BINDERS) for term in terms):
         return False
     keys = list({term.args[0]: None for term in terms if term.op == "table" and term.args[0].op == "var"})
-    few = prod(key.hi - key.lo + 1 for key in keys) <= _MOST_CASES
+    few = prod(key.hi - key.lo + 1 for key in keys) <= MOST_ARITHMETIC_CASES
     if not few or not any(term.op == "mul" for term in terms):
         return False
     return proves_by_cases(solver, ops.not_(formula), keys) is Proof.YES

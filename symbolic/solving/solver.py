@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from concrete import files
+from symbolic.effort import CHARACTERS_PER_WORK, WORK_PER_SECOND
 from symbolic.solving import programs
 from symbolic.solving.answers import Answer, Disagreement, NoAnswer, Status
 from symbolic.solving.session import Session
@@ -22,9 +23,7 @@ from symbolic.solving.smtlib import IntegerScript, PortableScript, Script, is_un
 from symbolic.terms.dag import Bool, Term, Value
 
 DEFAULT_SECONDS = 600
-_WORK_PER_SECOND = 100  # of the time limit, which so leaves room for a machine ten times slower
 _GRACE_SECONDS = 10  # past its own time limit, before a solver is killed
-_CHARACTERS_PER_WORK = 200  # building, writing and parsing a query is work that no solver counts
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -61,7 +60,7 @@ class Solver:
     @property
     def most_work(self) -> int:
         """For one query. A longer time limit raises it. A shorter one leaves it, so as to steer nothing."""
-        return self.work or int(max(self.seconds, DEFAULT_SECONDS) * _WORK_PER_SECOND)
+        return self.work or int(max(self.seconds, DEFAULT_SECONDS) * WORK_PER_SECOND)
 
     def limited(self, work: int) -> "Solver":
         """This solver, but a query that needs more than `work` is answered UNKNOWN."""
@@ -80,7 +79,7 @@ class Solver:
     def _check(self, formula: Bool, wanted: tuple[Term, ...], integers: bool) -> Answer:
         integers = integers or is_unbounded([formula, *wanted])
         script = (IntegerScript if integers else Script)(formula, wanted)
-        self.session.charge(1 + len(script.text) // _CHARACTERS_PER_WORK)
+        self.session.charge(1 + len(script.text) // CHARACTERS_PER_WORK)
         if self.export:
             _export(PortableScript(formula, wanted) if script.logic == "ALL" else script, self.export)
         if reader := self.session.reader:

@@ -7,7 +7,7 @@ Summarised loops and quantified claims are made of them.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from symbolic.terms import ops
@@ -183,6 +183,12 @@ class Function:
 
     def __repr__(self) -> str:
         return self.name
+
+
+@cache
+def uninterpreted(name: str, sort: Sort, lo: int = 0, hi: int = 0) -> Function:
+    """The one function of this name and result, of which nothing is known. The name must fix its arity."""
+    return Function(name, sort, lo, hi)
 
 
 @builds("call")

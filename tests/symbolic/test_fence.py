@@ -1,6 +1,7 @@
 """Only the kernel makes a proof, only a proof makes a success, and the docs say what is inside."""
 
 import ast
+import dataclasses
 import re
 
 import pytest
@@ -10,7 +11,7 @@ from tests.test_imports import MODULES, ROOT, imported_by
 from tileproof.results import Result
 from tileproof.signoff.record import OpVerdict, Verdict
 
-KERNEL = "symbolic.kernel"
+KERNEL, EFFORT = "symbolic.kernel", "symbolic.effort"
 BASE = ("symbolic.asl", "symbolic.claims", "symbolic.running", "symbolic.solving", "symbolic.terms")
 SUCCESS = {"PROVED", "EQUIVALENT", "SAME"}
 # Each takes a proof, but for two. `conclude` labels a definition from rows that had one, and
@@ -51,7 +52,7 @@ def forgeries(tree):
     calls = (spelling(node.func) for node in ast.walk(tree) if isinstance(node, ast.Call))
     imported = (node.name for node in ast.walk(tree) if isinstance(node, ast.alias))
     private = (spelling(node) for node in ast.walk(tree))
-    inside = {"_SEAL", *Proof.__slots__} - {"_reads"}
+    inside = {"_SEAL", "__setattr__"}  # a proof is frozen, so it takes the second to alter one
     return {*calls} & {"Proof"} | {*imported} & {"conclude", "_SEAL"} | {*private} & inside
 
 
@@ -85,7 +86,7 @@ def test_a_mutant_is_equivalent_only_under_a_test_of_a_proof(module):
         ("def f(): return Result('s', 'op', 'p', 'proved')", successes),
         ("def f(found): return Verdict(found.standing)", successes),
         ("from symbolic.kernel.proof import conclude", forgeries),
-        ("def f(proof): proof._hypotheses = frozenset()", forgeries),
+        ("def f(proof): object.__setattr__(proof, 'hypotheses', frozenset())", forgeries),
     ],
 )
 def test_a_breach_would_be_seen(source, finder):
@@ -94,13 +95,17 @@ def test_a_breach_would_be_seen(source, finder):
 
 def test_the_kernel_imports_no_search():
     taken = {each for name in MODULES if name.startswith(KERNEL) for each in imported_by(name)}
-    assert not [each for each in taken if each in MODULES and not each.startswith((KERNEL, *BASE))]
+    assert not [each for each in taken if each in MODULES and not each.startswith((KERNEL, EFFORT, *BASE))]
 
 
 def test_a_proof_cannot_be_built_by_hand_and_one_with_a_hypothesis_gives_no_verdict():
     with pytest.raises(TypeError, match="only a rule"):
         Proof(object(), "anything", (), (), frozenset(), frozenset())
     supposed = conclude("this", [Hypothesis("that")])
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        supposed.hypotheses = frozenset()
+    with pytest.raises((TypeError, ValueError), match="seal"):
+        dataclasses.replace(supposed, hypotheses=frozenset())
     for unproved in (Result("pto", "OP", "p", "unknown"), OpVerdict("OP", Verdict.UNKNOWN)):
         with pytest.raises(ValueError, match="rests on what is not proved"):
             unproved.proved_by(supposed)

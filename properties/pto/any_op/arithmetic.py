@@ -10,7 +10,7 @@ from symbolic.pto import profile
 from symbolic.pto.any_op import AnyOp
 from symbolic.pto.model.datatypes import is_integer, is_signed, low_bits
 from symbolic.pto.model.memory import multiply
-from symbolic.pto.spec.intrinsics.division import QUOTIENT
+from symbolic.pto.spec.intrinsics.arithmetic import QUOTIENT
 from symbolic.pto.transition import Tile
 from symbolic.terms import bits, ops
 from symbolic.terms.dag import Bool, Int, Value, Word

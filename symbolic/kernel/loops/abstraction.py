@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Collection
 
+from symbolic.effort import MOST_ADDRESS_CASES
 from symbolic.solving.grounding import propagate
 from symbolic.terms.dag import Bool, Sort, Term, Value, rebuild, substitute, subterms, variable
 from symbolic.terms.tables import MOST_ENTRIES
-
-_MOST_CASES = 128
 
 
 class Hidden:
@@ -45,5 +44,5 @@ def cases(formula: Bool, sorts: Collection[Sort]) -> list[Bool]:
                 propagate(substitute(each, {key: n})) for each in found for n in range(key.lo, key.hi + 1)
             )
             parts: list[Bool] = [part for part in dict.fromkeys(split) if part is not False]
-            found = parts if len(parts) <= _MOST_CASES else found
+            found = parts if len(parts) <= MOST_ADDRESS_CASES else found
     return found

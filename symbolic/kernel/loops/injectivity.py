@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+from symbolic.effort import INTEGER_WORK
 from symbolic.kernel.loops.abstraction import Hidden, cases
 from symbolic.solving import arithmetic, grounding
 from symbolic.solving.answers import Status
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.dag import BOOL, INT, Bool, Term, Value, is_op, substitute, support
-
-_QUICK_WORK = 500
 
 
 def never_holds(solver: Solver, formula: Bool, about: Sequence[Value]) -> bool:
@@ -50,9 +49,9 @@ def _is_refuted(solver: Solver, formula: Bool) -> bool:
     """Products are known by their order laws. Integers mostly answer at once, or else bit-vectors do."""
     formula = arithmetic.in_digits(arithmetic.solved(formula))
     lawful = grounding.Grounding(formula).formula
-    status = solver.limited(_QUICK_WORK).check(lawful, integers=True).status
+    status = solver.limited(INTEGER_WORK).check(lawful, integers=True).status
     if status is Status.UNKNOWN:
         status = solver.check(lawful).status
     if status is Status.SAT:
-        status = solver.limited(_QUICK_WORK).check(formula, integers=True).status
+        status = solver.limited(INTEGER_WORK).check(formula, integers=True).status
     return status is Status.UNSAT

@@ -6,14 +6,13 @@ This is Flanagan and Leino's Houdini. A poor guess costs time and never soundnes
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
+from symbolic.effort import MOST_INVARIANT_TESTS
 from symbolic.kernel.runs.attempt import query
 from symbolic.kernel.runs.handles import without_arrays
 from symbolic.solving.answers import Status
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.dag import Bool, Int, Substitution, Term, Value, subterms
-
-_MOST_COMPARISONS = 12
 
 
 def guesses(integers: Sequence[tuple[Int, Int]], count: Int | None) -> Iterator[Bool]:
@@ -27,7 +26,7 @@ def guesses(integers: Sequence[tuple[Int, Int]], count: Int | None) -> Iterator[
 def comparisons(conditions: Sequence[Bool], own: int, foreign: int) -> Iterator[Bool]:
     """The loop's own tests, either way round and off by one. `own` and `foreign` are sets of variables."""
     tests = (t for t in subterms(conditions, own) if t.op == "lt" and not t.support & foreign)
-    for a, b in (test.args for test in islice(tests, _MOST_COMPARISONS)):
+    for a, b in (test.args for test in islice(tests, MOST_INVARIANT_TESTS)):
         yield from (ops.lt(a, b), ops.le(a, b), ops.le(b, a), ops.le(b, a + 1))
 
 

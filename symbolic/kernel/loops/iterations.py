@@ -14,20 +14,17 @@ from typing import Any, NamedTuple
 
 from symbolic.asl.loops import Loop
 from symbolic.asl.machine import Machine
+from symbolic.effort import MOST_LOOP_CANDIDATES, MOST_UNDECIDED_IN_COMPARISON, MOST_UNROLLED
 from symbolic.kernel.loops.loop_body import Body, Place, free_scalar
 from symbolic.kernel.loops.unrolling import unrolled
 from symbolic.kernel.runs.abstract_run import AbstractRun
-from symbolic.kernel.runs.handles import HANDLE, array_of, read, unknown
+from symbolic.kernel.runs.handles import HANDLE, array_of, read
 from symbolic.kernel.runs.layouts import FLAG, Cells, Scalar, Wide, named
 from symbolic.running.run import Site, Span
 from symbolic.terms import arrays, ops
-from symbolic.terms.dag import BOOL, UNBOUNDED, Bool, Int, Term, Value, group, interval, same, support
-from symbolic.terms.loop_terms import Function
+from symbolic.terms.dag import BOOL, Bool, Int, Term, Value, group, same, support
+from symbolic.terms.loop_terms import Function, uninterpreted
 from symbolic.terms.values import Path
-
-_MOST_UNROLLED = 256
-_MOST_UNDECIDED = 65  # of a loop with no limit: enough to go through the bits of a word
-_MOST_CANDIDATES = 2
 
 
 class Carried(NamedTuple):
@@ -75,7 +72,9 @@ class Iteration:
     def failed(self) -> Bool:
         """Whether the loop fails, if it ran. One that never ends counts as failing."""
         known = self.counterpart or self
-        return (known.fails is not False or known.times is None) and unknown("fails", BOOL)(known.handle)
+        return (known.fails is not False or known.times is None) and uninterpreted("fails", BOOL)(
+            known.handle
+        )
 
     @property
     def runs(self) -> Bool:
@@ -92,7 +91,7 @@ class Iteration:
         """The scalar that is carried under this name, after the loop."""
         known = self._speaking_for(name)
         slot = known.carried[name].slot
-        return unknown(f"after the loop {name}", slot.sort, slot.lo, slot.hi)(known.handle)
+        return uninterpreted(f"after the loop {name}", slot.sort, slot.lo, slot.hi)(known.handle)
 
     def after(self, name: str) -> Value:
         """The same, whether or not it ran."""
@@ -164,17 +163,14 @@ class Loops:
         return (each for outer in self.found for each in outer.walk())
 
     def _loop(self, m: Machine, loop: Loop, unroll: Callable[[], Any]) -> Any:
-        run = self._run
-        times = ops.maximum(loop.span.last - loop.span.first + 1, 0) if loop.span else None
-        most = UNBOUNDED if times is None else interval(times)[1]
-        most = most if loop.limit is None else min(most, loop.limit + 1)
-        short = most <= _MOST_UNROLLED or times is None
+        run, times, most = self._run, loop.times, loop.most
+        short = most <= MOST_UNROLLED or times is None
         if run.plan.bound:
             return unrolled(run, m, loop, run.plan.bound)
         if most <= 1 or (short and loop.site.function in run.plan.unrolled):
             if times is None:
-                return unrolled(run, m, loop, most if most <= _MOST_UNROLLED else _MOST_UNDECIDED)
-            for _ in range(min(most, _MOST_UNROLLED)):
+                return unrolled(run, m, loop, most if most <= MOST_UNROLLED else MOST_UNDECIDED_IN_COMPARISON)
+            for _ in range(min(most, MOST_UNROLLED)):
                 run.step()
             return unroll()
         body = Body(run, m, loop, times, self._depth)
@@ -275,7 +271,7 @@ class Loops:
         def impossible(condition: Bool) -> bool:
             return self._impossible(ops.and_(reached, condition))
 
-        for old in candidates[:_MOST_CANDIDATES]:
+        for old in candidates[:MOST_LOOP_CANDIDATES]:
             if any(rule(old, new, impossible) for rule in self._rules):
                 new.counterpart, self._parted = old, False
                 return

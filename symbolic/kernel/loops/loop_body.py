@@ -10,11 +10,11 @@ from symbolic.asl.annotations import resolved
 from symbolic.asl.loops import Loop
 from symbolic.asl.machine import Escape, Globals, Locals, Machine, Outcome, Thrown, first_of
 from symbolic.kernel.runs.abstract_run import AbstractRun
-from symbolic.kernel.runs.handles import unknown
 from symbolic.kernel.runs.layouts import Layout, Scalar
 from symbolic.running.run import Failure
 from symbolic.terms import ops, values
 from symbolic.terms.dag import BOOL, INT, UNBOUNDED, Bool, Int, Term, Value, interval, same, variable
+from symbolic.terms.loop_terms import uninterpreted
 from symbolic.terms.values import Path
 
 _SMALL = 1 << 31
@@ -181,7 +181,9 @@ class Body:
 
 def _any_constant(name: str, slot: Scalar) -> Value:
     """For what a way out would carry, before it is taken. Its flag, the first slot, starts false."""
-    return False if slot.sort is BOOL else slot.lo if slot.sort is INT else unknown("unset", slot.sort)()
+    return (
+        False if slot.sort is BOOL else slot.lo if slot.sort is INT else uninterpreted("unset", slot.sort)()
+    )
 
 
 def _sized(of: types.Type, value: Value) -> types.Type:

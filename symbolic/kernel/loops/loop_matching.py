@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
+from symbolic.asl.graphs import closure
+from symbolic.effort import REORDERING_STEPS
 from symbolic.kernel.loops.commutation import Commutation
 from symbolic.kernel.loops.iterations import Iteration, Rule
 from symbolic.kernel.loops.nests import Nest, Order, Step, nests, orders, without_loops
@@ -12,8 +14,6 @@ from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.dag import BOOL, INT, Bool, Sort, Value, is_op, same, subterms, support
 from symbolic.terms.loop_terms import Function
-
-_STEPS = 40_000  # a nest's body is run several times over, and now with all that it calls
 
 Impossible = Callable[[Bool], bool]
 
@@ -94,16 +94,12 @@ class Rules:
 
     def look_closer(self) -> bool:
         """Open what was wanted and all that it calls, short of loops. False if that is nothing new."""
-        plan, revisions = self._run.plan, self._run.revisions
-        opened: set[str] = set()
-        pending = {name for _, wanted in self._open for name in wanted}
-        while pending:
-            pending = {name for name in pending - opened - plan.closed if self._is_plain(name)}
-            opened |= pending
-            pending = {callee for name in pending for callee in revisions.graph.mentions[name]}
+        plan, mentions = self._run.plan, self._run.revisions.graph.mentions
+        wanted = filter(self._may_open, (name for _, names in self._open for name in names))
+        opened = closure(wanted, lambda name: filter(self._may_open, mentions[name]))
         if opened <= plan.opened:
             return False
-        plan.steps = max(plan.steps, _STEPS)
+        plan.steps = max(plan.steps, REORDERING_STEPS)
         plan.opened |= opened
         plan.reordered |= {loop.site for loop in self._unproved}
         return True
@@ -117,10 +113,12 @@ class Rules:
         """Whether a nest was reordered that is too long to unroll, so that no other closer look can help."""
         return any(not loop.short for loop in self._unproved)
 
-    def _is_plain(self, name: str) -> bool:
+    def _may_open(self, name: str) -> bool:
+        """Whether it is a function with no loop of its own, which the plan has not closed."""
         revisions = self._run.revisions
         declared = (each for spec in revisions.specs for each in spec.declarations.get(name, ()))
-        return revisions.is_routine(name) and not any(each.words & LOOPS for each in declared)
+        is_function = name not in self._run.plan.closed and revisions.is_routine(name)
+        return is_function and not any(each.words & LOOPS for each in declared)
 
 
 def _is_result(value: Value) -> bool:

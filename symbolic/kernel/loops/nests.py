@@ -8,8 +8,9 @@ from functools import cache
 from itertools import permutations, product
 from typing import NamedTuple
 
+from symbolic.effort import MOST_NEST_DEPTH
 from symbolic.kernel.loops.iterations import Carried, Iteration
-from symbolic.kernel.runs.handles import HANDLE, array_of, read, unknown
+from symbolic.kernel.runs.handles import HANDLE, array_of, read
 from symbolic.kernel.runs.layouts import FLAG, Cells, named
 from symbolic.running.run import Span
 from symbolic.terms import ops
@@ -28,10 +29,9 @@ from symbolic.terms.dag import (
     transform,
     variable,
 )
-from symbolic.terms.loop_terms import Function
+from symbolic.terms.loop_terms import Function, uninterpreted
 
-_DEEPEST = 4
-_LOOP = unknown("the loop with these terms")
+_LOOP = uninterpreted("the loop with these terms", HANDLE)
 
 
 class Axis(NamedTuple):
@@ -164,7 +164,7 @@ def nests(loop: Iteration) -> list[Nest]:
     if loop.span is None or loop.times is None or loop.position is None or loop.stops is not False:
         return []
     axis = Axis(loop.span, loop.times, loop.number, loop.position)
-    inner = nests(loop.inner[0])[: _DEEPEST - 1] if len(loop.inner) == 1 else []
+    inner = nests(loop.inner[0])[: MOST_NEST_DEPTH - 1] if len(loop.inner) == 1 else []
     joined = (_around(loop, axis, each) for each in inner)
     return [
         Nest([loop], [axis], Step(loop.carried, loop.fails).having(_spelt_out(loop))),

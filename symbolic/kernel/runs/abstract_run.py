@@ -15,15 +15,16 @@ from typing import NamedTuple, NoReturn
 
 from symbolic.asl import types
 from symbolic.asl.errors import AslError, UnsupportedAsl
-from symbolic.asl.machine import Dead, Globals, Locals, Machine, Outcome
+from symbolic.asl.machine import Code, Dead, Globals, Locals, Machine, Outcome
 from symbolic.asl.routines import Routine
 from symbolic.kernel.runs.alignment import Alignment, Function, Side
-from symbolic.kernel.runs.handles import HANDLE, unknown
+from symbolic.kernel.runs.handles import HANDLE
 from symbolic.kernel.runs.layouts import TOKEN, Layout, Scalar
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run, Site, SpecError
 from symbolic.terms import ops
 from symbolic.terms.dag import BOOL, GLOBAL, Bits, Bool, Term, Unsupported, Value, same, sort_of, variable
+from symbolic.terms.loop_terms import uninterpreted
 
 # A ghost global that stands for the choices still to come and for all that has been printed.
 OUTSIDE = "the outside"
@@ -184,7 +185,7 @@ class AbstractRun(Run):
         """If equal choices give equal results, both revisions permit the same results."""
         if type(base) is types.Label and self.revisions.has_changed_type(base):
             raise Unsupported("a free choice among labels that have changed")
-        return unknown("chosen", sort_of(base), lo, hi)(self._meet_outside("a choice"))
+        return uninterpreted("chosen", sort_of(base), lo, hi)(self._meet_outside("a choice"))
 
     def _print(self, of: types.Type, value: Value) -> None:
         scalar = TOKEN.scalar(value) if of in (types.REAL, types.STRING) else value
@@ -195,7 +196,7 @@ class AbstractRun(Run):
         m = self.machine
         before: Term = m.globals[OUTSIDE]
         m.globals = m.globals.copy()
-        m.globals[OUTSIDE] = unknown(f"after {how}")(before, *given)
+        m.globals[OUTSIDE] = uninterpreted(f"after {how}", HANDLE)(before, *given)
         return before
 
     def _call(self, m: Machine, routine: Routine, variables: Locals, caller: Site) -> Value:
@@ -237,8 +238,8 @@ class AbstractRun(Run):
         else:
             pairs = zip(signature.arguments, arguments, strict=True)
             given = [scalar for layout, argument in pairs for scalar in layout.scalars(argument)]
-            symbol = unknown(
-                f"call {function.old.site} {function.old.declaration.start} {routine.half} {widths}"
+            symbol = uninterpreted(
+                f"call {function.old.site} {function.old.declaration.start} {routine.half} {widths}", HANDLE
             )
             handle = self._stand_in(name, symbol, given, used)
             self.check(ops.not_(self._fails(call, handle)), caller)
@@ -266,10 +267,12 @@ class AbstractRun(Run):
             layout.free(f"any for the guard {n}") if place is None else arguments[place]
             for n, (layout, place) in enumerate(zip(layouts, guard.places, strict=True))
         ]
+        return self._is_true(lambda m: self._call(m, test, test.bind((), given), caller))
+
+    def _is_true(self, test: Code) -> Bool:
+        """Whether a test gives TRUE and does not fail. Running it leaves no trace in the state."""
         with self.apart(True):
-            outcome = self.machine.explore(
-                True, lambda m: self._call(m, test, test.bind((), given), caller), False
-            )
+            outcome = self.machine.explore(True, test, False)
             return ops.and_(ops.not_(self.failed), outcome.through[0]) if outcome.through else False
 
     def _stand_in(
@@ -285,7 +288,7 @@ class AbstractRun(Run):
 
     def _fails(self, call: Call, handle: Term) -> Bool:
         """Whether a call that is not looked into fails, or never ends."""
-        return unknown("fails", BOOL)(handle)
+        return uninterpreted("fails", BOOL)(handle)
 
     def _entered(self, routine: Routine, variables: Locals, caller: Site) -> Value:
         if self.plan.bound:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from enum import IntEnum
 from functools import cache, cached_property, partial
-from itertools import product
+from itertools import product, zip_longest
 from typing import NamedTuple
 
 from symbolic.asl import effects, stdlib, types
@@ -51,8 +51,17 @@ class Function(NamedTuple):
 
 
 class Signature(NamedTuple):
+    """The layouts of a function's arguments and of its result."""
+
     arguments: list[Layout]
     result: Layout | None
+
+    def free_arguments(self, constants: Sequence[Value] = ()) -> list[Value]:
+        """Any arguments that both revisions take. Those for which a constant is given have that value."""
+        return [
+            layout.free(f"argument {n}") if constant is None else constant
+            for n, (layout, constant) in enumerate(zip_longest(self.arguments, constants))
+        ]
 
 
 def changed_names(old: Spec, new: Spec) -> set[str]:
@@ -220,7 +229,7 @@ class Alignment:
                 Routine(program, each, half)
                 for each in program.spec.declarations.get(name, ())
                 if "impdef" in each.qualifiers
-                for half in (("getter", "setter") if each.kind == "accessor" else (None,))
+                for half in each.halves
             ]
             for program in self.programs
         ]

@@ -7,6 +7,7 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from symbolic.asl.machine import Globals, Outcome
+from symbolic.effort import MOST_CONDITIONS_TRIED, SMALL_RUN_STEPS, VACUITY_BOUND
 from symbolic.kernel.changes import Change
 from symbolic.kernel.loops.iterations import Loops
 from symbolic.kernel.loops.loop_matching import Rules
@@ -22,9 +23,6 @@ from symbolic.solving.answers import Answer, Status
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.dag import Bool, Term, Value, substitute
-
-_MOST_SPLITS = 3
-_STEPS_TO_SEE_VACUITY, _BOUND_TO_SEE_VACUITY = 200, 2
 
 
 class MetChange(Exception):
@@ -45,7 +43,7 @@ def query(formula: Bool) -> Bool:
     that case. A solver would not see that behind a multiplier, so the choices nearest the top are tried here.
     """
     formula = grounding.propagate(without_arrays(formula))
-    for condition, truth in product(islice(_choices(formula), _MOST_SPLITS), (True, False)):
+    for condition, truth in product(islice(_choices(formula), MOST_CONDITIONS_TRIED), (True, False)):
         if substitute(formula, {condition: truth}) is False:
             return grounding.propagate(ops.and_(formula, ops.eq(condition, not truth)))
     return formula
@@ -76,12 +74,7 @@ class Attempt:
         self._signature = state.revisions.signature(call.function, call.widths)
         if not plan.bound and not state.revisions.limits_recursion_alike(call.function):
             raise GivenUp("its recursion limit changed")
-        self.arguments = [
-            layout.free(f"argument {position}") if constant is None else constant
-            for position, (layout, constant) in enumerate(
-                zip(self._signature.arguments, call.constants, strict=True)
-            )
-        ]
+        self.arguments = self._signature.free_arguments(call.constants)
         self.runs: list[AbstractRun] = []
         self.loops: list[Loops] = []
         old = self._run(Side.OLD, is_same, case)
@@ -161,13 +154,10 @@ def _endings(outcome: Outcome) -> Iterator[_Ending]:
 @as_unknown_functions()
 def always_fails(state: State, call: Call, solver: Solver) -> bool:
     """Whether the solver shows that of both revisions, with every call run and each loop unrolled."""
-    layouts = state.revisions.signature(call.function, call.widths).arguments
-    arguments = [each.free(f"argument {n}") for n, each in enumerate(layouts)]
+    arguments = state.revisions.signature(call.function, call.widths).free_arguments()
 
     def fails(side: Side) -> bool:
-        run = AbstractRun(
-            state, side, Plan(_STEPS_TO_SEE_VACUITY, bound=_BOUND_TO_SEE_VACUITY), lambda _: False
-        )
+        run = AbstractRun(state, side, Plan(SMALL_RUN_STEPS, bound=VACUITY_BOUND), lambda _: False)
         run.machine.on_loop = lambda m, loop, _: unrolled(run, m, loop, run.plan.bound)
         run.start(call.function[side], call.widths, arguments)
         return _never_completes(run, solver)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from symbolic.asl import types
 from symbolic.asl.routines import Routine
+from symbolic.effort import DECODER_STEPS, MOST_DECODER_SURPRISES
 from symbolic.kernel.runs.abstract_run import AbstractRun, Plan, State
 from symbolic.kernel.runs.alignment import Function, Side
 from symbolic.solving.answers import Status
@@ -14,9 +15,7 @@ from symbolic.terms import ops
 from symbolic.terms.dag import INT, Bool, Unsupported, Value, interval, variable
 
 NO_INSTRUCTION = ""  # owns the cases that no instruction does
-_MOST_SURPRISES = 256
 _MOST_RESULTS = 1 << 16
-_MOST_STEPS = 100_000
 
 Pair = tuple[int, int]
 
@@ -80,8 +79,7 @@ def unexpected_pairs(
     state: State, selector: Function, expected: Collection[Pair], solver: Solver
 ) -> dict[Pair, list[Value]]:
     """Every other pair of results that the two selectors give for the same arguments, with such arguments."""
-    signature = state.revisions.signature(selector, ())
-    arguments = [layout.free(f"argument {n}") for n, layout in enumerate(signature.arguments)]
+    arguments = state.revisions.signature(selector, ()).free_arguments()
     (old, old_fails), (new, new_fails) = (selection(state, selector, side, arguments) for side in Side)
     if solver.check(ops.or_(old_fails, new_fails)).status is not Status.UNSAT:
         raise Unsupported(f"{selector.old.name} may fail")
@@ -93,7 +91,7 @@ def unexpected_pairs(
     named = ops.and_(*map(ops.eq, names, (old, new)))
     pairs, found = set(expected), dict[Pair, list[Value]]()
 
-    while len(found) <= _MOST_SURPRISES:
+    while len(found) <= MOST_DECODER_SURPRISES:
         known = ops.or_(*(ops.and_(ops.eq(names[0], a), ops.eq(names[1], b)) for a, b in sorted(pairs)))
         answer = solver.check(ops.and_(named, ops.not_(known)), [*names, *arguments])
         if answer.status is Status.UNSAT:
@@ -110,7 +108,7 @@ def selection(state: State, selector: Function, side: Side, arguments: list[Valu
     """What the selector gives, and when it fails."""
     graph = state.revisions.graph
     below = graph.below([selector.old.name])
-    run = AbstractRun(state, side, Plan(_MOST_STEPS, opened=below), lambda _: False)
+    run = AbstractRun(state, side, Plan(DECODER_STEPS, opened=below), lambda _: False)
     outcome = run.start(selector[side], (), arguments)
     if graph.uses(selector.old.name) or run.doubts or not outcome.through:
         raise Unsupported(f"{selector.old.name} is no plain function of its arguments")

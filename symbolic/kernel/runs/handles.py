@@ -10,15 +10,9 @@ from functools import cache
 from symbolic.terms import bits, ops
 from symbolic.terms.arrays import Write
 from symbolic.terms.dag import Bool, Int, Sort, Term, Value, Word, builds, is_op, node, transform
-from symbolic.terms.loop_terms import Function
+from symbolic.terms.loop_terms import Function, uninterpreted
 
 HANDLE = Sort("bits", 32)  # far more numbers than a query has terms
-
-
-@cache
-def unknown(name: str, sort: Sort = HANDLE, lo: int = 0, hi: int = 0) -> Function:
-    """The one unknown function of this name and result. Its name must settle its arguments' sorts."""
-    return Function(name, sort, lo, hi)
 
 
 @builds("handle of")
@@ -57,7 +51,7 @@ def read(array: Term, cell: Int) -> Word:
 
 
 def cell_function(width: int) -> Function:
-    return unknown("cell", Sort("bits", width))
+    return uninterpreted("cell", Sort("bits", width))
 
 
 @cache
@@ -65,12 +59,12 @@ def _history(array: Term) -> Word:
     """An array's handle, as a function of how it was made."""
     match array.op:
         case "filled":
-            return unknown(f"filled {array.sort}")(array.args[0])
+            return uninterpreted(f"filled {array.sort}", HANDLE)(array.args[0])
         case "ite":
             return ops.ite(array.args[0], _history(array.args[1]), _history(array.args[2]))
         case "store":
             older, guard, cell, offset, value = array.args
-            stored = unknown(f"stored {value.width}")(_history(older), cell, offset, value)
+            stored = uninterpreted(f"stored {value.width}", HANDLE)(_history(older), cell, offset, value)
             return ops.ite(guard, stored, _history(older))
     return handle_of(array)
 

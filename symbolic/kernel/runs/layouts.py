@@ -13,7 +13,7 @@ from itertools import count
 
 from symbolic.asl import types
 from symbolic.kernel.runs import reals
-from symbolic.kernel.runs.handles import HANDLE, array_of, handle_of, read, unknown
+from symbolic.kernel.runs.handles import HANDLE, array_of, handle_of, read
 from symbolic.terms import arrays, bits, ops, values
 from symbolic.terms.dag import (
     BOOL,
@@ -31,6 +31,7 @@ from symbolic.terms.dag import (
     same,
     variable,
 )
+from symbolic.terms.loop_terms import uninterpreted
 from symbolic.terms.values import Array, Encoded, Path
 
 _serials = count()
@@ -230,7 +231,7 @@ class Layout:
     def __init__(self, of: types.Type, slots: Sequence[tuple[Path, Scalar]]) -> None:
         self.type, self.slots = of, slots
         self.narrowed = any(slot.is_partial for _, slot in slots)
-        self._constructor = unknown(f"value {next(_serials)}")
+        self._constructor = uninterpreted(f"value {next(_serials)}", HANDLE)
         self._parts: dict[Term, Value] = {}
         self._handles: dict[Term, Term] = {}  # by the scalars that were taken out of them
 
@@ -257,7 +258,7 @@ class Layout:
 
     def part_of(self, handle: Term, name: str) -> Value:
         """The value that an unknown function of this `name` takes out of a handle."""
-        return self.build(lambda part, slot: unknown(name + part, slot.sort, slot.lo, slot.hi)(handle))
+        return self.build(lambda part, slot: uninterpreted(name + part, slot.sort, slot.lo, slot.hi)(handle))
 
     def unequal(self, a: Value, b: Value, depth: int = 0) -> Bool:
         pairs = () if a is b else zip(self.slots, self.scalars(a), self.scalars(b), strict=True)
@@ -278,7 +279,7 @@ class Layout:
             return [ops.ite(handle.args[0], a, b) for a, b in arms]
         if handle.args[0] is self._constructor:
             return list(handle.args[1:])
-        return [unknown("element" + named(path), s.sort, s.lo, s.hi)(handle) for path, s in self.slots]
+        return [uninterpreted("element" + named(path), s.sort, s.lo, s.hi)(handle) for path, s in self.slots]
 
     def of_cell(self, handle: Value) -> Value:
         if handle not in self._parts:

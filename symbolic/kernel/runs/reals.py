@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 
-from symbolic.kernel.runs.handles import unknown
 from symbolic.terms import ops, values
 from symbolic.terms.dag import INT, UNBOUNDED, Bool, Int, Unsupported, Value
+from symbolic.terms.loop_terms import uninterpreted
 
 LAST = (1 << 31) - 1
 """Far more numbers than a query has terms."""
@@ -52,8 +52,8 @@ def _computed(name: str, operands: Sequence[Value], whole: bool = False) -> Valu
     if name == values.CHOICE:
         return Unseen(ops.ite(operands[0], given[1], given[2]))
     if whole:
-        return unknown(name, INT, -UNBOUNDED, UNBOUNDED)(*given)
-    return Unseen(unknown(name, INT, 0, LAST)(*given))
+        return uninterpreted(name, INT, -UNBOUNDED, UNBOUNDED)(*given)
+    return Unseen(uninterpreted(name, INT, 0, LAST)(*given))
 
 
 def _number(value: Value) -> Int:
@@ -67,7 +67,7 @@ def _symmetric(name: str, a: Value, b: Value) -> Value:
 
 def _less(a: Value, b: Value) -> Bool:
     """By each one's rank among the reals of the execution. Numbers break ties, so the order is total."""
-    rank = unknown("rank of a real", INT, 0, LAST)
+    rank = uninterpreted("rank of a real", INT, 0, LAST)
     x, y = _number(a), _number(b)
     return ops.ite(ops.eq(rank(x), rank(y)), ops.lt(x, y), ops.lt(rank(x), rank(y)))
 

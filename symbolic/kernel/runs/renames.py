@@ -62,7 +62,7 @@ def is_built_in(word: str) -> bool:
 
 
 def words(spec: Spec) -> set[str]:
-    return {word for found in spec.declarations.values() for each in found for word in each.words}
+    return {word for each in spec.all_declarations() for word in each.words}
 
 
 def renamed(spec: Spec, names: Mapping[str, str]) -> Spec:

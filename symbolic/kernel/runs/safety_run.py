@@ -27,7 +27,7 @@ from symbolic.running.run import Site
 from symbolic.solving.answers import Status
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
-from symbolic.terms.dag import UNBOUNDED, Bool, Term, Value, interval, support
+from symbolic.terms.dag import Bool, Term, Value, support
 
 _ASSUMED = Site("an assumption")  # a "failure" here only rules out values of a loop's free variables
 
@@ -63,11 +63,7 @@ class SafetyRun(AbstractRun):
         self._free: list[Term] = []
         self._serials = count()
 
-        layouts = state.revisions.signature(call.function, call.widths).arguments
-        arguments = [
-            layout.free(f"argument {position}") if constant is None else constant
-            for position, (layout, constant) in enumerate(zip(layouts, call.constants, strict=True))
-        ]
+        arguments = state.revisions.signature(call.function, call.widths).free_arguments(call.constants)
         if case:
             self.selected = Selected(case.selector, arguments, case.results[Side.OLD], case.through, True)
         outcome = self.start(call.function.old, call.widths, arguments)
@@ -97,17 +93,13 @@ class SafetyRun(AbstractRun):
         return False
 
     def _holds(self, hint: Routine, state: Held) -> Bool:
-        m, globals_ = self.machine, state["global"]
+        globals_ = state["global"]
         assert isinstance(globals_, Globals)
-        m.globals = globals_
-        with self.apart(True):
-            outcome = m.explore(True, lambda m: hint.enter(m, hint.bind((), []), hint.site), False)
-            return ops.and_(ops.not_(self.failed), outcome.through[0]) if outcome.through else False
+        self.machine.globals = globals_
+        return self._is_true(lambda m: hint.enter(m, hint.bind((), []), hint.site))
 
     def _last_iteration(self, m: Machine, loop: Loop, _: Callable[[], Any]) -> Any:
-        times = ops.maximum(loop.span.last - loop.span.first + 1, 0) if loop.span else None
-        most = UNBOUNDED if times is None else interval(times)[1]
-        most = most if loop.limit is None else min(most, loop.limit + 1)
+        times, most = loop.times, loop.most
         if self.plan.bound or most <= self._short:
             return unrolled(self, m, loop, self.plan.bound or most)
         self.longest_loops.add(most)

@@ -8,10 +8,8 @@ from symbolic.asl.annotations import conform, resolved
 from symbolic.asl.machine import Machine
 from symbolic.asl.program import Program
 from symbolic.asl.routines import Routine
+from symbolic.effort import MOST_WIDTHS, USUAL_WIDTHS
 from symbolic.running.run import SpecError
-
-_USUAL = (8, 1, 2, 3, 4, 16, 32, 64)
-_MOST = 128
 
 
 class Widths(NamedTuple):
@@ -38,14 +36,14 @@ def widths_of(program: Program, routine: Routine) -> Widths:
 
     written = (routine.width_types.get(name) for name in routine.widths)
     each = [_values(of.type if of else types.INTEGER) for of in written]
-    tried = list(islice(product(*(values for values, _ in each)), _MOST + 1))
-    complete = len(tried) <= _MOST and all(whole for _, whole in each)
-    return Widths(list(filter(is_meaningful, tried[:_MOST])), complete)
+    tried = list(islice(product(*(values for values, _ in each)), MOST_WIDTHS + 1))
+    complete = len(tried) <= MOST_WIDTHS and all(whole for _, whole in each)
+    return Widths(list(filter(is_meaningful, tried[:MOST_WIDTHS])), complete)
 
 
 def _values(of: types.Type) -> tuple[list[int], bool]:
     if not isinstance(of, types.Integer) or of.ranges is None:
-        return list(_USUAL), False
-    if sum(max(hi - lo + 1, 0) for lo, hi in of.ranges) <= _MOST:
+        return list(USUAL_WIDTHS), False
+    if sum(max(hi - lo + 1, 0) for lo, hi in of.ranges) <= MOST_WIDTHS:
         return sorted({n for lo, hi in of.ranges for n in range(lo, hi + 1)}), True
-    return sorted({n for lo, hi in of.ranges for n in (lo, *_USUAL) if lo <= n <= hi}), False
+    return sorted({n for lo, hi in of.ranges for n in (lo, *USUAL_WIDTHS) if lo <= n <= hi}), False

@@ -20,10 +20,11 @@ from symbolic.asl.operation import header
 from symbolic.asl.parser import Node
 from symbolic.asl.spec import Spec
 from symbolic.asl.typed_values import free
+from symbolic.effort import MOST_CALLERS, MOST_ENTERED_TEXT
 from symbolic.pto import profile
 from symbolic.pto.interface import AT_REST, CONTENTS, Record
 from symbolic.pto.model.shapes import CUBE_LAYOUTS
-from symbolic.pto.spec.intrinsics.registry import BoundSpec
+from symbolic.pto.spec.intrinsics.base import BoundSpec
 from symbolic.pto.spec.operations import FILE, Operations
 from symbolic.pto.spec.records import Area
 from symbolic.pto.spec.revisions import without
@@ -36,8 +37,6 @@ from symbolic.solving.solver import Solver
 from symbolic.terms import ops, values
 from symbolic.terms.dag import Bool, Substitution, Term, Value
 
-_MOST_CALLERS = 8  # one above another. A store that is still in doubt so far up is a stray
-_MOST_TEXT = 6000  # characters, of a test that is looked into. Longer ones are generated tables
 _ONLY_BUILT = "only tiles that the known allocators build"
 _CUBES = [profile.LAYOUT_ + Layout(each).name for each in CUBE_LAYOUTS]
 
@@ -136,7 +135,7 @@ class Step:
             return True
         labelled = (self.spec.declarations.get(str(name), ()) for name in named)
         decides = header(function).result == "boolean" or any(d.labels for each in labelled for d in each)
-        plain = "recurselimit" not in function.words and len(function.text) <= _MOST_TEXT
+        plain = "recurselimit" not in function.words and len(function.text) <= MOST_ENTERED_TEXT
         return closely and decides and plain and not self.stores(function.name)
 
     def passes_on(self, function: Declaration) -> int | None:
@@ -185,7 +184,7 @@ class Step:
         cubes, closed = "cube" in self._binding.families, dict[Declaration, _Judged]()
         linear = (each for each, family in self._families.items() if cubes and family == "linear")
         pending, entered = list(dict.fromkeys([*self._writers, *self._callers(linear)])), set[str]()
-        for _ in range(_MOST_CALLERS):
+        for _ in range(MOST_CALLERS):
             judged = {each: self._judged(each) for each in pending}
             opened = {each: found.doubt for each, found in judged.items() if found.doubt}
             for function in judged.keys() - opened.keys():
@@ -212,9 +211,7 @@ class Step:
 
     def _judged(self, function: Declaration) -> _Judged:
         """Two revisions, or a spec and its mutants, have most functions and all below them in common."""
-        below = [
-            each for name in self.spec.reachable([function.name]) for each in self.spec.declarations[name]
-        ]
+        below = self.spec.reached([function.name])
         texts = (frozenset(each.text for each in some) for some in (below, self._open.keys() & below))
         key = function.text, self._setup, *texts
         if key not in _JUDGED:
@@ -224,8 +221,7 @@ class Step:
     @cached_property
     def _setup(self) -> Hashable:
         """All else that a judgement depends on."""
-        names = self.spec.reachable([*profile.SETUP, profile.TILES])
-        texts = frozenset(each.text for name in names for each in self.spec.declarations[name])
+        texts = frozenset(each.text for each in self.spec.reached([*profile.SETUP, profile.TILES]))
         return tuple(self._binding.families), texts
 
     def _judge(self, function: Declaration) -> _Judged:

@@ -15,10 +15,10 @@ from symbolic.asl import types
 from symbolic.asl.executor import Executor
 from symbolic.asl.index import ROUTINES, Declaration
 from symbolic.asl.parser import Node
+from symbolic.effort import MOST_NUMBERINGS
 from symbolic.pto import profile
 from symbolic.running.run import Site
 
-_MOST_NUMBERINGS = 24
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 
 
@@ -58,17 +58,13 @@ def numberings(places: Sequence[SingledOut], operands: int, tiles: int) -> list[
         one_moved(n + step for n in suspects for step in (0, 1, -1) if 0 <= n + step < tiles),
     )
     fresh = (each for each in dict.fromkeys(candidates) if each != usual and len(set(each)) == operands)
-    return list(islice(fresh, _MOST_NUMBERINGS))
+    return list(islice(fresh, MOST_NUMBERINGS))
 
 
 class _Use(NamedTuple):
     function: Declaration
     statement: Node
     node: Node
-
-
-def _nodes(node: Node) -> list[Node]:
-    return [child for child in node.children if type(child) is Node]
 
 
 def _name(node: Node) -> str | None:
@@ -92,7 +88,7 @@ class _Flow:
             (each, arguments)
             for each in self._spec.declarations.get(name, ())
             if each.kind in ROUTINES
-            for arguments in _nodes(each.header)
+            for arguments in each.header.nodes()
             if arguments.kind == "arguments" and len(arguments.children) == count
         ]
         is_new = (name, count, positions) not in self._seen
@@ -100,7 +96,7 @@ class _Flow:
         for function, arguments in overloads if is_new else ():
             typed = [arguments.children[n] for n in positions]
             self.misuses += [_Use(function, t, t) for t in typed if not self._holds_any(t.children[1])]
-            for body in _nodes(function.tree)[1:]:
+            for body in function.tree.nodes()[1:]:
                 self._walk(_Use(function, body, body), {str(each.children[0]) for each in typed})
         return bool(overloads) or not positions
 
@@ -108,7 +104,7 @@ class _Flow:
         node, parts = use.node, use.node.children
         if node.kind.endswith("_statement"):
             use = use._replace(statement=node)
-        rest = _nodes(node)
+        rest = node.nodes()
         if node.kind == "block":
             numbers = set(numbers)
         elif self._is_number(node, numbers):
@@ -136,7 +132,7 @@ class _Flow:
     def _pass_on(self, use: _Use, numbers: set[str]) -> list[Node]:
         """Follow a call. What is left of its arguments has yet to be looked at."""
         name, _, given = use.node.children
-        arguments = _nodes(given) if given else []
+        arguments = given.nodes() if given else []
         positions = frozenset(n for n, each in enumerate(arguments) if self._is_number(each, numbers))
         if not self.call(str(name), len(arguments), positions):
             return arguments
@@ -173,7 +169,7 @@ class _Flow:
             return isinstance(of, types.Integer) and types.within(types.Integer(((0, self._tiles - 1),)), of)
         if annotation.kind not in ("integer_type", "constraints"):
             return False
-        ranges = [_nodes(each) for each in annotation.walk() if each.kind == "constraint"]
+        ranges = [each.nodes() for each in annotation.walk() if each.kind == "constraint"]
         return not ranges or any(self._spans_tiles(each[0], each[-1]) for each in ranges)
 
     def _spans_tiles(self, first: Node, last: Node) -> bool:
@@ -217,7 +213,7 @@ class _Flow:
             value = self._executor.initial(name) if kinds & {"constant", "config", "let"} else None
             return value if type(value) is int else None
         if node.kind == "binary" and len(node.children) == 3 and node.children[1] in _ARITHMETIC:
-            left, right = map(self._constant, _nodes(node))
+            left, right = map(self._constant, node.nodes())
             return None if left is None or right is None else _ARITHMETIC[node.children[1]](left, right)
         return None
 

@@ -19,13 +19,13 @@ from symbolic.asl.effects import root_of
 from symbolic.asl.index import ROUTINES, Declaration
 from symbolic.asl.parser import Node
 from symbolic.asl.spec import Spec
+from symbolic.effort import MOST_ALTERNATIVES
 from symbolic.pto import profile
 from symbolic.running.run import Site
 from symbolic.terms import ops
 from symbolic.terms.dag import INT, Bool, Int, variable
 
 HOME = "its number"  # beside the fields of a tile that was read from the array
-_MOST_ALTERNATIVES = 32  # of a `case` whose tests are followed
 Fields = Mapping[str, Int]
 _Arm = tuple[Callable[[], Bool], Callable[[], Any]]
 
@@ -326,10 +326,9 @@ class Stores:
                 result = arguments[place]
             elif plan.enters(function, self._closely):
                 return self._enter(function, arguments, stored)
-            if self._pending and (reached := plan.spec.reachable([name])):
-                words = (each.words for other in reached for each in plan.spec.declarations[other])
-                if profile.TILES in reached or any("throw" in each for each in words):
-                    self._settle()
+            reached = plan.spec.reached([name]) if self._pending else []
+            if any(each.name == profile.TILES or "throw" in each.words for each in reached):
+                self._settle()
             if plan.stores(name):
                 self._names[profile.TILES] = self._any()
             return self._any() if result is None else result
@@ -423,7 +422,7 @@ class Stores:
             case "case_statement":
                 subject, alternatives = self._value(parts[1]), [each.children for each in parts[2:-1]]
                 otherwise = later(parts[-1]) if parts[-1] else partial(self._join, [])
-                if len(alternatives) > _MOST_ALTERNATIVES and not any(each[1] for each in alternatives):
+                if len(alternatives) > MOST_ALTERNATIVES and not any(each[1] for each in alternatives):
                     self._any_of([*(partial(self._alternative, each[2]) for each in alternatives), otherwise])
                 else:
                     tests = [(partial(self._matches, subject, *a[:2]), later(a[2])) for a in alternatives]

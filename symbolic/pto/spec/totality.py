@@ -16,8 +16,10 @@ from functools import cache, cached_property
 from concrete.errors import InputError
 from symbolic.asl import types
 from symbolic.asl.executor import Executor
+from symbolic.asl.graphs import closure
 from symbolic.asl.spec import Spec
 from symbolic.asl.tokens import WORD
+from symbolic.effort import DECODER_STEPS
 from symbolic.equivalence.comparison import Comparison
 from symbolic.equivalence.replay import Budget, Ending, Inputs, replay
 from symbolic.equivalence.revisions import Revisions
@@ -39,7 +41,7 @@ from symbolic.terms.dag import Value
 FILE = "<totality>"
 AREAS = Area.SCALAR, Area.BLOCK
 FROM_RESET = "TotalReset"
-_MOST_STEPS, _MOST_INDICES = 100_000, 256
+_MOST_INDICES = 256
 
 
 @dataclass(frozen=True)
@@ -176,12 +178,8 @@ class Totality:
         between = graph.below([top]) & graph.above(handlers)
 
         def is_needed(name: str) -> bool:
-            seen, pending = {top, name}, [top]
-            while pending:
-                new = graph.mentions[pending.pop()] & between - seen
-                seen |= new
-                pending += new
-            return handlers.isdisjoint(seen)
+            """Whether every way from the dispatcher to a handler goes through it."""
+            return handlers.isdisjoint(closure([top], lambda each: graph.mentions[each] & between - {name}))
 
         needed = sorted(filter(is_needed, between - handlers - {top}))
         return min(needed, key=lambda name: len(graph.below([name])), default=None)
@@ -193,8 +191,7 @@ class Totality:
         """The decoder itself, and what the dispatcher does with a word that belongs to no instruction."""
         comparison, dispatcher = self._splits(area, solver)
         selector = dispatcher.selector
-        layouts = self.revisions.signature(selector, ()).arguments
-        words = [each.free(f"argument {n}") for n, each in enumerate(layouts)]
+        words = self.revisions.signature(selector, ()).free_arguments()
         fails = selection(comparison.state, selector, Side.OLD, words)[1]
         if solver.check(fails).status is not Status.UNSAT:
             return Unsafe(Unproved.UNKNOWN, f"{selector.old.name} may fail; try `tileproof asl prove` on it")
@@ -244,7 +241,7 @@ class Totality:
             result = selection(comparison.state, dispatcher.selector, Side.OLD, arguments)[0]
             if any(result == each.results[Side.OLD] for each in cases):
                 inputs = Inputs([*arguments, *call.constants[2:]], self._after_reset)
-                ending = replay(self.revisions, Side.OLD, call, inputs, Budget(_MOST_STEPS, _MOST_STEPS))
+                ending = replay(self.revisions, Side.OLD, call, inputs, Budget(DECODER_STEPS, DECODER_STEPS))
                 if ending and ending.value is True:
                     return True
         return False

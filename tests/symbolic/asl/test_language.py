@@ -150,7 +150,8 @@ def test_failures_in_a_callee(call, reason):
 
 
 def test_an_initialiser_that_writes_another_global_runs_first():
-    declarations = "var _N = 1; let BUMPED = Bump(); func Bump() => integer begin _N = _N + 1; return 0; end;"
+    declarations = """var _N: integer = 1; let BUMPED = Bump();
+        func Bump() => integer begin _N = _N + 1; return 0; end;"""
     assert printed("print _N;", declarations) == "2"
 
 

@@ -95,6 +95,15 @@ def test_what_is_not_covered_is_a_bound():
     assert found.bounds == ["not for more than 64 iterations of the loop in F (spec.asl:2)"]
 
 
+@pytest.mark.parametrize("test", ["i < n", "TRUE"])
+def test_a_loop_with_several_ways_out_is_unrolled_as_far_as_its_bound_says(test):
+    """Each way out must not use up an iteration, or the failure in the 40th would lie inside a proof."""
+    found = result(f"""func F(n: integer, m: integer) begin var i: integer = 0;
+        while {test} do if i == m then return; end; if i + 1 == n then return; end;
+            i = i + 1; assert i != 40 || n != 777777 + m; end; end;""")
+    assert found.verdict == "refuted"
+
+
 def test_a_failure_that_is_too_far_to_replay_is_neither_proved_nor_refuted():
     found = result("func F() begin for i = 0 to 2 ^ 40 do assert i != 2 ^ 39; end; end;")
     assert found.verdict == "unknown"

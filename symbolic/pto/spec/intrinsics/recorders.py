@@ -23,7 +23,7 @@ from symbolic.pto.interface import (
 )
 from symbolic.pto.model.datatypes import low_bits
 from symbolic.pto.profile import RECORDERS
-from symbolic.pto.spec.intrinsics.registry import BoundSpec, Intrinsic, Proceed, registered
+from symbolic.pto.spec.intrinsics.base import BoundSpec, Intrinsic, Proceed
 from symbolic.pto.spec.revisions import without
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run
@@ -37,7 +37,6 @@ TRACE = "the trace"  # a ghost among the globals
 EVENT_GLOBALS = (profile.EVENTS, profile.EVENT_COUNT)
 
 
-@registered
 class Recorders(Intrinsic):
     def __init__(self, bound: BoundSpec) -> None:
         super().__init__(bound)

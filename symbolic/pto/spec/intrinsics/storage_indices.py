@@ -16,7 +16,7 @@ from symbolic.pto.interface import (
     Record,
 )
 from symbolic.pto.model import tiles
-from symbolic.pto.spec.intrinsics.registry import BoundSpec, Intrinsic, Proceed, registered
+from symbolic.pto.spec.intrinsics.base import BoundSpec, Intrinsic, Proceed
 from symbolic.running.run import Run
 from symbolic.solving.prover import Unrolling, solver_of
 from symbolic.solving.solver import Solver, shared_fact
@@ -32,7 +32,6 @@ _INDICES = {
 }
 
 
-@registered
 class StorageIndices(Intrinsic):
     earlier: StorageIndices | None = None  # those of a revision that this one is compared with
     # For ops that may index a predicate tile as a numeric one. The hand-written model keeps the two apart.

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import Protocol, TypeVar, cast
+from typing import Protocol
 
 from symbolic.asl import effects
 from symbolic.asl.executor import Executor, Hook
@@ -45,23 +45,3 @@ class Intrinsic(ABC):
     def is_plain(self, function: str) -> bool:
         """Whether it neither prints, chooses nor throws. A caller may catch what a stand-in takes to fail."""
         return not effects.mentions(self.executor.spec, function, ("throw", "ARBITRARY", *effects.PRINTING))
-
-
-_I = TypeVar("_I", bound=Intrinsic)
-_REGISTERED: list[type[Intrinsic]] = []
-
-
-def registered(kind: type[_I]) -> type[_I]:
-    _REGISTERED.append(kind)
-    return kind
-
-
-class Intrinsics:
-    """One of each registered intrinsic, for one spec."""
-
-    def __init__(self, bound: BoundSpec) -> None:
-        self._by_kind = {kind: kind(bound) for kind in _REGISTERED}
-        self.hooks = {name: hook for each in self._by_kind.values() for name, hook in each.hooks().items()}
-
-    def __getitem__(self, kind: type[_I]) -> _I:
-        return cast(_I, self._by_kind[kind])

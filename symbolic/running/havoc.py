@@ -13,14 +13,14 @@ from symbolic.terms.dag import INT, Sort, Term, Value, interval, substitute, var
 from symbolic.terms.loop_terms import Function, Point
 
 
-def blurred(loop: Iteration, name: Term, initial: Value, new: Value) -> Effect | None:
+def any_value(loop: Iteration, name: Term, initial: Value, new: Value) -> Effect | None:
     """Any value before each iteration, and in each iteration of the loops around. An integer needs bounds."""
     ends = [*interval(initial), *reach(name, new)] if name.sort is INT else [0]
     if max(map(abs, ends)) >= WIDEST_INTEGER:
         return None
     is_array, outer = name.sort.kind == "array", tuple(loop.run.indices)
     sort = Sort("bits", name.width) if is_array else name.sort
-    during, after = (Function(f"blurred {when}", sort, min(ends), max(ends)) for when in ("during", "after"))
+    during, after = (Function(f"havoc {when}", sort, min(ends), max(ends)) for when in ("during", "after"))
 
     def unknown(point: Point | None) -> Value:
         function, at = (after, outer) if point is None else (during, (*outer, *point))
