@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import reduce
 
-from concrete.amdgpu.vocabulary import Assignment, Bank, Rule
+from concrete.amdgpu.vocabulary import Bank, BankAssignment, Rule
 
 
 def union(a: Bank, b: Bank) -> Bank:
@@ -27,18 +27,18 @@ def boolean_size(bank: Bank) -> int:
     return 1 if bank == Bank.VCC else 32
 
 
-def assign(rule: Rule, size: int, banks: Sequence[Bank], compares64: bool) -> Assignment:
+def assign(rule: Rule, size: int, banks: Sequence[Bank], compares64: bool) -> BankAssignment:
     """`size` is that of the last operand. `compares64` says that the GPU has s_cmp_eq_u64."""
     scalar = set(banks) == {Bank.SGPR}
 
-    def uniform(result: Bank, operands: Bank | None = None) -> Assignment:
-        return Assignment(result, (operands or result,) * len(banks))
+    def uniform(result: Bank, operands: Bank | None = None) -> BankAssignment:
+        return BankAssignment(result, (operands or result,) * len(banks))
 
     match rule:
         case Rule.PHI | Rule.INTEGER if size == 1:
             return uniform(phi(banks))
         case Rule.PHI:
-            return Assignment(phi(banks), tuple(banks))
+            return BankAssignment(phi(banks), tuple(banks))
         case Rule.MERGE:
             return uniform(reduce(union, banks))
         case Rule.INTEGER | Rule.SELECT | Rule.TRUNCATE | Rule.EXTEND if scalar:
@@ -50,7 +50,7 @@ def assign(rule: Rule, size: int, banks: Sequence[Bank], compares64: bool) -> As
         case Rule.EQUALITY | Rule.ORDER | Rule.FLOAT_COMPARE:
             return uniform(Bank.VCC, Bank.VGPR)
         case Rule.SELECT:
-            return Assignment(Bank.VGPR, (Bank.VCC, Bank.VGPR, Bank.VGPR))
+            return BankAssignment(Bank.VGPR, (Bank.VCC, Bank.VGPR, Bank.VGPR))
         case Rule.EXTEND if banks[0] == Bank.VCC:
             return uniform(Bank.VGPR, Bank.VCC)
     return uniform(Bank.VGPR)

@@ -3,43 +3,49 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from concrete.amdgpu.vocabulary import M0, Form, Operand, Source, Verdict
+from concrete.amdgpu.vocabulary import M0, BusOperand, BusVerdict, OperandKind, ValuForm
 
-_COPY = Operand(Source.VGPR, 0)  # which VGPR takes a copy does not matter to the bus
-
-
-def limit(generation: int, form: Form) -> int:
-    return 1 if generation < 10 or form == Form.SHIFT64 else 2
+_COPY = BusOperand(OperandKind.VGPR, 0)  # which VGPR takes a copy does not matter to the bus
 
 
-def verdict(generation: int, form: Form, operands: Sequence[Operand]) -> Verdict:
+def limit(generation: int, form: ValuForm) -> int:
+    return 1 if generation < 10 or form == ValuForm.SHIFT64 else 2
+
+
+def verdict(generation: int, form: ValuForm, operands: Sequence[BusOperand]) -> BusVerdict:
     """The first rule that the operands break, in the assembler's order."""
-    fixed = {Form.VOP2: (Source.VGPR,), Form.MADMK: (Source.LITERAL, Source.VGPR)}.get(form, ())
+    fixed = {ValuForm.VOP2: (OperandKind.VGPR,), ValuForm.MADMK: (OperandKind.LITERAL, OperandKind.VGPR)}.get(
+        form, ()
+    )
     if tuple(operand.kind for operand in operands[1 : 1 + len(fixed)]) != fixed:
-        return Verdict.ENCODING
-    literals = {operand for operand in operands if operand.kind == Source.LITERAL}
+        return BusVerdict.ENCODING
+    literals = {operand for operand in operands if operand.kind == OperandKind.LITERAL}
     if literals and not fixed and generation < 10:
-        return Verdict.NO_LITERALS
+        return BusVerdict.NO_LITERALS
     if len(literals) > 1:
-        return Verdict.TWO_LITERALS
-    if form == Form.WRITELANE and operands[1] == M0:
+        return BusVerdict.TWO_LITERALS
+    if form == ValuForm.WRITELANE and operands[1] == M0:
         operands = operands[:1]
-    reads = {operand for operand in operands if operand.kind not in (Source.VGPR, Source.INLINE)}
-    return Verdict.OVER_LIMIT if len(reads) > limit(generation, form) else Verdict.LEGAL
+    reads = {operand for operand in operands if operand.kind not in (OperandKind.VGPR, OperandKind.INLINE)}
+    return BusVerdict.OVER_LIMIT if len(reads) > limit(generation, form) else BusVerdict.LEGAL
 
 
-def fold_copies(generation: int, form: Form, origins: Sequence[Operand]) -> tuple[Operand, ...]:
+def fold_copies(generation: int, form: ValuForm, origins: Sequence[BusOperand]) -> tuple[BusOperand, ...]:
     """From VGPR copies of `origins`, go back to each origin in turn if the instruction stays legal."""
     operands = [_COPY] * len(origins)
     for slot, origin in enumerate(origins):
         operands[slot] = origin
-        if verdict(generation, form, operands) != Verdict.LEGAL:
+        if verdict(generation, form, operands) != BusVerdict.LEGAL:
             operands[slot] = _COPY
     return tuple(operands)
 
 
-def keep_most_used(generation: int, form: Form, operands: Sequence[Operand]) -> tuple[Operand, ...]:
+def keep_most_used(generation: int, form: ValuForm, operands: Sequence[BusOperand]) -> tuple[BusOperand, ...]:
     """Copy literals, and all scalar registers but the most used, to VGPRs. The earlier wins a tie."""
-    uses = Counter(operand for operand in operands if operand.kind in (Source.SGPR, Source.SGPR_PAIR))
+    uses = Counter(
+        operand for operand in operands if operand.kind in (OperandKind.SGPR, OperandKind.SGPR_PAIR)
+    )
     kept = [operand for operand, _ in uses.most_common(limit(generation, form))]
-    return tuple(o if o in kept or o.kind in (Source.VGPR, Source.INLINE) else _COPY for o in operands)
+    return tuple(
+        o if o in kept or o.kind in (OperandKind.VGPR, OperandKind.INLINE) else _COPY for o in operands
+    )

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from concrete.amdgpu.vocabulary import Bank, Definition, Indexing, Offset, Opcode
+from concrete.amdgpu.vocabulary import Bank, DefiningInstruction, Indexing, Offset, Opcode
 from concrete.amdgpu.waterfall import read_first_lane
 
 _WORD = 2**32
 
 
-def _unsplit(d: Definition) -> Offset:
+def _unsplit(d: DefiningInstruction) -> Offset:
     if d.opcode == Opcode.CONSTANT:
         return Offset(False, 0, d.left)
     if d.opcode == Opcode.OTHER:
@@ -16,7 +16,7 @@ def _unsplit(d: Definition) -> Offset:
     return Offset(True, d.left | d.right if d.opcode == Opcode.OR else (d.left + d.right) % _WORD, 0)
 
 
-def local_base_offset(d: Definition) -> Offset:
+def local_base_offset(d: DefiningInstruction) -> Offset:
     """The getBaseWithConstantOffset of AMDGPURegisterBankInfo.cpp."""
     if d.opcode == Opcode.ADD and d.right_constant:
         return Offset(True, d.left, d.right)
@@ -25,7 +25,7 @@ def local_base_offset(d: Definition) -> Offset:
     return _unsplit(d)
 
 
-def shared_base_offset(d: Definition, need_nuw: bool) -> Offset:
+def shared_base_offset(d: DefiningInstruction, need_nuw: bool) -> Offset:
     """AMDGPU::getBaseWithConstantOffset."""
     splits: dict[int, bool] = {
         Opcode.ADD: d.nuw or not need_nuw,
@@ -35,14 +35,14 @@ def shared_base_offset(d: Definition, need_nuw: bool) -> Offset:
     return Offset(True, d.left, d.right) if d.right_constant and splits.get(d.opcode) else _unsplit(d)
 
 
-def buffer_offsets(generation: int, d: Definition) -> tuple[int, int]:
+def buffer_offsets(generation: int, d: DefiningInstruction) -> tuple[int, int]:
     """The offset register and the immediate of a buffer instruction."""
     _, base, offset = local_base_offset(d)
     immediate = 0 if offset >= 2**31 else offset % (2**12 if generation < 12 else 2**23)
     return (base + offset - immediate) % _WORD, immediate
 
 
-def scalar_load_offset(d: Definition) -> int:
+def scalar_load_offset(d: DefiningInstruction) -> int:
     """What a scalar load adds to its address. The hardware sums the two parts in 64 bits."""
     _, base, offset = shared_base_offset(d, need_nuw=True)
     return base + offset

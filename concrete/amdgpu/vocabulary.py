@@ -32,7 +32,7 @@ class Rule(Enum):
     EXTEND = "extend"
 
 
-class Assignment(NamedTuple, Generic[Symbolic]):
+class BankAssignment(NamedTuple, Generic[Symbolic]):
     result: Bank | Symbolic
     operands: tuple[Bank | Symbolic, ...]
 
@@ -43,7 +43,7 @@ class Extension(Enum):
     ANY = "anyext"
 
 
-class Form(Enum):
+class ValuForm(Enum):
     """The VALU encodings, as far as the constant bus tells them apart."""
 
     VOP2 = "vop2"
@@ -53,7 +53,7 @@ class Form(Enum):
     WRITELANE = "writelane"
 
 
-class Source(IntEnum):
+class OperandKind(IntEnum):
     VGPR = 0
     INLINE = 1  # an inline constant, or null
     SGPR = 2
@@ -61,15 +61,15 @@ class Source(IntEnum):
     LITERAL = 4
 
 
-class Operand(NamedTuple, Generic[Symbolic]):
-    kind: Source | Symbolic
+class BusOperand(NamedTuple, Generic[Symbolic]):
+    kind: OperandKind | Symbolic
     number: int | Symbolic  # of the first register, or the constant's value
 
 
-M0 = Operand(Source.SGPR, 124)
+M0 = BusOperand(OperandKind.SGPR, 124)
 
 
-class Verdict(IntEnum):
+class BusVerdict(IntEnum):
     LEGAL = 0
     ENCODING = 1
     NO_LITERALS = 2
@@ -98,7 +98,7 @@ class Opcode(IntEnum):
     POINTER_ADD = 4  # ptrtoint of a pointer plus an offset
 
 
-class Definition(NamedTuple, Generic[Vector, Symbolic]):
+class DefiningInstruction(NamedTuple, Generic[Vector, Symbolic]):
     """The instruction that defines a 32-bit register. OTHER and CONSTANT have their value in `left`."""
 
     opcode: int | Symbolic  # an Opcode
@@ -122,17 +122,17 @@ class Indexing(NamedTuple, Generic[Vector, Symbolic]):
     dwords: tuple[Vector, ...]
 
 
-class Type(NamedTuple, Generic[Symbolic]):
+class LowLevelType(NamedTuple, Generic[Symbolic]):
     """LLVM's LLT: <elements x s`size`>, or with no elements the scalar s`size`."""
 
     elements: int | Symbolic
     size: int | Symbolic
 
 
-NO_TYPE = Type(0, 0)
+NO_TYPE = LowLevelType(0, 0)
 
 
 class Loads(NamedTuple, Generic[Symbolic]):
-    first: Type[Symbolic]
-    second: Type[Symbolic] = NO_TYPE
+    first: LowLevelType[Symbolic]
+    second: LowLevelType[Symbolic] = NO_TYPE
     second_offset: int | Symbolic = 0  # in bytes

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from concrete.amdgpu.vocabulary import Type
+from concrete.amdgpu.vocabulary import LowLevelType
 from properties.amdgpu.suite import SUITE, bounded, pick_generation
 from symbolic.claims.properties import Claim, same
 from symbolic.claims.scenario import Domain, Scenario
@@ -15,26 +15,28 @@ from symbolic.terms.tables import one_of
 _SIZES = (1, 2, 4, 8, 16, 24, 32, 48, 64, 128)
 _TYPES = Domain(("scalar", *_SIZES))
 _DIVISORS_OF_128 = Domain(("scalar", *(size for size in _SIZES if 128 % size == 0)))
-_OF_96_BITS = {"s96": Type(0, 96)} | {f"<{96 // n} x s{n}>": Type(96 // n, n) for n in (8, 16, 32)}
+_OF_96_BITS = {"s96": LowLevelType(0, 96)} | {
+    f"<{96 // n} x s{n}>": LowLevelType(96 // n, n) for n in (8, 16, 32)
+}
 
 
-def _type(s: Scenario) -> Type[Int]:
+def _type(s: Scenario) -> LowLevelType[Int]:
     """Up to the most that an LLT's fields hold."""
     if s.split == "scalar":
-        return Type(0, s.pick.integer("size", 1, 2**32 - 1))
-    return Type(s.pick.integer("elements", 2, 2**16 - 1), s.split)
+        return LowLevelType(0, s.pick.integer("size", 1, 2**32 - 1))
+    return LowLevelType(s.pick.integer("elements", 2, 2**16 - 1), s.split)
 
 
-def _total(ty: Type[Int]) -> Int:
+def _total(ty: LowLevelType[Int]) -> Int:
     return ite(eq(ty.elements, 0), ty.size, ty.elements * ty.size)
 
 
-def _length(s: Scenario, ty: Type[Int]) -> Int:
+def _length(s: Scenario, ty: LowLevelType[Int]) -> Int:
     """A scalar's bits or a vector's elements. With `_of_its_kind`, this fixes a part's size."""
     return ty.size if s.split == "scalar" else ite(eq(ty.elements, 0), 1, ty.elements)
 
 
-def _of_its_kind(s: Scenario, part: Type[Int]) -> Claim:
+def _of_its_kind(s: Scenario, part: LowLevelType[Int]) -> Claim:
     bounded(s, f"vector elements of {', '.join(map(str, _SIZES))} bits")
     if s.split == "scalar":
         return Claim("a part of a scalar is a scalar", eq(part.elements, 0))
@@ -92,7 +94,7 @@ def footprint(s: Scenario) -> Iterator[Claim]:
     align, address = _align(s), s.pick.integer("address", 0, 2**64 - 1)
     loads = s.model.llt.load96(pick_generation(s), _OF_96_BITS[s.split], align)
 
-    def within(part: Type[Int], offset: Int) -> Bool:
+    def within(part: LowLevelType[Int], offset: Int) -> Bool:
         last = address + offset + div(_total(part), 8) - 1
         blocks = and_(le(0, offset), between(div(address, 16), div(last, 16), div(address + 11, 16)))
         return implies(lt(0, _total(part)), blocks)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from concrete.amdgpu.vocabulary import Bank, Definition, Opcode
+from concrete.amdgpu.vocabulary import Bank, DefiningInstruction, Opcode
 from properties.amdgpu.suite import SUITE, WAVES, WHOLE, pick_bank, pick_generation, pick_lanes
 from symbolic.claims.properties import Claim, Defect, same
 from symbolic.claims.scenario import Domain, Scenario
@@ -16,7 +16,7 @@ _ZERO = bits.zeros(32)
 _ELEMENT_SIZES = Domain((32, 64))
 
 
-def _definition(s: Scenario) -> tuple[Definition[Word, Term], Word, Bool]:
+def _definition(s: Scenario) -> tuple[DefiningInstruction[Word, Term], Word, Bool]:
     """Any definition, its value, and whether what the compiler believes about it is true."""
     opcode = s.pick.integer("opcode", 0, int(max(Opcode)))
     left, right, zeros = (s.pick.bits(name, 32) for name in ("left", "right", "known_zeros"))
@@ -24,7 +24,11 @@ def _definition(s: Scenario) -> tuple[Definition[Word, Term], Word, Bool]:
     combined = ite(eq(opcode, Opcode.OR), left | right, left + right)
     value = ite(among(opcode, (Opcode.OTHER, Opcode.CONSTANT)), left, combined)
     truthful = and_(eq(left & zeros, _ZERO), implies(nuw, lt(uint(left) + uint(right), 2**32)))
-    return Definition(opcode, left, right, left_constant, right_constant, zeros, nuw), value, truthful
+    return (
+        DefiningInstruction(opcode, left, right, left_constant, right_constant, zeros, nuw),
+        value,
+        truthful,
+    )
 
 
 @SUITE.property("sum", "base-offset", domain=Domain(("local", "shared")))

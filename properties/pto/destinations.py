@@ -14,7 +14,11 @@ from symbolic.terms.tables import one_of
 def placed(
     t: Transition, row: Int, column: Int, expected: Word, given: Bool = True, inherits: bool = False
 ) -> Iterator[Claim]:
-    """The result's element is defined and has these bits. It `inherits` the flag of a source's element."""
+    """The result's element is defined and has these bits.
+
+    With `inherits` its flag is copied from a source, so it is claimed only if the sources' summaries are
+    true.
+    """
     result, given = t.result, ops.and_(t.ok, t.result.is_valid(row, column), given)
     at = ("destination", row, column)
     yield same(

@@ -8,7 +8,7 @@ from symbolic.pto.spec.totality import FormDefect, Invariant
 
 
 def _frame(frame: str) -> str:
-    """An interrupted frame instruction starts at a legal register, and a return has or will load a target."""
+    """An interrupted frame instruction starts at a legal register. A return has a target, or will load it."""
     to_load = (
         f"{frame}.kind == FrameTemplate_ReturnStack && {frame}.progress == 0 && {frame}.register_count > 0"
     )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import reduce
 
-from concrete.amdgpu.vocabulary import Assignment, Bank, Rule
+from concrete.amdgpu.vocabulary import Bank, BankAssignment, Rule
 from symbolic.terms.dag import Bool, Int
 from symbolic.terms.ops import among, and_, eq, ite, or_
 
@@ -35,7 +35,7 @@ def boolean_size(bank: Int) -> Int:
     return ite(eq(bank, Bank.VCC), 1, 32)
 
 
-def assign(rule: Rule, size: int, banks: Sequence[Int], compares64: Bool) -> Assignment[Int]:
+def assign(rule: Rule, size: int, banks: Sequence[Int], compares64: Bool) -> BankAssignment[Int]:
     """`size` is that of the last operand. `compares64` says that the GPU has s_cmp_eq_u64."""
     scalar = and_(*(eq(bank, Bank.SGPR) for bank in banks))
     if rule in (Rule.FLOAT, Rule.FLOAT_COMPARE):
@@ -45,7 +45,7 @@ def assign(rule: Rule, size: int, banks: Sequence[Int], compares64: Bool) -> Ass
     data, mask = ite(scalar, Bank.SGPR, Bank.VGPR), ite(scalar, Bank.SGPR, Bank.VCC)
     match rule:
         case Rule.PHI if size != 1:
-            return Assignment(phi(banks), tuple(banks))
+            return BankAssignment(phi(banks), tuple(banks))
         case Rule.PHI:
             data = phi(banks)
         case Rule.INTEGER if size == 1:
@@ -54,9 +54,9 @@ def assign(rule: Rule, size: int, banks: Sequence[Int], compares64: Bool) -> Ass
         case Rule.MERGE:
             data = reduce(union, [Bank.NONE, *banks])
         case Rule.EQUALITY | Rule.ORDER | Rule.FLOAT_COMPARE:
-            return Assignment(mask, (data, data))
+            return BankAssignment(mask, (data, data))
         case Rule.SELECT:
-            return Assignment(data, (mask, data, data))
+            return BankAssignment(data, (mask, data, data))
         case Rule.EXTEND:
-            return Assignment(data, (ite(eq(banks[0], Bank.VCC), Bank.VCC, data),))
-    return Assignment(data, (data,) * len(banks))
+            return BankAssignment(data, (ite(eq(banks[0], Bank.VCC), Bank.VCC, data),))
+    return BankAssignment(data, (data,) * len(banks))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from concrete.amdgpu.vocabulary import Bank, Definition, Indexing, Offset, Opcode
+from concrete.amdgpu.vocabulary import Bank, DefiningInstruction, Indexing, Offset, Opcode
 from symbolic.amdgpu.waterfall import read_first_lane
 from symbolic.terms import bits
 from symbolic.terms.dag import Bits, Bool, Int, Term, Word
@@ -11,7 +11,7 @@ from symbolic.terms.ops import among, and_, between, eq, implies, ite, lt, not_,
 _ZERO = bits.zeros(32)
 
 
-def _split(d: Definition[Word, Term], on_right: Bool, on_left: Bool) -> Offset[Word, Term]:
+def _split(d: DefiningInstruction[Word, Term], on_right: Bool, on_left: Bool) -> Offset[Word, Term]:
     constant = eq(d.opcode, Opcode.CONSTANT)
     sums = among(d.opcode, (Opcode.ADD, Opcode.POINTER_ADD))
     whole = ite(sums, d.left + d.right, ite(eq(d.opcode, Opcode.OR), d.left | d.right, d.left))
@@ -19,20 +19,20 @@ def _split(d: Definition[Word, Term], on_right: Bool, on_left: Bool) -> Offset[W
     return Offset(not_(constant), base, ite(on_right, d.right, ite(or_(on_left, constant), d.left, _ZERO)))
 
 
-def local_base_offset(d: Definition[Word, Term]) -> Offset[Word, Term]:
+def local_base_offset(d: DefiningInstruction[Word, Term]) -> Offset[Word, Term]:
     """The getBaseWithConstantOffset of AMDGPURegisterBankInfo.cpp."""
     add = eq(d.opcode, Opcode.ADD)
     return _split(d, and_(add, d.right_constant), and_(add, d.left_constant))
 
 
-def shared_base_offset(d: Definition[Word, Term], need_nuw: Bool) -> Offset[Word, Term]:
+def shared_base_offset(d: DefiningInstruction[Word, Term], need_nuw: Bool) -> Offset[Word, Term]:
     """AMDGPU::getBaseWithConstantOffset."""
     add = and_(eq(d.opcode, Opcode.ADD), implies(need_nuw, d.nuw))
     disjoint = and_(eq(d.opcode, Opcode.OR), eq(d.right & d.known_zeros, d.right))
     return _split(d, and_(d.right_constant, or_(add, disjoint, eq(d.opcode, Opcode.POINTER_ADD))), False)
 
 
-def buffer_offsets(generation: Int, d: Definition[Word, Term]) -> tuple[Word, Word]:
+def buffer_offsets(generation: Int, d: DefiningInstruction[Word, Term]) -> tuple[Word, Word]:
     """The offset register and the immediate of a buffer instruction."""
     _, base, offset = local_base_offset(d)
     most = ite(lt(generation, 12), Bits(32, 0xFFF), Bits(32, 0x7FFFFF))
@@ -41,7 +41,7 @@ def buffer_offsets(generation: Int, d: Definition[Word, Term]) -> tuple[Word, Wo
     return base + ite(negative, offset, rest), ite(negative, _ZERO, offset & most)
 
 
-def scalar_load_offset(d: Definition[Word, Term]) -> Word:
+def scalar_load_offset(d: DefiningInstruction[Word, Term]) -> Word:
     """What a scalar load adds to its address. The hardware sums the two parts in 64 bits."""
     _, base, offset = shared_base_offset(d, need_nuw=True)
     return bits.zero_extend(base, 64) + bits.zero_extend(offset, 64)

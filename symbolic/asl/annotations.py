@@ -1,4 +1,4 @@
-"""Written types: resolving them, and checking values against them."""
+"""Types as a spec writes them: resolving them, checking values against them, and choosing values of them."""
 
 from __future__ import annotations
 
@@ -28,10 +28,11 @@ _SIMPLE: dict[str, Type] = {
 
 
 def annotation(scope: Scope, node: Node, name: str = "", *, declared: bool = False) -> Annotation:
-    """`name` is for a record or an enumeration, which only a declaration can write.
+    """Compiles a written type. It is resolved now if it depends on no variable, and else when code runs.
 
-    `declared` is for the type of a name that is given its value. ASL does not evaluate it, so a range that
-    cannot be evaluated says nothing. It compares widths as polynomials, so an `as` in one must not fail.
+    `name` is given to a record or an enumeration. `declared` marks the type of a name that has an initial
+    value. ASL never evaluates such a type, so a range in it that fails must not fail the run, and nor must an
+    `as` in one of its widths.
     """
     written = _annotation(scope, node, name, declared)
     if written.resolve is None or any(
@@ -42,7 +43,7 @@ def annotation(scope: Scope, node: Node, name: str = "", *, declared: bool = Fal
         return written
     try:
         return Annotation(scope.program.evaluate(written.resolve))
-    except (SpecError, UnsupportedAsl):  # That is for the runs that come to evaluate it, if any do.
+    except (SpecError, UnsupportedAsl):  # It fails only in a run that gets here.
         return written
 
 
@@ -94,6 +95,7 @@ def _ranges(scope: Scope, node: Node, declared: bool) -> Annotation:
         return Integer(tuple((lo(m), hi(m)) for lo, hi in ends))
 
     def if_possible(m: Machine) -> Type:
+        """The ranges, or any integer if evaluating them may fail."""
         alone = Machine(m.run if m.run.constant else Run(choices=Choices()), m.globals)
         alone.locals, alone.depth = m.locals, m.depth
         with suppress(Unsupported):
@@ -103,7 +105,7 @@ def _ranges(scope: Scope, node: Node, declared: bool) -> Annotation:
 
     if not declared:
         return Annotation(types.INTEGER, lambda m: m.unless_skipped(evaluate, site, "a bound of this range"))
-    # A call may hold a loop, which only constants are sure to end.
+    # A called function may loop for ever on symbolic arguments, so it is called on constants only.
     calls = any(part.kind == "call" for part in node.walk())
     read = [part.children[0] for part in node.walk() if calls and part.kind == "name"]
     return Annotation(
@@ -153,6 +155,7 @@ def _bit_fields(scope: Scope, node: Node | None) -> dict[str, BitField]:
 
 
 def default(m: Machine, of: Type, site: Site) -> Value:
+    """The value of a variable that has no initialiser. The run fails if the type is empty."""
     try:
         return types.base_value(of)
     except ValueError:
@@ -204,7 +207,7 @@ Check = Callable[[Machine, Value], Value]
 def checker(scope: Scope, found: Type, wanted: Annotation, node: Node) -> Check | None:
     """The check that a value needs before it is stored, passed or returned as `wanted`, if any.
 
-    ASL's type checker would prove these. A spec that it would reject fails here instead.
+    ASL's type checker would prove that the check passes. A spec that it would reject fails here, at run time.
     """
     scope.expect(found, wanted.type, node)
     site, (of, resolve) = scope.site(node), wanted

@@ -1,7 +1,8 @@
-"""Which definitions may reach which, and so what a function may read, write or throw. Nothing here parses.
+"""Which definitions may reach which, and so what a function may read, write or throw.
 
-A local or a field that is spelt like a definition counts as a mention, so every answer may be too large but
-is never too small. Whether a definition is certainly used is a question for `symbolic/kernel/entries.py`.
+It is built at once for a whole spec, or for two revisions together, from the words of each definition and
+with no parsing. A local or a field that is spelt like a definition counts as a mention, so an answer may be
+too large but is never too small. `symbolic/kernel/entries.py` tells whether a definition is certainly used.
 """
 
 from collections.abc import Iterable
@@ -17,7 +18,7 @@ _KEYWORDS = ("ARBITRARY", *PRINTING, "throw", "recurselimit")
 
 class CallGraph:
     def __init__(self, *specs: Spec) -> None:
-        """Of several revisions, it has what any of them has."""
+        """Given several revisions, the graph has every edge that any of them has."""
         self.mentions: dict[str, set[str]] = {}
         self._declarations = [each for spec in specs for each in spec.all_declarations()]
         self.variables = frozenset(each.name for each in self._declarations if each.kind == "var")
@@ -51,7 +52,7 @@ class CallGraph:
         return self._writes[name]
 
     def may_vary(self, name: str) -> bool:
-        """Whether a global's first value may rest on a choice, or on the order of initialisers."""
+        """Whether a global's first value may depend on `ARBITRARY`, or on the order of initialisers."""
         return "ARBITRARY" in self.uses(name) or not self._written_at_start.isdisjoint(self.uses(name))
 
     @cached_property
@@ -71,6 +72,7 @@ class CallGraph:
         return self._passed_up((e.name, self.variables.intersection(assigned(e))) for e in routines.values())
 
     def _passed_up(self, own: Iterable[tuple[str, frozenset[str]]]) -> dict[str, frozenset[str]]:
+        """For each name, its own items and those of everything that it reaches."""
         found = dict.fromkeys(self.mentions, frozenset[str]())
         for name, items in own:
             found[name] |= items

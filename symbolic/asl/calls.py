@@ -74,14 +74,18 @@ class _Call:
 
 
 def _with_width(rechecks: Sequence[Code], argument: Code, site: Site, m: Machine) -> Value:
-    """ASL passes the expression that the argument's type has for its width."""
+    """Evaluates the expression for an argument's width, as ASL does when it infers a parameter from it."""
     for code in rechecks:
         m.unless_skipped(code, site, "the expression for the argument's width")
     return argument(m)
 
 
 def _rechecked(call: _Call, of: Type) -> Type:
-    """The type checker puts the parameters into a result's width and expands it, which spreads a DIV."""
+    """The result's type, with the checks that ASL makes if it evaluates that type's width again.
+
+    Its type checker substitutes the parameters into the width and expands it, which distributes a `DIV` over
+    a sum and so may fail where the written expression does not.
+    """
     if isinstance(of, TupleOf):
         return TupleOf(tuple(_rechecked(call, item) for item in of.items))
     if not isinstance(of, BitVector) or of.width is not None or not call.widths:

@@ -16,13 +16,13 @@ from symbolic.running.run import Site
 
 
 class Branch(NamedTuple):
-    """Statements go by their identity, which forked workers share."""
+    """One arm of an `if` or a `case`. A statement is known by its `id()`, which forked workers share."""
 
     site: Site
-    line: int  # of the choice
-    choice: int
-    first: int | None  # its first statement; None for the `else` that an `if` leaves out
-    written: tuple[int, ...]  # the first statement of each arm of the choice
+    line: int  # of the `if` or the `case`
+    choice: int  # that statement
+    first: int | None  # the arm's first statement; None for the `else` that an `if` leaves out
+    written: tuple[int, ...]  # the first statement of each arm that is written out
 
     def count(self, runs: Mapping[int, int]) -> int:
         if self.first is not None:
@@ -54,7 +54,7 @@ def _choices(routine: Declaration, tree: Node) -> list[list[Branch]]:
 
 class Coverage:
     def __init__(self, spec: Spec, names: Iterable[str] | None = None) -> None:
-        """Of these definitions, or else of all, which parses the whole spec."""
+        """Covers the named definitions. With no names it covers, and so parses, the whole spec."""
         found = (
             each
             for name in (spec.declarations if names is None else names)
@@ -78,7 +78,7 @@ class Coverage:
         return counted
 
     def taken_out(self) -> dict[int, int]:
-        """What was counted since the last call, for a worker to hand over."""
+        """Gives the counts and clears them, so that a worker can send them to its parent."""
         runs = dict(self._runs)
         self._runs.clear()
         return runs

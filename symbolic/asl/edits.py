@@ -57,7 +57,7 @@ def _parser() -> Lark:
 
 @lru_cache(maxsize=1024)
 def _parsed(function: Declaration) -> Part:
-    """The executor's trees drop punctuation and offsets, which would slow it down. These keep both."""
+    """A tree with punctuation and offsets, which the executor's trees leave out for speed."""
     parser = _parser().parse_interactive(start="declaration")
     spans = (m.span() for m in TOKEN.finditer(function.text) if not m[0].startswith(("\n", "//", "/*")))
     for token in tokens(function.text, function.line):
@@ -82,7 +82,7 @@ def _split(chain: Sequence[Part], at: Sequence[int]) -> list[Sequence[Part]]:
 
 
 class _Editor:
-    """A run of neighbouring parts stands for the text from its first token to its last."""
+    """Lists the edits of one function. A `run` is neighbouring parts of its tree, with the text between."""
 
     def __init__(self, spec: Spec, function: Declaration) -> None:
         self._spec, self._function, self._tree = spec, function, _parsed(function)
@@ -126,7 +126,7 @@ class _Editor:
         elif kind in ("literal", "name"):
             yield from self._constant(node, self._other_constant(str(parts[0])))
         elif kind == "return_statement" and _kind(parts[1]) == "literal" and len(self._returned) > 1:
-            # A table's result often has a narrow type, of which the next number is no value.
+            # A look-up table's result type is often narrow, so use another of its results and not n + 1.
             position = self._returned.index(str(parts[1].children[0]))
             yield from self._constant(parts[1], self._returned[position - 1])
         else:
@@ -191,7 +191,7 @@ class _Editor:
             yield from self._operators(operand)
 
     def _arguments(self, callee: Token, arguments: Sequence[Part]) -> Iterator[Edit]:
-        """Only where the callee declares the same type for both."""
+        """Swaps neighbouring arguments of a call, where the callee declares the same type for both."""
         for overload in self._spec.declarations.get(callee, ()):
             header = _parsed(overload).children[0] if overload.kind == "func" else Tree("", [])
             formals = [

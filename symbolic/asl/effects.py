@@ -1,4 +1,4 @@
-"""What a declaration may do besides giving a value, read off its text. In doubt the answer is yes."""
+"""What a declaration may do besides giving a value, read off its words. In doubt the answer is yes."""
 
 from collections.abc import Iterable, Iterator
 
@@ -60,9 +60,9 @@ def writes(spec: Spec, name: str) -> bool:
 
 
 def races(spec: Spec) -> Iterator[tuple[Declaration, Declaration]]:
-    """Globals that may be initialised in either order, though the first writes what the second uses.
+    """Pairs of globals whose initialisers may run in either order, though the order matters.
 
-    Printed text is state too.
+    It matters if the first writes what the second uses, or if both print.
     """
     initialised = [item for item in spec.all_declarations() if item.has_initialiser]
     printing = {item for item in initialised if mentions(spec, item.name, PRINTING)}
@@ -75,7 +75,7 @@ def races(spec: Spec) -> Iterator[tuple[Declaration, Declaration]]:
 
 
 def _needed(spec: Spec, start: Declaration) -> set[Declaration]:
-    """What is certainly set up no later than this global: itself, and all that its names resolve to."""
+    """This global, and every declaration that is certainly initialised before it."""
     from symbolic.asl.checking.checker import Checker  # Few specs have an initialiser with an effect.
 
     checker = Checker(spec, lenient=True)

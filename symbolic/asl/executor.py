@@ -168,6 +168,7 @@ class Executor:
         )
 
     def _has_one_start(self) -> bool:
+        """Whether the initial state is the same in any order of initialisers, and none of them prints."""
         self._start()
         return not self._race and not self._program.printed
 
@@ -180,7 +181,7 @@ class Executor:
             if self._order_matters(initialised):
                 self.initialise()
             for item in [*initialised, *self._sized_late()]:
-                # One that we cannot follow, or that makes a choice, stops only the runs that read it.
+                # An initialiser that is unsupported or uses `ARBITRARY` affects only the runs that read it.
                 if not effects.mentions(self.spec, item.name, ["ARBITRARY"]):
                     with suppress(AslError, Unsupported):
                         self._program.initial(item.name)

@@ -18,7 +18,7 @@ _LEFTOVERS = {".git", ".cache", ".tileproof", ".venv", "_opam", "__pycache__"}  
 
 class Unreadable(InputError):
     def __init__(self, message: str, version: str = "") -> None:
-        """The `version` is all that tells it from what another revision has in its place."""
+        """`version` changes when the file does, so that two revisions can be compared without reading it."""
         super().__init__(message)
         self.version = f"not read {version}"
 
@@ -61,7 +61,7 @@ class Tree(ABC):
         return {path: data for path, data in found.items() if isinstance(data, bytes)}
 
     def everything(self, but: Collection[str]) -> Contents:
-        """Hidden files too. One that cannot be read is no error, since nothing may need it."""
+        """Every file but those in `but`, hidden ones included. An unreadable one is listed and not raised."""
         paths, lost = [], Contents()
         pending: list[tuple[str, tuple[Hashable, ...]]] = [("", ())]
         while pending:

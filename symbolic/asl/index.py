@@ -102,7 +102,7 @@ def declarations(file: str, text: str) -> Iterator[Declaration]:
     previous = (0, 1)
 
     def reject() -> NoReturn:
-        # A function that lacks an `end;` spills into what follows, so the fault may be in the one before.
+        # A function that lacks an `end;` runs into the next declaration, so try the previous one first.
         origin = (start, line)
         try:
             _parse(text[previous[0] : start], file, previous[1])

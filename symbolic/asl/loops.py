@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from symbolic.asl import effects
 from symbolic.asl.annotations import resolved
 from symbolic.asl.errors import UnsupportedAsl
-from symbolic.asl.machine import Code, Escape, Locals, Machine, Outcome, Thrown, first_of
+from symbolic.asl.machine import Code, Completion, Escape, Locals, Machine, Thrown, first_of
 from symbolic.asl.parser import Node
 from symbolic.asl.polynomials import static_integer
 from symbolic.asl.scope import STATEMENTS, Annotation, Local, Scope, rule
@@ -146,7 +146,10 @@ def _for(scope: Scope, node: Node) -> Code:
         return unobserved(m, span, body)
 
     def up_to(extra: Int, m: Machine) -> Any:
-        """Older ASLRefs run one iteration past the limit, which shows only if that one leaves the loop."""
+        """Runs the body, and refuses the case in which versions of ASLRef disagree.
+
+        Older ones run one iteration past the limit, which shows only if that iteration leaves the loop.
+        """
         beyond = m.run.decide(ops.le(extra, sign * m.locals[name]))
         if beyond is False:
             return written(m)
@@ -197,7 +200,7 @@ def _for(scope: Scope, node: Node) -> Code:
             return exits.step(state, outcome.escapes)
 
         ended = m.run.loop(site, span, (m.globals, entry), iteration, nest, tail)
-        return m.resume(Outcome(exits.escapes(ended), (None, ended.state[0], dict(ended.state[1]))))
+        return m.resume(Completion(exits.escapes(ended), (None, ended.state[0], dict(ended.state[1]))))
 
     return run
 
@@ -224,7 +227,7 @@ class _Payloads(dict[int, Value]):
 
 
 class _Exits:
-    """Packs returns and throws into the one early result that `Run.loop` knows, and unpacks it."""
+    """Packs a body's returns and throws into the one early result that `Run.loop` has, and unpacks it."""
 
     def __init__(self, entry: Locals, result: Callable[[], Value]) -> None:
         self.entry, self.result = entry, result

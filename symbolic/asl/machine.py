@@ -23,9 +23,9 @@ from symbolic.terms.values import merge
 Locals = dict[str, Value]
 
 LONG_CHAIN = 512
-"""With more tests than this, a `case`, an `if` or a run of `||` or `&&` is first tried `side_by_side`."""
+"""A `case`, an `if` or a run of `||` or `&&` with more tests than this is first given to `side_by_side`."""
 MAX_CHAIN = 1024
-"""The most symbolic tests that are taken one under the other. Each adds to the path of all that follow."""
+"""The most symbolic tests that may nest, each in the `else` of the last. The cost grows with their square."""
 
 
 class Globals(dict[str, Value]):
@@ -77,7 +77,7 @@ class Escape:
 
 
 @dataclass(slots=True)
-class Outcome:
+class Completion:
     """The ways in which a piece of code can end: by one of `escapes`, or else by running to its end.
 
     `through` is the result and the state at that end. If it is None, the last escape is unconditional.
@@ -91,7 +91,7 @@ class Outcome:
         return self.through is None and not self.escapes
 
 
-# Told of each assignment: the global's name or None, the old and the new value, and the place.
+# Called at each assignment with the global's name (None for a local), the old and new values, and the site.
 Watcher = Callable[[str | None, Value, Value, Site], None]
 
 
@@ -121,11 +121,12 @@ class Machine:
         self.hooks: Mapping[str, Callable[..., Value]] = {}
         self.on_write: Callable[[str, Site], None] | None = None
         self.on_assign: Watcher | None = None
-        # Whoever sets these decides whether a function's body runs, and a loop.
+        # If set, these are called in place of each function's body and of each loop.
         self.on_call: Callable[[Machine, Any, Locals, Site], Value] | None = None
         self.on_loop: Callable[[Machine, Any, Callable[[], Any]], Any] | None = None
-        self.on_print: Callable[[Type, Value], None] | None = None  # told of each item, which may be symbolic
-        # Whoever sets this must show that no input meets the condition, or else claim nothing.
+        self.on_print: Callable[[Type, Value], None] | None = None  # called with each printed item
+        # If set, this is called in place of raising in `refuse`. The caller must then show that no input
+        # meets the condition, or else claim nothing.
         self.on_refuse: Callable[[Bool, Site, str], None] | None = None
         self.output: Callable[[str], object] | None = None
         self.depth = 0
@@ -141,7 +142,10 @@ class Machine:
         raise Dead
 
     def refuse(self, condition: Bool, site: Site, reason: str) -> None:
-        """For the inputs on which ASL has more than one reading. To call them failures would hide changes."""
+        """Raises UnsupportedAsl if some input may meet a condition under which ASL's meaning is ambiguous.
+
+        To count such inputs as failures would hide a change between two revisions that both seem to fail.
+        """
         if condition is False:
             return
         if self.on_refuse:
@@ -163,13 +167,16 @@ class Machine:
             del failures[mark:]
 
     def unless_skipped(self, code: Code, site: Site, what: str) -> Value:
-        """The value of code that ASL may or may not evaluate, as its type checker finds."""
+        """The value of code that ASL's type checker may remove. It is refused wherever it would fail."""
         value, fails = self.tried(code)
         self.refuse(fails, site, f"{what} fails, unless ASL's type checker does away with it")
         return value
 
     def side_by_side(self, tests: Sequence[Code], decisive: bool) -> list[Bool] | None:
-        """The values of a long chain's tests, up to a decisive one. None if one may fail or has an effect."""
+        """Evaluates the tests of a long chain independently, up to one whose value is `decisive`.
+
+        Gives None if the chain is short, or if a test may fail or have an effect: it must then run in order.
+        """
         if len(tests) <= LONG_CHAIN or self.run.constant:
             return None
         found: list[Bool] = []
@@ -184,7 +191,7 @@ class Machine:
                 break
         return found
 
-    def explore(self, condition: Bool, code: Code, statement: bool) -> Outcome:
+    def explore(self, condition: Bool, code: Code, statement: bool) -> Completion:
         """Run `code` under a condition and leave this machine as it was."""
         run, mark = self.run, len(self.escapes)
         before = run.path, self.globals, self.locals
@@ -196,7 +203,7 @@ class Machine:
             result = code(self)
             if statement and result is not None:
                 return self.collect(mark, Escape(True, result[0], self.globals, self.locals))
-            return Outcome(self.escapes[mark:], (result, self.globals, self.locals))
+            return Completion(self.escapes[mark:], (result, self.globals, self.locals))
         except Thrown as thrown:
             return self.collect(mark, Escape(True, thrown.value, self.globals, self.locals.copy(), thrown))
         except Dead:
@@ -205,16 +212,16 @@ class Machine:
             del self.escapes[mark:]
             run.path, self.globals, self.locals = before
 
-    def collect(self, mark: int, last: Escape | None) -> Outcome:
+    def collect(self, mark: int, last: Escape | None) -> Completion:
         """The outcome of code that did not run to its end. It takes the escapes from index `mark` on.
 
         `last` is how the remaining inputs left the code, or None if they all failed.
         """
         escapes = self.escapes[mark:]
         del self.escapes[mark:]
-        return Outcome(closed(escapes) if last is None else [*escapes, last])
+        return Completion(closed(escapes) if last is None else [*escapes, last])
 
-    def resume(self, outcome: Outcome) -> Any:
+    def resume(self, outcome: Completion) -> Any:
         """Apply an outcome from `explore` to this machine, and return or raise as its code would have."""
         if outcome.dead:
             raise Dead
@@ -245,6 +252,7 @@ Code = Callable[[Machine], Any]
 
 
 def _unless_it_acts(test: Code, m: Machine) -> Value:
+    """The test's value, or None if it writes, prints or throws."""
     before, escapes, acts = m.globals, len(m.escapes), list[object]()
     watchers, m.output, m.on_write = (m.output, m.on_write), acts.append, lambda *told: acts.append(told)
     try:
@@ -259,7 +267,7 @@ def closed(escapes: list[Escape]) -> list[Escape]:
     return [*escapes[:-1], replace(escapes[-1], condition=True)] if escapes else []
 
 
-def join(condition: Bool, a: Outcome, b: Outcome, names: Sequence[str] | None) -> Outcome:
+def join(condition: Bool, a: Completion, b: Completion, names: Sequence[str] | None) -> Completion:
     """`a` where the condition holds, else `b`. An arm that certainly fails adds nothing to the state."""
     if type(condition) is not Term:
         return a if condition else b
@@ -270,11 +278,11 @@ def join(condition: Bool, a: Outcome, b: Outcome, names: Sequence[str] | None) -
         escape.under(guard) for escape in b.escapes
     ]
     if a.through is None or b.through is None:
-        return Outcome(escapes, a.through or b.through)
+        return Completion(escapes, a.through or b.through)
     (a_value, a_globals, a_locals), (b_value, b_globals, b_locals) = a.through, b.through
     if names is not None:
         a_locals = {name: merged(condition, a_locals[name], b_locals[name]) for name in names}
-    return Outcome(
+    return Completion(
         escapes, (merged(condition, a_value, b_value), merged(condition, a_globals, b_globals), a_locals)
     )
 
@@ -296,13 +304,13 @@ def first_of(options: Sequence[tuple[Bool, Value]]) -> Value:
     return value
 
 
-def with_one_return(outcome: Outcome, names: Sequence[str]) -> Outcome:
-    """The same outcome. Each escape that is parked adds to the path, so thousands would take long."""
+def with_one_return(outcome: Completion, names: Sequence[str]) -> Completion:
+    """Merges an outcome's returns into one, as each parked escape makes the path condition longer."""
     escapes = outcome.escapes
     if len(escapes) < 2 or any(escape.thrown for escape in escapes):
         return outcome
     ends = [(e.condition, (e.value, e.globals, {name: e.locals[name] for name in names})) for e in escapes]
-    return Outcome([Escape(ops.or_(*(e.condition for e in escapes)), *first_of(ends))], outcome.through)
+    return Completion([Escape(ops.or_(*(e.condition for e in escapes)), *first_of(ends))], outcome.through)
 
 
 def separate(escapes: list[Escape], wanted: Callable[[Escape], bool]) -> tuple[list[Escape], list[Escape]]:

@@ -1,6 +1,6 @@
-"""Results of a pure function, kept by its arguments.
+"""Remembers the results of a pure function by its arguments.
 
-Decoders are asked the same many times, and so is every function of a data type or a layout.
+Decoders, and functions of a data type or a layout, are called with the same arguments many times.
 """
 
 from collections.abc import Callable
@@ -34,7 +34,7 @@ class Memo:
             if key not in self._constants:
                 self._constants[key] = self._enter(m, variables, caller)
             return self._constants[key]
-        # Other terms may need the caller's path, or its summaries of loops.
+        # Only tables are remembered. Any other term may need the caller's path or its loop summaries.
         if m.run.constant or any(type(value) is Term and value.op != "table" for value in key):
             return self._enter(m, variables, caller)
         if key not in self._symbolic:

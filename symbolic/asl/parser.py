@@ -89,7 +89,7 @@ class _Builder:
         return Node("call", [parts[0], None, parts[1]])
 
     def parenthesised(self, parts: list[Node]) -> Node:
-        """Only a name keeps its parentheses: `case (g) of` reads `g` once, and `case g of` for each arm."""
+        """Drops parentheses, except around a name: `case (g) of` reads `g` once, `case g of` in each arm."""
         return Node("parenthesised", parts) if parts[0].kind == "name" else parts[0]
 
     def chain(self, parts: list[Any]) -> Node:

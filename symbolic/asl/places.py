@@ -106,7 +106,10 @@ def _partly(read: Code, write: Store, indices: list[Code], rebuild: Rebuild) -> 
 
 
 def _through_accessor(scope: Scope, node: Node, of: Type) -> Callable[[Machine, Code], None]:
-    """It takes the right-hand side as code: to change a part of an accessor, ASL runs the getter first."""
+    """Compiles an assignment to an accessor, or to a part of one.
+
+    The result takes the right-hand side as code, because ASL runs the getter before it evaluates that.
+    """
     root, accesses = root_of(node)
     accessor = calls.Accessor(scope, root)
     path = _path(scope, accesses, accessor.type) if accesses else None

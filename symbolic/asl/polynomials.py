@@ -30,7 +30,7 @@ class _NotPolynomialError(Exception):
 
 
 class _MaybePolynomialError(_NotPolynomialError):
-    """It is one if the type checker can put a number for a part, or cancel a divisor in a product."""
+    """ASL may or may not rewrite this expression, depending on what its type checker knows."""
 
 
 def _sum(terms: Iterable[tuple[tuple[str, ...], Fraction]]) -> Polynomial:
@@ -115,9 +115,10 @@ class _Expansion:
             expanded = self.of(scope, value)
         except _NotPolynomialError:
             expanded = itself
-        # The checks in the definition have passed. Only a `DIV` that it spreads over a sum is still to come.
+        # The definition has passed its own checks. What can still fail is a `DIV` that is distributed over a
+        # sum.
         self.checks = checks or any(coefficient.denominator > 1 for coefficient in expanded.values())
-        # If it only renames a value, its own range may be the narrower one.
+        # A `let` that only renames another value keeps its name, since its own range may be narrower.
         renames = len(expanded) == 1 and all(len(names) == 1 and k == 1 for names, k in expanded.items())
         return itself if renames else expanded
 
@@ -175,7 +176,7 @@ def is_sum(scope: Scope, node: Node) -> bool:
 
 
 def rewritten(scope: Scope, node: Node, low: Node | None = None) -> Code | None:
-    """Code for `node`, or for `node - low + 1`, if it may fail otherwise than the written expression."""
+    """Code for `node`, or for `node - low + 1`, as ASL rewrites it. None if the rewriting changes nothing."""
     if node.kind == "literal" and (low is None or low.kind == "literal"):
         return None
     expansion, site = _Expansion(), scope.site(node)
@@ -206,7 +207,8 @@ def rewritten(scope: Scope, node: Node, low: Node | None = None) -> Code | None:
         exact = ops.eq(ops.mod(total, divisor), 0)
         m.require(exact, site, "division with DIV is not exact")
         each_exact = ops.and_(*(ops.eq(ops.mod(term, divisor), 0) for term in terms))
-        # It fails, unless ASL's type checker can put a number for each name, which we cannot tell.
+        # ASL fails here unless its type checker knows the value of each name, and we cannot tell whether it
+        # does.
         reason = "a length, a bound or a limit whose DIV is exact for a sum but not its terms"
         m.refuse(ops.and_(exact, ops.not_(each_exact)), site, reason)
         return ops.div(total, divisor)

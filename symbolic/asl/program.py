@@ -27,7 +27,7 @@ _UNREPEATABLE = ("ARBITRARY", *effects.PRINTING, "throw")
 
 class Program:
     def __init__(self, spec: Spec, base: Program | None = None) -> None:
-        """`base` answers for the names that it declares."""
+        """Names that `base` declares are resolved there, so that its compiled code is shared."""
         self.spec, self._base = spec, base
         self.arbitrary_initialiser: Site | None = None
         self.reached: set[Site] = set()  # the statements that have been compiled, and so have run
@@ -79,7 +79,10 @@ class Program:
         return value
 
     def note_choice(self, site: Site) -> None:
-        """Told of each `ARBITRARY`. An initialiser runs once, on constants, so its choice is not free."""
+        """Notes an `ARBITRARY` in an initialiser.
+
+        That runs once on constants, so a proof would miss values.
+        """
         if self._resolving:
             self.arbitrary_initialiser = site
 

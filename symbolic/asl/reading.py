@@ -1,4 +1,4 @@
-"""A journal of what is read while a verdict is worked out, so that no cache key is written by hand.
+"""A journal of all that is read while a verdict is worked out. The cache's key is made from it.
 
 Entries are made where the reading happens: at each look-up in a spec, and at each file that Python opens.
 """
@@ -27,14 +27,14 @@ class Kind(StrEnum):
 class Read(NamedTuple):
     kind: Kind
     name: str
-    seen: str = ""  # of a path, which may change during the run
+    seen: str = ""  # for a path, the hash of what was there; it may change during the run
 
 
 _OPENING = ("open", "os.listdir", "os.scandir")
 _LEAVING = ("subprocess.Popen", "os.system", "sqlite3.connect", "socket.connect")
 _journals: list[set[Read]] = []
 _watching: list[bool] = []
-# A memo may keep an answer from one verdict for the next, so all but definitions count for every later one.
+# Entries other than definitions count for every later verdict too, since a memo may hide a second reading.
 _lasting: set[Read] = set()
 
 
@@ -51,9 +51,9 @@ def so_far() -> frozenset[Read]:
 
 @contextmanager
 def recording(journal: set[Read], files: bool) -> Iterator[None]:
-    """Verdicts that share runs must share a journal, since only the first of them does the reading.
+    """Adds to `journal` what the block reads. With `files`, as for a user's code, that includes files.
 
-    `files` is for a user's code. Ours reads only its own source and the solvers.
+    Verdicts that share runs must share a journal, since only the first of them does the reading.
     """
     if files:
         _listen()
@@ -87,6 +87,7 @@ def _listen() -> None:
 
 
 def _hear(event: str, args: tuple[Any, ...]) -> None:
+    """The audit hook: notes each file that is read, and each program, database or socket that is used."""
     if not (_watching and _watching[-1]) or event not in _OPENING + _LEAVING:
         return
     frame: Any = sys._getframe(1)

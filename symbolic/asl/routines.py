@@ -12,12 +12,12 @@ from symbolic.asl.errors import AslError, UnsupportedAsl, type_error
 from symbolic.asl.index import Declaration
 from symbolic.asl.machine import (
     Code,
+    Completion,
     Dead,
     Escape,
     Globals,
     Locals,
     Machine,
-    Outcome,
     Thrown,
     closed,
     first_of,
@@ -114,7 +114,7 @@ class Routine:
         return self.scope.program.spec.reachable([self.name])
 
     def remembered(self, m: Machine, variables: Locals, caller: Site) -> Value:
-        """Runs the body, unless the function is pure and has had these arguments before."""
+        """Runs the body, or reuses the result of an earlier call of a pure function with these arguments."""
         if m.on_call:
             return m.on_call(m, self, variables, caller)
         self._calls += 1
@@ -156,7 +156,7 @@ class Routine:
             variables = self.bind(widths, given)
             if m.run.constant:
                 return self.enter(m, variables, caller)
-            # The hook may be inside a branch of its own, which nothing must jump out of.
+            # The hook may call this inside a branch of its own, so no Python exception may leave it.
             outcome = m.explore(True, lambda m: self.enter(m, variables, caller), False)
             if outcome.escapes:
                 raise UnsupportedAsl("an exception leaves a function that has a hook", self.site)
@@ -234,7 +234,7 @@ class Routine:
             )
 
 
-def _returned(escapes: list[Escape], caller: Locals) -> Outcome:
+def _returned(escapes: list[Escape], caller: Locals) -> Completion:
     """The outcome of a call: its returns become one value, and its throws go on in the caller."""
     if any(escape.thrown for escape in escapes):
         throws = separate(escapes, lambda escape: escape.thrown is not None)[0]
@@ -243,6 +243,6 @@ def _returned(escapes: list[Escape], caller: Locals) -> Outcome:
         throws = []
     returns = [(escape.condition, (escape.value, escape.globals)) for escape in escapes if not escape.thrown]
     if not returns:
-        return Outcome(closed(throws))
+        return Completion(closed(throws))
     value, globals_ = first_of(returns)
-    return Outcome(throws, (value, globals_, caller))
+    return Completion(throws, (value, globals_, caller))

@@ -50,7 +50,7 @@ class GlobalNames(Protocol):
     def initial(self, name: str) -> Value: ...
 
     def routines(self, name: str) -> Sequence[Any]:
-        """Each is a `routines.Routine`, a class that is built on this module."""
+        """Each is a `routines.Routine`, which cannot be imported here without a circle."""
 
 
 class Expr(NamedTuple):

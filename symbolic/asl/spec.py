@@ -24,12 +24,12 @@ _RECORD = re.compile(r"//[ \t]*[\w-]+:[ \t]*\{.*")
 
 
 def _normalised(text: str) -> str:
-    """A carriage return by itself stays, since it does not end a comment."""
+    """Drops a byte-order mark and turns CRLF into LF. A lone CR stays, since it does not end a comment."""
     return text.removeprefix("\ufeff").replace("\r\n", "\n")
 
 
 class _Declarations(dict[str, list[Declaration]]):
-    """Each look-up goes into the journal of what has been read."""
+    """Declarations by name. Each look-up is noted in the journal of what has been read."""
 
     def __contains__(self, name: object) -> bool:
         found = super().__contains__(name)
@@ -134,7 +134,7 @@ class Spec:
         return hashlib.sha256("\0\0".join(texts).encode()).hexdigest()
 
     def tokens(self) -> list[list[str]]:
-        """Of each declaration, in the order of the text."""
+        """The tokens of each declaration, in the order of the text."""
         return [significant(each.text) for found in self._by_file.values() for each in found]
 
     def records(self) -> list[str]:
@@ -154,7 +154,7 @@ class Spec:
     def _add_declarations(self, file: str, text: str, found: list[Declaration]) -> None:
         self.sources[file], self._by_file[file] = text, found
         for new in found:
-            earlier = dict.get(self.declarations, new.name, [])  # indexing is no reading
+            earlier = dict.get(self.declarations, new.name, [])  # not noted in the journal
             for old in earlier:
                 if _clash(old, new):
                     raise duplicate(new.name, old, new)
@@ -169,7 +169,7 @@ class Spec:
 
 
 def _clash(old: Declaration, new: Declaration) -> bool:
-    """Clashes that the text shows. The executor finds overloads that differ only in a type's name."""
+    """Whether the text shows two declarations to clash. The executor finds those that a type alias hides."""
     if old.kind not in ROUTINES or new.kind not in ROUTINES:
         return old.kind not in ROUTINES and new.kind not in ROUTINES  # Functions have their own namespace.
     return (

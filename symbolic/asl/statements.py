@@ -12,9 +12,9 @@ from symbolic.asl.errors import UnsupportedAsl
 from symbolic.asl.machine import (
     LONG_CHAIN,
     Code,
+    Completion,
     Escape,
     Machine,
-    Outcome,
     Thrown,
     closed,
     first_of,
@@ -93,7 +93,7 @@ def _chain(scope: Scope, arms: list[tuple[Test, Code]], otherwise: Code) -> Call
     names, count = tuple(scope.locals), len(arms)
 
     def halved(taken: Int, low: int, high: int, m: Machine) -> Any:
-        """Finds the arm by its number, so that the path grows only with the logarithm of their count."""
+        """Runs arm number `taken` by binary search, which keeps the path condition short."""
         if high - low == 1:
             return arms[low][1](m) if low < count else otherwise(m)
         middle = (low + high) // 2
@@ -364,7 +364,7 @@ def _try(scope: Scope, node: Node) -> Code:
     def handler_of(escape: Escape) -> tuple[str | None, Code] | None:
         return handlers.get(escape.thrown.exception.name, otherwise) if escape.thrown else None
 
-    def catch(m: Machine, outcome: Outcome, handler: tuple[str | None, Code]) -> tuple[Bool, Outcome]:
+    def catch(m: Machine, outcome: Completion, handler: tuple[str | None, Code]) -> tuple[Bool, Completion]:
         """Takes one handler's exceptions out of `outcome`. Gives when the handler runs, and how it ends."""
         caught, outcome.escapes = separate(outcome.escapes, lambda escape: handler_of(escape) is handler)
         name, code = handler

@@ -38,7 +38,7 @@ class Native(Routine):
         return self._implied and given == len(self.widths) - 1
 
     def compile(self, widths: list[Code], arguments: list[Code], site: Site) -> Code:
-        """The bodies do not take an implied width: they read it off the argument."""
+        """Compiles a call. An inferred width is not passed to the body, which reads it off the argument."""
         body, kept = self._body, len(self.widths) - self._implied
         if not widths and len(arguments) == 1:
             only = arguments[0]

@@ -82,7 +82,7 @@ class Enumeration:
     name: str
     labels: tuple[str, ...]
     first: int = 0
-    """Of the label that was declared first. Two revisions that are compared number their labels alike."""
+    """The position of the label declared first. It is 0 unless labels were renumbered for a comparison."""
 
     def __str__(self) -> str:
         return self.name

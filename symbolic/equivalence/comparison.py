@@ -27,7 +27,7 @@ from symbolic.effort import (
 )
 from symbolic.equivalence import counterexamples
 from symbolic.equivalence.counterexamples import Counterexample
-from symbolic.equivalence.refinement import lone_loops, refine
+from symbolic.equivalence.refinement import refine, unmatched_loops
 from symbolic.kernel.changes import Change
 from symbolic.kernel.equivalence import Differs, Equivalence, Lemma, NoProof, Same, Vacuous
 from symbolic.kernel.proof import Hypothesis, Proof, cut
@@ -50,12 +50,14 @@ class Standing(StrEnum):
 
 @dataclass(frozen=True)
 class Finding:
+    """What came of comparing a definition or a call: a proof, a counterexample, or why there is neither."""
+
     standing: Standing
     reason: str = ""
     counterexample: Counterexample | None = None
     site: Site | None = None
     causes: frozenset[str] = frozenset()
-    """Edited functions that it may reach in a way that differs. There may be more."""
+    """Some of the edited functions that it reaches and that were not proved the same."""
     distance: int = 0
     """How many calls down the nearest of them is."""
     proof: Lemma = None
@@ -66,7 +68,7 @@ class Finding:
 
     @classmethod
     def refused(cls, error: Exception) -> Finding:
-        """Why a rule did not apply, or could not be followed."""
+        """The finding for a rule that did not apply, or for ASL that could not be followed."""
         if not isinstance(error, NoProof):
             return cls(Standing.UNSUPPORTED, str(error), site=getattr(error, "site", None))
         standings = {Differs: Standing.DIFFERS, Vacuous: Standing.VACUOUS}
@@ -88,10 +90,11 @@ class Comparison:
         self.rules = rules or Equivalence(revisions, solver)
         self.state = self.rules.state
         self._found: dict[str | Call, Finding] = {}
-        self._supposed: dict[str | Call, bool] = {}  # those now being decided, and whether they recurred
+        # Those now being decided, and whether each has called itself.
+        self._supposed: dict[str | Call, bool] = {}
 
     def closer(self, effort: Effort) -> Comparison:
-        """A comparison that tries harder at the edits themselves, and keeps all that this one has settled."""
+        """A comparison with another effort, which keeps this one's proofs and counterexamples."""
         closer = Comparison(self.revisions, self._solver, effort, self.rules)
         closer._found = {
             key: found for key, found in self._found.items() if found.same or found.counterexample
@@ -106,7 +109,7 @@ class Comparison:
         return given
 
     def of_name(self, name: str) -> Finding:
-        """Of a definition, with all its overloads."""
+        """Compares a definition, with all its overloads."""
         if proof := self.rules.untouched(name):
             return Finding.of(proof)
         return self._once(name, lambda: self._name(name))
@@ -134,11 +137,14 @@ class Comparison:
             return max(failed, key=lambda each: each.counterexample is not None)
 
     def of_function(self, function: Function) -> Finding:
-        """Of one overload, at every width."""
+        """Compares one overload, at every width."""
         return self.of_overloads(lambda lemma: self.rules.by_widths(function, lemma))
 
     def _once(self, key: str | Call, decide: Callable[[], Finding]) -> Finding:
-        """A recursive call gets a hypothesis. What rests on that is kept only if it is then discharged."""
+        """Decides `key` once. A recursive call met meanwhile is assumed the same, as a hypothesis.
+
+        Findings made under that hypothesis are kept only if `key` is then proved, which discharges it.
+        """
         if key in self._supposed:
             self._supposed[key] = True
             return Finding.of(Hypothesis(Same(key)))
@@ -196,11 +202,15 @@ class Comparison:
     def compare(
         self, call: Call, effort: Effort, case: Case | None = None, only: Change | None = None
     ) -> Finding:
-        """Run both revisions, and look closer for as long as the effort allows. Nothing is remembered."""
+        """Runs both revisions, entering more callees each time, while the effort lasts.
+
+        It is not memoised.
+        """
         below: list[Finding] = []
 
         def lemma(callee: Call) -> Lemma:
-            with self._solver.session.free_of_charge():  # it has a budget of its own, whoever asks first
+            # A callee has its own budget, so the result does not depend on which caller asks first.
+            with self._solver.session.free_of_charge():
                 found = self.of_call(callee)
             below.extend([] if found.same else [found])
             return found.proof
@@ -232,10 +242,10 @@ class Comparison:
                         return Finding(Standing.DIFFERS, counterexample=shown)
                 if proof:
                     return Finding.of(proof)
-                if attempt.rules.look_closer():  # which is rare, and mostly ends in a proof
+                if attempt.rules.look_closer():  # a reordered nest: that is rare, and mostly ends in a proof
                     enough = math.inf
                     continue
-                most = effort.attempts_at_loops if lone_loops(attempt) else effort.attempts
+                most = effort.attempts_at_loops if unmatched_loops(attempt) else effort.attempts
                 if answer.status is Status.UNKNOWN or next(attempts) >= most or not refine(attempt):
                     for reached, refusal in (each for run in attempt.runs for each in run.refused):
                         if attempt.ask(reached).status is Status.SAT:
@@ -252,7 +262,7 @@ class Comparison:
             except GivenUp as error:
                 return Finding(Standing.UNKNOWN, str(error))
             except CANNOT_FOLLOW as error:
-                # What was only looked into for a closer view can stay shut.
+                # If the function was entered only to refine the proof, try again with it left uninterpreted.
                 found = Finding.refused(error)
                 culprit = found.site.function if found.site else call.name
                 chosen = culprit in plan.opened | plan.unrolled or (

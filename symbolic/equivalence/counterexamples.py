@@ -1,4 +1,4 @@
-"""The search for inputs on which two revisions part. Each is replayed on both, with no solver."""
+"""The search for inputs on which two revisions differ. Each is replayed on both, with no solver."""
 
 from __future__ import annotations
 
@@ -41,7 +41,10 @@ class Counterexample:
 
 
 def from_model(state: State, call: Call, attempt: Attempt, only: Change | None) -> Counterexample | None:
-    """A model may rest on an unknown function's doing what the real one does not."""
+    """A counterexample from the solver's model, if that replays.
+
+    It may not, since the model can give an uninterpreted function a result that the real one never has.
+    """
     with suppress(*CANNOT_FOLLOW):
         space = InputSpace(state, call)
         if inputs := space.satisfying(attempt.formula, attempt.solver):
@@ -52,7 +55,7 @@ def from_model(state: State, call: Call, attempt: Attempt, only: Change | None) 
 def search(
     state: State, call: Call, solver: Solver, steps: int, only: Change | None
 ) -> Counterexample | None:
-    """By random inputs, and then by the solver with every call looked into and each loop run a few times."""
+    """Tries random inputs, then asks the solver with every call entered and each loop unrolled a little."""
     with suppress(GivenUp, *CANNOT_FOLLOW):
         space, budget = InputSpace(state, call), Budget(10 * steps, steps)
         for inputs in space.at_random(RANDOM_COMPARISONS, budget):
@@ -78,6 +81,8 @@ def _within_bounds(
 def _simplest(
     state: State, call: Call, space: InputSpace, inputs: Inputs, budget: Budget, only: Change | None
 ) -> Counterexample | None:
+    """The counterexample for these inputs once they are shrunk, or None if they show no difference."""
+
     def shows(inputs: Inputs, budget: Budget) -> bool:
         found = replayed(state, call, inputs, budget)
         return found is not None and only in (None, found.change)
@@ -90,10 +95,10 @@ def _simplest(
 
 
 def replayed(state: State, call: Call, inputs: Inputs, budget: Budget) -> Counterexample | None:
-    """The counterexample, if the revisions do part on these inputs."""
+    """The counterexample, if the revisions do differ on these inputs."""
     old = replay(state.revisions, Side.OLD, call, inputs, budget)
     new = old and replay(state.revisions, Side.NEW, call, inputs, budget)
-    # After a choice, other choices might give the other revision's result.
+    # A run that met `ARBITRARY` shows nothing: another choice might give the other revision's result.
     if not old or not new or old.chose or new.chose or (old.failure and new.failure):
         return None
     found = Counterexample(call, inputs.arguments, inputs.globals, (old, new), [])

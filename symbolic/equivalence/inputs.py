@@ -1,4 +1,4 @@
-"""Constant arguments and globals for a call: read off a solver's model, drawn at random, and made simpler.
+"""Constant arguments and globals for a call: read off a solver's model, drawn at random, and shrunk.
 
 Nothing here is trusted. Inputs count only once they have been replayed.
 """
@@ -18,7 +18,7 @@ from symbolic.equivalence.replay import Budget, Inputs
 from symbolic.kernel.runs.abstract_run import Call, State
 from symbolic.kernel.runs.attempt import query
 from symbolic.kernel.runs.handles import cell_function, without_arrays
-from symbolic.kernel.runs.layouts import Cells, Layout, Scalar, Token, Wide, named
+from symbolic.kernel.runs.layouts import Cells, NumberedSlot, Scalar, ValueLayout, Wide, named
 from symbolic.kernel.runs.reals import constant_of
 from symbolic.solving.answers import Status
 from symbolic.solving.solver import Solver
@@ -62,7 +62,10 @@ class InputSpace:
     def satisfying(
         self, formula: Bool, solver: Solver, choices: Sequence[tuple[Bool, Value]] = ()
     ) -> Inputs | None:
-        """`choices` are the values that `ARBITRARY` gave, each with the condition for getting to it."""
+        """Inputs that satisfy the formula, by the solver's model.
+
+        `choices` are the values that `ARBITRARY` gave, each with the condition for getting to it.
+        """
         asked, read = query(formula), dict[Term, None]()
         for term in subterms([asked]):  # arguments come first, so a chain of reads is found from its variable
             is_read = term.op == "call" and term.args[0].name.startswith(("cell", "element"))
@@ -80,7 +83,10 @@ class InputSpace:
         return self._inputs(given, made) if self._are_shared(given) else None
 
     def at_random(self, count: int, budget: Budget) -> Iterator[Inputs]:
-        """The same ones every time. A global often keeps its first value, which tends to be a valid one."""
+        """Random inputs, the same on every run.
+
+        A global often keeps its first value, which tends to be valid.
+        """
         rng = Random(0)
         for number in range(count):
             given = {
@@ -96,7 +102,7 @@ class InputSpace:
                 return
 
     def simplified(self, inputs: Inputs, still: Callable[[Inputs], bool], budget: Budget) -> Inputs:
-        """Fewer values that are not plain, and smaller ones, for which `still` holds as it did."""
+        """Shrinks the inputs while `still` holds: values go back to their defaults, or get smaller."""
         given = self._plain | dict(zip(self._constants, inputs.arguments, strict=True))
         given |= {f"global {name}": value for name, value in inputs.globals.items()}
         given = {name: given[name] for name in self._layouts}
@@ -122,7 +128,7 @@ class InputSpace:
 
 
 def _bisected(data: Data, path: str, holds: Callable[[Data], bool]) -> Data:
-    """Finds the very edge where all numbers beyond it will do."""
+    """Moves one number towards zero by bisection, for as long as `holds` does."""
     near, far, spelt = 0, number_of(data[path]), hex if isinstance(data[path], str) else int
     for _ in range(MOST_BISECTIONS if type(far) is int else 0):
         if (middle := (near + far) // 2) in (near, far):
@@ -135,7 +141,7 @@ def _bisected(data: Data, path: str, holds: Callable[[Data], bool]) -> Data:
 
 
 def _random(rng: Random, of: types.Type) -> Value:
-    """Of a large value only the start is random, so that it stays quick to simplify and to show."""
+    """A random value. Only the start of a large one is drawn, so that it is quick to shrink and to show."""
     match of:
         case types.Record():
             return {field: _random(rng, member) for field, member in of.fields.items()}
@@ -149,7 +155,8 @@ def _random(rng: Random, of: types.Type) -> Value:
     return random_value(rng, of)
 
 
-def _plainest(layout: Layout) -> Value:
+def _plainest(layout: ValueLayout) -> Value:
+    """The type's base value, adjusted where the other revision does not have that value."""
     value = types.base_value(layout.type)
     for path, slot in layout.slots:
         if slot.shared(values.at(value, path)) is False and not isinstance(slot, Cells):
@@ -158,7 +165,7 @@ def _plainest(layout: Layout) -> Value:
 
 
 class _Model:
-    """What a model leaves open stays as it was."""
+    """Reads values off a solver's model. A part that the model leaves open keeps its value in `base`."""
 
     def __init__(self, model: Mapping[Term, Value], reads: Sequence[Term]) -> None:
         self._model = model
@@ -166,12 +173,12 @@ class _Model:
         for term in reads:
             self._reads[term.args[1]].append(term)
 
-    def named(self, layout: Layout, name: str, base: Value) -> Value:
+    def named(self, layout: ValueLayout, name: str, base: Value) -> Value:
         return self._value(
             layout, lambda part, slot: variable(name + part, slot.sort, slot.lo, slot.hi), base
         )
 
-    def _value(self, layout: Layout, term: Callable[[str, Scalar], Term], base: Value) -> Value:
+    def _value(self, layout: ValueLayout, term: Callable[[str, Scalar], Term], base: Value) -> Value:
         for path, slot in layout.slots:
             old = values.at(base, path)
             if (new := self._leaf(slot, term(named(path), slot), old)) is not old:
@@ -183,7 +190,7 @@ class _Model:
             if term not in self._model:
                 return base
             number = self._model[term]
-            return constant_of(number, base) if isinstance(slot, Token) else slot.value(number)
+            return constant_of(number, base) if isinstance(slot, NumberedSlot) else slot.value(number)
         for read in self._reads.get(term, ()):
             index = self._model[read.args[2]] if type(read.args[2]) is Term else read.args[2]
             if isinstance(slot, Wide):
@@ -192,7 +199,7 @@ class _Model:
                 base = base.put(index, self._cell(slot.element, read, base.get(index)))
         return base
 
-    def _cell(self, element: Layout | None, read: Term, base: Value) -> Value:
+    def _cell(self, element: ValueLayout | None, read: Term, base: Value) -> Value:
         if element is None:
             return self._model[read]
         return self._value(

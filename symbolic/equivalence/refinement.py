@@ -1,4 +1,4 @@
-"""Where to look closer when an attempt at a proof has failed. It only changes the plan of the next."""
+"""Refinement after a failed proof: which callees to enter and which loops to unroll in the next attempt."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -12,7 +12,8 @@ from symbolic.kernel.runs.attempt import Attempt
 from symbolic.terms.dag import Value, subterms
 
 
-def lone_loops(attempt: Attempt) -> list[Iteration]:
+def unmatched_loops(attempt: Attempt) -> list[Iteration]:
+    """The loops of either revision that were not proved to end like a loop of the other."""
     loops = [each for side in attempt.loops for each in side.walk()] if len(attempt.runs) > 1 else []
     pairs = (loop for each in loops if each.counterpart for loop in (each, each.counterpart))
     matched = {id(inner) for loop in pairs for inner in loop.walk()}
@@ -20,7 +21,7 @@ def lone_loops(attempt: Attempt) -> list[Iteration]:
 
 
 def refine(attempt: Attempt) -> bool:
-    """Change the plan to look closer, where that is most likely to help. False if nothing is left."""
+    """Changes the plan in the way that is most likely to give a proof. False if nothing is left to try."""
     plan, revisions = attempt.plan, attempt.runs[0].revisions
     doubts = [doubt for run in attempt.runs for doubt in run.doubts if doubt.function not in plan.closed]
     if not plan.follows_changes and any(doubt.call for doubt in doubts):
@@ -28,8 +29,8 @@ def refine(attempt: Attempt) -> bool:
         return True
     if attempt.rules.are_stuck:
         return False
-    lone = lone_loops(attempt)
-    bodies = [part for each in lone for part in each.terms]
+    unmatched = unmatched_loops(attempt)
+    bodies = [part for each in unmatched for part in each.terms]
     used = set(subterms([attempt.formula, *bodies]))
     calls: list[Mapping[Value, str]] = [
         {h: n for h, n in run.opaque.items() if h in used} for run in attempt.runs
@@ -38,8 +39,8 @@ def refine(attempt: Attempt) -> bool:
     names = {name for count in counts for name in count}
     lopsided = {name for name in names if counts[0][name] != counts[-1][name]}
     unshared = {calls[side][h] for side in (0, -1) for h in calls[side].keys() - calls[~side].keys()}
-    if plan.opens_guards and lone:
-        # A guard far above may keep the inputs away on which two loops part.
+    if plan.opens_guards and unmatched:
+        # A guard in a caller may exclude the inputs on which two loops differ, so enter the guards.
         one_sided = {name for name in names if not (counts[0][name] and counts[-1][name])}
         plan.opens_guards, plan.keeps_fields = False, True
         plan.opened |= (one_sided | _tests_below(revisions, names, one_sided)) - plan.closed
@@ -48,7 +49,7 @@ def refine(attempt: Attempt) -> bool:
         (lopsided | {doubt.function for doubt in doubts if not doubt.call}, set()),
         (
             {name for name in names if not revisions.graph.writes(name)},
-            {e.function for e in lone if e.short},
+            {e.function for e in unmatched if e.short},
         ),
         (unshared, set()),
         (names, {each.function for each in attempt.loops[0].walk() if each.short and each.handle in used}),

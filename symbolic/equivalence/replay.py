@@ -16,7 +16,7 @@ from symbolic.running.run import Run, Site, SpecError
 from symbolic.terms.dag import Value, sort_of
 
 _DEEPEST = 1000
-_LARGEST = 1 << (1 << 16)  # a loop that squares a number would not get through its steps
+_LARGEST = 1 << (1 << 16)  # a run stops past this, or repeated squaring would exhaust memory
 
 
 class Inputs(NamedTuple):
@@ -28,13 +28,15 @@ class Inputs(NamedTuple):
 
 
 class Ending(NamedTuple):
+    """How a run on constants ended: in a failure, an exception or a result."""
+
     failure: SpecError | None = None
     exception: types.Record | None = None
     value: Value = None
     globals: Mapping[str, Value] = {}
     printed: str = ""
     thrown_at: Site | None = None
-    chose: bool = False  # if so, other endings may be permitted too
+    chose: bool = False  # whether it met `ARBITRARY`, so that other endings may be permitted too
 
 
 @dataclass

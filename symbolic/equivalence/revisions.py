@@ -14,9 +14,9 @@ class Revisions(Alignment):
 
 
 def _renames(old: Spec, new: Spec) -> dict[str, str]:
-    """From new names to old ones. A wrong guess is harmless: the two are then compared, and may differ.
+    """Guesses renamings, from new names to old ones. A wrong guess only costs a proof.
 
-    What nothing mentions is the spec's interface, so there a new name is a change.
+    A definition that nothing mentions is part of the spec's interface, so renaming it is a change.
     """
     removed, added = _only_in(old, new), _only_in(new, old)
     blank = {*removed, *added}
@@ -28,7 +28,7 @@ def _renames(old: Spec, new: Spec) -> dict[str, str]:
 
 
 def _fields(old: Spec, new: Spec, known: dict[str, str]) -> dict[str, str]:
-    """Those that stand in the same place of a type that is otherwise the same."""
+    """Guesses renamed fields: those in the same place of a type that is otherwise unchanged."""
     pairs: list[tuple[str, str]] = []
     for name, (type_, *others) in new.declarations.items():
         earlier = old.declarations.get(name, [type_])[0]
@@ -46,6 +46,7 @@ def _fields(old: Spec, new: Spec, known: dict[str, str]) -> dict[str, str]:
 
 
 def _only_in(spec: Spec, other: Spec) -> list[str]:
+    """The names that only `spec` declares and uses, and that are no word of `other`."""
     names = [name for name in spec.declarations if name not in other.declarations and not is_built_in(name)]
     if not names:
         return []

@@ -13,7 +13,7 @@ _MOST_SHOWN = 16  # of the places that end up different
 
 
 def described(revisions: Alignment, found: Counterexample) -> dict[str, Any]:
-    """Globals are given by path, and only where they do not have their initial value."""
+    """The counterexample as JSON. Globals are given by path, and only where they differ from the start."""
     call = found.call
     signature = revisions.signature(call.function, call.widths)
     variables = Variables(
@@ -50,7 +50,7 @@ def described(revisions: Alignment, found: Counterexample) -> dict[str, Any]:
 
 
 def numbers(data: Any) -> list[int]:
-    """Every number in such JSON, as a lead for a search."""
+    """Every number in such JSON, for a search to try as an operand."""
     if isinstance(data, dict | list):
         return [n for each in (data.values() if isinstance(data, dict) else data) for n in numbers(each)]
     if isinstance(data, str) and re.fullmatch("0x[0-9a-f]+", data):

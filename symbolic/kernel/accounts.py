@@ -1,7 +1,8 @@
-"""The rule that accounts for a changed definition, so that status 0 covers the whole spec.
+"""The rule that accounts for a changed definition, so that exit status 0 covers the whole spec.
 
-A change is followed upwards until it meets definitions that are proved the same, or the start of a row,
-which has a verdict of its own. If it gets to any other place where running can start, it is exposed there.
+A change is followed up through its users until it meets definitions that are proved the same, or the function
+at which a row starts, as a row has a verdict of its own. If it gets to any other place where execution can
+start, the change is *exposed* there and is not accounted for.
 """
 
 from collections import deque
@@ -25,7 +26,7 @@ _UNSEEN = "code that is not at hand uses no definition that its generator's inpu
 
 @dataclass(frozen=True)
 class Contained:
-    """Whatever this definition changes, it changes in some row."""
+    """The statement that any change in this definition's behaviour shows in some row of the sign-off."""
 
     name: str
 
@@ -44,10 +45,12 @@ class Exposure(NamedTuple):
 
 
 class Lemmas(Protocol):
+    """Where the rule gets proofs that things are the same. Each method gives None if it finds none."""
+
     def of_name(self, name: str) -> Lemma: ...
     def of_call(self, call: Call) -> Lemma: ...
     def of_entry(self, name: str) -> Lemma:
-        """As `of_name`, where a proof is worth more effort."""
+        """Like `of_name`, but with more effort, as the definition is an entry point."""
 
     def of_undecoded(self, dispatcher: str) -> Lemma: ...
 
@@ -60,7 +63,10 @@ class Accounts:
         is_called_by_name: Callable[[str], bool],
         unseen_code_may_use: Callable[[str], bool],
     ) -> None:
-        """The `dispatchers` have a row for each instruction. The two tests add to the entries."""
+        """A dispatcher has a row for each instruction.
+
+        A name that passes either test is an entry point too.
+        """
         self._equivalence, self._revisions, self._dispatchers = (
             equivalence,
             equivalence.revisions,
@@ -71,13 +77,13 @@ class Accounts:
         self.entries = [Entries(spec, self._revisions.graph) for spec in self._revisions.specs]
 
     def contained(self, changed: str, rows: Collection[str], lemmas: Lemmas) -> Proof | None:
-        """`rows` are the definitions at which the rows start."""
+        """Proves that the change is exposed nowhere. `rows` are the definitions at which the rows start."""
         if any(self.exposures(changed, rows, lemmas)):
             return None
         return conclude(Contained(changed), reads=self._revisions.graph.above([changed]))
 
     def of_unseen_code(self, instruction: str, lemmas: Lemmas) -> Proof | None:
-        """An instruction whose code is not at hand is the same if no change gets to what that may use."""
+        """An instruction whose generated code is missing is the same if no change reaches what it may use."""
         if self._unseen_code_differs is None:
             reached = (each for name in sorted(self._revisions.changed) for each in self.above(name, lemmas))
             self._unseen_code_differs = any(self._unseen_code_may_use(n) for n, same in reached if not same)
@@ -87,12 +93,15 @@ class Accounts:
         return conclude(SameInstruction(instruction), premises=premises, reads=self._revisions.changed)
 
     def above(self, changed: str, lemmas: Lemmas) -> Iterator[tuple[str, bool]]:
-        """It and, nearest first, what may use one that is not proved the same. Each with whether it is."""
+        """The changed definition and its users, nearest first, each with whether it is proved the same.
+
+        The users of one that is the same are not followed.
+        """
         seen, pending = {changed}, deque([changed])
         while pending:
             name = pending.popleft()
             yield name, (same := _proves(lemmas.of_name(name), Same(name)))
-            if not same and name not in self._dispatchers:  # what calls those runs instructions
+            if not same and name not in self._dispatchers:  # their callers only run instructions
                 users = sorted(self._revisions.graph.mentioned_by[name] - seen)
                 seen.update(users)
                 pending += users
@@ -113,7 +122,7 @@ class Accounts:
                 yield from found if found and not _proves(lemmas.of_entry(name), Same(name)) else ()
 
     def changed_defaults(self, name: str, lemmas: Lemmas) -> list[Exposure]:
-        """No call runs an overridden default, yet it is what the spec says where nothing overrides it."""
+        """The overridden `impdef` defaults that changed. No call runs one, but another build may."""
         if all(
             "impdef" not in each.qualifiers for each in self._revisions.specs[0].declarations.get(name, ())
         ):
@@ -124,7 +133,7 @@ class Accounts:
             return [Exposure(Where.DEFAULT, name)]
 
     def _at_entries(self, name: str, lemmas: Lemmas) -> list[Exposure]:
-        """Of a definition that is not the same, the parts that matter even if all that use it are."""
+        """The overloads of a changed definition that are entry points, and so matter whatever users do."""
         revisions, whole = self._revisions, [Exposure(Where.ENTRY, name)]
         if not revisions.is_routine(name):
             return whole if self._matters_by_itself(name) else []
@@ -140,7 +149,7 @@ class Accounts:
             return whole
 
     def is_entry(self, routine: Routine, pair: Function | None) -> bool:
-        """In either revision."""
+        """Whether the routine is an entry point in either revision."""
         programs = self._revisions.programs
         sides = ((each, programs.index(each.scope.program)) for each in pair or [routine])
         return any(self.entries[side].has(each.declaration, each.half) for each, side in sides)
@@ -148,7 +157,10 @@ class Accounts:
     def _unproved(
         self, where: Where, routines: dict[Routine, Function | None], lemmas: Lemmas
     ) -> list[Exposure]:
-        """A routine that only the new revision has changes nothing that there was."""
+        """Those of the old revision's routines that are not proved the same.
+
+        A new routine changes nothing.
+        """
 
         def is_same(pair: Function) -> bool:
             with suppress(NoProof):
@@ -163,6 +175,7 @@ class Accounts:
         return [Exposure(where, each.name, pair) for each, pair in old if not (pair and is_same(pair))]
 
     def _matters_by_itself(self, name: str) -> bool:
+        """Whether a change to this global or type is a change of behaviour even if every user is the same."""
         revisions, graph = self._revisions, self._revisions.graph
         if graph.uses(name) - graph.variables or graph.writes(name) or self._fails_at_start(name):
             return True  # its initialiser has an effect

@@ -13,8 +13,8 @@ class Change(StrEnum):
 
     @property
     def id(self) -> str:
-        """Of the property that there is no such change."""
+        """The id of the property that there is no such change."""
         return self.replace(" ", "-")
 
 
-OF_A_FUNCTION = Change.RESULT, Change.INTRODUCED, Change.REMOVED  # which has no guard, and cannot fault
+OF_A_FUNCTION = Change.RESULT, Change.INTRODUCED, Change.REMOVED  # a function has no guard and no fault

@@ -19,6 +19,8 @@ from symbolic.terms.dag import Bool
 
 @dataclass(frozen=True)
 class Holds:
+    """The statement that a property holds of an op."""
+
     op: str
     property: str
 
@@ -45,7 +47,10 @@ class Goal(NamedTuple):
 
 
 class Obligations:
-    """All that must be shown of a property in a region. With `splits` it is a search, and proves nothing."""
+    """All that must be shown of a property in a region.
+
+    Given `splits`, it covers only those, and so serves a search and gives no proof.
+    """
 
     def __init__(
         self, prop: Property, models: Models, solver: Solver, region: Region, splits: Sequence[Any] = ()
@@ -76,7 +81,7 @@ class Obligations:
                     yield Goal(scenario, claim, given)
 
     def prove(self, gives_up: Callable[[Goal, Bool, Answer], bool]) -> Proof | None:
-        """`gives_up` is told of each formula that was not refuted, and may look for a counterexample."""
+        """The proof, or None. `gives_up` gets each query that is not UNSAT, and may seek a counterexample."""
         for goal in self.goals():
             scenario, claim, given = goal
             for part in claim.parts:
@@ -105,7 +110,7 @@ class Obligations:
         return scenario if scenario.possible and self._region.condition(scenario) else None
 
     def _test(self, goal: Goal) -> None:
-        """Replays inputs that may reach the claim. One counts for each claim that it does reach."""
+        """Guards against vacuity: replays inputs that may reach the claim, and notes each claim reached."""
         for case in goal.scenario.cases(goal.scenario.formula(goal.given), self._solver, smallest=False):
             replayed = self.replay(case)
             for reached in [each for each in self._prop.check(replayed) if each.given] if replayed else ():

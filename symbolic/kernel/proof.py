@@ -21,7 +21,7 @@ class Bound:
     """Inputs that a proof says nothing of."""
 
     says: str
-    stated: bool = False  # by the property itself, and not chosen by the tool for want of a better proof
+    stated: bool = False  # whether the property itself states it; if not, the tool chose it
 
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
@@ -52,10 +52,10 @@ class Proof:
 
 @dataclass(frozen=True)
 class Hypothesis:
-    """A statement that a rule may use for a callee only.
+    """A statement that is assumed, and that a rule may use only for a callee.
 
-    So whatever rests on it does so one call further down, and a proof of that very statement discharges it,
-    by induction on the depth of calls.
+    Whatever rests on it therefore does so one call further down. So a proof of that very statement discharges
+    it, by induction on the depth of calls.
     """
 
     statement: Hashable
@@ -69,9 +69,10 @@ def conclude(
     discharging: Hashable = None,
     reads: Iterable[str] = (),
 ) -> Proof:
-    """The last step of every rule. The proof inherits all that its lemmas read, assume and leave out.
+    """The last step of every rule. The proof inherits the premises, bounds and hypotheses of its lemmas.
 
-    It has read all that is in the journal, and the definitions in `reads`, which reach those of its lemmas.
+    Its read set is the journal so far, and the definitions in `reads`, which must reach those that its lemmas
+    read. With no `reads` it takes those of its lemmas.
     """
     lemmas = list(lemmas)
     proofs = [each for each in lemmas if isinstance(each, Proof)]
@@ -93,5 +94,5 @@ def cut(proof: Proof, lemma: Proof) -> Proof:
 
 
 def weakened(proof: Proof, premises: Iterable[str] = (), bounds: Iterable[Bound] = ()) -> Proof:
-    """A proof that says less."""
+    """The same statement under more premises or bounds."""
     return conclude(proof.statement, [proof], premises, bounds)

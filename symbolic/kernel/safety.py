@@ -32,16 +32,18 @@ _MOST_NAMED = 8  # globals in one premise
 
 @dataclass(frozen=True)
 class NeverFails:
+    """The statement that a call, or all that a name stands for, cannot fail."""
+
     subject: Call | str
     case: Case | None = None
 
 
 class Safety:
-    """The rules for one call. `state` is of a program beside itself.
+    """The rules for one call. `state` aligns a program with itself.
 
-    With a `case`, they speak of the calls for which its selector gives its result. If some of those may get
-    to the function `left_out`, a proof stops there and has that as a bound. The `hints` are tests of the
-    globals, to try as invariants of each loop.
+    With a `case`, they speak only of the calls for which its selector gives its result. If some of those may
+    get to the function `left_out`, a proof stops there and has that as a bound. The `hints` are Boolean
+    functions of the globals, to try as invariants of each loop.
     """
 
     def __init__(
@@ -75,7 +77,7 @@ class Safety:
             yield answer.status is Status.UNSAT and len(calls) <= MOST_RECURSIVE_LEMMAS
 
     def by_summaries(self, solver: Solver) -> Proof | None:
-        """They know what a `for` has searched or filled, but take no integer that has no bound."""
+        """Uses loop summaries, which know what a `for` has searched or filled, but need bounded integers."""
         revisions, call, prover = self.state.revisions, self.call, Prover(solver)
         run, layouts = _Counted(prover, Choices()), revisions.signature(call.function, call.widths).arguments
         with suppress(Unsupported, AslError, OutOfWork, GivenUp), solver.budget(solver.most_work):
@@ -94,7 +96,10 @@ class Safety:
         return None
 
     def by_unrolling(self, solver: Solver, bound: int, steps: int) -> tuple[Proof | None, SafetyRun, Answer]:
-        """The inputs that take a loop or a recursion past the bound are left out. Some input must not."""
+        """Unrolls loops and recursion up to `bound`, which then bounds the proof.
+
+        Some input must lie within it.
+        """
         run = self._run(self.call, solver, steps, bound)
         answer = self._ask(ops.and_(run.alarm, ops.not_(run.unexplored)), solver)
         if answer.status is not Status.UNSAT:
@@ -140,7 +145,7 @@ class Safety:
 def at_every_width(
     revisions: Alignment, routine: Routine, lemma: Callable[[Call], Proof | None]
 ) -> Proof | None:
-    """A width cannot be symbolic, so where there are too many, those that were tried are a bound."""
+    """Joins a proof for each width. If there are too many widths, those that were tried become a bound."""
     widths = widths_of(revisions.programs[Side.OLD], routine)
     calls = [Call.any(Function(routine, routine), each) for each in widths.tried]
     tried = ", ".join(str(each if len(each) != 1 else each[0]) for each in sorted(widths.tried))
@@ -152,13 +157,16 @@ def at_every_width(
 def in_every_case(
     name: str, call: Call, split: Split, through: str, lemma: Callable[[Case], Proof | None]
 ) -> Proof | None:
-    """Of an instruction. `through` is the dispatcher, which the call wraps."""
+    """Joins a proof for each case of an instruction. `through` is the dispatcher, which the call wraps."""
     cases = [each._replace(through=each.through | {through}) for each in split.of(name)]
     return _together(name, [(NeverFails(call, each), lemma(each)) for each in cases], (), ())
 
 
 def by_one_run(revisions: Alignment, name: str) -> Proof | None:
-    """From the globals' first values, if there is just one such run. Raises SpecError if that fails."""
+    """Proves it from the globals' first values, if that run is deterministic.
+
+    Raises SpecError if it fails.
+    """
     graph = revisions.graph
     if "ARBITRARY" in graph.uses(name) or any(map(graph.may_vary, graph.uses(name) & graph.variables)):
         return None
@@ -192,7 +200,7 @@ def _listed(names: list[str]) -> str:
 
 
 class _Counted(Run):
-    """Without this, a long loop that has no summary would be unrolled to its end."""
+    """A run that gives up after so many decisions, as a long loop with no summary is unrolled to its end."""
 
     _decisions = 0
 

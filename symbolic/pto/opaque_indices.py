@@ -1,9 +1,8 @@
-"""Storage indices, hidden from the solver behind a lemma.
+"""Storage indices, replaced in queries by uninterpreted functions and a lemma.
 
-An index is a product of unknowns, which no bit-vector query survives. So each index function is run once
-on a symbolic descriptor, and proved over the integers to be total, injective and in range on sound
-descriptors. Queries then see an unknown function with those facts. If the lemma is not proved, they see
-one with no facts.
+An index is a product of unknowns, on which bit-vector solvers time out. So each index function is run once on
+a symbolic descriptor, and proved over the integers to be total, injective and in range on sound descriptors.
+Queries then see an uninterpreted function with those facts, or with none if the lemma is not proved.
 """
 
 from collections.abc import Callable, Sequence
@@ -52,7 +51,7 @@ _RANGES = {
 _MOST_ELEMENTS = 2 * shapes.LARGEST_CAPACITY
 TILE = Record({name: variable(f"index {name}", INT, 0, int(hi)) for name, hi in _RANGES.items()})
 ROW, COLUMN, _OTHER_ROW, _OTHER_COLUMN = (variable(f"index at {n}", INT, 0, 65535) for n in range(4))
-# Only the lemmas index a CUBE_N8 tile, and its proof is the hardest, so it stands apart.
+# CUBE_N8 is a kind of its own: its lemma is the hardest, and only the storage lemmas need it.
 _CUBES = {"cube": (Layout.CUBE_M16, Layout.CUBE_M32), "cube-n8": (Layout.CUBE_N8,)}
 _CASES = (TILE.layout, TILE.data_type)
 
@@ -108,7 +107,7 @@ class _Formula:
 
 @cache
 def _failure(kind: str, fails: Bool) -> _Formula:
-    """Two revisions whose index fails alike get the very same terms, and so compare without a query."""
+    """When the index fails. It is cached, so that revisions which fail alike get the very same terms."""
     return _Formula(f"{kind} index fails", fails)
 
 
@@ -145,14 +144,15 @@ class OpaqueIndex:
         self._solver, self._value, self._kind, self._words = solver, value, kind, words
         self._fails: _Formula = _failure(kind, fails)
         given = ops.and_(_sound(kind, words, TILE), TILE.rows > ROW, TILE.columns > COLUMN)
-        # Within the shape it never fails, and beyond it always, so no index from out there is ever used.
+        # It must fail exactly outside the shape, so that no index from out there is ever used.
         total = ops.implies(_sound(kind, words, TILE), ops.eq(given, ops.not_(fails)))
-        # An index that equals another is the same function to the solver, so models compare at once.
+        # An index that is proved equal to another shares its uninterpreted function, so that models compare
+        # at once.
         for other in like:
             if words <= other._words and _holds(solver, ops.or_(fails, ops.eq(value, other._index.body))):
                 self._index: _Formula = other._index
                 self._proved: bool = other._proved and _holds(solver, total)
-                if kind not in _CUBES:  # two revisions may fail alike in other words
+                if kind not in _CUBES:  # two revisions may write the same failure differently
                     alike = (each._fails for each in like if _holds(solver, ops.eq(fails, each._fails.body)))
                     self._fails = next(alike, self._fails)
                 return
@@ -176,7 +176,10 @@ class OpaqueIndex:
 
     @cached_property
     def _unbounded(self) -> "OpaqueIndex | None":
-        """In a tile that outgrows the payload: an index that this one equals, but where it is too large."""
+        """For a tile with more elements than the payload has words: the same index without the range check.
+
+        None unless this one is proved to equal that, and to fail exactly where that is too large.
+        """
         wide = hide(self._solver, "packed", _position, self._words)
         assert wide
         beyond = ops.or_(wide._fails.body, _is_last(TILE, ROW, COLUMN), wide._value >= self._words)
@@ -185,7 +188,7 @@ class OpaqueIndex:
         return wide if all(_holds(self._solver, claim) for claim in claims) else None
 
     def goes_by_rows(self, linear: "OpaqueIndex") -> bool:
-        """Whether, where it does not fail, it is that index of a RowMajor tile, and that does not fail."""
+        """Whether, on a RowMajor tile, `linear` succeeds with the same value wherever this index succeeds."""
         by_rows = Substitution({TILE.layout: int(Layout.RowMajor)})
         alike = ops.and_(ops.eq(self._value, linear._value), ops.not_(linear._fails.body))
         return _holds(self._solver, by_rows(ops.or_(self._fails.body, alike)))
@@ -211,7 +214,10 @@ class OpaqueIndex:
 def hide(
     solver: Solver, kind: str, index: Index, words: int, *like: OpaqueIndex | None
 ) -> OpaqueIndex | None:
-    """None if `index` depends on more than the descriptor and the position. It may equal one of `like`."""
+    """The uninterpreted form of `index`, or None if it depends on more than the descriptor and the position.
+
+    It shares the function of any in `like` that it is proved to equal.
+    """
     run = Run(choices=Choices())
     layouts = [each if each in _CUBES.get(kind, Layout) else _CUBES[kind][0] for each in Layout]
     value = index(
@@ -233,7 +239,7 @@ def through(
     call: Callable[[OpaqueIndex], Int],
     body: Callable[[], Int],
 ) -> Int:
-    """In a proof, `call` the hidden index wherever that stands for the function; else run its `body`."""
+    """In a proof, uses `call` on the tiles that the uninterpreted index covers. Elsewhere it runs `body`."""
     if kind == "cube" and ops.eq(tile.layout, Layout.CUBE_N8) is True:
         kind = "cube-n8"
     index = (solver := solver_of(run)) and hidden(kind, solver)
@@ -247,7 +253,7 @@ def through(
 
 @dataclass(frozen=True)
 class Opaque:
-    """An index function of the hand-written model. It is hidden whenever a proof calls it."""
+    """An index function of the hand-written model, which is uninterpreted whenever a proof calls it."""
 
     kind: str
     site: Site

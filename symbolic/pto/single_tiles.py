@@ -51,7 +51,7 @@ def allocated(s: Scenario) -> tuple[State, Bool]:
     state = s.model.start(AT_REST, {})
     if s.prover:
         state = pre_states.allocate(s.prover, s.model, state, 0, KINDS[s.split], s.pick.integer, "pick ")
-        if s.split == "cube-n8":  # its cells are counted by a product, which a query knows only by its laws
+        if s.split == "cube-n8":  # its size is a product, so a query needs this bound as a lemma
             tile = s.model.view(state).tiles.get(0)
             s.prover.learn(tile.rows * tile.columns <= PAYLOAD_WORDS, "pick ")
         return s.model.with_fields(

@@ -1,17 +1,18 @@
-"""When a tile op comes to each branch of its ASL, on any tiles that the spec's allocators build.
+"""The conditions under which a tile op reaches each branch of its ASL, on any tiles that allocation builds.
 
-There is one symbolic run for each way of aliasing. It notes the path at each branch, and what a loop carries
-from one iteration to the next is unknown. So a branch whose paths cannot hold is dead.
+There is one symbolic run for each way of aliasing. It notes the path at each branch, and havocs what a loop
+carries from one iteration to the next. So a branch whose paths are all unsatisfiable is dead.
 """
 
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 
 from symbolic.asl.coverage import Branch
-from symbolic.asl.executor import Executor, Frame, Hook
+from symbolic.asl.executor import Executor
+from symbolic.asl.routines import Frame, Hook
 from symbolic.effort import MOST_BRANCH_HALVINGS, TILE_BRANCH_WORK
-from symbolic.kernel.loops.abstraction import Hidden
-from symbolic.kernel.runs.reals import as_unknown_functions
+from symbolic.kernel.loops.abstraction import Abstraction
+from symbolic.kernel.runs.reals import uninterpreted_reals
 from symbolic.pto import pre_states
 from symbolic.pto.spec.intrinsics import StorageIndices
 from symbolic.pto.spec.operation_binding import OperationBinding
@@ -29,15 +30,15 @@ from symbolic.terms.dag import Bool, Term, Unsupported, Value, is_bounded
 _DETAILS = ("found", "witness", "total", "rank", "folded", "select", "call", "mul", "div", "mod")
 
 
-class _Blurring(Prover):
-    """It asks no solver what a loop does."""
+class _Havocking(Prover):
+    """Summarises loops with no solver: it havocs whatever a rule would need a query for."""
 
     def summarise(self, run: Run, site: Site, span: Span, state: Value, body: Body, nest: bool) -> Step:
         return loop_summary.summarise(lambda _: False, run, site, span, state, body, nest, True)
 
 
 class _Unchecked(Run):
-    """To go on past a failed check only lets more branches be reached."""
+    """A run that ignores checks. Going on past a failed one only lets more branches be reached."""
 
     def check(self, condition: Bool, site: Site, reason: str = "") -> None:
         pass
@@ -60,7 +61,7 @@ class TileBranches:
         self._unseen = model.spec.reachable(self._skipped)
 
     def _run(self, split: Split) -> None:
-        model, prover, op = self._model, _Blurring(self._solver), self._op
+        model, prover, op = self._model, _Havocking(self._solver), self._op
         state = pre_states.pre_state(prover, model, split, (op,))
         args = pre_states.typed_arguments(prover, model.formals(op), split)
         indices = model.intrinsics[StorageIndices].hooks()
@@ -69,7 +70,8 @@ class TileBranches:
         }
         entry, given = model.operation(op).entry, [args[name] for name in model.formals(op)]
         if not prover.bounds:
-            with as_unknown_functions():  # with a watcher, no call is answered from memory and goes unseen
+            # `on_assign` turns off the memo of pure calls, which would hide their branches.
+            with uninterpreted_reals():
                 run = _Unchecked(prover, Choices())
                 self._executor.call(run, state, entry, given, hooks=hooks, on_assign=lambda *_: None)
         if prover.bounds:
@@ -78,7 +80,7 @@ class TileBranches:
     def _noting(
         self, name: str, hook: Hook, frame: Frame, args: Sequence[Value], proceed: Callable[..., Value]
     ) -> Value:
-        """Nothing is known of the branches under a function whose body a hook stood in for."""
+        """Runs a hook, and notes the function if its body was skipped, as its branches are then unseen."""
         ran = []
 
         def running(given: Sequence[Value]) -> Value:
@@ -95,12 +97,12 @@ class TileBranches:
     def dead(self, branches: Collection[Branch], solving: bool) -> set[Branch]:
         left = [each for each in branches if not self.misses(each)]
         for conditions in self._runs:
-            hidden, never = Hidden(_is_detail), [each for each in left if conditions[each] is False]
+            hidden, never = Abstraction(_is_detail), [each for each in left if conditions[each] is False]
             left = self._impossible({each: hidden(conditions[each]) for each in left}) if solving else never
         return set(left)
 
     def _impossible(self, left: dict[Branch, Bool], halvings: int = MOST_BRANCH_HALVINGS) -> list[Branch]:
-        """Most are, so they are asked together. Each answer but the last names some that are possible."""
+        """The branches whose conditions are UNSAT. They are asked together, and each model removes some."""
         while (answer := self._ask(left.values())).status is Status.SAT:
             left = {
                 b: each
@@ -124,7 +126,7 @@ class TileBranches:
 
 
 def _is_detail(term: Term) -> bool:
-    """Contents and what loops make of them may be anything. So may products, which the run has used."""
+    """The terms to abstract for the solver: tile contents, the results of loops, products and quotients."""
     if term.sort.kind not in ("bool", "int", "bits") or not is_bounded(term):
         return False
     return term.op in _DETAILS or not all(is_bounded(each) for each in term.args if type(each) is Term)

@@ -1,6 +1,6 @@
 """Where `ARBITRARY` gets its values. A choice is named by the indices of the loops around it.
 
-In a proof it is an unknown function of those indices, so what is proved holds for every way to choose.
+In a proof it is an uninterpreted function of those indices, so what is proved holds for every way to choose.
 """
 
 from collections.abc import Collection
@@ -64,14 +64,14 @@ class Recorded(Choices):
 
 
 class TakenLast(Choices):
-    """Shuffles so that item `item` comes last: it changes places with the last one, and no other moves."""
+    """The choices that put `item` last in a shuffle: it swaps with the last item, and no other moves."""
 
     def __init__(self, item: Int, count: Int) -> None:
         self.item, self.last = item, count - 1
 
     def choose(self, occurrence: int, indices: Point, base: Value, sort: Sort, lo: int, hi: int) -> Value:
         if sort is not BOOL or len(indices) != 2 or support(indices):
-            return super().choose(occurrence, indices, base, sort, lo, hi)  # `shuffled` steers a summary
+            return super().choose(occurrence, indices, base, sort, lo, hi)  # a summary uses `shuffled`
         position, candidate = indices
         return ops.and_(ops.eq(position, self.item), ops.eq(candidate, self.last))
 

@@ -20,6 +20,7 @@ from symbolic.terms.dag import (
     Bool,
     Term,
     Value,
+    fresh_variable,
     interval,
     is_op,
     same,
@@ -27,7 +28,6 @@ from symbolic.terms.dag import (
     subterms,
     support,
     transform,
-    unknown,
     variable,
 )
 from symbolic.terms.loop_terms import Point
@@ -41,11 +41,13 @@ Effect = Callable[[Point | None], Value]
 Match = tuple[Effect, dict[Term, Value]]
 
 
-class Iteration(NamedTuple):
+class LoopContext(NamedTuple):
+    """What a rule knows of the loop that is being summarised."""
+
     run: Run
     space: Term
-    forgotten: int  # the variables of every forgotten part
-    going_on: Bool  # whether the loop goes on after it
+    carried: int  # the support of the variables that stand for the carried parts
+    going_on: Bool  # whether the loop goes on after this iteration
     proves: Callable[[Bool], bool]
 
     @property
@@ -57,7 +59,7 @@ class Iteration(NamedTuple):
         return True if point is None else loop_terms.before(loop_terms.indices(self.space), point)
 
 
-Rule = Callable[[Iteration, Term, Value, Value], Match | None]
+Rule = Callable[[LoopContext, Term, Value, Value], Match | None]
 
 
 def assuming(context: Bool, value: Value) -> Value:
@@ -95,12 +97,13 @@ def constant(value: Value) -> Effect:
     return lambda _: value
 
 
-def unchanged(loop: Iteration, name: Term, initial: Value, new: Value) -> Match | None:
+def unchanged(loop: LoopContext, name: Term, initial: Value, new: Value) -> Match | None:
+    """No iteration changes the part."""
     return (constant(initial), {name: initial}) if new is name else None
 
 
-def counter(loop: Iteration, name: Term, initial: Value, new: Value) -> Match | None:
-    """It grows by a constant in every iteration, or by one in those that meet a condition."""
+def counter(loop: LoopContext, name: Term, initial: Value, new: Value) -> Match | None:
+    """The part grows by a constant in every iteration, or by one in those that meet a condition."""
     indices = loop_terms.indices(loop.space)
     step = _step(name, new)
     if step is not None and len(indices) == 1:
@@ -112,7 +115,7 @@ def counter(loop: Iteration, name: Term, initial: Value, new: Value) -> Match | 
 
         return stepped, {name: stepped(indices)}
     counts = _counts(name, new)
-    if counts is None or support([counts]) & loop.forgotten or loop.nested:
+    if counts is None or support([counts]) & loop.carried or loop.nested:
         return None
     counted = loop_terms.tally(loop.space, counts)
 
@@ -151,7 +154,7 @@ def _counts(name: Term, new: Value) -> Bool | None:
     return None
 
 
-def shuffle(loop: Iteration, name: Term, initial: Value, new: Value) -> Match | None:
+def shuffle(loop: LoopContext, name: Term, initial: Value, new: Value) -> Match | None:
     """Each iteration swaps its own cell with one that is not behind it: the items come in some order.
 
     The rule also asks that every such cell can be chosen, so that every order is a permitted one.
@@ -167,7 +170,7 @@ def shuffle(loop: Iteration, name: Term, initial: Value, new: Value) -> Match | 
     taken, left = arrays.select(name, other.cell), arrays.select(name, own.cell)
     if type(taken) is not Term or own.value is not taken or other.value is not left:
         return None
-    if support([own.cell, other.cell]) & loop.forgotten:
+    if support([own.cell, other.cell]) & loop.carried:
         return None
     # Cells are held within the array, so the loop must end within it too; a failure says when it does not.
     fits = count <= name.sort.length
@@ -177,7 +180,7 @@ def shuffle(loop: Iteration, name: Term, initial: Value, new: Value) -> Match | 
     reaches = ops.implies(ops.between(index, target, last), ops.eq(aimed, target))
     if not loop.proves(ops.and_(fits, swaps, reaches)):
         return None
-    run = loop.run  # all shuffles of as many items stand for one order, so a run may pass through only one
+    run = loop.run  # every shuffle of n items gets the same permutation, so a path may have only one
     if ops.and_(run.path, run.shuffled) is not False:
         raise NoSummary("it is the second to shuffle")
     run.shuffled = ops.or_(run.shuffled, run.path)
@@ -185,7 +188,7 @@ def shuffle(loop: Iteration, name: Term, initial: Value, new: Value) -> Match | 
 
     def shuffled(point: Point | None) -> Value:
         if point is not None:  # part-way, nothing is known of the cells ahead
-            return unknown("midway", name.sort)
+            return fresh_variable("midway", name.sort)
         return loop_terms.written(loop.space, initial, [Write(True, index, 0, item)])
 
     return shuffled, {taken: item}
@@ -201,19 +204,19 @@ def _choosing(cell: Value, index: Term, target: Term) -> Value:
     return transform(cell, aim) if any(is_choice(term) for term in subterms([cell])) else cell
 
 
-def overwritten(loop: Iteration, name: Term, initial: Value, new: Value) -> Match | None:
-    """An iteration may set it, or some of its cells, to values that do not depend on earlier iterations."""
+def overwritten(loop: LoopContext, name: Term, initial: Value, new: Value) -> Match | None:
+    """An iteration may set the part, or some of its cells, to values that no earlier iteration affects."""
     if name.sort.kind == "array":
         writes = arrays.writes_since(new, name)
         if writes:
             writes[0] = _regardless(name, writes[0])
-        if writes is None or support(part for write in writes for part in write) & loop.forgotten:
+        if writes is None or support(part for write in writes for part in write) & loop.carried:
             return None
         return lambda point: loop_terms.written(
             loop.space, initial, [w._replace(guard=ops.and_(w.guard, loop.earlier(point))) for w in writes]
         ), {}
     assignment = _assignment(name, new)
-    if assignment is None or support(assignment) & loop.forgotten:
+    if assignment is None or support(assignment) & loop.carried:
         return None
     guard, value = assignment
 
@@ -227,19 +230,19 @@ def overwritten(loop: Iteration, name: Term, initial: Value, new: Value) -> Matc
 
 
 def _regardless(name: Term, write: Write) -> Write:
-    """To set a flag only if it is clear is to set it, and the other way round."""
+    """Drops a write's test of the one-bit cell that it sets: setting a flag only if it is clear sets it."""
     old = arrays.select(name, write.cell)
     if name.width != 1 or type(write.value) is not Bits or type(old) is not Term:
         return write
     return write._replace(guard=substitute(write.guard, {old: bits.invert(write.value)}))
 
 
-def sticky_flags(loop: Iteration, name: Term, initial: Value, new: Value) -> Match | None:
-    """An iteration only sets bits, whichever were set before: each is set if any iteration so far sets it."""
+def sticky_flags(loop: LoopContext, name: Term, initial: Value, new: Value) -> Match | None:
+    """An iteration only sets bits, whatever they were. A bit is then set if any iteration so far sets it."""
     if name.sort.kind != "bits" or name.width > _MOST_FLAGS:
         return None
     raised = substitute(new, {name: bits.zeros(name.width)})
-    if support([raised]) & loop.forgotten or not loop.proves(ops.eq(new, name | raised)):
+    if support([raised]) & loop.carried or not loop.proves(ops.eq(new, name | raised)):
         return None
 
     def so_far(point: Point | None) -> Value:
@@ -252,23 +255,24 @@ def sticky_flags(loop: Iteration, name: Term, initial: Value, new: Value) -> Mat
     return so_far, {}
 
 
-def provably_unchanged(loop: Iteration, name: Term, initial: Value, new: Value) -> Match | None:
+def provably_unchanged(loop: LoopContext, name: Term, initial: Value, new: Value) -> Match | None:
+    """The solver shows that no iteration changes the part."""
     kept = name.sort.kind != "array" and loop.proves(ops.implies(loop.going_on, ops.eq(new, name)))
     return (constant(initial), {name: initial}) if kept else None
 
 
-def fold(loop: Iteration, name: Term, initial: Value, new: Value) -> Match | None:
+def fold(loop: LoopContext, name: Term, initial: Value, new: Value) -> Match | None:
     """A word whose next value depends on nothing else that the loop changes.
 
     Nearly any word fits, and little is known of it afterwards. So it is in neither list of rules.
     """
     dimensions = loop_terms.dimensions(loop.space)
-    if name.sort.kind != "bits" or len(dimensions) != 1 or support([new]) & loop.forgotten & ~name.support:
+    if name.sort.kind != "bits" or len(dimensions) != 1 or support([new]) & loop.carried & ~name.support:
         return None
     ((index, _, last),) = dimensions
-    carried = variable(f"carried{index.args[0]}", name.sort)
-    step, every_bit = substitute(new, {name: carried}), bits.const(name.width, (1 << name.width) - 1)
-    carrying = loop_terms.fold(loop.space, carried, initial, step, every_bit)
+    accumulator = variable(f"carried{index.args[0]}", name.sort)
+    step, every_bit = substitute(new, {name: accumulator}), bits.const(name.width, (1 << name.width) - 1)
+    carrying = loop_terms.fold(loop.space, accumulator, initial, step, every_bit)
 
     def so_far(point: Point | None) -> Value:
         return loop_terms.folded(carrying, last + 1 if point is None else point[0])

@@ -1,12 +1,12 @@
 """Summarise a loop for any number of iterations, from one symbolic iteration.
 
-The parts of the state that an iteration changes are forgotten, that is, replaced by variables. Each
-must then fit one of `loop_rules`, which gives its value before any iteration. The first early exit and
-the first failure are searches over the iterations. A loop that fits no rule is refused, unless it may be
-summarised `vaguely`: by a fold, or else by `blurring`.
+The parts of the state that an iteration changes are the *carried* ones, and are replaced by variables. Each
+must then fit one of `loop_rules`, which gives its value before any iteration. The first early exit and the
+first failure are searches over the iterations. A loop with a part that fits no rule is refused, unless
+`may_havoc` is set: that part then becomes a fold, or else is havocked.
 
-This is induction: the variables stand for any state that an iteration can start in, so what the body
-does to them it does in every iteration.
+This is induction: the variables stand for any state that an iteration can start in, so what the body does to
+them it does in every iteration.
 """
 
 from collections.abc import Callable
@@ -15,7 +15,7 @@ from itertools import product
 
 from symbolic.effort import MOST_FOLDED, MOST_PASSES
 from symbolic.running import havoc, loop_rules
-from symbolic.running.loop_rules import Effect, Iteration, Rule
+from symbolic.running.loop_rules import Effect, LoopContext, Rule
 from symbolic.running.run import Body, Failure, NoSummary, Run, Site, Span, Step
 from symbolic.terms import arrays, bits, loop_terms, ops, values
 from symbolic.terms.dag import (
@@ -53,32 +53,32 @@ def summarise(
     state: Value,
     body: Body,
     nest: bool,
-    vaguely: bool,
+    may_havoc: bool,
 ) -> Step:
-    forgotten: dict[Path, Term] = {}
+    carried: dict[Path, Term] = {}
     start = state
     marked = len(run.marks)
     for _ in range(MOST_PASSES):
         once = _Pass()
         try:
-            once.step = _iterate(run, once, support(forgotten.values()), site, span, start, body, nest)
+            once.step = _iterate(run, once, support(carried.values()), site, span, start, body, nest)
         finally:
             marks, run.marks[marked:] = ops.or_(*run.marks[marked:]), []
         going_on = ops.not_(once.step.stopped)
         changed = {
             path: old
             for path, (old, new) in values.differences(start, once.step.state).items()
-            if path not in forgotten and not same(loop_rules.assuming(going_on, new), old)
+            if path not in carried and not same(loop_rules.assuming(going_on, new), old)
         }
         if not changed:
-            blind = support([marks]) & support(forgotten.values())
+            blind = support([marks]) & support(carried.values())
             run.marks.append(
                 run.path if blind else loop_terms.exists(loop_terms.space(*once.dimensions), marks)
             )
-            return _Summary(proves, run, site, state, forgotten, once).finish(vaguely)
+            return _Summary(proves, run, site, state, carried, once).finish(may_havoc)
         for path, old in changed.items():
-            forgotten[path] = _forget(f"@{run.summarising}.{len(forgotten)}", old)
-            start = values.replace(start, path, _as_leaf(forgotten[path], old))
+            carried[path] = _variable_for(f"@{run.summarising}.{len(carried)}", old)
+            start = values.replace(start, path, _as_leaf(carried[path], old))
     raise NoSummary("each pass over its body changes more of the state")
 
 
@@ -96,7 +96,7 @@ def _as_leaf(value: Value, like: Value) -> Value:
     return arrays.wide(value) if _is_wide(like) else value
 
 
-def _forget(name: str, old: Value) -> Term:
+def _variable_for(name: str, old: Value) -> Term:
     sort = sort_of(_as_array(old))
     return (
         variable(name, sort, -loop_rules.WIDEST_INTEGER, loop_rules.WIDEST_INTEGER)
@@ -106,7 +106,7 @@ def _forget(name: str, old: Value) -> Term:
 
 
 def _iterate(
-    run: Run, once: _Pass, forgotten: int, site: Site, span: Span, state: Value, body: Body, nest: bool
+    run: Run, once: _Pass, carried: int, site: Site, span: Span, state: Value, body: Body, nest: bool
 ) -> Step:
     lo, hi = interval(span.first)[0], interval(span.last)[1]
     index = variable(f"#{run.summarising}", INT, lo, max(lo, hi))
@@ -118,11 +118,11 @@ def _iterate(
     def extend(site: Site, span: Span, entered: Value, body: Body, nest: bool) -> Step:
         # What the outer body does first is done once for each outer index, not for each iteration.
         prologue = [span.first, span.last, run.path, *(f.condition for f in run.failures[recorded:])]
-        if forgotten and support([*prologue, *_terms_in(_declared(state, entered))]) & forgotten:
+        if carried and support([*prologue, *_terms_in(_declared(state, entered))]) & carried:
             raise NoSummary("its outer loop uses what the inner loop changes")
         if len(run.marks) != marked or not _keeps(state, entered):
             raise NoSummary("its outer loop changes the state before the inner loop")
-        inner.append((_iterate(run, once, forgotten, site, span, entered, body, nest), len(run.failures)))
+        inner.append((_iterate(run, once, carried, site, span, entered, body, nest), len(run.failures)))
         return inner[-1][0]
 
     run.indices.append(index)
@@ -180,15 +180,15 @@ class _Summary:
         run: Run,
         site: Site,
         state: Value,
-        forgotten: dict[Path, Term],
+        carried: dict[Path, Term],
         once: _Pass,
     ) -> None:
         self.run, self.site, self.state, self.once = run, site, state, once
-        self.forgotten = forgotten
+        self.carried = carried
         self.space = loop_terms.space(*once.dimensions)
         self.indices = loop_terms.indices(self.space)
-        self.initial = {name: _as_array(values.at(state, path)) for path, name in forgotten.items()}
-        self.next = {name: _as_array(values.at(once.step.state, path)) for path, name in forgotten.items()}
+        self.initial = {name: _as_array(values.at(state, path)) for path, name in carried.items()}
+        self.next = {name: _as_array(values.at(once.step.state, path)) for path, name in carried.items()}
         self.failing = [ops.or_(*(failure.condition for failure in level)) for level in once.failures]
         self.stops, self.result = once.step.stopped, once.step.result
         self._proves = proves
@@ -208,9 +208,9 @@ class _Summary:
         self.failing = [change(condition) for condition in self.failing]
         self.stops, self.result = change(self.stops), values.map_terms(self.result, change)
 
-    def finish(self, vaguely: bool) -> Step:
+    def finish(self, may_havoc: bool) -> Step:
         latched = self._latch()
-        rules = self._rules(vaguely)
+        rules = self._rules(may_havoc)
         sought = loop_terms.search(self.space, self.stops)
         stopped, at = loop_terms.found(sought), loop_terms.witness(sought)
         if self.stops is True and len(self.indices) == 1:  # at most the first iteration runs
@@ -235,7 +235,7 @@ class _Summary:
         return Step(values.merge(stopped, result, final)) if latched else Step(final, stopped, result)
 
     def _last_fails(self) -> bool:
-        """This follows from the search for a failure, but a query would not look at that iteration."""
+        """Whether the last iteration certainly fails. A query about any failure might never try that one."""
         last = tuple(end for _, _, end in self.once.dimensions)
         if support(last) & support(self.indices):
             return False
@@ -243,12 +243,12 @@ class _Summary:
 
     def _with(self, leaves: dict[Term, Value]) -> Value:
         state = self.state
-        for path, name in self.forgotten.items():
+        for path, name in self.carried.items():
             state = values.replace(state, path, _as_leaf(leaves[name], values.at(state, path)))
         return state
 
     def _latch(self) -> bool:
-        """A flag that, once flipped, makes every iteration do nothing is a `break`."""
+        """Treats a flag as a `break` if, once it flips, no iteration does anything. True if there is one."""
         for flag, initial in self.initial.items():
             if type(initial) is not bool or self.stops is not False:
                 continue
@@ -261,11 +261,11 @@ class _Summary:
                 return True
         return False
 
-    def _rules(self, vaguely: bool) -> dict[Term, Effect]:
-        """For each forgotten part, its value before a given iteration, or after the last."""
+    def _rules(self, may_havoc: bool) -> dict[Term, Effect]:
+        """For each carried part, its value before a given iteration, or after the last."""
         going_on = ops.not_(self.stops)
         self.next = {name: loop_rules.assuming(going_on, new) for name, new in self.next.items()}
-        loop = Iteration(self.run, self.space, support(self.initial), going_on, self.proves)
+        loop = LoopContext(self.run, self.space, support(self.initial), going_on, self.proves)
         rules: dict[Term, Effect] = {}
 
         def apply(rule: Rule, name: Term) -> bool:
@@ -281,20 +281,20 @@ class _Summary:
             # One part may read another, so each match is put in at once, and each rule gets a second try.
             for rule, name in product(loop_rules.RULES * 2, self.initial):
                 apply(rule, name)
-            if vaguely and len(self.initial.keys() - rules.keys()) > MOST_FOLDED:
+            if may_havoc and len(self.initial.keys() - rules.keys()) > MOST_FOLDED:
                 raise NoSummary(f"it carries more than {MOST_FOLDED} values from one iteration to the next")
-            if vaguely:
+            if may_havoc:
                 for name in [name for name in self.initial if not last_rule_fits(name)]:
                     apply(loop_rules.fold, name)
 
-        def blur(name: Term) -> None:
-            if not (unknown := havoc.any_value(loop, name, self.initial[name], self.next[name])):
+        def havoc_part(name: Term) -> None:
+            if not (effect := havoc.any_value(loop, name, self.initial[name], self.next[name])):
                 return
-            contents, is_array = unknown(self.indices), name.sort.kind == "array"
+            contents, is_array = effect(self.indices), name.sort.kind == "array"
             written = havoc.with_reads_of(name, self.next[name], contents) if is_array else None
             self.rewrite({name: contents})
             if written is None:
-                rules.setdefault(name, unknown)
+                rules.setdefault(name, effect)
             else:  # the cells that no iteration writes stay known
                 self.next[name] = written
 
@@ -304,16 +304,16 @@ class _Summary:
 
         apply_all()
         # Arrays go first, as a count or a flag that only read one may then fit a rule.
-        for is_array in (True, False) if vaguely else ():
+        for is_array in (True, False) if may_havoc else ():
             for name in self.initial:
                 if (name.sort.kind == "array") == is_array and is_read(name):
-                    blur(name)
+                    havoc_part(name)
             apply_all()
-        for name in [name for name in self.initial if name not in rules] if vaguely else ():
-            blur(name)
+        for name in [name for name in self.initial if name not in rules] if may_havoc else ():
+            havoc_part(name)
         if not all(map(last_rule_fits, self.initial)):
             raise NoSummary("an iteration uses what an earlier one wrote")
-        if support([self.stops, *self.failing]) & loop.forgotten:
+        if support([self.stops, *self.failing]) & loop.carried:
             raise NoSummary("an iteration tests what an earlier one wrote")
         for name, effect in rules.items():
             points: list[Point | None] = [None, loop_terms.witness(loop_terms.search(self.space, self.stops))]

@@ -133,7 +133,10 @@ class Run:
             self.failures.append(Failure(site, failing, own))
 
     def mark(self) -> None:
-        """Note that the run gets here with nothing failed yet. In a summarised loop: that it may."""
+        """Adds to `marks` the condition that the run gets here with nothing failed.
+
+        In a summary, that it may.
+        """
         self.marks.append(ops.and_(self.path, ops.not_(self.failed)))
 
     @contextmanager
@@ -160,7 +163,7 @@ class Run:
         point: Point = tuple(self.indices)
         occurrence = 0
         if not self.constant:
-            # Choices at indices that are certainly different may share a name; no others may.
+            # Two choices may share a function only if their loop indices certainly differ.
             key = hash(point) if all(type(index) is int for index in point) else len(point)
             occurrence = 2 * self._occurrences[key] + (key == len(point))
             self._occurrences[key] += 1

@@ -15,7 +15,7 @@ from symbolic.asl.parser import Node
 from symbolic.asl.spec import Spec
 from symbolic.effort import DEAD_BRANCH_STEPS, FUNCTION_BRANCH_WORK
 from symbolic.equivalence.revisions import Revisions
-from symbolic.kernel.loops.abstraction import Hidden
+from symbolic.kernel.loops.abstraction import Abstraction
 from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, Call, GivenUp, Plan, State
 from symbolic.kernel.runs.alignment import Side
 from symbolic.kernel.runs.attempt import query
@@ -51,7 +51,8 @@ class Conditions:
             return code
 
         def noted(m: Machine) -> Any:
-            # A call on constants may be run apart and remembered, with a path that says nothing.
+            # Inside a loop's body a SafetyRun starts its path afresh. A call on constants has a run of its
+            # own.
             here = ops.and_(m.run.around, m.run.path) if isinstance(m.run, SafetyRun) else m.run.path
             self._noted[key].append((m, here))
             known = {each: len(self._noted[each]) for each in arms}
@@ -66,7 +67,7 @@ class Conditions:
 
 
 class DeadBranches:
-    """If the run cannot be followed to its end, no branch is dead."""
+    """The dead branches of one function. If its run cannot be followed to the end, none counts as dead."""
 
     def __init__(self, spec: Spec, function: str, branches: Collection[Branch], solver: Solver) -> None:
         revisions, self._conditions = Revisions(spec, spec), Conditions(branches)
@@ -76,7 +77,7 @@ class DeadBranches:
             solver.limited(FUNCTION_BRANCH_WORK),
             Plan(DEAD_BRANCH_STEPS, opened=revisions.graph.below([function])),
         )
-        self._followed, self._abstracted = False, Hidden(_is_slow)
+        self._followed, self._abstracted = False, Abstraction(_is_slow)
         with suppress(GivenUp, *CANNOT_FOLLOW):
             run = SafetyRun(State(revisions), Call.any(called), plan, self._solver, guesses=False)
             self._followed = not run.opaque and not run.doubts  # else a recursive call was not looked into

@@ -34,7 +34,7 @@ from symbolic.terms.dag import Bool
 
 
 class Unproved(StrEnum):
-    """The gravest comes first."""
+    """The verdicts other than `proved`, the gravest first."""
 
     REFUTED = "refuted"
     UNSUPPORTED = "unsupported"
@@ -60,7 +60,10 @@ class Unsafe:
 
 
 def safety_of(state: State, routine: Routine, solver: Solver) -> Proof | Unsafe:
-    """`state` is of a program beside itself. Raises AslError on invalid ASL, and Undecided on a time-out."""
+    """Proves that a function cannot fail, or says why not. `state` aligns a program with itself.
+
+    Raises AslError on invalid ASL, and Undecided on a time-out.
+    """
     return by_parts(
         lambda lemma: at_every_width(state.revisions, routine, lemma),
         lambda call: Safety(state, call),
@@ -100,6 +103,8 @@ def _undecided(error: Exception) -> Unsafe:
 
 
 class _Search:
+    """Tries the kernel's rules for one call, cheapest first, and keeps the best result."""
+
     def __init__(self, rules: Safety, solver: Solver) -> None:
         self._rules, self._call, self._solver = rules, rules.call, solver
         self._revisions, self._space = rules.state.revisions, InputSpace(rules.state, rules.call)

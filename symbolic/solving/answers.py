@@ -26,7 +26,10 @@ class Disagreement(Undecided):
 
 
 class OutOfWork(Exception):
-    """A block of queries has spent its budget. That repeats on every machine, so it may steer a search."""
+    """A block of queries has spent its budget.
+
+    That is the same on every machine, so it may steer a search.
+    """
 
 
 class Status(StrEnum):
@@ -51,7 +54,10 @@ class Proof(Enum):
         raise TypeError("a proof has three cases; compare it with one of them, or call decided()")
 
     def decided(self, what: str) -> bool:
-        """For a caller that draws a conclusion from NO as well as from YES."""
+        """True for YES and False for NO.
+
+        Raises Undecided otherwise, as the caller relies on either answer.
+        """
         if self is Proof.UNKNOWN:
             raise Undecided(f"the solver could not decide {what}")
         return self is Proof.YES

@@ -29,6 +29,8 @@ _FEW = 64
 
 
 class Products:
+    """Replaces products by variables, and passes to `state` the order laws that hold between them."""
+
     def __init__(self, state: Callable[[Bool], None]) -> None:
         self._state = state
         self._values: dict[Term, Int] = {}
@@ -83,7 +85,7 @@ def _new(formula: Bool, name: str, lo: int, hi: int) -> Term:
 
 
 def solved(formula: Bool) -> Bool:
-    """A formula that can hold exactly if this one can, with its equations and lower bounds put in."""
+    """An equisatisfiable formula, with its equations substituted and its lower bounds in the variables."""
     for equation in ops.conjuncts(formula):
         if is_op(equation, "not") and is_op(equation.args[0], "lt"):
             name, least = equation.args[0].args
@@ -96,7 +98,7 @@ def solved(formula: Bool) -> Bool:
 
 
 def merged(formula: Bool, points: Iterable[Point]) -> tuple[Bool, list[Point]]:
-    """Likewise, with one variable in place of any two that it says are equal."""
+    """An equisatisfiable formula, and its points, with one variable for any two that it equates."""
     points = list(points)
     for equation in ops.conjuncts(formula):
         if is_op(equation, "eq") and all(is_op(side, "var") and side.sort is INT for side in equation.args):
@@ -108,7 +110,7 @@ def merged(formula: Bool, points: Iterable[Point]) -> tuple[Bool, list[Point]]:
 
 
 def in_digits(formula: Bool) -> Bool:
-    """Likewise, without a variable that is divided by a constant or a product that has a sum in it.
+    """An equisatisfiable formula with no variable divided by a constant, and no sum inside a product.
 
     A variable that is divided by k becomes k * quotient + remainder, so the products that a tiled layout
     makes of quotients and of whole extents become the same few.
@@ -127,7 +129,7 @@ def in_digits(formula: Bool) -> Bool:
 
 
 def _with_upper_bounds(formula: Bool) -> Bool:
-    """A quotient's own bound shows that rounding up does not overflow, so the clamp around it goes."""
+    """Moves upper bounds into the variables' intervals, so that range checks around them fold away."""
     for bound in ops.conjuncts(formula):
         if is_op(bound, "lt") and type(limit := bound.args[1]) is int:
             constant, parts = ops.linear(bound.args[0])

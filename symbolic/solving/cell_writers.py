@@ -25,7 +25,7 @@ class Writers:
         self._ground, self._unrank, self._origins, self._products = ground, unrank, origins, products
 
     def in_rows(self, space: Term, write: Write, cell: Int) -> tuple[Point, Bool] | None:
-        """For cells that a nest numbers row by row: the iteration, and when the cell's form shows it."""
+        """For a nest that writes row by row: the iteration that wrote `cell`, and when that is right."""
         dimensions = loop_terms.dimensions(space)
         if len(dimensions) != 2:
             return None
@@ -42,7 +42,7 @@ class Writers:
     def only(
         self, space: Term, write: Write, cell: Int, offset: Int, width: int
     ) -> tuple[Point, Value] | None:
-        """The iteration, and what else must hold of the cell, for a read of `width` bits at `offset`."""
+        """The only iteration that can write these bits of `cell`, and a condition for it to do so."""
         indices = loop_terms.indices(space)
         mask, written, cell = support(indices), ops.unnarrowed(write.cell), ops.unnarrowed(cell)
         if is_op(written, "div") and is_op(cell, "div") and same(written.args[1], cell.args[1]):
@@ -69,7 +69,7 @@ class Writers:
         return None
 
     def _same_lanes(self, write: Write, written: Term, cell: Term, offset: Int, width: int) -> bool:
-        """Both name element n by word n // k and by a lane that is a different one for each n % k."""
+        """Whether the write and the read both put element n in word n // k, in a lane for each n % k."""
         lanes = written.args[1]
         if type(lanes) is not int or width != write.value.width:
             return False
@@ -84,6 +84,7 @@ class Writers:
     def _placed(
         self, indices: tuple[Term, ...], written: Term, read: Term | None
     ) -> tuple[Point, Value] | None:
+        """The iteration whose storage index is the one that is read, by the index's injectivity."""
         if read is None or read.args[0] is not written.args[0] or len(indices) != 2:
             return None
         if (

@@ -48,7 +48,8 @@ from symbolic.terms.loop_terms import Function, Point
 from symbolic.terms.tables import has_constant_arm
 
 MOST_EFFORT = 3  # the last of the levels that `Grounding.deepen` has
-# Most proofs need of an address only that equal parts give equal sums, which is hard to see in an adder.
+# Stands for the sum in an address. Most proofs need only that equal parts give equal sums, which a solver is
+# slow to see in an adder.
 _SUM = Function("sum", Sort("bits", 64))
 
 
@@ -70,20 +71,21 @@ def propagate(formula: Bool) -> Bool:
 
 
 def _is_address_sum(value: Value) -> bool:
-    """Of two unknown words, neither of which is a small offset."""
+    """Whether it is the sum of two symbolic words, neither of which is a small offset."""
     if not is_op(value, "bvadd") or value.width != 64 or type(value.args[1]) is not Term:
         return False
     return not any(is_op(part, "of_int") and part.args[0].hi < 16 for part in value.args)
 
 
 def _is_checked_address(term: Term) -> bool:
+    """Whether it is a 64-bit address that was checked to lie in a memory whose size is a power of two."""
     if term.op != "narrow" or not is_op(term.args[0], "uint") or term.args[0].args[0].width != 64:
         return False
     return term.lo == 0 and term.hi >= 255 and (term.hi + 1).bit_count() == 1
 
 
 def _low_bits(address: Word, width: int) -> Int:
-    """An address that was checked to lie in a small memory is its own low bits, and those add up cheaply."""
+    """A checked address as the sum of the low bits of its parts, which is cheaper than a 64-bit sum."""
     parts = address.args if is_op(address, "bvadd") else (address, bits.zeros(64))
     return bits.uint(bits.extract(parts[0], 0, width) + bits.extract(parts[1], 0, width))
 
@@ -94,13 +96,13 @@ class _Search:
     found: Bool
     witness: Point
     patterns: list[Term]
-    solved: bool = False  # its points follow from the cell that is read
+    solved: bool = False  # whether the cell that is read gives its points, so that none are guessed
     used: set[Term] = field(default_factory=set)
 
 
 class Grounding:
     def __init__(self, formula: Bool, points: Iterable[Point] = (), exact: bool = False) -> None:
-        """`points` are iterations worth a look. `exact` keeps products and inlines definitions."""
+        """Facts about all iterations are used at `points` first. `exact` keeps products and definitions."""
         self.exact, points = exact, list(points)
         self.facts: list[Bool] = []
         self.searches: dict[Term, _Search] = {}
@@ -189,7 +191,11 @@ class Grounding:
         return value
 
     def _loosened(self, call: Term, meaning: Word) -> Word:
-        """A function of its own for each variable among the arguments, so the solver compares few calls."""
+        """Replaces a call by an uninterpreted function, whose `meaning` is stated only at the highest effort.
+
+        Each choice of variables among the arguments gets a function of its own, so the solver compares few
+        calls.
+        """
         function, *args = call.args
         fixed = group(*(argument for argument in args if is_op(argument, "var")))
         value = specialised(function, group(fixed, *(is_op(a, "var") for a in args)))(
@@ -249,7 +255,7 @@ class Grounding:
         return value
 
     def _direct(self, array: Term, write: Write, cell: Int, offset: Int, width: int) -> Word | None:
-        """The read without a search, or None."""
+        """Reads a cell that a loop wrote by inverting the write's index. None if that needs a search."""
         bare = ops.unnarrowed(cell)
         if has_constant_arm(bare) and any(
             arm in self._placements.origins for arm in bare.args[1:] if type(arm) is Term
@@ -326,7 +332,7 @@ class Grounding:
         return search
 
     def _unrolled(self, term: Term) -> _Search | None:
-        """A search over a few constant iterations needs no guesses."""
+        """A search over a few constant iterations, written out exactly. None for any other."""
         ends = [(first, last) for _, first, last in loop_terms.dimensions(term.args[0])]
         if any(type(end) is Term for pair in ends for end in pair):
             return None
@@ -348,7 +354,7 @@ class Grounding:
         return self.ground(loop_terms.holds_at(search.args[0], search.args[1], point))
 
     def _use(self, search: _Search, point: Point) -> None:
-        """If this iteration meets the condition then the search finds one, and none beyond it."""
+        """Instantiates a search at a point: if that meets the condition, the witness is not beyond it."""
         point = tuple(map(self.ground, point))
         key = group(*point)
         if key in search.used or key is group(*search.witness):
@@ -370,7 +376,10 @@ class Grounding:
                     self._use(search, point)
 
     def deepen(self, effort: int) -> bool:
-        """Use the searches at the points that up to `effort` guesses lead to. False if nothing is new."""
+        """Instantiates each search at the points that up to `effort` guesses lead to.
+
+        False if none is new.
+        """
         known = len(self.facts)
         for generation in range(effort + 1):
             # The picked points are what the claim is about, so what they lead to counts as no guess.
@@ -397,7 +406,7 @@ class Grounding:
         return len(self.facts) > known
 
     def _akin(self, search: _Search, point: Term) -> bool:
-        """A witness seldom matters to a search about other variables, such as another PE's."""
+        """Whether a witness is worth trying in a search: the variables of one search include the other's."""
         own, other = search.term.support, self._sources.get(point, 0)
         return own | other in (own, other)
 
@@ -417,7 +426,7 @@ class Grounding:
         return points
 
     def _turns(self, formula: Bool) -> list[Term]:
-        """Where a picked iteration's item comes in each shuffle of the items that a tally has listed."""
+        """For each picked iteration, where its item comes in each shuffle of a tally's items."""
         counts = {t.args[1]: None for t in subterms([formula]) if t.op == "call" and t.args[0] is SHUFFLED}
         tallies = [t for t in subterms(counts) if t.op == "tally"]
         return [

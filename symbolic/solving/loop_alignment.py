@@ -25,10 +25,13 @@ from symbolic.terms.dag import (
 
 
 class Alignment:
-    """Call it on a term for one that is equal wherever `given` and the prover's assumptions hold."""
+    """Rewrites a term to use the loops of `reference`.
+
+    The two are equal under `given` and the assumptions.
+    """
 
     def __init__(self, prover: Prover, given: Bool, reference: Iterable[Value], persist: bool = True) -> None:
-        """Unless it should `persist`, it leaves alone each loop that uses one with no counterpart."""
+        """Without `persist`, a loop is not tried if it uses the result of one that had no counterpart."""
         self._prover, self._given, self._persist = prover, given, persist
         self._unmatched: set[Term] = set()
         self._loops = dict.fromkeys(term for term in subterms(reference) if term.op in BINDERS)
@@ -51,7 +54,7 @@ class Alignment:
         return self._done[value]
 
     def _counterpart(self, own: Term) -> Term:
-        """Only the loops that mention most nearly the same variables are tried."""
+        """A reference loop that is proved equal to this one, or else this one. Only the nearest are tried."""
         claims = {loop: claim for loop in self._loops if (claim := _same_iteration(loop, own)) is not False}
         distances = {loop: (loop.support ^ own.support).bit_count() for loop in claims}
         nearest = (loop for loop in claims if distances[loop] == min(distances.values()))

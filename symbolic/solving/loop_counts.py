@@ -1,7 +1,7 @@
 """Facts about how many iterations of a loop meet a condition. Such a count is called a tally.
 
-The solver sees the count before each iteration as an unknown function. It is told only what holds of any
-count: the counted iterations are numbered in order, with no gaps.
+The solver sees the count before each iteration as an uninterpreted function. It is told only what holds of
+any count: the counted iterations are numbered in order, with no gaps.
 """
 
 from collections.abc import Callable
@@ -17,7 +17,7 @@ _MOST_COUNTED, _MOST_TALLIES = 1 << 34, 256
 
 @cache
 def _renamed(tally: Term) -> Term:
-    """The same tally whatever its indices were called."""
+    """The tally with standard names for its indices, so that equal tallies are one term."""
     space, condition = tally.args
     names = tuple(variable(f"counted {n}", INT, i.lo, i.hi) for n, i in enumerate(loop_terms.indices(space)))
     there = loop_terms.at(space, names)
@@ -113,7 +113,7 @@ class Tallies:
         return point
 
     def enumerate(self, points: list[Point]) -> None:
-        """Pin down the tallies over a few iterations: every rank among them has its iteration."""
+        """States the ranks of these points and the iterations of the first ranks, for an exact model."""
         for tally in list(self._identities):
             ours = [point for point in points if 3 * len(point) == len(tally.args[0].args)]
             for number, point in enumerate(ours):

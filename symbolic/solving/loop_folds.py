@@ -1,7 +1,7 @@
 """Facts about a word that each iteration of a loop works out from its value in the one before.
 
-The solver sees the value before each iteration as an unknown function, and compares two folds by induction:
-if they ever differ, then they do so at the start, or after an iteration before which they agreed.
+The solver sees the value before each iteration as an uninterpreted function, and compares two folds by
+induction: if they ever differ, then they do so at the start, or after an iteration before which they agreed.
 """
 
 from collections.abc import Callable
@@ -58,7 +58,7 @@ class Folds:
         return ops.eq(apart, bits.zeros(apart.width))
 
     def _compare(self, one: Term, other: Term) -> None:
-        """Names the first index of the one's span at which they differ, if there is one."""
+        """States the induction step: if two folds differ, there is a first index at which they do."""
         name, index = f"fold{self._numbers[one]}.{self._numbers[other]}", loop_terms.indices(one.args[0])[0]
         self._differ[one, other] = differ = auxiliary(name, BOOL)
         at, (first, end) = auxiliary(f"{name}.at", INT, index.lo, index.hi + 1), self._span(one)
@@ -70,7 +70,7 @@ class Folds:
             self._step(fold, at - 1)
 
     def settle(self) -> None:
-        """Two folds that never differ agree wherever either is used."""
+        """States that two folds which never differ agree at each index where either is used."""
         for one, other in (pair for pair in combinations(self._numbers, 2) if pair in self._differ):
             ((index, _, _),), (first, end) = loop_terms.dimensions(one.args[0]), self._span(one)
             for point in [point for fold, point in self._asked if fold is one or fold is other]:

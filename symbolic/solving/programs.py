@@ -19,7 +19,7 @@ _SECONDS_FOR_VERSION = 60
 
 
 def resolved(name: str) -> str:
-    """The name as reports give it. A library's is read in any letter case."""
+    """The solver's name as reports give it. A library's name may be in any letter case."""
     library = name.strip().casefold()
     if library not in LIBRARIES:
         command(name.strip())
@@ -32,7 +32,10 @@ def resolved(name: str) -> str:
 
 
 def command(name: str) -> list[str]:
-    """Split as a shell would, unless the whole is a program's path. No shell runs it."""
+    """The command for a solver program.
+
+    It is split as by a shell, unless it is one path; no shell runs it.
+    """
     try:
         program, *options = [name] if shutil.which(name) else shlex.split(name)
         path = shutil.which(os.path.expanduser(program))
@@ -47,7 +50,10 @@ def command(name: str) -> list[str]:
 
 
 def version(name: str) -> str:
-    """A program's is what it says, and a hash of the files in its command: two builds may say the same."""
+    """A library's version. For a program, the version that it reports and a hash of its files.
+
+    Two builds of a program may report the same version.
+    """
     if name in LIBRARIES:
         return metadata.version(LIBRARIES[name])
     words, digest = command(name), hashlib.sha256()

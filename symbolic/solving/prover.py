@@ -69,7 +69,7 @@ def proves(solver: Solver, claim: Bool) -> Proof:
 
 @shared_fact
 def _proves_arithmetic(solver: Solver, claim: Bool) -> Proof:
-    """Products are known first by their laws alone, and then exactly."""
+    """Proves a claim with products abstracted to their order laws, and failing that with exact products."""
     denial = arithmetic.in_digits(arithmetic.solved(grounding.propagate(ops.not_(claim))))
     lawful = Grounding(denial).formula
     nonlinear = only_integers(denial) and any(term.op == "mul" for term in subterms([denial]))
@@ -96,7 +96,7 @@ def proves_by_cases(solver: Solver, claim: Bool, keys: Sequence[Term]) -> Proof:
 
 
 def _refutes_by_cases(solver: Solver, formula: Bool) -> bool:
-    """For plain arithmetic, whose products are exact only with a data type and a layout put in."""
+    """Refutes a formula of pure integer arithmetic with products, for each data type and layout in turn."""
     terms = list(subterms([formula]))
     if not only_integers(formula) or any(term.op in ("call", *BINDERS) for term in terms):
         return False
@@ -145,7 +145,7 @@ def _domain(solver: Solver, assumption: Bool, names: tuple[Term, ...]) -> _Domai
 class Prover:
     """The assumptions of one obligation. A run that has one of these summarises its loops."""
 
-    vague = False  # a vague summary gives no counterexample, as the unrolled loop that it would replace does
+    may_havoc = False  # whether a summary may havoc; the counterexamples of one that does seldom replay
 
     def __init__(self, solver: Solver) -> None:
         self.solver = solver
@@ -194,7 +194,7 @@ class Prover:
         self._add_deciders((support(names), decide))
 
     def assume_as_spelt(self, facts: Sequence[Term], names: Sequence[Term]) -> None:
-        """Assume these, and let them prune the branches on a few variables that test the very same terms."""
+        """Assumes these facts, and settles the branches that test the very same terms, with no query."""
         known = Substitution({(f.args[0] if f.op == "not" else f): f.op != "not" for f in facts})
         otherwise = self.fork()
 
@@ -206,7 +206,7 @@ class Prover:
         self._deciders, self._decided = [*self._deciders, (support(names), decide)], {}  # as a last resort
 
     def assume_by_cases(self, selector: Term, cases: Sequence["Prover"]) -> None:
-        """Where `selector` is n, assume what `cases[n]` does. Its values are just those."""
+        """Where `selector` is n, assumes what `cases[n]` does. The selector must have no other values."""
         mask = selector.support
         for number, case in enumerate(cases):
             for part in ops.conjuncts(ops.and_(*case.assumptions)):
@@ -222,9 +222,8 @@ class Prover:
         def decide(asked: Term) -> Bool:
             each = [there(asked) for there in settings]
             each = [case.decide(c) if type(c) is Term else c for case, c in zip(cases, each, strict=True)]
-            each = [
-                otherwise.decide(asked) if c is asked else c for c in each
-            ]  # it may be of shared variables
+            # A condition that a case leaves untouched may be about variables that all cases share.
+            each = [otherwise.decide(asked) if c is asked else c for c in each]
             chosen: Bool = each[-1]
             for condition in dict.fromkeys(each[:-1]):
                 chosen = ops.ite(one_of(selector, [other is condition for other in each]), condition, chosen)
@@ -267,7 +266,7 @@ class Prover:
         return condition
 
     def lean(self, formula: Bool) -> Bool:
-        """Without the conjuncts that are dispensable, or that are so on some path."""
+        """The formula without its dispensable conjuncts, be they stated outright or under a condition."""
 
         def needed(part: Bool) -> bool:
             denied = ops.conjuncts(ops.not_(part))
@@ -308,13 +307,13 @@ class Prover:
             """A loop with no summary is bounded, and "don't know" must not become a bound."""
             return self.proves(claim).decided(f"what the loop in {site.function} does")
 
-        return loop_summary.summarise(holds, run, site, span, state, body, nest, self.vague)
+        return loop_summary.summarise(holds, run, site, span, state, body, nest, self.may_havoc)
 
 
 class Summarising(Prover):
-    """For a run that is of use only if it covers all shapes, so a loop with no summary ends it."""
+    """For a run that must cover all shapes. Loops may be havocked, and one with no summary is unsupported."""
 
-    vague = True
+    may_havoc = True
 
     def summarise(self, run: Run, site: Site, span: Span, state: Value, body: Body, nest: bool) -> Step:
         try:
@@ -331,5 +330,5 @@ class Unrolling(Prover):
 
 
 def solver_of(run: Run) -> Solver | None:
-    """None for a run on constants, or on terms with no prover."""
+    """The solver of a run that is part of a proof. None for a run with no prover."""
     return run.reasoner.solver if isinstance(run.reasoner, Prover) else None

@@ -63,7 +63,7 @@ class _Form:
 
     @lru_cache(1 << 18)  # noqa: B019 (forms are kept for good anyway)
     def values(self, *operands: int | None) -> tuple[int, ...]:
-        """Its value, or if it applies an unknown function, those of the arguments."""
+        """Its value, or if it applies an uninterpreted function, those of the arguments."""
         simplifier = _ENVIRONMENT.simplifier
         given = zip(self.parameters, operands, strict=True)
         simplifier.memoization = {p: _constant(p.symbol_type(), raw) for p, raw in given if raw is not None}
@@ -82,7 +82,7 @@ def _constant(sort: Any, raw: int) -> Any:
 
 
 def _sample(unknown: Term, arguments: list[Value]) -> Value:
-    """Often at an end of its range. It depends on nothing else, so a function is sampled as a function."""
+    """A pseudo-random value, often at an end of its range. Equal arguments give a function equal values."""
     rng = Random(unknown.order if unknown.op == "var" else hash((unknown.args[0].order, *arguments)))
     if unknown.sort is BOOL:
         return rng.random() < 0.5
@@ -153,7 +153,7 @@ class SecondReader:
         claim = f"(assert {script.name(script.formula)})"
         for line, form, name, used in self._commands:
             self._line = line
-            if form.asserts:  # all but the formula only give ranges and names, so they hold of any sample
+            if form.asserts:  # every assertion but the formula itself must hold of any sample
                 if not form.values(*map(theirs.get, used))[0] and (model is not None or line != claim):
                     raise ValueError("it is false")
                 continue

@@ -1,6 +1,6 @@
-"""All that changes as queries are asked: the solver process, the memos and the count of work.
+"""The state that queries share: the solver process, the memos and the count of work.
 
-What a session has been asked before makes it faster, and changes neither an answer nor a count.
+Earlier queries make a session faster, but change neither an answer nor a count of work.
 """
 
 import json
@@ -34,12 +34,12 @@ class Session:
         self.reader: SecondReader | None = None  # if set, it checks every query and every model
         self._stop_at: float = math.inf
         self._memos: dict[Hashable, tuple[Any, int]] = {}
-        self._children: dict[int, _Child] = {}  # by owner: a fork starts its own
+        self._children: dict[int, _Child] = {}  # by process id, as a fork starts its own
         weakref.finalize(self, _stop, self._children)
 
     @property
     def left(self) -> float:
-        """Of the tightest budget now in force."""
+        """The work that remains in the tightest budget now in force."""
         return self._stop_at - self.spent
 
     def charge(self, work: int) -> None:
@@ -58,7 +58,10 @@ class Session:
 
     @contextmanager
     def free_of_charge(self) -> Iterator[None]:
-        """For shared facts. Were they charged, only the first to need one would pay."""
+        """Work in this block is not counted.
+
+        It is for results that are shared, as only one user would pay.
+        """
         outer, self._stop_at = (self.spent, self._stop_at), math.inf
         try:
             yield
@@ -76,6 +79,7 @@ class Session:
         return value
 
     def exchange(self, request: dict[str, Any], seconds: float) -> Reply:
+        """Sends one request to the solver process, starting it if need be, and waits for the reply."""
         owner, reply = os.getpid(), Reply("timeout")
         if owner not in self._children:
             self._children[owner] = _Child(self.command)

@@ -261,7 +261,7 @@ class IntegerScript(Script):
 
     @property
     def logic(self) -> str:
-        """SMT-LIB names no logic that has both integers and bit-vectors."""
+        """`ALL` if there are bit-vectors too, since SMT-LIB names no logic that has both."""
         return "ALL" if "(_ " in self.text else "QF_UFNIA"
 
     def decode(self, term: Term, raw: int) -> Value:

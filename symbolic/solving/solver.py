@@ -29,7 +29,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def _preferred() -> tuple[str, ...]:
-    """Bitwuzla is an extra, so whoever has installed it wants it."""
+    """The solver that TILEPROOF_SOLVER names. Failing that Bitwuzla, which is faster, or z3 without it."""
     chosen = os.environ.get("TILEPROOF_SOLVER", "").strip()
     return (chosen or ("bitwuzla" if util.find_spec("bitwuzla") else "z3"),)
 
@@ -52,14 +52,17 @@ class Solver:
         object.__setattr__(self, "names", tuple(dict.fromkeys(map(programs.resolved, self.names))))
 
     def versions(self) -> dict[str, str]:
-        """Of all that has a say in an answer."""
+        """The version of each solver and library that can affect an answer."""
         found = {name: programs.version(name) for name in dict.fromkeys((*self.names, "z3"))}
         by_pysmt = self.session.reader or not found.keys() <= programs.LIBRARIES.keys()
         return found | ({"pysmt": metadata.version("pysmt")} if by_pysmt else {})
 
     @property
     def most_work(self) -> int:
-        """For one query. A longer time limit raises it. A shorter one leaves it, so as to steer nothing."""
+        """The work limit of one query.
+
+        A longer time limit raises it; a shorter one must not change answers.
+        """
         return self.work or int(max(self.seconds, DEFAULT_SECONDS) * WORK_PER_SECOND)
 
     def limited(self, work: int) -> "Solver":
@@ -87,7 +90,8 @@ class Solver:
         # Bitwuzla has no integers, and the integer lemmas are written for z3.
         names = ("z3",) if integers else self.names
         libraries = [name for name in names if name in programs.LIBRARIES]
-        # A program counts no work, so it gets a limited query only once a library has kept to the limit.
+        # An external program counts no work. So z3 or another library first answers a limited query within
+        # its limit.
         answers = {name: self._ask(name, script) for name in libraries or ["z3"] * bool(self.work)}
         if all(answer.status is not Status.UNKNOWN for answer in answers.values()):
             answers |= {name: self._ask(name, script) for name in names if name not in libraries}
@@ -106,7 +110,8 @@ class Solver:
         if status not in list(Status):
             late = f"no answer within the time limit of {self.seconds:g} s"
             raise NoAnswer(f"{name}: {late if status == 'timeout' else status}")
-        # An answer that came just past the limit is dropped: whether it comes depends on where that lay.
+        # An answer that came just past the limit is dropped, since solvers check their limits at uneven
+        # points.
         self.session.charge(min(used, work + 1))
         if used > work or status == Status.UNKNOWN:
             why = f"no answer within {work} units of work" if used > work else "it gave up"
@@ -118,9 +123,9 @@ class Solver:
 
 
 def shared_fact(function: _Function) -> _Function:
-    """Keep a function's results in the session of the Solver among its arguments, which are positional.
+    """Memoises a function in the session of the Solver among its arguments, which must be positional.
 
-    Whoever asks first, the result must be the same. So it is worked out with no limit of the caller's.
+    The result must not depend on who asks first, so it is worked out free of the caller's limits and budget.
     """
 
     @wraps(function)

@@ -23,7 +23,7 @@ _BATCH = 100  # commands that a program is sent at a time: few enough for a pipe
 _Z3_STEPS, _CVC5_STEPS = 2000, 200
 _Z3_MOST_STEPS = 2**32 - 1
 
-# Much faster than z3's default on bit-vectors with a few unknown functions.
+# Much faster than z3's default on bit-vectors with a few uninterpreted functions.
 _Z3_BIT_BLAST = """(then simplify propagate-values solve-eqs simplify
     (! ackermannize_bv :div0_ackermann_limit 1000000) simplify max-bv-sharing bit-blast aig sat)"""
 # z3's default for integers moves from one tactic to the next by the clock, so its answers do not repeat.
@@ -50,7 +50,7 @@ def _values(text: str) -> dict[str, int]:
 def _z3(text: str, logic: str, wanted: list[str], seconds: float, work: int, **_: bool) -> Reply:
     import z3
 
-    context = z3.Context()  # one that is only reset numbers its terms by what it held before
+    context = z3.Context()  # a reused context would number its terms by what it held before
 
     def ask(command: str) -> str:
         return str(z3.Z3_eval_smtlib2_string(context.ref(), command)).strip()
@@ -58,7 +58,7 @@ def _z3(text: str, logic: str, wanted: list[str], seconds: float, work: int, **_
     def steps() -> int:
         return int(ask("(get-info :rlimit)").strip("()").split()[1])
 
-    if complaint := ask(text):  # what it does not support, it only prints
+    if complaint := ask(text):  # z3 reports an unsupported command by printing, not by raising
         raise RuntimeError(complaint)
     before, most = steps(), (work + 1) * _Z3_STEPS
     ask(f"(set-option :timeout {ceil(seconds * 1000)})(set-option :rlimit {most * (most <= _Z3_MOST_STEPS)})")
@@ -107,7 +107,10 @@ def _cvc5(text: str, logic: str, wanted: list[str], seconds: float, work: int, *
 
 
 def _bitwuzla(text: str, logic: str, wanted: list[str], seconds: float, work: int, regroup: bool) -> Reply:
-    """Bitwuzla has no limit on work, but it asks whether to stop at fixed points of its search."""
+    """Bitwuzla counts no work, but polls a terminator at fixed points of its search.
+
+    The polls are counted.
+    """
     import bitwuzla
 
     options = bitwuzla.Options()
@@ -119,7 +122,7 @@ def _bitwuzla(text: str, logic: str, wanted: list[str], seconds: float, work: in
     per_unit = ceil(6_000_000 / (100_000 + len(text)))  # the larger the query, the further apart those points
 
     def answers() -> Iterator[Iterator[bool]]:
-        """A unit's worth at a time, as it asks too often to run Python for each."""
+        """Answers one unit of work's polls at a time, as there are too many to run Python code for each."""
         nonlocal used, late
         while used <= work and not (late := time.monotonic() > deadline):
             yield repeat(False, per_unit)
@@ -175,7 +178,7 @@ def _program(command: list[str], text: str, logic: str, wanted: list[str], **_: 
             pairs = solver.parser.get_assignment_list(solver.solver_stdout)
             return Reply("sat", 0, {name: int(value.constant_value()) for name, value in pairs})
         except SolverReturnedUnknownResultError:
-            return Reply("it answered unknown")  # perhaps by a clock of its own, so it must steer nothing
+            return Reply("it answered unknown")  # it may have timed out, so this is treated as no answer
         finally:
             solver.solver.kill()
             solver.solver.wait()

@@ -15,7 +15,7 @@ from symbolic.terms.loop_terms import Function
 
 @cache
 def specialised(function: Function, fixed: Term) -> Function:
-    """An unknown function that stands for `function` with some of its arguments fixed."""
+    """An uninterpreted function that stands for `function` with some of its arguments fixed."""
     return Function(
         f"{function.name} in part", function.sort, function.lo, function.hi, made_from=(function, fixed)
     )

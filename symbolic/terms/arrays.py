@@ -9,7 +9,7 @@ from typing import NamedTuple
 from symbolic.terms import bits, ops
 from symbolic.terms.dag import Bits, Bool, Int, Sort, Term, Word, builds, is_op, node, same
 
-# Each choice may double the writes to a word, and those to an array. Past these they are left as a choice.
+# Each `ite` may double the writes to a word, and those to an array. With more than these it stays an `ite`.
 _MOST_PARTS, _MOST_MERGED = 256, 32
 
 

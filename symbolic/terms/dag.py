@@ -38,9 +38,9 @@ class Sort(NamedTuple):
 
 BOOL, INT, GROUP = Sort("bool"), Sort("int"), Sort("group")
 
-# An end of a term's interval that reaches HUGE means "no bound", and `node` makes it UNBOUNDED. It is no
-# number: whatever could make it smaller (a sum, a quotient, a comparison with a constant) must ask first.
-# A query leaves such bounds out.
+# An end of a term's interval that reaches HUGE means "no bound", and `node` makes it UNBOUNDED. It must not
+# be treated as a number: code that could make it smaller (a sum, a quotient, a comparison with a constant)
+# must test for it first. A query leaves such bounds out.
 UNBOUNDED, HUGE = 1 << 4096, 1 << 2048
 
 BUILD: dict[str, Callable[..., Of[Any]]] = {}
@@ -99,7 +99,7 @@ def incomparable(a: object, b: object) -> TypeError:
     return TypeError(f"cannot compare {a!r} with {b!r}; {hint}")
 
 
-class Number(int):
+class EnumerationValue(int):
     """The constant value of an enumeration. Like a term, it refuses to be compared with a name."""
 
     __hash__ = int.__hash__
@@ -114,7 +114,7 @@ class Number(int):
 
 
 def enumerated(value: Int) -> Int:
-    return value if type(value) is Term else Number(value)
+    return value if type(value) is Term else EnumerationValue(value)
 
 
 @final
@@ -130,7 +130,7 @@ class Bits(_Operators["Bits"]):
     def __eq__(self, other: object) -> bool:
         if type(other) is Bits and self.width == other.width:
             return self.value == other.value
-        if isinstance(other, Bits | int | str):  # were it just unequal, `word != 0` would be proved
+        if isinstance(other, Bits | int | str):  # to answer False would make `word != 0` true of every word
             raise incomparable(self, other)
         return NotImplemented
 
@@ -186,7 +186,7 @@ def _show(value: Value, depth: int) -> str:
 _interned: dict[tuple[Any, ...], Term] = {}
 _variable_bits = count()
 _NUMBERED, _unknowns = "~", count()
-GLOBAL = "global "  # how the names of those variables start
+GLOBAL = "global "  # the prefix of the variables that stand for a spec's globals
 BINDERS = frozenset({"search", "written", "tally", "fold"})  # their first argument declares the indices
 
 
@@ -243,7 +243,7 @@ def auxiliary(name: str, sort: Sort, lo: int = 0, hi: int = 0) -> Term:
     return variable(name + _NUMBERED, sort, lo, hi)
 
 
-def unknown(name: str, sort: Sort) -> Term:
+def fresh_variable(name: str, sort: Sort) -> Term:
     """A variable that differs from every other."""
     return variable(f"{name}{_NUMBERED}{next(_unknowns)}", sort)
 
@@ -256,6 +256,7 @@ def group(*items: Value) -> Term:
 
 
 def support(values: Iterable[Value]) -> int:
+    """The free variables of these values, as a mask with one bit for each."""
     mask = 0
     for value in values:
         if type(value) is Term:

@@ -157,7 +157,7 @@ def folded(carrying: Term, index: Int) -> Word:
 
 @dataclass(eq=False, repr=False)
 class Function:
-    """A function that the solver treats as unknown, but for `facts` at each of its calls."""
+    """An uninterpreted function. The solver knows only the `facts` that are stated at each of its calls."""
 
     name: str
     sort: Sort

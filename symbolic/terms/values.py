@@ -18,7 +18,7 @@ SHORT = 256
 
 Path = tuple[Any, ...]  # of field names and indices
 
-# No term is a real or a string. A run that can do with an unknown function in place of one sets this.
+# No term is a real or a string. A run that accepts uninterpreted functions in their place sets this.
 STAND_IN: ContextVar[Callable[[str, Sequence[Value], bool], Value] | None] = ContextVar(
     "stand-in", default=None
 )
@@ -69,12 +69,15 @@ class Array:
 
 
 class Encoded:
-    """A value that stands as a term or two, and is taken apart on demand. Only an array has cells."""
+    """A value that is held as a term or two, and is taken apart on demand.
+
+    Only arrays have `get` and `put`.
+    """
 
     length: int
 
     def combine(self, a: Value, b: Value, leaf: Callable[[Value, Value], Value]) -> Encoded:
-        """`a` and `b` are this and a like value, which may be a constant."""
+        """As `values.combine`. One of `a` and `b` is this value; the other may be a constant of its type."""
         raise NotImplementedError
 
     def get(self, index: Int) -> Value:

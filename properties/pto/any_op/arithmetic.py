@@ -33,7 +33,10 @@ def by_type(t: AnyOp, tile: Tile, integer: Callable[[], Value], otherwise: Calla
 
 
 def own_bits(tile: Tile) -> Word:
-    """Those of a stored word that an operation may look at. A profile's function gets them all."""
+    """A mask of the bits of a stored word that an operation may depend on.
+
+    For a float that is all of them.
+    """
     every = bits.invert(ZERO)
     return ops.ite(is_integer(tile.data_type), low_bits(every, tile.bits), every)
 

@@ -1,4 +1,4 @@
-"""Properties that an op gets for what it is: its parameters, what it can write, and its mnemonic."""
+"""The properties that an op gets from its parameters, from what it can write, and from its mnemonic."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -14,7 +14,7 @@ class Traits(NamedTuple):
     name: str
     parameters: frozenset[str]
     can_fault: bool
-    pads: bool  # its record says with what
+    pads: bool  # whether its record says what it pads with
 
     def has(self, prefix: str) -> bool:
         return any(each.startswith(prefix) for each in self.parameters)

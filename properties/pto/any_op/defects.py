@@ -35,7 +35,7 @@ def defects_of(op: str, id: str) -> tuple[Defect, ...]:
 
 
 def known(id: str, breaks: dict[str, str]) -> Callable[[Condition], Condition]:
-    """The condition's docstring is the summary."""
+    """Registers a condition as a known defect, with its docstring as the summary."""
 
     def register(condition: Condition) -> Condition:
         KNOWN.append(Known(Defect(id, " ".join((condition.__doc__ or "").split()), condition), breaks))

@@ -61,7 +61,10 @@ def frame(t: AnyOp) -> Iterator[Claim]:
 
 
 def _is_kept(t: AnyOp, role: str, field: str, value: Value) -> Bool:
-    """A proof frees the fields that allocation sets alike in all tiles, so those may come from a source."""
+    """Whether a field is unchanged. One outside the descriptor may also be copied from a source.
+
+    Allocation sets such a field alike in all tiles, but a proof leaves it free in each.
+    """
     origins = [role] if field in DESCRIPTOR else [role, *t.sources]
     return ops.or_(*(ops.not_(t.differ(t.before.tiles.get(t.args[each])[field], value)) for each in origins))
 

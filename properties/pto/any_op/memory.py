@@ -19,7 +19,7 @@ of_ops("fault-atomicity", lambda op: op.can_fault and op.has("address"))(transfe
 
 
 class _Lanes:
-    """One for each valid element of the first tile. Rows are a stride apart, or else a source has offsets."""
+    """One lane for each valid element of the first tile. Rows are a stride apart, or a source has offsets."""
 
     def __init__(self, t: AnyOp) -> None:
         self.t, self.data = t, t.tile([*t.destinations, *t.sources][0])

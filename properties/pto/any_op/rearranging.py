@@ -20,7 +20,7 @@ _FLOATS |= dict.fromkeys(("FP32", "TF32", "HF32"), (8, 23))
 
 
 def one(tile: Tile) -> Word:
-    """A float's 1 is its bias in the exponent. An integer's fits the same formula."""
+    """The number 1 in the tile's type. A float has its bias in the exponent; (2, 0) gives an integer's."""
     fields = (_FLOATS.get(each.name, (2, 0)) for each in DataType)
     result: Word = one_of(tile.data_type, [bits.const(64, (1 << e - 1) - 1 << below) for e, below in fields])
     return result

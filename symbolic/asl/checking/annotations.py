@@ -1,4 +1,4 @@
-"""Types and slices as they are written."""
+"""Checks types and slices as they are written, and gives their static types."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from itertools import combinations
 
 from symbolic.asl.checking.constraints import constraint
 from symbolic.asl.checking.numbers import Number, constant, differ, formula, normal
-from symbolic.asl.checking.scope import ACTS, CONSTANT, Place, Scope
+from symbolic.asl.checking.scope import ACTS, CONSTANT, Place, StaticScope
 from symbolic.asl.checking.types import INTEGER, UNKNOWN, Span, Type, bits
 from symbolic.asl.parser import Node
 from symbolic.asl.tokens import significant
@@ -17,7 +17,7 @@ from symbolic.asl.tokens import significant
 _WIDEST_COMPARED = 1 << 12
 
 
-def annotation(scope: Scope, node: Node, given: Type | None = None) -> Type:
+def annotation(scope: StaticScope, node: Node, given: Type | None = None) -> Type:
     """`given` is the type of an initial value, whose constraints `integer{}` takes."""
     parts = node.children
     match node.kind:
@@ -62,14 +62,14 @@ def annotation(scope: Scope, node: Node, given: Type | None = None) -> Type:
     return Type(kind, fields=fields)
 
 
-def inferred(scope: Scope, of: Type, where: Place) -> Type:
+def inferred(scope: StaticScope, of: Type, where: Place) -> Type:
     """The type that storage takes from its initial value."""
     if of.constraint and of.constraint.imprecise:
         scope.refuse("this has too many values for ASL to infer its type; declare one", where)
     return of
 
 
-def check_base_value(scope: Scope, of: Type, where: Place) -> None:
+def check_base_value(scope: StaticScope, of: Type, where: Place) -> None:
     """Storage with no initial value needs a type whose first value is known before the program runs."""
     if of.constraint:
         ranges = of.constraint.ranges
@@ -82,11 +82,11 @@ def check_base_value(scope: Scope, of: Type, where: Place) -> None:
         check_base_value(scope, part, where)
 
 
-def spans(scope: Scope, node: Node) -> list[Span]:
+def spans(scope: StaticScope, node: Node) -> list[Span]:
     return [_span(scope, each) for each in node.children]
 
 
-def _span(scope: Scope, node: Node) -> Span:
+def _span(scope: StaticScope, node: Node) -> Span:
     first, last = node.children[0], node.children[-1]
     if node.kind == "high_low":
         high, low = (scope.static(end, "each end of a slice").number for end in (first, last))
@@ -103,7 +103,7 @@ def total(lengths: list[Number]) -> Number:
     return reduce(lambda a, b: normal(formula("+", a, b)), lengths)
 
 
-def check_disjoint(scope: Scope, slices: list[Span], where: Place, width: int | None = None) -> None:
+def check_disjoint(scope: StaticScope, slices: list[Span], where: Place, width: int | None = None) -> None:
     known = [(normal(low), length) for low, length in slices]
     taken = sorted((low, length) for low, length in known if type(low) is int and type(length) is int)
     for (low, length), after in zip(taken, [*taken[1:], None], strict=False):
@@ -112,7 +112,7 @@ def check_disjoint(scope: Scope, slices: list[Span], where: Place, width: int | 
         scope.require(width is None or 0 <= low <= width - length, "a bit field is out of bounds", where)
 
 
-def _with_fields(scope: Scope, width: Number, node: Node) -> Type:
+def _with_fields(scope: StaticScope, width: Number, node: Node) -> Type:
     scope.distinct(each.children[1] for each in node.children)
     fields, places = {}, {}
     for slices, name, nested, written in (each.children for each in node.children):
@@ -142,7 +142,7 @@ def _located(
             yield from () if of.fields[name].name else _located(of.fields[name], positions, (*path, name))
 
 
-def _check_alignment(scope: Scope, of: Type, where: Place) -> None:
+def _check_alignment(scope: StaticScope, of: Type, where: Place) -> None:
     """Bit fields of one name cover the same bits, if one's scope holds the other."""
     width = constant(of.size)
     if width is not None and width <= _WIDEST_COMPARED and any(each.fields for each in of.fields.values()):

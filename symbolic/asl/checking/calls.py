@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from symbolic.asl.checking.library import FILE
 from symbolic.asl.checking.numbers import Variable
-from symbolic.asl.checking.scope import ACTS, READS_GLOBAL, VARIES, Routine, Scope, Typed
+from symbolic.asl.checking.scope import ACTS, READS_GLOBAL, VARIES, Overload, StaticScope, Typed
 from symbolic.asl.checking.types import UNKNOWN, Type, clash, exactly, instantiated, satisfies
 from symbolic.asl.parser import Node
 
@@ -12,14 +12,14 @@ _EFFECTS = {"pure": 0, "readonly": READS_GLOBAL | VARIES}
 _USES = {"value": "returns no value", "statement": "returns a value", "setter": "is not an accessor"}
 
 
-def _serves(routine: Routine, use: str) -> bool:
+def _serves(routine: Overload, use: str) -> bool:
     return use == ("setter" if routine.half == "setter" else "value" if routine.result else "statement")
 
 
 def call(
-    scope: Scope, node: Node, use: str, stored: Type | None = None, width: Node | None = None
-) -> tuple[Type, Routine | None]:
-    """The result, and the routine if it is certain which. `width` stands for a parameter that is left out."""
+    scope: StaticScope, node: Node, use: str, stored: Type | None = None, width: Node | None = None
+) -> tuple[Type, Overload | None]:
+    """The result's type, and the overload if only one fits. `width` fills in a parameter that is left out."""
     name, braces, brackets = node.children
     nodes = list(brackets.children) if brackets else []
     given = [scope.typed(each).type for each in nodes]
@@ -31,7 +31,7 @@ def call(
         written.insert(0, width)
     since = len(scope.effects)
     parameters = [scope.static(each, "a parameter") for each in written]
-    del scope.effects[since:]  # ASL does not count them.
+    del scope.effects[since:]  # ASL ignores the effects of parameters.
     if not (routine := _overload(scope, node, use, given)):
         return UNKNOWN, None
     kind = "`readonly`" if routine.qualifier != "readonly" else "`pure`"
@@ -54,7 +54,7 @@ def call(
     return instantiated(routine.result or UNKNOWN, numbers), routine
 
 
-def _overload(scope: Scope, node: Node, use: str, given: list[Type]) -> Routine | None:
+def _overload(scope: StaticScope, node: Node, use: str, given: list[Type]) -> Overload | None:
     name = node.children[0]
     if not (every := scope.globals.routines(name)):
         scope.missing("the function ", name)

@@ -1,4 +1,4 @@
-"""Checks definitions of a spec. Of all the others it reads only the signatures and types that they use."""
+"""Checks chosen definitions of a spec. Of the others it reads only the signatures and types in use."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from itertools import combinations
 
 from symbolic.asl.checking import declarations, expressions
 from symbolic.asl.checking.library import FILE, LIBRARY
-from symbolic.asl.checking.scope import Binding, Routine, Scope
+from symbolic.asl.checking.scope import Overload, StaticScope, Symbol
 from symbolic.asl.checking.types import clash, contains, same
 from symbolic.asl.errors import AslError
 from symbolic.asl.index import ROUTINES, Declaration
@@ -21,9 +21,9 @@ class Checker:
     def __init__(self, spec: Spec, lenient: bool = False) -> None:
         """With `lenient`, a name that nothing declares comes from generated code, and may have any type."""
         self.spec, self.lenient = spec, lenient
-        self._bindings: dict[Declaration, Binding] = {}
-        self._routines: dict[str, list[Routine]] = {}
-        self._scopes: dict[Declaration, list[Scope]] = {}
+        self._bindings: dict[Declaration, Symbol] = {}
+        self._routines: dict[str, list[Overload]] = {}
+        self._scopes: dict[Declaration, list[StaticScope]] = {}
         self._resolving: set[Declaration] = set()
         self._without_circle: set[Declaration] = set()
 
@@ -45,7 +45,10 @@ class Checker:
         return found
 
     def _refuse_circle(self, start: Declaration) -> None:
-        """Only routines may depend on themselves. `_resolve` finds a circle that runs through no body."""
+        """Refuses a global or a type that depends on itself through the body of a function.
+
+        `_resolve` finds the circles that run through no body.
+        """
         seen: set[Declaration] = set()
         fresh = {each for each, _ in self.references(start) if each.kind in ROUTINES}
         while fresh and start not in self._without_circle:
@@ -56,30 +59,32 @@ class Checker:
         self._without_circle.add(start)
 
     def references(self, declaration: Declaration) -> set[tuple[Declaration, str]]:
-        """The declarations that its text certainly means, each with "getter", "setter" or "".
+        """The declarations that this one certainly refers to, each with "getter", "setter" or "".
 
         A label stands for its type. The set may be too small, but is never too large.
         """
         return {each for scope in self._checked(declaration) for each in scope.references}
 
-    def _checked(self, declaration: Declaration) -> list[Scope]:
+    def _checked(self, declaration: Declaration) -> list[StaticScope]:
         if declaration.kind not in ROUTINES:
             self.binding(declaration)
         elif declaration not in self._scopes:
             self.routines(declaration.name)
-            scopes = {half: Scope(self, declaration, expressions.typed) for half in _HALVES[declaration.kind]}
+            scopes = {
+                half: StaticScope(self, declaration, expressions.typed) for half in _HALVES[declaration.kind]
+            }
             for half, scope in scopes.items():
                 declarations.body(scope, half)
             self._scopes[declaration] = list(scopes.values())
         return self._scopes[declaration]
 
     @contextmanager
-    def _resolve(self, declaration: Declaration) -> Iterator[Scope]:
+    def _resolve(self, declaration: Declaration) -> Iterator[StaticScope]:
         if declaration in self._resolving:
             raise _circle(declaration)
         self._resolving.add(declaration)
         try:
-            yield Scope(self, declaration, expressions.typed)
+            yield StaticScope(self, declaration, expressions.typed)
         except RecursionError:
             message = f"`{declaration.name}` is at the end of too long a chain of definitions"
             raise AslError(message, declaration.file, declaration.line) from None
@@ -87,23 +92,23 @@ class Checker:
             self._resolving.remove(declaration)
 
     def declared(self, name: str) -> Declaration | None:
-        """The type or the storage of this name, or the type of this label. Routines are named apart."""
+        """The type or global of this name, or the type of this label. Functions have their own namespace."""
         found = (each for each in self.spec.declarations.get(name, ()) if each.kind not in ROUTINES)
         return next(found, None) or self.spec.labels.get(name)
 
-    def binding(self, declaration: Declaration) -> Binding:
+    def binding(self, declaration: Declaration) -> Symbol:
         if declaration not in self._bindings:
             with self._resolve(declaration) as scope:
                 self._bindings[declaration], self._scopes[declaration] = declarations.binding(scope), [scope]
         return self._bindings[declaration]
 
-    def routines(self, name: str) -> list[Routine]:
+    def routines(self, name: str) -> list[Overload]:
         """The overloads in force, the library's included."""
         if name not in self._routines:
             found = []
             for declaration in (*LIBRARY.get(name, ()), *self.spec.declarations.get(name, ())):
                 for half in _HALVES.get(declaration.kind, ()):
-                    # The library's names for its arguments have nothing to do with the spec's.
+                    # The library's arguments may be named like the spec's globals, so it is checked apart.
                     with (_NO_SPEC if declaration.file == FILE else self)._resolve(declaration) as scope:
                         found.append(declarations.signature(scope, half))
             self._routines[name] = _in_force(found)
@@ -122,8 +127,8 @@ def _circle(start: Declaration) -> AslError:
     return AslError(f"the definition of `{start.name}` depends on itself", start.file, start.line)
 
 
-def _overrides(new: Routine, old: Routine) -> bool:
-    def outline(routine: Routine) -> list[object]:
+def _overrides(new: Overload, old: Overload) -> bool:
+    def outline(routine: Overload) -> list[object]:
         return [routine.half, routine.qualifier, *routine.parameters, "", *routine.arguments]
 
     if "impdef" not in old.declaration.qualifiers or outline(new) != outline(old):
@@ -132,7 +137,7 @@ def _overrides(new: Routine, old: Routine) -> bool:
     return all(same(a, b) if a and b else a is b for a, b in zip(ours, theirs, strict=True))
 
 
-def _in_force(routines: list[Routine]) -> list[Routine]:
+def _in_force(routines: list[Overload]) -> list[Overload]:
     """Drops each `impdef` that has an `implementation`, and refuses overloads that cannot be told apart."""
     kept = list(routines)
     for new in (each for each in routines if "implementation" in each.declaration.qualifiers):

@@ -17,15 +17,15 @@ Range = tuple[Any, Any]
 # Under any operator but + and -, ASL lists the values of the operands. Past these sizes it gives up.
 _LONGEST_RANGE, _MOST_PAIRS = 1 << 14, 1 << 17
 _MOST_LISTED = 1 << 12
-"""Past this many pairs we keep only what the ends of the ranges give."""
+"""With more pairs of operands than this, only the ends of the ranges are combined."""
 
 
 @dataclass(frozen=True)
 class Constraint:
     ranges: tuple[Range, ...]
-    """All of these are in the type."""
+    """Every value in these ranges belongs to the type."""
     whole: bool = True
-    """Whether nothing else is. A type that is not wholly known can be found too wide, but not too narrow."""
+    """Whether the type has no other values. If it may, it can be refused as too wide, never as too narrow."""
     imprecise: bool = False
     """Whether ASL gave up listing the values. Storage cannot take its type from such an expression."""
 
@@ -95,7 +95,7 @@ def _values(of: Constraint, every: bool) -> list[int]:
 
 
 def _pieces(of: Constraint) -> list[Range]:
-    """A few of the ranges that ASL has once it has listed the values that it can."""
+    """A sample of the type's ranges: a few symbolic ones, and the ends of a few constant ones."""
     return [each for each in of.ranges if not is_constant(each)][:8] + [
         (end, end) for end in _values(of, False)
     ]
@@ -138,7 +138,7 @@ def _applied(symbol: str, a: Number, b: Number) -> Any:
 
 
 def _product(symbol: str, left: Constraint, right: Constraint) -> tuple[list[Range], bool]:
-    """Ranges of the result of an operator other than + and -, and whether they are all of it."""
+    """The ranges that an operator other than + and - gives, and whether they cover all its results."""
     if symbol == "MOD":
         return [(0, _applied("-", high, 1)) for _, high in right.ranges], True
     if not all(map(is_constant, (*left.ranges, *right.ranges))):

@@ -12,9 +12,9 @@ from symbolic.asl.checking.scope import (
     FORBIDDEN,
     READS_GLOBAL,
     VARIES,
-    Binding,
-    Routine,
-    Scope,
+    Overload,
+    StaticScope,
+    Symbol,
     number_of,
 )
 from symbolic.asl.checking.statements import CONTINUES, block, initialised, limit
@@ -29,12 +29,13 @@ _QUALIFIERS = {
 _READONLY_GETTER = re.compile(r"\breadonly\s+getter\b")
 
 
-def binding(scope: Scope) -> Binding:
+def binding(scope: StaticScope) -> Symbol:
+    """Checks the declaration of a type or a global, and gives what its name stands for."""
     keyword, name, tree = scope.owner.kind, scope.owner.name, scope.owner.tree
     if keyword == "type":
         of = replace(annotation(scope, tree.children[1]), name=name)
         varies = any(effect & CONSTANT for effect, _, _ in scope.effects)
-        return Binding(keyword, of, OPAQUE, READS_GLOBAL if varies else 0)
+        return Symbol(keyword, of, OPAQUE, READS_GLOBAL if varies else 0)
     names, written, initial = tree.children
     if initial:
         scope.require(len(names.children) == 1, "only one global at a time can be given a value", tree)
@@ -49,15 +50,15 @@ def binding(scope: Scope) -> Binding:
         scope.forbid(CONSTANT, f"the value of `{name}` must be constant")
         scope.expect(of, tree, *SINGULAR)
     if keyword == "constant":
-        return Binding(keyword, of, constant(value) if of.may_be("integer") else OPAQUE, 0)
+        return Symbol(keyword, of, constant(value) if of.may_be("integer") else OPAQUE, 0)
     if keyword == "config":
-        annotation(scope, written)  # It cannot take its constraints from a value that may be replaced.
+        annotation(scope, written)  # Refuses `integer{}`, since the value of a `config` may be replaced.
     number = number_of(name, of, value if keyword == "let" else OPAQUE)
-    return Binding(keyword, of, number, READS_GLOBAL | (VARIES if keyword == "var" else 0))
+    return Symbol(keyword, of, number, READS_GLOBAL | (VARIES if keyword == "var" else 0))
 
 
-def signature(scope: Scope, half: str) -> Routine:
-    """Also declares the parameters and the arguments."""
+def signature(scope: StaticScope, half: str) -> Overload:
+    """Checks a routine's header, and declares its parameters and arguments in the scope."""
     owner, header = scope.owner, scope.owner.header
     _, braces, brackets, stored, result, recursion = header.children
     qualifiers = _QUALIFIERS[owner.kind].fullmatch("".join(owner.qualifiers))
@@ -94,10 +95,10 @@ def signature(scope: Scope, half: str) -> Routine:
             f"the parameters must be those of the result and then of the arguments: {{{wanted_order}}}",
             header,
         )
-    return Routine(owner, half, qualifier or "", parameters, dict(arguments), scope.result)
+    return Overload(owner, half, qualifier or "", parameters, dict(arguments), scope.result)
 
 
-def _mentioned(scope: Scope, node: Node) -> list[Token]:
+def _mentioned(scope: StaticScope, node: Node) -> list[Token]:
     """The names in a signature's widths and bounds, from left to right."""
     if node.kind in ("array_type", "bit_fields", "name"):
         return node.children if node.kind == "name" else []
@@ -107,7 +108,7 @@ def _mentioned(scope: Scope, node: Node) -> list[Token]:
     return [name for part in node.children if isinstance(part, Node) for name in _mentioned(scope, part)]
 
 
-def body(scope: Scope, half: str) -> None:
+def body(scope: StaticScope, half: str) -> None:
     routine, tree = signature(scope, half), scope.owner.tree
     if (tree.kind == "accessor") != bool(half):
         scope.refuse("an accessor, and nothing else, has a getter and a setter", tree, "syntax error: ")

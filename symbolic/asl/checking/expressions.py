@@ -10,7 +10,7 @@ from symbolic.asl.checking.annotations import annotation, spans, total
 from symbolic.asl.checking.calls import call
 from symbolic.asl.checking.constraints import arithmetic, constraint
 from symbolic.asl.checking.numbers import OPERATORS, differ, formula, reducible
-from symbolic.asl.checking.scope import IMMUTABLE, READS_GLOBAL, VARIES, Scope, Typed
+from symbolic.asl.checking.scope import IMMUTABLE, READS_GLOBAL, VARIES, StaticScope, Typed
 from symbolic.asl.checking.types import BOOLEAN, INTEGER, REAL, SINGULAR, STRING, UNKNOWN, Type, bits, exactly
 from symbolic.asl.parser import Node, Token
 
@@ -25,7 +25,7 @@ _RESULTS = {
 _LONGEST_LITERAL = 1000
 
 
-def typed(scope: Scope, node: Node) -> Typed:
+def typed(scope: StaticScope, node: Node) -> Typed:
     parts = node.children
     match node.kind:
         case "literal":
@@ -65,9 +65,8 @@ def typed(scope: Scope, node: Node) -> Typed:
                 scope.refuse(f"{value.type} cannot be converted to {wanted}", parts[1])
             if wanted.constraint and not types.satisfies(replace(value.type, name=""), wanted):
                 return Typed(wanted, reducible(value.number))
-            del scope.effects[
-                since:
-            ]  # ASL drops a conversion that cannot fail, and with it what its type reads.
+            # ASL drops a conversion that cannot fail, and with it what its type reads.
+            del scope.effects[since:]
             return Typed(wanted, value.number)
         case "membership":
             patterns(scope, typed(scope, parts[0]).type, parts[1])
@@ -84,7 +83,7 @@ def typed(scope: Scope, node: Node) -> Typed:
     return Typed(selected(scope, node, typed(scope, parts[0]).type))
 
 
-def condition(scope: Scope, node: Node, forbidden: int = 0, what: str = "") -> None:
+def condition(scope: StaticScope, node: Node, forbidden: int = 0, what: str = "") -> None:
     scope.expect(scope.typed(node, forbidden, what).type, node, "boolean")
 
 
@@ -98,7 +97,7 @@ def _literal(text: str) -> Typed:
     return Typed(exactly(value), value)
 
 
-def _unary(scope: Scope, symbol: Token, operand: Typed) -> Typed:
+def _unary(scope: StaticScope, symbol: Token, operand: Typed) -> Typed:
     of = operand.type
     scope.expect(of, symbol, *{"!": ["boolean"], "NOT": ["bits"], "-": ["integer", "real"]}[symbol])
     if symbol != "-":
@@ -109,7 +108,7 @@ def _unary(scope: Scope, symbol: Token, operand: Typed) -> Typed:
     return Typed(Type(of.kind, constraint=of.constraint), formula("-", 0, operand.number))
 
 
-def _binary(scope: Scope, symbol: Token, a: Type, b: Type) -> Type:
+def _binary(scope: StaticScope, symbol: Token, a: Type, b: Type) -> Type:
     kinds = (a.kind, b.kind)
     if symbol in ("==", "!="):
         result = BOOLEAN if types.comparable(a, b) else None
@@ -144,7 +143,7 @@ def _convertible(a: Type, b: Type) -> bool:
     return types.clash(a, b)
 
 
-def _record(scope: Scope, name: Token, members: list[Node]) -> Type:
+def _record(scope: StaticScope, name: Token, members: list[Node]) -> Type:
     binding = scope.lookup(name, is_type=True)
     of = binding.type if binding else UNKNOWN
     scope.expect(of, name, "record", "exception")
@@ -156,7 +155,7 @@ def _record(scope: Scope, name: Token, members: list[Node]) -> Type:
     return of
 
 
-def field_of(scope: Scope, of: Type, name: Token) -> Type:
+def field_of(scope: StaticScope, of: Type, name: Token) -> Type:
     item = re.fullmatch(r"item(\d{1,9})\w*", name) if of.kind == "tuple" else None
     if item and int(item[1]) < len(of.parts):
         return of.parts[int(item[1])]
@@ -165,7 +164,7 @@ def field_of(scope: Scope, of: Type, name: Token) -> Type:
     return of.fields.get(name, UNKNOWN)
 
 
-def selected(scope: Scope, node: Node, of: Type) -> Type:
+def selected(scope: StaticScope, node: Node, of: Type) -> Type:
     """The type of a field, an element or a slice of a value of type `of`."""
     selector = node.children[1]
     match node.kind:
@@ -185,7 +184,7 @@ def selected(scope: Scope, node: Node, of: Type) -> Type:
     return bits(total([each.size for each in fields]))
 
 
-def patterns(scope: Scope, subject: Type, node: Node) -> None:
+def patterns(scope: StaticScope, subject: Type, node: Node) -> None:
     for pattern in (node.children[1] if node.kind == "negated" else node).children:
         if pattern.kind in ("between", "bounded"):
             scope.expect(subject, pattern, "integer", "real")

@@ -31,7 +31,8 @@ OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "^": lambda a, b: a**b if b >= 0 and b * (abs(a).bit_length() - 1) <= _WIDEST else None,
 }
 """Each gives None where it fails, or where its result would be very large."""
-# `x as 0` is x under a name whose type is narrower. In a polynomial ASL bounds x, and elsewhere the name.
+# The formula `x as 0` marks an x that is held in a variable of a narrower type. Its value is x. ASL takes its
+# bounds from x inside a polynomial, and from the variable's type anywhere else.
 _RATIONAL = OPERATORS | {"as": operator.add, "DIV": lambda a, b: Fraction(a, b) if b else None}
 _SAMPLED = OPERATORS | {
     "as": operator.add,
@@ -86,7 +87,7 @@ def formula(symbol: str, left: Number, right: Number) -> Number:
 
 
 def reducible(number: Number) -> Number:
-    """The same number, held by something that is not a literal."""
+    """The same number as a formula, for a place where ASL does not see a literal."""
     return formula("+", number, 0) if type(number) is int else number
 
 
@@ -106,7 +107,7 @@ def _value(number: Any, of: Callable[[Variable], int | None], operators: dict[st
 
 @lru_cache(maxsize=4096)
 def _scattered(variable: Variable, seed: bytes = b"") -> int:
-    """Two polynomials that agree on such 128-bit values are the same polynomial."""
+    """A pseudo-random 128-bit value. Polynomials that agree on such values are taken to be the same."""
     return int.from_bytes(hashlib.blake2b(variable.name.encode(), digest_size=16, salt=seed).digest())
 
 

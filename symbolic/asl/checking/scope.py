@@ -22,7 +22,8 @@ from symbolic.asl.errors import AslError
 from symbolic.asl.index import Declaration
 from symbolic.asl.parser import Node, Token
 
-# An effect is a set of these. A local's value is not known before the program runs, and nor is a global's.
+# An effect is a set of these bits. Code reads a local, reads a global, gives a value that may change from one
+# evaluation to the next, or acts: it writes a global, prints or throws.
 READS_LOCAL, READS_GLOBAL, VARIES, ACTS = 1, 2, 4, 8
 # The effects that each kind of code cannot have.
 CONSTANT, IMMUTABLE = READS_LOCAL | READS_GLOBAL | ACTS, VARIES | ACTS
@@ -32,12 +33,14 @@ Place = Node | Token
 
 
 class Typed(NamedTuple):
+    """An expression's type, and its value as far as the type system can use it."""
+
     type: Type
     number: Number = OPAQUE
 
 
-class Binding(NamedTuple):
-    """What a name stands for. Of a type's name, the type."""
+class Symbol(NamedTuple):
+    """What a name stands for: a variable, a constant or a type."""
 
     keyword: str
     type: Type
@@ -46,7 +49,7 @@ class Binding(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Routine:
+class Overload:
     """A function, a procedure or half of an accessor."""
 
     declaration: Declaration
@@ -58,18 +61,22 @@ class Routine:
     result: Type | None
 
 
-class Globals(Protocol):
+class GlobalSymbols(Protocol):
+    """What a scope asks about the spec's declarations. `checker.Checker` answers."""
+
     lenient: bool
 
     def declared(self, name: str) -> Declaration | None: ...
-    def binding(self, declaration: Declaration) -> Binding: ...
-    def routines(self, name: str) -> list[Routine]: ...
+    def binding(self, declaration: Declaration) -> Symbol: ...
+    def routines(self, name: str) -> list[Overload]: ...
 
 
-class Scope:
-    def __init__(self, names: Globals, owner: Declaration, typer: Callable[[Scope, Node], Typed]) -> None:
+class StaticScope:
+    def __init__(
+        self, names: GlobalSymbols, owner: Declaration, typer: Callable[[StaticScope, Node], Typed]
+    ) -> None:
         self.globals, self.owner, self._typer = names, owner, typer
-        self.locals: dict[str, Binding] = {}
+        self.locals: dict[str, Symbol] = {}
         self.result: Type | None = None
         self.effects: list[tuple[int, Place, str]] = []
         self.references: set[tuple[Declaration, str]] = set()
@@ -94,6 +101,7 @@ class Scope:
             seen.add(name)
 
     def forbid(self, effects: int, rule: str, since: int = 0) -> None:
+        """Refuses the code if it has had one of these effects, counting from position `since`."""
         for effect, where, deed in self.effects[since:]:
             if effect & effects:
                 self.refuse(f"{rule}, but it {deed}", where)
@@ -115,7 +123,7 @@ class Scope:
             self.refuse(f"expected {wanted}, found {given}", where)
 
     def static(self, node: Node, what: str, forbidden: int = IMMUTABLE) -> Typed:
-        """An integer that a type can depend on."""
+        """Checks an integer that a type depends on, such as a width."""
         typed = self.typed(node, forbidden, what)
         if not typed.type.constraint and typed.type.kind != "unknown":
             self.refuse(f"{what} must be a constrained integer, not {typed.type}", node)
@@ -128,9 +136,9 @@ class Scope:
             self.refuse(f"`{name}` is already declared", name)
         self.require(not contains(of, "collection"), "only a global `var` can be a collection", name)
         effect = READS_LOCAL | (VARIES if keyword == "var" else 0)
-        self.locals[name] = Binding(keyword, of, number_of(name, of, value), effect)
+        self.locals[name] = Symbol(keyword, of, number_of(name, of, value), effect)
 
-    def lookup(self, name: Token, is_type: bool = False) -> Binding | None:
+    def lookup(self, name: Token, is_type: bool = False) -> Symbol | None:
         """None for a name that generated code is taken to declare."""
         declaration = self.globals.declared(name)
         if name in self.locals and not is_type:

@@ -7,7 +7,7 @@ from symbolic.asl.checking.calls import call
 from symbolic.asl.checking.constraints import constraint
 from symbolic.asl.checking.expressions import SELECTIONS, condition, field_of, patterns, selected
 from symbolic.asl.checking.numbers import OPAQUE
-from symbolic.asl.checking.scope import ACTS, IMMUTABLE, Scope, Typed
+from symbolic.asl.checking.scope import ACTS, IMMUTABLE, StaticScope, Typed
 from symbolic.asl.checking.types import INTEGER, SINGULAR, STRUCTURED, UNKNOWN, Type
 from symbolic.asl.parser import Node, Token
 
@@ -15,7 +15,7 @@ from symbolic.asl.parser import Node, Token
 CONTINUES, RETURNS = 1, 2
 
 
-def block(scope: Scope, node: Node | None, local: tuple[Token, str, Type] | None = None) -> int:
+def block(scope: StaticScope, node: Node | None, local: tuple[Token, str, Type] | None = None) -> int:
     """`local` is a name for the block alone: a loop's index, or an exception that was caught."""
     outer, ends = len(scope.locals), CONTINUES
     if local:
@@ -28,7 +28,7 @@ def block(scope: Scope, node: Node | None, local: tuple[Token, str, Type] | None
     return ends
 
 
-def _statement(scope: Scope, node: Node) -> int:
+def _statement(scope: StaticScope, node: Node) -> int:
     parts, ends = node.children, 0
     match node.kind:
         case "if_statement":
@@ -100,12 +100,12 @@ def _statement(scope: Scope, node: Node) -> int:
     return CONTINUES
 
 
-def limit(scope: Scope, node: Node | None) -> None:
+def limit(scope: StaticScope, node: Node | None) -> None:
     if node:
         scope.static(node, "a limit")
 
 
-def _index(scope: Scope, start: Node, direction: str, end: Node) -> Type:
+def _index(scope: StaticScope, start: Node, direction: str, end: Node) -> Type:
     bounds = [scope.typed(each, ACTS, "a loop's bound") for each in (start, end)]
     for each in bounds:
         scope.expect(each.type, start, "integer")
@@ -115,7 +115,7 @@ def _index(scope: Scope, start: Node, direction: str, end: Node) -> Type:
     return Type("integer", constraint=constraint([(low.number, high.number)]))
 
 
-def initialised(scope: Scope, written: Node | None, initial: Node) -> Typed:
+def initialised(scope: StaticScope, written: Node | None, initial: Node) -> Typed:
     """The type of storage, and its initial value if that is immutable."""
     since = len(scope.effects)
     if initial.kind == "call" and written and written.kind == "bits_type":
@@ -129,14 +129,14 @@ def initialised(scope: Scope, written: Node | None, initial: Node) -> Typed:
     return Typed(of, OPAQUE if varies else value.number)
 
 
-def _items(scope: Scope, of: Type, node: Node) -> tuple[Type, ...]:
+def _items(scope: StaticScope, of: Type, node: Node) -> tuple[Type, ...]:
     count = len(node.children)
     if not of.may_be("tuple") or len(of.parts) not in (0, count):
         scope.refuse(f"expected a tuple of {count}, found {of}", node)
     return of.parts or (UNKNOWN,) * count
 
 
-def _declare(scope: Scope, target: Token | Node, keyword: str, value: Typed) -> None:
+def _declare(scope: StaticScope, target: Token | Node, keyword: str, value: Typed) -> None:
     if isinstance(target, Token):
         return scope.declare(target, keyword, *value)
     scope.require(set(target.children) != {"-"}, "a declaration must declare a name", target)
@@ -145,7 +145,7 @@ def _declare(scope: Scope, target: Token | Node, keyword: str, value: Typed) -> 
             scope.declare(name, keyword, of)
 
 
-def _assign(scope: Scope, target: Node, given: Type) -> None:
+def _assign(scope: StaticScope, target: Node, given: Type) -> None:
     parts = target.children
     match target.kind:
         case "tuple":
@@ -163,7 +163,7 @@ def _assign(scope: Scope, target: Node, given: Type) -> None:
             scope.store(given, _place(scope, target), target)
 
 
-def _place(scope: Scope, node: Node) -> Type:
+def _place(scope: StaticScope, node: Node) -> Type:
     """The type of something that is assigned to, or of which a part is."""
     base = node.children[0]
     if node.kind == "call":

@@ -1,4 +1,4 @@
-"""Static types, and how two of them relate. Each relation holds unless ASL certainly says otherwise."""
+"""Static types, and how two of them relate. In doubt a relation holds, so that no valid spec is refused."""
 
 from __future__ import annotations
 

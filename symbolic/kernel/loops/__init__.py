@@ -1,1 +1,1 @@
-"""What such a run does at a loop, and when two loops end alike."""
+"""The rules for loops: what a run does at one, when two end alike, and which invariants one has."""

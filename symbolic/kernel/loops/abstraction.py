@@ -1,4 +1,4 @@
-"""Two ways to make a query easier: free variables in place of what a proof does not need, and cases."""
+"""Two ways to make a query easier: free variables in place of irrelevant subterms, and case splits."""
 
 from collections.abc import Callable, Collection
 
@@ -8,10 +8,11 @@ from symbolic.terms.dag import Bool, Sort, Term, Value, rebuild, substitute, sub
 from symbolic.terms.tables import MOST_ENTRIES
 
 
-class Hidden:
-    """Hides details from the top down. What is then proved of any value holds of theirs.
+class Abstraction:
+    """Replaces each outermost subterm that `is_detail` accepts by a free variable.
 
-    Two of these in one query need different names.
+    The result is weaker, so if it is UNSAT then so is the original. Two of these in one query need different
+    names.
     """
 
     def __init__(self, is_detail: Callable[[Term], bool], name: str = "detail") -> None:
@@ -32,9 +33,10 @@ class Hidden:
 
 
 def cases(formula: Bool, sorts: Collection[Sort]) -> list[Bool]:
-    """Formulas of which one can hold exactly if this one can: it, for each key of its tables of these sorts.
+    """Splits a formula on each value of the keys of its tables of these sorts.
 
-    That makes most divisors and factors constant, and many keys give the very same formula.
+    It is satisfiable exactly if some case is. In a case most divisors and factors are constants, and many
+    values give the very same formula.
     """
     found = [propagate(formula)]
     keys = {term.args[0]: None for term in subterms(found) if term.op == "table" and term.sort in sorts}

@@ -1,8 +1,9 @@
 """Whether the steps at any two different points of a nest can be taken in either order.
 
-Where a step writes is mostly a product of unknowns, which no bit-vector query survives. So the proof has two
-halves that meet in the *address*: the integer through which all that is written depends on the point. One
-shows that steps at different addresses commute, and the other that different points have different addresses.
+The index that a step writes is mostly a product of unknowns, on which bit-vector solvers time out. So the
+proof has two halves that meet in the *address*: the integer through which every written index depends on the
+point. One shows that steps at different addresses commute, and the other that different points have different
+addresses.
 """
 
 from __future__ import annotations
@@ -10,9 +11,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
-from symbolic.kernel.loops.abstraction import Hidden, cases
+from symbolic.kernel.loops.abstraction import Abstraction, cases
 from symbolic.kernel.loops.injectivity import never_holds
-from symbolic.kernel.loops.nests import Nest, Step, without_loops
+from symbolic.kernel.loops.nests import Nest, NestStep, without_loops
 from symbolic.kernel.runs.handles import cell_function, read, without_arrays
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
@@ -33,7 +34,7 @@ from symbolic.terms.dag import (
 
 class Commutation:
     def __init__(
-        self, nest: Nest, step: Step, reached: Bool, solver: Solver, impossible: Callable[[Bool], bool]
+        self, nest: Nest, step: NestStep, reached: Bool, solver: Solver, impossible: Callable[[Bool], bool]
     ) -> None:
         """`step` is in terms of the nest's `indices`."""
         self._nest, self._reached, self._solver = nest, reached, solver
@@ -43,7 +44,7 @@ class Commutation:
         checks = ops.conjuncts(ops.not_(step.fails))
         self._passes = ops.and_(*(each for each in checks if not support([each]) & step.state))
         rest = ops.and_(*(each for each in checks if support([each]) & step.state))
-        self._step = Step(step.carried, ops.not_(rest))
+        self._step = NestStep(step.carried, ops.not_(rest))
         self._other = _primed(nest.indices)
         apart = ops.not_(ops.and_(*(ops.eq(x, y) for x, y in self._other.items())))
         here = ops.and_(nest.inside, self._passes)
@@ -58,7 +59,7 @@ class Commutation:
         return self._impossible(ops.and_(self._reached, self._two_points, _clash(self._step, self._other)))
 
     def _addresses(self) -> dict[Term, Bool]:
-        """One for all arrays, or else one for each that has one. With each, a condition of its writes."""
+        """One address for all arrays, or else one for each, with a condition that all its writes share."""
         each_array = [each.writes or [] for each in self._step.carried.values()]
         together = [write for each in each_array for write in each]
         found: dict[Term, list[Write]] = {}
@@ -68,7 +69,7 @@ class Commutation:
         return {address: self._common_guard(group) for address, group in found.items()}
 
     def _address(self, group: Sequence[Write]) -> Term | None:
-        """The last integer that lies on every way from an index to a cell or an offset."""
+        """The highest integer term that lies on every path from a loop index to a written cell or offset."""
 
         @cache
         def on_every_way(term: Term) -> frozenset[Term]:
@@ -87,7 +88,7 @@ class Commutation:
         return ops.and_(*(each for each in shared if not support([each]) & self._step.state))
 
     def _commute_at_different(self, addresses: dict[Term, Bool]) -> bool:
-        """Asked of any addresses and any written values, so that the query has none of their arithmetic."""
+        """Whether steps at different addresses commute. Addresses and written values are left free."""
         free = {a: variable(f"address {n}", INT, a.lo, a.hi) for n, a in enumerate(addresses)}
         state, kept = self._step.state, support(free.values())
 
@@ -97,7 +98,7 @@ class Commutation:
                 term.op in ("call", "select") or (costly and not term.support & kept)
             )
 
-        hidden, put = Hidden(is_detail), Substitution(free)
+        hidden, put = Abstraction(is_detail), Substitution(free)
         step = self._step.having(free).mapped(hidden)
         checks = ops.conjuncts(put(self._passes))
         passes = hidden(ops.and_(*(each for each in checks if support([each]) & kept)))
@@ -124,17 +125,17 @@ def _primed(variables: Iterable[Term]) -> dict[Term, Term]:
     return {each: variable(f"other {each.args[0]}", each.sort, each.lo, each.hi) for each in variables}
 
 
-def _clash(step: Step, other_point: dict[Term, Term]) -> Bool:
-    """Can be true unless the steps at the two points commute."""
+def _clash(step: NestStep, other_point: dict[Term, Term]) -> Bool:
+    """A formula that is satisfiable unless the steps at the two points commute."""
     other = step.having(other_point)
     overlaps = {}
     for name, each in step.carried.items():
         mine, theirs = each.writes, other.carried[name].writes
-        # Writes that do not look at the state commute unless they meet and differ, which is easy to ask.
+        # Writes that do not read the state commute unless they overlap and differ, which is an easier query.
         if mine and theirs and not support(part for write in mine for part in write) & step.state:
             overlaps[name] = ops.or_(*(_overlap(a, b) for a in mine for b in theirs))
     one, another = _in_turn(step, other), _in_turn(other, step)
-    rest = Step({name: each for name, each in one.carried.items() if name not in overlaps}, one.fails)
+    rest = NestStep({name: each for name, each in one.carried.items() if name not in overlaps}, one.fails)
     return ops.or_(rest.unlike(another), *overlaps.values())
 
 
@@ -144,13 +145,15 @@ def _overlap(a: Write, b: Write) -> Bool:
     return ops.and_(a.guard, b.guard, ops.eq(a.cell, b.cell), meet, ops.not_(alike))
 
 
-def _in_turn(first: Step, second: Step) -> Step:
+def _in_turn(first: NestStep, second: NestStep) -> NestStep:
     then = second.having({each.variable: each.next for each in first.carried.values()})
-    return Step(then.carried, ops.or_(first.fails, then.fails)).mapped(lambda t: transform(t, _read_through))
+    return NestStep(then.carried, ops.or_(first.fails, then.fails)).mapped(
+        lambda t: transform(t, _read_through)
+    )
 
 
 def _read_through(term: Term) -> Value:
-    """A read of an array whose writes were not known when it was made."""
+    """Resolves a read of an array against the writes that substitution has since put into it."""
     if term.op == "call" and term.args[0] is cell_function(term.width) and is_op(term.args[1], "handle of"):
         return read(term.args[1].args[0], term.args[2])
     return term

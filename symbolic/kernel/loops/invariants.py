@@ -16,7 +16,7 @@ from symbolic.terms.dag import Bool, Int, Substitution, Term, Value, subterms
 
 
 def guesses(integers: Sequence[tuple[Int, Int]], count: Int | None) -> Iterator[Bool]:
-    """For each integer and its first value: which way it moves, and how fast beside the iterations' count."""
+    """Candidates that compare each integer with its first value, and with that plus or minus the count."""
     for value, first in integers:
         yield from (ops.lt(value, first), ops.lt(first, value))
         for bound in [first] if count is None else [first, first + count, first - count]:
@@ -24,7 +24,10 @@ def guesses(integers: Sequence[tuple[Int, Int]], count: Int | None) -> Iterator[
 
 
 def comparisons(conditions: Sequence[Bool], own: int, foreign: int) -> Iterator[Bool]:
-    """The loop's own tests, either way round and off by one. `own` and `foreign` are sets of variables."""
+    """Candidates from the loop's own tests, reversed and off by one.
+
+    A test must mention a variable in the support mask `own`, and none in `foreign`.
+    """
     tests = (t for t in subterms(conditions, own) if t.op == "lt" and not t.support & foreign)
     for a, b in (test.args for test in islice(tests, MOST_INVARIANT_TESTS)):
         yield from (ops.lt(a, b), ops.le(a, b), ops.le(b, a), ops.le(b, a + 1))
@@ -36,7 +39,11 @@ def invariant(
     start: tuple[Bool, Mapping[Term, Value]],
     step: tuple[Bool, Mapping[Term, Value]],
 ) -> Bool:
-    """What holds before every iteration. `start` and `step` are a condition and the state that follows."""
+    """The conjunction of the candidates that hold before every iteration.
+
+    `start` and `step` each give a condition and the state that follows under it: on entry, and after one
+    iteration.
+    """
     kept = [each for each in dict.fromkeys(candidates) if type(each) is Term]
     for (condition, state), is_step in ((start, False), (step, True)):
         there = Substitution(state)

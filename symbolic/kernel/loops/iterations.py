@@ -1,4 +1,4 @@
-"""A loop as one iteration from any state, and its outcome as an unknown function.
+"""A loop as one iteration from any state, and its outcome as an uninterpreted function.
 
 Two loops end alike if they start from equal states, run equally often, and one iteration from equal states
 ends in equal states, stops alike and fails alike. That is induction, and needs no invariant.
@@ -47,6 +47,8 @@ class Carried(NamedTuple):
 
 @dataclass
 class Iteration:
+    """One symbolic iteration of a loop, from any state. `handle` stands for the outcome of the whole loop."""
+
     function: str
     depth: int
     number: Term  # how many iterations came before this one
@@ -56,15 +58,15 @@ class Iteration:
     fails: Bool
     inner: list[Iteration]
     handle: Term
-    short: bool = False  # unrolling may end
-    counterpart: Iteration | None = None
+    short: bool = False  # whether it is worth trying to unroll
+    counterpart: Iteration | None = None  # the old revision's loop, if this one is proved to end like it
     site: Site | None = None
     span: Span | None = None
     position: Int | None = None  # in the span
 
     @property
     def ran(self) -> Bool:
-        """Whether the outcome counts. A counterpart ends alike, but may not run equally often."""
+        """Whether any iteration runs. With a counterpart its count is used, since its outcome is."""
         times = (self.counterpart or self).times
         return times is None or ops.lt(0, times)
 
@@ -88,17 +90,17 @@ class Iteration:
         return self.counterpart if self.counterpart and name in self.counterpart.carried else self
 
     def outcome(self, name: str) -> Value:
-        """The scalar that is carried under this name, after the loop."""
+        """The value after the loop of the scalar that is carried under this name, if the loop ran."""
         known = self._speaking_for(name)
         slot = known.carried[name].slot
         return uninterpreted(f"after the loop {name}", slot.sort, slot.lo, slot.hi)(known.handle)
 
     def after(self, name: str) -> Value:
-        """The same, whether or not it ran."""
+        """The scalar's value after the loop, which is its first value if no iteration ran."""
         return ops.ite(self.ran, self.outcome(name), self.carried[name].first)
 
     def after_in_place(self, name: str) -> Value:
-        """The same, but if all iterations write one element of an array of records, they keep the rest.
+        """Like `after`, but with a frame for an array of records of which only one element is ever written.
 
         By induction the other elements have their first values, and so has a field that no iteration changes.
         """
@@ -125,7 +127,10 @@ class Iteration:
             yield from each.walk()
 
     def unlike(self, other: Iteration) -> Bool:
-        """Can be true unless the two end alike in all that both carry. What only one carries is left free."""
+        """A formula that is satisfiable unless the two loops end alike in all that both carry.
+
+        What only one of them carries is left free.
+        """
         if (self.times is None) != (other.times is None):
             return True
         pairs = [(a, other.carried[name]) for name, a in self.carried.items() if name in other.carried]
@@ -144,7 +149,7 @@ Rule = Callable[[Iteration, Iteration, Callable[[Bool], bool]], bool]
 
 
 class Loops:
-    """Stands in for the loops of one run. Given the old revision's, it matches each with one of those."""
+    """Replaces each loop of a run by its outcome. Given the old revision's loops, it tries to match them."""
 
     def __init__(
         self, run: AbstractRun, old: Loops | None, impossible: Callable[[Bool], bool], rules: list[Rule]
@@ -189,7 +194,7 @@ class Loops:
         return m.resume(body.outcome(state))
 
     def _iteration(self, body: Body) -> tuple[Iteration, dict[str, Place]]:
-        """Run the body, with ever more of the state free, until it changes nothing else."""
+        """Runs the body from a state in which all that it changes is havocked, found by iterating."""
         run, matching, outer, enclosing = self._run, self._matching, self.found, self._enclosing
         varying = self._varying.setdefault((id(body.loop.scope), body.loop.site.line), {})
         doubts, self._matching = len(run.doubts), False
@@ -217,7 +222,7 @@ class Loops:
             name: Carried(place.slot, free[place], body.scalar(body.entry, place), body.scalar(after, place))
             for name, place in places.items()
         }
-        for place in places.values():  # a free variable has only the values that both revisions have
+        for place in places.values():  # a havocked variable has only the values that both revisions have
             run.doubt(ops.not_(body.shared(body.entry, place)), body.loop.site.function)
             unshared = ops.and_(body.runs, ops.not_(fails), ops.not_(body.shared(after, place)))
             run.doubt(unshared, body.loop.site.function)
@@ -256,7 +261,8 @@ class Loops:
         if twin := next((old for old in candidates if old.handle is new.handle), None):
             new.counterpart = twin
             return
-        if parted:  # before this loop: one inside it may be part of a nest that matches as a whole
+        # An earlier loop had no match. One inside this loop does not count, as a nest may match as a whole.
+        if parted:
             return
         taken = {id(each.counterpart) for each in self.walk()}
         candidates.sort(

@@ -1,4 +1,4 @@
-"""A loop's body, run once from a state in which all that it changes is free."""
+"""A loop's body, run once from a state in which all that it changes is havocked."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from symbolic.asl import types
 from symbolic.asl.annotations import resolved
 from symbolic.asl.loops import Loop
-from symbolic.asl.machine import Escape, Globals, Locals, Machine, Outcome, Thrown, first_of
+from symbolic.asl.machine import Completion, Escape, Globals, Locals, Machine, Thrown, first_of
 from symbolic.kernel.runs.abstract_run import AbstractRun
-from symbolic.kernel.runs.layouts import Layout, Scalar
+from symbolic.kernel.runs.layouts import Scalar, ValueLayout
 from symbolic.running.run import Failure
 from symbolic.terms import ops, values
 from symbolic.terms.dag import BOOL, INT, UNBOUNDED, Bool, Int, Term, Value, interval, same, variable
@@ -30,7 +30,10 @@ class Place(NamedTuple):
 
 
 def free_scalar(name: str, slot: Scalar) -> Term:
-    """An integer's does not depend on its range, which the two revisions may declare differently."""
+    """A variable for a carried scalar.
+
+    An integer ignores its declared range, which revisions may differ in.
+    """
     if slot.sort is not INT:
         return variable(name, slot.sort)
     most = _SMALL if max(-slot.lo, slot.hi) < _SMALL else UNBOUNDED
@@ -50,8 +53,8 @@ class Body:
         self.runs = times is None or ops.lt(self.number, times)
         self.failures: list[Failure] = []  # of the latest run of the body
         self._names = tuple(loop.scope.locals)
-        self._ways_out: dict[str, tuple[Layout, Thrown | None]] = {}
-        self._layouts: dict[str, Layout] = {}
+        self._ways_out: dict[str, tuple[ValueLayout, Thrown | None]] = {}
+        self._layouts: dict[str, ValueLayout] = {}
         self.entry: Held = {"global": m.globals, "local": {n: m.locals[n] for n in self._names}, "exit": {}}
         for name, value in self.entry["local"].items():
             if type(value) is values.Array and loop.scope.locals[name].mutable:  # as one term, for any index
@@ -59,7 +62,7 @@ class Body:
                 self._run.doubt(ops.not_(slot.shared(value)), loop.site.function)
                 self.entry["local"][name] = slot.value(slot.scalar(value))
 
-    def _layout(self, kind: str, name: str) -> Layout:
+    def _layout(self, kind: str, name: str) -> ValueLayout:
         if kind == "global":
             return self._run.state.layout(name)
         if kind == "exit":
@@ -74,7 +77,10 @@ class Body:
         return resolved(self._m, annotation)
 
     def places(self, varying: dict[tuple[str, str, Path], None]) -> list[Place]:
-        """`varying` may come from an earlier start of this loop, which had other widths or ways out."""
+        """The places for the keys of `varying`, less those that an earlier start of this loop left behind.
+
+        That start may have had other widths or other ways out.
+        """
         known = [key for key in varying if key[0] != "exit" or key[1] in self._ways_out]
         known = [key for key in known if key[2] in dict(self._layout(*key[:2]).slots)]
         for key in varying.keys() - known:
@@ -92,11 +98,12 @@ class Body:
         state = {kind: held.copy() for kind, held in self.entry.items()}
         for place, scalar in scalars.items():
             held = state[place.kind]
-            # No iteration starts after a way out was taken, but the variable does no harm: it is never read.
+            # The places of a way out are set too. That is harmless, since an iteration never reads them.
             held[place.name] = values.replace(held[place.name], place.path, place.slot.value(scalar))
         return state
 
     def changes(self, start: Held, after: Held) -> dict[tuple[str, str, Path], None]:
+        """The keys of the places whose values differ after one iteration."""
         changed: dict[tuple[str, str, Path], None] = {}
         for kind, held in after.items():
             for name, new in held.items():
@@ -169,18 +176,18 @@ class Body:
             state["exit"][name] = (True, escape.value)[: len(self.entry["exit"][name])]
         return state
 
-    def outcome(self, state: Held) -> Outcome:
+    def outcome(self, state: Held) -> Completion:
         globals_, variables = state["global"], state["local"]
         assert isinstance(globals_, Globals)
         escapes = [
             Escape(taken, value[0] if value else None, globals_, dict(variables), self._ways_out[name][1])
             for name, (taken, *value) in state["exit"].items()
         ]
-        return Outcome(escapes, (None, globals_, variables))
+        return Completion(escapes, (None, globals_, variables))
 
 
 def _any_constant(name: str, slot: Scalar) -> Value:
-    """For what a way out would carry, before it is taken. Its flag, the first slot, starts false."""
+    """A placeholder for what a way out of the loop carries, until it is taken. Its flag starts false."""
     return (
         False if slot.sort is BOOL else slot.lo if slot.sort is INT else uninterpreted("unset", slot.sort)()
     )

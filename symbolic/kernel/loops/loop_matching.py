@@ -6,7 +6,7 @@ from symbolic.asl.graphs import closure
 from symbolic.effort import REORDERING_STEPS
 from symbolic.kernel.loops.commutation import Commutation
 from symbolic.kernel.loops.iterations import Iteration, Rule
-from symbolic.kernel.loops.nests import Nest, Order, Step, nests, orders, without_loops
+from symbolic.kernel.loops.nests import Nest, NestStep, Order, nests, orders, without_loops
 from symbolic.kernel.runs.abstract_run import AbstractRun
 from symbolic.kernel.runs.alignment import LOOPS
 from symbolic.kernel.runs.layouts import FLAG, Cells, Wide
@@ -19,7 +19,7 @@ Impossible = Callable[[Bool], bool]
 
 
 class Rules:
-    """For the loops of one run."""
+    """The matching rules for the loops of one run, and a note of the callees that kept one from applying."""
 
     def __init__(self, run: AbstractRun, solver: Solver, impossible: Impossible) -> None:
         self._run, self._solver, self._impossible = run, solver, impossible
@@ -28,7 +28,7 @@ class Rules:
         self._open: list[tuple[Nest, set[str]]] = []
 
     def _in_lockstep(self, old: Iteration, new: Iteration, impossible: Impossible) -> bool:
-        # It has been tried on a loop that seems reordered, and costs more now that its callees are open.
+        # Not for a loop that seems reordered: it has failed there before, and would now cost more.
         return new.site not in self._run.plan.reordered and impossible(old.unlike(new))
 
     def _in_another_order(self, old: Iteration, new: Iteration, impossible: Impossible) -> bool:
@@ -50,7 +50,7 @@ class Rules:
         if not impossible(without_loops(ops.and_(old.inside, step.unlike(new.walking(old, order))))):
             return False
         step = step.by_fields(support(old.indices))
-        # Steps do not commute while they hand their state to an unknown function.
+        # Steps cannot be shown to commute while they pass their state to an uninterpreted function.
         if hidden := self._calls_on_state(step):
             return self._want(new, hidden | self._calls_for(INT, step.terms, support(old.indices)))
         if old.supposed or new.supposed:
@@ -68,7 +68,10 @@ class Rules:
         return self._want(new, self._calls_for(INT, step.terms, support(old.indices)))
 
     def _want(self, nest: Nest, functions: set[str]) -> bool:
-        """Note what to open next time, with the tests that lead to the nest. It is not proved this time."""
+        """Notes the callees to enter in the next attempt, with the tests that lead to the nest.
+
+        Gives False.
+        """
         self._open.append((nest, functions | self._calls_for(BOOL, [self._run.reached], None)))
         return False
 
@@ -76,8 +79,11 @@ class Rules:
     def _functions(self) -> dict[Function, str]:
         return {call.args[0]: name for call, name in self._run.opaque.items()}
 
-    def _calls_on_state(self, step: Step) -> set[str]:
-        """Those on arrays first: once they are open, much that seemed to be carried no longer is."""
+    def _calls_on_state(self, step: NestStep) -> set[str]:
+        """The uninterpreted callees that are given carried state.
+
+        If some are given an array, only those: once they are entered, much else turns out not to be carried.
+        """
         arrays = support(e.variable for e in step.carried.values() if isinstance(e.slot, Cells | Wide))
         names = self._functions
         calls = [
@@ -93,7 +99,7 @@ class Rules:
         return {names[f] for term in results if (f := term.args[1].args[0]) in names}
 
     def look_closer(self) -> bool:
-        """Open what was wanted and all that it calls, short of loops. False if that is nothing new."""
+        """Has the plan enter the noted callees and the loop-free ones below them. False if none is new."""
         plan, mentions = self._run.plan, self._run.revisions.graph.mentions
         wanted = filter(self._may_open, (name for _, names in self._open for name in names))
         opened = closure(wanted, lambda name: filter(self._may_open, mentions[name]))
@@ -110,7 +116,7 @@ class Rules:
 
     @property
     def are_stuck(self) -> bool:
-        """Whether a nest was reordered that is too long to unroll, so that no other closer look can help."""
+        """Whether a reordered nest is unproved and too long to unroll, so that no refinement can help."""
         return any(not loop.short for loop in self._unproved)
 
     def _may_open(self, name: str) -> bool:
@@ -125,8 +131,8 @@ def _is_result(value: Value) -> bool:
     return is_op(value, "call") and value.args[0].name.startswith("result")
 
 
-def _likely_order(old: Nest, new: Nest, step: Step) -> Order | None:
-    """A guess that costs no query, as most loops with no match do differ."""
+def _likely_order(old: Nest, new: Nest, step: NestStep) -> Order | None:
+    """Guesses, with no query, how the new nest reorders the old one. None if it seems not to."""
 
     def fits(order: Order) -> bool:
         return all(same(old.axes[n].times, b.times) for n, b in zip(order.axes, new.axes, strict=True))

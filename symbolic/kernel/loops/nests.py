@@ -43,7 +43,7 @@ class Axis(NamedTuple):
     position: Int
 
     def at(self, count: Int) -> dict[Term, Value]:
-        """Put in for the iteration that has so many before it. Both keys get their own values."""
+        """The substitution that selects the iteration with `count` others before it."""
         position = {self.position: self.span.first + count} if type(self.position) is Term else {}
         return {self.number: count, **position}
 
@@ -65,7 +65,7 @@ def orders(depth: int) -> Iterator[Order]:
 
 
 @dataclass(frozen=True)
-class Step:
+class NestStep:
     """What happens at one point. `carried` has the values before the nest as its `first`."""
 
     carried: dict[str, Carried]
@@ -80,22 +80,22 @@ class Step:
     def terms(self) -> list[Value]:
         return [self.fails, *(each.next for each in self.carried.values())]
 
-    def having(self, mapping: Mapping[Term, Value]) -> Step:
+    def having(self, mapping: Mapping[Term, Value]) -> NestStep:
         return self.mapped(Substitution(mapping))
 
-    def mapped(self, change: Callable[[Value], Value]) -> Step:
+    def mapped(self, change: Callable[[Value], Value]) -> NestStep:
         carried = {name: each._replace(next=change(each.next)) for name, each in self.carried.items()}
-        return Step(carried, change(self.fails))
+        return NestStep(carried, change(self.fails))
 
-    def is_same(self, other: Step) -> bool:
+    def is_same(self, other: NestStep) -> bool:
         ends = (same(each.next, other.carried[name].next) for name, each in self.carried.items())
         return same(self.fails, other.fails) and all(ends)
 
-    def unlike(self, other: Step) -> Bool:
+    def unlike(self, other: NestStep) -> Bool:
         ends = (each.slot.unequal(each.next, other.carried[name].next) for name, each in self.carried.items())
         return ops.or_(FLAG.unequal(self.fails, other.fails), ops.and_(ops.not_(self.fails), ops.or_(*ends)))
 
-    def by_fields(self, indices: int) -> Step:
+    def by_fields(self, indices: int) -> NestStep:
         """Where only one element of an array of records is used, its fields in place of the array.
 
         A field that no step changes is then no longer carried: by induction it keeps its first value.
@@ -105,7 +105,8 @@ class Step:
             step = step._opened(name, indices) if isinstance(each.slot, Cells) else step
         return step
 
-    def _opened(self, name: str, indices: int) -> Step:
+    def _opened(self, name: str, indices: int) -> NestStep:
+        """Carries the fields of the array's one written element in its place, if no other is used."""
         whole = self.carried[name]
         slot = whole.slot
         assert isinstance(slot, Cells)
@@ -122,20 +123,23 @@ class Step:
                 mapping[field] = variable(name + named(path), part.sort, part.lo, part.hi)
                 fields[name + named(path)] = Carried(part, mapping[field], start, new)
         others = {key: each for key, each in self.carried.items() if key != name}
-        opened = Step(others | fields, self.fails).having(mapping)
+        opened = NestStep(others | fields, self.fails).having(mapping)
         return self if support(opened.terms) & whole.variable.support else opened
 
 
 @dataclass(frozen=True)
 class Nest:
-    """It fails if a step does, or where `stray` holds: a check between the loops, around no step at all."""
+    """Perfectly nested loops. The nest fails if a step does, or where `stray` holds.
+
+    That is a check between two loops that fails while an inner loop has no iterations.
+    """
 
     loops: list[Iteration]
     axes: list[Axis]
-    step: Step
+    step: NestStep
     stray: Bool = False
     supposed: bool = False
-    """It is a box only if the state that its bounds read stays as it was. So it is only a hint."""
+    """Whether its bounds read carried state. It may then be no box, so it only hints at what to enter."""
 
     @property
     def indices(self) -> list[Term]:
@@ -150,7 +154,7 @@ class Nest:
         spans = (axis.span for axis in self.axes)
         return ops.and_(*(ops.between(s.first, x, s.last) for s, x in zip(spans, self.indices, strict=True)))
 
-    def walking(self, old: Nest, order: Order) -> Step:
+    def walking(self, old: Nest, order: Order) -> NestStep:
         """This nest's step at the point where the old one is at its `indices`."""
         mapping: dict[Term, Value] = {}
         for axis, n, backwards in zip(self.axes, *order, strict=True):
@@ -167,15 +171,15 @@ def nests(loop: Iteration) -> list[Nest]:
     inner = nests(loop.inner[0])[: MOST_NEST_DEPTH - 1] if len(loop.inner) == 1 else []
     joined = (_around(loop, axis, each) for each in inner)
     return [
-        Nest([loop], [axis], Step(loop.carried, loop.fails).having(_spelt_out(loop))),
+        Nest([loop], [axis], NestStep(loop.carried, loop.fails).having(_spelt_out(loop))),
         *filter(None, joined),
     ]
 
 
 def _spelt_out(loop: Iteration) -> dict[Term, Value]:
-    """The handles of the loops in a body, each with its loop's terms as the argument.
+    """Maps the handle of each loop in a body to a call that has that loop's terms as its argument.
 
-    A change of indices then reaches into those loops, and shows which variables they really depend on.
+    Substituting for the indices then reaches into those loops, and shows which variables they depend on.
     """
     found = {}
     for each in (inner.counterpart or inner for inner in loop.inner):
@@ -186,7 +190,7 @@ def _spelt_out(loop: Iteration) -> dict[Term, Value]:
 
 
 def without_loops(formula: Bool) -> Bool:
-    """For a solver: loops with the very same terms have one handle, and nothing is known of any others."""
+    """Undoes `_spelt_out` for a solver: loops get the same handle exactly if their terms are the same."""
     return transform(formula, lambda t: _handle(t.args[1]) if t.op == "call" and t.args[0] is _LOOP else t)
 
 
@@ -196,8 +200,8 @@ def _handle(terms: Term) -> Value:
 
 
 def _around(loop: Iteration, axis: Axis, nest: Nest) -> Nest | None:
-    """One nest, if all that an iteration of `loop` does to the state is to hand it through `nest`."""
-    inner, outer = nest.loops[0], Step(loop.carried, loop.fails)
+    """`nest` with `loop` as a new outer axis, or None if `loop` changes the state other than through it."""
+    inner, outer = nest.loops[0], NestStep(loop.carried, loop.fails)
     names = {each.first: name for name, each in inner.carried.items() if type(each.first) is Term}
     carried, renamed = {}, {}
     for name, each in loop.carried.items():
@@ -216,7 +220,7 @@ def _around(loop: Iteration, axis: Axis, nest: Nest) -> Nest | None:
         or not same(loop.fails, ops.or_(own, ops.and_(inner.ran, inner.failed)))
     ):
         return None
-    step, axes = Step(carried, ops.or_(own, nest.step.fails)), nest.axes
+    step, axes = NestStep(carried, ops.or_(own, nest.step.fails)), nest.axes
     if supposed := bool(support(bounds) & outer.state):
         put = Substitution({each.variable: each.first for each in loop.carried.values()})
         step = step.mapped(put)

@@ -1,8 +1,8 @@
-"""A symbolic run of one revision in which calls and loops are not looked into.
+"""A symbolic run of one revision in which calls and loops may be left uninterpreted.
 
-A callee that is the same in both revisions is an unknown function of its arguments and of the globals that it
-can use, so that the same call gives the same result, writes and failure on both sides. Any other call is
-either run, or leaves a *doubt*: the run says nothing of the inputs that reach it.
+A callee that is the same in both revisions is an uninterpreted function of its arguments and of the globals
+that it can use, so that the same call gives the same result, writes and failure on both sides. Any other call
+is either entered, or leaves a *doubt*: a condition on the inputs under which the run says nothing.
 """
 
 from __future__ import annotations
@@ -15,11 +15,11 @@ from typing import NamedTuple, NoReturn
 
 from symbolic.asl import types
 from symbolic.asl.errors import AslError, UnsupportedAsl
-from symbolic.asl.machine import Code, Dead, Globals, Locals, Machine, Outcome
+from symbolic.asl.machine import Code, Completion, Dead, Globals, Locals, Machine
 from symbolic.asl.routines import Routine
 from symbolic.kernel.runs.alignment import Alignment, Function, Side
 from symbolic.kernel.runs.handles import HANDLE
-from symbolic.kernel.runs.layouts import TOKEN, Layout, Scalar
+from symbolic.kernel.runs.layouts import REAL_OR_STRING, Scalar, ValueLayout
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run, Site, SpecError
 from symbolic.terms import ops
@@ -28,7 +28,7 @@ from symbolic.terms.loop_terms import uninterpreted
 
 # A ghost global that stands for the choices still to come and for all that has been printed.
 OUTSIDE = "the outside"
-_OUTSIDE_LAYOUT = Layout(types.BitVector(HANDLE.width), [((), Scalar(HANDLE))])
+_OUTSIDE_LAYOUT = ValueLayout(types.BitVector(HANDLE.width), [((), Scalar(HANDLE))])
 CANNOT_FOLLOW = (Unsupported, AslError, SpecError, RecursionError)
 _OUTWARD = frozenset(("ARBITRARY", "print", "println"))
 
@@ -51,12 +51,15 @@ class Call(NamedTuple):
 
 class Doubt(NamedTuple):
     condition: Bool
-    function: str  # running this function, and not standing in for it, may remove the doubt
-    call: Call | None = None  # if it is one that was not proved the same
+    function: str  # entering this function may remove the doubt
+    call: Call | None = None  # the call, if the doubt is that it was not proved the same
 
 
 class Selected(NamedTuple):
-    """The run speaks only of the inputs for which this function of the first arguments has this result."""
+    """Restricts a run to the inputs for which `function`, on the leading `arguments`, gives `result`.
+
+    The functions in `through` lie between the start of the run and that call, and are always entered.
+    """
 
     function: str
     arguments: Sequence[Value]
@@ -66,7 +69,10 @@ class Selected(NamedTuple):
 
 
 class Guard(NamedTuple):
-    """A test of a call's arguments. For each of its own, the place of that one, or None for any value."""
+    """A Boolean function of a call's arguments.
+
+    `places` says, for each of its own arguments, which of the call's it is given, or None for any value.
+    """
 
     function: Function
     places: tuple[int | None, ...]
@@ -78,22 +84,22 @@ class GivenUp(Exception):
 
 @dataclass
 class Plan:
-    """How closely both runs look."""
+    """Which callees a run enters and which loops it unrolls. Refinement changes it between attempts."""
 
     steps: int
     glances: bool = False  # it asks only whether a change can be reached, and stops at the first doubt
-    opened: set[str] = field(default_factory=set)  # functions that are run, although they are the same
-    follows_changes: bool = False  # whether functions that are not the same are run
-    closed: set[str] = field(default_factory=set)  # but not these
-    opens_guards: bool = False  # whether all tests are to be opened at once, when a loop has no match
-    keeps_fields: bool = False  # whether what those tests say is to outlast a loop that writes a record
+    opened: set[str] = field(default_factory=set)  # functions to enter, although they are the same
+    follows_changes: bool = False  # whether to enter functions that are not proved the same
+    closed: set[str] = field(default_factory=set)  # functions never to enter
+    opens_guards: bool = False  # whether to enter every Boolean callee once a loop has no match
+    keeps_fields: bool = False  # whether a loop keeps the fields of a record that it does not write
     unrolled: set[str] = field(default_factory=set)  # functions whose short loops are unrolled
     reordered: set[Site | None] = field(default_factory=set)  # loops that seem to run in another order
     bound: int = 0  # if set, every call and loop is run, up to so many iterations and levels of recursion
 
 
 class State:
-    """The globals of two revisions, and what is known of calls to their functions."""
+    """The free globals that runs of both revisions start from, and which of them each function uses."""
 
     def __init__(self, revisions: Alignment) -> None:
         self.revisions = revisions
@@ -102,7 +108,7 @@ class State:
         self._scalars: dict[tuple[str, int], tuple[Value, list[Value], Bool]] = {}
         self.after = cache(lambda call, name: self.layout(name).part_of(call, f"global {name}"))
 
-    def layout(self, name: str) -> Layout:
+    def layout(self, name: str) -> ValueLayout:
         return _OUTSIDE_LAYOUT if name == OUTSIDE else self.revisions.global_layout(name)
 
     def _effects(self, name: str) -> tuple[list[str], list[str]]:
@@ -112,7 +118,7 @@ class State:
         return sorted(graph.uses(name) & graph.variables) + outside, sorted(graph.writes(name)) + outside
 
     def scalars(self, name: str, value: Value) -> tuple[list[Value], Bool]:
-        """A global's value as scalars, and whether both revisions have it. Most calls ask for the same."""
+        """A global's value as scalars, and whether both revisions have that value. Records are memoised."""
         if type(value) is not dict:
             return self.layout(name).scalars(value), self.layout(name).shared(value)
         if (key := (name, id(value))) not in self._scalars:  # the value is kept, so its id stays its own
@@ -128,18 +134,18 @@ class AbstractRun(Run):
         self.machine = Machine(self, Globals(state.free, {}))
         self.machine.on_call, self.machine.on_print = self._call, self._print
         self.machine.on_refuse = self._refuse
-        self.refused: list[tuple[Bool, UnsupportedAsl]] = []  # doubts that no closer look removes
+        self.refused: list[tuple[Bool, UnsupportedAsl]] = []  # doubts that no refinement removes
         self.selected: Selected | None = None
         self.doubts: list[Doubt] = []
         self.cut_short: list[tuple[Site, str]] = []  # where a bound left a doubt
-        self.called: set[Routine] = set()  # those that it has come to, whether or not it looked into them
-        self.opaque: dict[Term, str] = {}  # the calls that were not looked into
+        self.called: set[Routine] = set()  # every callee, entered or not
+        self.opaque: dict[Term, str] = {}  # the uninterpreted calls, each with its function's name
         self.met_change = False  # whether it ran code that the other revision may not have
-        self.around: Bool = True  # what is known outside the loop whose body is running
+        self.around: Bool = True  # the path condition outside the loop whose body is running
         self._running: list[Routine] = []
         self._steps = 0
 
-    def start(self, routine: Routine, widths: Sequence[int], arguments: Sequence[Value]) -> Outcome:
+    def start(self, routine: Routine, widths: Sequence[int], arguments: Sequence[Value]) -> Completion:
         self._running, self.called = [routine], {routine}
         variables = routine.bind(widths, arguments)
         return self.machine.explore(True, lambda m: routine.enter(m, variables, routine.site), False)
@@ -155,6 +161,7 @@ class AbstractRun(Run):
         return ops.and_(self.around, self.path, ops.not_(self.failed))
 
     def doubt(self, condition: Bool, function: str, call: Call | None = None) -> None:
+        """Notes that the run says nothing of the inputs that get here and meet the condition."""
         if condition is not False and (condition := ops.and_(self.reached, condition)) is not False:
             self.doubts.append(Doubt(condition, function, call))
             if self.plan.glances:
@@ -182,17 +189,21 @@ class AbstractRun(Run):
             self.around, self.path, self.failures = outer
 
     def choose(self, base: Value, lo: int = 0, hi: int = 0) -> Value:
-        """If equal choices give equal results, both revisions permit the same results."""
+        """An uninterpreted function of the choices so far, so that both revisions make the same choices.
+
+        If equal choices give equal results, both revisions permit the same results.
+        """
         if type(base) is types.Label and self.revisions.has_changed_type(base):
             raise Unsupported("a free choice among labels that have changed")
         return uninterpreted("chosen", sort_of(base), lo, hi)(self._meet_outside("a choice"))
 
     def _print(self, of: types.Type, value: Value) -> None:
-        scalar = TOKEN.scalar(value) if of in (types.REAL, types.STRING) else value
+        scalar = REAL_OR_STRING.scalar(value) if of in (types.REAL, types.STRING) else value
         kind = of.name if isinstance(of, types.Enumeration) else ""
         self._meet_outside(f"printing {type(of).__name__} {kind} {sort_of(scalar)}", scalar)
 
     def _meet_outside(self, how: str, *given: Value) -> Term:
+        """Advances the ghost global for choices and printed text, and gives its value before."""
         m = self.machine
         before: Term = m.globals[OUTSIDE]
         m.globals = m.globals.copy()
@@ -213,17 +224,17 @@ class AbstractRun(Run):
         if not uses and all(map(_is_constant, variables.values())):
             return self._evaluated(routine, variables, caller)
         function = revisions.functions(name)[routine]
-        # An exception would leave by a way that an unknown function does not have.
+        # An uninterpreted function cannot throw, so a function that may is entered.
         if function is None or self.plan.bound or "throw" in uses or Term in map(type, widths):
             return self._entered(routine, variables, caller)
         routine.check_arguments(m, variables, caller)
         arguments = [variables[each] for each in routine.names]
         signature = revisions.signature(function, widths)
-        shared = ops.and_(*map(Layout.shared, signature.arguments, arguments))
+        shared = ops.and_(*map(ValueLayout.shared, signature.arguments, arguments))
         can_run = routine not in self._running and routine.limit is None and name not in self.plan.closed
         if can_run and not selected and (name in self.plan.opened or shared is False):
             return self._entered(routine, variables, caller)
-        recurs = routine in self._running  # then ever new constants would ask ever new questions
+        recurs = routine in self._running  # its constants are dropped, or each level would need a new lemma
         call = Call(function, widths, tuple(a if _is_constant(a) and not recurs else None for a in arguments))
         if not (known := shared is not False and self._is_same(call)):
             if can_run and self.plan.follows_changes:
@@ -233,7 +244,7 @@ class AbstractRun(Run):
             self.doubt(ops.not_(self._passes(known, arguments, caller)), name, call)
         self.doubt(ops.not_(shared), name)
         used, written = self.state.effects(name)
-        if self.plan.glances:  # any outcome at all will do, and such terms serve again in the next run
+        if self.plan.glances:  # any outcome will do, and the next run can reuse these terms
             handle = variable(f"{GLOBAL}call {self._steps}", HANDLE)
         else:
             pairs = zip(signature.arguments, arguments, strict=True)
@@ -246,13 +257,13 @@ class AbstractRun(Run):
         if written:
             m.globals = m.globals.copy()
             m.globals.update((each, self.state.after(handle, each)) for each in written)
-        if selected:  # its failure and its writes still count
+        if selected:  # the case fixes only its result; its failure and writes still count
             self.opaque.pop(handle, None)
             return selected.result
         return signature.result and signature.result.part_of(handle, "result")
 
     def _selects(self, routine: Routine, variables: Locals) -> Selected | None:
-        """If this is the call that the case speaks of: on the first arguments, from the first state."""
+        """The selection, if this is the call that it fixes: the same arguments, and unwritten globals."""
         chosen = self.selected
         if not chosen or routine.name != chosen.function or len(routine.names) > len(chosen.arguments):
             return None
@@ -278,6 +289,7 @@ class AbstractRun(Run):
     def _stand_in(
         self, name: str, function: Callable[..., Term], given: list[Value], used: list[str]
     ) -> Term:
+        """The handle of an uninterpreted call, on these scalars and on the globals that the callee uses."""
         for each in used:
             scalars, shared = self.state.scalars(each, self.machine.globals[each])
             given += scalars
@@ -287,7 +299,7 @@ class AbstractRun(Run):
         return handle
 
     def _fails(self, call: Call, handle: Term) -> Bool:
-        """Whether a call that is not looked into fails, or never ends."""
+        """Whether an uninterpreted call fails, or never ends."""
         return uninterpreted("fails", BOOL)(handle)
 
     def _entered(self, routine: Routine, variables: Locals, caller: Site) -> Value:
@@ -304,7 +316,7 @@ class AbstractRun(Run):
             self._running.pop()
 
     def _evaluated(self, routine: Routine, variables: Locals, caller: Site) -> Value:
-        """A function of constants alone is simply run."""
+        """Runs a function of constants alone, and notes if the other revision's result differs."""
         revisions, function = self.revisions, self.revisions.functions(routine.name)[routine]
         given = [[variables[each] for each in names] for names in (routine.widths, routine.names)]
 
@@ -316,7 +328,7 @@ class AbstractRun(Run):
             except SpecError as error:
                 return error
 
-        # What no change reaches is compiled only once.
+        # Unchanged code runs in the old revision on both sides, so that it is compiled only once.
         result = run(self.side if routine.name in revisions.affected else Side.OLD)
         if routine.name in revisions.affected and not self.met_change and self.side is Side.OLD:
             other = run(Side.NEW) if function and isinstance(result, int | Bits) else None

@@ -25,7 +25,7 @@ from symbolic.asl.spec import Spec
 from symbolic.asl.tokens import significant
 from symbolic.kernel.runs import layouts
 from symbolic.kernel.runs.handles import HANDLE
-from symbolic.kernel.runs.layouts import Layout, Scalar
+from symbolic.kernel.runs.layouts import Scalar, ValueLayout
 from symbolic.kernel.runs.renames import anonymous, is_harmless, renamed
 from symbolic.running.run import Site
 from symbolic.terms import bits, values
@@ -50,11 +50,11 @@ class Function(NamedTuple):
     new: Routine
 
 
-class Signature(NamedTuple):
+class CallLayout(NamedTuple):
     """The layouts of a function's arguments and of its result."""
 
-    arguments: list[Layout]
-    result: Layout | None
+    arguments: list[ValueLayout]
+    result: ValueLayout | None
 
     def free_arguments(self, constants: Sequence[Value] = ()) -> list[Value]:
         """Any arguments that both revisions take. Those for which a constant is given have that value."""
@@ -84,6 +84,8 @@ def racing(old: Spec, new: Spec) -> set[str]:
 
 
 class _Aligned(Program):
+    """One revision's program, with its enumerations and records widened to fit the other revision's."""
+
     other: _Aligned
 
     def __init__(self, spec: Spec, graph: Callable[[], CallGraph]) -> None:
@@ -126,11 +128,12 @@ class Alignment:
     def __init__(self, old: Spec, new: Spec, renames: Mapping[str, str], at_rest: bool) -> None:
         """`renames` go from new names to old ones.
 
-        With `at_rest`, a field or a global that only one revision has starts with its first value.
+        With `at_rest`, a field or a global that only one revision has is taken to hold its first value, and
+        is not free.
         """
         self.at_rest = at_rest
         self.has_lone_state = False
-        """Whether a comparison has met such a field or global."""
+        """Whether a comparison has met a field or a global that only one revision has."""
         self.unpaired: set[str] = set()
         """Functions whose arguments mean something else in each revision. They are run, never compared."""
         self.renames = renames if is_harmless(old, new, renames) else {}
@@ -167,14 +170,14 @@ class Alignment:
         return function
 
     def _is_edited(self, name: str) -> bool:
-        """Whether a function may have changed otherwise than through the bodies of those that it calls."""
+        """Whether a function's text, or a type, global or signature that it mentions, may have changed."""
         named = self.graph.mentions[name] & self.affected
         if name in self.changed and not self._only_renames_locals(name):
             return True
         return not all(map(self.is_called_alike, named))
 
     def _compiles_alike(self, name: str) -> bool:
-        """Not edited, and with no type that a changed function computes: no run would see that call."""
+        """Whether it is not edited, and no type in it calls a changed function, which a run would miss."""
         if name not in self.affected or self.is_edited(name):
             return name not in self.affected
         trees = (each.tree for each in self.specs[0].declarations[name])
@@ -183,7 +186,10 @@ class Alignment:
         return self.affected.isdisjoint(called)
 
     def limits_recursion_alike(self, function: Function) -> bool:
-        """An unknown function stands for a recursive call at any depth, so it cannot show a limit."""
+        """Whether both have the same `recurselimit`.
+
+        An uninterpreted recursive call would hide a change in it.
+        """
         old, new = (routine.limit for routine in function)
         if old is None or new is None:
             return old is new
@@ -209,7 +215,7 @@ class Alignment:
         return self.is_routine(name) and old == new and qualifiers[0] == qualifiers[1]
 
     def is_called_alike(self, name: str) -> bool:
-        """A call checks its arguments against the header, and its types pick among the overloads."""
+        """Whether a call picks the same overload, and checks its arguments alike, in both revisions."""
         if not self.is_routine(name):
             return False
         old, new = ([each.header_text for each in spec.declarations.get(name, ())] for spec in self.specs)
@@ -223,7 +229,7 @@ class Alignment:
         return self._paired(old, new) if name not in self.unpaired else dict.fromkeys([*old, *new])
 
     def _defaults(self, name: str) -> dict[Routine, Function | None]:
-        """The same for those of its `impdef` defaults that either revision overrides."""
+        """Like `_functions`, for the `impdef` defaults of a name that either revision overrides."""
         sides = [
             [
                 Routine(program, each, half)
@@ -251,7 +257,7 @@ class Alignment:
                     found[a] = found[b] = Function(a, b)
         return found
 
-    def _signature(self, function: Function, widths: tuple[int, ...]) -> Signature:
+    def _signature(self, function: Function, widths: tuple[int, ...]) -> CallLayout:
         def written(routine: Routine, program: Program) -> list[types.Type]:
             def resolve(m: Machine) -> list[types.Type]:
                 m.locals = dict(zip(routine.widths, widths, strict=True))
@@ -261,26 +267,27 @@ class Alignment:
             return found
 
         found = [self.layout(*pair) for pair in zip(*map(written, function, self.programs), strict=True)]
-        return Signature(found[: len(function.old.names)], found[-1] if function.old.result else None)
+        return CallLayout(found[: len(function.old.names)], found[-1] if function.old.result else None)
 
-    def _global_layout(self, name: str) -> Layout:
+    def _global_layout(self, name: str) -> ValueLayout:
         found = [p.global_type(name, _NOWHERE) for p in self.programs if p.is_variable(name)]
         layout = self.layout(found[0], found[-1])
         if len(found) > 1:
             return layout
-        return Layout(layout.type, list(self._of_one_revision(layout.slots, lambda: self.initial(name))))
+        return ValueLayout(layout.type, list(self._of_one_revision(layout.slots, lambda: self.initial(name))))
 
     def _of_one_revision(self, slots: Iterable[Slot], first: Callable[[], Value]) -> Iterator[Slot]:
         self.has_lone_state = True
         for path, slot in slots:
             yield path, layouts.at_rest(slot, values.at(first(), path)) if self.at_rest else slot
 
-    def _layout(self, old: types.Type, new: types.Type) -> Layout:
-        if isinstance(old, types.Record) and old is new:  # one side's type: the other may have its own
+    def _layout(self, old: types.Type, new: types.Type) -> ValueLayout:
+        # Only one revision's type was given, so look up the other's.
+        if isinstance(old, types.Record) and old is new:
             both = [p.named_type(old.name, _NOWHERE) for p in self.programs if p.find(old.name, "type")]
             if both and both[0] != both[-1]:
                 return self.layout(both[0], both[-1])
-        return Layout(old, list(self._slots(old, new, ())))
+        return ValueLayout(old, list(self._slots(old, new, ())))
 
     def _slots(self, old: types.Type, new: types.Type, path: Path) -> Iterator[Slot]:
         match old, new:
@@ -306,7 +313,7 @@ class Alignment:
             case types.Boolean(), types.Boolean():
                 return layouts.FLAG
             case (types.Real(), types.Real()) | (types.String(), types.String()):
-                return layouts.TOKEN
+                return layouts.REAL_OR_STRING
             case types.BitVector(int(width)), types.BitVector() if new.width == width:
                 return layouts.vector(width)
             case types.Integer(), types.Integer():

@@ -1,4 +1,4 @@
-"""One try at proving that a call behaves alike in two revisions: both runs, and when they may part."""
+"""One attempt to prove that a call behaves alike in two revisions: both runs, and when they may differ."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, product
 from typing import NamedTuple
 
-from symbolic.asl.machine import Globals, Outcome
+from symbolic.asl.machine import Completion, Globals
 from symbolic.effort import MOST_CONDITIONS_TRIED, SMALL_RUN_STEPS, VACUITY_BOUND
 from symbolic.kernel.changes import Change
 from symbolic.kernel.loops.iterations import Loops
@@ -17,7 +17,7 @@ from symbolic.kernel.runs.alignment import Side
 from symbolic.kernel.runs.cases import Case
 from symbolic.kernel.runs.handles import without_arrays
 from symbolic.kernel.runs.layouts import FLAG
-from symbolic.kernel.runs.reals import as_unknown_functions
+from symbolic.kernel.runs.reals import uninterpreted_reals
 from symbolic.solving import grounding
 from symbolic.solving.answers import Answer, Status
 from symbolic.solving.solver import Solver
@@ -26,7 +26,7 @@ from symbolic.terms.dag import Bool, Term, Value, substitute
 
 
 class MetChange(Exception):
-    """A glance came to code that differs, so both revisions must be run."""
+    """A run with `Plan.glances` met code that differs, so a real comparison is needed."""
 
 
 class _Ending(NamedTuple):
@@ -37,10 +37,11 @@ class _Ending(NamedTuple):
 
 
 def query(formula: Bool) -> Bool:
-    """An equivalent formula for a solver.
+    """The formula as a solver takes it: simplified, and with handles in place of its arrays.
 
     Where one revision has a special case that the other lacks, the two are often the very same terms outside
-    that case. A solver would not see that behind a multiplier, so the choices nearest the top are tried here.
+    that case. A solver would not see that behind a multiplier, so the topmost `ite` conditions are tried
+    here.
     """
     formula = grounding.propagate(without_arrays(formula))
     for condition, truth in product(islice(_choices(formula), MOST_CONDITIONS_TRIED), (True, False)):
@@ -59,7 +60,7 @@ def _choices(formula: Bool) -> Iterator[Term[bool]]:
 
 
 class Attempt:
-    @as_unknown_functions()
+    @uninterpreted_reals()
     def __init__(
         self,
         state: State,
@@ -87,7 +88,7 @@ class Attempt:
             differ = self._differ(old, self._run(Side.NEW, is_same, case), only)
         doubted = ops.or_(*(doubt.condition for run in self.runs for doubt in run.doubts))
         self.formula = ops.or_(differ, doubted)
-        """Holds of every input on which the revisions may part."""
+        """Holds of every input on which the revisions may differ, or of which a run says nothing."""
         self.beyond_doubt = ops.and_(differ, ops.not_(doubted))
 
     def ask(self, formula: Bool, wanted: Sequence[Value] = ()) -> Answer:
@@ -97,7 +98,7 @@ class Attempt:
         """Whether the revisions were compared, and the solver shows that no input gets through the old."""
         return len(self.runs) > 1 and _never_completes(self.runs[0], solver)
 
-    def _run(self, side: Side, is_same: Callable[[Call], bool | Guard], case: Case | None) -> Outcome:
+    def _run(self, side: Side, is_same: Callable[[Call], bool | Guard], case: Case | None) -> Completion:
         run = AbstractRun(self._state, side, self.plan, is_same)
         self.runs.append(run)
         self.rules = Rules(run, self.solver, self._is_impossible)
@@ -112,8 +113,8 @@ class Attempt:
     def _is_impossible(self, condition: Bool) -> bool:
         return self.ask(condition).status is Status.UNSAT
 
-    def _differ(self, old: Outcome, new: Outcome, only: Change | None) -> Bool:
-        """Once a run has failed its state means nothing, and one failure is as good as another."""
+    def _differ(self, old: Completion, new: Completion, only: Change | None) -> Bool:
+        """When the runs differ. The state after a failure is ignored, and all failures count as equal."""
         failed = [run.failed for run in self.runs]
         unequal = (
             ops.and_(a.condition, b.condition, self._unequal(a, b))
@@ -141,7 +142,7 @@ class Attempt:
         )
 
 
-def _endings(outcome: Outcome) -> Iterator[_Ending]:
+def _endings(outcome: Completion) -> Iterator[_Ending]:
     rest: Bool = True
     for escape in outcome.escapes:
         assert escape.thrown
@@ -151,9 +152,9 @@ def _endings(outcome: Outcome) -> Iterator[_Ending]:
         yield _Ending(rest, None, *outcome.through[:2])
 
 
-@as_unknown_functions()
+@uninterpreted_reals()
 def always_fails(state: State, call: Call, solver: Solver) -> bool:
-    """Whether the solver shows that of both revisions, with every call run and each loop unrolled."""
+    """Whether the solver shows that both revisions fail on every input, with every call entered."""
     arguments = state.revisions.signature(call.function, call.widths).free_arguments()
 
     def fails(side: Side) -> bool:

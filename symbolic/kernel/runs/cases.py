@@ -35,9 +35,11 @@ class Case(NamedTuple):
 
 
 class Split:
-    """Cases that cover every call of a dispatcher. Who owns which is only a suggestion, and loses none.
+    """Cases that cover every call of a dispatcher, grouped by the instruction that owns each.
 
-    With no `expected` pairs of results, they cover it only if the selector is the same in both revisions.
+    `owners` is only a suggestion: a case that it gives to no instruction goes to NO_INSTRUCTION. With no
+    `expected` pairs of results, the cases cover every call only if the selector is the same in both
+    revisions.
     """
 
     def __init__(
@@ -66,7 +68,7 @@ class Split:
 
 
 def results_of(selector: Routine) -> list[int]:
-    """Any other would fail the check of its declared type."""
+    """Every value of the selector's result type. Any other result would fail that type's check."""
     result = selector.signature.result
     if not isinstance(result, types.Integer) or result.ranges is None:
         raise Unsupported(f"{selector.name} does not give a bounded integer")
@@ -83,7 +85,7 @@ def unexpected_pairs(
     (old, old_fails), (new, new_fails) = (selection(state, selector, side, arguments) for side in Side)
     if solver.check(ops.or_(old_fails, new_fails)).status is not Status.UNSAT:
         raise Unsupported(f"{selector.old.name} may fail")
-    # Compared with a constant, a chain of hundreds of choices would be rebuilt for each.
+    # Name the two results. Else each comparison with a constant would rebuild a chain of hundreds of `ite`s.
     names = [
         variable(f"selected {n}", INT, interval(each)[0], interval(each)[1] + 1)
         for n, each in enumerate((old, new))

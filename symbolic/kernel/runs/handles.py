@@ -1,8 +1,9 @@
 """Handles: numbers that stand for values which a solver need not look into, such as an array or a call.
 
-Take any one execution, and give each value that occurs in it a number of its own. Every function below
-then has a meaning: `cell` reads an array, `stored` writes one, and so on. The solver knows only that equal
-arguments give equal results, which is true of those meanings. So what it proves holds of the execution.
+This is sound. Take any one execution, and give each value that occurs in it a number of its own. Every
+uninterpreted function below then has a meaning: `cell` reads an array, `stored` writes one, and so on. The
+solver knows only that equal arguments give equal results, which is true of those meanings. So what it proves
+holds of the execution.
 """
 
 from functools import cache

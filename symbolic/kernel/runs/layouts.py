@@ -1,7 +1,7 @@
-"""A value of any ASL type as a row of scalars, so that it can be free, an argument of an unknown function,
-or compared. An array, a very wide vector, a real and a string each take one scalar that stands for it.
+"""A value of any ASL type as a row of scalars, to be left free, compared, or passed to a function.
 
-A layout is made from a type as two revisions have it, and its values are those that both have.
+An array, a very wide vector, a real and a string each take one scalar that stands for the whole. A layout is
+made from a type as two revisions have it, and its values are those that both have.
 """
 
 from __future__ import annotations
@@ -39,7 +39,10 @@ _serials = count()
 
 @dataclass(frozen=True, eq=False)
 class Scalar:
-    """A Boolean or a bit-vector, and the base of every other kind of slot."""
+    """A slot: one scalar of a layout.
+
+    This class is for a Boolean or a bit-vector, and is the others' base.
+    """
 
     sort: Sort
     lo: int = 0
@@ -47,7 +50,7 @@ class Scalar:
 
     @property
     def form(self) -> str:
-        """Equal scalars mean equal values only in slots of one form."""
+        """A key for the encoding. Equal scalars mean equal values only in slots of the same form."""
         return f"{self.sort.kind}{self.sort.width or ''}"
 
     @property
@@ -62,16 +65,16 @@ class Scalar:
         return scalar
 
     def shared(self, value: Value) -> Bool:
-        """Whether both revisions have this value, which one of them has."""
+        """Whether a value of one revision is also a value of the other."""
         return True
 
     def unequal(self, a: Value, b: Value, depth: int = 0) -> Bool:
-        """Can be made true, by a choice of its own variables, exactly if the two scalars' values differ."""
+        """A formula that is satisfiable exactly if the values differ. It may have free indices of its own."""
         return False if same(a, b) else ops.not_(ops.eq(a, b))
 
 
 @dataclass(frozen=True, eq=False)
-class Number(Scalar):
+class IntegerSlot(Scalar):
     """An integer or an enumeration."""
 
     ranges: tuple[tuple[int, int], ...] = ()
@@ -127,7 +130,7 @@ class Cells(Scalar):
 
     length: int = 0
     width: int = 0
-    element: Layout | None = None
+    element: ValueLayout | None = None
 
     @property
     def form(self) -> str:
@@ -159,8 +162,8 @@ class Cells(Scalar):
 
 
 @dataclass(frozen=True, eq=False)
-class Token(Scalar):
-    """A real or a string, by its number."""
+class NumberedSlot(Scalar):
+    """A real or a string, held as the number that `reals` gives it."""
 
     @property
     def form(self) -> str:
@@ -170,7 +173,7 @@ class Token(Scalar):
         return reals.number_of(value)
 
     def value(self, scalar: Value) -> Value:
-        return reals.Unseen(scalar)
+        return reals.SymbolicReal(scalar)
 
 
 @dataclass(frozen=True, eq=False)
@@ -201,7 +204,7 @@ class Sealed(Scalar):
 
 @dataclass(frozen=True, eq=False)
 class Resting(Scalar):
-    """State that only one revision has, taken to hold the value that the other revision leaves in it."""
+    """State that only one revision has, fixed at its first value, which the other revision never changes."""
 
     rest: Value = None
 
@@ -221,13 +224,18 @@ class Resting(Scalar):
 
 
 def at_rest(slot: Scalar, rest: Value) -> Scalar:
-    """Arrays and the like stay free, which asks more of a proof and not less."""
-    if type(slot) is Number:
+    """The slot, fixed at the value `rest`.
+
+    Arrays and the like stay free, which only makes a proof stronger.
+    """
+    if type(slot) is IntegerSlot:
         return number([(int(rest), int(rest))], narrowed=True)
     return Resting(slot.sort, rest=rest) if type(slot) is Scalar else slot
 
 
-class Layout:
+class ValueLayout:
+    """The slots of a type, each with its path in a value."""
+
     def __init__(self, of: types.Type, slots: Sequence[tuple[Path, Scalar]]) -> None:
         self.type, self.slots = of, slots
         self.narrowed = any(slot.is_partial for _, slot in slots)
@@ -257,7 +265,7 @@ class Layout:
         return self.build(lambda part, slot: variable(name + part, slot.sort, slot.lo, slot.hi))
 
     def part_of(self, handle: Term, name: str) -> Value:
-        """The value that an unknown function of this `name` takes out of a handle."""
+        """The value that an uninterpreted function of this `name` takes out of a handle."""
         return self.build(lambda part, slot: uninterpreted(name + part, slot.sort, slot.lo, slot.hi)(handle))
 
     def unequal(self, a: Value, b: Value, depth: int = 0) -> Bool:
@@ -273,7 +281,7 @@ class Layout:
         return handle
 
     def scalars_in(self, handle: Value) -> list[Value]:
-        """Those of the value that an array holds under this handle, be it one that was rewritten."""
+        """The scalars of the value that an array holds under this handle, even after substitution."""
         if is_op(handle, "ite"):
             arms = zip(*map(self.scalars_in, handle.args[1:]), strict=True)
             return [ops.ite(handle.args[0], a, b) for a, b in arms]
@@ -282,12 +290,13 @@ class Layout:
         return [uninterpreted("element" + named(path), s.sort, s.lo, s.hi)(handle) for path, s in self.slots]
 
     def of_cell(self, handle: Value) -> Value:
+        """The value that an array holds under this handle."""
         if handle not in self._parts:
             if is_op(handle, "ite"):
                 self._parts[handle] = values.merge(handle.args[0], *map(self.of_cell, handle.args[1:]))
             else:
                 self._parts[handle] = self.part_of(handle, "element")
-                if handle.args[0] is not self._constructor:  # else its scalars are known, and are not these
+                if handle.args[0] is not self._constructor:  # a constructed handle has its own scalars
                     self._handles[group(*self.scalars(self._parts[handle]))] = handle
         return self._parts[handle]
 
@@ -305,31 +314,31 @@ def _assembled(of: types.Type, leaves: Mapping[Path, Value], path: Path = ()) ->
     return Bits(0, 0) if isinstance(of, types.BitVector) and of.width == 0 else leaves[path]
 
 
-def number(ranges: Sequence[tuple[int, int]] | None, narrowed: bool = False) -> Number:
+def number(ranges: Sequence[tuple[int, int]] | None, narrowed: bool = False) -> IntegerSlot:
     ranges = tuple(sorted(ranges)) if ranges is not None else ((-UNBOUNDED, UNBOUNDED),)
     if not ranges:
         raise Unsupported("a type with no values, or with none that both revisions have")
-    return Number(INT, ranges[0][0], max(hi for _, hi in ranges), ranges, narrowed)
+    return IntegerSlot(INT, ranges[0][0], max(hi for _, hi in ranges), ranges, narrowed)
 
 
 def vector(width: int) -> Scalar:
     return Wide(HANDLE, width=width) if width > bits.WIDEST else Scalar(Sort("bits", width))
 
 
-FLAG, TOKEN = Scalar(BOOL), Token(INT, 0, reals.LAST)
+FLAG, REAL_OR_STRING = Scalar(BOOL), NumberedSlot(INT, 0, reals.LAST)
 
 
 class _Records(Encoded):
-    """An array of records, or of anything else that is no bit-vector, at the cost of one term."""
+    """An array of records, or of anything else that is no bit-vector, held as one array term of handles."""
 
-    def __init__(self, term: Term, shared: Bool, element: Layout) -> None:
+    def __init__(self, term: Term, shared: Bool, element: ValueLayout) -> None:
         self.term, self.shared, self.element, self.length = term, shared, element, term.sort.length
 
     @classmethod
-    def of(cls, element: Layout, array: Array | _Records) -> _Records:
+    def of(cls, element: ValueLayout, array: Array | _Records) -> _Records:
         if isinstance(array, _Records):
             if array.element is not element and (element.narrowed or element.sealed):
-                # Its `shared` speaks of another type.
+                # Its `shared` was worked out for another type of element.
                 raise Unsupported("a copy between arrays whose elements' type has changed")
             return array
         filled = cls(arrays.filled(element.cell(array.default), array.length), True, element)

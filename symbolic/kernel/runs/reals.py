@@ -1,4 +1,4 @@
-"""Reals and strings that depend on symbolic values, as unknown functions of what they are computed from.
+"""Symbolic reals and strings, as uninterpreted functions of what they are computed from.
 
 Each is known by a number of its own, like a handle. So two are equal exactly if their numbers are, and what
 is proved for any functions of those numbers holds for ASL's operators.
@@ -20,9 +20,12 @@ LAST = (1 << 31) - 1
 _constants: dict[int, Fraction | str] = {}
 
 
-def number_of(value: Unseen | Fraction | str) -> Int:
-    """A constant's comes from its text, so that a query does not depend on the ones before it."""
-    if isinstance(value, Unseen):
+def number_of(value: SymbolicReal | Fraction | str) -> Int:
+    """The number that stands for a value.
+
+    A constant's is a hash, so queries do not depend on earlier ones.
+    """
+    if isinstance(value, SymbolicReal):
         return value.number
     text = value if isinstance(value, str) else f"{value.numerator:x}/{value.denominator:x}"
     number = zlib.crc32(text.encode()) & LAST
@@ -38,8 +41,8 @@ def constant_of(number: int, otherwise: Fraction | str) -> Fraction | str:
 
 
 @contextmanager
-def as_unknown_functions() -> Iterator[None]:
-    """Outside this block such a value is unsupported, since a model of it could not be replayed."""
+def uninterpreted_reals() -> Iterator[None]:
+    """Within this block, a symbolic real or string is allowed. Elsewhere its models could not be replayed."""
     before = values.STAND_IN.set(_computed)
     try:
         yield
@@ -48,12 +51,14 @@ def as_unknown_functions() -> Iterator[None]:
 
 
 def _computed(name: str, operands: Sequence[Value], whole: bool = False) -> Value:
-    given = [number_of(each) if isinstance(each, Unseen | Fraction | str) else each for each in operands]
+    given = [
+        number_of(each) if isinstance(each, SymbolicReal | Fraction | str) else each for each in operands
+    ]
     if name == values.CHOICE:
-        return Unseen(ops.ite(operands[0], given[1], given[2]))
+        return SymbolicReal(ops.ite(operands[0], given[1], given[2]))
     if whole:
         return uninterpreted(name, INT, -UNBOUNDED, UNBOUNDED)(*given)
-    return Unseen(uninterpreted(name, INT, 0, LAST)(*given))
+    return SymbolicReal(uninterpreted(name, INT, 0, LAST)(*given))
 
 
 def _number(value: Value) -> Int:
@@ -66,20 +71,20 @@ def _symmetric(name: str, a: Value, b: Value) -> Value:
 
 
 def _less(a: Value, b: Value) -> Bool:
-    """By each one's rank among the reals of the execution. Numbers break ties, so the order is total."""
+    """Compares reals by an uninterpreted rank. Their numbers break ties, so that the order is total."""
     rank = uninterpreted("rank of a real", INT, 0, LAST)
     x, y = _number(a), _number(b)
     return ops.ite(ops.eq(rank(x), rank(y)), ops.lt(x, y), ops.lt(rank(x), rank(y)))
 
 
-class Unseen(values.Encoded):
-    """It has the operators of a `Fraction`. Whoever divides has checked the divisor."""
+class SymbolicReal(values.Encoded):
+    """A symbolic real or string, with the operators of a `Fraction`. The caller checks a divisor for zero."""
 
     def __init__(self, number: Int) -> None:
         self.number = number
 
-    def combine(self, a: Value, b: Value, leaf: Callable[[Value, Value], Value]) -> Unseen:
-        return Unseen(leaf(number_of(a), number_of(b)))
+    def combine(self, a: Value, b: Value, leaf: Callable[[Value, Value], Value]) -> SymbolicReal:
+        return SymbolicReal(leaf(number_of(a), number_of(b)))
 
     def __eq__(self, other: object) -> Value:
         return ops.eq(self.number, _number(other))

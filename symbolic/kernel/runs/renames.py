@@ -1,4 +1,4 @@
-"""Definitions and locals that were only given another name. Taking a renaming back changes no behaviour."""
+"""Renamed definitions and locals. Undoing a renaming changes no behaviour, and makes texts comparable."""
 
 import re
 from collections.abc import Mapping
@@ -48,7 +48,7 @@ def anonymous(function: Node, spec: Spec) -> list[object]:
 
 
 def is_harmless(old: Spec, new: Spec, renames: Mapping[str, str]) -> bool:
-    """Whether giving these new names their old ones keeps all names of the new revision apart."""
+    """Whether the renaming can be undone in the new revision without two names becoming one."""
     if not renames:
         return True
     fresh = words(new).isdisjoint(renames.values()) and words(old).isdisjoint(renames)

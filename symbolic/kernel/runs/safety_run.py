@@ -1,8 +1,8 @@
-"""A symbolic run whose alarm is true of every input on which the function fails, and perhaps of others.
+"""A symbolic run whose `alarm` is true of every input on which the function fails, and perhaps of others.
 
-A loop stands as its last iteration, from any state that keeps to its invariant. A failing execution has such
-an iteration, the one that fails, and so has every loop that it went through before. A recursive call is taken
-not to fail, which is induction on the depth of the first failure.
+A loop is replaced by its last iteration, run from any state that keeps its invariant. That covers a failing
+execution: the iteration that fails is its loop's last, and every earlier loop had a last one too. A recursive
+call is assumed not to fail, which is induction on the depth of the first failure.
 """
 
 from __future__ import annotations
@@ -21,8 +21,8 @@ from symbolic.kernel.runs.abstract_run import AbstractRun, Call, Plan, Selected,
 from symbolic.kernel.runs.alignment import Side
 from symbolic.kernel.runs.attempt import query
 from symbolic.kernel.runs.cases import Case
-from symbolic.kernel.runs.layouts import Number
-from symbolic.kernel.runs.reals import as_unknown_functions
+from symbolic.kernel.runs.layouts import IntegerSlot
+from symbolic.kernel.runs.reals import uninterpreted_reals
 from symbolic.running.run import Site
 from symbolic.solving.answers import Status
 from symbolic.solving.solver import Solver
@@ -33,7 +33,7 @@ _ASSUMED = Site("an assumption")  # a "failure" here only rules out values of a 
 
 
 class SafetyRun(AbstractRun):
-    @as_unknown_functions()
+    @uninterpreted_reals()
     def __init__(
         self,
         state: State,
@@ -48,15 +48,15 @@ class SafetyRun(AbstractRun):
     ) -> None:
         """A loop of at most `short` iterations is unrolled. With a bound in the plan, all are.
 
-        The run says nothing of the inputs that get to a call of `left_out`. The `hints` are tests of the
-        globals that a loop may well keep true. Unless it `guesses` invariants too, a loop has no others.
+        The run says nothing of the inputs that get to a call of `left_out`. The `hints` are Boolean functions
+        of the globals, to try as invariants of each loop. With `guesses`, other invariants are guessed too.
         """
         self._left_out, self._hints, self._guesses = left_out, hints, guesses
         self.leaves_out: Bool = False
         super().__init__(state, Side.OLD, plan, lambda _: True)
         self._solver, self._short = solver, short
         self.machine.on_loop, self.machine.on_print = self._last_iteration, None
-        self.machine.on_refuse = None  # what has two readings is unsupported, and no bound
+        self.machine.on_refuse = None  # ambiguous ASL is then unsupported, and is not left out as a bound
         self.chosen: list[tuple[Bool, Value]] = []
         self.relied_on: dict[Call, None] = {}  # recursive calls, which need a proof of their own
         self.longest_loops: set[int] = set()  # the most iterations of each that was not unrolled
@@ -106,7 +106,7 @@ class SafetyRun(AbstractRun):
         serial = next(self._serials)
         body = Body(self, m, loop, times, serial)
         varying: dict[Any, None] = {}
-        while True:  # with ever more of the state free, until the body changes nothing else
+        while True:  # havoc more of the state each time, until the body changes nothing else
             self.step()
             places = body.places(varying)
             free = {place: free_scalar(f"loop {serial} {place[:3]}", place.slot) for place in places}
@@ -119,9 +119,12 @@ class SafetyRun(AbstractRun):
         inner, own = support(self._free[known:]), [body.number, *free.values()]
         self._free += own
 
-        # A loop with no count and no limit may outrun its number, which then says only if it is the first.
+        # A loop with no count and no limit may run more often than `body.number` can hold. That then says
+        # only whether the iteration is the first.
         counted = times is not None or loop.limit is not None
-        integers = [(p.slot.value(free[p]), first[free[p]]) for p in places if isinstance(p.slot, Number)]
+        integers = [
+            (p.slot.value(free[p]), first[free[p]]) for p in places if isinstance(p.slot, IntegerSlot)
+        ]
         candidates = [
             *invariants.guesses(integers, body.number if counted else None),
             *invariants.comparisons([stops, fails], support(own), inner | (0 if counted else own[0].support)),

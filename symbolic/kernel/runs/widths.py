@@ -18,7 +18,7 @@ class Widths(NamedTuple):
 
 
 def widths_of(program: Program, routine: Routine) -> Widths:
-    """Without those for which its signature has no meaning, such as an odd N in `bits(N DIV 2)`."""
+    """The widths to try, less those for which the signature fails, such as an odd N in `bits(N DIV 2)`."""
 
     def resolve(m: Machine, widths: tuple[int, ...]) -> None:
         m.locals = dict(zip(routine.widths, widths, strict=True))

@@ -1,4 +1,4 @@
-"""The hand-written symbolic model. Its state is its own view."""
+"""The hand-written symbolic model. Its state already has the form that properties read."""
 
 from collections.abc import Callable, Mapping
 from functools import cache
@@ -102,7 +102,7 @@ class Builtin(HandWritten):
 
 @cache
 def builtin_like(model: Model) -> Builtin:
-    """The hand-written model with just this model's kinds of tile, so that a variable picks alike in both."""
+    """The hand-written model, limited to this model's kinds of tile, so that both get the same operands."""
     builtin = Builtin()
     builtin.data_types, builtin.layouts, builtin.masks = model.data_types, model.layouts, model.masks
     builtin.keeps_summaries = model.keeps_summaries

@@ -108,7 +108,10 @@ def _operand_legal(result: Record, operand: Record, dtype: Int, columns: Int) ->
 
 
 def _data_legal(result: Record, operand: Record) -> Bool:
-    """The spec also compares the cell counts of steering operands, which follows from their widths."""
+    """Whether an operand is shaped like the result.
+
+    The spec's test of cell counts follows from the widths.
+    """
     return _operand_legal(result, operand, result.data_type, result.valid_columns)
 
 

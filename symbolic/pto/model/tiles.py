@@ -43,7 +43,7 @@ def and_then(run: Run, first: Bool, rest: Callable[[], Bool]) -> Bool:
 
 
 def allocate(run: Run, old: Record, wanted: Record, cube: bool) -> Record:
-    """The register's payload stays, whatever is allocated in it."""
+    """The tile after allocation. The register keeps its old payload."""
     tile = UNALLOCATED.having(**wanted, allocated=True, payload=old.payload)
     if wanted.predicate:
         site = Site("ConfigurePredicateTileForMask")

@@ -1,8 +1,9 @@
 """The step of the induction behind "operands are tiles as the allocators build them".
 
 Every function that stores in the tile array must leave a descriptor that some allocator builds, or release
-the tile. One that may not, such as a helper that stores the tile it is given, is judged within its callers.
-What is left when there are no more callers is a *stray*, and bounds every proof on tiles.
+the tile. A function that may not, such as a helper that stores the tile it is given, is *open*: it is judged
+again inside each of its callers. One that is still open when no caller is left is a *stray*, and becomes a
+bound of every proof on tiles.
 """
 
 from __future__ import annotations
@@ -106,7 +107,8 @@ class Step:
         self._open: dict[Declaration, Site] = {}  # those that keep the assumption only for some arguments
         self._passed: dict[Declaration, int | None] = {}
         self._released: set[str] = set()
-        # The answer is part of the key of a cached verdict, so it must not depend on a user's solver.
+        # The answer is part of the key of a cached verdict, so it must not depend on the user's choice of
+        # solver.
         self._solver = Solver(("z3",))
         self.stores, self.blank, self._forbidden = (
             cache(self._stores),
@@ -124,7 +126,7 @@ class Step:
         bounds += [*self._left_by_the_reset(), *self._changed_settings()]
         return Kept(bounds, sorted(self._released), sorted({each.name for each in strays}), self._careless())
 
-    # What a run of a function asks.
+    # The methods of `tile_stores.SpecFacts`.
 
     def enters(self, function: Declaration, closely: bool) -> bool:
         if function in self._open:
@@ -170,7 +172,7 @@ class Step:
         return [each for each in self._routines(self.spec.mentioning(name)) if name in assigned(each)]
 
     def _callers(self, functions: Iterable[Declaration]) -> list[Declaration]:
-        """Those that are not open themselves, and the callers of those that are."""
+        """The callers of these functions. A caller that is open is replaced by its own callers."""
         names, seen = [each.name for each in functions], dict[Declaration, None]()
         for name in names:
             for caller in self._routines(self.spec.mentioning(name)):
@@ -180,7 +182,10 @@ class Step:
         return [each for each in seen if each not in self._open and each not in self.allocators]
 
     def _strays(self) -> Iterator[Declaration]:
-        """The open functions that no closed one has entered. An allocator answers for its own helpers."""
+        """The open functions that were not judged inside a closed caller.
+
+        An allocator's helpers are exempt.
+        """
         cubes, closed = "cube" in self._binding.families, dict[Declaration, _Judged]()
         linear = (each for each, family in self._families.items() if cubes and family == "linear")
         pending, entered = list(dict.fromkeys([*self._writers, *self._callers(linear)])), set[str]()
@@ -206,11 +211,14 @@ class Step:
                 yield function
 
     def _takes_a_tile(self, function: Declaration) -> bool:
-        """Then it stores what its callers make, and they answer for that. No instruction word holds one."""
+        """Whether it has a tile as an argument.
+
+        No instruction word holds one, so only its callers are judged.
+        """
         return function.file != FILE and any(map(self.blank, header(function).arguments.values()))
 
     def _judged(self, function: Declaration) -> _Judged:
-        """Two revisions, or a spec and its mutants, have most functions and all below them in common."""
+        """The judgement, memoised by text: revisions and mutants of a spec have most functions in common."""
         below = self.spec.reached([function.name])
         texts = (frozenset(each.text for each in some) for some in (below, self._open.keys() & below))
         key = function.text, self._setup, *texts
@@ -225,7 +233,7 @@ class Step:
         return tuple(self._binding.families), texts
 
     def _judge(self, function: Declaration) -> _Judged:
-        """A glance settles most functions."""
+        """Tries first with no globals and no solver, which settles most functions, and then closely."""
         for closely in (False, True):
             changing = accessed(self.spec, [function.name])[1] if closely else None
             run = Stores(self, self._constants, function, changing)
@@ -238,7 +246,7 @@ class Step:
             if not (site := next(doubts, None)):
                 break
             if any(isinstance(each, Store) and self._is_foreign(each) for each in run.found):
-                break  # a closer look would not tell where it came from
+                break  # the tile is not from the array, and a close run would not trace it either
         return _Judged(site, released, *({each.text for each in some} for some in (run.entered, run.called)))
 
     def _may_hold(self, condition: Bool, closely: bool) -> bool:
@@ -286,7 +294,11 @@ class Step:
         return {"predicate": mask, "cube": cube, "linear": ops.not_(ops.or_(mask, cube))}[family]
 
     def _keeps_the_budget(self, store: Store, was: Fields) -> Bool:
-        """If allocation has one, a copy of another tile may overdraw it. A linear tile fills its capacity."""
+        """Whether the store keeps the tiles within the core's capacity, if allocation checks that.
+
+        A copy of another tile may exceed it, unless both are linear and of one size, as a linear tile fills
+        its capacity.
+        """
         if (at_home := equal(was[HOME], store.number)) is True or not self._binding.settings:
             return True
         assert store.replaced
@@ -310,9 +322,10 @@ class Step:
         return ops.and_(*allowed)
 
     def _changes(self, family: str, name: str) -> Mapping[tuple[str, ...], list[str]] | None:
-        """Sets of labels, each with those that it may not replace in a field. None if none is known safe.
+        """Which changes of an enumeration field are forbidden: new labels, each set with the old ones.
 
-        One may if the allocator takes the field as it is given, and with it builds the very same tiles.
+        A change is safe if the allocator takes the field as it is given, and builds the very same tiles with
+        both labels. None if no change is known to be safe.
         """
         of, function = self._types[name], profile.ALLOCATOR_OF[family]
         formals = self._binding.names.parameters(function)
@@ -348,7 +361,7 @@ class Step:
         return forbidden
 
     def _careless(self) -> list[str]:
-        """This proves nothing. It finds what is plainly amiss, for the few claims about the summaries."""
+        """A heuristic, not a proof: the functions that set a tile's summaries of definedness with no loop."""
         setup = self.spec.reachable(each.name for each in self.allocators) | set(profile.SETUP)
         cut, writing = without(self.spec, setup), self.spec.reachable(profile.WRITERS)
         names, found = list(dict.fromkeys(each.name for each in self._writers if each.name not in setup)), []
@@ -363,7 +376,7 @@ class Step:
                 found += [name] * (callers != users or (not users and not marking <= writing))
         return found
 
-    # The base of the induction, and what it leans on.
+    # The base case of the induction, and the settings that it assumes are unchanged.
 
     def _left_by_the_reset(self) -> Iterator[str]:
         tiles = self._binding.reset()[profile.TILES]
@@ -372,7 +385,7 @@ class Step:
             yield f"{_ONLY_BUILT}: {profile.RESET} leaves others"
 
     def _changed_settings(self) -> Iterator[str]:
-        """A proof takes what allocation read, such as the core's capacity, to be so still."""
+        """A bound for each global that allocation reads, such as the core's capacity, and code may set."""
 
         def parts(nodes: Iterable[Node], name: str) -> set[str | None]:
             """The fields of a global that these places name. None is all of it."""
@@ -402,7 +415,7 @@ def _spelt(value: Value, of: types.Type) -> Hashable:
 
 
 def _sets_a_mark(function: Declaration) -> bool:
-    """A flag or a summary, other than by copying that of another tile, or in releasing one."""
+    """Whether it sets a tile's definedness flags or summaries, other than by a copy or in releasing it."""
     statements = (node.children for node in function.tree.walk() if node.kind == "assign_statement")
     written = {
         str(access.children[1])

@@ -49,7 +49,7 @@ class Argument(Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError("Expected one of `operand`, `constant` and `runtime`")
 
 
-class Operand(Struct, frozen=True):
+class OperandRecord(Struct, frozen=True):
     field: Name
     role: str = ""
 
@@ -63,7 +63,7 @@ class TileRecord(Struct, frozen=True):
     name: Name
     semantic_handler: Name
     arguments: tuple[Argument, ...]
-    operands: tuple[Operand, ...] = ()
+    operands: tuple[OperandRecord, ...] = ()
     legality_handler: Name | None = None
     family: Name | None = None
     mode: int = 0
@@ -102,7 +102,7 @@ class Field(Struct, frozen=True):
         return re.sub(r"[^A-Za-z0-9_]", "_", self.name)
 
 
-class Part(Struct, frozen=True):
+class EncodingWord(Struct, frozen=True):
     """The fixed bits of one word of an encoding. With no mask, all its bits are fixed."""
 
     index: Annotated[int, Meta(ge=0, le=1)]
@@ -112,10 +112,10 @@ class Part(Struct, frozen=True):
 
 
 class Variant(Struct, frozen=True):
-    encoding: tuple[Part, ...]
+    encoding: tuple[EncodingWord, ...]
 
 
-class Constraint(Struct, frozen=True):
+class FieldConstraint(Struct, frozen=True):
     field: str = ""
     values: tuple[int, ...] = ()
     """The only values that the field may have, if the constraint lists them."""
@@ -126,9 +126,9 @@ class Form(Struct, frozen=True):
 
     form_id: Name
     length_bits: Width
-    encoding: tuple[Part, ...]
+    encoding: tuple[EncodingWord, ...]
     fields: tuple[Field, ...] = ()
-    constraints: tuple[Constraint, ...] = ()
+    constraints: tuple[FieldConstraint, ...] = ()
     encoding_variants: tuple[Variant, ...] = ()
 
     @property
@@ -233,7 +233,7 @@ def _instruction(file: str, line: int, data: dict[str, Any]) -> Instruction:
 
 
 def _is_foreign(data: dict[str, Any]) -> bool:
-    """Whether an instruction is of an area that the profile lacks. A slip in a known one's name is not."""
+    """Whether an instruction's area is one that the profile lacks, and not a misspelling of a known one."""
     area = data.get("surface")
     return isinstance(area, str) and area.isidentifier() and not get_close_matches(area.lower(), list(Area))
 
@@ -274,7 +274,10 @@ def instructions(spec: Spec) -> dict[str, Instruction]:
 
 
 def foreign_instructions(spec: Spec) -> list[str]:
-    """Those of an area whose dispatcher we do not know. Their code is compared like any other function."""
+    """The instructions of an area with no known dispatcher.
+
+    Their code is compared like any other function.
+    """
     return [
         str(each.behaviour[_FOREIGN].get("mnemonic")) for each in _read(spec)[1] if _FOREIGN in each.behaviour
     ]

@@ -72,7 +72,7 @@ def _name(node: Node) -> str | None:
 
 
 class _Flow:
-    """Follows tile numbers from call to call. `numbers` are always the names in scope that hold one."""
+    """Follows tile numbers from call to call. `numbers` is always the set of names in scope that hold one."""
 
     def __init__(self, executor: Executor) -> None:
         self._executor, self._spec = executor, executor.spec
@@ -130,7 +130,7 @@ class _Flow:
             self._walk(use._replace(node=child), numbers)
 
     def _pass_on(self, use: _Use, numbers: set[str]) -> list[Node]:
-        """Follow a call. What is left of its arguments has yet to be looked at."""
+        """Follows a call, and gives the parts of its arguments that are still to be walked."""
         name, _, given = use.node.children
         arguments = given.nodes() if given else []
         positions = frozenset(n for n, each in enumerate(arguments) if self._is_number(each, numbers))

@@ -1,8 +1,8 @@
 """Which descriptors a function may store in the tile array, and which fault codes it may raise.
 
-This runs its text on terms that know only equality. A label or a number is a constant, any other operation is
-an unknown function, contents are not followed, and what a loop changes is unknown. So each real run is one
-of the runs here, and the work is little more than reading the text.
+This is an abstract interpreter whose terms know only equality. A label or a number is a constant, any other
+operation is an uninterpreted function, tile contents are not followed, and what a loop changes is havocked.
+So it covers every real run, and costs little more than reading the text.
 """
 
 from __future__ import annotations
@@ -31,8 +31,8 @@ _Arm = tuple[Callable[[], Bool], Callable[[], Any]]
 
 
 @dataclass(frozen=True, eq=False)
-class Tile:
-    """Its descriptor, and that of the tile in the array which it was made from, if there is one."""
+class AbstractTile:
+    """A tile's descriptor `now`, and that of the tile in the array that it was copied from, if any."""
 
     now: Fields
     was: Fields | None = None
@@ -42,8 +42,8 @@ class Store(NamedTuple):
     site: Site
     path: Bool
     number: Int
-    tile: Tile
-    replaced: Tile | None = None
+    tile: AbstractTile
+    replaced: AbstractTile | None = None
 
 
 class Allocation(NamedTuple):
@@ -60,8 +60,8 @@ class Trap(NamedTuple):
     code: Int
 
 
-class Plan(Protocol):
-    """What a run is told of the spec. A call that it does not enter keeps every tile a possible one."""
+class SpecFacts(Protocol):
+    """What a run needs to know of the spec. A call that it does not enter must keep every tile valid."""
 
     spec: Spec
     fields: Sequence[str]
@@ -104,7 +104,7 @@ def _part(node: Node, kind: str) -> list[Any]:
 
 
 def _same(a: Any, b: Any) -> bool:
-    if isinstance(a, Tile) and isinstance(b, Tile):
+    if isinstance(a, AbstractTile) and isinstance(b, AbstractTile):
         return _same(a.now, b.now) and _same(a.was, b.was)
     if isinstance(a, dict) and isinstance(b, dict):
         return a.keys() == b.keys() and all(_same(a[name], b[name]) for name in a)
@@ -119,13 +119,14 @@ class _Frame:
 
 
 class Stores:
-    """One run of a function on any arguments.
+    """One abstract run of a function on any arguments.
 
-    `changing` has the globals that it may write. Without that the run is a glance, which knows no global.
+    `changing` has the globals that it may write. With None the run is quick and coarse: each read of a global
+    may give any value.
     """
 
     def __init__(
-        self, plan: Plan, constants: Constants, function: Declaration, changing: Collection[str] | None
+        self, plan: SpecFacts, constants: Constants, function: Declaration, changing: Collection[str] | None
     ) -> None:
         self._plan, self._constant, self._changing = plan, constants.of, changing
         self.found: list[Store | Allocation] = []
@@ -136,7 +137,7 @@ class Stores:
         self._numbers, self._frames = count(), list[_Frame]()
         self._outer: list[Bool] = []
         self._path: Bool = True
-        self._pending: Store | None = None  # a row of stores to one tile counts as one
+        self._pending: Store | None = None  # consecutive stores to one tile count as one
         self._names: dict[str, Any] = {profile.TILES: self._any()}  # the locals, and a version of the array
         self._closely = changing is not None
         typed = (each.children[1].children[0] for each in _part(function.header, "arguments"))
@@ -149,7 +150,9 @@ class Stores:
     @property
     def passed_on(self) -> int | None:
         found = (
-            n for n, each in enumerate(self.arguments) if isinstance(each, Tile) and _same(each, self.result)
+            n
+            for n, each in enumerate(self.arguments)
+            if isinstance(each, AbstractTile) and _same(each, self.result)
         )
         return next(found, None)
 
@@ -159,43 +162,44 @@ class Stores:
         return variable(f"value {next(self._numbers)}", INT, 0, 1 << 20)
 
     def _function_of(self, *key: Any) -> Int:
-        if any(isinstance(each, Tile | tuple) for each in key):
+        if any(isinstance(each, AbstractTile | tuple) for each in key):
             return self._any()
         if key not in self._known:
             self._known[key] = self._any()
         return self._known[key]
 
-    def _tile(self, value: Any) -> Tile:
-        if isinstance(value, Tile):
+    def _tile(self, value: Any) -> AbstractTile:
+        if isinstance(value, AbstractTile):
             return value
-        return Tile({name: self._function_of("field", value, name) for name in self._plan.fields})
+        return AbstractTile({name: self._function_of("field", value, name) for name in self._plan.fields})
 
     def _scalar(self, value: Any) -> Int:
-        return self._any() if value is None or isinstance(value, Tile | tuple) else value
+        return self._any() if value is None or isinstance(value, AbstractTile | tuple) else value
 
     def _merged(self, condition: Bool, a: Any, b: Any) -> Any:
         if _same(a, b):
             return a
         if isinstance(a, tuple) and isinstance(b, tuple) and len(a) == len(b):
             return tuple(map(partial(self._merged, condition), a, b))
-        if isinstance(a, Tile) or isinstance(b, Tile):
+        if isinstance(a, AbstractTile) or isinstance(b, AbstractTile):
             a, b = self._tile(a), self._tile(b)
             was = a.was and b.was and self._merged(condition, a.was, b.was)
-            return Tile(self._merged(condition, a.now, b.now), was)
+            return AbstractTile(self._merged(condition, a.now, b.now), was)
         if isinstance(a, dict):
             return {name: self._merged(condition, a[name], b[name]) for name in a if name in b}
         return ops.ite(condition, self._scalar(a), self._scalar(b))
 
     # The tile array.
 
-    def _read(self, number: Int) -> Tile:
+    def _read(self, number: Int) -> AbstractTile:
         if self._pending and _same(self._pending.number, number):
             return self._pending.tile
         self._settle()
         fields = self._tile(self._function_of("tile", self._names[profile.TILES], number)).now
-        return Tile(fields, {**fields, HOME: number})
+        return AbstractTile(fields, {**fields, HOME: number})
 
     def _settle(self) -> None:
+        """Records the pending store, unless it changed nothing."""
         store, self._pending = self._pending, None
         if store and not _same(store.tile, replaced := self._read(store.number)):
             self.found.append(store._replace(replaced=replaced))
@@ -208,7 +212,7 @@ class Stores:
     # Control.
 
     def _join(self, ends: Sequence[tuple[Bool, dict[str, Any], Any]]) -> Any:
-        """Their paths exclude each other."""
+        """Merges the paths, locals and values of some arms, whose paths must exclude each other."""
         value, live = None, [each for each in ends if each[0] is not False]
         for n, (path, names, result) in enumerate(reversed(live)):
             self._names = self._merged(path, names, self._names) if n else names
@@ -217,6 +221,7 @@ class Stores:
         return value
 
     def _first_of(self, arms: Iterable[_Arm], otherwise: Callable[[], Any] = lambda: None) -> Any:
+        """Runs the first arm whose test holds, as an `if` does."""
         self._settle()
         ends, whole = [], True
         with self._within():
@@ -236,6 +241,7 @@ class Stores:
         return value
 
     def _any_of(self, arms: Sequence[Callable[[], Any]]) -> Any:
+        """Runs any one of the arms."""
         if len(arms) == 1:
             return arms[0]()
         first, second = (partial(self._any_of, half) for half in (arms[::2], arms[1::2]))
@@ -259,7 +265,7 @@ class Stores:
         self._settle()
         path, names, inside = self._path, self._names, self._perhaps()
         returns, unknown = self._frames[-1].returns, set[str]()
-        # What a loop decides is of use only to the stores in it.
+        # The tests in a loop are followed closely only if the loop stores a tile.
         calls = (str(node.children[0]) for part in parts for node in part.walk() if node.kind == "call")
         closely, self._closely = self._closely, self._closely and any(map(self._plan.stores, calls))
         marks = len(self.found), len(returns), len(self.traps)
@@ -278,7 +284,7 @@ class Stores:
 
     def _enter(self, function: Declaration, arguments: Sequence[Any], stored: Any) -> Any:
         self._settle()
-        if any(each.function is function for each in self._frames):  # it might do anything
+        if any(each.function is function for each in self._frames):  # a recursive call may do anything
             self.found.append(Store(self._site(function.header), self._since(), 0, self._tile(self._any())))
             self.traps.append(Trap(self._since(), self._any()))
             return self._any()
@@ -365,11 +371,11 @@ class Stores:
     def _updated(self, old: Any, accesses: Sequence[Node], value: Any) -> Any:
         if not accesses:
             return value
-        if accesses[0].kind != "field" or not isinstance(old, Tile):
+        if accesses[0].kind != "field" or not isinstance(old, AbstractTile):
             return self._any()
         if (name := str(accesses[0].children[1])) not in old.now:
             return old
-        return Tile({**old.now, name: self._any() if accesses[1:] else self._scalar(value)}, old.was)
+        return AbstractTile({**old.now, name: self._any() if accesses[1:] else self._scalar(value)}, old.was)
 
     def _items(self, value: Any, length: int) -> Sequence[Any]:
         return (
@@ -406,7 +412,7 @@ class Stores:
         )
 
     def _value(self, node: Node | None) -> Any:
-        """Of an expression. A statement is run."""
+        """The value of an expression. A statement is run, and gives None."""
         if node is None or self._path is False:
             return None
         parts, later = node.children, self._later
@@ -451,7 +457,9 @@ class Stores:
             case "default_statement":
                 blank = parts[-1].kind == "named_type" and self._plan.blank(str(parts[-1].children[0]))
                 for names in parts[1:-1]:
-                    tile = blank and Tile({name: self._constant(each) for name, each in blank.items()})
+                    tile = blank and AbstractTile(
+                        {name: self._constant(each) for name, each in blank.items()}
+                    )
                     self._declare(names, tile or self._any())
             case "assign_statement":
                 value = self._value(parts[1])
@@ -463,7 +471,7 @@ class Stores:
         return None
 
     def _alternative(self, block: Node) -> None:
-        """Of a dispatcher, which has one for every op. What it decides is of use only to an open store."""
+        """Runs one arm of a very long `case`, closely only if it calls an open function."""
         calls = (str(each.children[0]) for each in block.walk() if each.kind == "call")
         closely, self._closely = self._closely, self._closely and any(map(self._plan.is_open, calls))
         self._value(block)
@@ -512,14 +520,14 @@ class Stores:
                 return self._read(self._scalar(self._value(parts[1])))
             case "field":
                 record, name = self._value(parts[0]), str(parts[1])
-                if isinstance(record, Tile) and name in record.now:
+                if isinstance(record, AbstractTile) and name in record.now:
                     return record.now[name]
                 return self._function_of("field", record, name)
             case "record":
                 members = {str(each.children[0]): self._value(each.children[1]) for each in _nodes(parts)}
                 if not self._plan.blank(str(parts[0])):
                     return self._any()
-                return Tile({name: self._scalar(members.get(name)) for name in self._plan.fields})
+                return AbstractTile({name: self._scalar(members.get(name)) for name in self._plan.fields})
         return self._function_of(node.kind, *(self._value(p) if type(p) is Node else p for p in parts))
 
     def _name(self, name: str) -> Any:

@@ -76,7 +76,7 @@ def _declares_globals(spec: Spec, expression: str) -> bool:
 
 
 class Where(IntEnum):
-    """Of the inputs, with regard to one defect."""
+    """Which inputs a claim covers, with regard to one known defect."""
 
     ANYWHERE = 0
     INSIDE = 1
@@ -109,7 +109,7 @@ class Totality:
 
     @staticmethod
     def function(area: Area) -> str:
-        """It returns whether the input is one that the claim speaks of."""
+        """The name of the claim's ASL function, which returns whether the claim covers its input."""
         return f"Total_{area}"
 
     @cached_property
@@ -124,7 +124,10 @@ class Totality:
         return self.operations.original.with_source(FILE, "\n".join(lines) + "\n")
 
     def _expanded(self, invariant: Invariant) -> str:
-        """A loop would be taken from any state that keeps to its own invariant, and so would say nothing."""
+        """The invariant with `[[*]]` written out for each index.
+
+        A loop would be havocked, and say nothing.
+        """
         if not (array := re.search(r"(\w+)\[\[\*\]\]", invariant.holds)):
             return invariant.holds
         of = Executor(self.operations.original).global_type(array[1])
@@ -188,7 +191,7 @@ class Totality:
         return self._of_cases(self.forms[op], op, region, solver)
 
     def of_other_words(self, area: Area, solver: Solver) -> Proof | Unsafe:
-        """The decoder itself, and what the dispatcher does with a word that belongs to no instruction."""
+        """Proves the decoder total, and the dispatcher for the words that belong to no instruction."""
         comparison, dispatcher = self._splits(area, solver)
         selector = dispatcher.selector
         words = self.revisions.signature(selector, ()).free_arguments()
@@ -198,7 +201,7 @@ class Totality:
         return self._of_cases(area, NO_INSTRUCTION, {}, solver)
 
     def of_reset(self, solver: Solver) -> Proof | Unsafe:
-        """From the globals' declared values. If that run may make a choice, from any state."""
+        """Proves that the reset establishes the invariants, from the declared values or else any state."""
         call = Call.any(self.revisions.only_function(FROM_RESET))
         try:
             return by_one_run(self.revisions, FROM_RESET) or safety_of(
@@ -211,7 +214,7 @@ class Totality:
 
     @property
     def premises(self) -> list[str]:
-        """Of every proof but the reset's."""
+        """The premises of every proof but the reset's."""
         shown = "as `RESET total` and every instruction's own are to show"
         return [f"the state keeps to {each.id}, {shown}: {each.holds}" for each in self.invariants]
 

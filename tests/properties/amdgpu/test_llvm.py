@@ -13,13 +13,13 @@ from concrete.amdgpu.vocabulary import (
     M0,
     NO_TYPE,
     Bank,
+    BusOperand,
+    BusVerdict,
     Extension,
-    Form,
-    Operand,
+    LowLevelType,
+    OperandKind,
     Rule,
-    Source,
-    Type,
-    Verdict,
+    ValuForm,
 )
 from symbolic.amdgpu import banks as bank_terms
 from symbolic.amdgpu import bus as bus_terms
@@ -40,24 +40,24 @@ RULES = {
     "slt": Rule.ORDER,
 }
 FORMS = {
-    "_e32": Form.VOP2,
-    "mk_f32": Form.MADMK,
-    "rev_b64": Form.SHIFT64,
-    "rev_i64": Form.SHIFT64,
-    "writelane_b32": Form.WRITELANE,
+    "_e32": ValuForm.VOP2,
+    "mk_f32": ValuForm.MADMK,
+    "rev_b64": ValuForm.SHIFT64,
+    "rev_i64": ValuForm.SHIFT64,
+    "writelane_b32": ValuForm.WRITELANE,
 }
 VERDICTS = {
-    None: Verdict.LEGAL,
-    "invalid operand for instruction": Verdict.ENCODING,
-    "literal operands are not supported": Verdict.NO_LITERALS,
-    "only one unique literal operand is allowed": Verdict.TWO_LITERALS,
-    "invalid operand (violates constant bus restrictions)": Verdict.OVER_LIMIT,
+    None: BusVerdict.LEGAL,
+    "invalid operand for instruction": BusVerdict.ENCODING,
+    "literal operands are not supported": BusVerdict.NO_LITERALS,
+    "only one unique literal operand is allowed": BusVerdict.TWO_LITERALS,
+    "invalid operand (violates constant bus restrictions)": BusVerdict.OVER_LIMIT,
 }
 SPECIAL = {
     "m0": M0,
-    "vcc": Operand(Source.SGPR_PAIR, 106),
-    "vcc_lo": Operand(Source.SGPR, 106),
-    "exec_lo": Operand(Source.SGPR, 126),
+    "vcc": BusOperand(OperandKind.SGPR_PAIR, 106),
+    "vcc_lo": BusOperand(OperandKind.SGPR, 106),
+    "exec_lo": BusOperand(OperandKind.SGPR, 126),
 }
 
 
@@ -74,19 +74,20 @@ def bank(name):
 
 
 def type_of(text):
-    return Type(*[0, *map(int, re.findall(r"\d+", text))][-2:])
+    return LowLevelType(*[0, *map(int, re.findall(r"\d+", text))][-2:])
 
 
 def operand(text):
     if text in SPECIAL:
         return SPECIAL[text]
     if text.startswith("0x"):
-        return Operand(Source.LITERAL, int(text, 16))
+        return BusOperand(OperandKind.LITERAL, int(text, 16))
     if register := re.match(r"(v\[?|s\[?)(\d+)", text):
-        return Operand(
-            {"s": Source.SGPR, "s[": Source.SGPR_PAIR}.get(register[1], Source.VGPR), int(register[2])
+        return BusOperand(
+            {"s": OperandKind.SGPR, "s[": OperandKind.SGPR_PAIR}.get(register[1], OperandKind.VGPR),
+            int(register[2]),
         )
-    return Operand(Source.INLINE, 0)
+    return BusOperand(OperandKind.INLINE, 0)
 
 
 def test_these_tests_cover_every_row():
@@ -112,10 +113,10 @@ def test_banks(model):
 @pytest.mark.parametrize("model", [bus, bus_terms], ids=["plain", "terms"])
 def test_constant_bus(model):
     for row in rows("constant_bus"):
-        form = next((form for end, form in FORMS.items() if row["opcode"].endswith(end)), Form.VOP3)
+        form = next((form for end, form in FORMS.items() if row["opcode"].endswith(end)), ValuForm.VOP3)
         implicit = ["vcc"] if row["opcode"] == "v_div_fmas_f32" else []
         found = model.verdict(generation(row), form, list(map(operand, row["sources"] + implicit)))
-        assert (found, found == Verdict.LEGAL) == (VERDICTS[row["error"]], row["accepted"]), row
+        assert (found, found == BusVerdict.LEGAL) == (VERDICTS[row["error"]], row["accepted"]), row
 
 
 @pytest.mark.parametrize("model", [waterfall, waterfall_terms], ids=["plain", "terms"])

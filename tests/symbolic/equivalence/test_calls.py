@@ -1,4 +1,4 @@
-"""Calls that stand as unknown functions: a pair that is proved, and a slightly wrong one that is not."""
+"""Calls that are left uninterpreted: a pair that is proved, and a slightly wrong one that is not."""
 
 import pytest
 

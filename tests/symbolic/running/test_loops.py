@@ -265,7 +265,7 @@ def test_two_folds_are_equal_by_induction_only_if_every_step_is(other, status):
     assert prover.refute(ops.not_(ops.eq(value, summary(other)[2]))).status == status
 
 
-BLURRED = {
+HAVOCKED = {
     "words-that-feed-each-other": "var next = key; "
     + folding("let old = fold; fold = next; next = old + next;"),
     **{name: REFUSED[name] for name in REFUSED if name.endswith("what-it-wrote")},
@@ -280,14 +280,14 @@ BLURRED = {
 
 
 @cache
-def vague_summary(body):
+def havocking_summary(body):
     prover = Summarising(SOLVER)
     return prover, *ending(body, Run(prover, Choices()), [N, M, KEY])
 
 
-@pytest.mark.parametrize("body", BLURRED.values(), ids=BLURRED)
-def test_a_blurred_summary_admits_each_real_run(body):
-    prover, failed, value, after = vague_summary(body)
+@pytest.mark.parametrize("body", HAVOCKED.values(), ids=HAVOCKED)
+def test_a_summary_with_havoc_admits_each_real_run(body):
+    prover, failed, value, after = havocking_summary(body)
     assert (prover.bounds, prover.assumptions) == ([], [])
     cells = range(5)
     for n, m, key in [(0, 0, 1), (1, 1, 0), (2, 2, 0x0F), (4, 1, 0x13), (7, 2, 0xF1)]:
@@ -297,14 +297,14 @@ def test_a_blurred_summary_admits_each_real_run(body):
         assert prover.refute(real, [(cell,) for cell in cells]).status == "sat", (n, m, key)
 
 
-def test_a_blurred_summary_knows_which_cells_are_written_and_not_with_what():
-    prover, failed, _, after = vague_summary(BLURRED["reads-what-it-wrote"])
+def test_a_summary_with_havoc_knows_which_cells_are_written_and_not_with_what():
+    prover, failed, _, after = havocking_summary(HAVOCKED["reads-what-it-wrote"])
     blank = cell_of(after) == Bits(8, 0)
     for given, status in ((CELL > N, "unsat"), (CELL == 0, "unsat"), (CELL == N, "sat")):
         assert prover.refute(ops.and_(ops.not_(failed), given, ops.not_(blank)), [(CELL,)]).status == status
 
 
 @pytest.mark.parametrize("name", ["carried-sum", "exchange"])
-def test_an_integer_with_no_bounds_is_not_blurred(name):
+def test_an_integer_with_no_bounds_is_not_havocked(name):
     with pytest.raises(Unsupported, match="uses what an earlier one wrote"):
-        vague_summary(REFUSED[name])
+        havocking_summary(REFUSED[name])

@@ -13,6 +13,7 @@ from symbolic.pto.spec.intrinsics.storage_indices import StorageIndices
 
 __all__ = ["EVENT_GLOBALS", "TRACE", "Intrinsics", "Recorders", "StorageIndices"]
 
+_KINDS: tuple[type[Intrinsic], ...] = (WordArithmetic, Recorders, StorageIndices)
 _I = TypeVar("_I", bound=Intrinsic)
 
 
@@ -20,7 +21,7 @@ class Intrinsics:
     """Every intrinsic, for one spec."""
 
     def __init__(self, bound: BoundSpec) -> None:
-        self._by_kind = {kind: kind(bound) for kind in (WordArithmetic, Recorders, StorageIndices)}
+        self._by_kind = {kind: kind(bound) for kind in _KINDS}
         self.hooks = {name: hook for each in self._by_kind.values() for name, hook in each.hooks().items()}
 
     def __getitem__(self, kind: type[_I]) -> _I:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from symbolic.asl.executor import Frame, Hook
+from symbolic.asl.routines import Frame, Hook
 from symbolic.pto import profile
 from symbolic.pto.model import memory
 from symbolic.pto.spec.intrinsics.base import BoundSpec, Intrinsic, Proceed

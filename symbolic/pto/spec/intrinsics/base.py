@@ -1,12 +1,13 @@
-"""What an intrinsic is, and the list of them. A new one is a subclass with `@registered`."""
+"""The base class of intrinsics, and what one may ask of its spec."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol
 
 from symbolic.asl import effects
-from symbolic.asl.executor import Executor, Hook
+from symbolic.asl.executor import Executor
 from symbolic.asl.machine import Globals
+from symbolic.asl.routines import Hook
 from symbolic.pto.interface import Record
 from symbolic.pto.spec.names import Names
 from symbolic.terms.dag import Value
@@ -43,5 +44,5 @@ class Intrinsic(ABC):
         return not self.executor.effects([function])[0] and self.is_plain(function)
 
     def is_plain(self, function: str) -> bool:
-        """Whether it neither prints, chooses nor throws. A caller may catch what a stand-in takes to fail."""
+        """Whether it neither prints, chooses nor throws. A replacement would show a throw as a failure."""
         return not effects.mentions(self.executor.spec, function, ("throw", "ARBITRARY", *effects.PRINTING))

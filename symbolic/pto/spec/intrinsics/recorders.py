@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from symbolic.asl import types
-from symbolic.asl.executor import Frame, Hook
+from symbolic.asl.routines import Frame, Hook
 from symbolic.asl.typed_values import free
 from symbolic.pto import profile
 from symbolic.pto.interface import (
@@ -33,7 +33,7 @@ from symbolic.terms import ops, values
 from symbolic.terms.dag import BOOL, INT, Int, Sort, Value, variable
 from symbolic.terms.tables import one_of
 
-TRACE = "the trace"  # a ghost among the globals
+TRACE = "the trace"  # the key of a ghost global
 EVENT_GLOBALS = (profile.EVENTS, profile.EVENT_COUNT)
 
 

@@ -1,6 +1,6 @@
-"""The functions from a row and a column to a place in storage, for which a proof knows an injection.
+"""The functions from a row and a column to a place in storage, which a proof knows only to be injective.
 
-Their products of unknowns would time out. `opaque_indices` proves of each what the stand-in promises.
+Solvers would time out on their products of unknowns. `opaque_indices` proves the facts that replace each.
 """
 
 from __future__ import annotations
@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from concrete.pto.vocabulary import Layout
-from symbolic.asl.executor import Frame, Hook
+from symbolic.asl.routines import Frame, Hook
 from symbolic.asl.typed_values import free
 from symbolic.pto import opaque_indices, profile
 from symbolic.pto.interface import (
@@ -34,7 +34,8 @@ _INDICES = {
 
 class StorageIndices(Intrinsic):
     earlier: StorageIndices | None = None  # those of a revision that this one is compared with
-    # For ops that may index a predicate tile as a numeric one. The hand-written model keeps the two apart.
+    # Whether a predicate tile's index is the linear one, for ops that may take such a tile for a numeric one.
+    # The hand-written model keeps the two apart.
     unites_masks = False
 
     def __init__(self, bound: BoundSpec) -> None:
@@ -56,7 +57,8 @@ class StorageIndices(Intrinsic):
 
         def index(run: Run, tile: Record, row: Int, column: Int) -> Int:
             args = [binding.with_tile_fields(others, tile), row, column]
-            # The lemma covers every layout and type. Ours fills in for those that the spec lacks.
+            # The lemma covers every layout and type, so the hand-written index fills in for those that the
+            # spec lacks.
             return run.branch(
                 ops.and_(
                     ops.among(tile.layout, binding.names.layout.shared),
