@@ -4,7 +4,7 @@ from symbolic.amdgpu import banks, booleans, bus, llt, offsets, waterfall, widen
 from tests.properties.amdgpu.harness import Fault
 
 COMPARE = "and_(*(eq(bits.extract(own, *field), bits.extract(scalars, *field)) for field in fields))"
-FITS = "fits = eq(verdict(generation, form, tried), Verdict.LEGAL)"
+FITS = "fits = eq(verdict(generation, form, tried), BusVerdict.LEGAL)"
 EITHER_UNION = "ite(eq(a, Bank.NONE), b, ite(eq(b, Bank.NONE), a, both))"
 FORCED = "among(bank, (Bank.NONE, Bank.VGPR)) for bank in banks"
 
@@ -19,15 +19,15 @@ REPORTED = [
         "71685 a literal is folded over the limit",
         bus,
         FITS,
-        FITS.replace("tried", "[_or_copy(not_(eq(o.kind, Source.LITERAL)), o) for o in tried]")
-        + " & ((form == Form.VOP3) & (generation == 11) | eq(verdict(generation, form, tried), 0))",
+        FITS.replace("tried", "[_or_copy(not_(eq(o.kind, OperandKind.LITERAL)), o) for o in tried]")
+        + " & ((form == ValuForm.VOP3) & (generation == 11) | eq(verdict(generation, form, tried), 0))",
         ["constant-bus-folding"],
     ),
     Fault(
         "110168 selection looks through every copy",
         bus,
         FITS,
-        f"{FITS} | among(origin.kind, _REGISTERS) & (form == Form.VOP3)",
+        f"{FITS} | among(origin.kind, _REGISTERS) & (form == ValuForm.VOP3)",
         ["constant-bus-folding"],
     ),
     Fault(
@@ -162,7 +162,7 @@ OTHERS = [
         "a truncation gives a mask",
         banks,
         "case Rule.EXTEND:",
-        "case Rule.TRUNCATE:\n            return Assignment(mask, (data,))\n        case Rule.EXTEND:",
+        "case Rule.TRUNCATE:\n            return BankAssignment(mask, (data,))\n        case Rule.EXTEND:",
         ["bank-mapping-booleans"],
     ),
     Fault(
@@ -197,7 +197,7 @@ OTHERS = [
     Fault(
         "the gfx10 limit is always two",
         bus,
-        "form != Form.SHIFT64",
+        "form != ValuForm.SHIFT64",
         "True",
         ["constant-bus-limit", "constant-bus-most-used"],
     ),
@@ -213,7 +213,7 @@ OTHERS = [
         "VGPRs use the bus",
         bus,
         "_REGISTERS = (",
-        "_REGISTERS = (Source.VGPR, ",
+        "_REGISTERS = (OperandKind.VGPR, ",
         ["constant-bus-vgprs-are-safe"],
     ),
     Fault(

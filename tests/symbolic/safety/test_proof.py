@@ -95,12 +95,12 @@ def test_what_is_not_covered_is_a_bound():
     assert found.bounds == ["not for more than 64 iterations of the loop in F (spec.asl:2)"]
 
 
-@pytest.mark.parametrize("test", ["i < n", "TRUE"])
-def test_a_loop_with_several_ways_out_is_unrolled_as_far_as_its_bound_says(test):
-    """Each way out must not use up an iteration, or the failure in the 40th would lie inside a proof."""
-    found = result(f"""func F(n: integer, m: integer) begin var i: integer = 0;
-        while {test} do if i == m then return; end; if i + 1 == n then return; end;
-            i = i + 1; assert i != 40 || n != 777777 + m; end; end;""")
+@pytest.mark.parametrize("head", ["while i < n do", "while TRUE do if i >= n then return; end;"])
+def test_a_loop_with_two_ways_out_is_unrolled_as_far_as_its_bound_says(head):
+    """If each way out counted as an iteration, a proof "up to 64" would miss the failure in the 40th."""
+    found = result(f"""func F(n: integer, m: integer) begin var x = '00'; var i: integer = 0;
+        {head} if i == m then return; end; x = x + 2; i = i + 1;
+            assert x[0] == '0' && (i != 40 || n != 777777 + m); end; end;""")
     assert found.verdict == "refuted"
 
 
