@@ -7,7 +7,7 @@ costs time or a proof, never soundness.
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
-from dataclasses import InitVar, dataclass
+from dataclasses import dataclass
 from itertools import chain
 
 from symbolic.asl import reading
@@ -24,29 +24,54 @@ class Bound:
     stated: bool = False  # whether the property itself states it; if not, the tool chose it
 
 
-@dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Proof:
     """That `statement` is true, given the premises and the hypotheses, of all inputs within the bounds.
 
     A premise is printed in reports. A hypothesis is a statement that another proof must discharge, and a
-    proof that still has one gives no verdict. The seal is not stored, so no copy can be made with a change.
+    proof that still has one gives no verdict. This is no dataclass, so that no serialiser can take it apart
+    or build one.
     """
 
-    seal: InitVar[object]
-    statement: Hashable
-    premises: tuple[str, ...]
-    bounds: tuple[Bound, ...]
-    hypotheses: frozenset[Hashable]
-    reads: frozenset[Read]
+    __slots__ = ("_bounds", "_hypotheses", "_premises", "_reads", "_statement")
 
-    def __post_init__(self, seal: object) -> None:
+    def __init__(
+        self,
+        seal: object,
+        statement: Hashable,
+        premises: Iterable[str],
+        bounds: Iterable[Bound],
+        hypotheses: frozenset[Hashable],
+        reads: frozenset[Read],
+    ) -> None:
         if seal is not _SEAL:
             raise TypeError("only a rule of the kernel can make a proof")
+        self._statement, self._hypotheses, self._reads = statement, hypotheses, reads
+        self._premises, self._bounds = tuple(dict.fromkeys(premises)), tuple(dict.fromkeys(bounds))
+
+    @property
+    def statement(self) -> Hashable:
+        return self._statement
+
+    @property
+    def premises(self) -> tuple[str, ...]:
+        return self._premises
+
+    @property
+    def bounds(self) -> tuple[Bound, ...]:
+        return self._bounds
+
+    @property
+    def hypotheses(self) -> frozenset[Hashable]:
+        return self._hypotheses
+
+    @property
+    def reads(self) -> frozenset[Read]:
+        return self._reads
 
     def closed(self) -> Proof:
         """This proof, if it can give a verdict. Raises ValueError if it still has a hypothesis."""
-        if self.hypotheses:
-            raise ValueError(f"{self.statement} rests on what is not proved: {set(self.hypotheses)}")
+        if self._hypotheses:
+            raise ValueError(f"{self._statement} rests on what is not proved: {set(self._hypotheses)}")
         return self
 
 
@@ -81,8 +106,8 @@ def conclude(
     return Proof(
         _SEAL,
         statement,
-        tuple(dict.fromkeys(chain(*(each.premises for each in proofs), premises))),
-        tuple(dict.fromkeys(chain(*(each.bounds for each in proofs), bounds))),
+        chain(*(each.premises for each in proofs), premises),
+        chain(*(each.bounds for each in proofs), bounds),
         supposed.union(*(each.hypotheses for each in proofs)) - {statement, discharging},
         reading.so_far().union(own or chain(*(each.reads for each in proofs))),
     )

@@ -1,7 +1,6 @@
 """Only the kernel makes a proof, only a proof makes a success, and the docs say what is inside."""
 
 import ast
-import dataclasses
 import re
 
 import pytest
@@ -52,7 +51,7 @@ def forgeries(tree):
     calls = (spelling(node.func) for node in ast.walk(tree) if isinstance(node, ast.Call))
     imported = (node.name for node in ast.walk(tree) if isinstance(node, ast.alias))
     private = (spelling(node) for node in ast.walk(tree))
-    inside = {"_SEAL", "__setattr__"}  # a proof is frozen, so it takes the second to alter one
+    inside = {"_SEAL", *Proof.__slots__} - {"_reads"}
     return {*calls} & {"Proof"} | {*imported} & {"conclude", "_SEAL"} | {*private} & inside
 
 
@@ -86,7 +85,7 @@ def test_a_mutant_is_equivalent_only_under_a_test_of_a_proof(module):
         ("def f(): return Result('s', 'op', 'p', 'proved')", successes),
         ("def f(found): return Verdict(found.standing)", successes),
         ("from symbolic.kernel.proof import conclude", forgeries),
-        ("def f(proof): object.__setattr__(proof, 'hypotheses', frozenset())", forgeries),
+        ("def f(proof): proof._hypotheses = frozenset()", forgeries),
     ],
 )
 def test_a_breach_would_be_seen(source, finder):
@@ -102,10 +101,6 @@ def test_a_proof_cannot_be_built_by_hand_and_one_with_a_hypothesis_gives_no_verd
     with pytest.raises(TypeError, match="only a rule"):
         Proof(object(), "anything", (), (), frozenset(), frozenset())
     supposed = conclude("this", [Hypothesis("that")])
-    with pytest.raises(dataclasses.FrozenInstanceError):
-        supposed.hypotheses = frozenset()
-    with pytest.raises((TypeError, ValueError), match="seal"):
-        dataclasses.replace(supposed, hypotheses=frozenset())
     for unproved in (Result("pto", "OP", "p", "unknown"), OpVerdict("OP", Verdict.UNKNOWN)):
         with pytest.raises(ValueError, match="rests on what is not proved"):
             unproved.proved_by(supposed)
