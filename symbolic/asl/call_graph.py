@@ -1,28 +1,26 @@
-"""Which definitions may reach which, and so what a function may read, write or throw. Nothing here parses.
+"""Which definitions may reach which, and so what a function may read, write or throw.
 
-A local or a field that is spelt like a definition counts as a mention, so every answer may be too large but
-is never too small. Whether a definition is certainly used is a question for `symbolic/kernel/entries.py`.
+It is built at once for a whole spec, or for two revisions together, from the words of each definition and
+with no parsing. A local or a field that is spelt like a definition counts as a mention, so an answer may be
+too large but is never too small. `symbolic/kernel/entries.py` tells whether a definition is certainly used.
 """
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Iterable
 from functools import cached_property
-from typing import TypeVar
 
 from symbolic.asl.effects import PRINTING, assigned
+from symbolic.asl.graphs import closure, components, reversed_edges
 from symbolic.asl.index import ROUTINES, STORAGE
 from symbolic.asl.spec import Spec
 
 _KEYWORDS = ("ARBITRARY", *PRINTING, "throw", "recurselimit")
-_Node = TypeVar("_Node", bound=Hashable)
 
 
 class CallGraph:
     def __init__(self, *specs: Spec) -> None:
-        """Of several revisions, it has what any of them has."""
+        """Given several revisions, the graph has every edge that any of them has."""
         self.mentions: dict[str, set[str]] = {}
-        self._declarations = [
-            each for spec in specs for found in spec.declarations.values() for each in found
-        ]
+        self._declarations = [each for spec in specs for each in spec.all_declarations()]
         self.variables = frozenset(each.name for each in self._declarations if each.kind == "var")
         self.configs = frozenset(each.name for each in self._declarations if each.kind == "config")
         declared = {each.name for each in self._declarations}
@@ -35,11 +33,11 @@ class CallGraph:
 
     def above(self, names: Iterable[str]) -> set[str]:
         """These names, and all that mention one of them, directly or not."""
-        return closure(names, self.mentioned_by)
+        return closure(self.mentions.keys() & names, self.mentioned_by.__getitem__)
 
     def below(self, names: Iterable[str]) -> set[str]:
         """These names, and all that they mention, directly or not."""
-        return closure(names, self.mentions)
+        return closure(self.mentions.keys() & names, self.mentions.__getitem__)
 
     @cached_property
     def cycles(self) -> dict[str, frozenset[str]]:
@@ -54,7 +52,7 @@ class CallGraph:
         return self._writes[name]
 
     def may_vary(self, name: str) -> bool:
-        """Whether a global's first value may rest on a choice, or on the order of initialisers."""
+        """Whether a global's first value may depend on `ARBITRARY`, or on the order of initialisers."""
         return "ARBITRARY" in self.uses(name) or not self._written_at_start.isdisjoint(self.uses(name))
 
     @cached_property
@@ -74,6 +72,7 @@ class CallGraph:
         return self._passed_up((e.name, self.variables.intersection(assigned(e))) for e in routines.values())
 
     def _passed_up(self, own: Iterable[tuple[str, frozenset[str]]]) -> dict[str, frozenset[str]]:
+        """For each name, its own items and those of everything that it reaches."""
         found = dict.fromkeys(self.mentions, frozenset[str]())
         for name, items in own:
             found[name] |= items
@@ -81,43 +80,3 @@ class CallGraph:
             reached = cycle.union(*(self.mentions[name] for name in cycle))
             found.update(dict.fromkeys(cycle, frozenset[str]().union(*(found[name] for name in reached))))
         return found
-
-
-def reversed_edges(edges: Mapping[_Node, set[_Node]]) -> dict[_Node, set[_Node]]:
-    found: dict[_Node, set[_Node]] = {node: set() for node in edges}
-    for node, targets in edges.items():
-        for target in targets:
-            found[target].add(node)
-    return found
-
-
-def closure(nodes: Iterable[_Node], edges: Mapping[_Node, set[_Node]]) -> set[_Node]:
-    found = {node for node in nodes if node in edges}
-    pending = list(found)
-    while pending:
-        new = edges[pending.pop()] - found
-        found |= new
-        pending += new
-    return found
-
-
-def components(edges: Mapping[_Node, set[_Node]]) -> list[frozenset[_Node]]:
-    """The strongly connected components, each after all that it reaches. This is Kosaraju's algorithm."""
-    backwards, finished, seen = reversed_edges(edges), list[_Node](), set[_Node]()
-    stack = [(None, iter(edges))]
-    while stack:
-        if (node := next((each for each in stack[-1][1] if each not in seen), None)) is not None:
-            seen.add(node)
-            stack.append((node, iter(backwards[node])))  # type: ignore[arg-type]
-        elif (done := stack.pop()[0]) is not None:
-            finished.append(done)
-    found = []
-    for start in reversed(finished):
-        if start in seen:
-            seen.remove(start)
-            members = [start]
-            for member in members:
-                members += (new := edges[member] & seen)
-                seen -= new
-            found.append(frozenset(members))
-    return found

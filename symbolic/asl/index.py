@@ -54,6 +54,16 @@ class Declaration:
         """Every identifier and keyword in the text."""
         return frozenset(WORD.findall(code_only(self.text)))
 
+    @property
+    def has_initialiser(self) -> bool:
+        """Whether it is a global whose value is computed when the program starts. A `constant`'s is not."""
+        return self.kind in ("var", "let", "config") and "=" in self.text
+
+    @property
+    def halves(self) -> tuple[str | None, ...]:
+        """An accessor is two routines, its getter and its setter. Any other declaration is just itself."""
+        return ("getter", "setter") if self.kind == "accessor" else (None,)
+
     @cached_property
     def tree(self) -> Node:
         return _parse(self.text, self.file, self.line)
@@ -92,7 +102,7 @@ def declarations(file: str, text: str) -> Iterator[Declaration]:
     previous = (0, 1)
 
     def reject() -> NoReturn:
-        # A function that lacks an `end;` spills into what follows, so the fault may be in the one before.
+        # A function that lacks an `end;` runs into the next declaration, so try the previous one first.
         origin = (start, line)
         try:
             _parse(text[previous[0] : start], file, previous[1])

@@ -27,7 +27,7 @@ _UNREPEATABLE = ("ARBITRARY", *effects.PRINTING, "throw")
 
 class Program:
     def __init__(self, spec: Spec, base: Program | None = None) -> None:
-        """`base` answers for the names that it declares."""
+        """Names that `base` declares are resolved there, so that its compiled code is shared."""
         self.spec, self._base = spec, base
         self.arbitrary_initialiser: Site | None = None
         self.reached: set[Site] = set()  # the statements that have been compiled, and so have run
@@ -54,8 +54,9 @@ class Program:
 
     def is_pure(self, name: str) -> bool:
         """Whether a function's result depends on its arguments alone. Its `pure` is not taken on trust."""
-        reached = [item for other in self.spec.reachable([name]) for item in self.spec.declarations[other]]
-        return all(item.kind != "var" and item.words.isdisjoint(_IMPURE) for item in reached)
+        return all(
+            item.kind != "var" and item.words.isdisjoint(_IMPURE) for item in self.spec.reached([name])
+        )
 
     def is_repeatable(self, name: str) -> bool:
         """Whether a function only reads, so that it does not matter how often or how early it is called."""
@@ -78,7 +79,10 @@ class Program:
         return value
 
     def note_choice(self, site: Site) -> None:
-        """Told of each `ARBITRARY`. An initialiser runs once, on constants, so its choice is not free."""
+        """Notes an `ARBITRARY` in an initialiser.
+
+        That runs once on constants, so a proof would miss values.
+        """
         if self._resolving:
             self.arbitrary_initialiser = site
 
@@ -161,9 +165,8 @@ class Program:
             found: list[Routine] = []
             for declaration in self.spec.declarations.get(name, ()):
                 if declaration.kind in ROUTINES:
-                    halves = ("getter", "setter") if declaration.kind == "accessor" else (None,)
                     with self._resolve("signature", declaration):
-                        found += [Routine(self, declaration, half) for half in halves]
+                        found += [Routine(self, declaration, half) for half in declaration.halves]
             self._routines[name] = _in_force(found) + stdlib.natives(self, name)
         return self._routines[name]
 

@@ -13,11 +13,21 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 from itertools import count
-from typing import NamedTuple
 
+from symbolic.effort import (
+    BRIEF,
+    DEEP,
+    GLANCE,
+    LEAN,
+    MOST_CLOSED,
+    QUERIES_PER_COMPARISON,
+    QUICK,
+    THOROUGH,
+    Effort,
+)
 from symbolic.equivalence import counterexamples
 from symbolic.equivalence.counterexamples import Counterexample
-from symbolic.equivalence.refinement import lone_loops, refine
+from symbolic.equivalence.refinement import refine, unmatched_loops
 from symbolic.kernel.changes import Change
 from symbolic.kernel.equivalence import Differs, Equivalence, Lemma, NoProof, Same, Vacuous
 from symbolic.kernel.proof import Hypothesis, Proof, cut
@@ -40,12 +50,14 @@ class Standing(StrEnum):
 
 @dataclass(frozen=True)
 class Finding:
+    """What came of comparing a definition or a call: a proof, a counterexample, or why there is neither."""
+
     standing: Standing
     reason: str = ""
     counterexample: Counterexample | None = None
     site: Site | None = None
     causes: frozenset[str] = frozenset()
-    """Edited functions that it may reach in a way that differs. There may be more."""
+    """Some of the edited functions that it reaches and that were not proved the same."""
     distance: int = 0
     """How many calls down the nearest of them is."""
     proof: Lemma = None
@@ -56,7 +68,7 @@ class Finding:
 
     @classmethod
     def refused(cls, error: Exception) -> Finding:
-        """Why a rule did not apply, or could not be followed."""
+        """The finding for a rule that did not apply, or for ASL that could not be followed."""
         if not isinstance(error, NoProof):
             return cls(Standing.UNSUPPORTED, str(error), site=getattr(error, "site", None))
         standings = {Differs: Standing.DIFFERS, Vacuous: Standing.VACUOUS}
@@ -67,27 +79,7 @@ class Finding:
         return self.proof is not None
 
 
-class Effort(NamedTuple):
-    """All of it is counted, so a finding does not depend on the machine."""
-
-    attempts: int
-    attempts_at_loops: int  # where some loop has no match, which is mostly a true difference
-    steps: int  # calls and iterations in one run
-    work: int  # of the solver, for one query
-    replays: bool = True  # whether it tries the solver's models as counterexamples
-    searches: bool = True  # whether it also looks for one in other ways
-    opens_guards: bool = False
-
-
-GLANCE = Effort(0, 0, 5000, 1, False, False)  # only whether what is constant keeps a change out of reach
-BRIEF = Effort(2, 2, 300, 1000, False, False)
-LEAN = Effort(3, 1, 600, 1500, searches=False)
-QUICK = Effort(4, 2, 1000, 4000)
-DEEP = Effort(9, 9, 3000, 10_000)
-THOROUGH = Effort(16, 16, 30_000, 60_000)
-_NEAR = 1  # so many calls above an edit, a function is worth a solver's time
-_MOST_CLOSED = 8
-_QUERIES_IN_ALL = 2  # one comparison gets as much work as so many of its hardest queries
+__all__ = ["DEEP", "GLANCE", "LEAN", "QUICK", "THOROUGH", "Comparison", "Effort", "Finding", "Standing"]
 
 
 class Comparison:
@@ -98,10 +90,11 @@ class Comparison:
         self.rules = rules or Equivalence(revisions, solver)
         self.state = self.rules.state
         self._found: dict[str | Call, Finding] = {}
-        self._supposed: dict[str | Call, bool] = {}  # those now being decided, and whether they recurred
+        # Those now being decided, and whether each has called itself.
+        self._supposed: dict[str | Call, bool] = {}
 
     def closer(self, effort: Effort) -> Comparison:
-        """A comparison that tries harder at the edits themselves, and keeps all that this one has settled."""
+        """A comparison with another effort, which keeps this one's proofs and counterexamples."""
         closer = Comparison(self.revisions, self._solver, effort, self.rules)
         closer._found = {
             key: found for key, found in self._found.items() if found.same or found.counterexample
@@ -116,7 +109,7 @@ class Comparison:
         return given
 
     def of_name(self, name: str) -> Finding:
-        """Of a definition, with all its overloads."""
+        """Compares a definition, with all its overloads."""
         if proof := self.rules.untouched(name):
             return Finding.of(proof)
         return self._once(name, lambda: self._name(name))
@@ -144,11 +137,14 @@ class Comparison:
             return max(failed, key=lambda each: each.counterexample is not None)
 
     def of_function(self, function: Function) -> Finding:
-        """Of one overload, at every width."""
+        """Compares one overload, at every width."""
         return self.of_overloads(lambda lemma: self.rules.by_widths(function, lemma))
 
     def _once(self, key: str | Call, decide: Callable[[], Finding]) -> Finding:
-        """A recursive call gets a hypothesis. What rests on that is kept only if it is then discharged."""
+        """Decides `key` once. A recursive call met meanwhile is assumed the same, as a hypothesis.
+
+        Findings made under that hypothesis are kept only if `key` is then proved, which discharges it.
+        """
         if key in self._supposed:
             self._supposed[key] = True
             return Finding.of(Hypothesis(Same(key)))
@@ -191,11 +187,9 @@ class Comparison:
 
     @cached_property
     def _near(self) -> set[str]:
-        graph = self.revisions.graph
-        near = {name for name in self.revisions.affected if self.revisions.is_edited(name)}
-        for _ in range(_NEAR):
-            near |= {caller for name in near for caller in graph.mentioned_by[name]}
-        return near
+        """The edited functions and their direct callers. Only these are worth a solver's time."""
+        edited = set(filter(self.revisions.is_edited, self.revisions.affected))
+        return edited.union(*(self.revisions.graph.mentioned_by[name] for name in edited))
 
     def _call(self, call: Call) -> Finding:
         if proof := self.rules.by_text(call, self._lemma):
@@ -208,11 +202,15 @@ class Comparison:
     def compare(
         self, call: Call, effort: Effort, case: Case | None = None, only: Change | None = None
     ) -> Finding:
-        """Run both revisions, and look closer for as long as the effort allows. Nothing is remembered."""
+        """Runs both revisions, entering more callees each time, while the effort lasts.
+
+        It is not memoised.
+        """
         below: list[Finding] = []
 
         def lemma(callee: Call) -> Lemma:
-            with self._solver.session.free_of_charge():  # it has a budget of its own, whoever asks first
+            # A callee has its own budget, so the result does not depend on which caller asks first.
+            with self._solver.session.free_of_charge():
                 found = self.of_call(callee)
             below.extend([] if found.same else [found])
             return found.proof
@@ -234,7 +232,7 @@ class Comparison:
         plan = Plan(effort.steps, glances=not effort.attempts, opens_guards=effort.opens_guards)
         solver, attempts, call = self._solver.limited(effort.work), count(1), goal.subject
         assert isinstance(call, Call)
-        enough: float = solver.session.spent + _QUERIES_IN_ALL * effort.work
+        enough: float = solver.session.spent + QUERIES_PER_COMPARISON * effort.work
         while True:
             try:
                 with solver.budget(max(enough - solver.session.spent, 0)):
@@ -244,10 +242,10 @@ class Comparison:
                         return Finding(Standing.DIFFERS, counterexample=shown)
                 if proof:
                     return Finding.of(proof)
-                if attempt.rules.look_closer():  # which is rare, and mostly ends in a proof
+                if attempt.rules.look_closer():  # a reordered nest: that is rare, and mostly ends in a proof
                     enough = math.inf
                     continue
-                most = effort.attempts_at_loops if lone_loops(attempt) else effort.attempts
+                most = effort.attempts_at_loops if unmatched_loops(attempt) else effort.attempts
                 if answer.status is Status.UNKNOWN or next(attempts) >= most or not refine(attempt):
                     for reached, refusal in (each for run in attempt.runs for each in run.refused):
                         if attempt.ask(reached).status is Status.SAT:
@@ -264,13 +262,13 @@ class Comparison:
             except GivenUp as error:
                 return Finding(Standing.UNKNOWN, str(error))
             except CANNOT_FOLLOW as error:
-                # What was only looked into for a closer view can stay shut.
+                # If the function was entered only to refine the proof, try again with it left uninterpreted.
                 found = Finding.refused(error)
                 culprit = found.site.function if found.site else call.name
                 chosen = culprit in plan.opened | plan.unrolled or (
                     plan.follows_changes and culprit != call.name
                 )
-                if not chosen or culprit in plan.closed or len(plan.closed) == _MOST_CLOSED:
+                if not chosen or culprit in plan.closed or len(plan.closed) == MOST_CLOSED:
                     return found
                 plan.closed.add(culprit)
                 plan.unrolled.discard(culprit)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from symbolic.claims.claim import Claim
 from symbolic.claims.properties import Defect, Property
 from symbolic.claims.scenario import CaseData, Models, Scenario
+from symbolic.effort import WORK_PER_SPLIT
 from symbolic.kernel.proof import Bound, Proof, conclude
 from symbolic.solving.answers import Answer, Status
 from symbolic.solving.prover import Prover
@@ -16,11 +17,11 @@ from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.dag import Bool
 
-_WORK_PER_SPLIT = 100  # what a budget is charged for a symbolic run, of which no solver counts anything
-
 
 @dataclass(frozen=True)
 class Holds:
+    """The statement that a property holds of an op."""
+
     op: str
     property: str
 
@@ -62,7 +63,7 @@ class Obligations:
     def goals(self) -> Iterator[Goal]:
         prop = self._prop
         for split in prop.domain.splits(prop.op, self._models):
-            self._solver.session.charge(_WORK_PER_SPLIT)
+            self._solver.session.charge(WORK_PER_SPLIT)
             scenario = prop.domain.scenario(prop.op, self._models, split, self._solver)
             if (region := self._region.condition(scenario)) is False:
                 continue
@@ -76,7 +77,7 @@ class Obligations:
                     yield Goal(scenario, claim, given)
 
     def prove(self, gives_up: Callable[[Goal, Bool, Answer], bool]) -> Proof | None:
-        """`gives_up` is told of each formula that was not refuted, and may look for a counterexample."""
+        """The proof, or None. `gives_up` gets each query that is not UNSAT, and may seek a counterexample."""
         for goal in self.goals():
             scenario, claim, given = goal
             for part in claim.parts:
@@ -100,7 +101,7 @@ class Obligations:
         return scenario if scenario.possible and self._region.condition(scenario) else None
 
     def _test(self, goal: Goal) -> None:
-        """Replays inputs that may reach the claim. One counts for each claim that it does reach."""
+        """Guards against vacuity: replays inputs that may reach the claim, and notes each claim reached."""
         for case in goal.scenario.cases(goal.scenario.formula(goal.given), self._solver, smallest=False):
             replayed = self.replay(case)
             for reached in [each for each in self._prop.check(replayed) if each.given] if replayed else ():

@@ -11,6 +11,7 @@ from symbolic.asl.errors import AslError
 from symbolic.asl.executor import Executor
 from symbolic.asl.routines import Routine
 from symbolic.asl.typed_values import free, well_typed
+from symbolic.effort import MOST_RECURSIVE_LEMMAS, SAFETY_STEPS, SIDE_WORK
 from symbolic.kernel.proof import Bound, Proof, conclude
 from symbolic.kernel.runs.abstract_run import Call, GivenUp, Plan, State
 from symbolic.kernel.runs.alignment import Alignment, Function, Side
@@ -26,24 +27,23 @@ from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.dag import Bool, Unsupported, Value
 
-STEPS = 20_000  # calls and iterations in one symbolic run
-SIDE_WORK = 10_000  # for each query that only helps, or only widens a bound
-_MOST_LEMMAS = 32
 _MOST_NAMED = 8  # globals in one premise
 
 
 @dataclass(frozen=True)
 class NeverFails:
+    """The statement that a call, or all that a name stands for, cannot fail."""
+
     subject: Call | str
     case: Case | None = None
 
 
 class Safety:
-    """The rules for one call. `state` is of a program beside itself.
+    """The rules for one call. `state` aligns a program with itself.
 
-    With a `case`, they speak of the calls for which its selector gives its result. If some of those may get
-    to the function `left_out`, a proof stops there and has that as a bound. The `hints` are tests of the
-    globals, to try as invariants of each loop.
+    With a `case`, they speak only of the calls for which its selector gives its result. If some of those may
+    get to the function `left_out`, a proof stops there and has that as a bound. The `hints` are Boolean
+    functions of the globals, to try as invariants of each loop.
     """
 
     def __init__(
@@ -62,7 +62,7 @@ class Safety:
 
         A recursive call is taken not to fail, and its function is then proved for all inputs.
         """
-        run = self._run(self.call, solver, STEPS, short=short)
+        run = self._run(self.call, solver, SAFETY_STEPS, short=short)
         answer = self._ask(ops.or_(run.alarm, run.unexplored), solver)
         has_limit = "recurselimit" in self._graph.uses(self.call.name)  # then failing depends on the depth
         holds = answer.status is Status.UNSAT and not has_limit and all(self._lemmas(run, solver, short))
@@ -71,13 +71,13 @@ class Safety:
     def _lemmas(self, run: SafetyRun, solver: Solver, short: int) -> Iterator[bool]:
         calls = list(dict.fromkeys([*[self.call] * (self.case is None), *run.relied_on]))
         for call in (each for each in calls if each != self.call or self.case):
-            run = self._run(call, solver, STEPS, short=short, whole=True)
+            run = self._run(call, solver, SAFETY_STEPS, short=short, whole=True)
             calls += [each for each in run.relied_on if each not in calls]
             answer = solver.check(query(ops.or_(run.alarm, run.unexplored)))
-            yield answer.status is Status.UNSAT and len(calls) <= _MOST_LEMMAS
+            yield answer.status is Status.UNSAT and len(calls) <= MOST_RECURSIVE_LEMMAS
 
     def by_summaries(self, solver: Solver) -> Proof | None:
-        """They know what a `for` has searched or filled, but take no integer that has no bound."""
+        """Uses loop summaries, which know what a `for` has searched or filled, but need bounded integers."""
         revisions, call, prover = self.state.revisions, self.call, Prover(solver)
         run, layouts = _Counted(prover, Choices()), revisions.signature(call.function, call.widths).arguments
         with suppress(Unsupported, AslError, OutOfWork, GivenUp), solver.budget(solver.most_work):
@@ -96,7 +96,10 @@ class Safety:
         return None
 
     def by_unrolling(self, solver: Solver, bound: int, steps: int) -> tuple[Proof | None, SafetyRun, Answer]:
-        """The inputs that take a loop or a recursion past the bound are left out. Some input must not."""
+        """Unrolls loops and recursion up to `bound`, which then bounds the proof.
+
+        Some input must lie within it.
+        """
         run = self._run(self.call, solver, steps, bound)
         answer = self._ask(ops.and_(run.alarm, ops.not_(run.unexplored)), solver)
         if answer.status is not Status.UNSAT:
@@ -133,12 +136,8 @@ class Safety:
         """The formula, and that these arguments, or the free ones, belong to the case."""
         if not self.case:
             return formula
-        revisions = self.state.revisions
-        layouts, selector = (
-            revisions.signature(self.call.function, ()),
-            revisions.only_function(self.case.selector),
-        )
-        given = arguments or [each.free(f"argument {n}") for n, each in enumerate(layouts.arguments)]
+        selector = self.state.revisions.only_function(self.case.selector)
+        given = arguments or self.state.revisions.signature(self.call.function, ()).free_arguments()
         selected = _selection(self.state, selector, tuple(given[: len(selector.old.names)]))
         return ops.and_(formula, ops.eq(selected, self.case.results[Side.OLD]))
 
@@ -146,7 +145,7 @@ class Safety:
 def at_every_width(
     revisions: Alignment, routine: Routine, lemma: Callable[[Call], Proof | None]
 ) -> Proof | None:
-    """A width cannot be symbolic, so where there are too many, those that were tried are a bound."""
+    """Joins a proof for each width. If there are too many widths, those that were tried become a bound."""
     widths = widths_of(revisions.programs[Side.OLD], routine)
     calls = [Call.any(Function(routine, routine), each) for each in widths.tried]
     tried = ", ".join(str(each if len(each) != 1 else each[0]) for each in sorted(widths.tried))
@@ -158,13 +157,16 @@ def at_every_width(
 def in_every_case(
     name: str, call: Call, split: Split, through: str, lemma: Callable[[Case], Proof | None]
 ) -> Proof | None:
-    """Of an instruction. `through` is the dispatcher, which the call wraps."""
+    """Joins a proof for each case of an instruction. `through` is the dispatcher, which the call wraps."""
     cases = [each._replace(through=each.through | {through}) for each in split.of(name)]
     return _together(name, [(NeverFails(call, each), lemma(each)) for each in cases], (), ())
 
 
 def by_one_run(revisions: Alignment, name: str) -> Proof | None:
-    """From the globals' first values, if there is just one such run. Raises SpecError if that fails."""
+    """Proves it from the globals' first values, if that run is deterministic.
+
+    Raises SpecError if it fails.
+    """
     graph = revisions.graph
     if "ARBITRARY" in graph.uses(name) or any(map(graph.may_vary, graph.uses(name) & graph.variables)):
         return None
@@ -198,13 +200,13 @@ def _listed(names: list[str]) -> str:
 
 
 class _Counted(Run):
-    """Without this, a long loop that has no summary would be unrolled to its end."""
+    """A run that gives up after so many decisions, as a long loop with no summary is unrolled to its end."""
 
     _decisions = 0
 
     def decide(self, condition: Bool) -> Bool:
         self._decisions += 1
-        if self._decisions > STEPS:
+        if self._decisions > SAFETY_STEPS:
             raise GivenUp
         return super().decide(condition)
 

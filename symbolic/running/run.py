@@ -12,16 +12,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, TypeVar
 
+from symbolic.effort import (
+    FALLBACK_ALONE,
+    FALLBACK_IN_NEST,
+    MOST_UNROLLED,
+    MOST_UNROLLED_IN_NEST,
+    MOST_UNROLLED_SYMBOLIC,
+)
 from symbolic.running.choices import Choices, Recorded
 from symbolic.terms import ops
 from symbolic.terms.dag import Bool, Int, Term, Value, interval, sort_of
 from symbolic.terms.loop_terms import Point
 from symbolic.terms.values import merge
-
-# A loop is unrolled up to so many iterations: if their number is constant, if not, and around a nest.
-MOST_UNROLLED, MOST_UNROLLED_SYMBOLIC, MOST_UNROLLED_IN_NEST = 256, 17, 4
-# How far a loop with no summary is unrolled: in each dimension of a nest, and alone.
-FALLBACK_IN_NEST, FALLBACK_ALONE = 2, 4
 
 
 class Site(NamedTuple):
@@ -131,7 +133,10 @@ class Run:
             self.failures.append(Failure(site, failing, own))
 
     def mark(self) -> None:
-        """Note that the run gets here with nothing failed yet. In a summarised loop: that it may."""
+        """Adds to `marks` the condition that the run gets here with nothing failed.
+
+        In a summary, that it may.
+        """
         self.marks.append(ops.and_(self.path, ops.not_(self.failed)))
 
     @contextmanager
@@ -158,7 +163,7 @@ class Run:
         point: Point = tuple(self.indices)
         occurrence = 0
         if not self.constant:
-            # Choices at indices that are certainly different may share a name; no others may.
+            # Two choices may share a function only if their loop indices certainly differ.
             key = hash(point) if all(type(index) is int for index in point) else len(point)
             occurrence = 2 * self._occurrences[key] + (key == len(point))
             self._occurrences[key] += 1

@@ -1,7 +1,7 @@
 """Facts about how many iterations of a loop meet a condition. Such a count is called a tally.
 
-The solver sees the count before each iteration as an unknown function. It is told only what holds of any
-count: the counted iterations are numbered in order, with no gaps.
+The solver sees the count before each iteration as an uninterpreted function. It is told only what holds of
+any count: the counted iterations are numbered in order, with no gaps.
 """
 
 from collections.abc import Callable
@@ -10,19 +10,14 @@ from typing import Any
 
 from symbolic.terms import loop_terms, ops
 from symbolic.terms.dag import INT, Bool, Int, Of, Term, Unsupported, auxiliary, group, support, variable
-from symbolic.terms.loop_terms import Function, Point
+from symbolic.terms.loop_terms import Point, uninterpreted
 
 _MOST_COUNTED, _MOST_TALLIES = 1 << 34, 256
 
 
 @cache
-def _function(name: str, lo: int, hi: int) -> Function:
-    return Function(name, INT, lo, hi)
-
-
-@cache
 def _renamed(tally: Term) -> Term:
-    """The same tally whatever its indices were called."""
+    """The tally with standard names for its indices, so that equal tallies are one term."""
     space, condition = tally.args
     names = tuple(variable(f"counted {n}", INT, i.lo, i.hi) for n, i in enumerate(loop_terms.indices(space)))
     there = loop_terms.at(space, names)
@@ -48,7 +43,7 @@ class Tallies:
         return self._ground(loop_terms.holds_at(tally.args[0], tally.args[1], point))
 
     def _number(self, name: str, tally: Term, *args: Int) -> Int:
-        return _function(name, 0, _MOST_COUNTED)(self._identity(tally), *args)
+        return uninterpreted(name, INT, 0, _MOST_COUNTED)(self._identity(tally), *args)
 
     def _identity(self, tally: Term) -> Term:
         if tally not in self._identities:
@@ -101,7 +96,7 @@ class Tallies:
         tally, number = _renamed(tally), self._ground(number)
         indices = loop_terms.indices(tally.args[0])
         point = tuple(
-            _function(f"unrank{len(indices)}.{n}", min(i.lo, 0), max(i.hi, 65535))(
+            uninterpreted(f"unrank{len(indices)}.{n}", INT, min(i.lo, 0), max(i.hi, 65535))(
                 self._identity(tally), number
             )
             for n, i in enumerate(indices)
@@ -118,7 +113,7 @@ class Tallies:
         return point
 
     def enumerate(self, points: list[Point]) -> None:
-        """Pin down the tallies over a few iterations: every rank among them has its iteration."""
+        """States the ranks of these points and the iterations of the first ranks, for an exact model."""
         for tally in list(self._identities):
             ours = [point for point in points if 3 * len(point) == len(tally.args[0].args)]
             for number, point in enumerate(ours):

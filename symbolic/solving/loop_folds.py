@@ -1,24 +1,17 @@
 """Facts about a word that each iteration of a loop works out from its value in the one before.
 
-The solver sees the value before each iteration as an unknown function, and compares two folds by induction:
-if they ever differ, then they do so at the start, or after an iteration before which they agreed.
+The solver sees the value before each iteration as an uninterpreted function, and compares two folds by
+induction: if they ever differ, then they do so at the start, or after an iteration before which they agreed.
 """
 
 from collections.abc import Callable
-from functools import cache
 from itertools import combinations
 from typing import Any
 
+from symbolic.effort import MOST_FOLDS_COMPARED
 from symbolic.terms import bits, loop_terms, ops
-from symbolic.terms.dag import BOOL, INT, Bool, Int, Of, Sort, Term, Word, auxiliary, group, substitute
-from symbolic.terms.loop_terms import Function
-
-_MOST_COMPARED = 4  # the first folds of a query. Later ones mostly come from guesses
-
-
-@cache
-def _function(number: int, sort: Sort) -> Function:
-    return Function(f"fold{number}", sort)
+from symbolic.terms.dag import BOOL, INT, Bool, Int, Of, Term, Word, auxiliary, group, substitute
+from symbolic.terms.loop_terms import uninterpreted
 
 
 class Folds:
@@ -33,7 +26,7 @@ class Folds:
         if fold not in self._numbers:
             earlier = list(self._numbers)
             self._numbers[fold] = len(earlier)
-            for other in earlier if len(earlier) < _MOST_COMPARED else ():
+            for other in earlier if len(earlier) < MOST_FOLDS_COMPARED else ():
                 if other.args[1].sort == fold.args[1].sort:
                     self._compare(other, fold)
         if (fold, group(index)) not in self._asked:
@@ -42,7 +35,7 @@ class Folds:
         return self._before(fold, index)
 
     def _before(self, fold: Term, index: Int) -> Word:
-        return _function(self._numbers[fold], fold.args[1].sort)(index)
+        return uninterpreted(f"fold{self._numbers[fold]}", fold.args[1].sort)(index)
 
     def _span(self, fold: Term) -> tuple[Int, Int]:
         """The first iteration, and the one past the last."""
@@ -65,7 +58,7 @@ class Folds:
         return ops.eq(apart, bits.zeros(apart.width))
 
     def _compare(self, one: Term, other: Term) -> None:
-        """Names the first index of the one's span at which they differ, if there is one."""
+        """States the induction step: if two folds differ, there is a first index at which they do."""
         name, index = f"fold{self._numbers[one]}.{self._numbers[other]}", loop_terms.indices(one.args[0])[0]
         self._differ[one, other] = differ = auxiliary(name, BOOL)
         at, (first, end) = auxiliary(f"{name}.at", INT, index.lo, index.hi + 1), self._span(one)
@@ -77,7 +70,7 @@ class Folds:
             self._step(fold, at - 1)
 
     def settle(self) -> None:
-        """Two folds that never differ agree wherever either is used."""
+        """States that two folds which never differ agree at each index where either is used."""
         for one, other in (pair for pair in combinations(self._numbers, 2) if pair in self._differ):
             ((index, _, _),), (first, end) = loop_terms.dimensions(one.args[0]), self._span(one)
             for point in [point for fold, point in self._asked if fold is one or fold is other]:

@@ -7,7 +7,7 @@ Summarised loops and quantified claims are made of them.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from symbolic.terms import ops
@@ -157,7 +157,7 @@ def folded(carrying: Term, index: Int) -> Word:
 
 @dataclass(eq=False, repr=False)
 class Function:
-    """A function that the solver treats as unknown, but for `facts` at each of its calls."""
+    """An uninterpreted function. The solver knows only the `facts` that are stated at each of its calls."""
 
     name: str
     sort: Sort
@@ -183,6 +183,12 @@ class Function:
 
     def __repr__(self) -> str:
         return self.name
+
+
+@cache
+def uninterpreted(name: str, sort: Sort, lo: int = 0, hi: int = 0) -> Function:
+    """The one function of this name and result, of which nothing is known. The name must fix its arity."""
+    return Function(name, sort, lo, hi)
 
 
 @builds("call")

@@ -10,7 +10,7 @@ from tests.test_imports import MODULES, ROOT, imported_by
 from tileproof.proving.results import Result
 from tileproof.signoff.record import OpVerdict, Verdict
 
-KERNEL = "symbolic.kernel"
+KERNEL, EFFORT = "symbolic.kernel", "symbolic.effort"
 BASE = ("symbolic.asl", "symbolic.claims", "symbolic.running", "symbolic.solving", "symbolic.terms")
 SUCCESS = {"PROVED", "EQUIVALENT", "SAME"}
 # Each takes a proof, but for two. `conclude` labels a definition from rows that had one, and
@@ -94,7 +94,7 @@ def test_a_breach_would_be_seen(source, finder):
 
 def test_the_kernel_imports_no_search():
     taken = {each for name in MODULES if name.startswith(KERNEL) for each in imported_by(name)}
-    assert not [each for each in taken if each in MODULES and not each.startswith((KERNEL, *BASE))]
+    assert not [each for each in taken if each in MODULES and not each.startswith((KERNEL, EFFORT, *BASE))]
 
 
 def test_a_proof_cannot_be_built_by_hand_and_one_with_a_hypothesis_gives_no_verdict():

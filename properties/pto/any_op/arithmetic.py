@@ -10,7 +10,7 @@ from symbolic.pto import profile
 from symbolic.pto.any_op import AnyOp
 from symbolic.pto.model.datatypes import is_integer, is_signed, low_bits
 from symbolic.pto.model.memory import multiply
-from symbolic.pto.spec.intrinsics.division import QUOTIENT
+from symbolic.pto.spec.intrinsics.arithmetic import QUOTIENT
 from symbolic.pto.transition import Tile
 from symbolic.terms import bits, ops
 from symbolic.terms.dag import Bool, Int, Value, Word
@@ -33,7 +33,10 @@ def by_type(t: AnyOp, tile: Tile, integer: Callable[[], Value], otherwise: Calla
 
 
 def own_bits(tile: Tile) -> Word:
-    """Those of a stored word that an operation may look at. A profile's function gets them all."""
+    """A mask of the bits of a stored word that an operation may depend on.
+
+    For a float that is all of them.
+    """
     every = bits.invert(ZERO)
     return ops.ite(is_integer(tile.data_type), low_bits(every, tile.bits), every)
 

@@ -1,8 +1,8 @@
-"""A symbolic run whose alarm is true of every input on which the function fails, and perhaps of others.
+"""A symbolic run whose `alarm` is true of every input on which the function fails, and perhaps of others.
 
-A loop stands as its last iteration, from any state that keeps to its invariant. A failing execution has such
-an iteration, the one that fails, and so has every loop that it went through before. A recursive call is taken
-not to fail, which is induction on the depth of the first failure.
+A loop is replaced by its last iteration, run from any state that keeps its invariant. That covers a failing
+execution: the iteration that fails is its loop's last, and every earlier loop had a last one too. A recursive
+call is assumed not to fail, which is induction on the depth of the first failure.
 """
 
 from __future__ import annotations
@@ -21,19 +21,19 @@ from symbolic.kernel.runs.abstract_run import AbstractRun, Call, Plan, Selected,
 from symbolic.kernel.runs.alignment import Side
 from symbolic.kernel.runs.attempt import query
 from symbolic.kernel.runs.cases import Case
-from symbolic.kernel.runs.layouts import Number
-from symbolic.kernel.runs.reals import as_unknown_functions
+from symbolic.kernel.runs.layouts import IntegerSlot
+from symbolic.kernel.runs.reals import uninterpreted_reals
 from symbolic.running.run import Site
 from symbolic.solving.answers import Status
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
-from symbolic.terms.dag import UNBOUNDED, Bool, Term, Value, interval, support
+from symbolic.terms.dag import Bool, Term, Value, support
 
 _ASSUMED = Site("an assumption")  # a "failure" here only rules out values of a loop's free variables
 
 
 class SafetyRun(AbstractRun):
-    @as_unknown_functions()
+    @uninterpreted_reals()
     def __init__(
         self,
         state: State,
@@ -48,26 +48,22 @@ class SafetyRun(AbstractRun):
     ) -> None:
         """A loop of at most `short` iterations is unrolled. With a bound in the plan, all are.
 
-        The run says nothing of the inputs that get to a call of `left_out`. The `hints` are tests of the
-        globals that a loop may well keep true. Unless it `guesses` invariants too, a loop has no others.
+        The run says nothing of the inputs that get to a call of `left_out`. The `hints` are Boolean functions
+        of the globals, to try as invariants of each loop. With `guesses`, other invariants are guessed too.
         """
         self._left_out, self._hints, self._guesses = left_out, hints, guesses
         self.leaves_out: Bool = False
         super().__init__(state, Side.OLD, plan, lambda _: True)
         self._solver, self._short = solver, short
         self.machine.on_loop, self.machine.on_print = self._last_iteration, None
-        self.machine.on_refuse = None  # what has two readings is unsupported, and no bound
+        self.machine.on_refuse = None  # ambiguous ASL is then unsupported, and is not left out as a bound
         self.chosen: list[tuple[Bool, Value]] = []
         self.relied_on: dict[Call, None] = {}  # recursive calls, which need a proof of their own
         self.longest_loops: set[int] = set()  # the most iterations of each that was not unrolled
         self._free: list[Term] = []
         self._serials = count()
 
-        layouts = state.revisions.signature(call.function, call.widths).arguments
-        arguments = [
-            layout.free(f"argument {position}") if constant is None else constant
-            for position, (layout, constant) in enumerate(zip(layouts, call.constants, strict=True))
-        ]
+        arguments = state.revisions.signature(call.function, call.widths).free_arguments(call.constants)
         if case:
             self.selected = Selected(case.selector, arguments, case.results[Side.OLD], case.through, True)
         outcome = self.start(call.function.old, call.widths, arguments)
@@ -97,24 +93,20 @@ class SafetyRun(AbstractRun):
         return False
 
     def _holds(self, hint: Routine, state: Held) -> Bool:
-        m, globals_ = self.machine, state["global"]
+        globals_ = state["global"]
         assert isinstance(globals_, Globals)
-        m.globals = globals_
-        with self.apart(True):
-            outcome = m.explore(True, lambda m: hint.enter(m, hint.bind((), []), hint.site), False)
-            return ops.and_(ops.not_(self.failed), outcome.through[0]) if outcome.through else False
+        self.machine.globals = globals_
+        return self._is_true(lambda m: hint.enter(m, hint.bind((), []), hint.site))
 
     def _last_iteration(self, m: Machine, loop: Loop, _: Callable[[], Any]) -> Any:
-        times = ops.maximum(loop.span.last - loop.span.first + 1, 0) if loop.span else None
-        most = UNBOUNDED if times is None else interval(times)[1]
-        most = most if loop.limit is None else min(most, loop.limit + 1)
+        times, most = loop.times, loop.most
         if self.plan.bound or most <= self._short:
             return unrolled(self, m, loop, self.plan.bound or most)
         self.longest_loops.add(most)
         serial = next(self._serials)
         body = Body(self, m, loop, times, serial)
         varying: dict[Any, None] = {}
-        while True:  # with ever more of the state free, until the body changes nothing else
+        while True:  # havoc more of the state each time, until the body changes nothing else
             self.step()
             places = body.places(varying)
             free = {place: free_scalar(f"loop {serial} {place[:3]}", place.slot) for place in places}
@@ -127,9 +119,12 @@ class SafetyRun(AbstractRun):
         inner, own = support(self._free[known:]), [body.number, *free.values()]
         self._free += own
 
-        # A loop with no count and no limit may outrun its number, which then says only if it is the first.
+        # A loop with no count and no limit may run more often than `body.number` can hold. That then says
+        # only whether the iteration is the first.
         counted = times is not None or loop.limit is not None
-        integers = [(p.slot.value(free[p]), first[free[p]]) for p in places if isinstance(p.slot, Number)]
+        integers = [
+            (p.slot.value(free[p]), first[free[p]]) for p in places if isinstance(p.slot, IntegerSlot)
+        ]
         candidates = [
             *invariants.guesses(integers, body.number if counted else None),
             *invariants.comparisons([stops, fails], support(own), inner | (0 if counted else own[0].support)),

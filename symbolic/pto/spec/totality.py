@@ -16,8 +16,10 @@ from functools import cache, cached_property
 from concrete.errors import InputError
 from symbolic.asl import types
 from symbolic.asl.executor import Executor
+from symbolic.asl.graphs import closure
 from symbolic.asl.spec import Spec
 from symbolic.asl.tokens import WORD
+from symbolic.effort import DECODER_STEPS
 from symbolic.equivalence.comparison import Comparison
 from symbolic.equivalence.replay import Budget, Ending, Inputs, replay
 from symbolic.equivalence.revisions import Revisions
@@ -39,7 +41,7 @@ from symbolic.terms.dag import Value
 FILE = "<totality>"
 AREAS = Area.SCALAR, Area.BLOCK
 FROM_RESET = "TotalReset"
-_MOST_STEPS, _MOST_INDICES = 100_000, 256
+_MOST_INDICES = 256
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def _declares_globals(spec: Spec, expression: str) -> bool:
 
 
 class Where(IntEnum):
-    """Of the inputs, with regard to one defect."""
+    """Which inputs a claim covers, with regard to one known defect."""
 
     ANYWHERE = 0
     INSIDE = 1
@@ -107,7 +109,7 @@ class Totality:
 
     @staticmethod
     def function(area: Area) -> str:
-        """It returns whether the input is one that the claim speaks of."""
+        """The name of the claim's ASL function, which returns whether the claim covers its input."""
         return f"Total_{area}"
 
     @cached_property
@@ -122,7 +124,10 @@ class Totality:
         return self.operations.original.with_source(FILE, "\n".join(lines) + "\n")
 
     def _expanded(self, invariant: Invariant) -> str:
-        """A loop would be taken from any state that keeps to its own invariant, and so would say nothing."""
+        """The invariant with `[[*]]` written out for each index.
+
+        A loop would be havocked, and say nothing.
+        """
         if not (array := re.search(r"(\w+)\[\[\*\]\]", invariant.holds)):
             return invariant.holds
         of = Executor(self.operations.original).global_type(array[1])
@@ -176,12 +181,8 @@ class Totality:
         between = graph.below([top]) & graph.above(handlers)
 
         def is_needed(name: str) -> bool:
-            seen, pending = {top, name}, [top]
-            while pending:
-                new = graph.mentions[pending.pop()] & between - seen
-                seen |= new
-                pending += new
-            return handlers.isdisjoint(seen)
+            """Whether every way from the dispatcher to a handler goes through it."""
+            return handlers.isdisjoint(closure([top], lambda each: graph.mentions[each] & between - {name}))
 
         needed = sorted(filter(is_needed, between - handlers - {top}))
         return min(needed, key=lambda name: len(graph.below([name])), default=None)
@@ -190,18 +191,17 @@ class Totality:
         return self._of_cases(self.forms[op], op, region, solver)
 
     def of_other_words(self, area: Area, solver: Solver) -> Proof | Unsafe:
-        """The decoder itself, and what the dispatcher does with a word that belongs to no instruction."""
+        """Proves the decoder total, and the dispatcher for the words that belong to no instruction."""
         comparison, dispatcher = self._splits(area, solver)
         selector = dispatcher.selector
-        layouts = self.revisions.signature(selector, ()).arguments
-        words = [each.free(f"argument {n}") for n, each in enumerate(layouts)]
+        words = self.revisions.signature(selector, ()).free_arguments()
         fails = selection(comparison.state, selector, Side.OLD, words)[1]
         if solver.check(fails).status is not Status.UNSAT:
             return Unsafe(Unproved.UNKNOWN, f"{selector.old.name} may fail; try `tileproof asl prove` on it")
         return self._of_cases(area, NO_INSTRUCTION, {}, solver)
 
     def of_reset(self, solver: Solver) -> Proof | Unsafe:
-        """From the globals' declared values. If that run may make a choice, from any state."""
+        """Proves that the reset establishes the invariants, from the declared values or else any state."""
         call = Call.any(self.revisions.only_function(FROM_RESET))
         try:
             return by_one_run(self.revisions, FROM_RESET) or safety_of(
@@ -214,7 +214,7 @@ class Totality:
 
     @property
     def premises(self) -> list[str]:
-        """Of every proof but the reset's."""
+        """The premises of every proof but the reset's."""
         shown = "as `RESET total` and every instruction's own are to show"
         return [f"the state keeps to {each.id}, {shown}: {each.holds}" for each in self.invariants]
 
@@ -244,7 +244,7 @@ class Totality:
             result = selection(comparison.state, dispatcher.selector, Side.OLD, arguments)[0]
             if any(result == each.results[Side.OLD] for each in cases):
                 inputs = Inputs([*arguments, *call.constants[2:]], self._after_reset)
-                ending = replay(self.revisions, Side.OLD, call, inputs, Budget(_MOST_STEPS, _MOST_STEPS))
+                ending = replay(self.revisions, Side.OLD, call, inputs, Budget(DECODER_STEPS, DECODER_STEPS))
                 if ending and ending.value is True:
                     return True
         return False

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from symbolic.asl import types
-from symbolic.asl.executor import Frame, Hook
+from symbolic.asl.routines import Frame, Hook
 from symbolic.asl.typed_values import free
 from symbolic.pto import profile
 from symbolic.pto.interface import (
@@ -23,7 +23,7 @@ from symbolic.pto.interface import (
 )
 from symbolic.pto.model.datatypes import low_bits
 from symbolic.pto.profile import RECORDERS
-from symbolic.pto.spec.intrinsics.registry import BoundSpec, Intrinsic, Proceed, registered
+from symbolic.pto.spec.intrinsics.base import BoundSpec, Intrinsic, Proceed
 from symbolic.pto.spec.revisions import without
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run
@@ -33,11 +33,10 @@ from symbolic.terms import ops, values
 from symbolic.terms.dag import BOOL, INT, Int, Sort, Value, variable
 from symbolic.terms.tables import one_of
 
-TRACE = "the trace"  # a ghost among the globals
+TRACE = "the trace"  # the key of a ghost global
 EVENT_GLOBALS = (profile.EVENTS, profile.EVENT_COUNT)
 
 
-@registered
 class Recorders(Intrinsic):
     def __init__(self, bound: BoundSpec) -> None:
         super().__init__(bound)
