@@ -11,7 +11,8 @@ from pathlib import Path
 
 from concrete.errors import InputError
 from symbolic.asl.checking.checker import Checker
-from symbolic.asl.spec import Spec, read_source
+from symbolic.asl.folders import read_source
+from symbolic.asl.spec import Spec
 from symbolic.asl.tokens import KEYWORDS, WORD, code_only
 
 _LONGEST = 10_000  # characters of a function. Longer ones are mostly generated.

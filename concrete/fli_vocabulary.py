@@ -30,7 +30,7 @@ class Kind(IntEnum):
     NAN = 3
 
 
-class Record(NamedTuple, Generic[Symbolic]):
+class ValueRecord(NamedTuple, Generic[Symbolic]):
     """What the classifier finds. A finite constant is (1 + mantissa / 4) * 2 ** (exponent - 16).
 
     Fields that do not apply are zero, so each constant has one record.

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from concrete.fli_vocabulary import Decoded, Format, Hart, Kind, Plan, Record
+from concrete.fli_vocabulary import Decoded, Format, Hart, Kind, Plan, ValueRecord
 
 _NAMED = {1: "min", 30: "inf", 31: "nan"}
 _NUMBERS = {0: Fraction(-1)} | dict(
@@ -100,16 +100,16 @@ def fneg(fmt: Format, flen: int, register: int) -> int:
     return _box(fmt, flen, unbox(fmt, flen, register) ^ sign_bit(fmt))
 
 
-def classify(fmt: Format, pattern: int) -> Record:
+def classify(fmt: Format, pattern: int) -> ValueRecord:
     negative = pattern >= sign_bit(fmt)
     if pattern & infinity(fmt) == infinity(fmt):
         kind = {infinity(fmt): Kind.INF, canonical_nan(fmt): Kind.NAN}.get(pattern)
-        return Record() if kind is None else Record(True, kind=kind)
+        return ValueRecord() if kind is None else ValueRecord(True, kind=kind)
     if pattern == 1 << fmt.fraction_bits:
-        return Record(True, kind=Kind.MIN)
+        return ValueRecord(True, kind=Kind.MIN)
     significand, power = _magnitude(fmt, pattern)
     if significand == 0:
-        return Record()
+        return ValueRecord()
     # Normalising first is what finds binary16's two subnormal entries.
     point = significand.bit_length() - 1
     quarters, rest = divmod(significand << 2, 1 << point)
@@ -120,10 +120,14 @@ def classify(fmt: Format, pattern: int) -> Record:
         valid = (mantissa, power) != (3, 1)
     else:
         valid = mantissa == 0 and power in (-16, -15, -8, -7, -4, -3, 2, 3, 4, 7, 8, 15, 16)
-    return Record(True, negative, Kind.FINITE, mantissa, power + 16) if valid and not rest else Record()
+    return (
+        ValueRecord(True, negative, Kind.FINITE, mantissa, power + 16)
+        if valid and not rest
+        else ValueRecord()
+    )
 
 
-def entry_of(record: Record) -> int:
+def entry_of(record: ValueRecord) -> int:
     """The entry that loads a valid record's constant; 0 for an invalid one."""
     if record.sign or not record.valid:
         return 0
@@ -136,13 +140,13 @@ def entry_of(record: Record) -> int:
     return 8 + 4 * (record.exponent - 14) + record.mantissa
 
 
-def pack(record: Record) -> int:
+def pack(record: ValueRecord) -> int:
     """Twelve bits. The order of the fields is ours: in C it is up to the ABI."""
     return record.valid | record.sign << 1 | record.kind << 2 | record.mantissa << 4 | record.exponent << 6
 
 
-def unpack(packed: int) -> Record:
-    return Record(bool(packed & 1), bool(packed & 2), packed >> 2 & 3, packed >> 4 & 3, packed >> 6)
+def unpack(packed: int) -> ValueRecord:
+    return ValueRecord(bool(packed & 1), bool(packed & 2), packed >> 2 & 3, packed >> 4 & 3, packed >> 6)
 
 
 def plan(fmt: Format, pattern: int) -> Plan:

@@ -5,7 +5,8 @@ from fractions import Fraction
 from typing import Any
 
 from concrete.fli_vocabulary import FORMATS, Format, Hart, Kind
-from symbolic.claims.properties import Claim, Suite, same
+from symbolic.claims.claim import Claim, same
+from symbolic.claims.properties import Suite
 from symbolic.claims.scenario import Domain, Scenario
 from symbolic.terms import bits
 from symbolic.terms.dag import Bits, Bool, Int, Word, as_constant

@@ -3,7 +3,7 @@
 The classifier reads bit fields and never looks at the table, so that each is a check on the other.
 """
 
-from concrete.fli_vocabulary import Decoded, Format, Hart, Kind, Plan, Record
+from concrete.fli_vocabulary import Decoded, Format, Hart, Kind, Plan, ValueRecord
 from symbolic.terms import bits
 from symbolic.terms.dag import Bits, Bool, Int, Term, Word, as_constant
 from symbolic.terms.ops import among, and_, between, eq, ite, not_, or_
@@ -89,7 +89,7 @@ def fneg(fmt: Format, flen: int, register: Word) -> Word:
     return _box(flen, _flip_sign(unbox(fmt, flen, register)))
 
 
-def classify(fmt: Format, pattern: Word) -> Record[Term]:
+def classify(fmt: Format, pattern: Word) -> ValueRecord[Term]:
     sign, field = bits.bit(pattern, fmt.width - 1), _field(pattern, fmt.fraction_bits, fmt.exponent_bits)
     mantissa = _field(pattern, fmt.fraction_bits - 2, 2)
     short = eq(_field(pattern, 0, fmt.fraction_bits - 2), 0)
@@ -110,12 +110,12 @@ def classify(fmt: Format, pattern: Word) -> Record[Term]:
     named = and_(not_(sign), or_(least, and_(special, among(mantissa, (0, 2)))))
     valid = and_(short, or_(finite, named))
     numeric = and_(short, finite)
-    return Record(
+    return ValueRecord(
         valid, and_(valid, sign), ite(valid, kind, 0), ite(numeric, quarters, 0), ite(numeric, exponent, 0)
     )
 
 
-def entry_of(record: Record[Term]) -> Int:
+def entry_of(record: ValueRecord[Term]) -> Int:
     entry = 4 * record.exponent + record.mantissa - 48
     for exponent, sparse in _SPARSE.items():
         entry = ite(eq(record.exponent, exponent), sparse, entry)
@@ -123,14 +123,14 @@ def entry_of(record: Record[Term]) -> Int:
     return ite(and_(record.valid, not_(record.sign)), entry, 0)
 
 
-def pack(record: Record[Term]) -> Word:
+def pack(record: ValueRecord[Term]) -> Word:
     numbers = bits.of_int(record.exponent, 6), bits.of_int(record.mantissa, 2), bits.of_int(record.kind, 2)
     return _join(*numbers, bits.from_bool(record.sign), bits.from_bool(record.valid))
 
 
-def unpack(packed: Word) -> Record[Term]:
+def unpack(packed: Word) -> ValueRecord[Term]:
     numbers = _field(packed, 2, 2), _field(packed, 4, 2), _field(packed, 6, 6)
-    return Record(bits.bit(packed, 0), bits.bit(packed, 1), *numbers)
+    return ValueRecord(bits.bit(packed, 0), bits.bit(packed, 1), *numbers)
 
 
 def plan(fmt: Format, pattern: Word) -> Plan[Term]:

@@ -7,8 +7,8 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from concrete.pto import profile
 from concrete.pto.vocabulary import Pad
-from symbolic.pto import profile
 
 PAD_VALUE = f"{profile.ATTRIBUTES}.pad_value"
 _PLACES = {

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from concrete.pto import profile
 from concrete.pto.case import Case
 from concrete.pto.checks import SpecError
 from concrete.pto.machine import Access, load
 from concrete.pto.ops import step
-from symbolic.pto import profile
 
 
 def choices_for_order(order: Sequence[int]) -> frozenset[tuple[int, ...]]:

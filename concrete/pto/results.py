@@ -12,7 +12,7 @@ from concrete.pto.ambient import ambient_of
 from concrete.pto.case import Case
 from concrete.pto.checks import SpecError
 from concrete.pto.machine import Access, SetupError, State, load
-from concrete.pto.ops import Step, step
+from concrete.pto.ops import StepResult, step
 from concrete.pto.races import choices_for_expect
 from concrete.pto.tile import Tile
 from concrete.pto.vocabulary import Fault, Outcome
@@ -50,7 +50,7 @@ def viewer(tile: Tile) -> Element:
     return element
 
 
-def result(case: Case, step: Step) -> Result:
+def result(case: Case, step: StepResult) -> Result:
     number = case.args.get("destination")
     tile = step.state.tile(number) if isinstance(number, int) else None
     return describe(

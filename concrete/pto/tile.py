@@ -5,12 +5,10 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 
 from concrete.pto import shapes
-from concrete.pto.checks import SpecError, require
+from concrete.pto.checks import require
 from concrete.pto.datatypes import BITS, FOUR_BIT, bits_of, pad_word, with_bits
 from concrete.pto.shapes import CUBE_LAYOUTS, MODEL_ELEMENTS
 from concrete.pto.vocabulary import DataType, Layout, Pad
-
-__all__ = ["SpecError", "Tile"]
 
 _OUTSIDE = "the element lies outside the tile"
 _NO_INDEX = "this layout and shape have no storage index"

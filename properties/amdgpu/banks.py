@@ -5,7 +5,7 @@ from typing import Any
 
 from concrete.amdgpu.vocabulary import Bank, Rule
 from properties.amdgpu.suite import SUITE, bounded, pick_bank
-from symbolic.claims.properties import Claim, same
+from symbolic.claims.claim import Claim, same
 from symbolic.claims.scenario import Domain, Scenario
 from symbolic.terms.dag import Bool, Int
 from symbolic.terms.ops import among, and_, eq, implies, ite, not_, or_

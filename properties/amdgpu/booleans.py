@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from properties.amdgpu.suite import SUITE, WAVES, WHOLE, pick_lanes
-from symbolic.claims.properties import Claim, same
+from symbolic.claims.claim import Claim, same
 from symbolic.claims.scenario import Scenario
 from symbolic.terms.bits import bit, zeros
 from symbolic.terms.ops import and_, eq, ite, not_, or_

@@ -5,7 +5,7 @@ from itertools import combinations
 
 from concrete.amdgpu.vocabulary import M0, BusOperand, BusVerdict, OperandKind, ValuForm
 from properties.amdgpu.suite import SUITE, pick_generation
-from symbolic.claims.properties import Claim, same
+from symbolic.claims.claim import Claim, same
 from symbolic.claims.scenario import Domain, Scenario
 from symbolic.terms.dag import Bool, Int
 from symbolic.terms.ops import among, and_, eq, ite, le, not_, or_

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from concrete.amdgpu.vocabulary import LowLevelType
 from properties.amdgpu.suite import SUITE, bounded, pick_generation
-from symbolic.claims.properties import Claim, same
+from symbolic.claims.claim import Claim, same
 from symbolic.claims.scenario import Domain, Scenario
 from symbolic.terms import bits
 from symbolic.terms.dag import Bool, Int

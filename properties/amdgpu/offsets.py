@@ -5,7 +5,8 @@ from typing import Any
 
 from concrete.amdgpu.vocabulary import Bank, DefiningInstruction, Opcode
 from properties.amdgpu.suite import SUITE, WAVES, WHOLE, pick_bank, pick_generation, pick_lanes
-from symbolic.claims.properties import Claim, Defect, same
+from symbolic.claims.claim import Claim, same
+from symbolic.claims.properties import Defect
 from symbolic.claims.scenario import Domain, Scenario
 from symbolic.terms import bits
 from symbolic.terms.bits import uint

@@ -9,7 +9,8 @@ from typing import Any
 
 from concrete.amdgpu.vocabulary import Bank
 from properties.amdgpu.suite import SUITE, WHOLE, bounded, pick_bank
-from symbolic.claims.properties import Claim, Defect, same
+from symbolic.claims.claim import Claim, same
+from symbolic.claims.properties import Defect
 from symbolic.claims.scenario import Scenario
 from symbolic.terms.dag import Bool, Int
 from symbolic.terms.ops import among, and_, eq, not_, or_

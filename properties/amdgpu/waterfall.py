@@ -13,9 +13,9 @@ from functools import reduce
 
 from concrete.amdgpu.vocabulary import Wave
 from properties.amdgpu.suite import SUITE, pick_lanes
-from symbolic.claims.properties import Claim, same
+from symbolic.claims.claim import Claim, same
 from symbolic.claims.scenario import Domain, Scenario
-from symbolic.solving.answers import Proof
+from symbolic.solving.answers import Validity
 from symbolic.solving.prover import proves
 from symbolic.terms.bits import bit, concat, extract, from_bool, zeros
 from symbolic.terms.dag import Bits, Bool, Term, Word, substitute, variable
@@ -75,7 +75,7 @@ class _Loop:
             for n, term in enumerate(inputs)
             if type(term) is Term
         }
-        return True if proves(self._prover.solver, substitute(fact, fresh)) is Proof.YES else fact
+        return True if proves(self._prover.solver, substitute(fact, fresh)) is Validity.YES else fact
 
     def within(self, says: str, mask: Word, outer: Word) -> Claim:
         return self.in_each_lane(says, (implies(bit(mask, n), bit(outer, n)) for n in range(self.lanes)))

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 
 from concrete.amdgpu.vocabulary import Bank, Extension
 from properties.amdgpu.suite import SUITE, WHOLE, pick_bank
-from symbolic.claims.properties import Claim, Defect, same
+from symbolic.claims.claim import Claim, same
+from symbolic.claims.properties import Defect
 from symbolic.claims.scenario import Domain, Scenario
 from symbolic.terms import bits
 from symbolic.terms.bits import extract, sint, uint

@@ -6,7 +6,7 @@ from concrete.pto.vocabulary import DataType, Layout
 from properties.pto import defects
 from properties.pto.destinations import placed
 from properties.pto.suite import SUITE
-from symbolic.claims.properties import Claim, same
+from symbolic.claims.claim import Claim, same
 from symbolic.pto.model.shapes import row_bytes, valid_bytes
 from symbolic.pto.operands import OPERANDS, Operands
 from symbolic.pto.transition import Tile, Transition

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from concrete.pto.vocabulary import DataType, Pad
-from symbolic.claims.properties import Claim, same
+from symbolic.claims.claim import Claim, same
 from symbolic.pto.model.datatypes import BITS, INTEGERS, LARGEST_FLOAT, SIGNED
 from symbolic.pto.transition import Transition
 from symbolic.terms import bits, ops

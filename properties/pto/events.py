@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from concrete.pto import profile
 from properties.pto.suite import SUITE
-from symbolic.claims.properties import Claim, same
+from symbolic.claims.claim import Claim, same
 from symbolic.claims.scenario import Scenario
-from symbolic.pto import profile
 from symbolic.pto.interface import AT_REST, Record, State, any_accesses
 from symbolic.pto.operands import SpecsWith
 from symbolic.running.choices import Choices

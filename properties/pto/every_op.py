@@ -6,7 +6,7 @@ from concrete.pto.vocabulary import OPS
 from properties.pto import defects
 from properties.pto.lane_accesses import Lanes
 from properties.pto.suite import CELL_OPS, GATHERS, MEMORY_OPS, MOVES, SCATTERS, SUITE
-from symbolic.claims.properties import Claim, same
+from symbolic.claims.claim import Claim, same
 from symbolic.pto.interface import MEMORY_BYTES
 from symbolic.pto.model.builtin import builtin_like
 from symbolic.pto.operands import OPERANDS, Operands

@@ -8,7 +8,7 @@ from properties.pto.cells import control_field, low_bytes
 from properties.pto.lane_accesses import Lanes
 from properties.pto.scatter import alone
 from properties.pto.suite import SUITE
-from symbolic.claims.properties import Claim, same
+from symbolic.claims.claim import Claim, same
 from symbolic.pto.interface import MEMORY_BYTES
 from symbolic.pto.model import shapes
 from symbolic.pto.operands import Operands

@@ -10,7 +10,7 @@ from properties.pto import defects
 from properties.pto.cells import control_field
 from properties.pto.lane_accesses import data_tile
 from properties.pto.suite import CELL_OPS, GATHERS, MOVES, SCATTERS, SUITE
-from symbolic.claims.properties import Claim, same
+from symbolic.claims.claim import Claim, same
 from symbolic.pto.interface import PAYLOAD_WORDS
 from symbolic.pto.model import shapes
 from symbolic.pto.model.datatypes import element_bits, is_integer

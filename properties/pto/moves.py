@@ -6,7 +6,7 @@ from concrete.pto.vocabulary import Pad
 from properties.pto import defects
 from properties.pto.destinations import padded, placed, undefined_padding
 from properties.pto.suite import CELL_OPS, SUITE
-from symbolic.claims.properties import Claim
+from symbolic.claims.claim import Claim
 from symbolic.pto.operands import OPERANDS
 from symbolic.pto.transition import Transition
 from symbolic.terms import ops

@@ -8,7 +8,7 @@ from properties.pto.every_op import untouched_bytes
 from properties.pto.lane_accesses import Lanes
 from properties.pto.suite import SCATTERS, SUITE
 from properties.pto.transfers import silent_lanes
-from symbolic.claims.properties import Claim, same
+from symbolic.claims.claim import Claim, same
 from symbolic.effort import MOST_ENUMERATED_LANES
 from symbolic.pto.operands import OPERANDS
 from symbolic.pto.transition import Transition

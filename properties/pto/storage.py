@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from concrete.pto import profile
 from properties.pto import defects
 from properties.pto.suite import SUITE
-from symbolic.claims.properties import Claim, Defect, same
+from symbolic.claims.claim import Claim, same
+from symbolic.claims.properties import Defect
 from symbolic.claims.scenario import Domain, Scenario
-from symbolic.pto import pre_states, profile
+from symbolic.pto import pre_states
 from symbolic.pto.interface import (
     AT_REST,
     EVENT_BUFFER,

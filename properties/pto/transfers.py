@@ -9,7 +9,7 @@ from properties.pto.destinations import padded, placed
 from properties.pto.every_op import unchanged_but
 from properties.pto.lane_accesses import Lanes, groups
 from properties.pto.suite import GATHERS, MEMORY_OPS, SCATTERS, SUITE
-from symbolic.claims.properties import Claim, same
+from symbolic.claims.claim import Claim, same
 from symbolic.pto.model.datatypes import is_signed, low_bits
 from symbolic.pto.operands import OPERANDS
 from symbolic.pto.transition import TRAP_STATE, Transition

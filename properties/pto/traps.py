@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from concrete.pto import profile
+from concrete.pto.profile import TRAP_NEEDS
 from concrete.pto.vocabulary import Fault
 from properties.pto.suite import SUITE
-from symbolic.claims.properties import Claim, same
-from symbolic.pto import profile
+from symbolic.claims.claim import Claim, same
 from symbolic.pto.operands import Operands
-from symbolic.pto.profile import TRAP_NEEDS
 from symbolic.pto.transition import Transition, View
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run

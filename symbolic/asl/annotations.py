@@ -13,7 +13,7 @@ from symbolic.asl.parser import Node
 from symbolic.asl.polynomials import rewritten, static_integer
 from symbolic.asl.scope import Annotation, Expr, Scope
 from symbolic.asl.slices import size, spans
-from symbolic.asl.types import ArrayOf, BitField, BitVector, Enumeration, Integer, Record, TupleOf, Type
+from symbolic.asl.types import ArrayOf, BitField, BitVector, Enumeration, Integer, RecordOf, TupleOf, Type
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run, Site, SpecError
 from symbolic.terms import ops, values
@@ -73,8 +73,8 @@ def _annotation(scope: Scope, node: Node, name: str, declared: bool) -> Annotati
     if len(members) < len(parts):
         raise scope.error(f"`{name}` has two fields of the same name", node)
     return Annotation(
-        Record(name, {field: member.type for field, member in members.items()}),
-        lambda m: Record(name, {field: resolved(m, member) for field, member in members.items()}),
+        RecordOf(name, {field: member.type for field, member in members.items()}),
+        lambda m: RecordOf(name, {field: resolved(m, member) for field, member in members.items()}),
     )
 
 
@@ -166,7 +166,7 @@ def default(m: Machine, of: Type, site: Site) -> Value:
 def _has_empty_array(of: Type) -> bool:
     if isinstance(of, ArrayOf):
         return not of.length or _has_empty_array(of.element)
-    parts = of.fields.values() if isinstance(of, Record) else of.items if isinstance(of, TupleOf) else ()
+    parts = of.fields.values() if isinstance(of, RecordOf) else of.items if isinstance(of, TupleOf) else ()
     return any(map(_has_empty_array, parts))
 
 
@@ -225,7 +225,7 @@ def arbitrary(m: Machine, of: Type, site: Site) -> Value:
     """Any value of a type. A constant run takes ASLRef's: the first that the type lists."""
     base = default(m, of, site)
     match of:
-        case Record():
+        case RecordOf():
             return {name: arbitrary(m, member, site) for name, member in of.fields.items()}
         case TupleOf():
             return tuple(arbitrary(m, item, site) for item in of.items)

@@ -13,14 +13,12 @@ from symbolic.asl.index import ROUTINES, STORAGE, Declaration
 from symbolic.asl.machine import Code, Globals, Machine, Watcher
 from symbolic.asl.parser import Node
 from symbolic.asl.program import Program
-from symbolic.asl.routines import Frame, Hook, Routine, Signature
+from symbolic.asl.routines import Hook, Routine, Signature
 from symbolic.asl.spec import Spec
 from symbolic.asl.types import Label, Type
 from symbolic.running.run import Run, Site, SpecError
 from symbolic.terms import ops
 from symbolic.terms.dag import Unsupported, Value
-
-__all__ = ["Executor", "Frame", "Hook", "Signature"]
 
 _OUTSIDE = Site("")
 

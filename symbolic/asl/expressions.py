@@ -11,7 +11,7 @@ from symbolic.asl.annotations import annotation, arbitrary, conform, converted, 
 from symbolic.asl.machine import Machine
 from symbolic.asl.parser import Node
 from symbolic.asl.scope import EXPRESSIONS, Annotation, Expr, Scope, known, rule
-from symbolic.asl.types import ArrayOf, BitField, BitVector, Integer, Record, TupleOf, Type
+from symbolic.asl.types import ArrayOf, BitField, BitVector, Integer, RecordOf, TupleOf, Type
 from symbolic.running.run import Site
 from symbolic.terms import bits, ops, values
 from symbolic.terms.dag import Bits, Int, Term, Value
@@ -58,7 +58,7 @@ def _parenthesised(scope: Scope, node: Node) -> Expr:
 
 def member(scope: Scope, of: Type, name: str, node: Node) -> tuple[str | int | BitField, Type]:
     """How to reach a field (a record's key, a tuple's position or a bit field), and its type."""
-    if isinstance(of, Record) and name in of.fields:
+    if isinstance(of, RecordOf) and name in of.fields:
         return str(name), of.fields[name]
     if isinstance(of, BitVector) and name in of.fields:
         return of.fields[name], of.fields[name].type
@@ -155,7 +155,7 @@ def _record(scope: Scope, node: Node) -> Expr:
     name, *members = node.children
     of = scope.program.named_type(name, scope.site(node))
     given = [part.children[0] for part in members]
-    if not isinstance(of, Record) or sorted([*given, *of.foreign]) != sorted(of.fields):
+    if not isinstance(of, RecordOf) or sorted([*given, *of.foreign]) != sorted(of.fields):
         raise scope.error(f"type error: `{name} {{...}}` must give each field of a record once", node)
     codes = [
         (str(field), converted(scope, scope.expression(value), Annotation(of.fields[field]), value))

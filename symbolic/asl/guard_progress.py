@@ -10,11 +10,12 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from symbolic.asl.executor import Executor, Frame
+from symbolic.asl.executor import Executor
 from symbolic.asl.index import Declaration
 from symbolic.asl.machine import Globals
 from symbolic.asl.operation import header
 from symbolic.asl.reads import Read, Watched
+from symbolic.asl.routines import Frame
 from symbolic.asl.spec import Spec
 from symbolic.asl.tokens import code_only
 from symbolic.running.run import Run, SpecError

@@ -14,7 +14,7 @@ from functools import partial
 from typing import Any, NoReturn
 
 from symbolic.asl.errors import UnsupportedAsl
-from symbolic.asl.types import Record, Type
+from symbolic.asl.types import RecordOf, Type
 from symbolic.running.run import Run, Site, SpecError
 from symbolic.terms import ops
 from symbolic.terms.dag import Bool, Term, Unsupported, Value
@@ -54,7 +54,7 @@ class Dead(Exception):
 class Thrown(Exception):
     """An ASL exception that every input on this path throws."""
 
-    def __init__(self, exception: Record, value: Value, site: Site) -> None:
+    def __init__(self, exception: RecordOf, value: Value, site: Site) -> None:
         super().__init__(exception.name)
         self.exception, self.value, self.site = exception, value, site
 

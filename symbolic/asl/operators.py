@@ -243,7 +243,7 @@ def _text(scope: Scope, of: Type, node: Node) -> Callable[[Value], Value]:
 
 def printer(scope: Scope, of: Type, node: Node) -> Callable[[Value], str]:
     """How `print` and `++` write a value."""
-    if isinstance(of, types.Record | types.ArrayOf | types.TupleOf):
+    if isinstance(of, types.RecordOf | types.ArrayOf | types.TupleOf):
         raise scope.error(f"type error: {of} cannot be written as text", node)
 
     def show(value: Value) -> str:

@@ -13,7 +13,7 @@ from itertools import groupby
 from typing import NamedTuple, TypeVar
 
 from concrete.errors import InputError, show
-from symbolic import shrinking
+from symbolic import effort, shrinking
 from symbolic.asl import types
 from symbolic.asl.executor import Executor
 from symbolic.asl.typed_values import Datum, from_datum, literal, number_of, to_datum
@@ -28,7 +28,6 @@ _State = TypeVar("_State", bound=Mapping[str, Value])
 _STEP = re.compile(r"\.(\w+)|\[\[?(\d{1,9})(?:(\.\.|\+:)(\d{1,9}))?\]\]?", re.ASCII)
 _LONGEST_WHOLE, _SLICE = 256, 64  # bits
 _SHORTEST_RUN = 4
-_MOST_TRIES = 400
 
 
 class NoSuchPlace(InputError):
@@ -105,7 +104,7 @@ class Variables:
             last = first + int(step[4]) - 1 if kind == "+:" else int(step[4] or first)
             key: str | int | range | slice = first
             match of:
-                case types.Record() if field:
+                case types.RecordOf() if field:
                     key, text, of = field, f"{text}.{field}", of.fields.get(field)
                 case types.TupleOf(items) if not field and not kind and first < len(items):
                     tuples.append((text, len(items), first))
@@ -122,7 +121,7 @@ class Variables:
                 case _:
                     of = None
             keys.append(key)
-        if of is None or at < len(path) or isinstance(of, types.Record | types.ArrayOf | types.TupleOf):
+        if of is None or at < len(path) or isinstance(of, types.RecordOf | types.ArrayOf | types.TupleOf):
             raise NoSuchPlace(f"the spec has no single value at {show(path)}")
         return _Place(tuple(keys), of, text, tuple(tuples))
 
@@ -216,7 +215,7 @@ def _changes(path: str, old: Value, new: Value, of: Type, runs: bool) -> Iterato
     if old is new:
         return
     match of:
-        case types.Record():
+        case types.RecordOf():
             for field, member in of.fields.items():
                 yield from _changes(f"{path}.{field}", old[field], new[field], member, runs)
         case types.TupleOf():
@@ -275,4 +274,4 @@ def shrunk(data: Data, still: Callable[[Data], bool]) -> Data:
             data | {path: each} for path in data for each in smaller_data(data[path], shrinking.few_smaller)
         )
 
-    return shrinking.shrunk(data, [fewer, smaller], shrinking.at_most(_MOST_TRIES, still))[0]
+    return shrinking.shrunk(data, [fewer, smaller], shrinking.at_most(effort.SHRINKING_REPLAYS, still))[0]

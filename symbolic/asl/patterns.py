@@ -9,7 +9,7 @@ from symbolic.asl.machine import Machine
 from symbolic.asl.operators import equal_bits, same_width
 from symbolic.asl.parser import Node
 from symbolic.asl.scope import EXPRESSIONS, Expr, Scope, rule
-from symbolic.asl.types import BITS, BOOLEAN, ArrayOf, BitVector, Integer, Real, Record, TupleOf, Type
+from symbolic.asl.types import BITS, BOOLEAN, ArrayOf, BitVector, Integer, Real, RecordOf, TupleOf, Type
 from symbolic.terms import bits, ops
 from symbolic.terms.dag import Bits, Bool, Term, Value
 
@@ -67,7 +67,7 @@ def _pattern(scope: Scope, of: Type, node: Node) -> Test:
     if node.kind == "equal_to" and parts[0].kind == "mask":
         scope.expect(of, BITS, node)
         return _mask(scope, parts[0])
-    if isinstance(of, Record | ArrayOf | TupleOf) or not (
+    if isinstance(of, RecordOf | ArrayOf | TupleOf) or not (
         node.kind == "equal_to" or isinstance(of, Integer | Real)
     ):
         raise scope.error(f"type error: this pattern cannot match {of}", node)

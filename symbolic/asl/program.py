@@ -111,7 +111,7 @@ class Program:
             with self._resolve("definition", declaration) as scope:
                 of, self._unresolved[name] = annotation(scope, declaration.tree.children[1], str(name))
             # After `type B of A`, B has the fields of the record A, but is another type.
-            self._types[str(name)] = replace(of, name=str(name)) if isinstance(of, types.Record) else of
+            self._types[str(name)] = replace(of, name=str(name)) if isinstance(of, types.RecordOf) else of
         return self._types[name]
 
     def unresolved(self, name: str) -> Code | None:

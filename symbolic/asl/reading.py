@@ -16,7 +16,7 @@ from importlib.util import source_from_cache
 from typing import Any, NamedTuple
 
 
-class Kind(StrEnum):
+class ReadKind(StrEnum):
     DEFINITION = "definition"  # of a name, and of all that it reaches
     ABSENCE = "absence"  # that the spec does not declare a name
     MENTIONS = "mentions"  # which definitions have a word
@@ -25,7 +25,7 @@ class Kind(StrEnum):
 
 
 class Read(NamedTuple):
-    kind: Kind
+    kind: ReadKind
     name: str
     seen: str = ""  # for a path, the hash of what was there; it may change during the run
 
@@ -38,8 +38,8 @@ _watching: list[bool] = []
 _lasting: set[Read] = set()
 
 
-def note(kind: Kind, name: str, seen: str = "") -> None:
-    if kind is not Kind.DEFINITION:
+def note(kind: ReadKind, name: str, seen: str = "") -> None:
+    if kind is not ReadKind.DEFINITION:
         _lasting.add(Read(kind, name, seen))
     elif _journals:
         _journals[-1].add(Read(kind, name))
@@ -96,10 +96,10 @@ def _hear(event: str, args: tuple[Any, ...]) -> None:
         while frame.f_back and frame.f_globals.get("__name__", "").split(".")[0] in sys.stdlib_module_names:
             frame = frame.f_back
         if not frame.f_globals.get("__name__", "").startswith("symbolic.solving"):
-            note(Kind.OUTSIDE, event)
+            note(ReadKind.OUTSIDE, event)
     elif not isinstance(args[0], int) and (args[2] & os.O_WRONLY == 0 if event == "open" else not is_import):
         path = os.path.abspath(os.fsdecode(args[0] or "."))
         with suppress(ValueError):  # an import opens the compiled file, which stands for its source
             path = source_from_cache(path)
         seen = content(path)
-        note(Kind.OUTSIDE if seen is None else Kind.PATH, path, seen or "")
+        note(ReadKind.OUTSIDE if seen is None else ReadKind.PATH, path, seen or "")

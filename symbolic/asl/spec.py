@@ -15,10 +15,8 @@ from symbolic.asl.errors import AslError
 from symbolic.asl.folders import checkout, read_source
 from symbolic.asl.graphs import closure
 from symbolic.asl.index import ROUTINES, Declaration, declarations
-from symbolic.asl.reading import Kind
+from symbolic.asl.reading import ReadKind
 from symbolic.asl.tokens import significant
-
-__all__ = ["Spec", "duplicate", "overrides", "read_source"]
 
 _RECORD = re.compile(r"//[ \t]*[\w-]+:[ \t]*\{.*")
 
@@ -33,11 +31,11 @@ class _Declarations(dict[str, list[Declaration]]):
 
     def __contains__(self, name: object) -> bool:
         found = super().__contains__(name)
-        reading.note(Kind.DEFINITION if found else Kind.ABSENCE, str(name))
+        reading.note(ReadKind.DEFINITION if found else ReadKind.ABSENCE, str(name))
         return found
 
     def __getitem__(self, name: str) -> list[Declaration]:
-        reading.note(Kind.DEFINITION, name)
+        reading.note(ReadKind.DEFINITION, name)
         return super().__getitem__(name)
 
     def get(self, name: str, default: Any = None) -> Any:
@@ -113,7 +111,7 @@ class Spec:
 
     def mentioning(self, word: str) -> list[str]:
         """The names whose declarations have this word."""
-        reading.note(Kind.MENTIONS, word)
+        reading.note(ReadKind.MENTIONS, word)
         files = (file for file, text in self.sources.items() if word in text)
         found = (each for file in files for each in self._by_file[file] if word in each.text)
         return sorted({each.name for each in found if word in each.words})

@@ -341,7 +341,7 @@ def _default(scope: Scope, node: Node) -> tuple[Code, Scope]:
 @rule(STATEMENTS, "throw_statement")
 def _throw(scope: Scope, node: Node) -> Code:
     (code, of, *_), site = scope.expression(node.children[1]), scope.site(node)
-    if not isinstance(of, types.Record):
+    if not isinstance(of, types.RecordOf):
         raise scope.error(f"type error: {of} is not an exception", node)
 
     def run(m: Machine) -> None:

@@ -8,9 +8,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from symbolic.asl import types
-from symbolic.asl.executor import Executor, Hook
+from symbolic.asl.executor import Executor
 from symbolic.asl.operation import REFUSED, Operation
 from symbolic.asl.paths import Data, Variables, flattened
+from symbolic.asl.routines import Hook
 from symbolic.asl.typed_values import Datum, to_datum
 from symbolic.asl.types import Type
 from symbolic.running.choices import Recorded
@@ -28,7 +29,7 @@ def parameter_types(executor: Executor, operation: Operation) -> dict[str, Type]
 
 
 @dataclass(frozen=True)
-class Transition:
+class ConstantTransition:
     executor: Executor
     operation: Operation
     args: Sequence[Value]
@@ -83,15 +84,19 @@ def perform(
     before: Mapping[str, Value],
     choices: Collection[tuple[int, ...]] | Run = (),
     hooks: Mapping[str, Hook] | None = None,
-) -> Transition:
+) -> ConstantTransition:
     """`choices` are the loop indices at which ARBITRARY is TRUE, or a run that makes its own."""
     run, output = choices if isinstance(choices, Run) else Run(choices=Recorded(choices)), list[str]()
     try:
         value, after = executor.call(run, before, operation.entry, args, hooks=hooks, output=output.append)
     except SpecError as error:
-        return Transition(executor, operation, args, before, before, FAILED, None, error, "".join(output))
+        return ConstantTransition(
+            executor, operation, args, before, before, FAILED, None, error, "".join(output)
+        )
     outcome, returned = value if operation.result else (value, None)
-    return Transition(executor, operation, args, before, after, outcome, returned, None, "".join(output))
+    return ConstantTransition(
+        executor, operation, args, before, after, outcome, returned, None, "".join(output)
+    )
 
 
 class Difference(NamedTuple):
@@ -100,7 +105,9 @@ class Difference(NamedTuple):
     new: Datum
 
 
-def differences(old: Transition, new: Transition, one_sided: bool = False) -> list[Difference]:
+def differences(
+    old: ConstantTransition, new: ConstantTransition, one_sided: bool = False
+) -> list[Difference]:
     """Where two runs of one case end differently, perhaps on two revisions: the outcome, the text, by path.
 
     Only what either run returned or changed is looked at, so a different reset alone is no difference.
@@ -133,7 +140,7 @@ def calling_statements(executor: Executor, operation: Operation, args: Sequence[
     return [*statements, f"let {targets} = {operation.entry}({', '.join(names.values())});"]
 
 
-def checking_statements(transition: Transition, also: Iterable[str] = ()) -> list[str]:
+def checking_statements(transition: ConstantTransition, also: Iterable[str] = ()) -> list[str]:
     """The call, and assertions of all that the transition shows.
 
     That is the outcome, the returned value and each change. `also` names further paths to assert, such as

@@ -54,7 +54,7 @@ def free(path: str, of: Type, prefix: str = GLOBAL) -> Value:
             return arrays.wide(variable(name, Sort("array", 1, width)))
         case types.BitVector(int(width)):
             return variable(name, Sort("bits", width))
-        case types.Record():
+        case types.RecordOf():
             return {field: free(f"{path}.{field}", member, prefix) for field, member in of.fields.items()}
         case types.TupleOf():
             return tuple(free(f"{path}[{n}]", item, prefix) for n, item in enumerate(of.items))
@@ -73,7 +73,7 @@ def well_typed(value: Value, of: Type) -> Bool:
     match of:
         case types.Integer(ranges) if ranges and len(ranges) > 1:
             return ops.or_(*(ops.between(lo, value, hi) for lo, hi in ranges))
-        case types.Record():
+        case types.RecordOf():
             return ops.and_(*(well_typed(value[field], member) for field, member in of.fields.items()))
         case types.TupleOf():
             return ops.and_(*map(well_typed, value, of.items))
@@ -128,7 +128,7 @@ def random_value(rng: Random, of: Type) -> Value:
             return Label(position, of.labels[position])
         case types.BitVector(int(width)):
             return Bits(width, rng.getrandbits(width) if 0 < width <= 6 else random_bits(rng, width))
-        case types.Record():
+        case types.RecordOf():
             return {field: random_value(rng, member) for field, member in of.fields.items()}
         case types.TupleOf():
             return tuple(random_value(rng, item) for item in of.items)
@@ -149,7 +149,7 @@ def to_datum(value: Value, of: Type) -> Datum:
             return hex(value.value)
         case types.Enumeration():
             return of.labels[value]
-        case types.Record():
+        case types.RecordOf():
             return {field: to_datum(value[field], member) for field, member in of.fields.items()}
         case types.TupleOf():
             return list(map(to_datum, value, of.items))

@@ -89,7 +89,7 @@ class Enumeration:
 
 
 @dataclass(frozen=True)
-class Record:
+class RecordOf:
     """Also an exception or a collection. Overloads and `catch` tell records apart by name alone."""
 
     name: str
@@ -118,7 +118,7 @@ class TupleOf:
         return f"({', '.join(map(str, self.items))})"
 
 
-Type = Boolean | Real | String | Integer | BitVector | Enumeration | Record | ArrayOf | TupleOf
+Type = Boolean | Real | String | Integer | BitVector | Enumeration | RecordOf | ArrayOf | TupleOf
 BOOLEAN, REAL, STRING, INTEGER, BITS = Boolean(), Real(), String(), Integer(), BitVector()
 
 
@@ -129,7 +129,7 @@ def alike(a: Type, b: Type) -> bool:
             return alike(a.element, b.element)
         case TupleOf(), TupleOf():
             return len(a.items) == len(b.items) and all(map(alike, a.items, b.items))
-        case (Record(), Record()) | (Enumeration(), Enumeration()):
+        case (RecordOf(), RecordOf()) | (Enumeration(), Enumeration()):
             return str(a) == str(b)
     return type(a) is type(b)
 
@@ -141,7 +141,7 @@ def same_form(a: Type, b: Type) -> bool:
             return same_form(a.element, b.element)
         case TupleOf(), TupleOf():
             return len(a.items) == len(b.items) and all(map(same_form, a.items, b.items))
-        case Record(), Record() if a.name != b.name:
+        case RecordOf(), RecordOf() if a.name != b.name:
             return a.fields.keys() == b.fields.keys() and all(
                 same_form(x, y) and within(x, y) and within(y, x)
                 for x, y in ((x, b.fields[name]) for name, x in a.fields.items())
@@ -203,7 +203,7 @@ def base_value(of: Type) -> Value:
             return Bits(width, 0)
         case Enumeration():
             return Label(of.first, of.labels[of.first])
-        case Record():
+        case RecordOf():
             return {name: base_value(member) for name, member in of.fields.items()}
         case ArrayOf(int(length)):
             return Array(length, base_value(of.element))
@@ -230,7 +230,7 @@ def could_be(value: Any, of: Type) -> bool:
             return kind == "int" or (isinstance(value, int) and type(value) is not bool)
         case BitVector():
             return type(value) is Bits or kind == "bits"
-        case Record():
+        case RecordOf():
             return isinstance(value, dict) and value.keys() == of.fields.keys()
         case ArrayOf():
             return type(value) is Array or kind == "array"

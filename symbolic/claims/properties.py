@@ -4,11 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from symbolic.claims.claim import Claim, same
+from symbolic.claims.claim import Claim
 from symbolic.claims.scenario import Domain
 from symbolic.terms.dag import Bool
-
-__all__ = ["Check", "Claim", "Defect", "Property", "Suite", "same"]
 
 
 @dataclass(frozen=True)

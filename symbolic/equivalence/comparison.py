@@ -16,13 +16,10 @@ from itertools import count
 
 from symbolic.effort import (
     BRIEF,
-    DEEP,
     GLANCE,
-    LEAN,
     MOST_CLOSED,
     QUERIES_PER_COMPARISON,
     QUICK,
-    THOROUGH,
     Effort,
 )
 from symbolic.equivalence import counterexamples
@@ -31,10 +28,10 @@ from symbolic.equivalence.refinement import refine, unmatched_loops
 from symbolic.kernel.changes import Change
 from symbolic.kernel.equivalence import Differs, Equivalence, Lemma, NoProof, Same, Vacuous
 from symbolic.kernel.proof import Hypothesis, Proof, cut
-from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, Call, GivenUp, Plan
-from symbolic.kernel.runs.alignment import Alignment, Function
+from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, Call, GivenUp, RunPlan
+from symbolic.kernel.runs.alignment import Alignment, FunctionPair
 from symbolic.kernel.runs.attempt import MetChange
-from symbolic.kernel.runs.cases import Case
+from symbolic.kernel.runs.cases import SelectorCase
 from symbolic.running.run import Site
 from symbolic.solving.answers import OutOfWork, Status
 from symbolic.solving.solver import Solver
@@ -77,9 +74,6 @@ class Finding:
     @property
     def same(self) -> bool:
         return self.proof is not None
-
-
-__all__ = ["DEEP", "GLANCE", "LEAN", "QUICK", "THOROUGH", "Comparison", "Effort", "Finding", "Standing"]
 
 
 class Comparison:
@@ -136,7 +130,7 @@ class Comparison:
             failed = [each for each in asked if not each.same] or [Finding.refused(error)]
             return max(failed, key=lambda each: each.counterexample is not None)
 
-    def of_function(self, function: Function) -> Finding:
+    def of_function(self, function: FunctionPair) -> Finding:
         """Compares one overload, at every width."""
         return self.of_overloads(lambda lemma: self.rules.by_widths(function, lemma))
 
@@ -200,7 +194,7 @@ class Comparison:
         return found if found.same or call.name not in self._near else self.compare(call, BRIEF)
 
     def compare(
-        self, call: Call, effort: Effort, case: Case | None = None, only: Change | None = None
+        self, call: Call, effort: Effort, case: SelectorCase | None = None, only: Change | None = None
     ) -> Finding:
         """Runs both revisions, entering more callees each time, while the effort lasts.
 
@@ -229,7 +223,7 @@ class Comparison:
         return found if found.same else replace(found, causes=causes, distance=distance)
 
     def _attempts(self, goal: Same, effort: Effort, lemma: Callable[[Call], Lemma]) -> Finding:
-        plan = Plan(effort.steps, glances=not effort.attempts, opens_guards=effort.opens_guards)
+        plan = RunPlan(effort.steps, glances=not effort.attempts, opens_guards=effort.opens_guards)
         solver, attempts, call = self._solver.limited(effort.work), count(1), goal.subject
         assert isinstance(call, Call)
         enough: float = solver.session.spent + QUERIES_PER_COMPARISON * effort.work

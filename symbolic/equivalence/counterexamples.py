@@ -16,9 +16,9 @@ from symbolic.effort import (
 from symbolic.equivalence.inputs import InputSpace
 from symbolic.equivalence.replay import Budget, Ending, Inputs, replay
 from symbolic.kernel.changes import Change
-from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, Call, GivenUp, Plan, State
+from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, AlignedState, Call, GivenUp, RunPlan
 from symbolic.kernel.runs.alignment import Side
-from symbolic.kernel.runs.attempt import Attempt
+from symbolic.kernel.runs.attempt import ProofAttempt
 from symbolic.solving.solver import Solver
 from symbolic.terms import values
 from symbolic.terms.dag import Value
@@ -40,7 +40,9 @@ class Counterexample:
         return Change.REMOVED if old.failure else Change.INTRODUCED if new.failure else Change.RESULT
 
 
-def from_model(state: State, call: Call, attempt: Attempt, only: Change | None) -> Counterexample | None:
+def from_model(
+    state: AlignedState, call: Call, attempt: ProofAttempt, only: Change | None
+) -> Counterexample | None:
     """A counterexample from the solver's model, if that replays.
 
     It may not, since the model can give an uninterpreted function a result that the real one never has.
@@ -53,7 +55,7 @@ def from_model(state: State, call: Call, attempt: Attempt, only: Change | None) 
 
 
 def search(
-    state: State, call: Call, solver: Solver, steps: int, only: Change | None
+    state: AlignedState, call: Call, solver: Solver, steps: int, only: Change | None
 ) -> Counterexample | None:
     """Tries random inputs, then asks the solver with every call entered and each loop unrolled a little."""
     with suppress(GivenUp, *CANNOT_FOLLOW):
@@ -68,10 +70,12 @@ def search(
 
 
 def _within_bounds(
-    state: State, call: Call, space: InputSpace, solver: Solver, only: Change | None
+    state: AlignedState, call: Call, space: InputSpace, solver: Solver, only: Change | None
 ) -> Iterator[Inputs]:
     for bound in COUNTEREXAMPLE_BOUNDS:
-        attempt = Attempt(state, call, Plan(SMALL_RUN_STEPS, bound=bound), lambda _: False, solver, only=only)
+        attempt = ProofAttempt(
+            state, call, RunPlan(SMALL_RUN_STEPS, bound=bound), lambda _: False, solver, only=only
+        )
         if inputs := space.satisfying(attempt.beyond_doubt, solver):
             yield inputs
         if not any(run.doubts for run in attempt.runs):
@@ -79,7 +83,7 @@ def _within_bounds(
 
 
 def _simplest(
-    state: State, call: Call, space: InputSpace, inputs: Inputs, budget: Budget, only: Change | None
+    state: AlignedState, call: Call, space: InputSpace, inputs: Inputs, budget: Budget, only: Change | None
 ) -> Counterexample | None:
     """The counterexample for these inputs once they are shrunk, or None if they show no difference."""
 
@@ -94,7 +98,7 @@ def _simplest(
     return replayed(state, call, inputs, Budget(2 * REPLAY_STEPS, REPLAY_STEPS))
 
 
-def replayed(state: State, call: Call, inputs: Inputs, budget: Budget) -> Counterexample | None:
+def replayed(state: AlignedState, call: Call, inputs: Inputs, budget: Budget) -> Counterexample | None:
     """The counterexample, if the revisions do differ on these inputs."""
     old = replay(state.revisions, Side.OLD, call, inputs, budget)
     new = old and replay(state.revisions, Side.NEW, call, inputs, budget)

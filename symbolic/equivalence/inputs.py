@@ -15,7 +15,7 @@ from symbolic.asl.paths import Data, Variables, shrunk
 from symbolic.asl.typed_values import number_of, random_bits, random_value
 from symbolic.effort import MOST_BISECTIONS, RANDOM_CELLS
 from symbolic.equivalence.replay import Budget, Inputs
-from symbolic.kernel.runs.abstract_run import Call, State
+from symbolic.kernel.runs.abstract_run import AlignedState, Call
 from symbolic.kernel.runs.attempt import query
 from symbolic.kernel.runs.handles import cell_function, without_arrays
 from symbolic.kernel.runs.layouts import Cells, NumberedSlot, Scalar, ValueLayout, Wide, named
@@ -30,7 +30,7 @@ from symbolic.terms.loop_terms import uninterpreted
 class InputSpace:
     """What a call may be given: the values of its arguments and globals that both revisions have."""
 
-    def __init__(self, state: State, call: Call) -> None:
+    def __init__(self, state: AlignedState, call: Call) -> None:
         revisions = state.revisions
         arguments, result = revisions.signature(call.function, call.widths)
         self._constants = {f"argument {n}": constant for n, constant in enumerate(call.constants)}
@@ -143,7 +143,7 @@ def _bisected(data: Data, path: str, holds: Callable[[Data], bool]) -> Data:
 def _random(rng: Random, of: types.Type) -> Value:
     """A random value. Only the start of a large one is drawn, so that it is quick to shrink and to show."""
     match of:
-        case types.Record():
+        case types.RecordOf():
             return {field: _random(rng, member) for field, member in of.fields.items()}
         case types.ArrayOf(int(length)):
             array = types.base_value(of)

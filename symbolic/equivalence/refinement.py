@@ -8,11 +8,11 @@ from symbolic.asl import types
 from symbolic.asl.graphs import closure
 from symbolic.kernel.loops.iterations import Iteration
 from symbolic.kernel.runs.alignment import LOOPS, Alignment
-from symbolic.kernel.runs.attempt import Attempt
+from symbolic.kernel.runs.attempt import ProofAttempt
 from symbolic.terms.dag import Value, subterms
 
 
-def unmatched_loops(attempt: Attempt) -> list[Iteration]:
+def unmatched_loops(attempt: ProofAttempt) -> list[Iteration]:
     """The loops of either revision that were not proved to end like a loop of the other."""
     loops = [each for side in attempt.loops for each in side.walk()] if len(attempt.runs) > 1 else []
     pairs = (loop for each in loops if each.counterpart for loop in (each, each.counterpart))
@@ -20,7 +20,7 @@ def unmatched_loops(attempt: Attempt) -> list[Iteration]:
     return [each for each in loops if id(each) not in matched]
 
 
-def refine(attempt: Attempt) -> bool:
+def refine(attempt: ProofAttempt) -> bool:
     """Changes the plan in the way that is most likely to give a proof. False if nothing is left to try."""
     plan, revisions = attempt.plan, attempt.runs[0].revisions
     doubts = [doubt for run in attempt.runs for doubt in run.doubts if doubt.function not in plan.closed]

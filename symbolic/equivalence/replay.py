@@ -31,7 +31,7 @@ class Ending(NamedTuple):
     """How a run on constants ended: in a failure, an exception or a result."""
 
     failure: SpecError | None = None
-    exception: types.Record | None = None
+    exception: types.RecordOf | None = None
     value: Value = None
     globals: Mapping[str, Value] = {}
     printed: str = ""

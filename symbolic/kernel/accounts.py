@@ -18,7 +18,7 @@ from symbolic.kernel.entries import Entries
 from symbolic.kernel.equivalence import Equivalence, Lemma, NoProof, Same, SameInstruction
 from symbolic.kernel.proof import Proof, conclude
 from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, Call
-from symbolic.kernel.runs.alignment import Function
+from symbolic.kernel.runs.alignment import FunctionPair
 from symbolic.kernel.runs.cases import NO_INSTRUCTION
 
 _UNSEEN = "code that is not at hand uses no definition that its generator's inputs do not spell"
@@ -31,7 +31,7 @@ class Contained:
     name: str
 
 
-class Where(Enum):
+class ExposedAt(Enum):
     ENTRY = auto()  # a definition at which running can start
     DEFAULT = auto()  # an `impdef` default that an implementation overrides
     UNSEEN = auto()  # code that is not at hand
@@ -39,9 +39,9 @@ class Where(Enum):
 
 
 class Exposure(NamedTuple):
-    where: Where
+    where: ExposedAt
     name: str
-    function: Function | None = None  # if it is only one overload
+    function: FunctionPair | None = None  # if it is only one overload
 
 
 class Lemmas(Protocol):
@@ -112,11 +112,11 @@ class Accounts:
             if same:
                 continue
             if self._unseen_code_may_use(name):
-                yield Exposure(Where.UNSEEN, name)
+                yield Exposure(ExposedAt.UNSEEN, name)
                 return
             if name in self._dispatchers:
                 if not _proves(lemmas.of_undecoded(name), SameInstruction(NO_INSTRUCTION)):
-                    yield Exposure(Where.UNDECODED, name)
+                    yield Exposure(ExposedAt.UNDECODED, name)
             elif name not in rows:
                 found = self._at_entries(name, lemmas)
                 yield from found if found and not _proves(lemmas.of_entry(name), Same(name)) else ()
@@ -128,13 +128,13 @@ class Accounts:
         ):
             return []
         try:
-            return self._unproved(Where.DEFAULT, self._revisions.defaults(name), lemmas)
+            return self._unproved(ExposedAt.DEFAULT, self._revisions.defaults(name), lemmas)
         except CANNOT_FOLLOW:
-            return [Exposure(Where.DEFAULT, name)]
+            return [Exposure(ExposedAt.DEFAULT, name)]
 
     def _at_entries(self, name: str, lemmas: Lemmas) -> list[Exposure]:
         """The overloads of a changed definition that are entry points, and so matter whatever users do."""
-        revisions, whole = self._revisions, [Exposure(Where.ENTRY, name)]
+        revisions, whole = self._revisions, [Exposure(ExposedAt.ENTRY, name)]
         if not revisions.is_routine(name):
             return whole if self._matters_by_itself(name) else []
         if name not in revisions.specs[0].declarations:
@@ -144,25 +144,25 @@ class Accounts:
             starts = {each: pair for each, pair in functions.items() if self.is_entry(each, pair)}
             if self._is_called_by_name(name) or (starts and len(starts) == len(functions)):
                 return whole
-            return self._unproved(Where.ENTRY, starts, lemmas)
+            return self._unproved(ExposedAt.ENTRY, starts, lemmas)
         except CANNOT_FOLLOW:
             return whole
 
-    def is_entry(self, routine: Routine, pair: Function | None) -> bool:
+    def is_entry(self, routine: Routine, pair: FunctionPair | None) -> bool:
         """Whether the routine is an entry point in either revision."""
         programs = self._revisions.programs
         sides = ((each, programs.index(each.scope.program)) for each in pair or [routine])
         return any(self.entries[side].has(each.declaration, each.half) for each, side in sides)
 
     def _unproved(
-        self, where: Where, routines: dict[Routine, Function | None], lemmas: Lemmas
+        self, where: ExposedAt, routines: dict[Routine, FunctionPair | None], lemmas: Lemmas
     ) -> list[Exposure]:
         """Those of the old revision's routines that are not proved the same.
 
         A new routine changes nothing.
         """
 
-        def is_same(pair: Function) -> bool:
+        def is_same(pair: FunctionPair) -> bool:
             with suppress(NoProof):
                 return not self._equivalence.by_widths(pair, lemmas.of_call).hypotheses
             return False

@@ -18,10 +18,10 @@ from symbolic.asl.spec import Spec
 from symbolic.kernel.changes import Change
 from symbolic.kernel.claims import Holds
 from symbolic.kernel.proof import Bound, Hypothesis, Proof, conclude
-from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, Call, GivenUp, Guard, Plan, State
-from symbolic.kernel.runs.alignment import Alignment, Function, changed_names
-from symbolic.kernel.runs.attempt import Attempt, always_fails
-from symbolic.kernel.runs.cases import Case, Split
+from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, AlignedState, Call, GivenUp, Guard, RunPlan
+from symbolic.kernel.runs.alignment import Alignment, FunctionPair, changed_names
+from symbolic.kernel.runs.attempt import ProofAttempt, always_fails
+from symbolic.kernel.runs.cases import CaseSplit, SelectorCase
 from symbolic.kernel.runs.widths import widths_of
 from symbolic.running.run import Site
 from symbolic.solving.answers import Answer, Status
@@ -41,7 +41,7 @@ class Same:
     """Of a definition with all its overloads, or of a call on the arguments that both revisions take."""
 
     subject: str | Call
-    case: Case | None = None
+    case: SelectorCase | None = None
     only: Change | None = None  # it speaks of this kind of change alone
     guard: Guard | None = None  # and only where this test passes
 
@@ -72,7 +72,7 @@ class Vacuous(NoProof):
 
 class Equivalence:
     def __init__(self, revisions: Alignment, solver: Solver) -> None:
-        self.revisions, self.state, self._solver = revisions, State(revisions), solver
+        self.revisions, self.state, self._solver = revisions, AlignedState(revisions), solver
         self._always_fails = cache(self._fails_at_every_width)
         self._configured = cache(lambda: revisions.graph.above(revisions.graph.configs))
 
@@ -93,10 +93,10 @@ class Equivalence:
     def by_run(
         self,
         statement: Same,
-        plan: Plan,
+        plan: RunPlan,
         lemma: Callable[[Call], Lemma],
         solver: Solver,
-    ) -> tuple[Proof | None, Attempt, Answer]:
+    ) -> tuple[Proof | None, ProofAttempt, Answer]:
         """Both revisions are run as far as the plan says, and no input tells them apart or is in doubt."""
         call, lemmas = statement.subject, list[Proof | Hypothesis]()
         assert isinstance(call, Call) and not statement.guard
@@ -111,7 +111,7 @@ class Equivalence:
             lemmas.append(found)
             return said.guard or True
 
-        attempt = Attempt(self.state, call, plan, is_same, solver, statement.case, statement.only)
+        attempt = ProofAttempt(self.state, call, plan, is_same, solver, statement.case, statement.only)
         answer = attempt.ask(attempt.formula)
         if answer.status is not Status.UNSAT:
             return None, attempt, answer
@@ -121,7 +121,7 @@ class Equivalence:
         bounds = [_AT_REST] * self.revisions.at_rest
         return conclude(statement, lemmas, premises, bounds, reads=[call.name]), attempt, answer
 
-    def _refuse_if_vacuous(self, call: Call, attempt: Attempt) -> None:
+    def _refuse_if_vacuous(self, call: Call, attempt: ProofAttempt) -> None:
         """A call with some arguments fixed may well always fail. A function that does is no function."""
         revisions, solver = self.revisions, self._solver.limited(_WORK_TO_SEE_VACUITY)
         met = {revisions.functions(each.name).get(each) for run in attempt.runs for each in run.called}
@@ -132,7 +132,7 @@ class Equivalence:
             if call == Call.any(call.function) and attempt.always_fails(solver):
                 raise Vacuous("it fails on every input, in both revisions")
 
-    def _fails_at_every_width(self, function: Function) -> bool:
+    def _fails_at_every_width(self, function: FunctionPair) -> bool:
         with suppress(GivenUp, *CANNOT_FOLLOW):
             tried = widths_of(self.revisions.programs[0], function.old).tried
             solver = self._solver.limited(_WORK_TO_SEE_VACUITY)
@@ -147,7 +147,7 @@ class Equivalence:
             raise NoProof("its signature changed")
         return conclude(Same(name), lemmas, reads=[name])
 
-    def by_widths(self, function: Function, lemma: Callable[[Call], Lemma]) -> Proof:
+    def by_widths(self, function: FunctionPair, lemma: Callable[[Call], Lemma]) -> Proof:
         old, new = map(widths_of, self.revisions.programs, function)
         calls = [Call.any(function, each) for each in old.tried if each in new.tried]
         if (lemmas := _all((Same(each), lemma(each)) for each in calls)) is None:
@@ -194,7 +194,7 @@ class Equivalence:
         self,
         name: str,
         starts: Sequence[str],
-        split: Callable[[str], Split | None],
+        split: Callable[[str], CaseSplit | None],
         lemma: Callable[[Same], Lemma],
     ) -> Proof | None:
         """An instruction is the functions at which it starts, or of a dispatcher the cases that it owns."""

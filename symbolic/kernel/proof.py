@@ -102,7 +102,7 @@ def conclude(
     lemmas = list(lemmas)
     proofs = [each for each in lemmas if isinstance(each, Proof)]
     supposed = frozenset(each.statement for each in lemmas if isinstance(each, Hypothesis))
-    own = [Read(reading.Kind.DEFINITION, name) for name in reads]  # a name stands for all below it
+    own = [Read(reading.ReadKind.DEFINITION, name) for name in reads]  # a name stands for all below it
     return Proof(
         _SEAL,
         statement,

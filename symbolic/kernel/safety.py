@@ -13,10 +13,10 @@ from symbolic.asl.routines import Routine
 from symbolic.asl.typed_values import free, well_typed
 from symbolic.effort import MOST_RECURSIVE_LEMMAS, SAFETY_STEPS, SIDE_WORK
 from symbolic.kernel.proof import Bound, Proof, conclude
-from symbolic.kernel.runs.abstract_run import Call, GivenUp, Plan, State
-from symbolic.kernel.runs.alignment import Alignment, Function, Side
+from symbolic.kernel.runs.abstract_run import AlignedState, Call, GivenUp, RunPlan
+from symbolic.kernel.runs.alignment import Alignment, FunctionPair, Side
 from symbolic.kernel.runs.attempt import query
-from symbolic.kernel.runs.cases import Case, Split, selection
+from symbolic.kernel.runs.cases import CaseSplit, SelectorCase, selection
 from symbolic.kernel.runs.safety_run import SafetyRun
 from symbolic.kernel.runs.widths import widths_of
 from symbolic.running.choices import Choices
@@ -35,7 +35,7 @@ class NeverFails:
     """The statement that a call, or all that a name stands for, cannot fail."""
 
     subject: Call | str
-    case: Case | None = None
+    case: SelectorCase | None = None
 
 
 class Safety:
@@ -48,9 +48,9 @@ class Safety:
 
     def __init__(
         self,
-        state: State,
+        state: AlignedState,
         call: Call,
-        case: Case | None = None,
+        case: SelectorCase | None = None,
         left_out: str | None = None,
         hints: Sequence[Routine] = (),
     ) -> None:
@@ -118,7 +118,7 @@ class Safety:
         self, call: Call, solver: Solver, steps: int, bound: int = 0, short: int = 1, whole: bool = False
     ) -> SafetyRun:
         plan, solver = (
-            Plan(steps, opened=self._graph.below([call.name]), bound=bound),
+            RunPlan(steps, opened=self._graph.below([call.name]), bound=bound),
             solver.limited(SIDE_WORK),
         )
         case = None if whole else self.case
@@ -147,7 +147,7 @@ def at_every_width(
 ) -> Proof | None:
     """Joins a proof for each width. If there are too many widths, those that were tried become a bound."""
     widths = widths_of(revisions.programs[Side.OLD], routine)
-    calls = [Call.any(Function(routine, routine), each) for each in widths.tried]
+    calls = [Call.any(FunctionPair(routine, routine), each) for each in widths.tried]
     tried = ", ".join(str(each if len(each) != 1 else each[0]) for each in sorted(widths.tried))
     bounds = [Bound(f"only for {', '.join(routine.widths)} among {tried}")] * (not widths.complete)
     offered = [(NeverFails(each), lemma(each)) for each in calls]
@@ -155,7 +155,7 @@ def at_every_width(
 
 
 def in_every_case(
-    name: str, call: Call, split: Split, through: str, lemma: Callable[[Case], Proof | None]
+    name: str, call: Call, split: CaseSplit, through: str, lemma: Callable[[SelectorCase], Proof | None]
 ) -> Proof | None:
     """Joins a proof for each case of an instruction. `through` is the dispatcher, which the call wraps."""
     cases = [each._replace(through=each.through | {through}) for each in split.of(name)]
@@ -212,5 +212,5 @@ class _Counted(Run):
 
 
 @lru_cache(maxsize=64)
-def _selection(state: State, selector: Function, arguments: tuple[Value, ...]) -> Value:
+def _selection(state: AlignedState, selector: FunctionPair, arguments: tuple[Value, ...]) -> Value:
     return selection(state, selector, Side.OLD, list(arguments))[0]

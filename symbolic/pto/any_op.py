@@ -10,7 +10,8 @@ from functools import partial
 from itertools import accumulate, product
 from typing import Self
 
-from symbolic.pto import pre_states, profile
+from concrete.pto import profile
+from symbolic.pto import pre_states
 from symbolic.pto.interface import CONTENTS, Record, State
 from symbolic.pto.spec.operation_binding import MAY_FAIL, OperationBinding
 from symbolic.pto.transition import Tile, Transition, View

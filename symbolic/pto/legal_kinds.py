@@ -6,7 +6,7 @@ here misses costs time, and not soundness.
 
 from symbolic.pto import pre_states
 from symbolic.pto.spec.operation_binding import OperationBinding
-from symbolic.pto.splits import ANY, EVERY_KIND, LINEAR, UNPACKED, Kind, Split, aliasings
+from symbolic.pto.splits import ANY, EVERY_KIND, LINEAR, UNPACKED, Split, TileKind, aliasings
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run
 from symbolic.solving.answers import Status
@@ -36,7 +36,7 @@ def legal_splits(model: OperationBinding, op: str, solver: Solver) -> list[Split
 
 def _legal_kinds(
     model: OperationBinding, op: str, whole: Split, most: int, solver: Solver
-) -> list[tuple[Kind, ...]]:
+) -> list[tuple[TileKind, ...]]:
     prover = Summarising(solver)
     state, run = pre_states.pre_state(prover, model, whole, (op,)), Run(prover, Choices())
     legal = model.legal(run, state, op, pre_states.typed_arguments(prover, model.formals(op), whole))
@@ -45,7 +45,7 @@ def _legal_kinds(
     wanted = [each for tile in covers for each in tile.values()]
     shaped = ops.and_(*prover.assumptions, prover.decide_jointly(pre_states.of_descriptors(legal)))
     query = Grounding(prover.lean(shaped)).formula
-    found: list[tuple[Kind, ...]] = []
+    found: list[tuple[TileKind, ...]] = []
     while (answer := solver.check(query, wanted)).status is Status.SAT:
         fitting = (
             [k for k, c in tile.items() if (answer.values[c] if type(c) is Term else c)] for tile in covers

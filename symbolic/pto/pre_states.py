@@ -3,11 +3,11 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache
 
+from concrete.pto import profile
 from concrete.pto.vocabulary import OPS, DataType, Layout, Operand, Pad
 from symbolic.asl.typed_values import free, well_typed
 from symbolic.asl.types import Type
 from symbolic.claims.free_inputs import Picks
-from symbolic.pto import profile
 from symbolic.pto.interface import (
     CONTENTS,
     DESCRIPTOR,
@@ -22,7 +22,7 @@ from symbolic.pto.interface import (
 from symbolic.pto.model import shapes
 from symbolic.pto.model.datatypes import element_bits
 from symbolic.pto.spec.binding import Binding
-from symbolic.pto.splits import ANY, EVERY_KIND, FAMILIES, Kind, Split
+from symbolic.pto.splits import ANY, EVERY_KIND, FAMILIES, Split, TileKind
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run
 from symbolic.solving.grounding import propagate
@@ -75,12 +75,12 @@ def _choice(integer: Integer, name: str, options: list[int]) -> Int:
     return one_of(integer(name, 0, len(options) - 1), options) if len(options) > 1 else options[0]
 
 
-def _layouts(model: Model, kind: Kind) -> list[Layout]:
+def _layouts(model: Model, kind: TileKind) -> list[Layout]:
     cube = kind.family == "cube"
     return [each for each in kind.layouts if each in model.layouts and (each in shapes.CUBE_LAYOUTS) == cube]
 
 
-def describe(model: Model, kind: Kind, integer: Integer) -> tuple[Record, Bool]:
+def describe(model: Model, kind: TileKind, integer: Integer) -> tuple[Record, Bool]:
     """Any descriptor of this kind, and what ties its fields together. Allocation has the last word."""
     wanted = Record(
         predicate=kind.family == "predicate",
@@ -110,7 +110,7 @@ def describe(model: Model, kind: Kind, integer: Integer) -> tuple[Record, Bool]:
     return wanted, ops.and_(full, kind.packed is None or ops.eq(shapes.is_packed(wanted), kind.packed))
 
 
-def can_allocate(model: Model, kind: Kind) -> bool:
+def can_allocate(model: Model, kind: TileKind) -> bool:
     if kind.family == "predicate":
         return model.masks
     return bool(_layouts(model, kind)) and any(dtype in model.data_types for dtype in kind.data_types)
@@ -120,7 +120,7 @@ def any_linear_tile(
     model: Model, state: State, integer: Integer, **choices: Value
 ) -> tuple[Record, Bool, Bool]:
     """Any request to ConfigureTile, whether it is accepted, and whether `describe` has the tile it gives."""
-    wanted, _ = describe(model, Kind("linear"), integer)
+    wanted, _ = describe(model, TileKind("linear"), integer)
     wanted["columns"] = integer("columns", 0, LARGEST_EXTENT)
     wanted["capacity_bytes"] = integer("capacity", 0, LARGEST_BYTES)
     run = Run(choices=Choices())
@@ -154,7 +154,7 @@ def _builds_every_tile(model: Binding, family: str, solver: Solver) -> bool:
     That is any request to the general allocator behind the usual one, on any PEs and over any earlier tile.
     The two may differ in fields that are made free anyway. Neither may touch another tile.
     """
-    wanted, _ = describe(model, Kind(family), _any)
+    wanted, _ = describe(model, TileKind(family), _any)
     wanted["capacity_bytes"] = _any("capacity", 0, LARGEST_BYTES)
     free_request = wanted.having(
         any_rows=_any("rows", 0, LARGEST_EXTENT), columns=_any("columns", 0, LARGEST_EXTENT)
@@ -185,12 +185,12 @@ def _builds_every_tile(model: Binding, family: str, solver: Solver) -> bool:
             not values.differences(before[profile.TILES], after.put(0, before[profile.TILES].get(0)))
         )
     built = model.tile(after.get(0))
-    claims += [accepted[0], values.equal(*tiles), Kind(family).covers(built)]
+    claims += [accepted[0], values.equal(*tiles), TileKind(family).covers(built)]
     return proves(solver, ops.implies(accepted[1], ops.and_(*claims))).decided("which tiles can be allocated")
 
 
 @shared_fact
-def _keeps_summaries(model: Model, kind: Kind, solver: Solver) -> bool:
+def _keeps_summaries(model: Model, kind: TileKind, solver: Solver) -> bool:
     """Whether `contents_defined` and the count of defined elements follow from the flags, as `_fill` has it.
 
     By induction: a new tile counts none, and from any count a write adds its element if valid and new.
@@ -215,7 +215,9 @@ def _keeps_summaries(model: Model, kind: Kind, solver: Solver) -> bool:
     return proof.decided("whether a write keeps count of the defined elements")
 
 
-def bounds(model: Model, kinds: Collection[Kind], op_names: Sequence[str], solver: Solver) -> Iterator[str]:
+def bounds(
+    model: Model, kinds: Collection[TileKind], op_names: Sequence[str], solver: Solver
+) -> Iterator[str]:
     """The pre-states that the model has, for these ops on such tiles, and that `pre_state` leaves out."""
     yield from _own_bounds(model, tuple(op_names), solver)
     if kinds and not allocates_no_more(model, solver):
@@ -225,7 +227,7 @@ def bounds(model: Model, kinds: Collection[Kind], op_names: Sequence[str], solve
     yield from model.kept.bounds if kinds else ()
     for kind in kinds:
         families = [
-            each for each in FAMILIES if kind.family in (each, "any") and can_allocate(model, Kind(each))
+            each for each in FAMILIES if kind.family in (each, "any") and can_allocate(model, TileKind(each))
         ]
         for family in [each for each in families if not _builds_every_tile(model, each, solver)]:
             general = model.general_allocator(family) or profile.ALLOCATOR_OF[family]
@@ -240,7 +242,7 @@ def _own_bounds(model: Model, op_names: tuple[str, ...], solver: Solver) -> list
 
 
 def allocate(
-    prover: Prover, model: Model, state: State, number: int, kind: Kind, integer: Integer, prefix: str
+    prover: Prover, model: Model, state: State, number: int, kind: TileKind, integer: Integer, prefix: str
 ) -> State:
     """Assume that allocation succeeds. The variables that `integer` makes must start with `prefix`."""
     wanted, tied = describe(model, kind, integer)
@@ -327,7 +329,7 @@ def observe(
 
 
 def _fill(
-    prover: Prover, model: Model, state: State, number: int, kind: Kind, stem: str, suffix: str
+    prover: Prover, model: Model, state: State, number: int, kind: TileKind, stem: str, suffix: str
 ) -> State:
     """Any payload and any definedness. Where TRUTHFUL holds, the two summaries are as writes leave them."""
     name = stem + suffix
@@ -355,14 +357,16 @@ def _fill(
     return model.with_fields(state, number, summaries)
 
 
-def _allocate_tile(prover: Prover, model: Model, state: State, number: int, kind: Kind, prefix: str) -> State:
+def _allocate_tile(
+    prover: Prover, model: Model, state: State, number: int, kind: TileKind, prefix: str
+) -> State:
     return allocate(
         prover, model, state, number, kind, lambda name, lo, hi: variable(prefix + name, INT, lo, hi), prefix
     )
 
 
 @shared_fact
-def _allocated(model: Model, tiles: tuple[tuple[int, Kind], ...], solver: Solver) -> tuple[Prover, State]:
+def _allocated(model: Model, tiles: tuple[tuple[int, TileKind], ...], solver: Solver) -> tuple[Prover, State]:
     """Tiles of these numbers and kinds, and what is assumed of them. Many splits start with the same ones.
 
     Variables are named by a tile's place among them, so that other numbers mostly give the same queries.

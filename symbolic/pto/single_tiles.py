@@ -6,7 +6,7 @@ from symbolic.claims.scenario import Domain, Models, Scenario
 from symbolic.pto import pre_states
 from symbolic.pto.interface import AT_REST, PAYLOAD_WORDS, Record, State
 from symbolic.pto.model.datatypes import BITS
-from symbolic.pto.splits import CUBE, CUBE_N8, FAMILIES, LINEAR, PREDICATE, Kind
+from symbolic.pto.splits import CUBE, CUBE_N8, FAMILIES, LINEAR, PREDICATE, TileKind
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run
 from symbolic.solving.solver import Solver
@@ -19,11 +19,11 @@ KINDS = {
     "cube-n8": CUBE_N8,
     "predicate": PREDICATE,
 }
-_FAMILIES = {family: Kind(family) for family in FAMILIES}
+_FAMILIES = {family: TileKind(family) for family in FAMILIES}
 
 
 class _Kinds(Domain):
-    def __init__(self, kinds: dict[str, Kind]) -> None:
+    def __init__(self, kinds: dict[str, TileKind]) -> None:
         super().__init__(list(kinds))
         self._kinds = kinds
 

@@ -17,7 +17,7 @@ from symbolic.terms.dag import Bool
 
 
 @dataclass(frozen=True)
-class Kind:
+class TileKind:
     family: str  # linear, cube, predicate, or any, which takes in unallocated tiles too
     data_types: tuple[DataType, ...] = tuple(DataType)
     packed: bool | None = None
@@ -35,7 +35,7 @@ class Kind:
             self.packed is None or ops.eq(shapes.is_packed(tile), self.packed),
         )
 
-    def meet(self, other: "Kind") -> "Kind | None":
+    def meet(self, other: "TileKind") -> "TileKind | None":
         data_types = tuple(dtype for dtype in self.data_types if dtype in other.data_types)
         if self.family != other.family or not data_types or {self.packed, other.packed} == {True, False}:
             return None
@@ -45,40 +45,46 @@ class Kind:
 
 
 FAMILIES = ("linear", "cube", "predicate")
-ANY, PREDICATE = Kind("any"), Kind("predicate")
+ANY, PREDICATE = TileKind("any"), TileKind("predicate")
 # A tile that is written has one element width and one way of packing, so its writes have one width.
 LINEAR = (
-    Kind("linear", WITH_BITS[8], False),
-    *(Kind("linear", WITH_BITS[width]) for width in (16, 32, 64, 4)),
-    Kind("linear", WITH_BITS[8], True),
+    TileKind("linear", WITH_BITS[8], False),
+    *(TileKind("linear", WITH_BITS[width]) for width in (16, 32, 64, 4)),
+    TileKind("linear", WITH_BITS[8], True),
 )
 _M_LAYOUTS = (Layout.CUBE_M16, Layout.CUBE_M32)
-CUBE = {width: Kind("cube", WITH_BITS[width], layouts=_M_LAYOUTS) for width in (8, 16, 32, 4)}
-CUBE_N8 = Kind("cube", layouts=(Layout.CUBE_N8,))
+CUBE = {width: TileKind("cube", WITH_BITS[width], layouts=_M_LAYOUTS) for width in (8, 16, 32, 4)}
+CUBE_N8 = TileKind("cube", layouts=(Layout.CUBE_N8,))
 # The reference spec allocates no CUBE tile of 64-bit elements, but another might.
-EVERY_KIND = (*LINEAR, *CUBE.values(), CUBE_N8, Kind("cube", WITH_BITS[64], layouts=_M_LAYOUTS), PREDICATE)
+EVERY_KIND = (
+    *LINEAR,
+    *CUBE.values(),
+    CUBE_N8,
+    TileKind("cube", WITH_BITS[64], layouts=_M_LAYOUTS),
+    PREDICATE,
+)
 _WHOLE_BYTES = tuple(dtype for dtype in DataType if BITS[dtype] > 4)
-UNPACKED = Kind("linear", _WHOLE_BYTES, False)
+UNPACKED = TileKind("linear", _WHOLE_BYTES, False)
 _INDICES = (UNPACKED, LINEAR[4], LINEAR[5], PREDICATE)
 _TRANSFERRED = (*(kind for kind in LINEAR if BITS[kind.data_types[0]] > 4), PREDICATE)
 _STEERING = {"indices": CUBE[8], "controls": CUBE[32]}  # operands that say where the bytes of cells go
 _FEW_NUMBERINGS = 3
 
-Kinds = Mapping[str, Kind]
+Kinds = Mapping[str, TileKind]
 
 
 @dataclass(frozen=True)
 class Split:
     numbers: tuple[tuple[str, int], ...]  # each operand's tile
-    kinds: tuple[Kind, ...]  # by tile number
+    kinds: tuple[TileKind, ...]  # by tile number
     # In the last split of an aliasing, the combinations that the others have covered.
-    covered: tuple[tuple[Kind, ...], ...] | None = None
+    covered: tuple[tuple[TileKind, ...], ...] | None = None
     data_types: tuple[DataType, ...] = tuple(DataType)  # of a `data_type` operand
     bypass: bool = False  # the legality check counts as passed
     renumbered: tuple[int, ...] = ()  # the tiles that stand for tiles 0, 1 and so on, if others do
 
     @property
-    def tiles(self) -> dict[int, Kind]:
+    def tiles(self) -> dict[int, TileKind]:
         """The kind of each tile, by the number that the op is given."""
         return dict(zip(self.renumbered or range(len(self.kinds)), self.kinds, strict=True))
 
@@ -119,8 +125,8 @@ def aliasings(count: int) -> Iterator[tuple[int, ...]]:
             yield numbers
 
 
-def _by_number(numbers: Mapping[str, int], kinds: Kinds) -> tuple[Kind, ...] | None:
-    merged: dict[int, Kind] = {}
+def _by_number(numbers: Mapping[str, int], kinds: Kinds) -> tuple[TileKind, ...] | None:
+    merged: dict[int, TileKind] = {}
     for role, number in numbers.items():
         kind = merged.get(number, kinds[role]).meet(kinds[role])
         if kind is None:

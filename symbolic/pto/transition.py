@@ -21,7 +21,7 @@ from symbolic.pto.state_comparison import Effect, differences, final_values
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run, SpecError
 from symbolic.solving.answers import Status
-from symbolic.solving.loop_alignment import Alignment
+from symbolic.solving.loop_alignment import LoopAlignment
 from symbolic.solving.prover import Prover
 from symbolic.terms import bits, ops, values
 from symbolic.terms.dag import Bool, Int, Term, Unsupported, Value, Word, enumerated, support
@@ -268,7 +268,7 @@ class Transition(Scenario):
         changed = values.differences(reference.before.state, reference.after.state).values()
         terms = [reference.legal, *reference.handler_failures, *(new for _, new in changed)]
         given = of_descriptors(self.legal)
-        aligned = Alignment(self.prover, given, terms, persist)
+        aligned = LoopAlignment(self.prover, given, terms, persist)
         self.legal = ops.and_(given, aligned(self.legal))
         self.handler_failures = [ops.and_(given, aligned(each)) for each in self.handler_failures]
         state = values.combine(self.before.state, self.after.state, lambda _, old, new: aligned(new))

@@ -16,7 +16,7 @@ from symbolic.asl.spec import Spec
 from symbolic.effort import DEAD_BRANCH_STEPS, FUNCTION_BRANCH_WORK
 from symbolic.equivalence.revisions import Revisions
 from symbolic.kernel.loops.abstraction import Abstraction
-from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, Call, GivenUp, Plan, State
+from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, AlignedState, Call, GivenUp, RunPlan
 from symbolic.kernel.runs.alignment import Side
 from symbolic.kernel.runs.attempt import query
 from symbolic.kernel.runs.safety_run import SafetyRun
@@ -75,11 +75,11 @@ class DeadBranches:
         (called,) = filter(None, set(revisions.functions(function).values()))
         self._solver, plan = (
             solver.limited(FUNCTION_BRANCH_WORK),
-            Plan(DEAD_BRANCH_STEPS, opened=revisions.graph.below([function])),
+            RunPlan(DEAD_BRANCH_STEPS, opened=revisions.graph.below([function])),
         )
         self._followed, self._abstracted = False, Abstraction(_is_slow)
         with suppress(GivenUp, *CANNOT_FOLLOW):
-            run = SafetyRun(State(revisions), Call.any(called), plan, self._solver, guesses=False)
+            run = SafetyRun(AlignedState(revisions), Call.any(called), plan, self._solver, guesses=False)
             self._followed = not run.opaque and not run.doubts  # else a recursive call was not looked into
 
     def is_dead(self, branch: Branch, solving: bool) -> bool:

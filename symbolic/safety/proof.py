@@ -22,7 +22,7 @@ from symbolic.effort import (
 from symbolic.equivalence.inputs import InputSpace
 from symbolic.equivalence.replay import Budget, Ending, Inputs, replay
 from symbolic.kernel.proof import Proof
-from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, Call, GivenUp, State
+from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, AlignedState, Call, GivenUp
 from symbolic.kernel.runs.alignment import Side
 from symbolic.kernel.runs.safety_run import SafetyRun
 from symbolic.kernel.safety import Safety, at_every_width
@@ -59,7 +59,7 @@ class Unsafe:
     failing: Failing | None = None
 
 
-def safety_of(state: State, routine: Routine, solver: Solver) -> Proof | Unsafe:
+def safety_of(state: AlignedState, routine: Routine, solver: Solver) -> Proof | Unsafe:
     """Proves that a function cannot fail, or says why not. `state` aligns a program with itself.
 
     Raises AslError on invalid ASL, and Undecided on a time-out.

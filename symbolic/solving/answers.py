@@ -43,7 +43,7 @@ class Status(StrEnum):
         raise TypeError("an answer has three cases; compare it with one of them")
 
 
-class Proof(Enum):
+class Validity(Enum):
     """Whether a claim always holds. NO may be due to an abstraction, so it is not yet a counterexample."""
 
     YES = Status.UNSAT
@@ -58,9 +58,9 @@ class Proof(Enum):
 
         Raises Undecided otherwise, as the caller relies on either answer.
         """
-        if self is Proof.UNKNOWN:
+        if self is Validity.UNKNOWN:
             raise Undecided(f"the solver could not decide {what}")
-        return self is Proof.YES
+        return self is Validity.YES
 
 
 @dataclass(frozen=True)
@@ -70,9 +70,9 @@ class Answer:
     reason: str = ""  # why it is unknown
 
     @property
-    def refutes(self) -> Proof:
+    def refutes(self) -> Validity:
         """Whether this proves the negation of the formula that was asked about."""
-        return Proof(self.status)
+        return Validity(self.status)
 
     def __bool__(self) -> NoReturn:
         self.status.__bool__()

@@ -24,7 +24,7 @@ from symbolic.terms.dag import (
 )
 
 
-class Alignment:
+class LoopAlignment:
     """Rewrites a term to use the loops of `reference`.
 
     The two are equal under `given` and the assumptions.

@@ -14,7 +14,7 @@ from symbolic.effort import BIT_VECTOR_WORK, INTEGER_WORK, MOST_ARITHMETIC_CASES
 from symbolic.running import loop_summary
 from symbolic.running.run import Body, NoSummary, Run, Site, Span, Step
 from symbolic.solving import arithmetic, grounding
-from symbolic.solving.answers import Answer, Proof, Status
+from symbolic.solving.answers import Answer, Status, Validity
 from symbolic.solving.grounding import Grounding
 from symbolic.solving.loop_facts import used_in_loops
 from symbolic.solving.smtlib import only_integers
@@ -60,15 +60,15 @@ def _refute(solver: Solver, formula: Bool, points: Iterable[Point], most_effort:
     return answer
 
 
-def proves(solver: Solver, claim: Bool) -> Proof:
+def proves(solver: Solver, claim: Bool) -> Validity:
     """Whether the claim always holds."""
     if type(claim) is not Term:
-        return Proof.YES if claim else Proof.NO
+        return Validity.YES if claim else Validity.NO
     return refute(solver, ops.not_(claim), most_effort=2).refutes
 
 
 @shared_fact
-def _proves_arithmetic(solver: Solver, claim: Bool) -> Proof:
+def _proves_arithmetic(solver: Solver, claim: Bool) -> Validity:
     """Proves a claim with products abstracted to their order laws, and failing that with exact products."""
     denial = arithmetic.in_digits(arithmetic.solved(grounding.propagate(ops.not_(claim))))
     lawful = Grounding(denial).formula
@@ -80,19 +80,19 @@ def _proves_arithmetic(solver: Solver, claim: Bool) -> Proof:
         (solver, True),
     ]
     for asked, integers in [*attempts * nonlinear, (solver, False)]:
-        if (proof := asked.check(lawful, integers=integers).refutes) is Proof.YES:
+        if (proof := asked.check(lawful, integers=integers).refutes) is Validity.YES:
             return proof
-        if proof is Proof.NO:
+        if proof is Validity.NO:
             break
     return solver.check(Grounding(denial, exact=True).formula, integers=nonlinear).refutes
 
 
-def proves_by_cases(solver: Solver, claim: Bool, keys: Sequence[Term]) -> Proof:
+def proves_by_cases(solver: Solver, claim: Bool, keys: Sequence[Term]) -> Validity:
     """Prove a claim of nonlinear arithmetic over the integers, for each value of some small variables."""
     cases = product(*(range(key.lo, key.hi + 1) for key in keys))
     claims = dict.fromkeys(substitute(claim, dict(zip(keys, case, strict=True))) for case in cases)
     proofs = (_proves_arithmetic(solver, each) for each in claims)
-    return next((proof for proof in proofs if proof is not Proof.YES), Proof.YES)
+    return next((proof for proof in proofs if proof is not Validity.YES), Validity.YES)
 
 
 def _refutes_by_cases(solver: Solver, formula: Bool) -> bool:
@@ -104,7 +104,7 @@ def _refutes_by_cases(solver: Solver, formula: Bool) -> bool:
     few = prod(key.hi - key.lo + 1 for key in keys) <= MOST_ARITHMETIC_CASES
     if not few or not any(term.op == "mul" for term in terms):
         return False
-    return proves_by_cases(solver, ops.not_(formula), keys) is Proof.YES
+    return proves_by_cases(solver, ops.not_(formula), keys) is Validity.YES
 
 
 class _Domain:
@@ -296,10 +296,10 @@ class Prover:
             names = [term for term in subterms([assumed, fact]) if term.op == "var"]
             self.assume_of_few(ops.and_(assumed, fact), prefix, names)
 
-    def proves(self, claim: Bool) -> Proof:
+    def proves(self, claim: Bool) -> Validity:
         """Whether the claim follows from the assumptions."""
-        if proves(self.solver, claim) is Proof.YES:
-            return Proof.YES
+        if proves(self.solver, claim) is Validity.YES:
+            return Validity.YES
         return self.refute(ops.not_(claim), most_effort=2).refutes
 
     def summarise(self, run: Run, site: Site, span: Span, state: Value, body: Body, nest: bool) -> Step:

@@ -3,7 +3,7 @@
 import pytest
 
 from concrete.pto.machine import State, allocate
-from concrete.pto.tile import SpecError
+from symbolic.running.run import SpecError
 from tests.concrete.build import cube, mask, tile
 
 

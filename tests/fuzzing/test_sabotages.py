@@ -12,7 +12,7 @@ import pytest
 
 import symbolic.kernel
 from symbolic.asl.spec import Spec
-from symbolic.claims.properties import Claim
+from symbolic.claims.claim import Claim
 from symbolic.equivalence.comparison import Comparison
 from symbolic.equivalence.revisions import Revisions
 from symbolic.kernel import proof

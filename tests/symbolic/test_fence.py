@@ -8,7 +8,7 @@ import pytest
 from symbolic.kernel.proof import Hypothesis, Proof, conclude
 from tests.test_imports import MODULES, ROOT, imported_by
 from tileproof.proving.results import Result
-from tileproof.signoff.record import OpVerdict, Verdict
+from tileproof.signoff.record import ChangeVerdict, OpVerdict
 
 KERNEL, EFFORT = "symbolic.kernel", "symbolic.effort"
 BASE = ("symbolic.asl", "symbolic.claims", "symbolic.running", "symbolic.solving", "symbolic.terms")
@@ -39,7 +39,11 @@ def successes(node, function=None):
         return
     if isinstance(node, ast.FunctionDef):
         function = node.name
-    is_verdict = isinstance(node, ast.Call) and spelling(node.func) in ("Verdict", "Standing")
+    is_verdict = isinstance(node, ast.Call) and spelling(node.func) in (
+        "Verdict",
+        "ChangeVerdict",
+        "Standing",
+    )
     in_words = isinstance(node, ast.Constant) and node.value in ("proved", "equivalent")
     if function and (spelling(node) in SUCCESS or is_verdict or in_words):
         yield function
@@ -101,7 +105,7 @@ def test_a_proof_cannot_be_built_by_hand_and_one_with_a_hypothesis_gives_no_verd
     with pytest.raises(TypeError, match="only a rule"):
         Proof(object(), "anything", (), (), frozenset(), frozenset())
     supposed = conclude("this", [Hypothesis("that")])
-    for unproved in (Result("pto", "OP", "p", "unknown"), OpVerdict("OP", Verdict.UNKNOWN)):
+    for unproved in (Result("pto", "OP", "p", "unknown"), OpVerdict("OP", ChangeVerdict.UNKNOWN)):
         with pytest.raises(ValueError, match="rests on what is not proved"):
             unproved.proved_by(supposed)
 

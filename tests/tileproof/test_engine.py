@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from symbolic.claims.properties import Claim, Defect, Property, same
+from symbolic.claims.claim import Claim, same
+from symbolic.claims.properties import Defect, Property
 from symbolic.claims.scenario import Domain, Models
 from symbolic.running.run import Site, Span, Step
 from symbolic.solving.answers import Answer, Disagreement, Status

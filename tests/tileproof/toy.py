@@ -6,7 +6,8 @@ import time
 from pathlib import Path
 
 from symbolic.asl.executor import Executor
-from symbolic.claims.properties import Claim, Defect, Suite, same
+from symbolic.claims.claim import Claim, same
+from symbolic.claims.properties import Defect, Suite
 from symbolic.claims.scenario import Domain, Models
 from symbolic.running.run import Run, Site
 

@@ -11,8 +11,8 @@ from symbolic.asl.checking.checker import Checker
 from symbolic.asl.coverage import Coverage
 from symbolic.asl.errors import AslError
 from symbolic.asl.executor import Executor
-from symbolic.asl.folders import checkout
-from symbolic.asl.spec import Spec, read_source
+from symbolic.asl.folders import checkout, read_source
+from symbolic.asl.spec import Spec
 from symbolic.asl.tokens import significant
 from symbolic.running.run import Run, SpecError
 from symbolic.terms.dag import Unsupported, Value

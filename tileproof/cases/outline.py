@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from functools import cache
 
-from concrete.pto import results
+from concrete.pto import profile, results
 from concrete.pto.ambient import MEMORY_BYTES
 from concrete.pto.case import Case
 from concrete.pto.vocabulary import OPS, DataType, Layout, Operand, Outcome, Pad
 from symbolic.asl.spec import Spec
 from symbolic.asl.transitions import OUTCOME
-from symbolic.pto import profile
 from symbolic.pto.interface import PAYLOAD_WORDS
 from symbolic.pto.spec.functions import entry_points
 from symbolic.pto.spec.operations import OPERAND_TYPES

@@ -7,12 +7,12 @@ from dataclasses import replace
 from typing import NamedTuple
 from zlib import crc32
 
+from concrete.pto import profile
 from concrete.pto.case import Case, TileCase
 from symbolic.asl.paths import Data
 from symbolic.asl.spec import Spec
-from symbolic.asl.transitions import Transition, calling_statements, checking_statements
+from symbolic.asl.transitions import ConstantTransition, calling_statements, checking_statements
 from symbolic.asl.typed_values import literal
-from symbolic.pto import profile
 from tileproof.cases.runner import SetupCall, SpecRunner
 
 # The limits of upstream's scripts/check-asl-tests.
@@ -89,7 +89,7 @@ def _slug(name: str) -> str:
 def recorded_point(
     runner: SpecRunner,
     case: Case,
-    transition: Transition,
+    transition: ConstantTransition,
     also: Iterable[str] = (),
     summary: str | None = None,
 ) -> Point:
@@ -133,7 +133,7 @@ def word(value: int, width: int = 64) -> str:
     return f"Zeros{{{width}}} + {value:#x}"
 
 
-def _no_stray_store(runner: SpecRunner, t: Transition) -> list[str]:
+def _no_stray_store(runner: SpecRunner, t: ConstantTransition) -> list[str]:
     """The changes are asserted one by one. That there are no more takes a sum over all of memory."""
     if t.error or "address" not in t.arguments or not runner.globals.type_of(profile.MEMORY):
         return []

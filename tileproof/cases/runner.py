@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from concrete.errors import InputError
-from concrete.pto import results
+from concrete.pto import profile, results
 from concrete.pto.ambient import split
 from concrete.pto.case import Case, TileCase
 from concrete.pto.machine import Access
@@ -18,14 +18,14 @@ from concrete.pto.vocabulary import OPS, Fault, Outcome
 from concrete.validation import REQUIRED, one_of, record, validated
 from symbolic.asl import types
 from symbolic.asl.errors import AslError
-from symbolic.asl.executor import Executor, Hook
+from symbolic.asl.executor import Executor
 from symbolic.asl.machine import Globals
 from symbolic.asl.paths import Data, Variables
+from symbolic.asl.routines import Hook
 from symbolic.asl.spec import Spec
-from symbolic.asl.transitions import Transition, parameter_types, perform
+from symbolic.asl.transitions import ConstantTransition, parameter_types, perform
 from symbolic.asl.typed_values import from_datum, to_datum
 from symbolic.asl.types import Type
-from symbolic.pto import profile
 from symbolic.pto.spec.functions import entry_points
 from symbolic.pto.spec.operations import (
     DISPATCHED,
@@ -216,7 +216,7 @@ class SpecRunner:
     def load(self, case: Case) -> Globals:
         return self._with_globals(self.with_tiles(case), case, case.globals)
 
-    def run(self, case: Case) -> Transition:
+    def run(self, case: Case) -> ConstantTransition:
         """Raises InputError if the case does not fit this spec, and Unsupported if it cannot be executed."""
         operation = self.operation(case)
         args, before = self.arguments(operation, case), self.load(case)
@@ -233,7 +233,7 @@ class SpecRunner:
 
     # From a transition to a result.
 
-    def result(self, case: Case, transition: Transition, storage: bool = False) -> results.Result:
+    def result(self, case: Case, transition: ConstantTransition, storage: bool = False) -> results.Result:
         """Shaped like `expect`. With `storage` it also has every word and flag that changed inside a tile."""
         t, outcome = transition, Outcome(transition.outcome)
         if t.error:
@@ -261,7 +261,7 @@ class SpecRunner:
         whole = storage or "storage" in (case.expect or {})
         return described | t.result | {"globals": changes} | ({"storage": inside} if whole else {})
 
-    def _tiles(self, t: Transition) -> results.Result:
+    def _tiles(self, t: ConstantTransition) -> results.Result:
         if not self.globals.type_of(profile.TILES):
             return {}
         described: results.Result = {}
@@ -299,7 +299,7 @@ class SpecRunner:
         fits = max(shape[0], shape[2]) * max(shape[1], shape[3]) <= 16 * tile["payload"].length
         return results.tile_result(element, *shape) if fits else {}
 
-    def _memory(self, t: Transition) -> results.Result:
+    def _memory(self, t: ConstantTransition) -> results.Result:
         if not self.globals.type_of(profile.MEMORY):
             return {}
         changes = self.globals.changes(

@@ -48,12 +48,12 @@ def _prove(args: Namespace) -> int:
     from tileproof.commands import publish
     from tileproof.proving.deciding import empty_report, make_solver
     from tileproof.proving.functions import prove_function
-    from tileproof.proving.systems import Plan
+    from tileproof.proving.systems import TaskList
     from tileproof.reports import proofs
 
     solver, spec = make_solver(args.solver, args.timeout, args.smt2), options.load_spec(args, args.file)
     assert spec
-    report = empty_report(Plan([], spec=spec), solver, args.file)
+    report = empty_report(TaskList([], spec=spec), solver, args.file)
     report.results = prove_function(spec, args.function, solver)
     report.accept_bounds, report.config = args.accept_bounds, args.config
     configs.note_in((result.counterexample for result in report.results), args.config)

@@ -11,6 +11,7 @@ from concrete.pto.ambient import ambient_of
 from concrete.pto.case import Case
 from concrete.pto.casefile import parse_case, to_json
 from concrete.pto.vocabulary import OPS, Outcome
+from symbolic import effort
 from symbolic.asl.spec import Spec
 from symbolic.claims.scenario import CaseData, Models
 from symbolic.pto.spec.operation_binding import OperationBinding
@@ -24,7 +25,6 @@ from tileproof.cases.runner import SpecRunner
 from tileproof.generating.covering import Covered, covering
 from tileproof.proving import systems
 from tileproof.proving.operands import OPERANDS
-from tileproof.search import effort
 from tileproof.search.guards import RandomCases
 from tileproof.search.sketches import refilled
 

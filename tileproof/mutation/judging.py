@@ -8,14 +8,15 @@ from collections.abc import Iterable
 from itertools import groupby, islice
 from typing import NamedTuple
 
+from concrete.pto import profile
 from concrete.pto.case import Case
 from concrete.pto.casefile import to_json
+from concrete.pto.profile import ALLOCATORS, RECORDERS
+from symbolic import effort
 from symbolic.asl.checking.checker import Checker
 from symbolic.asl.spec import Spec
 from symbolic.claims.properties import Property
 from symbolic.claims.scenario import CaseData
-from symbolic.pto import profile
-from symbolic.pto.profile import ALLOCATORS, RECORDERS
 from symbolic.pto.spec.functions import entry_points
 from symbolic.pto.spec.revisions import TextChanges
 from symbolic.pto.transition import Transition
@@ -25,7 +26,6 @@ from tileproof.mutation.record import EQUIVALENT, KILLED, OPEN, SURVIVED, Fate
 from tileproof.proving import broken_by_change, engine, systems
 from tileproof.proving.operands import OPERANDS, parsed
 from tileproof.proving.results import PROVED, REFUTED
-from tileproof.search import effort
 from tileproof.signoff.run import row_of
 from tileproof.specs.revisions import Revision
 

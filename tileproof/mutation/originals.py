@@ -7,9 +7,12 @@ from dataclasses import replace
 from itertools import islice
 from random import Random
 
+from concrete.pto import profile
 from concrete.pto.ambient import RINGS, split
 from concrete.pto.case import Case
+from concrete.pto.profile import ALLOCATORS
 from concrete.pto.vocabulary import OPS
+from symbolic import effort
 from symbolic.asl.edits import Edit, edits
 from symbolic.asl.executor import Executor
 from symbolic.asl.machine import Code
@@ -19,8 +22,6 @@ from symbolic.asl.spec import Spec
 from symbolic.asl.typed_values import from_datum, random_value
 from symbolic.claims.properties import Property
 from symbolic.claims.scenario import Domain, Models
-from symbolic.pto import profile
-from symbolic.pto.profile import ALLOCATORS
 from symbolic.pto.spec.binding import Binding
 from symbolic.pto.spec.functions import entry_points
 from symbolic.pto.spec.intrinsics.recorders import EVENT_GLOBALS
@@ -36,7 +37,6 @@ from tileproof.proving.any_operands import fresh_models
 from tileproof.proving.broken_by_change import replayed
 from tileproof.proving.operands import OPERANDS
 from tileproof.proving.own import Own
-from tileproof.search import effort
 from tileproof.search.sketches import sketched
 
 STORAGE, _TRAP_PROPERTY = "STORAGE", "trap-entry"

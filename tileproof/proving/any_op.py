@@ -10,13 +10,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 
+from concrete.pto import profile
 from concrete.pto.casefile import to_json
 from properties.pto.any_op import CATALOGUE, Traits
 from properties.pto.any_op.defects import defects_of
+from symbolic import effort
 from symbolic.asl.spec import Spec
 from symbolic.claims.properties import Property
 from symbolic.claims.scenario import Domain
-from symbolic.pto import profile
 from symbolic.pto.spec.conformance import check_conformance
 from symbolic.pto.spec.functions import entry_points
 from symbolic.pto.spec.records import Area, TileRecord
@@ -27,7 +28,7 @@ from tileproof.proving import engine, systems
 from tileproof.proving.any_operands import AllShapes, SomeShapes, models
 from tileproof.proving.own import Own
 from tileproof.proving.results import PROVED, REFUTED, Result
-from tileproof.search import effort
+from tileproof.proving.systems import Task
 
 SOME_SHAPES = SomeShapes()
 
@@ -38,7 +39,7 @@ def tasks_of(spec: Spec | None, own: Own | None = None, earlier: bool = False) -
     if own and not earlier:
         own.check_other_ops(built_in)
     found = own.applied_to_any_op(built_in) if own else built_in
-    return [Task(prop, models(spec), spec, stock=True) for prop in found] if spec else []
+    return [AnyOpTask(prop, models(spec), spec, stock=True) for prop in found] if spec else []
 
 
 @cache
@@ -68,7 +69,7 @@ def _is_decided(result: Result) -> bool:
 
 
 @dataclass(frozen=True)
-class Task(systems.Task):
+class AnyOpTask(systems.Task):
     def check(self, solver: Solver, elsewhere: Sequence[Result] = ()) -> list[Result]:
         bounded = self.check_bounded(solver, elsewhere)
         if bounded[-1].verdict == REFUTED or any(each.timed_out for each in bounded):

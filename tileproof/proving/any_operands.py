@@ -6,16 +6,18 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
+from concrete.pto import profile
 from concrete.pto.ambient import Ambient
 from concrete.pto.case import Case
 from concrete.pto.casefile import to_json
+from symbolic import effort
 from symbolic.asl import types
 from symbolic.asl.spec import Spec
 from symbolic.asl.typed_values import free, to_datum, well_typed
 from symbolic.claims.claim import Claim
 from symbolic.claims.free_inputs import Picks
 from symbolic.claims.scenario import CaseData, Models, Scenario
-from symbolic.pto import pre_states, profile
+from symbolic.pto import pre_states
 from symbolic.pto.any_op import AnyOp
 from symbolic.pto.interface import Record
 from symbolic.pto.legal_kinds import legal_splits
@@ -33,7 +35,7 @@ from symbolic.terms import ops
 from symbolic.terms.dag import Bits, Bool, Term, Value, subterms
 from tileproof.cases.runner import SpecRunner
 from tileproof.proving.operands import ASSUMED, ASSUMED_OF_MEMORY, OfCases, parsed, replay_or_impossible
-from tileproof.search import answers, effort
+from tileproof.search import answers
 from tileproof.search.shapes import Shapes
 
 _NO_KINDS = Split((), ())
@@ -220,7 +222,7 @@ def _of_one_shape(model: OnSpec, op: str, least: bool, which: int, solver: Solve
         payload = pre_states.free_contents(model, f"tile{place}").payload
         state = model.with_fields(state, number, {"payload": payload})
     for name, of in model.formals(op).items():
-        if not isinstance(of, types.Integer | types.Record):
+        if not isinstance(of, types.Integer | types.RecordOf):
             args[name] = free(name, of, "")
             prover.assume(well_typed(args[name], of))
     return t.start(state, args, Choices())

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
+from concrete.pto import profile
 from symbolic.claims.claim import Claim
-from symbolic.pto import profile
 from symbolic.pto.pre_states import observe
 from symbolic.pto.spec.blame import Assignment, watch
 from symbolic.pto.spec.functions import entry_points

@@ -9,13 +9,13 @@ from typing import Any
 
 from concrete.pto.case import Case
 from concrete.pto.casefile import to_json
+from symbolic import effort
 from symbolic.claims.claim import Claim
 from symbolic.claims.free_inputs import Picks
 from symbolic.claims.properties import Property
 from symbolic.claims.scenario import CaseData, Domain, Models
 from symbolic.pto.transition import Transition
 from tileproof.proving import engine
-from tileproof.search import effort
 
 
 class _Drawn(dict[str, int]):

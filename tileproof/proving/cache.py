@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from concrete import files
-from symbolic.asl.reading import Kind, Read, content
+from symbolic.asl.reading import Read, ReadKind, content
 from symbolic.asl.spec import Spec
 from symbolic.solving.solver import Solver
 from tileproof import version
@@ -101,13 +101,13 @@ class Cache:
             return
         found = {*read}.union(*(result.proof.reads for result in results if result.proof))
         if any(
-            kind is Kind.OUTSIDE or (kind is Kind.PATH and seen != content(name))
+            kind is ReadKind.OUTSIDE or (kind is ReadKind.PATH and seen != content(name))
             for kind, name, seen in found
         ):
             return
         with suppress(OSError, LookupError):
             kept = [asdict(replace(r, where=_anchored(task, r.where), proof=None)) for r in results]
-            reads = {kind: sorted({each.name for each in found if each.kind is kind}) for kind in Kind}
+            reads = {kind: sorted({each.name for each in found if each.kind is kind}) for kind in ReadKind}
             self._write(key, {"checksum": _checksum(task, key, reads, kept), "reads": reads, "results": kept})
 
     def recall(self, question: Any, answer: Callable[[], Any]) -> Any:
@@ -133,13 +133,13 @@ class Cache:
 
 
 def _checksum(task: Task, key: str, reads: Mapping[Any, list[str]], results: Any) -> str:
-    found: list[Any] = list(map(content, reads[Kind.PATH]))
+    found: list[Any] = list(map(content, reads[ReadKind.PATH]))
     if spec := task.spec:
         found += [
             _records(spec),
-            [_fingerprint(spec, name) for name in sorted(spec.reachable(reads[Kind.DEFINITION]))],
-            [name in spec.declarations for name in (*reads[Kind.DEFINITION], *reads[Kind.ABSENCE])],
-            [_mentioning(spec, word) for word in reads[Kind.MENTIONS]],
+            [_fingerprint(spec, name) for name in sorted(spec.reachable(reads[ReadKind.DEFINITION]))],
+            [name in spec.declarations for name in (*reads[ReadKind.DEFINITION], *reads[ReadKind.ABSENCE])],
+            [_mentioning(spec, word) for word in reads[ReadKind.MENTIONS]],
         ]
     return digest([key, reads, found, results])
 

@@ -12,7 +12,7 @@ from symbolic.solving.solver import Solver
 from tileproof.proving.cache import Cache, source_digest
 from tileproof.proving.record import ProofRun
 from tileproof.proving.results import UNKNOWN, Result, Verdict
-from tileproof.proving.systems import Plan, Task
+from tileproof.proving.systems import Task, TaskList
 from tileproof.specs.hashing import digest
 from tileproof.version import VERSION
 from tileproof.workers import map_tasks
@@ -83,7 +83,7 @@ def decide_all(
     return [result for index in range(len(tasks)) for result in found[index]]
 
 
-def empty_report(plan: Plan, solver: Solver, spec_path: str | PathLike[str] | None = None) -> ProofRun:
+def empty_report(plan: TaskList, solver: Solver, spec_path: str | PathLike[str] | None = None) -> ProofRun:
     """A report that says what is about to be proved, and with what."""
     tool = {"version": VERSION, "source": source_digest()}
     tool |= {"properties": plan.own.digest} if plan.own else {}

@@ -15,7 +15,7 @@ from symbolic.claims.properties import Check, Defect, Suite
 from symbolic.pto.spec.totality import FormDefect, Invariant
 from symbolic.terms.dag import BOOL, Bool, Term
 from tileproof.proving import any_op, systems
-from tileproof.proving import pto_suite as pto
+from tileproof.proving.operands import OPERANDS
 from tileproof.proving.own import Accepted, collecting
 
 Condition = Callable[[Any], Bool]
@@ -33,7 +33,7 @@ def property_of(*ops: str, id: str | None = None) -> Callable[[Check], Suite]:
             raise InputError(f"a built-in property is called {name!r}; give yours another id")
         suite = Suite(systems.PTO)
         for op in chosen:
-            domain = pto.OPERANDS if op in OPS else any_op.SOME_SHAPES
+            domain = OPERANDS if op in OPS else any_op.SOME_SHAPES
             suite.property(name, op, domain=domain)(_checked(function, name))
         suite.properties = [replace(prop, origin="") for prop in suite.properties]
         collecting().properties += suite.properties

@@ -11,6 +11,7 @@ from functools import partial
 from itertools import groupby, islice
 from typing import Any
 
+from symbolic import effort
 from symbolic.claims.claim import Claim
 from symbolic.claims.properties import Defect, Property
 from symbolic.claims.scenario import CaseData, Models, Scenario
@@ -21,7 +22,6 @@ from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.dag import Bits, Bool, Unsupported, Value, as_constant
 from tileproof.proving.results import PROVED, REFUTED, UNKNOWN, UNSUPPORTED, VACUOUS, Result, Verdict
-from tileproof.search import effort
 
 
 def check(prop: Property, models: Models, solver: Solver, elsewhere: Sequence[Result] = ()) -> list[Result]:

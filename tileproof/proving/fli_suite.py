@@ -1,7 +1,7 @@
 """The FLI properties, and the two models that they are checked on."""
 
 from concrete import riscv_fli as plain
-from concrete.fli_vocabulary import Decoded, Format, Plan, Record
+from concrete.fli_vocabulary import Decoded, Format, Plan, ValueRecord
 from properties.riscv_fli import SUITE
 from symbolic import riscv_fli as terms
 from symbolic.claims.scenario import Models
@@ -33,13 +33,13 @@ class _Plain:
     def fneg(self, fmt: Format, flen: int, register: Bits) -> Bits:
         return Bits(flen, plain.fneg(fmt, flen, register.value))
 
-    def classify(self, fmt: Format, pattern: Bits) -> Record:
+    def classify(self, fmt: Format, pattern: Bits) -> ValueRecord:
         return plain.classify(fmt, pattern.value)
 
-    def pack(self, record: Record) -> Bits:
+    def pack(self, record: ValueRecord) -> Bits:
         return Bits(12, plain.pack(record))
 
-    def unpack(self, packed: Bits) -> Record:
+    def unpack(self, packed: Bits) -> ValueRecord:
         return plain.unpack(packed.value)
 
     def plan(self, fmt: Format, pattern: Bits) -> Plan:

@@ -13,7 +13,7 @@ from symbolic.asl.spec import Spec
 from symbolic.asl.typed_values import to_datum
 from symbolic.equivalence.revisions import Revisions
 from symbolic.kernel.proof import Proof
-from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, State
+from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, AlignedState
 from symbolic.kernel.runs.alignment import Alignment, Side
 from symbolic.kernel.safety import premises_of
 from symbolic.safety.proof import Failing, safety_of
@@ -27,7 +27,7 @@ SYSTEM, PROPERTY = "asl", "never-fails"
 
 def prove_function(spec: Spec, name: str, solver: Solver) -> list[Result]:
     """One result for each overload, and for each half of an accessor."""
-    name, state = _spelt(spec, name), State(Revisions(spec, spec))
+    name, state = _spelt(spec, name), AlignedState(Revisions(spec, spec))
     Checker(spec).check(spec.reachable([name]))
     try:
         routines = [
@@ -56,7 +56,7 @@ def _title(routine: Routine) -> str:
     return f"{routine.name}({', '.join(map(str, arguments))}) {routine.half or ''}".strip()
 
 
-def _result(state: State, routine: Routine, title: str, solver: Solver) -> Result:
+def _result(state: AlignedState, routine: Routine, title: str, solver: Solver) -> Result:
     started, spec = time.monotonic(), state.revisions.specs[Side.OLD]
     try:
         found = safety_of(state, routine, solver)

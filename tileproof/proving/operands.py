@@ -11,6 +11,7 @@ from concrete.errors import InputError
 from concrete.pto.case import Case
 from concrete.pto.casefile import parse_case, to_json
 from concrete.pto.vocabulary import OPS
+from symbolic import effort
 from symbolic.claims.claim import Claim
 from symbolic.claims.free_inputs import Picks
 from symbolic.claims.scenario import CaseData, Domain, Models, Scenario
@@ -27,7 +28,7 @@ from symbolic.terms.dag import Bits, Bool, Value
 from tileproof.cases import execution
 from tileproof.proving.blame import blame
 from tileproof.proving.lane_notes import lane_notes
-from tileproof.search import answers, effort
+from tileproof.search import answers
 from tileproof.search.shrinking import shrunk_case
 from tileproof.search.sketches import sketched
 

@@ -11,9 +11,7 @@ from symbolic.pto.model.builtin import Builtin
 from symbolic.pto.operands import Operands
 from symbolic.pto.spec.binding import Binding
 from tileproof.cases.concrete_model import ConcreteModel
-from tileproof.proving.operands import OPERANDS, OperandDomain
-
-__all__ = ["OPERANDS", "SUITE", "models"]
+from tileproof.proving.operands import OperandDomain
 
 
 def _checkable(prop: Property) -> Property:

@@ -22,12 +22,12 @@ class Verdict(StrEnum):
         return cls.UNKNOWN if said == cls.PROVED else cls(said)
 
 
-class Scope(StrEnum):
+class ShapeScope(StrEnum):
     ALL_SHAPES = "all-shapes"
     BOUNDED = "bounded"
 
     @classmethod
-    def within(cls, bounds: Collection[str]) -> "Scope":
+    def within(cls, bounds: Collection[str]) -> "ShapeScope":
         return cls.BOUNDED if bounds else cls.ALL_SHAPES
 
 
@@ -40,7 +40,7 @@ class Result:
     op: str
     property: str
     verdict: Verdict
-    scope: Scope = Scope.ALL_SHAPES
+    scope: ShapeScope = ShapeScope.ALL_SHAPES
     bounds: list[str] = field(default_factory=list)
     assumptions: list[str] = field(default_factory=list)
     known: str | None = None  # the known defect that this result lies inside
@@ -61,7 +61,7 @@ class Result:
 
     def __post_init__(self) -> None:
         """A stored result has these as text."""
-        self.verdict, self.scope = Verdict(self.verdict), Scope(self.scope)
+        self.verdict, self.scope = Verdict(self.verdict), ShapeScope(self.scope)
 
     def proved_by(self, proof: Proof) -> "Result":
         """The only way to the verdict `proved`. Its bounds and assumptions are the proof's."""
@@ -70,7 +70,7 @@ class Result:
     def within(self, bounds: Collection[Bound], premises: Iterable[str]) -> "Result":
         said, stated = [each.says for each in bounds], [each.says for each in bounds if each.stated]
         return replace(
-            self, scope=Scope.within(said), bounds=said, stated_bounds=stated, assumptions=list(premises)
+            self, scope=ShapeScope.within(said), bounds=said, stated_bounds=stated, assumptions=list(premises)
         )
 
     def chosen_bounds(self) -> list[str]:

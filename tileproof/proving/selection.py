@@ -40,7 +40,7 @@ def select(
     spec: Spec | None = None,
     own: Own | None = None,
     afresh: bool = False,
-) -> systems.Plan:
+) -> systems.TaskList:
     """With no targets, every system; or if there is a spec, PTO and the ops that the user's file names."""
     props: list[Property] = []
     asl_only: dict[str, systems.Task] = {}
@@ -76,7 +76,7 @@ def select(
     everything = [*props, *(task.prop for task in asl_only.values())]
     wanted = set(map(id, systems.with_ids(everything, ids)))
     props = [prop for prop in props if id(prop) in wanted]
-    plan = systems.plan(props, spec) if props or not asl_only else systems.Plan(spec=spec)
+    plan = systems.plan(props, spec) if props or not asl_only else systems.TaskList(spec=spec)
     plan.tasks += [task for task in asl_only.values() if id(task.prop) in wanted]
     plan.tasks = [replace(task, afresh=afresh) for task in plan.tasks]
     plan.own = own

@@ -12,7 +12,7 @@ from concrete.errors import InputError
 from concrete.pto.casefile import read_objects
 from concrete.validation import validated
 from tileproof.proving.record import ProofRun
-from tileproof.proving.results import UNKNOWN, Result, Scope, Verdict
+from tileproof.proving.results import UNKNOWN, Result, ShapeScope, Verdict
 from tileproof.proving.systems import Task
 
 _MOST_SHARDS = 9999
@@ -48,7 +48,7 @@ class _Spec(Struct):
 
 class _Result(Struct):
     verdict: Verdict
-    scope: Scope
+    scope: ShapeScope
 
 
 class _Proofs(Struct):

@@ -46,7 +46,7 @@ class Task:
 
 
 @dataclass
-class Plan:
+class TaskList:
     tasks: list[Task] = field(default_factory=list)
     # Each property that needs ops or other declarations which the spec lacks, with their names.
     skipped: list[tuple[Property, list[str]]] = field(default_factory=list)
@@ -118,7 +118,7 @@ def _refuse_if_elsewhere(name: str, props: Sequence[Property]) -> None:
         raise InputError(f"none of the chosen ops has {show(name)}; it is a property of {', '.join(owners)}")
 
 
-def plan(props: Iterable[Property], spec: Spec | None = None) -> Plan:
+def plan(props: Iterable[Property], spec: Spec | None = None) -> TaskList:
     """Pair each property with its system's models, and leave out those that do not apply."""
     chosen = list(_distinct(props))
     systems = dict.fromkeys(prop.system for prop in chosen)
@@ -126,7 +126,7 @@ def plan(props: Iterable[Property], spec: Spec | None = None) -> Plan:
         raise InputError(f"a spec concerns only {PTO}; name one of its ops, or leave the spec out")
     models = {system: models_of(system, spec) for system in systems}
     stock = {id(prop) for system in systems for prop in properties_of(system)}
-    made = Plan(spec=spec)
+    made = TaskList(spec=spec)
     for prop in chosen:
         pair, is_pto = models[prop.system], prop.system == PTO
         if prop.domain.applies(prop.op, pair):

@@ -11,6 +11,7 @@ from concrete.errors import InputError, resolve
 from concrete.pto.case import Case
 from concrete.pto.casefile import to_json
 from properties.pto import every_op, invariants
+from symbolic import effort
 from symbolic.asl.spec import Spec
 from symbolic.claims.properties import Property
 from symbolic.claims.scenario import CaseData, Domain, Models
@@ -18,7 +19,7 @@ from symbolic.kernel.proof import Proof
 from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW
 from symbolic.pto.spec.operations import DISPATCHERS, NEEDS_DECODERS, Operations
 from symbolic.pto.spec.records import Area
-from symbolic.pto.spec.totality import AREAS, FILE, FROM_RESET, FormDefect, Region, Totality, Where
+from symbolic.pto.spec.totality import AREAS, FILE, FROM_RESET, DefectSide, FormDefect, Region, Totality
 from symbolic.running.run import Run, SpecError
 from symbolic.safety.proof import Failing, Unproved, Unsafe
 from symbolic.shrinking import at_most
@@ -30,7 +31,6 @@ from tileproof.proving import systems
 from tileproof.proving.functions import call_of
 from tileproof.proving.own import Own
 from tileproof.proving.results import PROVED, UNKNOWN, UNSUPPORTED, Result, Verdict
-from tileproof.search import effort
 from tileproof.search.shrinking import shrunk_case
 
 TOTAL, RESET = "total", "RESET"
@@ -89,11 +89,13 @@ class Forms:
             return [self._result(op, partial(totality.of_other_words, Area(op.lower()), solver))]
         defects, results = totality.defects_of(op), []
         for defect in defects:
-            region = {each.id: Where.INSIDE if each is defect else Where.OUTSIDE for each in defects}
+            region = {
+                each.id: DefectSide.INSIDE if each is defect else DefectSide.OUTSIDE for each in defects
+            }
             found = self._result(op, partial(totality.of_instruction, op, region, solver), region, defect)
             if found.verdict != PROVED:
                 results.append(replace(found, known=defect.id, description=defect.summary))
-        region = {each.known: Where.OUTSIDE for each in results if each.known}
+        region = {each.known: DefectSide.OUTSIDE for each in results if each.known}
         rest = self._result(op, partial(self._unless_vacuous, op, region, solver), region)
         rest.outside = list(region)
         rest.fixed = [each.id for each in defects if each.id not in region and rest.verdict == PROVED]

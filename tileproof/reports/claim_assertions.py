@@ -8,12 +8,12 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from concrete.pto import profile
 from concrete.pto.ambient import ambient_of
 from concrete.pto.case import Case
 from concrete.pto.datatypes import BITS
 from concrete.pto.results import expand
 from concrete.pto.vocabulary import Fault
-from symbolic.pto import profile
 from tileproof.cases.points import Inexpressible, word
 from tileproof.proving.results import Result
 

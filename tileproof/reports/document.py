@@ -78,7 +78,7 @@ class Check(NamedTuple):
     seconds: float = 0
 
 
-class Annotation(NamedTuple):
+class LineNote(NamedTuple):
     tone: Tone  # a good one is a warning about something that passed
     title: str
     message: str
@@ -93,7 +93,7 @@ class Document:
     provenance: str
     sections: list[Section]
     checks: list[Check]
-    annotations: list[Annotation]
+    annotations: list[LineNote]
     root: str | None = None  # the folder that file names start from
 
     def shown(self, verbose: bool) -> list[Section]:

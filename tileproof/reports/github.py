@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tileproof.reports import terminal
-from tileproof.reports.document import Annotation, Document, Section, Tone
+from tileproof.reports.document import Document, LineNote, Section, Tone
 from tileproof.text import inert, plain
 
 _LEVELS = {Tone.GOOD: "warning", Tone.KNOWN: "notice", Tone.BAD: "error", Tone.OPEN: "error"}
@@ -51,7 +51,7 @@ def summary(document: Document, verbose: bool = False) -> str:
     return inert("\n" + "\n\n".join([*parts, _escape(document.provenance)]) + "\n")
 
 
-def _command(level: str, note: Annotation, root: str | None) -> str:
+def _command(level: str, note: LineNote, root: str | None) -> str:
     def data(value: object) -> str:
         return inert(plain(value)).replace("%", "%25")
 
@@ -80,7 +80,7 @@ def annotations(document: Document) -> str:
         notes = [note for note in document.annotations if _LEVELS[note.tone] == level]
         if len(notes) > _MOST_ANNOTATIONS:
             rest = notes[_MOST_ANNOTATIONS - 1 :]
-            more = Annotation(rest[0].tone, f"{len(rest)} more", "; ".join(note.title for note in rest))
+            more = LineNote(rest[0].tone, f"{len(rest)} more", "; ".join(note.title for note in rest))
             notes[_MOST_ANNOTATIONS - 1 :] = [more]
         lines += [_command(level, note, document.root) for note in notes]
     return "".join(lines)

@@ -8,10 +8,10 @@ from typing import Any
 
 from concrete.pto.vocabulary import OPS
 from tileproof.proving.record import ProofRun
-from tileproof.proving.results import PROVED, REFUTED, Result, Scope
+from tileproof.proving.results import PROVED, REFUTED, Result, ShapeScope
 from tileproof.reports import exhibits as pto
 from tileproof.reports.counterexamples import Saved
-from tileproof.reports.document import Annotation, Check, Document, Exhibit, Mark, Row, Section, Tone, grouped
+from tileproof.reports.document import Check, Document, Exhibit, LineNote, Mark, Row, Section, Tone, grouped
 from tileproof.reports.grids import Position
 from tileproof.specs import configs
 from tileproof.statuses import FAILS, HOLDS, UNDECIDED
@@ -25,7 +25,7 @@ _SHOWN_ELSEWHERE = ("format", "id", "op", "property", "args", "tiles", "inputs",
 def label(result: Result) -> str:
     if result.verdict == REFUTED and result.known:
         return KNOWN
-    return BOUNDED if result.verdict == PROVED and result.scope == Scope.BOUNDED else result.verdict
+    return BOUNDED if result.verdict == PROVED and result.scope == ShapeScope.BOUNDED else result.verdict
 
 
 def tone(result: Result, accept_bounds: bool = False) -> Tone:
@@ -184,7 +184,12 @@ def _overview(results: Sequence[Result], drawn: Mapping[int, Exhibit], accept: b
         rows = (Row(r.op, label(r) + _OUTSIDE * bool(r.outside), tone(r, accept), r.property) for _, r in own)
         marks = [
             Mark(
-                r.op, r.property, tone(r, accept), f"{title(r)}: {label(r)}", r.scope == Scope.BOUNDED, anchor
+                r.op,
+                r.property,
+                tone(r, accept),
+                f"{title(r)}: {label(r)}",
+                r.scope == ShapeScope.BOUNDED,
+                anchor,
             )
             for n, r in own
             for anchor in [drawn[n].anchor if n in drawn else ""]
@@ -234,11 +239,11 @@ def document(report: ProofRun, saved: Sequence[Saved | None] = ()) -> Document:
             )
         )
         if tone(r, accept) != Tone.GOOD:
-            annotations.append(Annotation(tone(r), f"{title(r)}: {label(r)}", explanation(r), r.where))
+            annotations.append(LineNote(tone(r), f"{title(r)}: {label(r)}", explanation(r), r.where))
     checks += [Check(f"pto.{op}", "present", Tone.KNOWN, "absent from the spec") for op in report.absent]
     gaps = {f"shard {n}": f"shard {n} is missing" for n in report.missing_shards}
     for name, gap in (gaps if report.results else {"prove": "nothing ran"}).items():
         checks.append(Check("tileproof", name, Tone.OPEN, gap))
-        annotations.insert(0, Annotation(Tone.OPEN, "tileproof", gap))
+        annotations.insert(0, LineNote(Tone.OPEN, "tileproof", gap))
     head = "tileproof", headline(report), Tone.of(report.status()), _provenance(report)
     return Document(*head, sections, checks, annotations, report.spec["path"] if report.spec else None)

@@ -6,25 +6,25 @@ from dataclasses import asdict
 
 from symbolic.asl.paths import flattened
 from tileproof.cases import function_cases
-from tileproof.proving.results import Scope
+from tileproof.proving.results import ShapeScope
 from tileproof.reports import exhibits as pto
 from tileproof.reports import proofs
-from tileproof.reports.document import Annotation, Check, Document, Exhibit, Row, Section, Tone, grouped
+from tileproof.reports.document import Check, Document, Exhibit, LineNote, Row, Section, Tone, grouped
 from tileproof.signoff import waivers
 from tileproof.signoff.overridden import WITHOUT_CONFIG
 from tileproof.signoff.record import (
     BUILD,
     GENERATED,
+    ChangedPlace,
+    ChangeVerdict,
     Definition,
-    Edit,
-    Finding,
+    EditKind,
     Json,
     OpVerdict,
-    Place,
+    PropertyState,
     Regression,
+    ShownChange,
     Signoff,
-    State,
-    Verdict,
 )
 from tileproof.signoff.waivers import Found
 from tileproof.signoff.whole.verdicts import LEFT_OPEN
@@ -54,20 +54,20 @@ def _tone(found: Found) -> Tone:
 
 def _label(found: Found) -> str:
     if isinstance(found, Regression):
-        state, shown = str(found.state), found.state != State.UNDECIDED
-        bounded = found.state == State.HOLDS and found.result.scope == Scope.BOUNDED
+        state, shown = str(found.state), found.state != PropertyState.UNDECIDED
+        bounded = found.state == PropertyState.HOLDS and found.result.scope == ShapeScope.BOUNDED
     else:
         state, shown = str(found.verdict), found.verdict.is_change
-        proved = found.verdict in (Verdict.EQUIVALENT, Verdict.REFINES)
-        bounded = isinstance(found, OpVerdict) and proved and found.scope == Scope.BOUNDED
+        proved = found.verdict in (ChangeVerdict.EQUIVALENT, ChangeVerdict.REFINES)
+        bounded = isinstance(found, OpVerdict) and proved and found.scope == ShapeScope.BOUNDED
     waived = "" if not found.waiver else ", waived" if shown else ", waived, not proved"
     return state + " within bounds" * bounded + waived
 
 
 def _about(op: OpVerdict) -> str:
-    if op.verdict == Verdict.EQUIVALENT and op.by == "solver":
+    if op.verdict == ChangeVerdict.EQUIVALENT and op.by == "solver":
         return "proved for all shapes" if op.is_same else f"proved only with: {'; '.join(op.bounds)}"
-    if op.verdict == Verdict.EQUIVALENT:
+    if op.verdict == ChangeVerdict.EQUIVALENT:
         return (
             "what it reaches is equivalent" if op.definitions else "no definition that it reaches has changed"
         )
@@ -94,7 +94,7 @@ def _rows(ops: Iterable[OpVerdict]) -> Iterator[Row]:
 
 def _group(definition: Definition, ops: Sequence[OpVerdict], verbose: bool | None) -> Section:
     where = f"{definition.change} at {definition.file}:{definition.line}"
-    verdict = "" if definition.verdict == Verdict.ADDED else f": {_label(definition)}"
+    verdict = "" if definition.verdict == ChangeVerdict.ADDED else f": {_label(definition)}"
     section = Section(f"{definition.name}, {where}{verdict}", _tone(definition), verbose=verbose)
     section.code, section.language, section.rows = definition.diff, "diff", list(_rows(ops))
     section.lines = [f"Why: {definition.reason}"] if definition.reason else []
@@ -163,11 +163,11 @@ def _what_changed(signoff: Signoff) -> Iterator[Section]:
         yield Section("Other ops" if listed else "Ops", rows=list(_rows(rest)), verbose=verbose)
 
 
-def _places(places: Sequence[Place]) -> str:
+def _places(places: Sequence[ChangedPlace]) -> str:
     return some([f"{each.name} ({each.file}:{each.line})" for each in places], 4)
 
 
-def _witness(op: OpVerdict, finding: Finding) -> Exhibit:
+def _witness(op: OpVerdict, finding: ShownChange) -> Exhibit:
     shown = Exhibit(f"{op.op} {_label(op)}: {_IN_WORDS.get(finding.change, finding.change)}", _tone(op))
     shown.facts = [("changed", _places(op.definitions))] if op.definitions else []
     if finding.only_in:
@@ -184,7 +184,7 @@ def _witness(op: OpVerdict, finding: Finding) -> Exhibit:
     return shown
 
 
-def _add_case(shown: Exhibit, case: Json, finding: Finding) -> None:
+def _add_case(shown: Exhibit, case: Json, finding: ShownChange) -> None:
     proofs.add_case(shown, case, {})
     if finding.fields:
         shown.facts.insert(
@@ -304,7 +304,7 @@ def headline(signoff: Signoff) -> str:
         for label, names in definitions.items()
     ]
     states = Counter(
-        _label(each) for each in signoff.properties if each.needs_waiver or each.state == State.FIXED
+        _label(each) for each in signoff.properties if each.needs_waiver or each.state == PropertyState.FIXED
     )
     parts += [f"{n} {'property' if n == 1 else 'properties'} {state}" for state, n in states.items()]
     gaps = {"stale waiver": len(signoff.stale_waivers), "missing shard": len(signoff.missing_shards)}
@@ -326,13 +326,13 @@ def _provenance(signoff: Signoff) -> str:
     return f"From {old} to {new}, with tileproof {signoff.tool.get('version')}, {solvers}"
 
 
-def _where(places: Iterable[Place]) -> Json | None:
-    return next((asdict(each) for each in places if each.change != Edit.REMOVED), None)
+def _where(places: Iterable[ChangedPlace]) -> Json | None:
+    return next((asdict(each) for each in places if each.change != EditKind.REMOVED), None)
 
 
 def document(signoff: Signoff) -> Document:
     checks: list[Check] = []
-    notes = [Annotation(Tone.GOOD, "tileproof", warning) for warning in signoff.warnings]
+    notes = [LineNote(Tone.GOOD, "tileproof", warning) for warning in signoff.warnings]
     witnesses: list[tuple[Hashable, Exhibit]] = []
     refutations: list[tuple[Hashable, Exhibit]] = []
     for op in sorted(signoff.ops, key=lambda op: op.verdict.rank):
@@ -342,11 +342,9 @@ def document(signoff: Signoff) -> Document:
         checks.append(
             Check(f"signoff.{op.op}", "verdict", _tone(op), f"{_label(op)}: {_about(op)}", drawn, op.seconds)
         )
-        if not op.is_same and (signoff.only or op.verdict != Verdict.UNCHECKED):
+        if not op.is_same and (signoff.only or op.verdict != ChangeVerdict.UNCHECKED):
             notes.append(
-                Annotation(
-                    _tone(op), f"{op.op} {_label(op)}", _about(op) or op.verdict, _where(op.definitions)
-                )
+                LineNote(_tone(op), f"{op.op} {_label(op)}", _about(op) or op.verdict, _where(op.definitions))
             )
     for each in signoff.properties:
         result, tone = each.result, _tone(each)
@@ -356,10 +354,10 @@ def document(signoff: Signoff) -> Document:
         checks.append(
             Check(f"signoff.{result.op}", name, tone, f"{_label(each)}: {why}", drawn, result.seconds)
         )
-        notes += [Annotation(tone, drawn[0].title, why, result.where)] if each.status() != HOLDS else []
+        notes += [LineNote(tone, drawn[0].title, why, result.where)] if each.status() != HOLDS else []
     for one in signoff.binding_definitions():
         why = _exposure(one)
-        notes.append(Annotation(_tone(one), f"{one.name} {_label(one)}", why, _where([one.place])))
+        notes.append(LineNote(_tone(one), f"{one.name} {_label(one)}", why, _where([one.place])))
         checks.append(Check("signoff.definitions", one.name, _tone(one), f"{_label(one)}: {why}"))
     gaps = [(Tone.BAD, "Stale waiver", _waiver_line(waiver)) for waiver in signoff.stale_waivers]
     gaps += [(Tone.OPEN, f"shard {index}", "it is missing") for index in signoff.missing_shards]
@@ -373,4 +371,4 @@ def document(signoff: Signoff) -> Document:
         *_notes(signoff),
     ]
     head = "tileproof sign-off", headline(signoff), Tone.of(signoff.status()), _provenance(signoff)
-    return Document(*head, sections, checks, [*(Annotation(*gap) for gap in gaps), *notes], signoff.new.root)
+    return Document(*head, sections, checks, [*(LineNote(*gap) for gap in gaps), *notes], signoff.new.root)

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 
+from concrete.pto import profile
 from concrete.pto.ambient import PAD_VALUE, Ambient
 from concrete.pto.case import Case, TileCase
 from concrete.pto.races import choices_for_order
 from concrete.pto.vocabulary import DataType, Layout, Pad
-from symbolic.pto import profile
+from symbolic import effort
 from symbolic.pto.interface import CONTENTS, DESCRIPTOR, PAYLOAD_WORDS, Record
 from symbolic.pto.model import shapes
 from symbolic.pto.model.datatypes import BITS
@@ -37,7 +38,6 @@ from symbolic.terms.dag import (
     subterms,
 )
 from tileproof.cases.execution import descriptor, empty_tile
-from tileproof.search import effort
 
 # Valid regions to look in first. Within one, every loop over the valid region is known exactly.
 _BOXES = ((2, 2), (4, 4))

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from concrete.pto import profile
 from concrete.pto.case import Case
 from symbolic.asl.paths import Data
-from symbolic.pto import profile
 from symbolic.pto.spec.operations import MODEL, PtoOperation
 from symbolic.pto.spec.records import TileRecord
 from tileproof.cases.runner import SpecRunner

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
+from symbolic import effort
 from symbolic.running.choices import Recorded
 from symbolic.terms.dag import BOOL, Sort, Value, as_constant
 from symbolic.terms.loop_terms import Point
-from tileproof.search import effort
 
 _T = TypeVar("_T")
 

@@ -8,25 +8,25 @@ from itertools import chain, combinations, islice, product
 from random import Random
 
 from concrete.errors import InputError
+from concrete.pto import profile
 from concrete.pto.ambient import ambient_of
 from concrete.pto.case import Case
 from concrete.pto.vocabulary import Outcome
+from symbolic import effort
 from symbolic.asl.call_graph import CallGraph
 from symbolic.asl.coverage import Branch, Coverage
 from symbolic.asl.errors import AslError
 from symbolic.asl.machine import Code
 from symbolic.asl.parser import Node
 from symbolic.asl.spec import Spec
-from symbolic.pto import profile
 from symbolic.running.run import Site
 from symbolic.terms.dag import Unsupported
-from tileproof.search import effort, state_moves, tile_moves
+from tileproof.search import state_moves, tile_moves
 from tileproof.search.edits import Edits
-from tileproof.search.effort import Meter
 from tileproof.search.engine import Lead, Search
 from tileproof.search.hints import Hints
 from tileproof.search.mover import Mover
-from tileproof.search.tracing import TooLong, Trace, TracedRunner
+from tileproof.search.tracing import Meter, TooLong, Trace, TracedRunner
 
 _DRAWN = {Outcome.ok: 8, None: 8, Outcome.illegal: 4}
 _MOST_ELEMENTS = 256  # in a case of the set

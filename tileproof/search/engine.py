@@ -11,11 +11,12 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, islice, product, takewhile
 
 from concrete.pto.case import Case
+from symbolic import effort
 from symbolic.pto.spec.operations import WORD
-from tileproof.search import effort, state_moves, tile_moves
-from tileproof.search.effort import Meter
+from tileproof.search import state_moves, tile_moves
 from tileproof.search.mover import Mover
 from tileproof.search.tile_moves import COLUMNS, ROWS, main_tile
+from tileproof.search.tracing import Meter
 
 Move = Callable[[Mover, Case], Iterator[Case]]
 _ROOMY = 3, 5  # rows and columns: enough elements for each run to tell much, and few enough to be quick

@@ -19,15 +19,16 @@ from random import Random
 from typing import Any, NoReturn
 
 from concrete.errors import InputError
+from concrete.pto import profile
 from concrete.pto.case import Case
 from concrete.pto.vocabulary import Outcome
+from symbolic import effort
 from symbolic.asl import types
 from symbolic.asl.errors import AslError
 from symbolic.asl.guard_progress import Attempt, GuardProgress
 from symbolic.asl.reads import Read, Watched, path_of
-from symbolic.asl.transitions import Transition, parameter_types, perform
+from symbolic.asl.transitions import ConstantTransition, parameter_types, perform
 from symbolic.asl.typed_values import random_value, to_datum
-from symbolic.pto import profile
 from symbolic.pto.spec.operations import NEEDS_DECODERS, PtoOperation
 from symbolic.pto.spec.records import Area, Form
 from symbolic.running.run import Run, SpecError
@@ -35,7 +36,6 @@ from symbolic.terms import bits, values
 from symbolic.terms.dag import Unsupported, Value
 from symbolic.terms.values import Array
 from tileproof.cases.runner import SpecRunner
-from tileproof.search import effort
 from tileproof.search.contents import CONTENTS
 from tileproof.search.tiles import EXTENTS, Built, TileMaker
 
@@ -87,7 +87,7 @@ class RandomCases:
         outcome: Outcome | None = None,
         large: bool = False,
         on_attempt: Callable[[], None] = lambda: None,
-    ) -> Iterator[tuple[Case, Transition]]:
+    ) -> Iterator[tuple[Case, ConstantTransition]]:
         """Cases with their runs, for as long as more are found. With no `outcome`, most pass the guard.
 
         With `large`, some extents of the tiles are in the tens or hundreds. `on_attempt` is told of each
@@ -114,7 +114,7 @@ class _Climb:
         self.on_attempt: Callable[[], None] = lambda: None
         self.stalled = Counter[object]()  # for each place in the guard, the tries since one last got past it
 
-    def cases(self, wanted: Outcome | None) -> Iterator[tuple[Case, Transition]]:
+    def cases(self, wanted: Outcome | None) -> Iterator[tuple[Case, ConstantTransition]]:
         rng, misses, failed_climbs, restart_at = self.rng, 0, 0, 0
         obstacle: Exception | None = None
         legal: Choices | None = None

@@ -16,19 +16,19 @@ from random import Random
 from zlib import crc32
 
 from concrete.errors import InputError
+from concrete.pto import profile
 from concrete.pto.case import Case
+from symbolic import effort
 from symbolic.asl.operation import COMPLETED, REFUSED
 from symbolic.asl.spec import Spec
 from symbolic.kernel.changes import Change
-from symbolic.pto import profile
 from symbolic.pto.spec.operations import HANDLER, MODEL, WORD
 from symbolic.pto.spec.records import Area
 from symbolic.running.run import Site, SpecError
 from symbolic.solving.solver import Solver
 from symbolic.terms.dag import Unsupported
-from tileproof.search import effort, state_moves
+from tileproof.search import state_moves
 from tileproof.search.bundles import by_field, carried, relatives
-from tileproof.search.effort import Meter
 from tileproof.search.engine import Lead, Search
 from tileproof.search.guards import ALLOCATED
 from tileproof.search.hints import Hints
@@ -38,7 +38,7 @@ from tileproof.search.sketches import sketched
 from tileproof.search.snapshots import Snapshot, Tests, changed_tests
 from tileproof.search.solving import solved
 from tileproof.search.strays import Strays
-from tileproof.search.tracing import TooLong, TracedRunner, with_word
+from tileproof.search.tracing import Meter, TooLong, TracedRunner, with_word
 from tileproof.search.trials import TracedPair, Trial
 from tileproof.search.witness import Witness, witness
 
@@ -75,7 +75,7 @@ class HuntingGround:
             Tests(self.pair, self.pair.old, partial(changed_tests, tests, new_tests)),
             Tests(self.pair, self.pair.new, partial(changed_tests, new_tests, tests)),
         ]
-        self.scale = effort.THOROUGH if thorough else 1
+        self.scale = effort.TIMES_THOROUGH if thorough else 1
         self.solver, self.is_proved = solver or Solver(), is_proved
         self.shared: list[Case] = []
         self.exhausted: set[Snapshot] = set()  # a scout varied these in vain

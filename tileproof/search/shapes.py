@@ -12,18 +12,19 @@ from itertools import islice, product
 from random import Random
 
 from concrete.errors import InputError
+from concrete.pto import profile
 from concrete.pto.ambient import PAD_VALUE
 from concrete.pto.case import Case
 from concrete.pto.datatypes import BITS
 from concrete.pto.shapes import CUBE_LAYOUTS
 from concrete.pto.vocabulary import Layout, Outcome, Pad
-from symbolic.pto import profile
+from symbolic import effort
 from symbolic.pto.spec.operation_binding import OperationBinding
 from symbolic.pto.spec.operations import HANDLER
 from symbolic.running.run import Run, SpecError
 from symbolic.terms.dag import Unsupported
 from tileproof.cases.runner import SpecRunner
-from tileproof.search import effort, state_moves, tile_moves
+from tileproof.search import state_moves, tile_moves
 from tileproof.search.guards import RandomCases
 from tileproof.search.hints import Hints
 from tileproof.search.mover import Mover

@@ -6,12 +6,12 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain, filterfalse, product
 
+from concrete.pto import profile
 from concrete.pto.case import Case, TileCase
 from concrete.pto.datatypes import BITS
 from concrete.pto.shapes import CELL_BYTES
 from concrete.pto.vocabulary import OPS, Layout, Operand
 from symbolic.asl.paths import smaller_data
-from symbolic.pto import profile
 from symbolic.pto.spec.operations import WORD
 from symbolic.shrinking import few_smaller, parts, shrunk, smaller_numbers, without
 from tileproof.search.state_moves import root

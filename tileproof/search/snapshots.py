@@ -13,21 +13,21 @@ from itertools import islice
 from typing import NamedTuple
 
 from concrete.errors import InputError
+from concrete.pto import profile
 from concrete.pto.case import Case
+from symbolic import effort
 from symbolic.asl import types
-from symbolic.asl.executor import Frame, Hook
 from symbolic.asl.machine import Globals
 from symbolic.asl.paths import Data
+from symbolic.asl.routines import Frame, Hook
 from symbolic.asl.tokens import WORD as IDENTIFIER
 from symbolic.asl.transitions import parameter_types
 from symbolic.asl.typed_values import to_datum
-from symbolic.pto import profile
 from symbolic.pto.spec.operations import DISPATCHERS, WORD, PtoOperation
 from symbolic.pto.spec.records import Area, TileRecord
 from symbolic.running.run import SpecError
 from symbolic.terms import values
 from symbolic.terms.dag import Unsupported, Value
-from tileproof.search import effort
 from tileproof.search.tracing import TooLong, Trace, TracedRunner
 from tileproof.search.trials import TracedPair
 

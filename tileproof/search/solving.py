@@ -11,15 +11,16 @@ from itertools import starmap
 from typing import Any, NamedTuple
 
 from concrete.errors import InputError
+from concrete.pto import profile
 from concrete.pto.case import Case
+from symbolic import effort
 from symbolic.asl import types
-from symbolic.asl.executor import Frame, Hook
 from symbolic.asl.machine import Globals
+from symbolic.asl.routines import Frame, Hook
 from symbolic.asl.transitions import parameter_types
 from symbolic.asl.typed_values import Datum, free, well_typed
 from symbolic.asl.types import Type
 from symbolic.claims.free_inputs import Picks
-from symbolic.pto import profile
 from symbolic.pto.spec.operations import WORD
 from symbolic.pto.state_comparison import differences
 from symbolic.running.choices import Choices
@@ -29,7 +30,6 @@ from symbolic.solving.grounding import Grounding
 from symbolic.solving.solver import Solver
 from symbolic.terms import bits, ops, values
 from symbolic.terms.dag import Bits, Bool, Substitution, Term, Unsupported, Value
-from tileproof.search import effort
 from tileproof.search.engine import Lead
 from tileproof.search.tracing import TooLong, Trace, TracedRunner
 from tileproof.search.trials import TracedPair

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations, cycle, permutations, product
 
+from concrete.pto import profile
 from concrete.pto.ambient import PAD_VALUE
 from concrete.pto.case import Case
 from concrete.pto.vocabulary import Pad
 from symbolic.asl import types
 from symbolic.asl.typed_values import Datum
 from symbolic.asl.types import Type
-from symbolic.pto import profile
 from symbolic.pto.spec.operations import WORD
 from symbolic.pto.spec.records import Field
 from tileproof.search.guards import ALLOCATED
@@ -48,7 +48,7 @@ def each_option(m: Mover, case: Case) -> Iterator[Case]:
     """Each value of each argument, or field of one, that has only a few."""
     for name, of in m.parameters(case)[0].items():
         given, options = case.args[name], _few_values(of)
-        if isinstance(given, dict) and isinstance(of, types.Record):
+        if isinstance(given, dict) and isinstance(of, types.RecordOf):
             options = [
                 given | {field: each} for field, part in of.fields.items() for each in _few_values(part)
             ]

@@ -17,11 +17,11 @@ from hypothesis import assume
 from hypothesis import strategies as st
 
 from concrete.errors import InputError, resolve
+from concrete.pto import profile
 from concrete.pto.case import Case
 from concrete.pto.casefile import to_json
 from concrete.pto.vocabulary import OPS, DataType, Layout
 from symbolic.asl.spec import Spec
-from symbolic.pto import profile
 from symbolic.pto.interface import Model
 from symbolic.pto.model.builtin import Builtin
 from symbolic.pto.spec.binding import Binding

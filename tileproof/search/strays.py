@@ -6,18 +6,18 @@ from dataclasses import replace
 from random import Random
 
 from concrete.errors import InputError
+from concrete.pto import profile
 from concrete.pto.case import Case
 from symbolic.asl import types
 from symbolic.asl.effects import assigned
-from symbolic.asl.executor import Signature
+from symbolic.asl.routines import Signature
 from symbolic.asl.typed_values import random_value
-from symbolic.pto import profile
+from symbolic.effort import A_CASE
 from symbolic.pto.spec.operation_binding import OperationBinding
 from symbolic.pto.spec.records import Area
 from symbolic.running.run import SpecError
 from symbolic.terms.dag import Unsupported, Value
-from tileproof.search.effort import A_CASE, Meter
-from tileproof.search.tracing import TooLong, Trace, TracedRunner
+from tileproof.search.tracing import Meter, TooLong, Trace, TracedRunner
 
 
 class Strays:

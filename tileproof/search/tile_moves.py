@@ -9,13 +9,13 @@ from functools import cache, partial
 from itertools import product
 from typing import Any
 
+from concrete.pto import profile
 from concrete.pto.case import Case, TileCase
 from concrete.pto.shapes import CELL_BYTES
 from concrete.pto.vocabulary import DataType, Layout
+from symbolic import effort
 from symbolic.asl import types
 from symbolic.asl.typed_values import number_of
-from symbolic.pto import profile
-from tileproof.search import effort
 from tileproof.search.contents import filled_like, float_classes
 from tileproof.search.mover import Mover
 from tileproof.search.tiles import EXTENTS, Traits

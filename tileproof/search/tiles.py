@@ -8,14 +8,14 @@ from functools import cache, cached_property, lru_cache, partial
 from typing import Any, NamedTuple
 
 from concrete.errors import InputError
+from concrete.pto import profile
 from concrete.pto.case import Case, TileCase
 from concrete.pto.vocabulary import DataType, Layout
 from symbolic.asl import types
 from symbolic.asl.errors import AslError
-from symbolic.asl.executor import Hook
 from symbolic.asl.machine import Globals
 from symbolic.asl.paths import Data
-from symbolic.pto import profile
+from symbolic.asl.routines import Hook
 from symbolic.terms.dag import Value
 from tileproof.cases.runner import SetupCall, SpecRunner
 from tileproof.search.contents import filled, filled_like

@@ -8,17 +8,18 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from concrete.pto import profile
 from concrete.pto.case import Case
 from symbolic.asl.call_graph import CallGraph
-from symbolic.asl.executor import Executor, Frame, Hook
+from symbolic.asl.executor import Executor
 from symbolic.asl.index import ROUTINES
 from symbolic.asl.machine import Code, Globals, Machine
 from symbolic.asl.parser import Node
 from symbolic.asl.reads import Read, Watched, path_of
+from symbolic.asl.routines import Frame, Hook
 from symbolic.asl.spec import Spec
 from symbolic.asl.tokens import WORD
-from symbolic.asl.transitions import Transition, perform
-from symbolic.pto import profile
+from symbolic.asl.transitions import ConstantTransition, perform
 from symbolic.pto.spec.operations import PtoOperation
 from symbolic.pto.spec.records import Form
 from symbolic.running.choices import Choices, Recorded
@@ -33,6 +34,13 @@ _MOST_LOADED = 8
 
 class TooLong(Exception):
     """A run has used up its statements."""
+
+
+class Meter:
+    """Counts the steps of a search."""
+
+    def __init__(self, most_for_a_run: int) -> None:
+        self.spent, self.most_for_a_run = 0, most_for_a_run
 
 
 class Trace(Run):
@@ -53,7 +61,7 @@ class Trace(Run):
 
 
 class TracedRun(NamedTuple):
-    transition: Transition
+    transition: ConstantTransition
     trace: Trace
 
 

@@ -9,15 +9,16 @@ from functools import cached_property
 from itertools import product, starmap
 
 from concrete.errors import InputError
+from concrete.pto import profile
 from concrete.pto.case import Case
 from symbolic.asl import types
 from symbolic.asl.call_graph import CallGraph
 from symbolic.asl.operation import COMPLETED, FAULTED, REFUSED
 from symbolic.asl.paths import Data, flattened
 from symbolic.asl.spec import Spec
-from symbolic.asl.transitions import Difference, Transition, differences
+from symbolic.asl.transitions import ConstantTransition, Difference, differences
+from symbolic.effort import A_CASE, A_TILE, AN_ELEMENT
 from symbolic.kernel.changes import Change
-from symbolic.pto import profile
 from symbolic.pto.spec.operations import DISPATCHED, WORD, PtoOperation
 from symbolic.running.choices import Recorded
 from symbolic.running.run import Run, SpecError
@@ -26,9 +27,8 @@ from symbolic.terms.values import Array, at, same_constants
 from tileproof.cases.runner import STORAGE
 from tileproof.search.choices import every_run
 from tileproof.search.edits import Edits
-from tileproof.search.effort import A_CASE, A_TILE, AN_ELEMENT, Meter
 from tileproof.search.tiles import MOST_ELEMENTS
-from tileproof.search.tracing import TooLong, Trace, TracedRun, TracedRunner
+from tileproof.search.tracing import Meter, TooLong, Trace, TracedRun, TracedRunner
 
 State = Mapping[str, Value]
 
@@ -132,7 +132,7 @@ class TracedPair:
             case, old, new, found, steps, self._changes(old.transition, new.transition) if found else ()
         )
 
-    def _changes(self, old: Transition, new: Transition) -> list[Change]:
+    def _changes(self, old: ConstantTransition, new: ConstantTransition) -> list[Change]:
         # A word that takes another fault in place of being illegal has not been accepted.
         accepted = (COMPLETED,) if _is_encoded(old) else (COMPLETED, FAULTED)
         kinds = [Change.REMOVED] if old.error else [Change.INTRODUCED] if new.error else []
@@ -148,11 +148,11 @@ class TracedPair:
             old[name].labels.index(name) != new[name].labels.index(name) for name in old.keys() & new.keys()
         )
 
-    def _plainly_alike(self, old: Transition, new: Transition) -> bool:
+    def _plainly_alike(self, old: ConstantTransition, new: ConstantTransition) -> bool:
         """A shortcut for nearly every trial. It compares labels by their positions."""
         return not self._renumbers_labels and _same_values(old, new)
 
-    def differences(self, old: Transition, new: Transition) -> list[Difference]:
+    def differences(self, old: ConstantTransition, new: ConstantTransition) -> list[Difference]:
         """There are none unless both runs start from the same tiles. A changed allocator may prevent it."""
         if self._plainly_alike(old, new):
             return []
@@ -228,13 +228,13 @@ class TracedPair:
 
     def _endings(
         self, side: TracedRunner, case: Case, meter: Meter
-    ) -> tuple[dict[frozenset[tuple[int, ...]], Transition], bool]:
+    ) -> tuple[dict[frozenset[tuple[int, ...]], ConstantTransition], bool]:
         """Each way in which a revision can end, by the plainest choices for it, and whether that is all."""
         runs, complete = every_run(
             lambda choices: (choices, side.traced(case, Trace(meter.most_for_a_run, choices)))
         )
         meter.spent += sum(run.trace.steps + A_CASE for _, run in runs)
-        distinct, found = set[str](), dict[frozenset[tuple[int, ...]], Transition]()
+        distinct, found = set[str](), dict[frozenset[tuple[int, ...]], ConstantTransition]()
         for choices, (t, _) in runs:
             if (ending := repr((t.outcome, t.result, t.printed, t.changes()))) not in distinct:
                 distinct.add(ending)
@@ -248,11 +248,11 @@ class TracedPair:
         return case.form != WORD or any(side.encoding(case) for side in self.sides)
 
 
-def _is_encoded(t: Transition) -> bool:
+def _is_encoded(t: ConstantTransition) -> bool:
     return isinstance(t.operation, PtoOperation) and t.operation.form == WORD
 
 
-def _trips_in_its_body(t: Transition) -> bool:
+def _trips_in_its_body(t: ConstantTransition) -> bool:
     if not t.error or t.operation.guard == "TRUE":
         return False
     with suppress(SpecError):
@@ -272,7 +272,7 @@ def _alike(a: Value, b: Value, where_shared: bool) -> bool:
     return same_constants(a, b)
 
 
-def _same_values(old: Transition, new: Transition) -> bool:
+def _same_values(old: ConstantTransition, new: ConstantTransition) -> bool:
     if (old.outcome, old.result, old.printed) != (new.outcome, new.result, new.printed):
         return False
     try:

@@ -9,19 +9,18 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from concrete.errors import InputError
+from concrete.pto import profile
 from concrete.pto.case import Case
 from concrete.pto.casefile import parse_case, to_json
-from symbolic.asl.executor import Frame
+from symbolic.asl.routines import Frame
 from symbolic.asl.transitions import OUTCOME, PRINTED, Difference, checking_statements
 from symbolic.kernel.changes import Change
-from symbolic.pto import profile
 from symbolic.pto.spec.operations import DISPATCHED, HANDLER, MODEL, WORD
 from symbolic.running.run import Run, SpecError
 from symbolic.terms.dag import Unsupported
 from tileproof.cases.points import Point, framed, state_statements, unit_at
 from tileproof.cases.runner import STORAGE
-from tileproof.search.effort import Meter
-from tileproof.search.tracing import TracedRunner
+from tileproof.search.tracing import Meter, TracedRunner
 from tileproof.search.trials import TracedPair, Trial
 
 Json = dict[str, Any]

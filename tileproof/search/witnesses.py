@@ -11,8 +11,8 @@ from functools import cached_property
 from itertools import islice
 
 from concrete.pto.case import Case
+from symbolic import effort
 from symbolic.pto.spec.records import Area
-from tileproof.search import effort
 from tileproof.search.hunt import Hunt, HuntingGround, shuffled
 from tileproof.search.witness import Witness
 
@@ -60,7 +60,7 @@ class WitnessSearch(HuntingGround):
             return []
         if instruction in self._scouted and not words and not harder:
             return self._scouted[instruction]
-        return Hunt(self, instruction, effort.HARDER if harder else 1, scout=harder).run(words)
+        return Hunt(self, instruction, effort.TIMES_HARDER if harder else 1, scout=harder).run(words)
 
     def resumed(self, instruction: str, witnesses: Sequence[Witness]) -> Hunt:
         """A hunt that has found these, and to which a proof can hand its counterexamples."""

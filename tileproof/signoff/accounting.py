@@ -3,17 +3,17 @@
 from collections.abc import Collection
 from itertools import islice
 
+from concrete.pto.profile import LEGAL, SETUP
 from symbolic.equivalence.comparison import Finding, Standing
 from symbolic.equivalence.showing import described
-from symbolic.kernel.accounts import Accounts, Exposure, Where
+from symbolic.kernel.accounts import Accounts, ExposedAt, Exposure
 from symbolic.kernel.equivalence import Lemma
 from symbolic.kernel.proof import Proof
 from symbolic.kernel.runs.abstract_run import Call
-from symbolic.pto.profile import LEGAL, SETUP
 from symbolic.pto.spec.operations import DISPATCHERS
 from tileproof.signoff.proofs import Proofs
 from tileproof.signoff.reach import Reach
-from tileproof.signoff.record import GENERATED, HIDDEN, Definition, Edit, Kind, Verdict
+from tileproof.signoff.record import GENERATED, HIDDEN, ChangeVerdict, Definition, DefinitionKind, EditKind
 
 _MOST_EXPOSURES = 3
 
@@ -31,7 +31,7 @@ class _Lemmas:
         ).proof
 
     def of_entry(self, name: str) -> Lemma:
-        return self.at(Exposure(Where.ENTRY, name)).proof
+        return self.at(Exposure(ExposedAt.ENTRY, name)).proof
 
     def of_undecoded(self, dispatcher: str) -> Lemma:
         return self._proofs.of_undecoded(self._proofs.dispatchers[dispatcher]).proof
@@ -40,7 +40,7 @@ class _Lemmas:
         proofs, (where, name, function) = self._proofs, exposure
         if function:
             return proofs.of_overload(function, self._closer)
-        if where is Where.ENTRY:
+        if where is ExposedAt.ENTRY:
             return proofs.of_function(name) if self._closer else proofs.of_definition(name)
         return Finding(Standing.UNKNOWN)
 
@@ -86,7 +86,7 @@ class Accounting:
 
     def settle(self, definition: Definition, rows: Collection[str], closer: bool) -> None:
         """`rows` are the starts of the whole spec's. Looking `closer` pays while a sign-off is in reach."""
-        if definition.kind != Kind.ASL:
+        if definition.kind != DefinitionKind.ASL:
             definition.exposed = [GENERATED]
             return
         name = self._revisions.renames.get(definition.name, definition.name)
@@ -106,7 +106,10 @@ class Accounting:
         definition.exposed = list(exposures) or [name]
         definition.timed_out = not found.same and not self._proofs.timed_out.isdisjoint([name, *exposures])
         definition.shown_outside = any(each.standing is Standing.DIFFERS for each in exposures.values())
-        definition.verdict, definition.reason = Verdict.short_of_a_proof(found.standing), found.reason or None
+        definition.verdict, definition.reason = (
+            ChangeVerdict.short_of_a_proof(found.standing),
+            found.reason or None,
+        )
         if found.counterexample:
             definition.counterexample = described(self._revisions, found.counterexample)
         renamed = {**self._revisions.renames, **{old: new for new, old in self._revisions.renames.items()}}
@@ -121,13 +124,15 @@ class Accounting:
                 else None
             )
             definition.contained_by(proof, hidden, other if found.same else HIDDEN)
-        if definition.change != Edit.CHANGED and (
+        if definition.change != EditKind.CHANGED and (
             definition.name not in renamed or (found.same and not proof)
         ):
-            definition.verdict = Verdict.ADDED if definition.change == Edit.ADDED else Verdict.RETIRED
+            definition.verdict = (
+                ChangeVerdict.ADDED if definition.change == EditKind.ADDED else ChangeVerdict.RETIRED
+            )
             definition.reason = None
         elif GENERATED in exposures and found.standing is not Standing.DIFFERS:
-            definition.verdict = Verdict.UNCHECKED
+            definition.verdict = ChangeVerdict.UNCHECKED
             if self._reach.uses_undeclared([name]):
                 definition.reason = None
 
@@ -140,5 +145,8 @@ class Accounting:
 
 
 def _place(exposure: Exposure) -> str:
-    places = {Where.UNSEEN: GENERATED, Where.UNDECODED: f"{exposure.name}, for encodings of no instruction"}
+    places = {
+        ExposedAt.UNSEEN: GENERATED,
+        ExposedAt.UNDECODED: f"{exposure.name}, for encodings of no instruction",
+    }
     return places.get(exposure.where, exposure.name)

@@ -13,15 +13,17 @@ from symbolic.pto.spec.records import Area
 from tileproof.proving.any_op import tasks_of
 from tileproof.signoff import property_checks
 from tileproof.signoff.jobs import Settings
-from tileproof.signoff.record import OpVerdict, Signoff, Verdict
+from tileproof.signoff.record import ChangeVerdict, OpVerdict, Signoff
 
 _MOST_NAMED = 12
 
 
 def check(signoff: Signoff, old: Spec, new: Spec, settings: Settings) -> None:
-    rows = {row.op: row for row in signoff.ops if row.area == Area.TILE and row.verdict != Verdict.RETIRED}
+    rows = {
+        row.op: row for row in signoff.ops if row.area == Area.TILE and row.verdict != ChangeVerdict.RETIRED
+    }
     changed = [row for row in rows.values() if not row.is_same]
-    whole = {row.op for row in changed if settings.thorough or row.verdict == Verdict.ADDED}
+    whole = {row.op for row in changed if settings.thorough or row.verdict == ChangeVerdict.ADDED}
     waived = {(waiver["op"], waiver["property"]) for waiver in settings.waivers if "property" in waiver}
     if whole or waived or (settings.own and settings.own.other_ops):
         built_in = {each.id for each in CATALOGUE}

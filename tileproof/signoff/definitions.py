@@ -8,13 +8,13 @@ from contextlib import suppress
 from posixpath import basename
 from typing import Any
 
+from concrete.pto.profile import ALLOCATORS, READERS, RESET, WRITERS
 from symbolic.asl.index import Declaration
 from symbolic.asl.tokens import code_only
 from symbolic.kernel.runs.alignment import racing
-from symbolic.pto.profile import ALLOCATORS, READERS, RESET, WRITERS
 from symbolic.pto.spec.records import Comment, catalog_behaviour, instructions, shared_records
 from symbolic.pto.spec.revisions import TextChanges
-from tileproof.signoff.record import Definition, Edit, Kind
+from tileproof.signoff.record import Definition, DefinitionKind, EditKind
 from tileproof.specs.generator_inputs import CATALOGS
 from tileproof.specs.hashing import digest
 from tileproof.specs.revisions import Revision
@@ -61,7 +61,7 @@ class Changes:
         diff = _diff(*("\n".join(each.text for each in side) for side in (old, new)))
         return Definition(name, edit(old, new), *first_change(old, new), self.fingerprint([name]), diff=diff)
 
-    def _other(self, name: str, kind: Kind, file: str, line: int, old: str, new: str) -> Definition:
+    def _other(self, name: str, kind: DefinitionKind, file: str, line: int, old: str, new: str) -> Definition:
         self._hashes[name] = [digest(old), digest(new)]
         return Definition(
             name, edit(old, new), file, line, self.fingerprint([name]), kind, diff=_diff(old, new)
@@ -87,7 +87,7 @@ class Changes:
             if _canonical(before) != _canonical(after):
                 first = (sides[1].get(name) or sides[0][name])[0]
                 texts = ("\n".join(map(_laid_out, each)) for each in (before, after))
-                yield self._other(name, Kind.RECORD, first.file, first.line, *texts)
+                yield self._other(name, DefinitionKind.RECORD, first.file, first.line, *texts)
 
     def _generator(self, old: Revision, new: Revision) -> Iterator[Definition]:
         for path in sorted({*old.generator, *new.generator}):
@@ -95,7 +95,7 @@ class Changes:
             if sides[0] != sides[1] and (texts := [_meaning(path, each) for each in sides])[0] != texts[1]:
                 line = _common(*((each or b"").split(b"\n") for each in sides)) + 1
                 yield self._other(
-                    f"./{path}" if path.isidentifier() else path, Kind.GENERATOR, path, line, *texts
+                    f"./{path}" if path.isidentifier() else path, DefinitionKind.GENERATOR, path, line, *texts
                 )
 
 
@@ -120,8 +120,8 @@ def _meaning(path: str, data: bytes | None) -> str:
         return f"binary, SHA-256 {hashlib.sha256(data).hexdigest()}"
 
 
-def edit(old: object, new: object) -> Edit:
-    return Edit.CHANGED if old and new else Edit.ADDED if new else Edit.REMOVED
+def edit(old: object, new: object) -> EditKind:
+    return EditKind.CHANGED if old and new else EditKind.ADDED if new else EditKind.REMOVED
 
 
 def _common(old: list[Any], new: list[Any]) -> int:

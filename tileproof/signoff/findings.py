@@ -14,12 +14,12 @@ from tileproof.cases.asl_tests import run_test
 from tileproof.search.tracing import word_of
 from tileproof.search.trials import TracedPair
 from tileproof.search.witness import Witness
-from tileproof.signoff.record import AslTest, Finding, Json, OpVerdict, Signoff
+from tileproof.signoff.record import AslTest, Json, OpVerdict, ShownChange, Signoff
 
 
-def of_witness(found: Witness, pair: TracedPair) -> Finding:
+def of_witness(found: Witness, pair: TracedPair) -> ShownChange:
     test = AslTest(found.test.name, found.test.text, found.passes_on) if found.test else None
-    finding = Finding(
+    finding = ShownChange(
         found.change, found.claim, found.case, found.old, found.new, found.state, found.only_in, test=test
     )
     if found.replayed.form == WORD and (
@@ -29,14 +29,14 @@ def of_witness(found: Witness, pair: TracedPair) -> Finding:
     return finding
 
 
-def of_function(shown: Json) -> Finding:
+def of_function(shown: Json) -> ShownChange:
     """`shown` is a counterexample, as `described` gives it."""
     old, new = shown["old"], shown["new"]
     failed = [each["outcome"] == function_cases.FAILS for each in (old, new)]
     change = Change.REMOVED if failed[0] else Change.INTRODUCED if failed[1] else Change.RESULT
     name = re.sub(r"\W+", "-", f"{shown['function']} {change}".lower())
     call = {key: shown[key] for key in ("function", "args", "globals")}
-    return Finding(change, "it ends alike", {"format": 1, "id": name, **call, "expect": old}, old, new)
+    return ShownChange(change, "it ends alike", {"format": 1, "id": name, **call, "expect": old}, old, new)
 
 
 def tests(old: Spec, new: Spec, signoff: Signoff) -> Iterator[tuple[OpVerdict, AslTest]]:
@@ -50,7 +50,7 @@ def tests(old: Spec, new: Spec, signoff: Signoff) -> Iterator[tuple[OpVerdict, A
             yield row, test
 
 
-def _of_call(specs: Sequence[Spec], finding: Finding) -> AslTest | None:
+def _of_call(specs: Sequence[Spec], finding: ShownChange) -> AslTest | None:
     if function_cases.is_one(finding.witness):
         with suppress(InputError, Unsupported):
             side = int(finding.change == Change.REMOVED)

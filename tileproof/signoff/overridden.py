@@ -10,7 +10,7 @@ from symbolic.asl.spec import Spec
 from symbolic.running.run import SpecError
 from symbolic.terms.dag import Unsupported
 from tileproof.signoff import waivers
-from tileproof.signoff.record import Definition, Edit, Signoff
+from tileproof.signoff.record import Definition, EditKind, Signoff
 from tileproof.specs.hashing import digest
 from tileproof.statuses import FAILS
 
@@ -25,7 +25,7 @@ def add_edits(signoff: Signoff, old: Spec, new: Spec) -> None:
         if len(sides) < 2 or (values := [_value(old, name), _value(new, name)])[0] == values[1]:
             continue
         diff = [sign + line for sign, d in zip("-+", sides, strict=True) for line in d.text.splitlines()]
-        edit = Definition(name, Edit.CHANGED, sides[1].file, sides[1].line, "", exposed=[WITHOUT_CONFIG])
+        edit = Definition(name, EditKind.CHANGED, sides[1].file, sides[1].line, "", exposed=[WITHOUT_CONFIG])
         seen = found.get(name, edit)
         # A waiver must not outlive the next edit to the value.
         signoff.fingerprint = digest([signoff.fingerprint, name, values])[:16]

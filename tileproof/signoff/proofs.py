@@ -5,29 +5,21 @@ from contextlib import suppress
 from functools import cache, cached_property
 from typing import NamedTuple
 
+from concrete.pto.profile import LEGAL
 from concrete.pto.vocabulary import OPS
+from symbolic import effort
 from symbolic.asl import types
 from symbolic.asl.routines import Routine
 from symbolic.asl.spec import Spec
-from symbolic.equivalence.comparison import (
-    DEEP,
-    GLANCE,
-    LEAN,
-    QUICK,
-    THOROUGH,
-    Comparison,
-    Effort,
-    Finding,
-    Standing,
-)
+from symbolic.effort import DEEP, GLANCE, LEAN, QUICK, THOROUGH, Effort
+from symbolic.equivalence.comparison import Comparison, Finding, Standing
 from symbolic.equivalence.revisions import Revisions
 from symbolic.kernel.changes import Change
 from symbolic.kernel.equivalence import Lemma, Same
 from symbolic.kernel.proof import Proof
 from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, Call, Guard
-from symbolic.kernel.runs.alignment import Function
-from symbolic.kernel.runs.cases import NO_INSTRUCTION, Split
-from symbolic.pto.profile import LEGAL
+from symbolic.kernel.runs.alignment import FunctionPair
+from symbolic.kernel.runs.cases import NO_INSTRUCTION, CaseSplit
 from symbolic.pto.spec.entries import Dispatcher
 from symbolic.pto.spec.functions import argument_order, entry_points
 from symbolic.pto.spec.operations import DISPATCHERS, FILE, Operations
@@ -35,7 +27,6 @@ from symbolic.pto.spec.records import Area, TileRecord
 from symbolic.solving.answers import NoAnswer, Undecided
 from symbolic.solving.solver import Solver
 from symbolic.terms.dag import Value
-from tileproof.search import effort
 from tileproof.signoff.reach import Reach
 
 # An instruction that commits a bundle can run any tile op, and is far too large to look into as a whole.
@@ -121,11 +112,11 @@ class Proofs:
         )
         return any(DISPATCHERS[op.area] in self.revisions.graph.mentions for op in encoded)
 
-    def _split(self, start: str) -> Split | None:
+    def _split(self, start: str) -> CaseSplit | None:
         """A dispatcher that is the same as a whole needs none."""
         if start not in self.dispatchers or self.first.of_name(start).same:
             return None
-        split: Split = self._dispatcher(self.dispatchers[start]).split
+        split: CaseSplit = self._dispatcher(self.dispatchers[start]).split
         return split
 
     def prepare(self) -> None:
@@ -158,7 +149,7 @@ class Proofs:
                 return self.closer.given({call: found.proof}).of_name(name)
         return found
 
-    def of_overload(self, function: Function, closer: bool) -> Finding:
+    def of_overload(self, function: FunctionPair, closer: bool) -> Finding:
         """For one that has no proof, and may have a counterexample."""
         found = self.guarded(function.old.name, lambda: self.comparison(closer).of_function(function))
         harder = self._harder(Call.any(function)) if closer and not found.counterexample else None
@@ -258,7 +249,7 @@ class Proofs:
         )
         return Call.any(handler), Guard(guard, tuple(places))
 
-    def _compared(self, name: str) -> tuple[Function | None, list[str]]:
+    def _compared(self, name: str) -> tuple[FunctionPair | None, list[str]]:
         """The overload that the comparison of a whole op runs, and the operand that it gets in each place."""
         functions, bound = self.revisions.functions(name), list[Routine | None]()
         for program, spec in zip(self.revisions.programs, self._reach.specs, strict=True):

@@ -16,9 +16,10 @@ from typing import Any, NamedTuple
 from concrete.errors import InputError
 from concrete.pto.case import Case
 from concrete.pto.casefile import parse_case
+from concrete.pto.profile import ALLOCATORS
 from concrete.pto.vocabulary import OPS
+from symbolic import effort
 from symbolic.claims.properties import Property
-from symbolic.pto.profile import ALLOCATORS
 from symbolic.pto.spec.revisions import TextChanges
 from symbolic.solving.answers import OutOfWork
 from symbolic.terms.dag import Unsupported
@@ -27,11 +28,10 @@ from tileproof.proving import pto_suite as pto
 from tileproof.proving.deciding import decide, undecided
 from tileproof.proving.operands import OPERANDS
 from tileproof.proving.results import REFUTED, Result
-from tileproof.search import effort
 from tileproof.search.sketches import sketched
 from tileproof.signoff import regressions
 from tileproof.signoff.jobs import Job, Settings, attempt, run_jobs
-from tileproof.signoff.record import OpVerdict, Regression, Signoff, State, Verdict
+from tileproof.signoff.record import ChangeVerdict, OpVerdict, PropertyState, Regression, Signoff
 
 _STORAGE = "STORAGE"
 _LEFT_OUT = "models-agree"  # an intended change always breaks it
@@ -39,7 +39,7 @@ _LEFT_OUT = "models-agree"  # an intended change always breaks it
 _SEE_MORE = ("validate-before-write", "trap-entry")
 
 
-class Outcome(NamedTuple):
+class Checked(NamedTuple):
     found: list[Regression]
     open: Sequence[str] = ()  # the properties that were neither refuted nor proved
 
@@ -66,7 +66,7 @@ def _is_waived(prop: Property, settings: Settings) -> bool:
 
 def _is_failing(row: OpVerdict) -> bool:
     """An op that has just been added has no other check than its properties."""
-    return not row.is_same and row.verdict not in (Verdict.ADDED, Verdict.RETIRED)
+    return not row.is_same and row.verdict not in (ChangeVerdict.ADDED, ChangeVerdict.RETIRED)
 
 
 def check(signoff: Signoff, text: TextChanges, props: Sequence[Property], settings: Settings) -> None:
@@ -110,7 +110,7 @@ def check(signoff: Signoff, text: TextChanges, props: Sequence[Property], settin
     ]
 
 
-def run(jobs: Sequence[Job], settings: Settings) -> list[Outcome]:
+def run(jobs: Sequence[Job], settings: Settings) -> list[Checked]:
     return run_jobs(jobs, settings, lambda each: ", ".join(r.state for r in each.found) or "none refuted")
 
 
@@ -122,29 +122,32 @@ def proof(task: systems.Task, old: systems.Task | None, changed: list[str], sett
         prove = partial(decide, on, settings.solver, settings.cache, elsewhere)
         return attempt(prove, partial(undecided, on))
 
-    def work() -> Outcome:
+    def work() -> Checked:
         new = results(task)
         found = regressions.classify(new, results(old, new) if old else None)
-        return Outcome([replace(each, changed_ops=changed) for each in found])
+        return Checked([replace(each, changed_ops=changed) for each in found])
 
-    def without_answer(verdict: Any, why: str) -> Outcome:
-        return Outcome(list(regressions.classify(undecided(task, verdict, why), None)))
+    def without_answer(verdict: Any, why: str) -> Checked:
+        return Checked(list(regressions.classify(undecided(task, verdict, why), None)))
 
     return Job(f"{prop.op} {prop.id}", prop.op, work, without_answer)
 
 
 def _search(text: TextChanges, row: OpVerdict, props: Sequence[Property], settings: Settings) -> Job:
-    def outcome(found: Sequence[Result]) -> Outcome:
+    def outcome(found: Sequence[Result]) -> Checked:
         refuted = {(each.op, each.property) for each in found}
         rest = [f"{prop.op} {prop.id}" for prop in props if (prop.op, prop.id) not in refuted]
-        states = (State.NEWLY_BROKEN if each.verdict == REFUTED else State.UNDECIDED for each in found)
-        return Outcome([Regression(*each, [row.op]) for each in zip(states, found, strict=True)], rest)
+        states = (
+            PropertyState.NEWLY_BROKEN if each.verdict == REFUTED else PropertyState.UNDECIDED
+            for each in found
+        )
+        return Checked([Regression(*each, [row.op]) for each in zip(states, found, strict=True)], rest)
 
-    def work() -> Outcome:
+    def work() -> Checked:
         own = [prop for prop in props if systems.ops_of(prop) == [row.op]]
         return outcome(list(_by_replay(text, row, own, settings)) or list(_by_solver(text, own, settings)))
 
-    def without_answer(verdict: Any, why: str) -> Outcome:
+    def without_answer(verdict: Any, why: str) -> Checked:
         return outcome([Result(prop.system, prop.op, prop.id, verdict, reason=why) for prop in props])
 
     return Job(f"the properties of {row.op}", row.op, work, without_answer)

@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 
 from concrete.errors import resolve
+from concrete.pto import profile
 from concrete.pto.vocabulary import OPS
 from symbolic.asl import stdlib
 from symbolic.asl.spec import Spec
 from symbolic.asl.tokens import KEYWORDS, WORD, code_only
-from symbolic.pto import profile
 from symbolic.pto.spec.functions import entry_points
 from symbolic.pto.spec.operations import DISPATCHERS, Operations
 from symbolic.pto.spec.records import Area

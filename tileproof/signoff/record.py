@@ -6,7 +6,7 @@ from typing import Any
 
 from concrete.pto.vocabulary import OPS
 from symbolic.kernel.proof import Proof
-from tileproof.proving.results import Result, Scope
+from tileproof.proving.results import Result, ShapeScope
 from tileproof.specs.revisions import Source
 from tileproof.statuses import FAILS, HOLDS, UNDECIDED, exit_status
 
@@ -16,7 +16,7 @@ HIDDEN = "all that use it are proved the same"
 BUILD = "add --build, or give assembled files"
 
 
-class Verdict(StrEnum):
+class ChangeVerdict(StrEnum):
     """On an instruction or a definition. The gravest comes first."""
 
     DIFFERS = "differs"
@@ -30,20 +30,25 @@ class Verdict(StrEnum):
     EQUIVALENT = "equivalent"
 
     @classmethod
-    def short_of_a_proof(cls, said: str) -> "Verdict":
+    def short_of_a_proof(cls, said: str) -> "ChangeVerdict":
         """The verdict that a search gives in its own words. Only a proof gives `equivalent`."""
         return cls.UNKNOWN if said == cls.EQUIVALENT else cls(said)
 
     @property
     def is_change(self) -> bool:
-        return self in (Verdict.DIFFERS, Verdict.REFINES, Verdict.RETIRED, Verdict.ADDED)
+        return self in (
+            ChangeVerdict.DIFFERS,
+            ChangeVerdict.REFINES,
+            ChangeVerdict.RETIRED,
+            ChangeVerdict.ADDED,
+        )
 
     @property
     def rank(self) -> int:
-        return list(Verdict).index(self)
+        return list(ChangeVerdict).index(self)
 
 
-class State(StrEnum):
+class PropertyState(StrEnum):
     """How a property's result on the new revision stands to that on the old."""
 
     HOLDS = "holds"
@@ -54,35 +59,35 @@ class State(StrEnum):
     UNDECIDED = "undecided"
 
 
-class Edit(StrEnum):
+class EditKind(StrEnum):
     CHANGED = "changed"
     ADDED = "added"
     REMOVED = "removed"
 
 
-class Kind(StrEnum):
+class DefinitionKind(StrEnum):
     ASL = "asl"
     RECORD = "record"  # a comment that the decoders are generated from
     GENERATOR = "generator"  # a file that they are generated with
 
 
 @dataclass
-class Place:
+class ChangedPlace:
     """A changed definition, at its first changed line: in the new revision, unless it was removed."""
 
     name: str
-    change: Edit
+    change: EditKind
     file: str
     line: int
 
 
 @dataclass
-class Definition(Place):
+class Definition(ChangedPlace):
     """Something that changed, and what is known of its effect."""
 
     fingerprint: str
-    kind: Kind = Kind.ASL
-    verdict: Verdict = Verdict.UNCHECKED
+    kind: DefinitionKind = DefinitionKind.ASL
+    verdict: ChangeVerdict = ChangeVerdict.UNCHECKED
     reason: str | None = None
     diff: list[str] = field(default_factory=list)
     counterexample: Json | None = None  # of a function by itself, from any state
@@ -93,20 +98,24 @@ class Definition(Place):
     waiver: Json | None = None
 
     @property
-    def place(self) -> Place:
-        return Place(self.name, self.change, self.file, self.line)
+    def place(self) -> ChangedPlace:
+        return ChangedPlace(self.name, self.change, self.file, self.line)
 
     @property
     def is_harmless(self) -> bool:
         """One that comes or goes does nothing by itself. What uses it changes too, and has a verdict."""
-        return not self.exposed and self.verdict in (Verdict.EQUIVALENT, Verdict.ADDED, Verdict.RETIRED)
+        return not self.exposed and self.verdict in (
+            ChangeVerdict.EQUIVALENT,
+            ChangeVerdict.ADDED,
+            ChangeVerdict.RETIRED,
+        )
 
     def contained_by(self, proof: Proof, is_same: bool, reason: str | None = None) -> None:
         """The only way to be exposed nowhere. If it `is_same`, no row is left to speak for it either."""
         proof.closed()
         self.exposed = []
         if is_same:
-            self.verdict, self.reason = Verdict.EQUIVALENT, reason
+            self.verdict, self.reason = ChangeVerdict.EQUIVALENT, reason
 
     def status(self) -> int:
         if self.waiver or not self.exposed:  # then all that it can alter has a row
@@ -127,7 +136,7 @@ class AslTest:
 
 
 @dataclass
-class Finding:
+class ShownChange:
     """One kind of change, with a case that shows it. The case's `expect` is the old result."""
 
     change: str
@@ -146,17 +155,19 @@ class OpVerdict:
     """The row of one instruction, or of a definition that `--op` names."""
 
     op: str
-    verdict: Verdict
-    scope: Scope = Scope.ALL_SHAPES
+    verdict: ChangeVerdict
+    scope: ShapeScope = ShapeScope.ALL_SHAPES
     by: str = "text"  # or solver
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[ShownChange] = field(default_factory=list)
     undecided: list[str] = field(default_factory=list)  # kinds of change neither shown nor ruled out
     reason: str | None = None
     where: Json | None = None
     bounds: list[str] = field(default_factory=list)
     assumptions: list[str] = field(default_factory=list)
     area: str | None = None  # tile, scalar or block
-    definitions: list[Place] = field(default_factory=list)  # the changed ones that it is known to reach
+    definitions: list[ChangedPlace] = field(
+        default_factory=list
+    )  # the changed ones that it is known to reach
     fingerprint: str | None = None  # of what it may reach, before and after
     test: str | None = None  # the file of an ASL test that passes on the old revision and fails on the new
     reverse_test: str | None = None  # in its place, one that passes on the new and fails on the old
@@ -168,13 +179,13 @@ class OpVerdict:
     def proved_by(self, proof: Proof) -> "OpVerdict":
         """The only way to the verdict `equivalent`. Its bounds and assumptions are the proof's."""
         self.verdict, self.proof, self.reason, self.timed_out = (
-            Verdict.EQUIVALENT,
+            ChangeVerdict.EQUIVALENT,
             proof.closed(),
             None,
             False,
         )
         self.bounds, self.assumptions = [each.says for each in proof.bounds], list(proof.premises)
-        self.scope = Scope.within(self.bounds)
+        self.scope = ShapeScope.within(self.bounds)
         return self
 
     @property
@@ -183,10 +194,10 @@ class OpVerdict:
 
     @property
     def is_same(self) -> bool:
-        return (self.verdict, self.scope) == (Verdict.EQUIVALENT, Scope.ALL_SHAPES)
+        return (self.verdict, self.scope) == (ChangeVerdict.EQUIVALENT, ShapeScope.ALL_SHAPES)
 
     @property
-    def telling(self) -> list[Finding]:
+    def telling(self) -> list[ShownChange]:
         """The findings, a changed result first: a program meets that one without any warning."""
         return sorted(self.findings, key=lambda finding: finding.change != "result")
 
@@ -207,7 +218,7 @@ class OpVerdict:
 
 @dataclass
 class Regression:
-    state: State
+    state: PropertyState
     result: Result
     changed_ops: list[str] = field(default_factory=list)  # of those that it runs; a law runs several
     waiver: Json | None = None
@@ -215,14 +226,14 @@ class Regression:
     @property
     def needs_waiver(self) -> bool:
         """A known defect needs none, unless this change brings it in."""
-        return self.state in (State.NEWLY_BROKEN, State.UNDECIDED) or (
-            self.state in (State.ALREADY_BROKEN, State.BROKEN) and not self.result.known
+        return self.state in (PropertyState.NEWLY_BROKEN, PropertyState.UNDECIDED) or (
+            self.state in (PropertyState.ALREADY_BROKEN, PropertyState.BROKEN) and not self.result.known
         )
 
     def status(self) -> int:
         if self.waiver or not self.needs_waiver:
             return HOLDS
-        return UNDECIDED if self.state == State.UNDECIDED else FAILS
+        return UNDECIDED if self.state == PropertyState.UNDECIDED else FAILS
 
     def to_json(self) -> Json:
         more = {"changed_ops": self.changed_ops, "waiver": self.waiver}
@@ -252,7 +263,7 @@ class Signoff:
     absent: list[str] = field(default_factory=list)  # from both revisions
     not_checked: list[str] = field(default_factory=list)  # properties, and why
     setup: list[str] = field(default_factory=list)  # what changed in how tiles are built and stored
-    unreached: list[Place] = field(default_factory=list)
+    unreached: list[ChangedPlace] = field(default_factory=list)
     given_waivers: list[Json] = field(default_factory=list)
     stale_waivers: list[Json] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -268,9 +279,9 @@ class Signoff:
         """
         if not self.only:
             return [each for each in self.definitions if each.exposed]
-        compared = (row for row in self.ops if row.op in OPS and row.verdict != Verdict.UNCHECKED)
+        compared = (row for row in self.ops if row.op in OPS and row.verdict != ChangeVerdict.UNCHECKED)
         reached = {place.name for row in compared for place in row.definitions}
-        return [each for each in self.definitions if each.kind != Kind.ASL and each.name in reached]
+        return [each for each in self.definitions if each.kind != DefinitionKind.ASL and each.name in reached]
 
     def conclude(self) -> None:
         """What the rows say of the definitions that got no verdict by themselves. No status depends on it."""
@@ -280,12 +291,12 @@ class Signoff:
         all_same = not (open_rows or self.only or self.missing_shards)
         causes = {row.definitions[0].name for row in open_rows if row.findings and len(row.definitions) == 1}
         for definition in () if self.shard else self.definitions:
-            if definition.verdict.is_change or definition.verdict == Verdict.EQUIVALENT:
+            if definition.verdict.is_change or definition.verdict == ChangeVerdict.EQUIVALENT:
                 continue
             if definition.name in causes:
-                definition.verdict, definition.reason = Verdict.DIFFERS, None
+                definition.verdict, definition.reason = ChangeVerdict.DIFFERS, None
             elif all_same and not definition.exposed:
-                definition.verdict, definition.reason = Verdict.EQUIVALENT, HIDDEN
+                definition.verdict, definition.reason = ChangeVerdict.EQUIVALENT, HIDDEN
 
     def status(self) -> int:
         judged: list[OpVerdict | Definition | Regression] = [

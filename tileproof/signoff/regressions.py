@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tileproof.proving.results import PROVED, REFUTED, Result
-from tileproof.signoff.record import Regression, State
+from tileproof.signoff.record import PropertyState, Regression
 
 
 def classify(new: Sequence[Result], old: Sequence[Result] | None) -> Iterator[Regression]:
@@ -18,14 +18,14 @@ def classify(new: Sequence[Result], old: Sequence[Result] | None) -> Iterator[Re
         was = before.get(result.known)
         held = was == PROVED or (was is None and before.get(None) in (PROVED, REFUTED))
         if result.verdict == PROVED:
-            yield Regression(State.FIXED if was == REFUTED else State.HOLDS, result)
+            yield Regression(PropertyState.FIXED if was == REFUTED else PropertyState.HOLDS, result)
         elif result.verdict != REFUTED:
-            yield Regression(State.UNDECIDED, result)
+            yield Regression(PropertyState.UNDECIDED, result)
         elif old is None:
-            yield Regression(State.BROKEN if result.known else State.NEWLY_BROKEN, result)
+            yield Regression(PropertyState.BROKEN if result.known else PropertyState.NEWLY_BROKEN, result)
         else:
-            earlier = State.ALREADY_BROKEN if was == REFUTED else State.BROKEN
-            yield Regression(State.NEWLY_BROKEN if held else earlier, result)
+            earlier = PropertyState.ALREADY_BROKEN if was == REFUTED else PropertyState.BROKEN
+            yield Regression(PropertyState.NEWLY_BROKEN if held else earlier, result)
     for defect in new[-1].fixed:
         if before.get(defect) == REFUTED:
-            yield Regression(State.FIXED, replace(new[-1], known=defect, outside=[], fixed=[]))
+            yield Regression(PropertyState.FIXED, replace(new[-1], known=defect, outside=[], fixed=[]))

@@ -18,6 +18,7 @@ from concrete.errors import InputError
 from concrete.pto.case import Case
 from concrete.pto.casefile import parse_case
 from concrete.pto.vocabulary import OPS
+from symbolic import effort
 from symbolic.equivalence.comparison import Finding, Standing
 from symbolic.equivalence.showing import described, numbers
 from symbolic.kernel.changes import OF_A_FUNCTION, Change
@@ -27,8 +28,7 @@ from symbolic.pto.spec.operations import MODEL
 from symbolic.pto.spec.records import Area
 from symbolic.solving.answers import NoAnswer, Undecided
 from symbolic.terms.dag import Bits, Unsupported
-from tileproof.proving.results import Scope
-from tileproof.search import effort
+from tileproof.proving.results import ShapeScope
 from tileproof.search.witness import Witness
 from tileproof.search.witnesses import WitnessSearch
 from tileproof.signoff import findings
@@ -37,7 +37,7 @@ from tileproof.signoff.definitions import Changes, record_name
 from tileproof.signoff.jobs import Settings
 from tileproof.signoff.proofs import Proofs, Proved
 from tileproof.signoff.reach import Reach
-from tileproof.signoff.record import BUILD, Kind, OpVerdict, Verdict
+from tileproof.signoff.record import BUILD, ChangeVerdict, DefinitionKind, OpVerdict
 from tileproof.signoff.whole.ops import WholeOps
 from tileproof.workers import map_tasks
 
@@ -73,7 +73,7 @@ class Rows:
     def at_first_sight(self, names: Sequence[str], jobs: int | None) -> list[OpVerdict]:
         """The rows that stay open are `unknown`."""
         rows = {name: self._from_the_text(name) for name in names}
-        reached = [name for name, row in rows.items() if row.verdict == Verdict.UNKNOWN]
+        reached = [name for name, row in rows.items() if row.verdict == ChangeVerdict.UNKNOWN]
         self._proofs.prepare()
         self.open = {
             name: found
@@ -90,7 +90,10 @@ class Rows:
     def _from_the_text(self, name: str) -> OpVerdict:
         was, stays = self._reach.has(name)
         reached = self._reached(name) if self._changes.definitions else set()
-        row = OpVerdict(name, Verdict.UNKNOWN if was and stays else Verdict.RETIRED if was else Verdict.ADDED)
+        row = OpVerdict(
+            name,
+            ChangeVerdict.UNKNOWN if was and stays else ChangeVerdict.RETIRED if was else ChangeVerdict.ADDED,
+        )
         if was and stays and not reached and (proof := self._proofs.by_text(name) or self._unseen(name)):
             row.proved_by(proof)
         own = self._changes.text.changed_for(name) if name in OPS and row.verdict.is_change else set()
@@ -144,7 +147,7 @@ class Rows:
 
     @cached_property
     def _generator_inputs(self) -> set[str]:
-        return {name for name, each in self._changes.definitions.items() if each.kind != Kind.ASL}
+        return {name for name, each in self._changes.definitions.items() if each.kind != DefinitionKind.ASL}
 
     @cached_property
     def _suspects(self) -> set[str]:
@@ -215,7 +218,7 @@ class Rows:
         if proof and not undecoded:
             row.proved_by(proof)
         else:
-            row.verdict, row.reason = Verdict.UNCHECKED, f"it needs the generated decoders: {BUILD}"
+            row.verdict, row.reason = ChangeVerdict.UNCHECKED, f"it needs the generated decoders: {BUILD}"
         return True
 
     def _causes(self, edited: Collection[str]) -> set[str]:
@@ -301,15 +304,17 @@ class Rows:
         # If tiles are built or read otherwise now, a proof about their elements comes first.
         steps = [partial(self._prove_closer, row), partial(self._compare_whole, row, witnesses)]
         for step in steps if self._whole.means_the_same(row.op, self._proofs) else steps[::-1]:
-            if not (row.is_same or row.verdict == Verdict.UNCHECKED or (at_rest and self._proofs.is_wide)):
+            if not (
+                row.is_same or row.verdict == ChangeVerdict.UNCHECKED or (at_rest and self._proofs.is_wide)
+            ):
                 step()
-        if row.verdict != Verdict.UNKNOWN:
+        if row.verdict != ChangeVerdict.UNKNOWN:
             return
         if at_rest:
             self._settles(row, at_rest)
         elif self._thorough or (row.op in self._harder and not self.some_differ):
             self._witnesses(row, harder=True)
-        if row.verdict == Verdict.UNKNOWN:
+        if row.verdict == ChangeVerdict.UNKNOWN:
             why = "a solver timed out" if row.timed_out else "no witness was found, and no proof"
             row.reason = f"it may reach a change; {why}"
 
@@ -322,9 +327,9 @@ class Rows:
         """What commits a bundle lies far above a tile op that differs, and no proof is to be had there."""
         is_far = self.some_differ and self.open[row.op].distance > effort.FAR and not self._thorough
         # A comparison of the whole op that ended in doubt has seen more than this proof would.
-        if not (row.findings or is_far or (row.undecided and row.verdict == Verdict.UNKNOWN)):
+        if not (row.findings or is_far or (row.undecided and row.verdict == ChangeVerdict.UNKNOWN)):
             found = self._look_closer(row.op, self._edits_stand)
-            if row.verdict == Verdict.UNKNOWN or (found.proof and not found.proof.bounds):
+            if row.verdict == ChangeVerdict.UNKNOWN or (found.proof and not found.proof.bounds):
                 self._settles(row, found)
 
     def _compare_whole(self, row: OpVerdict, witnesses: Sequence[Witness]) -> None:
@@ -353,7 +358,7 @@ class Rows:
         found = self._proofs.of_function(row.op)
         self._settles(row, proved := self._of_function(row.op, found))
         if proved.standing is Standing.DIFFERS:
-            row.verdict = Verdict.DIFFERS
+            row.verdict = ChangeVerdict.DIFFERS
         if not (first := found.counterexample):
             return
         # A waiver names kinds of change, so each other kind is shown, ruled out or listed as undecided.
@@ -392,7 +397,7 @@ class Rows:
         return list(found.values())
 
     def may_borrow(self, row: OpVerdict) -> bool:
-        return row.verdict == Verdict.UNKNOWN and bool(row.area)
+        return row.verdict == ChangeVerdict.UNKNOWN and bool(row.area)
 
     def borrowing(self, row: OpVerdict, states: Sequence[Case]) -> OpVerdict:
         row = replace(row)
@@ -402,12 +407,12 @@ class Rows:
 
     def _shown(self, row: OpVerdict, witnesses: Sequence[Witness]) -> None:
         if witnesses:
-            row.verdict, row.reason, row.by = Verdict.DIFFERS, None, "solver"
-            row.proof, row.scope, row.bounds = None, Scope.ALL_SHAPES, []
+            row.verdict, row.reason, row.by = ChangeVerdict.DIFFERS, None, "solver"
+            row.proof, row.scope, row.bounds = None, ShapeScope.ALL_SHAPES, []
             row.findings = [findings.of_witness(each, self._search.pair) for each in witnesses]
             row.undecided = [change for change in Change if change not in row.changes]
 
 
-def _short_of_a_witness(standing: Standing) -> Verdict:
+def _short_of_a_witness(standing: Standing) -> ChangeVerdict:
     """A callee's counterexample, from any state, shows nothing of an instruction."""
-    return Verdict.UNKNOWN if standing is Standing.DIFFERS else Verdict.short_of_a_proof(standing)
+    return ChangeVerdict.UNKNOWN if standing is Standing.DIFFERS else ChangeVerdict.short_of_a_proof(standing)

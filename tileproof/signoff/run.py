@@ -15,7 +15,7 @@ from tileproof.signoff.definitions import Changes
 from tileproof.signoff.jobs import Job, Settings, run_jobs
 from tileproof.signoff.proofs import Proofs
 from tileproof.signoff.reach import Reach
-from tileproof.signoff.record import GENERATED, Kind, OpVerdict, Shard, Signoff, Verdict
+from tileproof.signoff.record import GENERATED, ChangeVerdict, DefinitionKind, OpVerdict, Shard, Signoff
 from tileproof.signoff.rows import Rows
 from tileproof.specs.revisions import Revision
 from tileproof.version import VERSION
@@ -51,7 +51,9 @@ def sign_off(old: Revision, new: Revision, settings: Settings) -> Signoff:
                 [GENERATED],
                 "it uses a name that nothing at hand declares",
             )
-            definition.verdict = definition.verdict if definition.verdict.is_change else Verdict.UNCHECKED
+            definition.verdict = (
+                definition.verdict if definition.verdict.is_change else ChangeVerdict.UNCHECKED
+            )
     signoff.conclude()
     waivers.apply(signoff, settings.waivers)
     return signoff
@@ -79,7 +81,9 @@ def _from_the_text(
     signoff.fingerprint, signoff.setup = changes.fingerprint(changes.definitions), changes.setup_notes()
     modelled = [op for op in signoff.only or OPS if op in OPS and any(reach.has(op))]
     reached = set().union(*map(changes.text.changed_for, modelled)) if changes.text.changed else set()
-    signoff.unreached = [d.place for d in signoff.definitions if d.kind == Kind.ASL and d.name not in reached]
+    signoff.unreached = [
+        d.place for d in signoff.definitions if d.kind == DefinitionKind.ASL and d.name not in reached
+    ]
     return signoff
 
 
@@ -88,7 +92,7 @@ def _keep_share(signoff: Signoff, props: Sequence[Property], settings: Settings)
     assert settings.shard
     index, count = settings.shard
     # Dealt like cards, and those that need work first, so that every shard gets some of them.
-    dealt = sorted(signoff.ops, key=lambda row: row.verdict != Verdict.UNKNOWN)
+    dealt = sorted(signoff.ops, key=lambda row: row.verdict != ChangeVerdict.UNKNOWN)
     turn = {row.op: number for number, row in enumerate(dealt)}
     for prop in props:  # a law is needless only if all its ops are equivalent, so they stay together
         linked = {turn[op] for op in systems.ops_of(prop) if op in turn}
@@ -118,5 +122,7 @@ def _job(row: OpVerdict, work: Callable[[], OpVerdict]) -> Job:
         f"{row.op} compared",
         str(row.area),
         work,
-        lambda verdict, why: replace(row, verdict=Verdict.short_of_a_proof(verdict), by="solver", reason=why),
+        lambda verdict, why: replace(
+            row, verdict=ChangeVerdict.short_of_a_proof(verdict), by="solver", reason=why
+        ),
     )

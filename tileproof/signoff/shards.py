@@ -8,7 +8,7 @@ from concrete.errors import InputError
 from concrete.validation import validated
 from tileproof.proving.shards import Stored, by_index
 from tileproof.signoff import waivers
-from tileproof.signoff.record import Json, OpVerdict, Signoff, Verdict
+from tileproof.signoff.record import ChangeVerdict, Json, OpVerdict, Signoff
 
 
 def merge(stored: Sequence[Stored]) -> Signoff:
@@ -20,7 +20,7 @@ def merge(stored: Sequence[Stored]) -> Signoff:
     found = {(index, row.op): row for index, shard in shards.items() for row in shard.ops}
     for op, index in first.shard.plan.items():
         why = f"shard {index}/{count} {'has no result for it' if index in shards else 'is missing'}"
-        rows.append(found.get((index, op)) or OpVerdict(op, Verdict.UNKNOWN, reason=why))
+        rows.append(found.get((index, op)) or OpVerdict(op, ChangeVerdict.UNKNOWN, reason=why))
     # Once an op differs, a run looks less closely at the definitions. Such a shard has the whole run's view.
     judge = max(shards.values(), key=lambda shard: any(row.findings for row in shard.ops))
     whole = replace(

@@ -20,14 +20,14 @@ from tileproof.proving import systems
 from tileproof.proving.own import Own
 from tileproof.signoff.record import (
     GENERATED,
+    ChangeVerdict,
     Definition,
+    DefinitionKind,
     Json,
-    Kind,
     OpVerdict,
+    PropertyState,
     Regression,
     Signoff,
-    State,
-    Verdict,
 )
 from tileproof.statuses import FAILS, HOLDS
 
@@ -35,7 +35,7 @@ Found = OpVerdict | Definition | Regression
 _Known = Callable[[], Sequence[Property]]
 _Text = Annotated[str, Meta(pattern=r"\S")]
 _KINDS = ("changes", "may_change")
-_VERDICTS = [verdict.value for verdict in Verdict]
+_VERDICTS = [verdict.value for verdict in ChangeVerdict]
 # What `--accept-bounds` stands for. No file holds it, and it is never stale.
 BOUNDS = {"accepts": ["what is equivalent within bounds"], "fingerprint": "any", "reason": "--accept-bounds"}
 _ENTRY = re.compile(r"(?i)((?:property |definition )(?=\S+ \S)|)(\S+)( .*)")
@@ -168,12 +168,12 @@ def _entry(found: Found) -> tuple[str, str, str]:
         return "property ", found.result.op, f" {found.result.property}{known} {found.state}"
     if isinstance(found, Definition):
         return "definition " * found.name.isidentifier(), found.name, f" {found.verdict}"
-    return "", found.op, f" {found.verdict}" + " within bounds" * (found.verdict == Verdict.EQUIVALENT)
+    return "", found.op, f" {found.verdict}" + " within bounds" * (found.verdict == ChangeVerdict.EQUIVALENT)
 
 
 def _names(text: str, found: Found, before: str, subject: str, after: str) -> bool:
     """The letter case of a subject counts, unless that is a record's, whose name is mostly words of ours."""
-    is_record = isinstance(found, Definition) and found.kind == Kind.RECORD
+    is_record = isinstance(found, Definition) and found.kind == DefinitionKind.RECORD
     text, subject = (" ".join(each.split()) for each in (text, subject))
     at = slice(len(before), len(before) + len(subject))
     return text.lower() == f"{before}{subject}{after}".lower() and (is_record or text[at] == subject)
@@ -181,14 +181,14 @@ def _names(text: str, found: Found, before: str, subject: str, after: str) -> bo
 
 def _accepts(waiver: Json, found: Found, signoff: Signoff) -> bool:
     if waiver == BOUNDS:
-        return isinstance(found, OpVerdict) and found.verdict == Verdict.EQUIVALENT
+        return isinstance(found, OpVerdict) and found.verdict == ChangeVerdict.EQUIVALENT
     if "accepts" in waiver:
         same_edit, entry = waiver["fingerprint"] == signoff.fingerprint, _entry(found)
         return same_edit and any(_names(text, found, *entry) for text in waiver["accepts"])
     if isinstance(found, Regression):
         result = found.result
         stated = [waiver.get(key) for key in ("op", "property", "claim", "known")]
-        refuted = found.state != State.UNDECIDED
+        refuted = found.state != PropertyState.UNDECIDED
         return refuted and stated == [result.op, result.property, result.reason, result.known]
     if (waiver.get("verdict"), waiver.get("fingerprint")) != (found.verdict, found.fingerprint):
         return False
@@ -217,7 +217,7 @@ def apply(signoff: Signoff, waivers: Sequence[Json]) -> None:
     # An op is unchecked because of what the decoders are made from or may use. To accept all that accepts it.
     causes = [each.waiver for each in signoff.definitions if GENERATED in each.exposed]
     for op in signoff.ops:
-        if op.verdict == Verdict.UNCHECKED and not op.waiver and causes and all(causes):
+        if op.verdict == ChangeVerdict.UNCHECKED and not op.waiver and causes and all(causes):
             op.waiver = causes[0]
     unused = (waiver for waiver in waivers if id(waiver) not in used)
     signoff.stale_waivers = [waiver for waiver in unused if _was_examined(waiver, signoff)]
@@ -243,7 +243,7 @@ def unaccepted(signoff: Signoff, unproved: bool = True) -> list[str]:
     An `unchecked` op follows its definitions, unless it was asked for.
     """
     follow = not signoff.only and any(GENERATED in each.exposed for each in signoff.binding_definitions())
-    ops = [op for op in signoff.ops if not follow or op.verdict != Verdict.UNCHECKED]
+    ops = [op for op in signoff.ops if not follow or op.verdict != ChangeVerdict.UNCHECKED]
     found: list[Found] = [*ops, *signoff.binding_definitions(), *signoff.properties]
     chosen = (each for each in found if each.status() != HOLDS and (unproved or _was_shown(each)))
     return list(dict.fromkeys("".join(_entry(each)) for each in chosen))

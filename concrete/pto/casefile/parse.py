@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from concrete.errors import InputError, show
+from concrete.pto import profile
 from concrete.pto.ambient import AGENTS, MEMORY_BYTES, PAD_VALUE, RINGS, Ambient
 from concrete.pto.case import Case, TileCase, spelt
 from concrete.pto.casefile.scalars import (
@@ -26,7 +27,6 @@ from concrete.pto.results import event_list, padding_list
 from concrete.pto.shapes import CUBE_LAYOUTS, MODEL_ELEMENTS
 from concrete.pto.vocabulary import OPS, DataType, Fault, Layout, Operand, Outcome, Pad
 from concrete.validation import REQUIRED, Misfit, mapping, one_of, reader, record, refuse, validated
-from symbolic.pto import profile
 
 _MAX_REGION = 131072  # 64 KiB of four-bit elements
 _Json = dict[str, Any]

@@ -30,7 +30,7 @@ REGISTRY: dict[str, tuple[Callable[..., bool], Callable[..., None]]] = {
 }
 
 
-class Step(NamedTuple):
+class StepResult(NamedTuple):
     outcome: Outcome
     state: State  # after a spec_error, the state at that moment
     function: str | None = None  # the ASL function of a spec_error
@@ -47,7 +47,7 @@ def step(
     args: Mapping[str, Argument],
     choices: frozenset[tuple[int, ...]] = frozenset(),
     bypass_legality: bool = False,
-) -> Step:
+) -> StepResult:
     """Run one op on a copy of `state`."""
     if op not in REGISTRY:
         raise InputError(f"{op} has no built-in model; give a spec to run it on")
@@ -57,8 +57,8 @@ def step(
     after.accesses, after.tile_written, after.choices = [], False, choices
     try:
         if not bypass_legality and not legal(after, op, args):
-            return Step(Outcome.illegal, after)
+            return StepResult(Outcome.illegal, after)
         handler(after, **args)
     except SpecError as error:
-        return Step(Outcome.spec_error, after, error.function)
-    return Step(Outcome.ok if after.fault == Fault.NoFault else Outcome.fault, after)
+        return StepResult(Outcome.spec_error, after, error.function)
+    return StepResult(Outcome.ok if after.fault == Fault.NoFault else Outcome.fault, after)

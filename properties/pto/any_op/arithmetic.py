@@ -5,8 +5,8 @@ Operands are stored words, which may have any bits above the element. Only a res
 
 from collections.abc import Callable, Iterator
 
-from symbolic.claims.properties import Claim, same
-from symbolic.pto import profile
+from concrete.pto import profile
+from symbolic.claims.claim import Claim, same
 from symbolic.pto.any_op import AnyOp
 from symbolic.pto.model.datatypes import is_integer, is_signed, low_bits
 from symbolic.pto.model.memory import multiply

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import wraps
 from typing import NamedTuple
 
-from symbolic.claims.properties import Check, Claim
+from symbolic.claims.claim import Claim
+from symbolic.claims.properties import Check
 from symbolic.pto.any_op import AnyOp
 
 

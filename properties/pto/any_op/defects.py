@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from concrete.pto import profile
 from properties.pto import defects
 from properties.pto.any_op.arithmetic import ZERO, extended, word
 from symbolic.claims.properties import Defect
-from symbolic.pto import profile
 from symbolic.pto.any_op import AnyOp
 from symbolic.pto.interface import PREDICATE_INDICES
 from symbolic.pto.model import shapes

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator
 
+from concrete.pto import profile
 from properties.pto.any_op.arithmetic import BINARY, ZERO, binary, by_type, is_negative, less, placed, word
 from properties.pto.any_op.catalogue import placement
-from symbolic.claims.properties import Claim
-from symbolic.pto import profile
+from symbolic.claims.claim import Claim
 from symbolic.pto.any_op import AnyOp
 from symbolic.pto.model.datatypes import low_bits
 from symbolic.pto.model.memory import multiply

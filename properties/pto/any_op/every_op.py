@@ -8,7 +8,7 @@ from concrete.pto.vocabulary import Pad
 from properties.pto import every_op
 from properties.pto.any_op.catalogue import of_ops
 from properties.pto.destinations import padded
-from symbolic.claims.properties import Claim, same
+from symbolic.claims.claim import Claim, same
 from symbolic.pto.any_op import AnyOp
 from symbolic.pto.interface import CONTENTS, DESCRIPTOR, MEMORY_BYTES
 from symbolic.pto.spec.records import TileRecord

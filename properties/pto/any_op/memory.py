@@ -7,7 +7,7 @@ from properties.pto import transfers
 from properties.pto.any_op.arithmetic import extended, placed, word
 from properties.pto.any_op.catalogue import Traits, of_ops, placement
 from properties.pto.lane_accesses import fault_at
-from symbolic.claims.properties import Claim, same
+from symbolic.claims.claim import Claim, same
 from symbolic.pto.any_op import AnyOp
 from symbolic.pto.interface import MEMORY_BYTES
 from symbolic.pto.model.datatypes import element_bytes, is_four_bit, low_bits

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from concrete.pto import profile
 from concrete.pto.vocabulary import DataType
 from properties.pto.any_op.arithmetic import ZERO, by_type, extended, own_bits, placed, word
 from properties.pto.any_op.catalogue import placement
-from symbolic.claims.properties import Claim
-from symbolic.pto import profile
+from symbolic.claims.claim import Claim
 from symbolic.pto.any_op import AnyOp
 from symbolic.pto.model.memory import multiply
 from symbolic.terms import ops

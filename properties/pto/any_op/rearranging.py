@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from concrete.pto import profile
 from concrete.pto.vocabulary import DataType
 from properties.pto.any_op.arithmetic import ZERO, placed, word
 from properties.pto.any_op.catalogue import placement
-from symbolic.claims.properties import Claim, same
-from symbolic.pto import profile
+from symbolic.claims.claim import Claim, same
 from symbolic.pto.any_op import AnyOp
 from symbolic.pto.model.datatypes import low_bits
 from symbolic.pto.transition import Tile

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator
 
+from concrete.pto import profile
 from concrete.pto.vocabulary import DataType
 from properties.pto.any_op.arithmetic import ZERO, binary, by_type, less, own_bits, placed, word
 from properties.pto.any_op.catalogue import placement
 from properties.pto.any_op.rearranging import one
-from symbolic.claims.properties import Claim, same
-from symbolic.pto import profile
+from symbolic.claims.claim import Claim, same
 from symbolic.pto.any_op import AnyOp
 from symbolic.pto.transition import Tile
 from symbolic.terms import bits, ops

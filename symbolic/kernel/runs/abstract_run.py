@@ -17,7 +17,7 @@ from symbolic.asl import types
 from symbolic.asl.errors import AslError, UnsupportedAsl
 from symbolic.asl.machine import Code, Completion, Dead, Globals, Locals, Machine
 from symbolic.asl.routines import Routine
-from symbolic.kernel.runs.alignment import Alignment, Function, Side
+from symbolic.kernel.runs.alignment import Alignment, FunctionPair, Side
 from symbolic.kernel.runs.handles import HANDLE
 from symbolic.kernel.runs.layouts import REAL_OR_STRING, Scalar, ValueLayout
 from symbolic.running.choices import Choices
@@ -36,12 +36,12 @@ _OUTWARD = frozenset(("ARBITRARY", "print", "println"))
 class Call(NamedTuple):
     """A function with the arguments that are constant at some call. None stands for any value."""
 
-    function: Function
+    function: FunctionPair
     widths: tuple[int, ...]
     constants: tuple[Value, ...]
 
     @classmethod
-    def any(cls, function: Function, widths: tuple[int, ...] = ()) -> Call:
+    def any(cls, function: FunctionPair, widths: tuple[int, ...] = ()) -> Call:
         return cls(function, widths, (None,) * len(function.old.names))
 
     @property
@@ -74,7 +74,7 @@ class Guard(NamedTuple):
     `places` says, for each of its own arguments, which of the call's it is given, or None for any value.
     """
 
-    function: Function
+    function: FunctionPair
     places: tuple[int | None, ...]
 
 
@@ -83,7 +83,7 @@ class GivenUp(Exception):
 
 
 @dataclass
-class Plan:
+class RunPlan:
     """Which callees a run enters and which loops it unrolls. Refinement changes it between attempts."""
 
     steps: int
@@ -98,7 +98,7 @@ class Plan:
     bound: int = 0  # if set, every call and loop is run, up to so many iterations and levels of recursion
 
 
-class State:
+class AlignedState:
     """The free globals that runs of both revisions start from, and which of them each function uses."""
 
     def __init__(self, revisions: Alignment) -> None:
@@ -127,7 +127,9 @@ class State:
 
 
 class AbstractRun(Run):
-    def __init__(self, state: State, side: Side, plan: Plan, is_same: Callable[[Call], bool | Guard]) -> None:
+    def __init__(
+        self, state: AlignedState, side: Side, plan: RunPlan, is_same: Callable[[Call], bool | Guard]
+    ) -> None:
         super().__init__(choices=Choices())
         self.state, self.revisions, self.side, self.plan = state, state.revisions, side, plan
         self._is_same = is_same

@@ -43,7 +43,7 @@ class Side(IntEnum):
     NEW = 1
 
 
-class Function(NamedTuple):
+class FunctionPair(NamedTuple):
     """One overload, or one half of an accessor, as each revision has it."""
 
     old: Routine
@@ -116,9 +116,9 @@ class _Aligned(Program):
             both = {*own.labels} & {*declared.labels}
             labels = (*sorted(both), *sorted({*own.labels, *declared.labels} - both))
             return replace(own, labels=labels, first=labels.index(own.labels[0]))
-        if declared and isinstance(own, types.Record):
+        if declared and isinstance(own, types.RecordOf):
             theirs = Program.named_type(self.other, name, site)
-            if isinstance(theirs, types.Record):
+            if isinstance(theirs, types.RecordOf):
                 foreign = frozenset(theirs.fields.keys() - own.fields.keys())
                 return replace(own, fields={**theirs.fields, **own.fields}, foreign=foreign)
         return own
@@ -163,7 +163,7 @@ class Alignment:
     def is_routine(self, name: str) -> bool:
         return all(each.kind in ROUTINES for spec in self.specs for each in spec.declarations.get(name, ()))
 
-    def only_function(self, name: str) -> Function:
+    def only_function(self, name: str) -> FunctionPair:
         found = set(self.functions(name).values())
         if len(found) != 1 or not (function := found.pop()):
             raise Unsupported(f"the two revisions do not declare {name} alike")
@@ -185,7 +185,7 @@ class Alignment:
         called = (part.children[0] for node in written for part in node.walk() if part.kind == "call")
         return self.affected.isdisjoint(called)
 
-    def limits_recursion_alike(self, function: Function) -> bool:
+    def limits_recursion_alike(self, function: FunctionPair) -> bool:
         """Whether both have the same `recurselimit`.
 
         An uninterpreted recursive call would hide a change in it.
@@ -223,12 +223,12 @@ class Alignment:
         named = {word for header in headers for word in header} & self.graph.mentions[name] & self.affected
         return not named and headers == sorted(map(significant, new))
 
-    def _functions(self, name: str) -> dict[Routine, Function | None]:
+    def _functions(self, name: str) -> dict[Routine, FunctionPair | None]:
         """Each revision's overloads of a name, and their counterparts where they have one."""
         old, new = ([r for r in p.routines(name) if not isinstance(r, stdlib.Native)] for p in self.programs)
         return self._paired(old, new) if name not in self.unpaired else dict.fromkeys([*old, *new])
 
-    def _defaults(self, name: str) -> dict[Routine, Function | None]:
+    def _defaults(self, name: str) -> dict[Routine, FunctionPair | None]:
         """Like `_functions`, for the `impdef` defaults of a name that either revision overrides."""
         sides = [
             [
@@ -246,18 +246,18 @@ class Alignment:
         }
 
     @staticmethod
-    def _paired(old: Sequence[Routine], new: Sequence[Routine]) -> dict[Routine, Function | None]:
-        found: dict[Routine, Function | None] = dict.fromkeys([*old, *new])
+    def _paired(old: Sequence[Routine], new: Sequence[Routine]) -> dict[Routine, FunctionPair | None]:
+        found: dict[Routine, FunctionPair | None] = dict.fromkeys([*old, *new])
         for a, b in product(old, new):
             if (a.half, len(a.widths)) == (b.half, len(b.widths)) and a.accepts(b.signature.parameter_types):
                 results = a.signature.result, b.signature.result
                 if results == (None, None) or (
                     results[0] and results[1] and types.alike(results[0], results[1])
                 ):
-                    found[a] = found[b] = Function(a, b)
+                    found[a] = found[b] = FunctionPair(a, b)
         return found
 
-    def _signature(self, function: Function, widths: tuple[int, ...]) -> CallLayout:
+    def _signature(self, function: FunctionPair, widths: tuple[int, ...]) -> CallLayout:
         def written(routine: Routine, program: Program) -> list[types.Type]:
             def resolve(m: Machine) -> list[types.Type]:
                 m.locals = dict(zip(routine.widths, widths, strict=True))
@@ -283,7 +283,7 @@ class Alignment:
 
     def _layout(self, old: types.Type, new: types.Type) -> ValueLayout:
         # Only one revision's type was given, so look up the other's.
-        if isinstance(old, types.Record) and old is new:
+        if isinstance(old, types.RecordOf) and old is new:
             both = [p.named_type(old.name, _NOWHERE) for p in self.programs if p.find(old.name, "type")]
             if both and both[0] != both[-1]:
                 return self.layout(both[0], both[-1])
@@ -291,9 +291,9 @@ class Alignment:
 
     def _slots(self, old: types.Type, new: types.Type, path: Path) -> Iterator[Slot]:
         match old, new:
-            case types.Record(), types.Record() if path:
+            case types.RecordOf(), types.RecordOf() if path:
                 yield from (((*path, *inner), slot) for inner, slot in self.layout(old, new).slots)
-            case types.Record(), types.Record() if old.fields.keys() == new.fields.keys():
+            case types.RecordOf(), types.RecordOf() if old.fields.keys() == new.fields.keys():
                 for name, member in old.fields.items():
                     slots = self._slots(member, new.fields[name], (name,))
                     is_lone = name in old.foreign | new.foreign

@@ -12,9 +12,17 @@ from symbolic.kernel.changes import Change
 from symbolic.kernel.loops.iterations import Loops
 from symbolic.kernel.loops.loop_matching import Rules
 from symbolic.kernel.loops.unrolling import unrolled
-from symbolic.kernel.runs.abstract_run import AbstractRun, Call, GivenUp, Guard, Plan, Selected, State
+from symbolic.kernel.runs.abstract_run import (
+    AbstractRun,
+    AlignedState,
+    Call,
+    GivenUp,
+    Guard,
+    RunPlan,
+    Selected,
+)
 from symbolic.kernel.runs.alignment import Side
-from symbolic.kernel.runs.cases import Case
+from symbolic.kernel.runs.cases import SelectorCase
 from symbolic.kernel.runs.handles import without_arrays
 from symbolic.kernel.runs.layouts import FLAG
 from symbolic.kernel.runs.reals import uninterpreted_reals
@@ -59,16 +67,16 @@ def _choices(formula: Bool) -> Iterator[Term[bool]]:
         level = [argument for term in level for argument in term.args if type(argument) is Term]
 
 
-class Attempt:
+class ProofAttempt:
     @uninterpreted_reals()
     def __init__(
         self,
-        state: State,
+        state: AlignedState,
         call: Call,
-        plan: Plan,
+        plan: RunPlan,
         is_same: Callable[[Call], bool | Guard],
         solver: Solver,
-        case: Case | None = None,
+        case: SelectorCase | None = None,
         only: Change | None = None,
     ) -> None:
         self._state, self._call, self.plan, self.solver = state, call, plan, solver
@@ -98,7 +106,9 @@ class Attempt:
         """Whether the revisions were compared, and the solver shows that no input gets through the old."""
         return len(self.runs) > 1 and _never_completes(self.runs[0], solver)
 
-    def _run(self, side: Side, is_same: Callable[[Call], bool | Guard], case: Case | None) -> Completion:
+    def _run(
+        self, side: Side, is_same: Callable[[Call], bool | Guard], case: SelectorCase | None
+    ) -> Completion:
         run = AbstractRun(self._state, side, self.plan, is_same)
         self.runs.append(run)
         self.rules = Rules(run, self.solver, self._is_impossible)
@@ -153,12 +163,12 @@ def _endings(outcome: Completion) -> Iterator[_Ending]:
 
 
 @uninterpreted_reals()
-def always_fails(state: State, call: Call, solver: Solver) -> bool:
+def always_fails(state: AlignedState, call: Call, solver: Solver) -> bool:
     """Whether the solver shows that both revisions fail on every input, with every call entered."""
     arguments = state.revisions.signature(call.function, call.widths).free_arguments()
 
     def fails(side: Side) -> bool:
-        run = AbstractRun(state, side, Plan(SMALL_RUN_STEPS, bound=VACUITY_BOUND), lambda _: False)
+        run = AbstractRun(state, side, RunPlan(SMALL_RUN_STEPS, bound=VACUITY_BOUND), lambda _: False)
         run.machine.on_loop = lambda m, loop, _: unrolled(run, m, loop, run.plan.bound)
         run.start(call.function[side], call.widths, arguments)
         return _never_completes(run, solver)

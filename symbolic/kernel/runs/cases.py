@@ -7,8 +7,8 @@ from typing import NamedTuple
 from symbolic.asl import types
 from symbolic.asl.routines import Routine
 from symbolic.effort import DECODER_STEPS, MOST_DECODER_SURPRISES
-from symbolic.kernel.runs.abstract_run import AbstractRun, Plan, State
-from symbolic.kernel.runs.alignment import Function, Side
+from symbolic.kernel.runs.abstract_run import AbstractRun, AlignedState, RunPlan
+from symbolic.kernel.runs.alignment import FunctionPair, Side
 from symbolic.solving.answers import Status
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
@@ -20,7 +20,7 @@ _MOST_RESULTS = 1 << 16
 Pair = tuple[int, int]
 
 
-class Case(NamedTuple):
+class SelectorCase(NamedTuple):
     """The calls in which `selector`, a function of the first arguments, gives these old and new results.
 
     Nothing else is assumed of those arguments, so a proof for a case covers more than it must.
@@ -34,7 +34,7 @@ class Case(NamedTuple):
     """Whether the selector is proved never to fail, and uses no global."""
 
 
-class Split:
+class CaseSplit:
     """Cases that cover every call of a dispatcher, grouped by the instruction that owns each.
 
     `owners` is only a suggestion: a case that it gives to no instruction goes to NO_INSTRUCTION. With no
@@ -44,9 +44,9 @@ class Split:
 
     def __init__(
         self,
-        state: State,
+        state: AlignedState,
         dispatcher: str,
-        selector: Function,
+        selector: FunctionPair,
         owners: Callable[[Pair], Collection[str]],
         solver: Solver,
         expected: Collection[Pair] | None = None,
@@ -56,12 +56,14 @@ class Split:
         self.examples = {} if expected is None else unexpected_pairs(state, selector, expected, solver)
         """For each pair that was not expected, arguments that give it."""
         pairs = [(each, each) for each in results_of(selector.old)] if expected is None else expected
-        self._cases = defaultdict[str, list[Case]](list)
+        self._cases = defaultdict[str, list[SelectorCase]](list)
         for pair in [*pairs, *self.examples]:
             for owner in sorted(owners(pair)) or [NO_INSTRUCTION]:
-                self._cases[owner].append(Case(self.selector, pair, frozenset(through), self.is_plain))
+                self._cases[owner].append(
+                    SelectorCase(self.selector, pair, frozenset(through), self.is_plain)
+                )
 
-    def of(self, instruction: str) -> list[Case]:
+    def of(self, instruction: str) -> list[SelectorCase]:
         if instruction not in self._cases and instruction != NO_INSTRUCTION:
             raise Unsupported(f"{self.selector} never selects it")
         return self._cases.get(instruction, [])
@@ -78,7 +80,7 @@ def results_of(selector: Routine) -> list[int]:
 
 
 def unexpected_pairs(
-    state: State, selector: Function, expected: Collection[Pair], solver: Solver
+    state: AlignedState, selector: FunctionPair, expected: Collection[Pair], solver: Solver
 ) -> dict[Pair, list[Value]]:
     """Every other pair of results that the two selectors give for the same arguments, with such arguments."""
     arguments = state.revisions.signature(selector, ()).free_arguments()
@@ -106,11 +108,13 @@ def unexpected_pairs(
     raise Unsupported(f"the two revisions of {selector.old.name} could not be matched")
 
 
-def selection(state: State, selector: Function, side: Side, arguments: list[Value]) -> tuple[Value, Bool]:
+def selection(
+    state: AlignedState, selector: FunctionPair, side: Side, arguments: list[Value]
+) -> tuple[Value, Bool]:
     """What the selector gives, and when it fails."""
     graph = state.revisions.graph
     below = graph.below([selector.old.name])
-    run = AbstractRun(state, side, Plan(DECODER_STEPS, opened=below), lambda _: False)
+    run = AbstractRun(state, side, RunPlan(DECODER_STEPS, opened=below), lambda _: False)
     outcome = run.start(selector[side], (), arguments)
     if graph.uses(selector.old.name) or run.doubts or not outcome.through:
         raise Unsupported(f"{selector.old.name} is no plain function of its arguments")

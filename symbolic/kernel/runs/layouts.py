@@ -307,7 +307,7 @@ def named(path: Path) -> str:
 
 
 def _assembled(of: types.Type, leaves: Mapping[Path, Value], path: Path = ()) -> Value:
-    if isinstance(of, types.Record):
+    if isinstance(of, types.RecordOf):
         return {name: _assembled(member, leaves, (*path, name)) for name, member in of.fields.items()}
     if isinstance(of, types.TupleOf):
         return tuple(_assembled(item, leaves, (*path, n)) for n, item in enumerate(of.items))

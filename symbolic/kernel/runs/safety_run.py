@@ -17,10 +17,10 @@ from symbolic.asl.routines import Routine
 from symbolic.kernel.loops import invariants
 from symbolic.kernel.loops.loop_body import Body, Held, free_scalar
 from symbolic.kernel.loops.unrolling import unrolled
-from symbolic.kernel.runs.abstract_run import AbstractRun, Call, Plan, Selected, State
+from symbolic.kernel.runs.abstract_run import AbstractRun, AlignedState, Call, RunPlan, Selected
 from symbolic.kernel.runs.alignment import Side
 from symbolic.kernel.runs.attempt import query
-from symbolic.kernel.runs.cases import Case
+from symbolic.kernel.runs.cases import SelectorCase
 from symbolic.kernel.runs.layouts import IntegerSlot
 from symbolic.kernel.runs.reals import uninterpreted_reals
 from symbolic.running.run import Site
@@ -36,12 +36,12 @@ class SafetyRun(AbstractRun):
     @uninterpreted_reals()
     def __init__(
         self,
-        state: State,
+        state: AlignedState,
         call: Call,
-        plan: Plan,
+        plan: RunPlan,
         solver: Solver,
         short: int = 1,
-        case: Case | None = None,
+        case: SelectorCase | None = None,
         left_out: str | None = None,
         hints: Sequence[Routine] = (),
         guesses: bool = True,

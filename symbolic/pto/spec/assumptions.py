@@ -5,6 +5,8 @@ Where a check fails, the input becomes free or the verdict gets a bound. `tile_n
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
+from concrete.pto import profile
+from concrete.pto.profile import BUILDERS
 from concrete.pto.vocabulary import OPS, Operand
 from symbolic.asl import types
 from symbolic.asl.effects import root_of
@@ -12,9 +14,7 @@ from symbolic.asl.executor import Executor
 from symbolic.asl.index import ROUTINES, Declaration
 from symbolic.asl.parser import Node
 from symbolic.asl.spec import Spec
-from symbolic.pto import profile
 from symbolic.pto.interface import PES
-from symbolic.pto.profile import BUILDERS
 from symbolic.pto.spec import tile_numbers
 from symbolic.pto.spec.functions import entry_points, functions_of, op_of, passed_by_record
 from symbolic.pto.spec.names import Names

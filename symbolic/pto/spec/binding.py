@@ -4,15 +4,17 @@ import hashlib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache, cached_property, partial
 
+from concrete.pto import profile
+from concrete.pto.profile import ALLOCATOR_OF, BUILDERS, RECORDERS, SETUP, TRAP_GLOBALS, TRAP_NEEDS
 from concrete.pto.vocabulary import OPS, DataType, Fault, Layout, Operand, Pad
 from symbolic.asl import types
 from symbolic.asl.errors import UnsupportedAsl
-from symbolic.asl.executor import Executor, Hook
+from symbolic.asl.executor import Executor
 from symbolic.asl.machine import Globals
 from symbolic.asl.paths import Variables
+from symbolic.asl.routines import Hook
 from symbolic.asl.spec import Spec
 from symbolic.asl.typed_values import free
-from symbolic.pto import profile
 from symbolic.pto.interface import (
     AT_REST,
     CONTENTS,
@@ -25,12 +27,11 @@ from symbolic.pto.interface import (
     Record,
 )
 from symbolic.pto.model import shapes
-from symbolic.pto.profile import ALLOCATOR_OF, BUILDERS, RECORDERS, SETUP, TRAP_GLOBALS, TRAP_NEEDS
 from symbolic.pto.spec import assumptions, tile_numbers
 from symbolic.pto.spec.conformance import check_conformance
 from symbolic.pto.spec.functions import DESCRIBING, entry_points, passed_by_record
 from symbolic.pto.spec.intrinsics import EVENT_GLOBALS, TRACE, Intrinsics, Recorders
-from symbolic.pto.spec.kept_tiles import Kept, Step
+from symbolic.pto.spec.kept_tiles import InductionStep, Kept
 from symbolic.pto.spec.names import Names
 from symbolic.running.choices import Choices
 from symbolic.running.loop_rules import assuming
@@ -234,7 +235,7 @@ class Binding:
         read, written = self._effects(BUILDERS)
         typed = {name: self.executor.global_type(name) for name in read - written}
         return {
-            name for name, of in typed.items() if not isinstance(getattr(of, "element", None), types.Record)
+            name for name, of in typed.items() if not isinstance(getattr(of, "element", None), types.RecordOf)
         }
 
     def any_start(self, ambient: Record) -> Value:
@@ -246,7 +247,7 @@ class Binding:
         """`any_start`, with any tile 0, and any value for what else allocation keeps but tables of tiles."""
         state = self.any_start(ambient)
         for name in self._effects(BUILDERS)[1]:
-            if not isinstance(getattr(self.executor.global_type(name), "element", None), types.Record):
+            if not isinstance(getattr(self.executor.global_type(name), "element", None), types.RecordOf):
                 state[name] = self._free(name)
         return values.replace(state, (profile.TILES, 0), free("earlier tile", self.tile_type, ""))
 
@@ -346,9 +347,9 @@ class Binding:
         ]
 
     @cached_property
-    def tile_type(self) -> types.Record:
+    def tile_type(self) -> types.RecordOf:
         of = self.executor.global_type(profile.TILES)
-        assert self.names and isinstance(of, types.ArrayOf) and isinstance(of.element, types.Record)
+        assert self.names and isinstance(of, types.ArrayOf) and isinstance(of.element, types.RecordOf)
         return of.element
 
     @cached_property
@@ -361,7 +362,9 @@ class Binding:
         """How far the spec's functions keep what a proof assumes of a tile."""
         text = hashlib.sha256(repr(self.written.sources).encode()).hexdigest()
         return Kept(
-            *self.recall(["kept tiles", text, self.families], lambda: Step(self, self.written).kept())
+            *self.recall(
+                ["kept tiles", text, self.families], lambda: InductionStep(self, self.written).kept()
+            )
         )
 
     @property

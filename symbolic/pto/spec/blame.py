@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from symbolic.asl.executor import Frame, Hook
-from symbolic.pto import profile
+from concrete.pto import profile
+from concrete.pto.profile import RECORDERS, TRAP_GLOBALS
+from symbolic.asl.routines import Frame, Hook
 from symbolic.pto.interface import Arguments
-from symbolic.pto.profile import RECORDERS, TRAP_GLOBALS
 from symbolic.pto.spec.binding import Binding
 from symbolic.pto.spec.functions import entry_points
 from symbolic.running.run import Run, Site, SpecError

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from concrete.errors import InputError
+from concrete.pto import profile
 from concrete.pto.vocabulary import Pad
 from symbolic.asl import types
 from symbolic.asl.executor import Executor
 from symbolic.asl.index import ROUTINES
-from symbolic.pto import profile
 from symbolic.pto.interface import PACKED_ELEMENTS
 from symbolic.terms.dag import Unsupported
 
@@ -87,7 +87,7 @@ def _unlike(what: str, of: types.Type, shape: Any) -> Iterator[str]:
     match shape, of:
         case [element], types.ArrayOf():
             yield from _unlike(what, of.element, element)
-        case Mapping(), types.Record():
+        case Mapping(), types.RecordOf():
             for name, inner in shape.items():
                 field = f"the field `{name}` of {what}"
                 yield from _unlike(field, of.fields[name], inner) if name in of.fields else [field]

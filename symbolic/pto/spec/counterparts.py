@@ -59,7 +59,7 @@ def parts(path: Path, old: Type | None, new: Type | None) -> Iterator[Part]:
         yield Part(path, old, new)
         return
     match old, new:
-        case types.Record(), types.Record():
+        case types.RecordOf(), types.RecordOf():
             for name in {**old.fields, **new.fields}:
                 yield from parts((*path, name), old.fields.get(name), new.fields.get(name))
         case types.ArrayOf(int(length)), types.ArrayOf(int(other)) if max(length, other) <= values.SHORT:

@@ -12,13 +12,13 @@ from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, partial
 from random import Random
 
+from concrete.pto import profile
 from symbolic.asl import types
 from symbolic.asl.routines import Routine
 from symbolic.asl.tokens import significant
 from symbolic.equivalence.comparison import Comparison
-from symbolic.kernel.runs.alignment import Function, Side
-from symbolic.kernel.runs.cases import NO_INSTRUCTION, Split, results_of
-from symbolic.pto import profile
+from symbolic.kernel.runs.alignment import FunctionPair, Side
+from symbolic.kernel.runs.cases import NO_INSTRUCTION, CaseSplit, results_of
 from symbolic.pto.spec.operations import DISPATCHERS, Operations, PtoOperation
 from symbolic.pto.spec.records import Area, Form, TileRecord
 from symbolic.running.run import SpecError
@@ -64,14 +64,14 @@ class Dispatcher:
         }
 
     @cached_property
-    def split(self) -> Split:
+    def split(self) -> CaseSplit:
         """Raises Unsupported if the dispatcher cannot be split."""
         old, same = self._owners(Side.OLD), self._comparison.of_name(self.selector.old.name).same
         records = [[(each.name, each.record) for each in side] for side in self._operations]
         new = old if same and records[0] == records[1] else self._owners(Side.NEW)
         before, after = _by_owner(old), _by_owner(new)
         pairs = {pair for name in before for pair in zip(before[name], after.get(name, ()), strict=False)}
-        return Split(
+        return CaseSplit(
             self._comparison.state,
             self.name,
             self.selector,
@@ -81,7 +81,7 @@ class Dispatcher:
         )
 
     @cached_property
-    def selector(self) -> Function:
+    def selector(self) -> FunctionPair:
         """The decoder that the dispatcher calls first, perhaps through wrappers of its own."""
         graph = self._revisions.graph
         wrappers = [name for name in graph.below([self.name]) if name.startswith(self.name)]

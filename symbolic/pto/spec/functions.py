@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
+from concrete.pto import profile
 from concrete.pto.vocabulary import OPS, Operand
 from symbolic.asl.spec import Spec
-from symbolic.pto import profile
 from symbolic.pto.spec.records import TileRecord, instructions
 
 _LEMMAS = (profile.DESCRIPTOR_CHECK, profile.CUBE_DESCRIPTOR_CHECK, *profile.RECORDERS.values())

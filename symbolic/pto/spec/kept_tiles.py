@@ -13,6 +13,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, 
 from functools import cache, cached_property
 from typing import NamedTuple, Protocol
 
+from concrete.pto import profile
 from concrete.pto.vocabulary import Layout
 from symbolic.asl import types
 from symbolic.asl.effects import accessed, assigned, root_of
@@ -22,7 +23,6 @@ from symbolic.asl.parser import Node
 from symbolic.asl.spec import Spec
 from symbolic.asl.typed_values import free
 from symbolic.effort import MOST_CALLERS, MOST_ENTERED_TEXT
-from symbolic.pto import profile
 from symbolic.pto.interface import AT_REST, CONTENTS, Record
 from symbolic.pto.model.shapes import CUBE_LAYOUTS
 from symbolic.pto.spec.intrinsics.base import BoundSpec
@@ -72,7 +72,7 @@ class Allocators(BoundSpec, Protocol):
     def given_fields(self) -> Callable[[str], list[str]]: ...
 
     @property
-    def tile_type(self) -> types.Record: ...
+    def tile_type(self) -> types.RecordOf: ...
 
     @property
     def families(self) -> list[str]: ...
@@ -88,7 +88,7 @@ class Allocators(BoundSpec, Protocol):
     def any_start(self, ambient: Record) -> Value: ...
 
 
-class Step:
+class InductionStep:
     def __init__(self, binding: Allocators, spec: Spec) -> None:
         # Generated code calls a tile op's handler, behind its guard, whoever else does.
         sources = (each.source for [each, *_] in Operations(spec).callable.values() if each.area is Area.TILE)

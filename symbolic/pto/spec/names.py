@@ -5,17 +5,18 @@ from functools import cache, partial
 from typing import Any
 
 from concrete.errors import InputError
+from concrete.pto import profile
 from concrete.pto.vocabulary import DataType, Fault, Layout, Pad
 from symbolic.asl import types
 from symbolic.asl.errors import UnsupportedAsl
-from symbolic.asl.executor import Executor, Signature
-from symbolic.pto import profile
+from symbolic.asl.executor import Executor
+from symbolic.asl.routines import Signature
 from symbolic.pto.spec.functions import argument_order, op_of
 from symbolic.terms.dag import Int, Term, Value
 from symbolic.terms.tables import one_of
 
 
-class Enumeration:
+class MatchedLabels:
     """One of the spec's enumerations, matched to ours by label, whatever their order."""
 
     def __init__(self, executor: Executor, type_name: str, labels: Mapping[Any, str], other: int = 0) -> None:
@@ -43,15 +44,15 @@ class Names:
     def __init__(self, executor: Executor) -> None:
         self._executor = executor
         self._order, self.parameters = cache(partial(argument_order, executor.spec)), cache(self._parameters)
-        self.data_type = Enumeration(
+        self.data_type = MatchedLabels(
             executor, profile.DATA_TYPES, {d: f"{profile.DATA_TYPE_}{d.name}" for d in DataType}
         )
-        self.layout = Enumeration(
+        self.layout = MatchedLabels(
             executor, profile.LAYOUTS, {each: f"{profile.LAYOUT_}{each.name}" for each in Layout}
         )
-        self.pad = Enumeration(executor, profile.PADS, {pad: f"{profile.PAD_}{pad.name}" for pad in Pad})
+        self.pad = MatchedLabels(executor, profile.PADS, {pad: f"{profile.PAD_}{pad.name}" for pad in Pad})
         faults = {f: f"{profile.FAULT_}{f.name}" for f in (Fault.DataAlignment, Fault.DataPage)}
-        self.fault = Enumeration(
+        self.fault = MatchedLabels(
             executor, profile.FAULTS, {Fault.NoFault: profile.NO_FAULT, **faults}, Fault.Other
         )
 

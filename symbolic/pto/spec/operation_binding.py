@@ -4,16 +4,17 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, partial
 
+from concrete.pto import profile
+from concrete.pto.profile import SETUP
 from concrete.pto.vocabulary import Pad
 from symbolic.asl import types
 from symbolic.asl.errors import UnsupportedAsl
-from symbolic.asl.executor import Executor, Frame, Hook
+from symbolic.asl.executor import Executor
 from symbolic.asl.machine import Globals
+from symbolic.asl.routines import Frame, Hook
 from symbolic.asl.spec import Spec
 from symbolic.asl.transitions import parameter_types
-from symbolic.pto import profile
 from symbolic.pto.interface import NO_ACCESSES, Arguments, Record
-from symbolic.pto.profile import SETUP
 from symbolic.pto.spec import assumptions, tile_numbers
 from symbolic.pto.spec.binding import AMBIENT_GHOST, Binding
 from symbolic.pto.spec.intrinsics import TRACE, StorageIndices

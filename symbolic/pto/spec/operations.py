@@ -9,12 +9,12 @@ from functools import cached_property
 from itertools import chain, groupby
 from typing import NamedTuple
 
+from concrete.pto import profile
 from concrete.pto.vocabulary import OPS, Operand
 from symbolic.asl.errors import AslError
 from symbolic.asl.operation import COMPLETED, FAULTED, REFUSED, Header, Operation, Parameter, header, members
 from symbolic.asl.spec import Spec
 from symbolic.asl.tokens import code_only
-from symbolic.pto import profile
 from symbolic.pto.spec.functions import argument_order, entry_points
 from symbolic.pto.spec.records import Area, Field, Form, Instruction, Piece, TileRecord, instructions
 

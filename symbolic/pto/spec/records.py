@@ -16,9 +16,9 @@ from weakref import WeakKeyDictionary
 import msgspec
 from msgspec import Meta, Struct
 
+from concrete.pto import profile
 from symbolic.asl.errors import AslError
 from symbolic.asl.spec import Spec
-from symbolic.pto import profile
 
 _COMMENT = re.compile(profile.RECORD)
 _FOREIGN = "an instruction of another area"

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
+from concrete.pto.profile import READERS, RECORDERS, RESET, SETUP
 from concrete.pto.vocabulary import OPS, Operand
 from symbolic.asl.index import ROUTINES
 from symbolic.asl.spec import Spec
-from symbolic.pto.profile import READERS, RECORDERS, RESET, SETUP
 from symbolic.pto.spec.functions import entry_points
 
 

@@ -11,12 +11,12 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice, product
 from typing import NamedTuple
 
+from concrete.pto import profile
 from symbolic.asl import types
 from symbolic.asl.executor import Executor
 from symbolic.asl.index import ROUTINES, Declaration
 from symbolic.asl.parser import Node
 from symbolic.effort import MOST_NUMBERINGS
-from symbolic.pto import profile
 from symbolic.running.run import Site
 
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul}

@@ -14,13 +14,13 @@ from functools import lru_cache, partial
 from itertools import count
 from typing import Any, NamedTuple, Protocol
 
+from concrete.pto import profile
 from symbolic.asl import stdlib
 from symbolic.asl.effects import root_of
 from symbolic.asl.index import ROUTINES, Declaration
 from symbolic.asl.parser import Node
 from symbolic.asl.spec import Spec
 from symbolic.effort import MOST_ALTERNATIVES
-from symbolic.pto import profile
 from symbolic.running.run import Site
 from symbolic.terms import ops
 from symbolic.terms.dag import INT, Bool, Int, variable

@@ -14,6 +14,7 @@ from enum import IntEnum
 from functools import cache, cached_property
 
 from concrete.errors import InputError
+from concrete.pto.profile import RESET
 from symbolic.asl import types
 from symbolic.asl.executor import Executor
 from symbolic.asl.graphs import closure
@@ -24,11 +25,10 @@ from symbolic.equivalence.comparison import Comparison
 from symbolic.equivalence.replay import Budget, Ending, Inputs, replay
 from symbolic.equivalence.revisions import Revisions
 from symbolic.kernel.proof import Bound, Proof, weakened
-from symbolic.kernel.runs.abstract_run import Call, State
+from symbolic.kernel.runs.abstract_run import AlignedState, Call
 from symbolic.kernel.runs.alignment import Side
 from symbolic.kernel.runs.cases import NO_INSTRUCTION, selection
 from symbolic.kernel.safety import Safety, by_one_run, in_every_case
-from symbolic.pto.profile import RESET
 from symbolic.pto.spec.entries import Dispatcher
 from symbolic.pto.spec.operations import DISPATCHERS, Operations
 from symbolic.pto.spec.records import Area, TileRecord, foreign_instructions
@@ -75,7 +75,7 @@ def _declares_globals(spec: Spec, expression: str) -> bool:
     return all(word in spec.declarations for word in WORD.findall(expression) if word.startswith("_"))
 
 
-class Where(IntEnum):
+class DefectSide(IntEnum):
     """Which inputs a claim covers, with regard to one known defect."""
 
     ANYWHERE = 0
@@ -83,7 +83,7 @@ class Where(IntEnum):
     OUTSIDE = 2
 
 
-Region = Mapping[str, Where]  # by the defect's id
+Region = Mapping[str, DefectSide]  # by the defect's id
 
 
 class Totality:
@@ -144,7 +144,9 @@ class Totality:
         for n, defect in enumerate(self._defects[area]):
             yield f"func TotalInside_{area}_{n}({formals}) => boolean begin return {defect.condition}; end;"
             inside = f"TotalInside_{area}_{n}({actuals})"
-            left_out.append(f"defect_{n} != {Where.ANYWHERE} && {inside} != (defect_{n} == {Where.INSIDE})")
+            left_out.append(
+                f"defect_{n} != {DefectSide.ANYWHERE} && {inside} != (defect_{n} == {DefectSide.INSIDE})"
+            )
             regions += f", defect_{n}: integer {{0..2}}"
         yield f"func {self.function(area)}({formals}{regions}) => boolean begin"
         yield from (f"if {each} then return FALSE; end;" for each in left_out)
@@ -152,7 +154,7 @@ class Totality:
         yield f"{' '.join(kept)} return TRUE; end;"
 
     def region_arguments(self, area: Area, region: Region) -> list[int]:
-        return [int(region.get(each.id, Where.ANYWHERE)) for each in self._defects[area]]
+        return [int(region.get(each.id, DefectSide.ANYWHERE)) for each in self._defects[area]]
 
     def broken_at(self, site: Site) -> Invariant | None:
         name, _, number = site.function.partition("_")
@@ -205,7 +207,7 @@ class Totality:
         call = Call.any(self.revisions.only_function(FROM_RESET))
         try:
             return by_one_run(self.revisions, FROM_RESET) or safety_of(
-                State(self.revisions), call.function.old, solver
+                AlignedState(self.revisions), call.function.old, solver
             )
         except SpecError as error:
             return Unsafe(

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from symbolic.asl.spec import Spec, read_source
+from symbolic.asl.folders import read_source
+from symbolic.asl.spec import Spec
 from tileproof.cases.asl_tests import run_test
 
 # ASLRef's words for a kind of error, and ours.

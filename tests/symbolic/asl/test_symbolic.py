@@ -107,7 +107,7 @@ def test_types_and_signatures_are_resolved():
     )
     colour = types.Enumeration("Colour", ("Red", "Green"))
     rows, data = types.Integer(((1, 1), (2, 2), (4, 8))), types.ArrayOf(4096, types.BitVector(8))
-    tile = types.Record("Tile", {"rows": rows, "colour": colour, "data": data})
+    tile = types.RecordOf("Tile", {"rows": rows, "colour": colour, "data": data})
     assert program.global_type("_Tiles") == types.ArrayOf(2, tile)
     assert [(s.parameter_names, s.parameter_types) for s in program.signatures("F")] == [
         (("c",), (colour,)),

@@ -6,7 +6,8 @@ A mark with two parts is `«old ¦ new»`, and both the right and the wrong revi
 import re
 
 from symbolic.asl.spec import Spec
-from symbolic.equivalence.comparison import DEEP, Comparison, Standing
+from symbolic.effort import DEEP
+from symbolic.equivalence.comparison import Comparison, Standing
 from symbolic.equivalence.revisions import Revisions
 from symbolic.kernel.runs.abstract_run import Call
 from symbolic.solving.solver import Solver

@@ -2,7 +2,7 @@
 
 import pytest
 
-from symbolic.equivalence.comparison import DEEP
+from symbolic.effort import DEEP
 from symbolic.kernel.runs.abstract_run import Call
 from tests.symbolic.equivalence.support import RIGHT, WRONG, cases, comparison
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from symbolic.equivalence.comparison import DEEP, Comparison
+from symbolic.effort import DEEP
+from symbolic.equivalence.comparison import Comparison
 from symbolic.equivalence.revisions import Revisions
 from tests.symbolic.equivalence.support import OLD, RIGHT, SOLVER, WRONG, revision
 

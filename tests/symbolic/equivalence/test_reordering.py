@@ -2,7 +2,8 @@
 
 import pytest
 
-from symbolic.equivalence.comparison import BRIEF, Standing
+from symbolic.effort import BRIEF
+from symbolic.equivalence.comparison import Standing
 from tests.symbolic.equivalence.support import cases, comparison, finding
 
 PRELUDE = """

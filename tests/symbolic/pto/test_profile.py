@@ -7,16 +7,16 @@ from pathlib import Path
 
 import pytest
 
+from concrete.pto import profile
 from concrete.pto.vocabulary import OPS
 from symbolic.asl.spec import Spec
-from symbolic.pto import profile
 from symbolic.pto.spec.records import instructions
 
 ROOT = Path(__file__).parents[3]
 # The hand-written model cites the function that each of its checks mirrors, and never reads a spec. The
 # invariants and the known defects' conditions are ASL text, which is checked against a spec as such.
 EXEMPT = (
-    "symbolic/pto/profile.py",
+    "concrete/pto/profile.py",
     "symbolic/pto/model/",
     "properties/pto/invariants.py",
 )

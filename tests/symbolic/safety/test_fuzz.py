@@ -7,7 +7,7 @@ from random import Random
 from symbolic.asl.executor import Executor
 from symbolic.asl.spec import Spec
 from symbolic.equivalence.revisions import Revisions
-from symbolic.kernel.runs.abstract_run import Call, Plan, State
+from symbolic.kernel.runs.abstract_run import AlignedState, Call, RunPlan
 from symbolic.kernel.runs.attempt import query
 from symbolic.kernel.runs.safety_run import SafetyRun
 from symbolic.running.run import Run, SpecError
@@ -61,9 +61,9 @@ def test_every_input_that_fails_raises_the_alarm():
     for seed in range(int(os.environ.get("FUZZ_PROGRAMS", "12"))):
         text = program(Random(seed))
         spec = Spec.from_sources({"spec.asl": text})
-        state, executor = State(Revisions(spec, spec)), Executor(spec)
+        state, executor = AlignedState(Revisions(spec, spec)), Executor(spec)
         (function,) = set(state.revisions.functions("F").values())
-        run = SafetyRun(state, Call.any(function), Plan(1000), SOLVER.limited(500))
+        run = SafetyRun(state, Call.any(function), RunPlan(1000), SOLVER.limited(500))
         n, m = (
             each.free(f"argument {k}") for k, each in enumerate(state.revisions.signature(function, ())[0])
         )

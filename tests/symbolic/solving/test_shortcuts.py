@@ -8,7 +8,7 @@ from symbolic.claims.free_inputs import Picks
 from symbolic.pto.opaque_indices import hide
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run, Site
-from symbolic.solving.loop_alignment import Alignment
+from symbolic.solving.loop_alignment import LoopAlignment
 from symbolic.solving.loop_facts import used_in_loops
 from symbolic.solving.prover import Prover
 from symbolic.terms import ops
@@ -48,7 +48,7 @@ def test_loops_are_aligned_only_if_they_do_the_same(reference, other, loop, alik
     prover = Prover(SOLVER)
     first, second = summarised(prover, reference), summarised(prover, other, loop)
     assert first is not second
-    assert (Alignment(prover, True, [first])(second) is first) == alike
+    assert (LoopAlignment(prover, True, [first])(second) is first) == alike
 
 
 @pytest.mark.parametrize(("extent", "rewritten"), [(N, True), (M, False), (N + 1, False)])

@@ -7,7 +7,7 @@ import z3
 
 from concrete.errors import InputError
 from symbolic.solving import solver, solver_process
-from symbolic.solving.answers import Disagreement, NoAnswer, OutOfWork, Proof, Status, Undecided
+from symbolic.solving.answers import Disagreement, NoAnswer, OutOfWork, Status, Undecided, Validity
 from symbolic.solving.prover import Prover, proves, proves_by_cases
 from symbolic.solving.session import Session
 from symbolic.solving.solver import Solver
@@ -100,10 +100,10 @@ def test_a_budget_runs_out_at_the_same_point_with_or_without_memos(remembered):
     with pytest.raises(OutOfWork), asked.budget(cost - 1):
         proves(asked, claim)
     with asked.budget(cost):
-        assert proves(asked, claim) is Proof.NO
+        assert proves(asked, claim) is Validity.NO
 
 
-@pytest.mark.parametrize("answer", [*Status, *Proof], ids=str)
+@pytest.mark.parametrize("answer", [*Status, *Validity], ids=str)
 def test_an_answer_has_no_truth_value(answer):
     with pytest.raises(TypeError, match="three cases"):
         bool(answer)
@@ -126,13 +126,13 @@ def test_a_failing_process_costs_one_answer(x, stand_in, monkeypatch, statement,
     with pytest.raises(NoAnswer, match=reason):
         proves(asked, ops.not_(x * x == 50))
     monkeypatch.undo()
-    assert proves(asked, ops.not_(x * x == 50)) is Proof.YES
+    assert proves(asked, ops.not_(x * x == 50)) is Validity.YES
 
 
 def test_unknown_proves_nothing(x, stand_in):
     stand_in("status = 'unknown'")
     true = ops.not_(x * x == 50)
-    assert proves(Solver(), true) is proves_by_cases(Solver(), true, []) is Proof.UNKNOWN
+    assert proves(Solver(), true) is proves_by_cases(Solver(), true, []) is Validity.UNKNOWN
     with pytest.raises(Undecided, match="whether a branch can be taken"):
         Prover(Solver()).assume_of_few(x * x > 50, "", [x])
 

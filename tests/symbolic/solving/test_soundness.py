@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from symbolic.solving import arithmetic
-from symbolic.solving.answers import Proof, Status
+from symbolic.solving.answers import Status, Validity
 from symbolic.solving.prover import Prover, proves_by_cases, refute
 from symbolic.solving.second_reader import SecondReader
 from symbolic.solving.solver import Solver
@@ -22,15 +22,17 @@ def test_an_integer_with_no_bound_is_given_none():
     assert refute(SOLVER, ops.and_(A == B, A > VAST)).status is Status.SAT
     for rewritten in (arithmetic.solved(A == B + 1), arithmetic.in_digits(ops.and_(B > VAST, B % 4 == 1))):
         assert SOLVER.check(ops.and_(rewritten, B > VAST)).status is Status.SAT
-    assert proves_by_cases(SOLVER, ops.or_(A < VAST, B >= -VAST, A * B > 0), []) is Proof.NO
+    assert proves_by_cases(SOLVER, ops.or_(A < VAST, B >= -VAST, A * B > 0), []) is Validity.NO
     beyond = loop_terms.exists(loop_terms.space((INDEX, 0, A)), INDEX > VAST)
     assert refute(SOLVER, beyond).status is Status.SAT
 
 
 def test_variables_that_share_a_name_stay_apart():
     narrow, wide = variable("n", INT, 3, 99), variable("n", INT, 0, 99)
-    assert proves_by_cases(SOLVER, ops.implies(wide >= 3, narrow * narrow == wide * narrow), []) is Proof.NO
-    assert proves_by_cases(SOLVER, narrow % 4 == wide % 4, []) is Proof.NO
+    assert (
+        proves_by_cases(SOLVER, ops.implies(wide >= 3, narrow * narrow == wide * narrow), []) is Validity.NO
+    )
+    assert proves_by_cases(SOLVER, narrow % 4 == wide % 4, []) is Validity.NO
 
 
 def test_a_name_that_grounding_uses_is_free_for_an_input():

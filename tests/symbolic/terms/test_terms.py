@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from symbolic.running.loop_rules import assuming
 from symbolic.solving import arithmetic
-from symbolic.solving.answers import Proof
+from symbolic.solving.answers import Validity
 from symbolic.solving.grounding import propagate
 from symbolic.solving.prover import proves, proves_by_cases, refute
 from symbolic.solving.solver import Solver
@@ -143,7 +143,7 @@ X, Y = variable("x", INT, -40, 100), variable("y", INT, 0, 50)
     ],
 )
 def test_nonlinear_claims_are_decided_at_their_edges(claim, true):
-    assert proves_by_cases(SOLVER, claim, []) is (Proof.YES if true else Proof.NO)
+    assert proves_by_cases(SOLVER, claim, []) is (Validity.YES if true else Validity.NO)
 
 
 @pytest.mark.parametrize("divide", [ops.div, ops.mod])
@@ -159,9 +159,9 @@ def test_merging_equal_variables_keeps_both_ranges():
 
 def test_the_arguments_of_a_function_do_not_wrap():
     function = loop_terms.Function("free", INT, 0, 9)
-    assert proves(SOLVER, function(Y) == function(Y + 64)) is Proof.NO
-    assert proves(SOLVER, function(Y - 64) == function(Y)) is Proof.NO
-    assert proves(SOLVER, ops.implies(X == Y + 64, function(X) == function(Y + 64))) is Proof.YES
+    assert proves(SOLVER, function(Y) == function(Y + 64)) is Validity.NO
+    assert proves(SOLVER, function(Y - 64) == function(Y)) is Validity.NO
+    assert proves(SOLVER, ops.implies(X == Y + 64, function(X) == function(Y + 64))) is Validity.YES
 
 
 def test_a_wide_vector_reads_back_what_was_inserted():

@@ -7,12 +7,13 @@ import pytest
 
 from concrete.pto.case import Case, TileCase
 from concrete.pto.vocabulary import DataType
+from symbolic import effort
 from tests.tileproof.conftest import load
 from tests.tileproof.pto.decoded import BUILT
 from tests.tileproof.pto.example import SPEC, edited, line_of, save
 from tests.tileproof.pto.test_any_op import BROKEN
 from tileproof.cases.runner import SpecRunner
-from tileproof.search import effort, tile_moves
+from tileproof.search import tile_moves
 from tileproof.search.hints import Hints
 from tileproof.search.mover import Mover
 from tileproof.search.tiles import TileMaker

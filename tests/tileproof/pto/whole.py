@@ -4,11 +4,11 @@ from symbolic.pto.spec.revisions import TextChanges
 from tests.tileproof.pto.example import SOLVER
 from tileproof.search.witnesses import WitnessSearch
 from tileproof.signoff.whole import verdicts
-from tileproof.signoff.whole.sides import Side, SidePair
+from tileproof.signoff.whole.sides import ModelledSide, SidePair
 
 
 def pair_of(old, new):
-    return SidePair(Side(old), Side(new))
+    return SidePair(ModelledSide(old), ModelledSide(new))
 
 
 def compare(old, new, op, thorough=False, searches=False, solver=SOLVER):

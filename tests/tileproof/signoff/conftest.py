@@ -11,7 +11,7 @@ from tests.tileproof.pto.example import save
 from tileproof.search.witnesses import WitnessSearch
 from tileproof.signoff import run
 from tileproof.signoff.proofs import Proofs, Proved
-from tileproof.signoff.record import OpVerdict, Verdict
+from tileproof.signoff.record import ChangeVerdict, OpVerdict
 from tileproof.signoff.whole import verdicts
 
 
@@ -34,12 +34,12 @@ def comparisons(monkeypatch):
 
     def compare(pair, op, *more, **how):
         fields = {"by": "solver"} | answers.get(op, {})
-        if fields.get("verdict", Verdict.EQUIVALENT) != Verdict.EQUIVALENT:
+        if fields.get("verdict", ChangeVerdict.EQUIVALENT) != ChangeVerdict.EQUIVALENT:
             return OpVerdict(op, **fields)
         proof = conclude(
             SameOperation(op), (), fields.get("assumptions", ()), map(Bound, fields.get("bounds", ()))
         )
-        return OpVerdict(op, Verdict.UNKNOWN, by="solver").proved_by(proof)
+        return OpVerdict(op, ChangeVerdict.UNKNOWN, by="solver").proved_by(proof)
 
     def only_for_others(owner, method, instead):
         real = getattr(owner, method)

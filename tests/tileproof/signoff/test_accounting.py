@@ -22,7 +22,7 @@ from tests.tileproof.signoff.support import (
     verdicts,
     write,
 )
-from tileproof.signoff.record import Verdict
+from tileproof.signoff.record import ChangeVerdict
 
 pytestmark = pytest.mark.usefixtures("comparisons")
 # Neither is the same function as before, so only the comparison of a whole op could vouch for it.
@@ -31,14 +31,14 @@ IN_THE_GUARD = "row_offset + window.valid_rows <= whole", "row_offset + window.v
 
 
 def test_a_function_that_is_proved_the_same_ends_the_change(signoff, comparisons):
-    comparisons["TEXTRACT"] = {"verdict": Verdict.UNKNOWN}
+    comparisons["TEXTRACT"] = {"verdict": ChangeVerdict.UNKNOWN}
     status, record = signoff(SPEC, edited(IN_A_HELPER))
     assert (status, verdicts(record), definitions(record)) == (0, {}, {"WindowFits": "equivalent"})
 
 
 def test_what_only_compared_ops_reach_is_judged_by_their_rows(signoff, comparisons):
     assert signoff(SPEC, edited(IN_THE_HANDLER))[0] == 0
-    comparisons["TEXTRACT"] = {"verdict": Verdict.UNKNOWN}
+    comparisons["TEXTRACT"] = {"verdict": ChangeVerdict.UNKNOWN}
     status, record = signoff(SPEC, edited(IN_THE_HANDLER))
     assert (status, verdicts(record)) == (3, {"TEXTRACT": "unknown"})
 
@@ -153,7 +153,7 @@ def test_the_comparison_of_a_whole_op_vouches_for_no_other_overload(signoff):
 def test_a_predicate_whose_parameters_change_places_is_compared(signoff, comparisons):
     header = "source: TileNumber,\n" + " " * 32 + "{}: Extent, {}: Extent) => boolean"
     new = edited((header.format("row_offset", "column_offset"), header.format("column_offset", "row_offset")))
-    comparisons["TEXTRACT"] = {"verdict": Verdict.DIFFERS}
+    comparisons["TEXTRACT"] = {"verdict": ChangeVerdict.DIFFERS}
     assert verdicts(signoff(SPEC, new)[1]) == {"TEXTRACT": "differs"}
 
 
@@ -265,7 +265,7 @@ def test_a_record_leaves_other_tile_ops_alone_and_the_generator_does_not(signoff
 
 
 def test_a_waiver_for_an_op_does_not_cover_a_change_to_the_generator(signoff, checkouts, comparisons):
-    comparisons["TEXTRACT"] = {"verdict": Verdict.DIFFERS}
+    comparisons["TEXTRACT"] = {"verdict": ChangeVerdict.DIFFERS}
     replace_in("new/asl/moves.asl", *IN_THE_HANDLER)
     write("w.toml", waiver("op", "TEXTRACT", "differs", signoff(*checkouts)[1]["ops"][0]["fingerprint"]))
     assert signoff(*checkouts, "--waivers", "w.toml")[0] == 0
@@ -302,7 +302,7 @@ def test_what_is_unchecked_can_be_waived_by_its_fingerprint(signoff, checkouts):
 
 
 def test_accept_adds_one_waiver_that_ends_with_its_change(signoff, checkouts, comparisons):
-    comparisons["TEXTRACT"] = {"verdict": Verdict.UNKNOWN}
+    comparisons["TEXTRACT"] = {"verdict": ChangeVerdict.UNKNOWN}
     replace_in("new/asl/moves.asl", *IN_THE_HANDLER)
     replace_in("new/asl/scalar.asl", *LOGICAL_SHIFT)
     write("w.toml", "# ours")
@@ -315,7 +315,7 @@ def test_accept_adds_one_waiver_that_ends_with_its_change(signoff, checkouts, co
     assert added["accepts"] == ["TEXTRACT unknown", "definition Calculate differs"]
     assert signoff(*checkouts, "--waivers", "w.toml")[0] == 0
     assert signoff("new", "new", "--waivers", "w.toml")[0] == 1
-    comparisons["TEXTRACT"] = {"verdict": Verdict.DIFFERS}
+    comparisons["TEXTRACT"] = {"verdict": ChangeVerdict.DIFFERS}
     assert signoff(*checkouts, "--waivers", "w.toml")[0] == 1
     assert signoff(*checkouts, "--accept", " ")[0] == 2
 
@@ -331,7 +331,7 @@ def shards(signoff, count, *argv):
         Path("out.json").rename(f"{index}.json")
 
 
-@pytest.mark.parametrize("answer", [Verdict.EQUIVALENT, Verdict.DIFFERS])
+@pytest.mark.parametrize("answer", [ChangeVerdict.EQUIVALENT, ChangeVerdict.DIFFERS])
 def test_shards_merge_into_the_whole(signoff, command, checkouts, comparisons, answer):
     comparisons["TEXTRACT"] = {"verdict": answer}
     replace_in("new/asl/moves.asl", *IN_THE_HANDLER)

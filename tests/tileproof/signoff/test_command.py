@@ -13,7 +13,7 @@ from tests.tileproof.signoff.support import RETIRING, drafted, verdicts
 from tileproof.proving import systems
 from tileproof.proving.results import Result
 from tileproof.signoff import run, waivers
-from tileproof.signoff.record import Finding, OpVerdict, Signoff, Verdict
+from tileproof.signoff.record import ChangeVerdict, OpVerdict, ShownChange, Signoff
 from tileproof.signoff.regressions import classify
 
 UNREACHED = declaring("func Spare() => integer begin return 1; end;")
@@ -90,8 +90,10 @@ def test_a_waiver_accepts_its_own_change_only_and_then_goes_stale(signoff):
 )
 def test_a_waiver_must_cover_what_is_undecided_and_outlives_its_decision(shown, undecided, status):
     def signed_off(shown, undecided):
-        findings = [Finding(change, "", {}, {}, {}) for change in shown]
-        op = OpVerdict("MGATHER", Verdict.DIFFERS, findings=findings, undecided=undecided, fingerprint="f")
+        findings = [ShownChange(change, "", {}, {}, {}) for change in shown]
+        op = OpVerdict(
+            "MGATHER", ChangeVerdict.DIFFERS, findings=findings, undecided=undecided, fingerprint="f"
+        )
         return Signoff({}, {}, {}, {}, [op])
 
     waiver = WAIVER.replace("TINSERT", "MGATHER").replace("retired", "differs")
@@ -173,7 +175,7 @@ reference = "ADR-1"
 
 
 def test_a_broken_property_stays_broken_or_is_fixed(signoff, comparisons, monkeypatch):
-    comparisons["TEXTRACT"] = {"verdict": Verdict.DIFFERS}
+    comparisons["TEXTRACT"] = {"verdict": ChangeVerdict.DIFFERS}
     only = [prop for prop in systems.named("TEXTRACT") if prop.id == "frame"]
     monkeypatch.setattr(run.property_checks, "affected", lambda *_: only)
 
@@ -196,7 +198,9 @@ def test_the_properties_of_an_equivalent_op_run_only_if_allocation_has_changed(s
     monkeypatch.setattr(
         run.verdicts,
         "compare",
-        lambda _, op, *more, **how: OpVerdict(op, Verdict.UNKNOWN).proved_by(conclude(SameOperation(op))),
+        lambda _, op, *more, **how: OpVerdict(op, ChangeVerdict.UNKNOWN).proved_by(
+            conclude(SameOperation(op))
+        ),
     )
     rephrased = edited(after_extract("assert _Tiles[[source]].contents_defined;"))
     status, record = signoff(SPEC, rephrased, "--op", "TEXTRACT")
@@ -213,9 +217,11 @@ def test_a_time_out_in_the_search_for_broken_properties_is_undecided(signoff, mo
     def late(prop, *_):
         return Result("pto", prop.op, prop.id, "unknown", reason="timed out", timed_out=True)
 
-    shown = [Finding("result", "", {}, {"outcome": "ok"}, {"outcome": "ok"})]
+    shown = [ShownChange("result", "", {}, {"outcome": "ok"}, {"outcome": "ok"})]
     monkeypatch.setattr(
-        run.verdicts, "compare", lambda _, op, *__, **___: OpVerdict(op, Verdict.DIFFERS, findings=shown)
+        run.verdicts,
+        "compare",
+        lambda _, op, *__, **___: OpVerdict(op, ChangeVerdict.DIFFERS, findings=shown),
     )
     monkeypatch.setattr(run.property_checks, "_by_replay", lambda *_: [])
     monkeypatch.setattr(run.property_checks.engine, "check_outside_defects", late)
@@ -251,7 +257,7 @@ def test_regressions(old, new, expected):
 def test_a_broken_law_is_blamed_on_the_op_that_changed_and_draws_its_step(signoff, comparisons, monkeypatch):
     laws = [prop for prop in systems.named("TINSERT") if prop.id == "extract-after-insert"]
     monkeypatch.setattr(run.property_checks, "affected", lambda *_: laws)
-    comparisons["TEXTRACT"] = {"verdict": Verdict.DIFFERS}
+    comparisons["TEXTRACT"] = {"verdict": ChangeVerdict.DIFFERS}
     assert signoff(SPEC, edited(SWAPPED_OFFSET), "--thorough")[1]["properties"][0]["changed_ops"] == [
         "TEXTRACT"
     ]
@@ -270,11 +276,13 @@ def test_a_thorough_run_decides_the_kinds_of_change_that_a_budget_leaves_open(si
 
 def test_a_waiver_from_a_thorough_run_gets_one(signoff, monkeypatch):
     def compare(pair, op, solver, thorough):
-        findings = [Finding("fault", "", {}, {}, {})]
-        return OpVerdict(op, Verdict.DIFFERS, findings=findings, undecided=[] if thorough else ["result"])
+        findings = [ShownChange("fault", "", {}, {}, {})]
+        return OpVerdict(
+            op, ChangeVerdict.DIFFERS, findings=findings, undecided=[] if thorough else ["result"]
+        )
 
     monkeypatch.setattr(run.verdicts, "compare", compare)
-    row = OpVerdict("TEXTRACT", Verdict.UNCHECKED, fingerprint="f")
+    row = OpVerdict("TEXTRACT", ChangeVerdict.UNCHECKED, fingerprint="f")
     waiver = {"op": "TEXTRACT", "fingerprint": "f", "changes": ["fault"]}
     for given, undecided in [
         ([], ["result"]),

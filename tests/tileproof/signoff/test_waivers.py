@@ -9,7 +9,7 @@ import pytest
 from tests.tileproof.pto.example import SPEC, after_extract, edited
 from tests.tileproof.signoff.support import LOGICAL_SHIFT, RETIRING, checkout, replace_in, row, write
 from tests.tileproof.test_outputs import TWINS
-from tileproof.signoff.record import Verdict
+from tileproof.signoff.record import ChangeVerdict
 
 PAIR = "old.asl", "new.asl", "--waivers", "w.toml"
 CHANGED = after_extract("assert row_offset != 1;")
@@ -62,7 +62,7 @@ def test_a_waiver_for_a_result_accepts_no_new_assertion(signoff):
 
 
 def test_a_waiver_for_a_definition_is_none_for_a_row(signoff, comparisons):
-    comparisons["TEXTRACT"] = {"verdict": Verdict.UNSUPPORTED}
+    comparisons["TEXTRACT"] = {"verdict": ChangeVerdict.UNSUPPORTED}
     fingerprint = row(signoff(SPEC, edited(CHANGED))[1], "TEXTRACT")["fingerprint"]
     for key, status in (("op", 0), ("definition", 1)):
         waive(**{key: "textract"}, verdict="unsupported", fingerprint=fingerprint)
@@ -70,7 +70,7 @@ def test_a_waiver_for_a_definition_is_none_for_a_row(signoff, comparisons):
 
 
 def test_accept_leaves_what_is_undecided(signoff, comparisons):
-    comparisons["TEXTRACT"] = {"verdict": Verdict.UNSUPPORTED}
+    comparisons["TEXTRACT"] = {"verdict": ChangeVerdict.UNSUPPORTED}
     assert signoff(SPEC, edited(CHANGED, RETIRING), "--accept", "meant")[0] == 3
     assert "--accept-unproved" in signoff.errors and "--accept-unproved" in signoff.output
     assert signoff("old", "new", "--accept", "meant", "--accept-unproved")[0] == 0
@@ -94,7 +94,7 @@ def test_accept_bounds_accepts_a_bounded_proof_and_nothing_else(signoff, compari
     for ours, theirs, status in ([], [], 3), (["--accept-bounds"], [], 0), ([], ["--accept-bounds"], 0):
         signoff("old", "new", "--shard", "1/1", *ours)
         assert command("merge", "out.json", *theirs)[0] == status
-    comparisons["TEXTRACT"] = {"verdict": Verdict.UNSUPPORTED}
+    comparisons["TEXTRACT"] = {"verdict": ChangeVerdict.UNSUPPORTED}
     assert [signoff("old", other, "--accept-bounds")[0] for other in ("new", "old")] == [3, 0]
 
 

@@ -5,12 +5,12 @@ import pickle
 import pytest
 
 from concrete.pto.casefile import parse_case
+from symbolic import effort
 from symbolic.kernel.runs.alignment import changed_names
 from tests.tileproof.pto.decoded import BUILT, UNBUILT
 from tests.tileproof.pto.example import edited
 from tileproof.cases.asl_tests import run_test
 from tileproof.cases.runner import SpecRunner
-from tileproof.search import effort
 from tileproof.search.witnesses import WitnessSearch
 
 LOGICAL_SHIFT = ("return ASR(left,", "return LSR(left,")

@@ -18,7 +18,7 @@ from symbolic.claims.properties import Property
 from symbolic.claims.scenario import CaseData, Domain, Models, Scenario
 from symbolic.kernel.changes import Change
 from symbolic.pto.spec.operations import HANDLER, MODEL
-from symbolic.pto.splits import Kind, Split
+from symbolic.pto.splits import Split, TileKind
 from symbolic.pto.transition import Transition
 from symbolic.running.choices import Choices
 from symbolic.solving.answers import Status
@@ -30,7 +30,7 @@ from tileproof.proving.operands import OPERANDS
 from tileproof.search import answers
 from tileproof.search.hunt import Hunt
 from tileproof.signoff.whole.event_recorders import Events
-from tileproof.signoff.whole.final_states import NEW, OLD, Ending, differences
+from tileproof.signoff.whole.final_states import NEW, OLD, OpEnding, differences
 from tileproof.signoff.whole.sides import BareSide, SidePair
 
 _SAYS = {
@@ -43,7 +43,7 @@ _SAYS = {
 }
 
 
-def _breaks(change: Change, old: Ending, new: Ending, events: Events) -> tuple[Bool, list[Bool]]:
+def _breaks(change: Change, old: OpEnding, new: OpEnding, events: Events) -> tuple[Bool, list[Bool]]:
     """There is such a change where the condition holds, and any of the list. There are no other kinds."""
     a, b = old.t, new.t
 
@@ -84,7 +84,7 @@ class Compared(Domain):
 
     def splits(self, op: str, models: Models) -> Sequence[Split]:
         """The plainest first, and each operand's kinds in turn, so that a limited search meets them all."""
-        seen: dict[int, list[Kind]] = {}
+        seen: dict[int, list[TileKind]] = {}
 
         def oddness(split: Split) -> tuple[bool, int, int, int]:
             ranks = [0]
@@ -101,8 +101,8 @@ class Compared(Domain):
     def _build(self, op: str, split: Split, solver: Solver) -> Transition:
         t: Any = self._operands.scenario(op, self.models, split, solver)
         state, t.correspond = self._pair.symbolic_start(t)
-        steered = self._steering and Ending.of(self._pair, OLD, t, t.before.state, self._steering)
-        t.endings = steered or Ending(self._pair, OLD, t), Ending.of(self._pair, NEW, t, state, t.choices)
+        steered = self._steering and OpEnding.of(self._pair, OLD, t, t.before.state, self._steering)
+        t.endings = steered or OpEnding(self._pair, OLD, t), OpEnding.of(self._pair, NEW, t, state, t.choices)
         t.cases = lambda *asked, **how: map(self._runnable, answers.find(t, *asked, **how))
         built: Transition = t
         return built

@@ -6,14 +6,14 @@ out for itself, and the order between its events and any that an op adds by othe
 
 from enum import Enum, auto
 
+from concrete.pto import profile
 from symbolic.asl.typed_values import free
-from symbolic.pto import profile
 from symbolic.pto.interface import any_accesses
 from symbolic.pto.spec.counterparts import parts
 from symbolic.pto.spec.intrinsics import EVENT_GLOBALS
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run
-from symbolic.solving.answers import Proof
+from symbolic.solving.answers import Validity
 from symbolic.solving.prover import proves
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops, values
@@ -59,7 +59,7 @@ def _record_alike(pair: SidePair, solver: Solver) -> bool:
         starts = [values.replace(state, (profile.EVENT_COUNT,), count) for state in filled]
         states = [side.capture(run, s, access) for side, run, s in zip(pair.sides, runs, starts, strict=True)]
         alike = ops.or_(runs[0].failed, _same_buffers(pair, starts, states))
-        if proves(solver, ops.and_(ops.eq(runs[0].failed, runs[1].failed), alike)) is not Proof.YES:
+        if proves(solver, ops.and_(ops.eq(runs[0].failed, runs[1].failed), alike)) is not Validity.YES:
             return False
     return True
 

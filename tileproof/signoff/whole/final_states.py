@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from symbolic.pto import profile
+from concrete.pto import profile
 from symbolic.pto.interface import State
 from symbolic.pto.spec.counterparts import Part
 from symbolic.pto.spec.intrinsics import EVENT_GLOBALS
@@ -21,13 +21,13 @@ OLD, NEW = 0, 1
 
 
 @dataclass
-class Ending:
+class OpEnding:
     pair: SidePair
     side: int
     t: Transition
 
     @classmethod
-    def of(cls, pair: SidePair, side: int, like: Transition, state: State, choices: Choices) -> "Ending":
+    def of(cls, pair: SidePair, side: int, like: Transition, state: State, choices: Choices) -> "OpEnding":
         """Run the op and operands of `like` on one side."""
         start = copy.copy(like)
         start.setup, start.choices = lambda _: state, choices
@@ -50,7 +50,7 @@ class Ending:
         return ops.not_(ops.or_(self.t.legal, *self.t.legality_failures))
 
 
-def differences(old: Ending, new: Ending, events: bool) -> list[Bool]:
+def differences(old: OpEnding, new: OpEnding, events: bool) -> list[Bool]:
     """For each piece of the event buffer, or else of the other state, whether the two leave it different."""
     found: dict[Path, Bool] = {}
     for part, a, b in _compared(old, new):
@@ -66,21 +66,21 @@ def differences(old: Ending, new: Ending, events: bool) -> list[Bool]:
     return [*(_elements_differ(old.t, new.t, number) for number in stored), *found.values()]
 
 
-def _compared(old: Ending, new: Ending) -> Iterator[tuple[Part, Value, Value]]:
+def _compared(old: OpEnding, new: OpEnding) -> Iterator[tuple[Part, Value, Value]]:
     """Each piece that either revision writes, with its final values."""
     state = old.pair.state_of(old.t.op)
     for (number,), a, b in sorted(final_values(old.effect, new.effect), key=lambda each: each[0]):
         yield state[number], a, b
 
 
-def _is_storage(old: Ending, path: Path) -> bool:
+def _is_storage(old: OpEnding, path: Path) -> bool:
     return (
         path[:2] in [(profile.TILES, old.t.args[role]) for role in old.pair.sides[OLD].roles(old.t.op)]
         and path[-1] in STORAGE
     )
 
 
-def _is_read(old: Ending, part: Part) -> bool:
+def _is_read(old: OpEnding, part: Part) -> bool:
     """Whether this is an operand's storage, and can be compared only through the readers."""
     return old.pair.readers_changed and _is_storage(old, part.path)
 

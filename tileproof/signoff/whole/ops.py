@@ -3,11 +3,11 @@
 import math
 from functools import cached_property
 
+from concrete.pto import profile
 from concrete.pto.vocabulary import OPS
-from symbolic.pto import profile
+from symbolic import effort
 from symbolic.pto.spec.records import Area
 from symbolic.terms.dag import Unsupported
-from tileproof.search import effort
 from tileproof.search.hunt import Hunt
 from tileproof.signoff.definitions import Changes
 from tileproof.signoff.jobs import Settings
@@ -15,7 +15,7 @@ from tileproof.signoff.proofs import Proofs, Proved
 from tileproof.signoff.reach import Reach
 from tileproof.signoff.record import OpVerdict
 from tileproof.signoff.whole import verdicts
-from tileproof.signoff.whole.sides import BareSide, Side, SidePair
+from tileproof.signoff.whole.sides import BareSide, ModelledSide, SidePair
 
 
 class WholeOps:
@@ -32,9 +32,9 @@ class WholeOps:
 
     @cached_property
     def _of_models(self) -> SidePair:
-        return self._paired(*map(Side, self._reach.specs))
+        return self._paired(*map(ModelledSide, self._reach.specs))
 
-    def _paired(self, old: Side, new: Side) -> SidePair:
+    def _paired(self, old: ModelledSide, new: ModelledSide) -> SidePair:
         if self._settings.cache:
             self._settings.cache.lend(old, new)
         return SidePair(old, new)

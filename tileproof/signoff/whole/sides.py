@@ -3,13 +3,14 @@
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache, cached_property
 
+from concrete.pto import profile
+from concrete.pto.profile import ALLOCATOR_OF, ALLOCATORS
 from concrete.pto.vocabulary import DataType, Layout
 from symbolic.asl.executor import Executor
 from symbolic.asl.types import ArrayOf, Type
 from symbolic.claims.free_inputs import Picks
-from symbolic.pto import pre_states, profile
+from symbolic.pto import pre_states
 from symbolic.pto.interface import DESCRIPTOR, Record, State
-from symbolic.pto.profile import ALLOCATOR_OF, ALLOCATORS
 from symbolic.pto.spec.assumptions import reads
 from symbolic.pto.spec.binding import Binding
 from symbolic.pto.spec.counterparts import Part, parts, spelt
@@ -17,9 +18,9 @@ from symbolic.pto.spec.intrinsics import EVENT_GLOBALS, StorageIndices
 from symbolic.pto.spec.operation_binding import OperationBinding
 from symbolic.pto.spec.operations import Operations, PtoOperation
 from symbolic.pto.spec.revisions import TextChanges
-from symbolic.pto.splits import EVERY_KIND, Kind, Split
+from symbolic.pto.splits import EVERY_KIND, Split, TileKind
 from symbolic.pto.transition import Tile, Transition, View
-from symbolic.solving.answers import Proof
+from symbolic.solving.answers import Validity
 from symbolic.solving.prover import Prover
 from symbolic.solving.solver import Solver, shared_fact
 from symbolic.terms import ops, values
@@ -30,10 +31,10 @@ STORAGE = ("payload", "defined_elements", "packed_defined_elements")
 _SUMMARIES = ("contents_defined", "defined_valid_elements")
 
 
-class Side(Binding):
+class ModelledSide(Binding):
     """One revision, held to the kinds of tile that both have, so that a variable picks alike in both."""
 
-    other: "Side"
+    other: "ModelledSide"
     frees_pending_fault = True  # a comparison takes the fault code for state like any other
 
     @property
@@ -98,7 +99,7 @@ class Side(Binding):
         return self.executor.global_type(name) if is_global else None
 
 
-class BareSide(Side, OperationBinding):
+class BareSide(ModelledSide, OperationBinding):
     """The same for an op that has no models. Its record says how its predicate and its handler are called."""
 
     def __init__(self, operations: Operations, op: str) -> None:
@@ -112,7 +113,7 @@ class BareSide(Side, OperationBinding):
 
 
 class SidePair(TextChanges):
-    def __init__(self, old: Side, new: Side) -> None:
+    def __init__(self, old: ModelledSide, new: ModelledSide) -> None:
         super().__init__(old.spec, new.spec)
         self.sides = old, new
         self.sides[1].other, self.sides[0].other = self.sides
@@ -194,7 +195,7 @@ class SidePair(TextChanges):
         # Reading a tile of any kind is costly. Contents do not matter where the old revision refuses it.
         kinds = self._kinds_apart(t.prover.solver)
 
-        def matters(tile: Tile, kind: Kind) -> bool:
+        def matters(tile: Tile, kind: TileKind) -> bool:
             return any(t.may_hold(ops.and_(kind.covers(tile), c)) for c in (t.legal, *t.legality_failures))
 
         return [n for n, tile in tiles.items() if any(matters(tile, kind) for kind in kinds)]
@@ -207,8 +208,8 @@ class SidePair(TextChanges):
         bounded = any(any(pre_states.bounds(side, kinds, (op,), solver)) for side in self.sides)
         return not bounded and not self._kinds_apart(solver)
 
-    def _find_kinds_apart(self, solver: Solver) -> list[Kind]:
-        def alike(kind: Kind) -> bool:
+    def _find_kinds_apart(self, solver: Solver) -> list[TileKind]:
+        def alike(kind: TileKind) -> bool:
             prover = Prover(solver)
             states = [
                 (side, pre_states.pre_state(prover, side, Split((), (kind,)), ())) for side in self.sides
@@ -226,7 +227,7 @@ def _stored_alike(prover: Prover, old: Tile, new: Tile) -> bool:
         return False
     row, column = (variable(f"any {name}", INT, 0, pre_states.LARGEST_EXTENT) for name in ("row", "column"))
     inside = ops.and_(row < old.rows, column < old.columns)
-    return prover.proves(ops.implies(inside, read_alike(old, new, row, column))) is Proof.YES
+    return prover.proves(ops.implies(inside, read_alike(old, new, row, column))) is Validity.YES
 
 
 def _in_tiles(path: Path, numbers: Collection[int]) -> bool:

@@ -11,10 +11,10 @@ from symbolic.running.choices import Choices
 from symbolic.solving.answers import Answer, NoAnswer, OutOfWork, Status, Undecided
 from symbolic.solving.solver import Solver
 from symbolic.terms.dag import Bool, Unsupported
-from tileproof.proving.results import Scope
+from tileproof.proving.results import ShapeScope
 from tileproof.search.hunt import Hunt
 from tileproof.signoff import findings
-from tileproof.signoff.record import OpVerdict, Verdict
+from tileproof.signoff.record import ChangeVerdict, OpVerdict
 from tileproof.signoff.whole.allocation import compare_allocation
 from tileproof.signoff.whole.changes import Compared
 from tileproof.signoff.whole.event_recorders import Events, how_to_compare
@@ -33,12 +33,16 @@ def compare(pair: SidePair, op: str, hunt: Hunt, solver: Solver, thorough: bool 
     """The hunt has the witnesses so far. Once there is one, other kinds are decided only if `thorough`."""
     same_rules = not pair.changed_for(op, legality_only=True)
     possible = [each for each in Change if not (same_rules and each in (Change.WIDENED, Change.NARROWED))]
-    row = OpVerdict(op, Verdict.UNKNOWN, by="solver", undecided=list(possible))
+    row = OpVerdict(op, ChangeVerdict.UNKNOWN, by="solver", undecided=list(possible))
     try:
         _Comparison(pair, row, hunt, solver).decide(thorough)
     except Unsupported as error:
         site = getattr(error, "site", None)
-        row.verdict, row.reason, row.where = Verdict.UNSUPPORTED, str(error), site._asdict() if site else None
+        row.verdict, row.reason, row.where = (
+            ChangeVerdict.UNSUPPORTED,
+            str(error),
+            site._asdict() if site else None,
+        )
     except Undecided as error:
         row.reason, row.timed_out = str(error), isinstance(error, NoAnswer)
     except OutOfWork:  # the caller's own budget
@@ -46,8 +50,8 @@ def compare(pair: SidePair, op: str, hunt: Hunt, solver: Solver, thorough: bool 
     found = [findings.of_witness(each, hunt.pair) for each in hunt.found.values()]
     row.findings = found + [each for each in row.findings if each.change not in hunt.found]
     row.undecided = [each for each in row.undecided if each not in row.changes]
-    if row.findings and row.verdict != Verdict.REFINES:
-        row.verdict, row.proof = Verdict.DIFFERS, None
+    if row.findings and row.verdict != ChangeVerdict.REFINES:
+        row.verdict, row.proof = ChangeVerdict.DIFFERS, None
     return row
 
 
@@ -62,7 +66,7 @@ class _Comparison:
             row.findings, row.bounds = compare_allocation(
                 self._pair, row.op, self._hunt.pair.old, self._solver
             )
-            row.scope = Scope.within(row.bounds)
+            row.scope = ShapeScope.within(row.bounds)
         if not (found or row.findings) and self._pair.only_rephrases_access(row.op, self._solver):
             proof = self._conclusion([], [_SHARED])
         elif not (found or row.findings):
@@ -70,7 +74,7 @@ class _Comparison:
         if found and all(each.only_in == "old" for each in found.values()) and not row.findings:
             # So far the new revision has only lost results. It refines the old if it has gained none.
             if proof := self._rule_out(steering(next(iter(found.values())).follows), False):
-                row.proved_by(proof).verdict, row.proof, row.undecided = Verdict.REFINES, None, []
+                row.proved_by(proof).verdict, row.proof, row.undecided = ChangeVerdict.REFINES, None, []
                 return
             if all(each.only_in == "old" for each in found.values()):
                 row.reason = (

@@ -8,13 +8,13 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from concrete.pto import profile
 from symbolic.asl.routines import Frame, Hook
-from symbolic.pto import profile
 from symbolic.pto.model import memory
 from symbolic.pto.spec.intrinsics.base import BoundSpec, Intrinsic, Proceed
 from symbolic.running.choices import Choices
 from symbolic.running.run import Run
-from symbolic.solving.answers import Proof
+from symbolic.solving.answers import Validity
 from symbolic.solving.prover import proves, solver_of
 from symbolic.solving.solver import Solver, shared_fact
 from symbolic.terms import bits, ops
@@ -68,7 +68,7 @@ class WordArithmetic(Intrinsic):
         words, run = [variable(side, _WORD) for side in ("left", "right")], Run(choices=Choices())
         result, operator = self.executor.call(run, {}, name, words)[0], _OPERATORS[name]
         claim = ops.and_(ops.eq(run.failed, operator.fails(*words)), ops.eq(result, operator.meaning(*words)))
-        return proves(solver, claim) is Proof.YES
+        return proves(solver, claim) is Validity.YES
 
     def _apply(self, name: str, frame: Frame, args: Sequence[Value], proceed: Proceed) -> Value:
         solver = solver_of(frame.run)

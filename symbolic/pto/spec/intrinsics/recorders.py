@@ -7,10 +7,11 @@ summary. The trace stands in only if the recorders are proved to do nothing but 
 from collections.abc import Mapping, Sequence
 from functools import partial
 
+from concrete.pto import profile
+from concrete.pto.profile import RECORDERS
 from symbolic.asl import types
 from symbolic.asl.routines import Frame, Hook
 from symbolic.asl.typed_values import free
-from symbolic.pto import profile
 from symbolic.pto.interface import (
     EVENT_BUFFER,
     NO_ACCESSES,
@@ -22,7 +23,6 @@ from symbolic.pto.interface import (
     traced,
 )
 from symbolic.pto.model.datatypes import low_bits
-from symbolic.pto.profile import RECORDERS
 from symbolic.pto.spec.intrinsics.base import BoundSpec, Intrinsic, Proceed
 from symbolic.pto.spec.revisions import without
 from symbolic.running.choices import Choices

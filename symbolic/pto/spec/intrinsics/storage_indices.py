@@ -8,10 +8,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import partial
 
+from concrete.pto import profile
 from concrete.pto.vocabulary import Layout
 from symbolic.asl.routines import Frame, Hook
 from symbolic.asl.typed_values import free
-from symbolic.pto import opaque_indices, profile
+from symbolic.pto import opaque_indices
 from symbolic.pto.interface import (
     Record,
 )

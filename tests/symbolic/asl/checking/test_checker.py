@@ -11,7 +11,8 @@ from symbolic.asl import stdlib
 from symbolic.asl.checking.checker import Checker
 from symbolic.asl.checking.library import LIBRARY
 from symbolic.asl.errors import AslError
-from symbolic.asl.spec import Spec, read_source
+from symbolic.asl.folders import read_source
+from symbolic.asl.spec import Spec
 
 EXAMPLE = Path(__file__).parents[4] / "examples/spec"
 TEXT = """type T of bits(8) {[3:0] Mode}; type Colour of enumeration {Red, Green}; var _G: integer;
