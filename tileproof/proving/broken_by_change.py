@@ -4,6 +4,7 @@ import copy
 import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from random import Random
 from typing import Any
 
@@ -15,6 +16,7 @@ from symbolic.claims.free_inputs import Picks
 from symbolic.claims.properties import Property
 from symbolic.claims.scenario import CaseData, Domain, Models
 from symbolic.pto.transition import Transition
+from symbolic.terms.dag import as_constant
 from tileproof.proving import engine
 
 
@@ -54,9 +56,11 @@ def broken(
     """Each property that the case newly refutes, outside its known defects."""
     rng, data = Random(0), to_json(case)
     addresses = sorted(old.after.memory.differences(new.after.memory)) or [0]
+    unlike = _first_unlike(old, new)
     for prop in props:
         for attempt in range(math.ceil(effort.PICKS_FOR_A_CASE / prop.domain.replay_cost(data))):
             t, drawn = copy.copy(new), _Drawn(rng, addresses)
+            drawn |= {} if attempt else unlike
             t.pick = Picks(drawn)
             if attempt == 0 and any(defect.condition(t) for defect in prop.defects):
                 break
@@ -66,6 +70,15 @@ def broken(
                 break
             if not drawn:
                 break
+
+
+def _first_unlike(old: Transition, new: Transition) -> dict[str, int]:
+    """An element of the destination in which two runs differ. In a large tile, chance would miss it."""
+    if old.ran and new.ran and "destination" in {**old.spare, **old.args}:
+        for at in product(*(range(as_constant(extent)) for extent in old.result.valid)):
+            if old.result.element(*at) != new.result.element(*at):
+                return dict(zip(("row", "column"), at, strict=True))
+    return {}
 
 
 def held(prop: Property, original: Models, case: CaseData) -> bool:

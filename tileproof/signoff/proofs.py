@@ -8,8 +8,6 @@ from typing import NamedTuple
 from concrete.pto.profile import LEGAL
 from concrete.pto.vocabulary import OPS
 from symbolic import effort
-from symbolic.asl import types
-from symbolic.asl.routines import Routine
 from symbolic.asl.spec import Spec
 from symbolic.effort import DEEP, GLANCE, LEAN, QUICK, THOROUGH, Effort
 from symbolic.equivalence.comparison import Comparison, Finding, Standing
@@ -21,8 +19,7 @@ from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, Call, Guard
 from symbolic.kernel.runs.alignment import FunctionPair
 from symbolic.kernel.runs.cases import NO_INSTRUCTION, CaseSplit
 from symbolic.pto.spec.entries import Dispatcher
-from symbolic.pto.spec.functions import argument_order, entry_points
-from symbolic.pto.spec.operations import DISPATCHERS, FILE, Operations
+from symbolic.pto.spec.operations import DISPATCHERS, FILE, MODEL, Operations
 from symbolic.pto.spec.records import Area, TileRecord
 from symbolic.solving.answers import NoAnswer, Undecided
 from symbolic.solving.solver import Solver
@@ -202,64 +199,40 @@ class Proofs:
     def around(self, op: str) -> Proved:
         """Whether a tile op is the same, on the hypothesis that its predicate and its handler are."""
         try:
-            calls = self._calls_of_a_model(op) if op in OPS else self._calls_of_a_record(op)
+            calls = self._calls_of(op)
         except CANNOT_FOLLOW as error:
             return Proved(Standing.UNSUPPORTED, str(error))
         given = self.first.rules.supposing(op, *calls) if calls else {}
         return self._prove(op, self.starts(op), self.first.given(given), GLANCE, _AROUND_AN_OP)
 
-    def _calls_of_a_record(self, op: str) -> tuple[Call, Guard] | None:
-        """None unless both revisions call both functions with the same constants and types."""
-        old, new = (side.bare.get(op) for side in self._reach.operations)
-        if not (old and new and old.calls and old.source == new.source):
+    def _calls_of(self, op: str) -> tuple[Call, Guard] | None:
+        """What the comparison of a whole op runs. None unless both revisions make just the same two calls."""
+        old, new = (
+            side.modelled.get(op) if op in OPS else side.bare.get(op) for side in self._reach.operations
+        )
+        if not (old and new and old.source == new.source):
             return None
-        constants, labels = old.calls.constants, self.revisions.specs[0].labels
-        found = [
-            {
-                each
-                for routine, each in self.revisions.functions(name).items()
-                if len(routine.names) == len(constants)
-            }
-            for name in (old.calls.handler, old.calls.guard)
-        ]
-        (handler, *others), (guard, *more) = found
-        if others or more or not (handler and guard) or not {*constants} <= {None, "TRUE", "FALSE", *labels}:
+        (_, passed), (_, tested) = old.calls
+        handler, guard = (self._only_overload(name, len(arguments)) for name, arguments in old.calls)
+        labels, free = self.revisions.specs[0].labels, {each.variable for each in old.parameters}
+        if not (handler and guard and {*passed} <= {*free, *labels, "TRUE", "FALSE"}):
             return None
-        if any(
+        # A model's ranges are checked against both functions. A bare operation has only its handler's.
+        if old.form != MODEL and any(
             each.signature.parameter_types != handler.old.signature.parameter_types
             for each in (*handler, *guard)
         ):
             return None
-        program = self.revisions.programs[0]
-        given = tuple(
-            each and (program.label(each)[0] if each in labels else each == "TRUE") for each in constants
+        label = self.revisions.programs[0].label
+        constants = (
+            None if each in free else label(each)[0] if each in labels else each == "TRUE" for each in passed
         )
-        return Call(handler, (), given), Guard(guard, tuple(range(len(given))))
+        places = (passed.index(each) if each in passed else None for each in tested)
+        return Call(handler, (), tuple(constants)), Guard(guard, tuple(places))
 
-    def _calls_of_a_model(self, op: str) -> tuple[Call, Guard] | None:
-        (handler, passed), (guard, tested) = map(self._compared, entry_points(op))
-        if not (handler and guard):
-            return None
-        # A predicate that tests the operands of one PE is given any value, and not the handler's array.
-        given = dict(zip(passed, handler.old.signature.parameter_types, strict=True))
-        taken = zip(tested, guard.old.signature.parameter_types, strict=True)
-        places = (
-            passed.index(name) if name in given and types.alike(of, given[name]) else None
-            for name, of in taken
-        )
-        return Call.any(handler), Guard(guard, tuple(places))
-
-    def _compared(self, name: str) -> tuple[FunctionPair | None, list[str]]:
-        """The overload that the comparison of a whole op runs, and the operand that it gets in each place."""
-        functions, bound = self.revisions.functions(name), list[Routine | None]()
-        for program, spec in zip(self.revisions.programs, self._reach.specs, strict=True):
-            order = argument_order(spec, name)
-            fitting = (r for r in functions if r.scope.program is program and {*order} >= {*r.names})
-            bound.append(max(fitting, key=lambda each: len(each.names), default=None))
-        function = next((each for each in functions.values() if each and list(each) == bound), None)
-        orders = [argument_order(spec, name) for spec in self._reach.specs]
-        operands = list(map(_operands, function or (), orders))
-        return (function, operands[0]) if operands and operands[0] == operands[1] else (None, [])
+    def _only_overload(self, name: str, arguments: int) -> FunctionPair | None:
+        found = {each for one, each in self.revisions.functions(name).items() if len(one.names) == arguments}
+        return found.pop() if len(found) == 1 else None
 
     def _of_undecoded(self, area: Area) -> Proved:
         """The encodings that belong to no instruction."""
@@ -286,13 +259,3 @@ class Proofs:
         except CANNOT_FOLLOW as error:
             return Proved(Standing.UNSUPPORTED, str(error))
         return Proved.of(Finding.of(proof) if proof else Finding(Standing.UNKNOWN) if found.same else found)
-
-
-def _operands(routine: Routine, order: Sequence[str]) -> list[str]:
-    """ASL binds by position, so parameters of one type get their operands in the callers' order."""
-    named = list(zip(routine.names, routine.signature.parameter_types, strict=True))
-
-    def alike(of: types.Type) -> list[str]:
-        return [name for name, other in named if types.alike(of, other)]
-
-    return [sorted(alike(of), key=order.index)[alike(of).index(name)] for name, of in named]

@@ -16,8 +16,9 @@ from symbolic.asl.parser import Node
 from symbolic.asl.spec import Spec
 from symbolic.pto.interface import PES
 from symbolic.pto.spec import tile_numbers
-from symbolic.pto.spec.functions import entry_points, functions_of, op_of, passed_by_record
+from symbolic.pto.spec.functions import entry_points, passed_by_record
 from symbolic.pto.spec.names import Names
+from symbolic.pto.spec.operations import MODEL, PtoOperation
 from symbolic.pto.spec.records import instructions
 from symbolic.pto.spec.tile_stores import Constants, Stores
 from symbolic.terms import ops
@@ -28,39 +29,59 @@ _HIGHEST = dict.fromkeys(_EXTENTS, 65535) | {"capacity_bytes": 262144}
 _HIGHEST_GLOBALS = {profile.RING: 15, profile.AGENT: PES - 1}
 
 
-def _called(spec: Spec, op_names: Sequence[str]) -> list[str]:
-    """The ops' own functions, and those that build their tiles. With no op, the lemmas' functions."""
-    has_tiles = not op_names or any(Operand.TILE in OPS[op].values() for op in op_names)
-    setup = (*BUILDERS, *(() if op_names else (profile.DESCRIPTOR_CHECK,))) if has_tiles else ()
-    return [*functions_of(op_names), *(name for name in setup if name in spec.declarations)]
+def _setup(spec: Spec, operations: Sequence[PtoOperation], has_tiles: bool) -> list[str]:
+    """The functions that build the tiles of some ops. With no op, also those of the lemmas."""
+    used = (BUILDERS if has_tiles else ()) if operations else (*entry_points("STORAGE"), *BUILDERS)
+    return [name for name in used if name in spec.declarations]
 
 
 def singled_out(
-    executor: Executor, names: Names, op_names: Sequence[str], more: Iterable[tuple[str, int, list[int]]] = ()
+    executor: Executor, names: Names, operations: Sequence[PtoOperation], tiles: Collection[str]
 ) -> list[tile_numbers.SingledOut]:
-    """`more` has further functions, each with its count of arguments and the places of the tile numbers."""
-    numbers = {"index", *(name for op in op_names for name in OPS[op] if OPS[op][name] is Operand.TILE)}
-    given = {function: names.parameters(function) for function in _called(executor.spec, op_names)}
-    entries = ((f, len(each), [n for n, x in enumerate(each) if x in numbers]) for f, each in given.items())
-    return tile_numbers.singled_out(executor, [*entries, *more])
+    """`tiles` are the parameters of the operations that are tile numbers."""
+    given = {name: list(names.parameters(name)) for name in _setup(executor.spec, operations, bool(tiles))}
+    for each in operations:
+        parameters = [parameter.variable for parameter in each.parameters]
+        given |= {each.body_function: parameters, each.guard_function: parameters}
+    entries = (
+        (f, len(each), [n for n, x in enumerate(each) if x == "index" or x in tiles])
+        for f, each in given.items()
+    )
+    return tile_numbers.singled_out(executor, list(entries))
 
 
-def inputs_left_out(executor: Executor, names: Names, op_names: Sequence[str]) -> Iterator[str]:
+def inputs_left_out(
+    executor: Executor, names: Names, operations: Sequence[PtoOperation], has_tiles: bool
+) -> Iterator[str]:
     """As bounds: the values of an input's ASL type that a proof does not give it, and other overloads."""
-    spec = executor.spec
-    yield from globals_left_out(executor, functions_of(op_names))
-    for function in _called(spec, op_names):
-        op, typed = op_of(function), names.parameters(function)
-        for name, of in typed.items():
+    spec, setup = executor.spec, _setup(executor.spec, operations, has_tiles)
+    for name in sorted(
+        spec.reachable([each.entry for each in operations] or setup) & _HIGHEST_GLOBALS.keys()
+    ):
+        yield from _wider(f"`{name}`", executor.global_type(name), 0, _HIGHEST_GLOBALS[name])
+    for function in setup:
+        for name, of in names.parameters(function).items():
+            yield from _wider(f"`{name}` of {function}", of, 0, _HIGHEST[name]) if name in _HIGHEST else ()
+    for operation in (each for each in operations if each.form == MODEL):
+        yield from _beyond_the_models(executor, operation)
+
+
+def _beyond_the_models(executor: Executor, operation: PtoOperation) -> Iterator[str]:
+    """Any other operation has its handler's own types, and is called as its record says."""
+    op, spec = operation.name, executor.spec
+    for function, passed in operation.calls:
+        fitting = (each for each in executor.signatures(function) if len(each.parameter_types) == len(passed))
+        for name, of in (pair for each in fitting for pair in zip(passed, each.parameter_types, strict=True)):
             if name in _HIGHEST:
-                positive = op is not None and OPS[op][name] is Operand.EXTENT
-                yield from _wider(f"`{name}` of {function}", of, int(positive), _HIGHEST[name])
-            elif op and isinstance(of, types.ArrayOf) and of.length != PES:
+                yield from _wider(
+                    f"`{name}` of {function}", of, int(OPS[op][name] is Operand.EXTENT), _HIGHEST[name]
+                )
+            elif isinstance(of, types.ArrayOf) and of.length != PES:
                 yield f"`{name}` of {function} is for {PES} PEs, though its type is {of}"
-        if op and op in instructions(spec) and not _record_runs_handler(spec, op):
+        if op in instructions(spec) and not _record_runs_handler(spec, op):
             yield f"only {entry_points(op)[0]} is run, though the record of {op} calls another handler"
-        elif op and len(passed_by_record(spec, op)) not in (0, len(typed)):
-            yield f"only {function} with {len(typed)} arguments, though the record calls another overload"
+        elif len(passed_by_record(spec, op)) not in (0, len(passed)):
+            yield f"only {function} with {len(passed)} arguments, though the record calls another overload"
 
 
 def _record_runs_handler(spec: Spec, op: str) -> bool:
@@ -68,11 +89,6 @@ def _record_runs_handler(spec: Spec, op: str) -> bool:
     record, handler = instructions(spec)[op].records[0], entry_points(op)[0]
     called = getattr(record, "semantic_handler", None)
     return called == handler or (called == op and handler in spec.reachable([op]))
-
-
-def globals_left_out(executor: Executor, functions: Iterable[str]) -> Iterator[str]:
-    for name in sorted(executor.spec.reachable(functions) & _HIGHEST_GLOBALS.keys()):
-        yield from _wider(f"`{name}`", executor.global_type(name), 0, _HIGHEST_GLOBALS[name])
 
 
 def _wider(what: str, of: types.Type, lowest: int, highest: int) -> Iterator[str]:

@@ -14,6 +14,7 @@ from symbolic.asl.machine import Globals
 from symbolic.asl.paths import Variables
 from symbolic.asl.routines import Hook
 from symbolic.asl.spec import Spec
+from symbolic.asl.transitions import parameter_types
 from symbolic.asl.typed_values import free
 from symbolic.pto.interface import (
     AT_REST,
@@ -29,10 +30,11 @@ from symbolic.pto.interface import (
 from symbolic.pto.model import shapes
 from symbolic.pto.spec import assumptions, tile_numbers
 from symbolic.pto.spec.conformance import check_conformance
-from symbolic.pto.spec.functions import DESCRIBING, entry_points, passed_by_record
+from symbolic.pto.spec.functions import DESCRIBING, argument_order, entry_points, passed_by_record
 from symbolic.pto.spec.intrinsics import EVENT_GLOBALS, TRACE, Intrinsics, Recorders
 from symbolic.pto.spec.kept_tiles import InductionStep, Kept
 from symbolic.pto.spec.names import Names
+from symbolic.pto.spec.operations import MODEL, Operations, PtoOperation
 from symbolic.running.choices import Choices
 from symbolic.running.loop_rules import assuming
 from symbolic.running.run import Run, Site
@@ -72,33 +74,53 @@ class Binding:
     frees_pending_fault = False
     keeps_summaries = False
 
-    def __init__(self, spec: Spec, executor: Executor | None = None) -> None:
-        self.spec, self.executor = spec, executor or Executor(spec)
+    def __init__(self, spec: Spec | Operations, executor: Executor | None = None) -> None:
+        """The executor's spec must have the text of the operations."""
+        self.operations = spec if isinstance(spec, Operations) else Operations(spec)
+        self.executor = executor or Executor(self.operations.spec)
+        self.spec, self.written = self.executor.spec, self.operations.original
         self.recall: Callable[[object, Callable[[], Kept]], Sequence[list[str]]] = lambda _, answer: answer()
         """Whoever has a cache puts its look-up here."""
         self._tiles: dict[int, tuple[Value, Record]] = {}
         self._free = cache(lambda name: free(name, self.executor.global_type(name)))
-        self._effects, self._reached = cache(self.executor.effects), cache(spec.reachable)
+        self._effects, self._reached = cache(self.executor.effects), cache(self.spec.reachable)
         self._sees_pending_fault = cache(partial(assumptions.sees_pending_fault, self.executor))
         self.singled_out = cache(self._singled_out)
         self.any_tile, self.given_fields = cache(self._any_tile), cache(self._given_fields)
 
-    def entry_points(self, op: str) -> tuple[str, ...]:
-        """The op's handler, and then its legality predicate."""
-        return entry_points(op)
+    def find(self, op: str) -> PtoOperation | None:
+        """Where an op comes from: here, the signature of its models. The lemmas on storage are no op."""
+        return self.operations.modelled.get(op)
+
+    def operation(self, op: str) -> PtoOperation:
+        for function in () if self.find(op) else entry_points(op):
+            self.names.overload(function, argument_order(self.written, op))  # which says what is amiss
+        if not (found := self.find(op)):
+            raise Unsupported(f"{op} is not declared with `func`")
+        return found
+
+    def formals(self, op: str) -> Mapping[str, types.Type]:
+        return parameter_types(self.executor, self.operation(op))
 
     def roles(self, op: str) -> list[str]:
         """The parameters that are tile numbers."""
-        return [name for name, kind in OPS[op].items() if kind is Operand.TILE]
+        if (operation := self.operation(op)).form == MODEL:
+            return [name for name, kind in OPS[op].items() if kind is Operand.TILE]
+        return self.operations.tile_operands(operation)
+
+    def entry_points(self, op: str) -> tuple[str, ...]:
+        """The op's body, and then its guard."""
+        found = self.find(op)
+        return (found.body_function, found.guard_function) if found else entry_points(op)
 
     def functions_of(self, op_names: Sequence[str]) -> tuple[str, ...]:
         return tuple(function for op in op_names for function in self.entry_points(op))
 
-    def _singled_out(self, op_names: tuple[str, ...]) -> list[tile_numbers.SingledOut]:
-        return assumptions.singled_out(self.executor, self.names, op_names)
+    def _operands(self, op_names: Sequence[str]) -> tuple[list[PtoOperation], set[str]]:
+        return list(map(self.operation, op_names)), {role for op in op_names for role in self.roles(op)}
 
-    def _inputs_left_out(self, op_names: Sequence[str]) -> Iterator[str]:
-        return assumptions.inputs_left_out(self.executor, self.names, op_names)
+    def _singled_out(self, op_names: tuple[str, ...]) -> list[tile_numbers.SingledOut]:
+        return assumptions.singled_out(self.executor, self.names, *self._operands(op_names))
 
     @cached_property
     def names(self) -> Names:
@@ -132,7 +154,8 @@ class Binding:
         yield from () if op_names else self.kept.bounds  # the lemmas are about every tile
         for site, _ in self.singled_out(tuple(op_names))[:1]:
             yield f"only some tile numbers: {site.function} may tell them apart ({site.file}:{site.line})"
-        yield from self._inputs_left_out(op_names)
+        operations, tiles = self._operands(op_names)
+        yield from assumptions.inputs_left_out(self.executor, self.names, operations, bool(tiles))
         if self.sees_pending_fault(op_names) and not self.frees_pending_fault:
             yield "no fault is pending, though the op may read or clear one"
         if self.records(op_names) and self.recorders.goes_around_recorders(self.functions_of(op_names)):
@@ -152,7 +175,8 @@ class Binding:
         return left
 
     def sees_pending_fault(self, op_names: Sequence[str]) -> bool:
-        return self._sees_pending_fault(self.functions_of(op_names))
+        cleared = any((found := self.find(op)) and found.prologue for op in op_names)
+        return not cleared and self._sees_pending_fault(self.functions_of(op_names))
 
     def records(self, op_names: Sequence[str]) -> bool:
         return not self._reached(self.functions_of(op_names)).isdisjoint(RECORDERS.values())
@@ -169,16 +193,13 @@ class Binding:
         return name in self.spec.declarations
 
     def has(self, op: str) -> bool:
-        return self._declares(entry_points(op)[0])
+        return self._declares(self.entry_points(op)[0])
 
     def fingerprint(self, op: str) -> str:
-        can_fault = profile.LAST_FAULT in self.spec.reachable(entry_points(op))
-        reached = sorted(self.spec.reachable([*entry_points(op), *SETUP, *(TRAP_NEEDS if can_fault else ())]))
-        called = [*map(str, passed_by_record(self.spec, op)), *map(self.spec.fingerprint, reached)]
-        return self._digest(called)
-
-    def _digest(self, parts: Sequence[str]) -> str:
         """With what was found out from the rest of the spec, and not that text: most edits leave it alone."""
+        can_fault = profile.LAST_FAULT in self.spec.reachable(self.entry_points(op))
+        reached = self.spec.reachable([*self.entry_points(op), *SETUP, *(TRAP_NEEDS if can_fault else ())])
+        parts = [passed_by_record(self.written, op), *map(self.spec.fingerprint, sorted(reached))]
         try:
             found = [self.kept.bounds, self.kept.released, self.kept.careless, self.families]
         except (Unsupported, Undecided) as error:
@@ -192,12 +213,11 @@ class Binding:
         function: str,
         offered: Mapping[str, Value],
         hooks: Mapping[str, Hook] | None = None,
-        on_write: Callable[[str, Site], None] | None = None,
     ) -> tuple[Value, Globals]:
         """Call one of the spec's functions, with those of the offered arguments that it takes."""
         hooks = self.intrinsics.hooks if hooks is None else hooks
         args = self.names.arguments(function, offered)
-        return self.executor.call(run, state, function, args, hooks=hooks, on_write=on_write)
+        return self.executor.call(run, state, function, args, hooks=hooks)
 
     @cached_property
     def _after_reset(self) -> Globals:
@@ -367,11 +387,6 @@ class Binding:
             )
         )
 
-    @property
-    def written(self) -> Spec:
-        """The spec as its authors wrote it."""
-        return self.spec
-
     def released_fields(self) -> Collection[str]:
         return self.kept.released
 
@@ -468,33 +483,42 @@ class Binding:
     def capture(self, run: Run, state: Value, access: Record) -> Value:
         return self.recorders.capture(run, state, access)
 
+    def arguments(self, op: str, args: Arguments) -> list[Value]:
+        """In order. Those of a model are in our vocabulary, and any other's are the spec's own values."""
+        is_ours = self.operation(op).form == MODEL
+        return [self.names.theirs(name, args[name]) if is_ours else args[name] for name in self.formals(op)]
+
     def legal(self, run: Run, state: Value, op: str, args: Arguments) -> Bool:
         self._check_memory(op)
-        function = entry_points(op)[1]
-        offered = {**args, "base_address": args["base_addresses"]} if "base_addresses" in args else args
-        returned, after = self.call(run, state, function, offered)
+        guard = self.operation(op).guard_function
+        returned, after = self.executor.call(
+            run, state, guard, self.arguments(op, args), hooks=self.hooks(run)
+        )
         if values.differences(state, after):
+            found = self.operation(op)
             raise UnsupportedAsl(
-                "a legality predicate that writes a global", self.executor.signatures(function)[0].site
+                "a legality predicate that writes a global", Site(op, found.file, found.line)
             )
         legal: Bool = returned
         return legal
 
     def execute(self, run: Run, state: Value, op: str, args: Arguments, bypass: bool) -> Value:
-        self._check_memory(op)
-
         def note(name: str, _: Site) -> None:
             if name == profile.TILES:
                 run.mark()
 
-        return self.call(run, self.fresh(state), entry_points(op)[0], args, self.hooks(op, bypass), note)[1]
+        self._check_memory(op)
+        body, hooks = self.operation(op).body_function, self.hooks(run, op if bypass else None)
+        return self.executor.call(
+            run, self.fresh(state), body, self.arguments(op, args), hooks=hooks, on_write=note
+        )[1]
 
     def fresh(self, state: Value) -> Value:
         return values.replace(state, (TRACE,), NO_ACCESSES)
 
-    def hooks(self, op: str, bypass: bool) -> dict[str, Hook]:
-        passing: dict[str, Hook] = {entry_points(op)[1]: lambda *_: True} if bypass else {}
-        return self.intrinsics.hooks | passing
+    def hooks(self, run: Run, bypassed: str | None = None) -> Mapping[str, Hook]:
+        """The legality predicate of an op that is `bypassed` passes."""
+        return self.intrinsics.hooks | ({profile.LEGAL + bypassed: lambda *_: True} if bypassed else {})
 
     def view(self, state: Value) -> Record:
         tiles = Array(state[profile.TILES].length, None)

@@ -49,7 +49,7 @@ def watch(
     """
     executor, handler = binding.executor, entry_points(op)[0]
     home = executor.signatures(handler)[0].site
-    inner, callers, seen = binding.hooks(op, bypass), list[Site](), list[Assignment]()
+    inner, callers, seen = binding.hooks(run, op if bypass else None), list[Site](), list[Assignment]()
 
     def is_own(site: Site) -> bool:
         return site.file == home.file and all(
@@ -78,8 +78,8 @@ def watch(
         executor.call(
             run,
             binding.fresh(state),
-            handler,
-            binding.names.arguments(handler, args),
+            binding.operation(op).body_function,
+            binding.arguments(op, args),
             hooks=hooks,
             on_assign=note,
         )

@@ -1,6 +1,6 @@
 """The spec's functions that we call, and the order in which their own callers pass the arguments."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from concrete.pto import profile
 from concrete.pto.vocabulary import OPS, Operand
@@ -29,14 +29,6 @@ def entry_points(op: str) -> tuple[str, ...]:
     return op + profile.FOR_THE_CORE * (Operand.WORD_PER_PE in OPS[op].values()), profile.LEGAL + op
 
 
-def functions_of(op_names: Iterable[str]) -> tuple[str, ...]:
-    return tuple(function for op in op_names for function in entry_points(op))
-
-
-def op_of(function: str) -> str | None:
-    return next((op for op in OPS if function in entry_points(op)), None)
-
-
 def passed_by_record(spec: Spec, op: str) -> list[str]:
     """The operand field that the op's record passes for each parameter. Empty if none calls this handler."""
     instruction = instructions(spec).get(op)
@@ -46,13 +38,11 @@ def passed_by_record(spec: Spec, op: str) -> list[str]:
     return [each.operand or "" for each in record.arguments]
 
 
-def argument_order(spec: Spec, function: str) -> Sequence[str]:
-    """The order in which a function's callers pass the arguments that we know by name.
+def argument_order(spec: Spec, op: str) -> Sequence[str]:
+    """The order in which the callers of an op's two functions pass the arguments that its models know.
 
     An op's record may reorder those of one kind: `natural0` is the first offset, wherever it is passed.
     """
-    if not (op := op_of(function)):
-        return (*DESCRIBING, "row", "column")
     names, fields = list(OPS[op]), passed_by_record(spec, op)
     for kind in set(OPS[op].values()) if len(fields) == len(names) else ():
         alike = {n: name for n, name in enumerate(OPS[op]) if OPS[op][name] is kind}

@@ -1,7 +1,7 @@
 """How the vocabulary meets one revision of the spec: its enumerations, and its functions' parameters."""
 
 from collections.abc import Collection, Mapping
-from functools import cache, partial
+from functools import cache, reduce
 from typing import Any
 
 from concrete.errors import InputError
@@ -11,9 +11,11 @@ from symbolic.asl import types
 from symbolic.asl.errors import UnsupportedAsl
 from symbolic.asl.executor import Executor
 from symbolic.asl.routines import Signature
-from symbolic.pto.spec.functions import argument_order, op_of
+from symbolic.pto.spec.functions import DESCRIBING
+from symbolic.terms import bits
 from symbolic.terms.dag import Int, Term, Value
 from symbolic.terms.tables import one_of
+from symbolic.terms.values import Array
 
 
 class MatchedLabels:
@@ -43,7 +45,7 @@ class MatchedLabels:
 class Names:
     def __init__(self, executor: Executor) -> None:
         self._executor = executor
-        self._order, self.parameters = cache(partial(argument_order, executor.spec)), cache(self._parameters)
+        self.parameters = cache(self._parameters)
         self.data_type = MatchedLabels(
             executor, profile.DATA_TYPES, {d: f"{profile.DATA_TYPE_}{d.name}" for d in DataType}
         )
@@ -70,10 +72,9 @@ class Names:
         return max(fitting, key=lambda each: len(each.parameter_names))
 
     def _parameters(self, function: str) -> dict[str, types.Type]:
-        """What we pass to an op's function or to one of the setup, in order, with the types that it takes."""
-        signatures = [] if op_of(function) else self._executor.signatures(function)
-        others = (name for each in signatures for name in each.parameter_names)
-        signature = self.overload(function, [*self._order(function), *others])
+        """What we pass to a function of the setup, in order, with the types that it takes."""
+        taken = [name for each in self._executor.signatures(function) for name in each.parameter_names]
+        signature = self.overload(function, taken)
         return dict(zip(self._meanings(signature), signature.parameter_types, strict=True))
 
     def _meanings(self, signature: Signature) -> list[str]:
@@ -83,7 +84,7 @@ class Names:
         that change places get each other's arguments, unless their types would stop such a call.
         """
         names, typed = signature.parameter_names, signature.parameter_types
-        meanings, order = list(names), self._order(signature.name)
+        meanings, order = list(names), (*DESCRIBING, "row", "column")
         for of in typed:
             places = [n for n, other in enumerate(typed) if types.alike(of, other) and names[n] in order]
             for place, name in zip(places, sorted((names[n] for n in places), key=order.index), strict=True):
@@ -92,17 +93,14 @@ class Names:
 
     def arguments(self, function: str, offered: Mapping[str, Value]) -> list[Value]:
         signature = self.overload(function, offered)
-        enumerations = {"data_type": self.data_type, "layout": self.layout, "pad_value": self.pad}
-        converted = []
-        for name, of in zip(self._meanings(signature), signature.parameter_types, strict=True):
-            value = offered[name]
-            if name in enumerations:
-                value = enumerations[name].theirs(value)
-            elif isinstance(value, tuple) and isinstance(of, types.ArrayOf):
-                words, value = value, types.base_value(of)
-                for pe, word in enumerate(words):
-                    value = value.put(pe, word)
-            elif isinstance(value, tuple):  # a word for each PE, where the function takes one
-                value = value[0]
-            converted.append(value)
-        return converted
+        return [self.theirs(name, offered[name]) for name in self._meanings(signature)]
+
+    def theirs(self, name: str, ours: Value) -> Value:
+        """An argument from our vocabulary, as the spec takes it."""
+        if labels := {"data_type": self.data_type, "layout": self.layout, "pad_value": self.pad}.get(name):
+            return labels.theirs(ours)
+        if isinstance(ours, tuple):  # a word for each PE
+            return reduce(
+                lambda words, each: words.put(*each), enumerate(ours), Array(len(ours), bits.zeros(64))
+            )
+        return ours

@@ -1,27 +1,22 @@
-"""The spec's ASL as the model of any tile op: its guard and its handler, called as its record says."""
+"""The binding for the properties of any tile op, which is called as its record says."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property, partial
 
 from concrete.pto import profile
-from concrete.pto.profile import SETUP
 from concrete.pto.vocabulary import Pad
 from symbolic.asl import types
-from symbolic.asl.errors import UnsupportedAsl
 from symbolic.asl.executor import Executor
 from symbolic.asl.machine import Globals
 from symbolic.asl.routines import Frame, Hook
-from symbolic.asl.spec import Spec
-from symbolic.asl.transitions import parameter_types
-from symbolic.pto.interface import NO_ACCESSES, Arguments, Record
-from symbolic.pto.spec import assumptions, tile_numbers
+from symbolic.pto.interface import NO_ACCESSES, Record
 from symbolic.pto.spec.binding import AMBIENT_GHOST, Binding
 from symbolic.pto.spec.intrinsics import TRACE, StorageIndices
 from symbolic.pto.spec.operations import Operations, PtoOperation
 from symbolic.running.run import Run
-from symbolic.terms import ops, values
-from symbolic.terms.dag import BOOL, Bool, Sort, Unsupported, Value, variable
+from symbolic.terms import ops
+from symbolic.terms.dag import BOOL, Sort, Unsupported, Value, variable
 from symbolic.terms.loop_terms import Function
 
 MAY_FAIL = "may fail: "  # with a function's name, a variable that is false if that function never fails
@@ -29,53 +24,20 @@ MAY_FAIL = "may fail: "  # with a function's name, a variable that is false if t
 
 class OperationBinding(Binding):
     def __init__(self, operations: Operations, executor: Executor) -> None:
-        super().__init__(executor.spec, executor)
-        self.operations = operations
+        super().__init__(operations, executor)
         self._unknown = cache(Function)
         self.intrinsics[StorageIndices].unites_masks = True
         self.consulted: dict[str, set[str]] = defaultdict(set)
         """The functions that each op's properties have called, which a verdict depends on too."""
 
-    @property
-    def written(self) -> Spec:
-        return self.operations.original
-
-    def operation(self, op: str) -> PtoOperation:
-        return self.operations.callable[op][0]
-
-    def formals(self, op: str) -> Mapping[str, types.Type]:
-        return parameter_types(self.executor, self.operation(op))
-
-    def roles(self, op: str) -> list[str]:
-        return self.operations.tile_operands(self.operation(op))
+    def find(self, op: str) -> PtoOperation | None:
+        return next(iter(self.operations.callable.get(op, ())), None)
 
     def may_write(self, op: str, name: str) -> bool:
         return name in self._effects(self.entry_points(op))[1]
 
     def has(self, op: str) -> bool:
-        return op in self.operations.callable
-
-    def entry_points(self, op: str) -> tuple[str, ...]:
-        return self.operation(op).body_function, self.operation(op).guard_function
-
-    def fingerprint(self, op: str) -> str:
-        """The cases that bound a proof are drawn with the op's own functions, so this covers them too."""
-        reached = sorted(self.spec.reachable([self.operation(op).entry, *SETUP]))
-        return self._digest(list(map(self.spec.fingerprint, reached)))
-
-    def sees_pending_fault(self, op_names: Sequence[str]) -> bool:
-        return False  # an operation starts by clearing it
-
-    def _singled_out(self, op_names: tuple[str, ...]) -> list[tile_numbers.SingledOut]:
-        entries = []
-        for op in op_names:
-            places = [n for n, name in enumerate(self.formals(op)) if name in self.roles(op)]
-            entries += [(function, len(self.formals(op)), places) for function in self.entry_points(op)]
-        return assumptions.singled_out(self.executor, self.names, (), entries)
-
-    def _inputs_left_out(self, op_names: Sequence[str]) -> Iterator[str]:
-        yield from super()._inputs_left_out(())
-        yield from assumptions.globals_left_out(self.executor, self.functions_of(op_names))
+        return bool(self.find(op))
 
     def adopted(self, state: Globals) -> Globals:
         """A state that was built from a case, with the ghosts that a view needs."""
@@ -86,22 +48,10 @@ class OperationBinding(Binding):
         return state
 
     def apply(self, run: Run, state: Value, function: str, args: Sequence[Value]) -> tuple[Value, Globals]:
-        hooks = self.proof_hooks if run.reasoner else self.recorders.hooks()
-        return self.executor.call(run, state, function, list(args), hooks=hooks)
+        return self.executor.call(run, state, function, list(args), hooks=self.hooks(run))
 
-    def legal(self, run: Run, state: Value, op: str, args: Arguments) -> Bool:
-        self._check_memory(op)
-        guard = self.operation(op).guard_function
-        returned, after = self.apply(run, state, guard, [args[name] for name in self.formals(op)])
-        if values.differences(state, after):
-            site = self.executor.signatures(guard)[0].site
-            raise UnsupportedAsl("a legality predicate that writes a global", site)
-        legal: Bool = returned
-        return legal
-
-    def execute(self, run: Run, state: Value, op: str, args: Arguments, bypass: bool) -> Value:
-        given = [args[name] for name in self.formals(op)]
-        return self.apply(run, self.fresh(state), self.operation(op).body_function, given)[1]
+    def hooks(self, run: Run, bypassed: str | None = None) -> Mapping[str, Hook]:
+        return self.proof_hooks if run.reasoner else self.recorders.hooks()
 
     @cached_property
     def proof_hooks(self) -> dict[str, Hook]:

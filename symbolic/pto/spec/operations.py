@@ -34,6 +34,7 @@ OPERAND_TYPES = {
     Operand.DATA_TYPE: profile.DATA_TYPES,
     Operand.WORD_PER_PE: profile.PE_WORDS,
 }
+_OF_ONE_PE = {"base_address": "base_addresses[[0]]", "row_stride_elements": "row_stride_elements[[0]]"}
 DISPATCHERS = {
     Area.TILE: profile.TILE_DISPATCHER,
     Area.SCALAR: profile.SCALAR_DISPATCHER,
@@ -41,12 +42,14 @@ DISPATCHERS = {
 }
 
 
-class Calls(NamedTuple):
-    """The two functions of a tile op, and the constant that both are given in each place, if any."""
+class Invocation(NamedTuple):
+    """A call of one of the spec's functions. Each argument is ASL text, mostly a parameter or a constant."""
 
-    handler: str
-    guard: str
-    constants: tuple[str | None, ...]
+    function: str
+    arguments: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return f"{self.function}({', '.join(self.arguments)})"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,8 +72,8 @@ class PtoOperation(Operation):
     """An encoding's fields, one for each parameter. Bits that the record leaves open make one more."""
     runnable: bool = True
     """False if it needs the generated decoders and the spec lacks them."""
-    calls: Calls | None = None
-    """Only a bare operation has these."""
+    calls: tuple[Invocation, ...] = ()
+    """Of a bare operation and of a model's: its handler, and its predicate."""
 
     def encode(self, values: Mapping[str, int]) -> int:
         """The instruction word with these fields. Where a field overlaps the fixed bits, those win."""
@@ -210,38 +213,52 @@ class Operations:
 
     def _add_bare(self, name: str, handler: str, guard: str, of: Header, constants: list[str | None]) -> None:
         passed = dict(zip(of.arguments, constants, strict=True))
-        actuals = ", ".join(constant or formal for formal, constant in passed.items())
-        parameters = [Parameter(each, of.arguments[each], each) for each in passed if not passed[each]]
-        direct = self._direct(name, parameters, f"{guard}({actuals})", f"{handler}({actuals})", of.result)
-        self.bare[name] = replace(
-            direct, key=f"{direct.key}_bare", calls=Calls(handler, guard, tuple(constants))
+        actuals = tuple(constant or formal for formal, constant in passed.items())
+        typed = {each: of.arguments[each] for each in passed if not passed[each]}
+        calls = [Invocation(handler, actuals), Invocation(guard, actuals)]
+        self.bare[name] = self._calling(name, "bare", typed, calls, of.result)
+
+    def _calling(
+        self, name: str, form: str, typed: Mapping[str, str], calls: Sequence[Invocation], result: str | None
+    ) -> PtoOperation:
+        """It leaves a pending fault as it is."""
+        parameters = [Parameter(each, of, each) for each, of in typed.items()]
+        direct, handler = (
+            self._direct(name, parameters, str(calls[1]), str(calls[0]), result),
+            self.original.declarations[calls[0].function][0],
+        )
+        return replace(
+            direct,
+            key=f"{direct.key}_{form}",
+            form=form,
+            prologue=(),
+            calls=tuple(calls),
+            file=handler.file,
+            line=handler.line,
         )
 
     def _modelled(self, name: str) -> PtoOperation | None:
         """None unless the spec has both functions, and the models know all of their parameters."""
-        kinds = OPS[name] | ({"base_address": Operand.WORD} if "base_addresses" in OPS[name] else {})
-        calls, typed = [], {each: OPERAND_TYPES[kind] for each, kind in OPS[name].items()}
-        for function in reversed(entry_points(name)):
+        order = argument_order(self.original, name)
+        kinds = {each: OPS[name].get(each, Operand.WORD) for each in order}
+        calls, typed = list[Invocation](), {each: OPERAND_TYPES[kind] for each, kind in OPS[name].items()}
+        for function in entry_points(name):
             fitting = [each for each in self._headers(function) if each.arguments.keys() <= kinds.keys()]
             if not fitting:
                 return None
             formals = max(fitting, key=lambda each: len(each.arguments)).arguments
-            passed = _by_position(list(formals), kinds, argument_order(self.original, function))
-            if function.startswith(LEGAL) and "base_addresses" in kinds:  # it tests the operands of one PE
-                first = {
-                    "base_address": "base_addresses[[0]]",
-                    "row_stride_elements": "row_stride_elements[[0]]",
+            passed = _by_position(list(formals), kinds, order)
+            if not calls:  # these keep the spec's names for their types. An integer has the models' range
+                named = (Operand.TILE, Operand.WORD_PER_PE)
+                typed |= {
+                    each: of
+                    for each, of in zip(passed, formals.values(), strict=True)
+                    if kinds[each] in named
                 }
-                passed = [first.get(each, each) for each in passed]
-            typed |= {each: of for each, of in zip(passed, formals.values(), strict=True) if each in typed}
-            calls.append(f"{function}({', '.join(passed)})")
-        handler = self.original.declarations[entry_points(name)[0]][0]
-        direct = self._direct(
-            name, [Parameter(each, of, each) for each, of in typed.items()], calls[0], calls[1], None
-        )
-        return replace(
-            direct, key=f"{name}_{MODEL}", form=MODEL, prologue=(), file=handler.file, line=handler.line
-        )
+            elif "base_addresses" in kinds:  # the predicate tests the operands of one PE
+                passed = [_OF_ONE_PE.get(each, each) for each in passed]
+            calls.append(Invocation(function, tuple(passed)))
+        return self._calling(name, MODEL, typed, calls, None)
 
     @cached_property
     def _operand_types(self) -> dict[str, str]:

@@ -20,6 +20,7 @@ from tests.session import SOLVER
 from tests.symbolic.evaluate import Evaluation
 from tileproof.cases.execution import replay
 from tileproof.proving import pto_suite as pto
+from tileproof.proving.operands import OPERANDS
 from tileproof.search.sketches import sketched
 
 MODELS = pto.models()
@@ -39,7 +40,7 @@ def renumbered(case):
 
 def split_of(case, concrete):
     """None for operands that no split expects."""
-    for split in pto.OPERANDS.splits(case.op, MODELS):
+    for split in OPERANDS.splits(case.op, MODELS):
         if split.covered is None and all(case.args[role] == number for role, number in split.numbers):
             kinds = (kind.covers(concrete.before.tiles.get(n)) for n, kind in enumerate(split.kinds))
             if all(kinds) and case.args.get("data_type", split.data_types[0]) in split.data_types:
@@ -107,7 +108,7 @@ def test_a_summarised_transition_gives_the_concrete_result(op, outcome):
         lanes = replay(case, MODELS.concrete, Transition).after.trace.count
         case = replace(case, choices=choices_for_order(list(reversed(range(lanes)))))
         concrete = replay(case, MODELS.concrete, Transition)
-        t = pto.OPERANDS.scenario(op, MODELS, split, SOLVER)
+        t = OPERANDS.scenario(op, MODELS, split, SOLVER)
         at = Evaluation(inputs_of(case, concrete, t), backwards)
         assert not t.prover.bounds
         assert all(map(at, t.prover.assumptions))
@@ -152,7 +153,7 @@ def test_grounding_admits_the_concrete_result(op):
     )
     concrete, t = (
         replay(case, MODELS.concrete, Transition),
-        pto.OPERANDS.scenario(op, MODELS, split, SOLVER),
+        OPERANDS.scenario(op, MODELS, split, SOLVER),
     )
     point = inputs_of(case, concrete, t)
     real = [t.ok, *(ops.eq(name, value) for name, value in point.items() if name.sort.kind != "array")]

@@ -76,7 +76,7 @@ def test_what_only_compared_ops_reach_is_judged_by_their_rows(signoff, compariso
             TWO,
             "Spare",
         ),
-        ([declaring("func WindowFits() => integer begin return 1; end;")], TWO, "WindowFits"),
+        ([declaring("readonly func WindowFits() => integer begin return 1; end;")], TWO, "WindowFits"),
         ([declaring("func MGATHER() => integer begin return 1; end;")], TWO, "MGATHER"),
         ([declaring(f"{ONE} func MGATHER() begin let n = Spare(); assert n == 1; end;")], TWO, "Spare"),
         (

@@ -4,8 +4,6 @@ from xml.etree import ElementTree
 
 import pytest
 
-from symbolic.kernel.equivalence import SameOperation
-from symbolic.kernel.proof import conclude
 from symbolic.pto.spec.operations import Operations
 from symbolic.solving.solver import Solver
 from tests.tileproof.pto.example import SPEC, SWAPPED_OFFSET, after_extract, declaring, edited, line_of
@@ -195,13 +193,6 @@ def test_the_properties_of_an_equivalent_op_run_only_if_allocation_has_changed(s
     monkeypatch.setattr(
         run.property_checks, "decide", lambda task, *_: [Result("pto", task.prop.op, task.prop.id, "proved")]
     )
-    monkeypatch.setattr(
-        run.verdicts,
-        "compare",
-        lambda _, op, *more, **how: OpVerdict(op, ChangeVerdict.UNKNOWN).proved_by(
-            conclude(SameOperation(op))
-        ),
-    )
     rephrased = edited(after_extract("assert _Tiles[[source]].contents_defined;"))
     status, record = signoff(SPEC, rephrased, "--op", "TEXTRACT")
     assert (status, record["properties"]) == (0, []) and "placement" in record["not_checked"][0]
@@ -217,12 +208,6 @@ def test_a_time_out_in_the_search_for_broken_properties_is_undecided(signoff, mo
     def late(prop, *_):
         return Result("pto", prop.op, prop.id, "unknown", reason="timed out", timed_out=True)
 
-    shown = [ShownChange("result", "", {}, {"outcome": "ok"}, {"outcome": "ok"})]
-    monkeypatch.setattr(
-        run.verdicts,
-        "compare",
-        lambda _, op, *__, **___: OpVerdict(op, ChangeVerdict.DIFFERS, findings=shown),
-    )
     monkeypatch.setattr(run.property_checks, "_by_replay", lambda *_: [])
     monkeypatch.setattr(run.property_checks.engine, "check_outside_defects", late)
     record = signoff(SPEC, edited(after_extract("assert row_offset != 1;")))[1]
@@ -265,28 +250,18 @@ def test_a_broken_law_is_blamed_on_the_op_that_changed_and_draws_its_step(signof
     assert "result of TEXTRACT" in signoff.output and "TINSERT at" not in signoff.output
 
 
-def test_a_thorough_run_decides_the_kinds_of_change_that_a_budget_leaves_open(signoff, monkeypatch):
-    monkeypatch.setattr(
-        run.verdicts, "_check", lambda _, op, change, solver: Result("pto", op, change, "proved")
-    )
-    new = edited(after_extract("assert row_offset != 1;"))
-    rows = [signoff(SPEC, new, "--no-properties", *flags)[1]["ops"][0] for flags in ([], ["--thorough"])]
-    assert ["undecided" in row for row in rows] == [True, False]
+def test_a_thorough_run_decides_the_kinds_of_change_and_so_does_one_with_its_waiver(signoff):
+    def row(*flags):
+        return signoff(SPEC, edited(after_extract("assert row_offset != 1;")), "--no-properties", *flags)[1][
+            "ops"
+        ][0]
 
-
-def test_a_waiver_from_a_thorough_run_gets_one(signoff, monkeypatch):
-    def compare(pair, op, solver, thorough):
-        findings = [ShownChange("fault", "", {}, {}, {})]
-        return OpVerdict(
-            op, ChangeVerdict.DIFFERS, findings=findings, undecided=[] if thorough else ["result"]
+    quick, thorough = row(), row("--thorough")
+    assert "result" in quick["undecided"] and "undecided" not in thorough
+    waiver = {key: thorough[key] for key in ("op", "verdict", "changes", "fingerprint")}
+    for allowed, stays_open in (([], False), (quick["undecided"], True)):
+        Path("w.toml").write_text(
+            waivers.as_toml(waiver | {"may_change": allowed, "reason": "r", "reference": "1"})
         )
-
-    monkeypatch.setattr(run.verdicts, "compare", compare)
-    row = OpVerdict("TEXTRACT", ChangeVerdict.UNCHECKED, fingerprint="f")
-    waiver = {"op": "TEXTRACT", "fingerprint": "f", "changes": ["fault"]}
-    for given, undecided in [
-        ([], ["result"]),
-        ([waiver], []),
-        ([waiver | {"may_change": ["result"]}], ["result"]),
-    ]:
-        assert run._whole_op(None, run.Settings(Solver(), waivers=given), row).undecided == undecided
+        waived = row("--waivers", "w.toml")
+        assert waived["waiver"] and ("undecided" in waived) == stays_open

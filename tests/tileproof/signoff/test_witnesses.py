@@ -237,3 +237,8 @@ def test_a_test_that_only_the_new_revision_has_is_run_on_that_one():
     assert search(FOLDS_WITH_AND, helper, tests=lambda: others | added).find("BSTOP") == []
     found = search(FOLDS_WITH_AND, helper, tests=lambda: others, new_tests=lambda: others | added)
     assert "result" in shown(found, "BSTOP")
+
+
+def test_the_solver_finds_elements_that_no_number_in_the_edit_gives():
+    rare = "else if across == 1 && (sum - ROR(next, 3))[15:0] == 0x5A3C[15:0] then sum else sum XOR next"
+    assert "result" in shown(search(("else sum XOR next", rare)), "TROWXOR")

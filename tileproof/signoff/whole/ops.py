@@ -32,7 +32,7 @@ class WholeOps:
 
     @cached_property
     def _of_models(self) -> SidePair:
-        return self._paired(*map(ModelledSide, self._reach.specs))
+        return self._paired(*map(ModelledSide, self._reach.operations))
 
     def _paired(self, old: ModelledSide, new: ModelledSide) -> SidePair:
         if self._settings.cache:
@@ -57,10 +57,11 @@ class WholeOps:
         except Unsupported:
             return None
         around = self._proofs.around(op)
-        if not (compared := pair.changed_for(op)) or not (op in OPS or around.proof):
+        if not pair.changed_for(op) or not (op in OPS or around.proof):
             return None
-        if around.proof and op in OPS:  # so a waiver need be tied to no more than was compared
-            row.fingerprint = self._changes.fingerprint(compared)
+        if around.proof and op in OPS and self._changes.text.changed_for(op):
+            # so a waiver need be tied to no more than was compared
+            row.fingerprint = self._changes.fingerprint(self._changes.text.changed_for(op))
         with self._settings.solver.budget(
             math.inf if op in OPS and not is_wide else effort.WORK_FOR_A_WHOLE_OP
         ):

@@ -108,8 +108,8 @@ class BareSide(ModelledSide, OperationBinding):
         spec = operations.spec.with_source("<bare operation>", operations.bare[op].source)
         super().__init__(operations, Executor(spec))
 
-    def operation(self, op: str) -> PtoOperation:
-        return self.operations.bare[op]
+    def find(self, op: str) -> PtoOperation | None:
+        return self.operations.bare.get(op)
 
 
 class SidePair(TextChanges):

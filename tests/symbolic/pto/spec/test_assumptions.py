@@ -140,12 +140,12 @@ def test_a_record_says_in_which_order_the_arguments_come():
         f'// PTO-INSTRUCTION: {{"mnemonic": "TEXTRACT", "surface": "tile", "catalog_records": [{record}]}}'
     )
     model = Binding(edited((SIGNATURE, f"{comment}\n{SIGNATURE}")))
-    assert list(model.names.parameters("TEXTRACT")) == [
+    assert model.operation("TEXTRACT").calls[0].arguments == (
         "destination",
         "source",
         "column_offset",
         "row_offset",
-    ]
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,43 @@
+"""What the comparison of a whole op does for a tile op that has no models."""
+
+import pytest
+
+from tests.tileproof.pto.decoded import BUILT
+from tests.tileproof.pto.example import SPEC, edited
+from tests.tileproof.signoff.support import row
+
+TRANSPOSED = "if tile.layout == TileLayout_RowMajor then", "if tile.layout != TileLayout_RowMajor then"
+READS = "let next = Element(_Tiles[[source]], down as Extent, across as Extent);"
+SUBTRACTS = "Deliver(output, difference);"
+EITHER = f"if ARBITRARY: boolean then _ReservationValid = FALSE; end; {SUBTRACTS}"
+
+
+@pytest.fixture
+def verdict(signoff):
+    return lambda op, old, new, *flags: row(signoff(old, new, "--op", op, "--no-properties", *flags)[1], op)
+
+
+@pytest.mark.parametrize("spec", [SPEC, BUILT], ids=["by its record", "through the dispatcher"])
+def test_a_change_of_storage_is_compared_through_the_readers(verdict, spec):
+    found = verdict("TROWXOR", spec, edited(TRANSPOSED, spec=spec))
+    assert (found["verdict"], found["scope"]) == ("equivalent", "all-shapes")
+    assert any("own readers" in each for each in found["assumptions"])
+
+
+def test_an_op_that_goes_round_the_readers_differs_though_only_large_tiles_show_it(verdict):
+    raw = "let next = if across == 37 - down then _Tiles[[source]].payload[[1]] else Zeros{64};"
+    old = edited((READS, raw))
+    assert verdict("TROWXOR", old, edited(TRANSPOSED, spec=old))["verdict"] != "equivalent"
+
+
+def test_fewer_results_refine_and_more_differ(verdict):
+    either = edited((SUBTRACTS, EITHER))
+    fewer, more = verdict("TSUB", either, SPEC), verdict("TSUB", SPEC, either)
+    assert (fewer["verdict"], fewer["findings"][0]["only_in"]) == ("refines", "old")
+    assert (more["verdict"], more["findings"][0]["only_in"]) == ("differs", "new")
+
+
+def test_a_sibling_with_another_constant_is_not_supposed_the_same(verdict):
+    """TROWOR and TROWXOR share a handler, and only the one fold changes."""
+    new = edited(TRANSPOSED, ("else sum XOR next", "else sum AND next"))
+    assert [verdict(op, SPEC, new)["verdict"] for op in ("TROWOR", "TROWXOR")] == ["equivalent", "differs"]
