@@ -33,7 +33,7 @@ FULL = {
         },
         "2": {"predicate": True, "capacity": 128, "rows": 1, "columns": 2, "valid": [1, 2], "fill": "0x1"},
     },
-    "memory": {"0xf": "ab00cd", "0x20": "01"},
+    "memory": {"0xf": "ab77cd", "0x20": "01"},
     **{"pad": "Zero", "ring": 2, "capture": True, "agent": 3, "acquire": True, "release": True},
     **{"reservation": "0x0", "globals": {"_PC": "0x4"}, "choices": [[0, 1]], "bypass_legality": True},
     **{"racy": True, "property": "placement", "inputs": {"row": "0x0", "delta": "-0x1"}},

@@ -2,8 +2,8 @@
 
 import pytest
 
+from concrete.pto.checks import SpecError
 from concrete.pto.machine import State, allocate
-from symbolic.running.run import SpecError
 from tests.concrete.build import cube, mask, tile
 
 

@@ -12,17 +12,18 @@ import pytest
 from symbolic.claims.claim import Claim
 from symbolic.claims.properties import Property
 from symbolic.claims.scenario import Domain, Models
-from symbolic.kernel.runs.cases import Pair
 from symbolic.running.run import Site, Span, Step
 from symbolic.solving.session import Session
 from symbolic.solving.solver import Solver
 from symbolic.solving.solver_process import Reply
 from symbolic.terms import ops
 from tests.tileproof.pto.example import SOLVER, SPEC, SWAPPED_OFFSET, edited, save
-from tests.tileproof.pto.whole import compare
+from tests.tileproof.pto.whole import compare, pair_of
 from tileproof.proving import engine, selection
 from tileproof.proving.cache import Cache
 from tileproof.proving.deciding import decide
+from tileproof.search.witnesses import WitnessSearch
+from tileproof.signoff.whole import verdicts
 
 TIMEOUT, GAVE_UP = Reply("timeout"), Reply("unknown")
 SWAPPED = edited(SWAPPED_OFFSET)
@@ -135,13 +136,16 @@ def test_a_fresh_process_finds_what_a_used_one_does(tmp_path):
 
 
 def test_a_comparison_spends_and_finds_the_same_in_a_used_session():
-    def compared(pair):
-        before = SOLVER.session.spent
-        return untimed(compare(pair, "TEXTRACT", SOLVER).to_json()), SOLVER.session.spent - before
+    search = WitnessSearch(SPEC, SWAPPED, {"TEXTRACT"})
 
-    pair = Pair(SPEC, SWAPPED)
-    first = compared(pair)
-    assert first == compared(pair) and first[0]["verdict"] == "differs"
+    def compared():
+        before = SOLVER.session.spent
+        row = verdicts.compare(pair, "TEXTRACT", search.resumed("TEXTRACT", []), SOLVER)
+        return untimed(row.to_json()), SOLVER.session.spent - before
+
+    pair = pair_of(SPEC, SWAPPED)
+    first = compared()
+    assert first == compared() and first[0]["verdict"] == "differs"
 
 
 def test_the_text_of_a_query_does_not_depend_on_the_age_of_its_terms():

@@ -97,9 +97,9 @@ class Search(ABC):
         return bool((lead := self.attempt(case, label)) and lead.completes)
 
     def take(self, purpose: str, fits: Callable[[Lead], object]) -> Lead | None:
-        """The nearest and cheapest of the leads that fit, and that have not served this purpose yet."""
+        """Of the leads that fit and have not served this purpose yet, the nearest, fullest and cheapest."""
         fresh = (each for each in self.leads if purpose not in each.used_for and fits(each))
-        if lead := max(fresh, key=lambda each: (each.rank, -each.steps), default=None):
+        if lead := max(fresh, key=lambda each: (each.rank, each.case.size, -each.steps), default=None):
             lead.used_for.add(purpose)
         return lead
 

@@ -149,9 +149,7 @@ class Hunt(Search):
     def of_solver(self, case: Case) -> Trial | None:
         """Tries a case that a proof has suggested. Its tiles may be the largest, and its state any at all."""
         self.meter.most_for_a_run = effort.FOR_A_SOLVED_CASE
-        trial = None
-        with suppress(InputError, Unsupported):
-            trial = self.pair.trial(self.pair.portable(self.pair.old, case), self.meter)
+        trial = self.pair.trial(case, self.meter)
         if trial:
             self._confirm(trial, effort.FOR_SHRINKING + 3 * trial.steps, re.compile("(?!)"))
         return trial

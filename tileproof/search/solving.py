@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from concrete.errors import InputError
 from concrete.pto import profile
-from concrete.pto.case import Case
+from concrete.pto.case import Case, TileCase
 from symbolic import effort
 from symbolic.asl import types
 from symbolic.asl.machine import Globals
@@ -147,11 +147,10 @@ class _Question:
             return hex(found.value) if type(found := value(term)) is Bits else found
 
         case = self._case.having({path: datum(term) for path, term in self._globals.items()})
-        for (number, *at), term in self._elements.items():
-            tile = case.tiles[number]
-            case = case.with_tiles(
-                {number: replace(tile, elements=tile.elements | {(at[0], at[1]): value(term).value})}
-            )
+        for number in dict.fromkeys(n for n, _, _ in self._elements):
+            given = {(r, c): each for r, c, each in case.tiles[number].writes()}
+            given |= {(r, c): value(term).value for (n, r, c), term in self._elements.items() if n == number}
+            case = case.with_tiles({number: _holding(case.tiles[number], given)})
         return case.with_args({name: datum(term) for name, term in self._args.items()})
 
     def _run(self, side: TracedRunner) -> _Ending:
@@ -190,3 +189,8 @@ class _Question:
         ends = ((each.value, *(each.state[name] for name in names)) for each in (old, new))
         unequal = ops.or_(*differences(next(ends), next(ends), Picks()).values())
         return ops.or_(ops.not_(ops.eq(old.failed, new.failed)), ops.and_(ops.not_(old.failed), unequal))
+
+
+def _holding(tile: TileCase, elements: dict[tuple[int, int], int]) -> TileCase:
+    inside = tile.holding(lambda row, column: elements.pop((row, column), None))
+    return replace(inside, elements={**elements})  # those in its padding

@@ -125,6 +125,13 @@ class TracedRunner(SpecRunner):
 
         return observed
 
+    def admitting(self, case: Case) -> Case:
+        """Without the globals that only the other revision has. A proof may find that one of those matters."""
+        return replace(case, globals={path: d for path, d in case.globals.items() if self.globals.has(path)})
+
+    def load(self, case: Case) -> Globals:
+        return super().load(self.admitting(case))
+
     def with_tiles(self, case: Case) -> Globals:
         """Cases that are varied from one another mostly share their tiles, which are built once."""
         key = repr(self.before_tiles(case)), *((number, id(tile)) for number, tile in case.tiles.items())

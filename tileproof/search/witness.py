@@ -113,7 +113,7 @@ def _test(pair: TracedPair, trial: Trial, shown: list[Difference], passes_on: st
     operation = passing.operation(case)
     paths = [each.path for each in shown if t.variables.has(each.path) and pair.fits(each.path, each.old)]
     checks = [*checking_statements(replace(t, before=t.after), paths), *_readings(shown)]
-    setup = list(state_statements(passing, case))
+    setup = list(state_statements(passing, passing.admitting(case)))
     unit = unit_at(passing.operations.original, operation.file, operation.line)
 
     def point(helpers: str) -> Point:

@@ -6,7 +6,7 @@ from itertools import islice, product
 
 import pytest
 
-from concrete.pto.ambient import ambient_of
+from concrete.pto import profile
 from concrete.pto.races import choices_for_order
 from concrete.pto.vocabulary import OPS, Outcome
 from symbolic.pto.interface import DESCRIPTOR
@@ -34,7 +34,7 @@ def renumbered(case):
         case,
         args=case.args | {role: numbers[case.args[role]] for role in roles(case.op)},
         tiles={numbers[old]: tile for old, tile in case.tiles.items() if old in numbers},
-        capture=False,
+        globals=case.globals | {profile.CAPTURE: False},
     )
 
 
@@ -63,8 +63,8 @@ def inputs_of(case, concrete, t):
         elif is_op(term, "table") and term.args[0] not in point:
             match(term.args[0], term.args[1] + term.args[2:].index(value))
 
-    for name, value in ambient_of(case).items():
-        match(AMBIENT[name], value)
+    for name, value in AMBIENT.items():
+        match(value, concrete.before.fields[name])
     for name, value in concrete.args.items():
         match(t.args[name], value)
     for number in case.tiles:

@@ -122,7 +122,7 @@ def test_a_writer_that_only_the_new_revision_has_counts(signoff):
 
 
 def test_the_mask_itself_changes_the_op_that_obeys_it(signoff, prove):
-    assert only(signoff, SPEC, MASKED, "TEXTRACT")[0] != 0
+    assert only(signoff, SPEC, MASKED, "TEXTRACT")[1]["verdict"] == "differs"
     status, result = prove(MASKED, "TEXTRACT", "placement")
     assert (status, result["verdict"]) == (1, "refuted")
 

@@ -57,7 +57,7 @@ class WholeOps:
         except Unsupported:
             return None
         around = self._proofs.around(op)
-        if not pair.changed_for(op) or not (op in OPS or around.proof):
+        if not pair.changed_for(op) or not (op in OPS or around.proof or may_refine):
             return None
         if around.proof and op in OPS and self._changes.text.changed_for(op):
             # so a waiver need be tied to no more than was compared

@@ -1,8 +1,10 @@
 """What a comparison of a whole tile op adds to the search for witnesses: a proof, or kinds ruled out."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
+from symbolic import effort
 from symbolic.kernel.changes import Change
 from symbolic.kernel.claims import Goal, Obligations, Region
 from symbolic.kernel.equivalence import same_operation
@@ -92,12 +94,16 @@ class _Comparison:
             self._pair, events := how_to_compare(self._pair, row.op, solver), self._hunt, steered, solver
         )
 
+        alarms = Counter[Change]()
+
         def gives_up(change: Change, goal: Goal, formula: Bool, answer: Answer) -> bool:
             for case in goal.scenario.cases(formula, solver, smallest=True):
                 domain.replay(row.op, domain.models, case)
                 if domain.is_shown(change) or (not thorough and any(map(domain.is_shown, Change))):
                     return True
-            return answer.status is Status.UNKNOWN  # it does not sit out every hard query
+            # There will be no proof now, so it does not sit out every hard query or every false alarm.
+            alarms[change] += 1
+            return answer.status is Status.UNKNOWN or alarms[change] >= effort.UNCONFIRMED_CASES
 
         for change in self._possible:
             if not thorough and any(map(domain.is_shown, Change)):

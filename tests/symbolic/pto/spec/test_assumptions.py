@@ -6,12 +6,11 @@ from concrete.errors import InputError
 from concrete.pto.casefile import parse_case
 from concrete.pto.vocabulary import OPS
 from symbolic.asl.spec import Spec
-from symbolic.kernel.runs.cases import Pair
 from symbolic.pto import pre_states
 from symbolic.pto.spec.binding import Binding
 from symbolic.pto.splits import EVERY_KIND
 from tests.tileproof.pto.example import SOLVER, SPEC, after_extract, declaring, edited
-from tests.tileproof.pto.whole import compare
+from tests.tileproof.pto.whole import compare, pair_of
 from tileproof.cases.execution import run_case
 from tileproof.proving import engine, selection
 from tileproof.signoff.whole.event_recorders import Events, how_to_compare
@@ -124,7 +123,7 @@ def test_tile_numbers_are_followed_into_callees_the_setup_and_other_tables():
 
 
 def test_a_harmless_use_of_a_tile_number_is_equivalent_only_within_a_bound():
-    verdict = compare(Pair(SPEC, edited(after_extract("assert source >= 0;"))), "TEXTRACT", SOLVER)
+    verdict = compare(SPEC, edited(after_extract("assert source >= 0;")), "TEXTRACT")
     assert (verdict.verdict, verdict.scope) == ("equivalent", "bounded")
 
 
@@ -181,7 +180,7 @@ def test_a_general_allocator_that_builds_more_is_a_bound():
     ["_LastFault = Fault_None;", "if _LastFault != Fault_None then _ReservationValid = FALSE; end;"],
 )
 def test_a_pending_fault_is_free_in_a_sign_off_and_a_bound_of_a_property(statement):
-    verdict = compare(Pair(SPEC, edited(after_extract(statement))), "TEXTRACT", SOLVER, in_detail=False)
+    verdict = compare(SPEC, edited(after_extract(statement)), "TEXTRACT")
     assert verdict.verdict == "differs" and "_LastFault" in verdict.findings[0].witness["globals"]
     assert "no fault is pending" in bounds(after_extract(statement))
 
@@ -225,29 +224,27 @@ def test_recorders_are_compared_on_a_full_buffer_too():
             "if !_MemoryEventCaptureEnabled || _MemoryEventCount == 16 then",
         )
     )
-    assert how_to_compare(Pair(SPEC, lenient), "MGATHER", SOLVER) is Events.UNDECIDED
+    assert how_to_compare(pair_of(SPEC, lenient), "MGATHER", SOLVER) is Events.UNDECIDED
 
 
 def test_a_global_with_more_values_is_a_bound():
     old = edited(declaring("var _Mode: integer {0..3};"), pads_wrongly_if("_Mode > 3"))
-    verdict = compare(
-        Pair(old, edited(("_Mode: integer {0..3}", "_Mode: integer {0..7}"), spec=old)), "TEXTRACT", SOLVER
-    )
+    verdict = compare(old, edited(("_Mode: integer {0..3}", "_Mode: integer {0..7}"), spec=old), "TEXTRACT")
     assert (verdict.verdict, verdict.scope) == ("equivalent", "bounded") and "_Mode" in verdict.bounds[0]
 
 
 def test_allocation_that_builds_fewer_tiles_differs_and_more_is_a_bound():
     fewer = edited(("capacity_bytes <= 65536 &&", "capacity_bytes <= 32768 &&"))
-    verdict = compare(Pair(SPEC, fewer), "TEXTRACT", SOLVER)
+    verdict = compare(SPEC, fewer, "TEXTRACT")
     assert (verdict.verdict, verdict.changes) == ("differs", ["spec error introduced"])
     case = parse_case(verdict.findings[0].witness, "witness")
     assert run_case(case, Binding(SPEC)) == verdict.findings[0].old
     with pytest.raises(InputError, match="cannot build this tile"):
         run_case(case, Binding(fewer))
-    verdict = compare(Pair(fewer, SPEC), "TEXTRACT", SOLVER)
+    verdict = compare(fewer, SPEC, "TEXTRACT")
     assert (verdict.verdict, verdict.scope) == ("equivalent", "bounded")
 
 
 def test_allocation_in_other_words_changes_nothing():
     same = edited(("capacity_bytes <= 65536 &&", "capacity_bytes < 65537 &&"))
-    assert compare(Pair(SPEC, same), "TEXTRACT", SOLVER).is_same
+    assert compare(SPEC, same, "TEXTRACT").is_same
