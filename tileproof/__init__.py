@@ -8,6 +8,7 @@ from tileproof.version import VERSION
 if TYPE_CHECKING:
     from concrete.errors import InputError
     from concrete.pto.vocabulary import DataType, Fault, Layout, Pad
+    from symbolic.claims.claim import Claim, same
     from symbolic.terms.bits import const, extract, sint, uint
     from symbolic.terms.dag import Unsupported
     from symbolic.terms.ops import among, and_, between, eq, implies, ite, not_, or_
@@ -64,7 +65,7 @@ __all__ = [
 _HOMES = {
     "concrete.errors": ["InputError"],
     "concrete.pto.vocabulary": ["DataType", "Fault", "Layout", "Pad"],
-    "symbolic.claims.properties": ["Claim", "same"],
+    "symbolic.claims.claim": ["Claim", "same"],
     "symbolic.terms.bits": ["const", "extract", "sint", "uint"],
     "symbolic.terms.ops": ["among", "and_", "between", "eq", "implies", "ite", "not_", "or_"],
     "symbolic.terms.dag": ["Unsupported"],

@@ -124,7 +124,7 @@ def test_ways_to_save_a_file(read, content):
         ("tiles/0/stale", {"0x5": "0X00FF"}),
         ("tiles/1/values", [[-1, 1]]),
         ("tiles/2/fill", True),
-        ("memory", {"15": "AB 00", "0X11": "Cd", "0x20": "01"}),
+        ("memory", {"15": "AB 77", "0X11": "Cd", "0x20": "01"}),
         ("inputs", {"row": 0, "delta": -1}),
         ("expect/outcome", "OK"),
         ("expect/padding", [255, "0xFF"]),

@@ -126,7 +126,7 @@ class TracedRunner(SpecRunner):
         return observed
 
     def admitting(self, case: Case) -> Case:
-        """Without the globals that only the other revision has. A proof may find that one of those matters."""
+        """Drops the globals that only the other revision has, which a case from a proof may set."""
         return replace(case, globals={path: d for path, d in case.globals.items() if self.globals.has(path)})
 
     def load(self, case: Case) -> Globals:

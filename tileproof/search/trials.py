@@ -17,6 +17,7 @@ from symbolic.asl.operation import COMPLETED, FAULTED, REFUSED
 from symbolic.asl.paths import Data, flattened
 from symbolic.asl.spec import Spec
 from symbolic.asl.transitions import ConstantTransition, Difference, differences
+from symbolic.asl.typed_values import to_datum
 from symbolic.effort import A_CASE, A_TILE, AN_ELEMENT
 from symbolic.kernel.changes import Change
 from symbolic.pto.spec.operations import DISPATCHED, WORD, PtoOperation
@@ -74,9 +75,9 @@ class TracedPair:
     def _pinned(self) -> Data:
         """What the two resets set differently. Cases set it alike, or a new reset would pass for a change."""
         pinned: Data = {}
-        for name in sorted(
-            {*self.old.reset, *self.new.reset} | self.graph.variables.intersection(self.suspects)
-        ):
+        # A global starts with the first label of its type, so it is reset differently if labels have moved.
+        unsure = self.graph.above(self.suspects) if self._renumbers_labels else self.suspects
+        for name in sorted({*self.old.reset, *self.new.reset} | self.graph.variables.intersection(unsure)):
             if name.endswith("Tiles") or not all(side.globals.type_of(name) for side in self.sides):
                 continue
             blank = [{name: _blank(side, name)} for side in self.sides]
@@ -84,6 +85,9 @@ class TracedPair:
                 side.globals.changes(start, {name: side.reset[name]}, runs=False)
                 for side, start in zip(self.sides, blank, strict=True)
             )
+            if self._renumbers_labels and (of := self.old.globals.type_of(name)):
+                whole = flattened({name: to_datum(self.old.reset[name], of)})
+                old |= {path: datum for path, datum in whole.items() if ".." not in path}
             for path in old | new:
                 if all(side.globals.has(path) for side in self.sides):
                     ours, theirs = (side.globals.read(side.reset, path) for side in self.sides)

@@ -43,7 +43,7 @@ def split_of(case, concrete):
     for split in OPERANDS.splits(case.op, MODELS):
         if split.covered is None and all(case.args[role] == number for role, number in split.numbers):
             kinds = (kind.covers(concrete.before.tiles.get(n)) for n, kind in enumerate(split.kinds))
-            if all(kinds) and case.args.get("data_type", split.data_types[0]) in split.data_types:
+            if all(kinds) and case.operands().get("data_type", split.data_types[0]) in split.data_types:
                 return split
     return None
 

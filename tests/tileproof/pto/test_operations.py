@@ -22,6 +22,7 @@ from tileproof.cases.asl_tests import run_test
 from tileproof.cases.points import recorded_point
 from tileproof.cases.runner import SpecRunner
 from tileproof.search.guards import RandomCases
+from tileproof.search.shrinking import shrunk_case
 
 FOLDER = EXAMPLES / "spec"
 
@@ -250,7 +251,8 @@ def test_a_witness_replays_on_both_revisions_and_its_point_fails_on_a_changed_ha
     def differs(case):
         return differences(before.run(case), after.run(case))
 
-    witness = before.shrunk(next(filter(differs, (before.portable(case) for case, _ in cases))), differs)
+    first = next(filter(differs, (before.portable(case) for case, _ in cases)))
+    witness, _ = shrunk_case(first, lambda case: bool(differs(case)))
     witness = parse_case(json.loads(json.dumps(to_json(witness))), "here", before.operations.by_name)
     paths = [each.path for each in differs(witness)]
     assert paths
