@@ -16,7 +16,7 @@ from symbolic.asl.errors import AslError
 from symbolic.asl.machine import Globals
 from symbolic.asl.paths import Data
 from symbolic.asl.routines import Hook
-from symbolic.terms.dag import Value
+from symbolic.terms.dag import Unsupported, Value
 from tileproof.cases.runner import SetupCall, SpecRunner
 from tileproof.search.contents import filled, filled_like
 
@@ -142,6 +142,8 @@ class TileMaker:
         return self._after(tile, self._runner.reset, self._runner.tile_steps(0, tile))
 
     def _after(self, tile: TileCase, state: Globals, steps: Iterable[SetupCall | Data]) -> Built | None:
+        if not self._runner.globals.type_of(profile.TILES):
+            raise Unsupported(f"the spec has no `{profile.TILES}`")
         try:
             return Built(tile, self._runner.after(state, steps, self._shortcuts))
         except AslError:

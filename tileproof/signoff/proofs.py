@@ -49,9 +49,8 @@ class Proved(NamedTuple):
 
 
 def _with_tile_ops(operations: Operations) -> Spec:
-    return operations.original.with_source(
-        FILE, "".join(op.source for op in operations if op.area is Area.TILE)
-    )
+    tile_ops = [*(op for op in operations if op.area is Area.TILE), *operations.modelled.values()]
+    return operations.original.with_source(FILE, "".join(op.source for op in tile_ops))
 
 
 class Proofs:
@@ -97,7 +96,9 @@ class Proofs:
         if area is None:
             return [name]
         forms = [op for side in self._reach.operations for op in side.by_name.get(name, ())]
-        direct = [op.entry for op in forms if area is Area.TILE]
+        # A model's operation also starts with a fault pending, which a record's clears first.
+        modelled = [side.modelled[name] for side in self._reach.operations if name in side.modelled]
+        direct = [op.entry for op in (*forms, *modelled) if area is Area.TILE]
         # With no record, we pass the predicate its arguments by name. Its callers pass them by position.
         guard = [LEGAL + name] * (len({op.guard for op in forms if not op.record}) > 1)
         return list(dict.fromkeys([*direct, *[DISPATCHERS[area]] * self.is_dispatched(name), *guard]))
