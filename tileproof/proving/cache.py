@@ -28,8 +28,7 @@ from tileproof.specs.hashing import digest
 Where = dict[str, Any] | None
 
 PACKAGES = [
-    Path(__file__).resolve().parent.parent / name
-    for name in ("concrete", "symbolic", "properties", "tileproof")
+    Path(__file__).resolve().parents[2] / name for name in ("concrete", "symbolic", "properties", "tileproof")
 ]
 
 

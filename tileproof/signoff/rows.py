@@ -313,7 +313,8 @@ class Rows:
         if at_rest:
             self._settles(row, at_rest)
         elif self._thorough or (row.op in self._harder and not self.some_differ):
-            if witnesses := self._witnesses(row, harder=True):
+            witnesses = self._witnesses(row, harder=True)
+            if witnesses:
                 self._compare_whole(row, witnesses)
         if row.verdict == ChangeVerdict.UNKNOWN:
             why = "a solver timed out" if row.timed_out else "no witness was found, and no proof"
