@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import chain, filterfalse, product
+from itertools import chain, count, filterfalse, product
 
 from concrete.pto import profile
 from concrete.pto.case import Case, TileCase
@@ -27,6 +27,7 @@ def shrunk_case(
     """The globals whose paths match `kept_whole` make sense only together, so they all stay or all go."""
     passes: list[Callable[[Case], Iterable[Case]]] = [
         _fewer_tiles,
+        _elements_that_fit,
         _least_storage,
         _smaller_regions,
         partial(_fewer_globals, kept_whole),
@@ -40,6 +41,17 @@ def _fewer_tiles(case: Case) -> Iterator[Case]:
     for number in (n for n in case.tiles if case.form == WORD or n not in case.args.values()):
         own = [path for path in case.globals if path.startswith(profile.PER_TILE) and f"[{number}]" in path]
         yield replace(case, tiles=without(case.tiles, [number]), globals=without(case.globals, own))
+
+
+def _elements_that_fit(case: Case) -> Iterator[Case]:
+    """A solver fills all 64 bits of an element. Small numbers that differ mostly show as much."""
+
+    def fitted(tile: TileCase) -> TileCase:
+        width, numbers = BITS[tile.dtype], count(1)
+        wide = {at: next(numbers) % (1 << width) for at, v in tile.elements.items() if v and v >> width}
+        return replace(tile, elements=tile.elements | wide)
+
+    yield case.with_tiles({number: fitted(tile) for number, tile in case.tiles.items()})
 
 
 def _cropped(tile: TileCase, axes: Collection[int], kept: slice) -> TileCase:
