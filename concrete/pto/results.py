@@ -196,6 +196,7 @@ def _locate(path: str, wanted: Any, got: Any) -> str:
             return f"{path}: expected {len(wanted)} entries, got {len(got)}"
         index = next(i for i in range(len(wanted)) if wanted[i] != got[i])
         return _locate(f"{path}[{index}]", wanted[index], got[index])
+    wanted = hex(wanted) if type(wanted) is int and str(got).startswith("0x") else wanted
     return f"{path}: expected {_show(wanted)}, got {_show(got)}"
 
 

@@ -39,7 +39,7 @@ def _in_turn(work, tasks, **_):
 
 
 # Starting processes, hashing our own source and drawing a few operands over and over would take most time.
-@patch("tileproof.search.guards._MOST_MISSES", 30)
+@patch("symbolic.effort.MISSES", 30)
 @patch.object(Session, "exchange", staticmethod(_EXCHANGE))
 @patch("tileproof.signoff.jobs.map_tasks", _in_turn)
 @patch("tileproof.signoff.run.source_digest", cache(source_digest))

@@ -108,7 +108,7 @@ def unguarded(_):
     revisions = Revisions(*(Spec.from_sources({"spec.asl": text.format(each)}) for each in ("a", "Abs(a)")))
     legal, handle, careless = map(revisions.only_function, ("Legal", "Handle", "Careless"))
     comparison = Comparison(revisions, SOLVER)
-    given = comparison.rules.supposing("OP", handle, Guard(legal, (0,)))
+    given = comparison.rules.supposing("OP", Call.any(handle), Guard(legal, (0,)))
     return comparison.given(given).of_call(Call.any(careless)).same
 
 

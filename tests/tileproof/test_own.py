@@ -7,7 +7,7 @@ import pytest
 from tests.tileproof.conftest import load
 from tests.tileproof.pto.example import SPEC, edited, save
 from tileproof import prove
-from tileproof.mutation.originals import Original
+from tileproof.mutation import originals
 from tileproof.proving import selection, systems
 from tileproof.proving.cache import Cache
 from tileproof.proving.deciding import make_solver
@@ -128,6 +128,6 @@ def test_a_sign_off_reports_a_users_property_that_the_change_breaks(command):
 
 
 def test_mutants_are_held_against_it():
-    original = Original(SPEC, "TEXTRACT", make_solver(), selection.load_own(own(CORNER)))
+    original = originals.original(SPEC, "TEXTRACT", make_solver(), selection.load_own(own(CORNER)))
     assert "corner" in [prop.id for prop in original.properties]
     assert "corner" not in [prop.id for prop in systems.properties_of("pto")]

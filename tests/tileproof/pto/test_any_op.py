@@ -7,11 +7,11 @@ import pytest
 
 from properties.pto.any_op import CATALOGUE
 from properties.pto.any_op.defects import KNOWN
+from symbolic import effort
 from symbolic.asl.spec import Spec
 from tests.tileproof.conftest import load
 from tests.tileproof.pto.example import SOLVER, SPEC, declaring, edited, save
 from tileproof.cases.asl_tests import run_test
-from tileproof.proving import any_op as tasks
 from tileproof.proving import engine, selection
 from tileproof.proving.any_op import tasks_of
 from tileproof.reports import counterexamples
@@ -23,7 +23,7 @@ OPS = list(dict.fromkeys(task.prop.op for task in TASKS.values()))
 @pytest.fixture(autouse=True)
 def half_the_budget(monkeypatch):
     """The example's proofs need less, and an attempt that fails spends it all."""
-    monkeypatch.setattr(tasks, "WORK_FOR_ALL_SHAPES", tasks.WORK_FOR_ALL_SHAPES // 2)
+    monkeypatch.setattr(effort, "WORK_FOR_ALL_SHAPES", effort.WORK_FOR_ALL_SHAPES // 2)
 
 
 def task_of(spec, op, id):

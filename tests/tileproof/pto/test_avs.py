@@ -76,7 +76,8 @@ def test_no_point_says_why(result, why):
 def test_arguments_follow_the_specs_parameters():
     """The example's allocator takes no rows and no location."""
     wide = GATHER | {"tiles": {"0": tile([[None, None]], "U16"), "1": tile([[2, 4]], "U16")}}
-    with_spec, without = (avs.point(refutation(wide), each).text for each in (SPEC, None))
+    wrong = refutation(wide, detail={"element": ["destination", 0, 0], "expected": "0xaa", "actual": "0xcc"})
+    with_spec, without = (avs.point(wrong, each).text for each in (SPEC, None))
     assert "TileLocation_Any" in without and "TileLocation" not in with_spec
     assert "in main: assertion failed" in run_test(SPEC, "point.asl", with_spec).error
 
