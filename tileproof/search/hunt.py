@@ -138,6 +138,8 @@ class Hunt(Search):
             if not self.found and self._go_on():
                 self._try_long_shapes()
                 self._try_strays()
+            if any(each.chose and each.has_arrived for each in self.leads):
+                self._try_every_choice()
         return list(self.found.values())
 
     def among(self, cases: Sequence[Case]) -> list[Witness]:
@@ -328,6 +330,23 @@ class Hunt(Search):
                 ):
                     break
             self._allowed += 0 if self.found else self.meter.spent - started
+
+    def _try_every_choice(self) -> None:
+        """Of small cases, until one shows a result that the old revision cannot give.
+
+        A change to what ARBITRARY decides seldom shows under one set of choices that is drawn at random.
+        """
+        drawn = chain(self._sketches(), islice(self._draws(self.pair.old, "choices"), effort.PLAIN_WORDS))
+        small = (
+            each for each in drawn if all(2 <= t.valid[0] * t.valid[1] <= 4 for t in each.tiles.values())
+        )
+        for case in islice(small, effort.CASES_UNDER_ALL_CHOICES):
+            if any(each.only_in != "old" for each in self.found.values()):
+                return
+            trial = self.pair.trial(case, self.meter)
+            sure = self.pair.beyond_choice(trial, self.meter) if trial and trial.met_a_choice else None
+            if sure and sure.changes and (sure.only_in != "old" or not self.found):
+                self.found[sure.changes[0]] = witness(self.pair, sure.changes[0], sure, self.meter)
 
     def _try_strays(self) -> None:
         """Such a witness is not shrunk, as a smaller tile might be one that nothing leaves."""
