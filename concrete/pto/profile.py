@@ -95,6 +95,7 @@ LEGAL = "TileOperandsLegal_"  # and the handler's name
 FOR_THE_CORE = "Core"  # after the name of an op that has operands for each PE
 PE_WORDS = "CorePEWords"
 SOURCE_DEFINED = "TileSourceContentsDefined"
+STEP = "ExecutePTOInstruction"  # of any instruction word, with its length
 TILE_DISPATCHER = "ExecuteTileInstruction"
 SCALAR_DISPATCHER = "ExecuteScalarInstruction"
 COMMAND_DISPATCHER = "ExecuteCommandInstruction"
@@ -123,6 +124,7 @@ RECORD_PROSE = {
     "restart_contract",
 }
 PROSE_KINDS = {"REVIEW", "STATE"}
+RESERVED_STATUS = "reserved"
 TAKES_PAD_VALUE = "pad-value"
 PADS_WITH_NULL = "runtime:TilePad_Null:physical-padding"
 

@@ -300,7 +300,8 @@ def headline(signoff: Signoff) -> str:
     for each in signoff.binding_definitions():
         definitions.setdefault(_label(each), []).append(each.name)
     parts += [
-        f"{count(len(names), 'definition')} {label} ({some(names, 5)})"
+        f"{count(len(names), 'definition')} {label.replace('differs', 'differ', len(names) > 1)}"
+        f" ({some(names, 5)})"
         for label, names in definitions.items()
     ]
     states = Counter(

@@ -96,6 +96,7 @@ class Field(Struct, frozen=True):
     name: Annotated[str, Meta(min_length=1)]
     width: Width
     pieces: tuple[Piece, ...]
+    signedness: str = ""
 
     @property
     def identifier(self) -> str:
@@ -119,6 +120,11 @@ class FieldConstraint(Struct, frozen=True):
     field: str = ""
     values: tuple[int, ...] = ()
     """The only values that the field may have, if the constraint lists them."""
+    value: int | None = None
+    """The one value that it may not have, if the constraint gives one."""
+
+    def allows(self, value: int) -> bool:
+        return value != self.value and (not self.values or value in self.values)
 
 
 class Form(Struct, frozen=True):
@@ -130,6 +136,11 @@ class Form(Struct, frozen=True):
     fields: tuple[Field, ...] = ()
     constraints: tuple[FieldConstraint, ...] = ()
     encoding_variants: tuple[Variant, ...] = ()
+    status: str = ""
+
+    @property
+    def is_reserved(self) -> bool:
+        return self.status.startswith(profile.RESERVED_STATUS)
 
     @property
     def patterns(self) -> list[tuple[int, int]]:
