@@ -44,6 +44,12 @@ COUNTEREXAMPLE_BOUNDS = (2, 5)  # in turn, to find where two revisions differ. T
 VACUITY_BOUND = 2  # to see that a function always fails
 SAFETY_BOUNDS = {2: SAFETY_STEPS, 8: 5000, 64: 1000}  # in turn, for `asl prove`, each with its steps
 
+# Claims about the machine.
+CLAIM_STEPS = 400_000  # in one run, which may be of the whole reset
+MOST_UNROLLED_IN_STEP = 65  # iterations: enough for the bits of a word
+MOST_DECODINGS = 8  # results of a decoder, for each of which a claim is run by itself
+CLAIM_WORK = 10_000  # for one query
+
 # Loop summaries.
 MOST_PASSES = 6  # runs of a body, to find all the state that it changes
 MOST_FOLDED = 64  # values that one loop carries and no exact rule explains; each costs queries

@@ -124,6 +124,11 @@ RECORD_PROSE = {
     "restart_contract",
 }
 PROSE_KINDS = {"REVIEW", "STATE"}
+CATALOG, RESERVATIONS = "catalog_projection", "reservations"
+SOURCE_FIELD, DESTINATION_FIELD = r"Src[LRDPA]1?|RegSrc\d?", r"RegDst\d?"  # those that name a register
+CONTRACT = "InstructionContract"  # then its subject, an underscore and the mnemonic
+# What an instruction's contract may say that it needs, by the name that claims use.
+REQUIREMENTS = {"NeedsRootRing": "MaintenanceRequiresRootRing", "NeedsSystemBlock": "RequiresSystemBlock"}
 RESERVED_STATUS = "reserved"
 TAKES_PAD_VALUE = "pad-value"
 PADS_WITH_NULL = "runtime:TilePad_Null:physical-padding"

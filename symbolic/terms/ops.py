@@ -14,6 +14,7 @@ from symbolic.terms.dag import (
     HUGE,
     INT,
     UNBOUNDED,
+    Bits,
     Bool,
     Int,
     Of,
@@ -163,6 +164,10 @@ def eq(a: Value, b: Value) -> Bool:
     for choice, constant in ((a, b), (b, a)):
         if type(constant) is not Term and has_constant_arm(choice):
             return _arms_equal(choice, constant)
+        if type(constant) is Bits and choice.op in ("concat", "bvand"):
+            known, value = _known_bits(choice)
+            if (constant.value ^ value) & known or known.bit_count() == constant.width:
+                return constant.value == value
     if (folded := tabulate(eq, [a, b], small_keys=True)) is not None:
         return folded
     if sort is BOOL:
@@ -177,6 +182,19 @@ def eq(a: Value, b: Value) -> Bool:
     if type(a) is not Term or (type(b) is Term and b.order < a.order):
         a, b = b, a
     return node("eq", (a, b), BOOL)
+
+
+@cache
+def _known_bits(word: Word) -> tuple[int, int]:
+    """A mask of the bits that are constant, and their values. With these, a decoder's tests fold."""
+    if type(word) is Bits:
+        return (1 << word.width) - 1, word.value
+    if word.op not in ("concat", "bvand"):
+        return 0, 0
+    (a_known, a), (b_known, b) = map(_known_bits, word.args)
+    if word.op == "concat":
+        return a_known << word.args[1].width | b_known, a << word.args[1].width | b
+    return a_known & b_known | a_known & ~a | b_known & ~b, a & b
 
 
 @cache

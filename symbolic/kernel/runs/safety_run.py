@@ -23,13 +23,25 @@ from symbolic.kernel.runs.attempt import query
 from symbolic.kernel.runs.cases import SelectorCase
 from symbolic.kernel.runs.layouts import IntegerSlot
 from symbolic.kernel.runs.reals import uninterpreted_reals
-from symbolic.running.run import Site
+from symbolic.running.run import Failure, Site
 from symbolic.solving.answers import Status
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.dag import Bool, Term, Value, support
 
-_ASSUMED = Site("an assumption")  # a "failure" here only rules out values of a loop's free variables
+ASSUMED = Site("an assumption")  # a "failure" here only rules out values of a loop's free variables
+
+
+def alarm_of(failures: Sequence[Failure]) -> Bool:
+    """The inputs that fail before they are ruled out."""
+    possible: Bool = True
+    alarms = []
+    for failure in failures:
+        if failure.site == ASSUMED:
+            possible = ops.and_(possible, ops.not_(failure.condition))
+        else:
+            alarms.append(ops.and_(possible, failure.condition))
+    return ops.or_(*alarms)
 
 
 class SafetyRun(AbstractRun):
@@ -67,14 +79,9 @@ class SafetyRun(AbstractRun):
         if case:
             self.selected = Selected(case.selector, arguments, case.results[Side.OLD], case.through, True)
         outcome = self.start(call.function.old, call.widths, arguments)
-        possible: Bool = True
-        alarms = []
-        for failure in self.failures:
-            if failure.site == _ASSUMED:
-                possible = ops.and_(possible, ops.not_(failure.condition))
-            else:
-                alarms.append(ops.and_(possible, failure.condition))
-        self.alarm = ops.or_(*alarms, *(ops.and_(possible, thrown.condition) for thrown in outcome.escapes))
+        self.alarm = alarm_of(
+            [*self.failures, *(Failure(Site(""), e.condition, True) for e in outcome.escapes)]
+        )
         self.unexplored = ops.or_(*(doubt.condition for doubt in self.doubts))
         """The inputs of which `alarm` says nothing."""
 
@@ -92,6 +99,10 @@ class SafetyRun(AbstractRun):
         self.relied_on[Call.any(call.function, call.widths)] = None
         return False
 
+    def _serial(self) -> int:
+        """A number for the free variables of one loop, which no other loop of a query has."""
+        return next(self._serials)
+
     def _holds(self, hint: Routine, state: Held) -> Bool:
         globals_ = state["global"]
         assert isinstance(globals_, Globals)
@@ -103,7 +114,7 @@ class SafetyRun(AbstractRun):
         if self.plan.bound or most <= self._short:
             return unrolled(self, m, loop, self.plan.bound or most)
         self.longest_loops.add(most)
-        serial = next(self._serials)
+        serial = self._serial()
         body = Body(self, m, loop, times, serial)
         varying: dict[Any, None] = {}
         while True:  # havoc more of the state each time, until the body changes nothing else
@@ -147,9 +158,9 @@ class SafetyRun(AbstractRun):
             if self._solver.check(query(denial)).status is Status.UNSAT:
                 invariant = ops.and_(invariant, before)
         with self.when(ran):
-            self.check(ops.and_(at_first, invariant, body.runs), _ASSUMED)
+            self.check(ops.and_(at_first, invariant, body.runs), ASSUMED)
             for failure in body.failures:
                 self.check(ops.not_(failure.condition), failure.site)
-            self.check(ops.not_(goes_on), _ASSUMED)
+            self.check(ops.not_(goes_on), ASSUMED)
         ended = {place: ops.ite(ran, last[free[place]], first[free[place]]) for place in places}
         return m.resume(body.outcome(body.with_scalars(ended)))

@@ -301,3 +301,18 @@ def shared_records(spec: Spec) -> list[Comment]:
     change the decoding of any instruction.
     """
     return _read(spec)[1]
+
+
+def reservations(spec: Spec) -> list[Form]:
+    """The encodings that a unit's record keeps from every instruction."""
+    found = []
+    for unit in shared_records(spec):
+        listed = unit.behaviour.get(profile.CATALOG, {})
+        for each in listed.get(profile.RESERVATIONS, ()) if isinstance(listed, dict) else ():
+            try:
+                found.append(msgspec.convert({"form_id": "reserved", **each}, Form))
+            except (msgspec.ValidationError, TypeError) as error:
+                raise AslError(
+                    f"bad reservation in a PTO-UNIT record: {error}", unit.file, unit.line
+                ) from None
+    return found
