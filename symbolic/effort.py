@@ -184,3 +184,6 @@ WIDE_CHANGE = 12
 WORK_FOR_A_WHOLE_OP = 150_000
 SEARCHED_HARDER, EDITS_TRIED_HARDER, EDITS_TRIED_AGAIN = 4, 4, 60
 FAR = 6  # calls between an instruction and an edit, past which a proof is not worth trying
+
+# Programs.
+LONGEST_DROPPED = 6  # consecutive words that shrinking drops at once

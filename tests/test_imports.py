@@ -15,6 +15,7 @@ STAGES = [
         "specs",
         "cases",
         "search",
+        "programs",
         "proving",
         "generating",
         "signoff",

@@ -168,3 +168,8 @@ ALLOCATION_MASKS = "_TileAllocationMasks"
 CAPACITY_IN_USE = "CapacityInUse"  # in the name of a function that adds up tiles
 DIMENSIONS = "_BundleDimensions"
 HAS_DIMENSION = "_BundleDimensionPresent"
+
+# Hints to the search for programs, and to their listings. A wrong one may cost a program.
+
+CLOCK = "_SystemRegisters.cycle"
+TRAP_CONTEXTS = TRAP_GLOBALS[0]

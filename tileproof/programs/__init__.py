@@ -1,0 +1,1 @@
+"""Programs: instruction words that run from the reset, with no state set by hand."""
