@@ -42,6 +42,7 @@ def prove(
     properties: Location | None = None,
     config: Config = None,
     accept_bounds: bool = False,
+    claims: Location | Sequence[Location] = (),
 ) -> Report:
     """Prove the properties of ops and systems, given by name, or your own from `property_of`.
 
@@ -55,7 +56,13 @@ def prove(
         if callable(target):
             raise InputError('to prove a function, first decorate it with @tileproof.property_of("OP")')
         raise InputError(f'expected a name, as in prove("MGATHER", "MSCATTER"), got {target!r}')
-    plan = selection.select(targets, _names(property, "property"), loaded, _own(properties))
+    files = [claims] if isinstance(claims, str | os.PathLike) else claims
+    if not isinstance(files, Sequence) or not all(
+        each and isinstance(each, str | os.PathLike) for each in files
+    ):
+        raise InputError(f"claims: expected the path of an ASL file, or a list of them, got {claims!r}")
+    ids, texts = _names(property, "property"), selection.read_claims(files)
+    plan = selection.select(targets, ids, loaded, _own(properties), claims=texts)
     report = Report(**vars(empty_report(plan, asker, spec)))
     report.accept_bounds, report.config = accept_bounds, settings
     # A property given as a target runs in this process, where its mistakes raise and a debugger works.

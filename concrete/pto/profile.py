@@ -125,13 +125,61 @@ RECORD_PROSE = {
 }
 PROSE_KINDS = {"REVIEW", "STATE"}
 CATALOG, RESERVATIONS = "catalog_projection", "reservations"
-SOURCE_FIELD, DESTINATION_FIELD = r"Src[LRDPA]1?|RegSrc\d?", r"RegDst\d?"  # those that name a register
-CONTRACT = "InstructionContract"  # then its subject, an underscore and the mnemonic
-# What an instruction's contract may say that it needs, by the name that claims use.
-REQUIREMENTS = {"NeedsRootRing": "MaintenanceRequiresRootRing", "NeedsSystemBlock": "RequiresSystemBlock"}
 RESERVED_STATUS = "reserved"
 TAKES_PAD_VALUE = "pad-value"
 PADS_WITH_NULL = "runtime:TilePad_Null:physical-padding"
+
+# What the claims about the machine rely on, beside the names in properties/pto/machine.asl.
+
+SOURCE_FIELD, DESTINATION_FIELD = r"Src[LRDPA]1?|RegSrc\d?", r"RegDst\d?"  # those that name a register
+IMMEDIATE, MODIFIER, SHIFT = r"[su]?imm\d+", "SrcRType", "shamt"  # fields too
+WORD_TYPE, READ_SOURCE, SOURCE_IS_LEGAL = "Word", "ReadScalarRegisterOperand", "ScalarSourceSelectorLegal"
+NEWEST, PUSHES = "24", "31"  # the selectors that an encoding with no field for them reads and writes
+REGISTERS = "_PEGPRs"
+DATA = (REGISTERS, MEMORY, "_TQueue", "_UQueue", "_TQueueValid", "_UQueueValid")
+COMMON = ("CompleteBundleAt", "ResetBundle")  # these start the names of what many instructions run alike
+# The fields that the spec calls hints, or says are ignored, as "MNEMONIC of field".
+HINTS = r"(?!)"
+
+CONTRACT = "InstructionContract"  # then its subject, an underscore and the mnemonic
+# What an instruction's contract may say that it needs, by the name that claims use.
+REQUIREMENTS = {"NeedsRootRing": "MaintenanceRequiresRootRing", "NeedsSystemBlock": "RequiresSystemBlock"}
+MATCHES = "Matches"
+OPERATION_OF_WORD = (
+    "CommandOperationOfForm(DecodeCommandForm(word, length) as integer {0..PTO_COMMAND_FORM_COUNT - 1})"
+)
+# Where a contract's parameter comes from: the first of these that an encoding has.
+CONTRACT_OPERANDS = {
+    **dict.fromkeys(
+        ("left", "dividend", "value", "base", "selected_true", "register_value", "source_value", "old_t1"),
+        ("SrcL", NEWEST),
+    ),
+    **dict.fromkeys(("right", "divisor", "source", "selected_false"), ("SrcR", IMMEDIATE)),
+    **dict.fromkeys(("Target.base", "current_pc", "tpc", "instruction_pc"), (PC,)),
+    **dict.fromkeys(("halfword_offset", "page_offset"), (IMMEDIATE,)),
+    "addend": ("SrcD",),
+    "predicate": ("SrcP",),
+}
+# The field that a parameter stands for, or that a contract of one parameter is about.
+CONTRACT_FIELDS = {
+    "encoded_modifier": MODIFIER,
+    "shift_amount": SHIFT,
+    "SourceTypeLegal": "SrcType",
+    "DestinationTypeLegal": "DstType",
+}
+CONVERTERS = {"width": "Width", "offset": "Offset", "first": "FirstBit", "last": "LastBit"}  # contracts too
+# Where what a contract gives ends up: a destination's field, or an expression of the state.
+CONTRACT_RESULTS = {
+    **dict.fromkeys(("Result", "CompareResult", "CompareLogicalValue", "Target"), "RegDst"),
+    **dict.fromkeys(("Dst0", "Low", "LowResult", "Quotient"), "RegDst0"),
+    **dict.fromkeys(("Dst1", "High", "HighResult", "Remainder"), "RegDst1"),
+    **dict.fromkeys(("CommitResult", "CommitLogicalValue"), "_CommitArgument"),
+    **dict.fromkeys(("Target.J", "Target.JR"), PC),
+    **dict.fromkeys(("Target.SETRET", "Target.HL.SETRET", "Target.C.SETRET"), "_ReturnAddress"),
+    "Target.C.SETC.TGT": "_BARG.bpcn",
+    "Transfer": "_BARG.transfer_type",
+}
+SUPERSEDED = {"Quotient": "Dst0", "Remainder": "Dst0"}  # where that contract says which goes where
 
 # Arithmetic that a proof replaces by facts, once it has proved them of the text at hand.
 
@@ -178,3 +226,6 @@ HAS_DIMENSION = "_BundleDimensionPresent"
 
 CLOCK = "_SystemRegisters.cycle"
 TRAP_CONTEXTS = TRAP_GLOBALS[0]
+# With these a program gives a register or a byte any value. Each is a mnemonic and its fields.
+SHIFT_LEFT, ADD_IMMEDIATE = ("SLLI", "RegDst", "SrcL", "shamt"), ("HL.ADDI", "RegDst", "SrcL", "uimm24")
+STORE_BYTE, SCRATCH_REGISTERS = ("SBI", "SrcL", "SrcR"), (22, 23)

@@ -339,3 +339,37 @@ begin
     end;
     AssertState(expected);
 end;
+
+// What tileproof's own checks are stated with.
+
+// The value has gone where a destination's selector says: to a register, to the front of a queue, or nowhere.
+readonly func HasWritten(selector: integer {0..31}, value: bits(64)) => boolean
+begin
+    if selector IN {1..23} then return ReadScalarRegisterOperand(selector) == value; end;
+    return selector < 30 || ReadScalarRegisterOperand(if selector == 31 then 24 else 28) == value;
+end;
+
+// No instruction enters the body of a bundle, so none that needs a body can complete in any program.
+var _Known_never_BundleBodyActive: boolean;
+
+// `completes` is refuted by a proof of this. The two traps are what EBREAK and ACRC are for.
+func NeverCompletes(word: bits(64), length: integer {16, 32, 48, 64})
+begin
+    - = ExecutePTOInstruction(word, length);
+    assert !(_LastFault IN {Fault_None, Fault_SoftwareBreakpoint, Fault_ServiceRequest});
+end;
+
+// `bits-matter` is refuted by a proof of this, for one bit.
+var _InertBit: integer {0..63};
+
+func BitIsInert(word: bits(64), length: integer {16, 32, 48, 64})
+begin
+    let before = CurrentState();
+    - = ExecutePTOInstruction(word, length);
+    let expected = CurrentState();
+    SetState(before);
+    var other = word;
+    other[_InertBit] = NOT word[_InertBit];
+    - = ExecutePTOInstruction(other, length);
+    AssertState(expected);
+end;

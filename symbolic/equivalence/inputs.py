@@ -30,7 +30,8 @@ from symbolic.terms.loop_terms import uninterpreted
 class InputSpace:
     """What a call may be given: the values of its arguments and globals that both revisions have."""
 
-    def __init__(self, state: AlignedState, call: Call) -> None:
+    def __init__(self, state: AlignedState, call: Call, plain: Callable[[str], Value] | None = None) -> None:
+        """`plain` gives the value that a global keeps unless it must change; by default its first."""
         revisions = state.revisions
         arguments, result = revisions.signature(call.function, call.widths)
         self._constants = {f"argument {n}": constant for n, constant in enumerate(call.constants)}
@@ -46,7 +47,7 @@ class InputSpace:
         self._plain = {name: _plainest(layout) for name, layout in self._layouts.items()}
         for name in self._globals:
             self._layouts[f"global {name}"] = state.layout(name)
-            self._plain[f"global {name}"] = revisions.initial(name)
+            self._plain[f"global {name}"] = (plain or revisions.initial)(name)
 
     def _inputs(self, given: Mapping[str, Value], choices: Sequence[Value] = ()) -> Inputs:
         keys = {name: f"global {name}" for name in self._globals}

@@ -129,3 +129,21 @@ def write_json(args: Namespace, content: dict[str, Any]) -> None:
     if args.json:
         config = {"config": args.config} if getattr(args, "config", None) else {}
         write(args.json, as_json({"format": 1} | content | config, indent=1) + "\n")
+
+
+def add_claims(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--claims",
+        action="append",
+        default=[],
+        type=path,
+        metavar="FILE",
+        help="an ASL file of your own claims about the machine; may be repeated",
+    )
+
+
+def load_claims(args: Namespace) -> dict[str, str]:
+    from tileproof.proving import selection
+
+    args.outputs.keep(args.claims)
+    return selection.read_claims(args.claims)

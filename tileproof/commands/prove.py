@@ -16,10 +16,11 @@ def configure(parser: ArgumentParser) -> None:
         "names",
         nargs="*",
         metavar="NAME",
-        help=f"an instruction; tile, scalar or block; or, as by default, {', '.join(systems.SYSTEMS)}",
+        help=f"an instruction; tile, scalar or block; machine; or, as by default, {', '.join(systems.SYSTEMS)}",
     )
     parser.add_argument("--property", action="append", metavar="ID", help="only this one; may be repeated")
     options.add_properties(parser)
+    options.add_claims(parser)
     options.add_spec(parser)
     options.add_build(parser)
     options.add_solver(parser)
@@ -43,7 +44,9 @@ def main(args: Namespace) -> int:
     solver = make_solver(args.solver, args.timeout, args.smt2)
     own = options.load_own(args)
     spec = options.load_spec(args, args.spec)
-    plan = selection.select(args.names, args.property or (), spec, own, args.afresh)
+    plan = selection.select(
+        args.names, args.property or (), spec, own, args.afresh, options.load_claims(args)
+    )
     tasks, report = plan.tasks, empty_report(plan, solver, args.spec)
     report.accept_bounds, report.config = args.accept_bounds, args.config
     if args.shard is not None:

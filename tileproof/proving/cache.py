@@ -111,15 +111,22 @@ class Cache:
 
     def recall(self, question: Any, answer: Callable[[], Any]) -> Any:
         """For what is slow to work out from a verdict. Both are JSON; the question says all that matters."""
+        if (found := self.kept(question)) is None:
+            self.keep(question, found := answer())
+        return found
+
+    def kept(self, question: Any) -> Any:
         key = digest([self._tool, question])
         with suppress(OSError, ValueError, TypeError, LookupError, RecursionError):
             entry = json.loads((self.folder / f"{key}.json").read_bytes())
             if entry["checksum"] == digest([key, entry["answer"]]):
                 return entry["answer"]
-        found = answer()
+        return None
+
+    def keep(self, question: Any, answer: Any) -> None:
+        key = digest([self._tool, question])
         with suppress(OSError):
-            self._write(key, {"checksum": digest([key, found]), "answer": found})
-        return found
+            self._write(key, {"checksum": digest([key, answer]), "answer": answer})
 
     def lend(self, *models: Any) -> None:
         """A model of a spec proves some things once for each revision, and keeps them with `recall`."""

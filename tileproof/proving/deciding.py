@@ -67,20 +67,26 @@ def decide_all(
     tick: Callable[[], object] = lambda: None,
 ) -> list[Result]:
     """The results in the order of the tasks. `done` sees each property's as they come."""
+    found: dict[int, list[Result]] = {}
+    if joint := [task for task in tasks if task.together]:
+        assert joint[0].together
+        for task, results in zip(joint, joint[0].together(joint, solver, cache, jobs), strict=True):
+            found[id(task)] = results
+            done(results)
+    apart = [task for task in tasks if not task.together]
     stream = map_tasks(
         lambda task: decide(task, solver, cache),
-        tasks,
+        apart,
         lost=lambda task, why: undecided(task, UNKNOWN, why),
         jobs=jobs,
         group=lambda task: (task.prop.system, task.prop.op),  # a process keeps an op's transitions
         tick=tick,
     )
-    found = {}
     with closing(stream):
         for index, results in stream:
-            found[index] = results
+            found[id(apart[index])] = results
             done(results)
-    return [result for index in range(len(tasks)) for result in found[index]]
+    return [result for task in tasks for result in found[id(task)]]
 
 
 def empty_report(plan: TaskList, solver: Solver, spec_path: str | PathLike[str] | None = None) -> ProofRun:

@@ -1,6 +1,6 @@
 """From the names that a user gives to the tasks of a `prove` run."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from os import PathLike
@@ -11,14 +11,17 @@ from concrete.pto.vocabulary import OPS
 from properties.pto import invariants
 from properties.pto.any_op import CATALOGUE
 from properties.pto.any_op.defects import KNOWN
+from symbolic.asl.folders import read_source
 from symbolic.asl.spec import Spec
 from symbolic.claims.properties import Property, Suite
 from symbolic.pto.spec.records import Area
+from symbolic.pto.spec.totality import AREAS
 from tileproof.proving import own as own_files
 from tileproof.proving import systems
 from tileproof.proving.any_op import SOME_SHAPES, tasks_of
 from tileproof.proving.own import Own
-from tileproof.proving.totality import Forms
+from tileproof.proving.systems import MACHINE
+from tileproof.proving.totality import TOTAL, Forms
 
 
 def load_own(file: str | PathLike[str] | None) -> Own | None:
@@ -40,8 +43,15 @@ def select(
     spec: Spec | None = None,
     own: Own | None = None,
     afresh: bool = False,
+    claims: Mapping[str, str] | None = None,
 ) -> systems.TaskList:
-    """With no targets, every system; or if there is a spec, PTO and the ops that the user's file names."""
+    """With no targets, every system; or if there is a spec, PTO and the ops that the user's file names.
+
+    `claims` has the text of each of a user's files of claims about the machine.
+    """
+    names = [each.strip().lower() for each in targets if isinstance(each, str)]
+    if claims and MACHINE not in names:
+        raise InputError(f"claims are about the machine; name `{MACHINE}` among what is to be proved")
     props: list[Property] = []
     asl_only: dict[str, systems.Task] = {}
     given: list[systems.Task] = []
@@ -57,6 +67,11 @@ def select(
                     props.append(prop)
             continue
         name, tasks = target.strip().upper(), list[systems.Task]()
+        if name.lower() == MACHINE:
+            asl_only |= {
+                task.prop.name: task for task in _of_the_machine(spec, claims, ids, partial(forms, spec, own))
+            }
+            continue
         every = bool(spec) and name.lower() == Area.TILE
         if spec and name.lower() not in systems.SYSTEMS:
             tasks += (task for task in of_tile_ops() if every or task.prop.op.upper() == name)
@@ -80,7 +95,27 @@ def select(
     plan.tasks += [task for task in asl_only.values() if id(task.prop) in wanted]
     plan.tasks = [replace(task, afresh=afresh) for task in plan.tasks]
     plan.own = own
+    plan.notes = [
+        note for task in plan.tasks if task.together for note in task.models.symbolic.notes(task.prop.id)
+    ]
     return plan
+
+
+def read_claims(files: Sequence[str | PathLike[str]]) -> dict[str, str]:
+    return {str(file): read_source(file) for file in files}
+
+
+def _of_the_machine(
+    spec: Spec | None, claims: Mapping[str, str] | None, ids: Sequence[str], forms: Callable[[], Forms]
+) -> list[systems.Task]:
+    """The claims take for granted that the step trips no check, so `total` is proved with them."""
+    from tileproof.proving.machine import suite, tasks  # slow to import, and seldom needed
+
+    if not spec:
+        raise InputError(f"{MACHINE}: its claims are about a spec; give one with --spec")
+    found = tasks.tasks_of(suite.Suite(spec, claims))
+    wants_total = not ids or TOTAL in (each.strip().lower() for each in ids)
+    return [*found, *(task for area in AREAS if wants_total for task in forms().tasks(area))]
 
 
 def _on_the_spec(prop: Property, spec: Spec | None, built_in: Sequence[systems.Task]) -> systems.Task:
@@ -93,5 +128,7 @@ def _on_the_spec(prop: Property, spec: Spec | None, built_in: Sequence[systems.T
 
 
 def _refuse_with_advice(name: str, tasks: Sequence[systems.Task]) -> None:
-    valid = dict.fromkeys([*systems.SYSTEMS, *map(str, Area), *OPS, *(task.prop.op for task in tasks)])
+    valid = dict.fromkeys(
+        [*systems.SYSTEMS, MACHINE, *map(str, Area), *OPS, *(task.prop.op for task in tasks)]
+    )
     resolve(name, valid, "op or system")

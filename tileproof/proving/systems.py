@@ -1,6 +1,6 @@
 """The systems that can be proved, and the choice of their properties by name."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 
@@ -15,6 +15,7 @@ from tileproof.proving.own import Own
 from tileproof.proving.results import Result
 
 PTO = "pto"
+MACHINE = "machine"  # the claims about a spec's step. It is also the `op` of a result about no instruction
 # Each module has `SUITE`, and `MODELS` or, for PTO, `models(spec)`.
 SYSTEMS = {
     PTO: "tileproof.proving.pto_suite",
@@ -31,6 +32,9 @@ class Task:
     # The models are the registry's, and the property is too or is from a file. Nothing else may be cached.
     stock: bool = False
     afresh: bool = False  # whether to search for the known defects' cases, and not replay the stored ones
+
+    # If set, it decides all tasks that have it at once. It is given them, the solver, the cache and the jobs.
+    together: Callable[..., list[list[Result]]] | None = None
 
     def check(self, solver: Solver, elsewhere: Sequence[Result] = ()) -> list[Result]:
         stored = [] if self.afresh else known_cases.of(self.prop)
@@ -52,6 +56,7 @@ class TaskList:
     skipped: list[tuple[Property, list[str]]] = field(default_factory=list)
     spec: Spec | None = None
     own: Own | None = None
+    notes: list[str] = field(default_factory=list)  # of what else is not checked
 
     @property
     def absent(self) -> list[str]:
@@ -62,7 +67,7 @@ class TaskList:
     @property
     def not_checked(self) -> list[str]:
         """The properties that an op which is there goes without, and why."""
-        return [
+        return self.notes + [
             f"{prop.op} {prop.id}: the spec has no {', '.join(missing)}"
             for prop, missing in self.skipped
             if missing[0] not in ops_of(prop)

@@ -46,9 +46,13 @@ def save(
     if not (case := result.counterexample):
         return None
     path = save_case(case, folder, outputs := outputs or Outputs())
-    if "args" not in case:
+    if spec and "claim" in case:
+        from tileproof.proving.machine import cases  # slow to import, and seldom needed
+
+        found: Point | str = cases.point(spec, case)
+    elif "args" not in case:
         return Saved(path)
-    if cache and spec and case.get("form"):  # such a point takes two runs of the case, which may be large
+    elif cache and spec and case.get("form"):  # such a point takes two runs of the case, which may be large
         question = [_sources_digest(spec), result.property, result.reason, result.detail, case]
         found = cache.recall(question, lambda: _point(result, spec))
     else:

@@ -9,6 +9,7 @@ from typing import Any
 from concrete.pto.vocabulary import OPS
 from tileproof.proving.record import ProofRun
 from tileproof.proving.results import PROVED, REFUTED, Result, ShapeScope
+from tileproof.proving.systems import MACHINE
 from tileproof.reports import exhibits as pto
 from tileproof.reports.counterexamples import Saved
 from tileproof.reports.document import Check, Document, Exhibit, LineNote, Mark, Row, Section, Tone, grouped
@@ -20,6 +21,7 @@ from tileproof.text import brief, count
 KNOWN, BOUNDED = "known defect", "proved within bounds"
 _OUTSIDE, _MOST_NAMED = " outside known defects", 12
 _SHOWN_ELSEWHERE = ("format", "id", "op", "property", "args", "tiles", "inputs", "expect", "form", "globals")
+_SHOWN_ELSEWHERE += ("claim", "claims", "program", "before_claim")  # type: ignore[assignment]
 
 
 def label(result: Result) -> str:
@@ -104,9 +106,9 @@ def _shared(results: Sequence[Result], key: str) -> list[str]:
     return [f"{entry} ({_some(names, '; ')})" for entry, names in owners.items()]
 
 
-def _some(names: Sequence[str], between: str = ", ") -> str:
-    more = len(names) - _MOST_NAMED
-    return between.join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
+def _some(names: Sequence[str], between: str = ", ", most: int = _MOST_NAMED) -> str:
+    more = len(names) - most
+    return between.join(names[:most]) + (f" and {more} more" if more > 0 else "")
 
 
 def _provenance(report: ProofRun) -> str:
@@ -179,7 +181,8 @@ def exhibit(result: Result, saved: Saved | None = None, anchor: str = "") -> Exh
 
 
 def _overview(results: Sequence[Result], drawn: Mapping[int, Exhibit], accept: bool) -> Iterator[Section]:
-    for system in dict.fromkeys(result.system for result in results):
+    yield from _by_claim([result for result in results if result.system == MACHINE], accept)
+    for system in dict.fromkeys(result.system for result in results if result.system != MACHINE):
         own = [(n, result) for n, result in enumerate(results) if result.system == system]
         rows = (Row(r.op, label(r) + _OUTSIDE * bool(r.outside), tone(r, accept), r.property) for _, r in own)
         marks = [
@@ -195,6 +198,15 @@ def _overview(results: Sequence[Result], drawn: Mapping[int, Exhibit], accept: b
             for anchor in [drawn[n].anchor if n in drawn else ""]
         ]
         yield Section(system, rows=_counted(grouped(row for row in rows if row.label != KNOWN)), marks=marks)
+
+
+def _by_claim(results: Sequence[Result], accept: bool) -> Iterator[Section]:
+    """A claim about the machine has a result for each of hundreds of instructions."""
+    ops: dict[tuple[str, str, Tone], list[str]] = {}
+    for r in results:
+        ops.setdefault((r.property, label(r) + _OUTSIDE * bool(r.outside), tone(r, accept)), []).append(r.op)
+    if rows := [Row(*key, f"{len(own)}: {_some(own, most=4)}") for key, own in ops.items()]:
+        yield Section(MACHINE, rows=rows)
 
 
 def _counted(rows: Sequence[Row]) -> list[Row]:

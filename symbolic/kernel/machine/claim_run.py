@@ -119,7 +119,7 @@ class Setting:
 
 
 class FirstStep(Exception):
-    """Ends a run that is only to find the word and the length that the claim gives to the step."""
+    """Ends a run that is only to find the word and the length that the claim steps or decodes."""
 
     def __init__(self, arguments: Sequence[Value]) -> None:
         self.arguments = arguments
@@ -153,6 +153,9 @@ class ClaimRun(SafetyRun):
         self.machine.globals = Globals(self.state.free, self._start)
         return super().start(routine, widths, arguments)
 
+    def note(self, site: Site) -> None:
+        self.passed[site].append(self.reached)
+
     def _serial(self) -> int:
         self._uses_region = True
         return next(self._region.serials)
@@ -177,7 +180,7 @@ class ClaimRun(SafetyRun):
             return super()._call(m, routine, variables, caller)
         self.step()
         is_step = name == roles.step
-        if is_step and self._probing:
+        if self._probing and (is_step or (name in roles.decoders and self._takes_a_word(routine))):
             raise FirstStep(list(variables.values()))
         if is_step:
             variables = {key: self._known(value) for key, value in variables.items()}
@@ -202,6 +205,10 @@ class ClaimRun(SafetyRun):
         if is_step:
             self.steps[-1] = self.reached
         return self._decoded(result) if name in roles.decoders else result
+
+    def _takes_a_word(self, routine: Routine) -> bool:
+        step = self.revisions.only_function(self._roles.step).old
+        return routine.signature.parameter_types == step.signature.parameter_types
 
     def _known(self, value: Value) -> Value:
         if type(value) is Term and value in self._region.known:

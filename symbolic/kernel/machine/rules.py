@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import count
@@ -111,13 +111,13 @@ class Rules(Setting):
         return Region(words.has(word, length), known)
 
     def runs(
-        self, claim: str, instruction: str | None, start: Mapping[str, Value], abstract: bool = False
+        self, claim: str, parts: Sequence[Words] | None, start: Mapping[str, Value], abstract: bool
     ) -> Iterator[tuple[Bool, ClaimRun]]:
-        """Runs that cover all the inputs of `Holds(claim, instruction)`, each with those that it is about."""
+        """Runs that cover these words, or with None all inputs, each with the inputs that it is about."""
         subject, waiting = self.subject(claim), [Region(True)]
-        if instruction is not None:
+        if parts is not None:
             assert subject
-            waiting = [self._region(words, *subject) for words in self.parts[instruction]]
+            waiting = [self._region(words, *subject) for words in parts]
         while waiting:
             if (region := waiting.pop(0)).condition is False:
                 continue
@@ -135,11 +135,32 @@ class Rules(Setting):
 class Obligation:
     """One claim, for one instruction."""
 
-    def __init__(self, rules: Rules, claim: str, instruction: str | None, abstract: bool) -> None:
-        self._rules, self.statement = rules, Holds(claim, instruction)
-        start = {name: truth for name, (_, truth) in rules.pinned.items()}
-        self.runs = list(rules.runs(claim, instruction, start, abstract))
-        doubtful = [(ops.and_(within, ops.or_(run.alarm, run.unexplored)), run) for within, run in self.runs]
+    def __init__(
+        self,
+        rules: Rules,
+        claim: str,
+        instruction: str | None,
+        abstract: bool,
+        given: Mapping[str, Value] | None = None,
+        pattern: Pattern | None = None,
+    ) -> None:
+        """With some globals `given`, or for one `pattern` alone, a proof is not of `Holds`."""
+        self._rules, self.statement, self._is_narrowed = (
+            rules,
+            Holds(claim, instruction),
+            bool(given or pattern),
+        )
+        start = {name: truth for name, (_, truth) in rules.pinned.items()} | dict(given or {})
+        parts = (
+            None
+            if instruction is None
+            else [e for e in rules.parts[instruction] if pattern in (None, e.pattern)]
+        )
+        self.runs = list(rules.runs(claim, parts, start, abstract))
+        doubtful = [
+            (ops.and_(within, _factored(ops.or_(run.alarm, run.unexplored))), run)
+            for within, run in self.runs
+        ]
         self.alarm = ops.or_(*(ops.and_(alarm, ops.not_(run.havocs)) for alarm, run in doubtful))
         """The inputs on which it may fail, other than those that get to the havocked function."""
         self._beyond = ops.or_(*(ops.and_(alarm, run.havocs) for alarm, run in doubtful))
@@ -155,7 +176,7 @@ class Obligation:
         is_whole = answer.status is Status.UNSAT
         needed += [*(more if is_whole else ()), *(name for name, _ in rules.pinned.values())]
         return conclude(
-            self.statement if not excused else (self.statement, frozenset(excused)),
+            ("in some states", self.statement) if excused or self._is_narrowed else self.statement,
             [Hypothesis(Always(name)) for name in needed],
             [STEP_IS_TOTAL] * any(run.steps for _, run in self.runs),
             [Bound(f"not where it gets to {rules.roles.havocked}")] * (not is_whole),
@@ -178,7 +199,22 @@ class Obligation:
         return needed, answer
 
 
-def by_induction(rules: Rules, proofs: Collection[Proof], established: Collection[Proof]) -> dict[str, Proof]:
+def _factored(either: Bool) -> Bool:
+    """With what all its alternatives share in front, where a query uses it to simplify the rest."""
+    ways = [ops.conjuncts(ops.not_(each)) for each in ops.conjuncts(ops.not_(either))]
+    shared = set.intersection(*map(set, ways)) if ways else set()
+    rest = (ops.and_(*(each for each in way if each not in shared)) for way in ways)
+    return ops.and_(*(each for each in (ways[0] if ways else ()) if each in shared), ops.or_(*rest))
+
+
+def by_replay(statement: Hashable, replays: Sequence[bool]) -> Proof | None:
+    """For a statement that some inputs exist. It rests on the caller's runs of those inputs."""
+    return conclude(("witnessed", statement)) if replays and all(replays) else None
+
+
+def by_induction(
+    rules: Rules, invariants: Collection[Invariant], proofs: Collection[Proof], established: Collection[Proof]
+) -> dict[str, Proof]:
     """The invariants that the reset establishes and that each instruction keeps, given only one another.
 
     `established` are proofs that a claim with no inputs cannot fail.
@@ -189,7 +225,7 @@ def by_induction(rules: Rules, proofs: Collection[Proof], established: Collectio
             held.get(NeverFails(each.after_reset)),
             *(kept.get(Holds(each.after_step, op)) for op in rules.parts),
         ]
-        for each in rules.invariants
+        for each in invariants
     }
     needs: dict[str, set[str]] = {
         name: {h.invariant for each in own if each for h in each.hypotheses if isinstance(h, Always)}

@@ -16,6 +16,7 @@ from functools import cache, cached_property
 from concrete.errors import InputError
 from concrete.pto.profile import RESET
 from symbolic.asl import types
+from symbolic.asl.call_graph import CallGraph
 from symbolic.asl.executor import Executor
 from symbolic.asl.graphs import closure
 from symbolic.asl.spec import Spec
@@ -73,6 +74,20 @@ class FormDefect:
 
 def _declares_globals(spec: Spec, expression: str) -> bool:
     return all(word in spec.declarations for word in WORD.findall(expression) if word.startswith("_"))
+
+
+def tile_op_runner(operations: Operations, graph: CallGraph) -> str | None:
+    """The innermost function through which a command gets to every tile op. Proofs stop there."""
+    top, records = DISPATCHERS[Area.BLOCK], (each.record for each in operations)
+    handlers = {each.semantic_handler for each in records if isinstance(each, TileRecord)}
+    between = graph.below([top]) & graph.above(handlers)
+
+    def is_needed(name: str) -> bool:
+        """Whether every way from the dispatcher to a handler goes through it."""
+        return handlers.isdisjoint(closure([top], lambda each: graph.mentions[each] & between - {name}))
+
+    needed = sorted(filter(is_needed, between - handlers - {top}))
+    return min(needed, key=lambda name: len(graph.below([name])), default=None)
 
 
 class DefectSide(IntEnum):
@@ -176,18 +191,7 @@ class Totality:
 
     @cached_property
     def tile_op_runner(self) -> str | None:
-        """The innermost function through which a command gets to every tile op. Proofs stop there."""
-        graph, top = self.revisions.graph, DISPATCHERS[Area.BLOCK]
-        records = (each.record for each in self.operations)
-        handlers = {each.semantic_handler for each in records if isinstance(each, TileRecord)}
-        between = graph.below([top]) & graph.above(handlers)
-
-        def is_needed(name: str) -> bool:
-            """Whether every way from the dispatcher to a handler goes through it."""
-            return handlers.isdisjoint(closure([top], lambda each: graph.mentions[each] & between - {name}))
-
-        needed = sorted(filter(is_needed, between - handlers - {top}))
-        return min(needed, key=lambda name: len(graph.below([name])), default=None)
+        return tile_op_runner(self.operations, self.revisions.graph)
 
     def of_instruction(self, op: str, region: Region, solver: Solver) -> Proof | Unsafe:
         return self._of_cases(self.forms[op], op, region, solver)
