@@ -47,6 +47,7 @@ SAFETY_BOUNDS = {2: SAFETY_STEPS, 8: 5000, 64: 1000}  # in turn, for `asl prove`
 # Claims about the machine.
 CLAIM_STEPS = 400_000  # in one run, which may be of the whole reset
 MOST_UNROLLED_IN_STEP = 65  # iterations: enough for the bits of a word
+STEPS_OF_A_COMMAND = 2  # of a restartable one, where its last step alone decides nothing
 MOST_DECODINGS = 8  # results of a decoder, for each of which a claim is run by itself
 CLAIM_WORK = 40_000  # for one query
 LONGEST_UNSUMMARISED = 5000  # characters of a function of its arguments, past which its runs are shared

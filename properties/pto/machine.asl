@@ -204,6 +204,8 @@ begin
     assert in_system_block || !NeedsSystemBlock(word, length);
     if before._CurrentACR == 0 then return; end;
     assert !NeedsRootRing(word, length) && _TLBEpoch == before._TLBEpoch;
+    assert _CurrentACR >= before._CurrentACR || Is_ACRE(word, length) ||
+           (_Known_ring_write && WritesSystemRegister(word, length));
     // These registers are the root ring's. ACRE marks its own ring's context as used there.
     let register = AnyIndex(65536);
     assert _ExtendedSystemRegisters[[register]] == before._ExtendedSystemRegisters[[register]] ||
@@ -216,6 +218,7 @@ end;
 readonly func WithLastingState(earlier: MachineState) => MachineState
 begin
     var state = CurrentState();
+    state._TrapContexts = earlier._TrapContexts;
     state._FrameDepth = earlier._FrameDepth;
     state._TileDataLayoutCapabilities = earlier._TileDataLayoutCapabilities;
     state._LastFrameBegin = earlier._LastFrameBegin;
@@ -240,9 +243,9 @@ begin
     SetCurrentACR(_CurrentACR);
     let before = CurrentState();
     SetFault(fault, address);
-    let handler = _CurrentACR;
+    let (handler, entered) = (_CurrentACR, CurrentState());
     ResetBundleControlState();
-    SetState(WithLastingState(before));
+    SetState(WithLastingState(entered));
     (_PC, _BPC, _ReturnAddress, _CommitArgument) = (other, other, other, other);
     _SystemRegisters.core_state = other;
     PushTemporaryQueue(FALSE, other);
@@ -323,6 +326,9 @@ begin
     var expected = CurrentState();
     SetState(before);
     ResetProfileState();
+    let queue = AnyIndex(PTO_MODEL_GQM_QUEUE_SLOTS);
+    assert !_GQMQueueValid[[queue]];
+    expected._GQMQueueEntries = _GQMQueueEntries;
     // The rest of what is marked as not valid, or not allocated, means nothing.
     let (context, tile) = (AnyIndex(PTO_ACR_COUNT), AnyIndex(PTO_TILE_REGISTER_COUNT));
     let shared = AnyIndex(PTO_SHARED_TILE_COUNT);

@@ -13,7 +13,7 @@ from concrete.pto.casefile import read_objects
 from concrete.validation import validated
 from tileproof.proving.record import ProofRun
 from tileproof.proving.results import UNKNOWN, Result, ShapeScope, Verdict
-from tileproof.proving.systems import Task
+from tileproof.proving.systems import MACHINE, Task
 
 _MOST_SHARDS = 9999
 _T = TypeVar("_T")
@@ -119,7 +119,7 @@ def merge(stored: Sequence[Stored]) -> ProofRun:
     for position, (system, op, id) in enumerate(first.shard["plan"]):
         index = position % count + 1
         theirs = reports[index].results if index in reports else []
-        found = [r for r in theirs if (r.system, r.op, r.property) == (system, op, id)]
+        found = [r for r in theirs if (r.system, r.property) == (system, id) and op in (r.op, MACHINE)]
         # Results inside known defects say nothing of the other inputs.
         if all(result.known for result in found):
             why = "has no result for it" if index in reports else "is missing"

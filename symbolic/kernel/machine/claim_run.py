@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any, NamedTuple
@@ -17,15 +18,16 @@ from symbolic.asl.loops import Loop
 from symbolic.asl.machine import Completion, Globals, Locals, Machine
 from symbolic.asl.routines import Routine
 from symbolic.kernel.loops.unrolling import unrolled
+from symbolic.kernel.machine.settling import SettlingLoop
 from symbolic.kernel.runs.abstract_run import AlignedState, Call, RunPlan
 from symbolic.kernel.runs.attempt import query
 from symbolic.kernel.runs.handles import HANDLE
-from symbolic.kernel.runs.safety_run import ASSUMED, SafetyRun, alarm_of
+from symbolic.kernel.runs.safety_run import ASSUMED, SafetyRun, alarms_of
 from symbolic.running.run import Site
 from symbolic.solving.answers import Status
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
-from symbolic.terms.dag import BOOL, GLOBAL, Bits, Bool, Term, Unsupported, Value, variable
+from symbolic.terms.dag import BOOL, GLOBAL, Bits, Bool, Term, Unsupported, Value, is_op, variable
 from symbolic.terms.loop_terms import uninterpreted
 from symbolic.terms.values import Encoded
 
@@ -40,6 +42,8 @@ class Roles(NamedTuple):
     summarised: Collection[str] = ()
     arithmetic: Collection[str] = ()
     """Functions of their arguments alone, which an `abstract` run leaves uninterpreted."""
+    whole_state: Collection[str] = ()
+    """These read every global, so the state is first simplified by the path condition."""
     havocked: str | None = None
     """This one is never entered. It gives any result, and any value to each global that it may write."""
 
@@ -141,7 +145,7 @@ class ClaimRun(SafetyRun):
         self.havocs: Bool = False
         """The inputs that get to the function that is havocked."""
         self.is_exact = True
-        """False if it left arithmetic uninterpreted, so that a run that is not abstract may say more."""
+        """False if a run that is not abstract may say more."""
         self.steps: list[Bool] = []
         """For each call of the step, the inputs that get through it."""
         self.passed: dict[Site, list[Bool]] = defaultdict(list)
@@ -161,9 +165,21 @@ class ClaimRun(SafetyRun):
         return next(self._region.serials)
 
     def _last_iteration(self, m: Machine, loop: Loop, _: Callable[[], Any]) -> Any:
-        """Within a step only a short loop is unrolled. Elsewhere, as in a reset, so is any of known length."""
+        """Within a step only a short loop is unrolled. Elsewhere so is any whose length is known."""
         in_step = any(each.name == self._roles.step for each in self._running)
-        if loop.most <= effort.MOST_UNROLLED_IN_STEP or (type(loop.times) is int and not in_step):
+        is_counted, may_write = type(loop.times) is int, self.revisions.graph.writes(loop.site.function)
+        if in_step and is_counted and may_write and loop.most > effort.MOST_UNROLLED_SYMBOLIC:
+            self._specialise()
+            before = m.globals, m.locals, self.doubts.copy(), self.havocs, self._uses_region
+            settling = SettlingLoop(self, m, loop, first := self._serial())
+            # The body must be a function of the state, and so may have havocked nothing itself.
+            if settling.settles and self._serial() == first + 1:
+                self.doubts, self.is_exact = before[2], self.is_exact and not self._abstract
+                if self._abstract:
+                    return settling.as_its_last_iteration(self._solver)
+                return settling.cut_short(min(loop.most, effort.STEPS_OF_A_COMMAND))
+            m.globals, m.locals, self.doubts, self.havocs, self._uses_region = before
+        if loop.most <= effort.MOST_UNROLLED_IN_STEP or (is_counted and not in_step):
             return unrolled(self, m, loop, loop.most)
         return super()._last_iteration(m, loop, _)
 
@@ -179,6 +195,8 @@ class ClaimRun(SafetyRun):
             self.is_exact = False
             return super()._call(m, routine, variables, caller)
         self.step()
+        if name in roles.whole_state:
+            self._specialise()
         is_step = name == roles.step
         if self._probing and (is_step or (name in roles.decoders and self._takes_a_word(routine))):
             raise FirstStep(list(variables.values()))
@@ -205,6 +223,24 @@ class ClaimRun(SafetyRun):
         if is_step:
             self.steps[-1] = self.reached
         return self._decoded(result) if name in roles.decoders else result
+
+    def _specialise(self) -> None:
+        """Drops from the globals the alternatives that the path rules out. Equal states then look alike."""
+
+        def decided(value: Value) -> Value:
+            if isinstance(value, dict):
+                parts = {key: decided(part) for key, part in value.items()}
+                return value if all(parts[key] is value[key] for key in parts) else parts
+            if isinstance(value, Encoded) and (term := getattr(value, "term", None)) is not None:
+                value = copy(value) if decided(term) is not term else value
+                value.term = decided(term)
+            while is_op(value, "ite") and type(truth := self.decide(value.args[0])) is bool:
+                value = value.args[1 if truth else 2]
+            while is_op(value, "store") and self.decide(value.args[1]) is False:
+                value = value.args[0]
+            return value
+
+        self.machine.globals = Globals(self.state.free, decided(self.machine.globals))
 
     def _takes_a_word(self, routine: Routine) -> bool:
         step = self.revisions.only_function(self._roles.step).old
@@ -272,7 +308,7 @@ class ClaimRun(SafetyRun):
             impossible = ops.or_(*(each.condition for each in self.failures if each.site == ASSUMED))
             unexplored = ops.or_(*(each.condition for each in self.doubts))
             return Summary(
-                ending, alarm_of(self.failures), impossible, unexplored, self.havocs, self.is_exact
+                ending, ops.or_(*alarms_of(self.failures)), impossible, unexplored, self.havocs, self.is_exact
             )
         finally:
             self.around, self.path, self.failures, self.doubts, self.havocs, self.is_exact = outer

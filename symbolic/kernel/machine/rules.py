@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from itertools import count
 from typing import NamedTuple
 
+from symbolic import effort
 from symbolic.asl import types
 from symbolic.asl.graphs import closure
 from symbolic.kernel.machine.claim_run import ClaimRun, FirstStep, Region, Roles, Setting, Split
@@ -76,7 +77,8 @@ class Rules(Setting):
     def _subject(self, claim: str) -> Sequence[Value] | None:
         """The word and the length of the claim's first step. Failing that, such arguments of its own."""
         try:
-            ClaimRun(self, self.call(claim), None, {}, abstract=True)
+            if self.roles.step in self.state.revisions.graph.below([claim]):
+                ClaimRun(self, self.call(claim), None, {}, abstract=True)
         except FirstStep as first:
             return first.arguments if type(first.arguments[0]) is Term else None
         own, step = (self.call(each).function.old.signature for each in (claim, self.roles.step))
@@ -157,31 +159,46 @@ class Obligation:
             else [e for e in rules.parts[instruction] if pattern in (None, e.pattern)]
         )
         self.runs = list(rules.runs(claim, parts, start, abstract))
-        doubtful = [
-            (ops.and_(within, _factored(ops.or_(run.alarm, run.unexplored))), run)
-            for within, run in self.runs
-        ]
-        self.alarm = ops.or_(*(ops.and_(alarm, ops.not_(run.havocs)) for alarm, run in doubtful))
-        """The inputs on which it may fail, other than those that get to the havocked function."""
-        self._beyond = ops.or_(*(ops.and_(alarm, run.havocs) for alarm, run in doubtful))
+        alarms = [(ops.and_(within, each), run) for within, run in self.runs for each in run.alarms]
+        self.alarms = [ops.and_(a, ops.not_(run.havocs), ops.not_(run.unexplored)) for a, run in alarms]
+        """For each check, the inputs on which it may fail, other than those that a bound may leave out."""
+        self._beyond = {
+            f"not where it gets to {rules.roles.havocked}": [ops.and_(a, run.havocs) for a, run in alarms],
+            f"not where a command takes more than {effort.STEPS_OF_A_COMMAND} steps": [
+                ops.and_(within, run.unexplored) for within, run in self.runs
+            ],
+        }
 
     def prove(self, excused: Collection[str] = ()) -> Proof | Answer:
         """For the states in which the `excused` Boolean globals are true. If not, what the solver said."""
         rules = self._rules
         given = ops.and_(*map(rules.state.free, excused))
-        needed, answer = self._refute(ops.and_(given, self.alarm))
+        needed, answer = self._refute_each(given, self.alarms)
         if answer.status is not Status.UNSAT:
             return answer
-        more, answer = self._refute(ops.and_(given, self._beyond))
-        is_whole = answer.status is Status.UNSAT
-        needed += [*(more if is_whole else ()), *(name for name, _ in rules.pinned.values())]
+        bounds = []
+        for says, beyond in self._beyond.items():
+            more, answer = self._refute_each(given, beyond)
+            needed += more if answer.status is Status.UNSAT else ()
+            bounds += [Bound(says)] * (answer.status is not Status.UNSAT)
+        needed += (name for name, _ in rules.pinned.values())
         return conclude(
             ("in some states", self.statement) if excused or self._is_narrowed else self.statement,
             [Hypothesis(Always(name)) for name in needed],
             [STEP_IS_TOTAL] * any(run.steps for _, run in self.runs),
-            [Bound(f"not where it gets to {rules.roles.havocked}")] * (not is_whole),
+            bounds,
             reads=[self.statement.claim],
         )
+
+    def _refute_each(self, given: Bool, formulas: Sequence[Bool]) -> tuple[list[str], Answer]:
+        """One at a time, as a query is then simplified by its own path condition."""
+        needed, worst = list[str](), Answer(Status.UNSAT)
+        for formula in formulas:
+            more, answer = self._refute(ops.and_(given, formula))
+            if answer.status is Status.SAT:
+                return [], answer
+            needed, worst = needed + more, answer if answer.status is Status.UNKNOWN else worst
+        return needed, worst
 
     def _refute(self, formula: Bool) -> tuple[list[str], Answer]:
         """The solver's answer, and the invariants without which it would be another."""
@@ -190,21 +207,13 @@ class Obligation:
         def ask(names: Sequence[str]) -> Answer:
             return self._rules.solver.check(query(ops.and_(formula, *map(assumed.get, names))))
 
-        if (answer := ask([])).status is Status.UNSAT:
+        if (answer := ask([])).status is not Status.SAT:
             return [], answer
         needed, answer = list(assumed), ask(list(assumed))
         for name in assumed if answer.status is Status.UNSAT else ():
             fewer = [each for each in needed if each != name]
             needed = fewer if ask(fewer).status is Status.UNSAT else needed
         return needed, answer
-
-
-def _factored(either: Bool) -> Bool:
-    """With what all its alternatives share in front, where a query uses it to simplify the rest."""
-    ways = [ops.conjuncts(ops.not_(each)) for each in ops.conjuncts(ops.not_(either))]
-    shared = set.intersection(*map(set, ways)) if ways else set()
-    rest = (ops.and_(*(each for each in way if each not in shared)) for way in ways)
-    return ops.and_(*(each for each in (ways[0] if ways else ()) if each in shared), ops.or_(*rest))
 
 
 def by_replay(statement: Hashable, replays: Sequence[bool]) -> Proof | None:

@@ -32,8 +32,8 @@ from symbolic.terms.dag import Bool, Term, Value, support
 ASSUMED = Site("an assumption")  # a "failure" here only rules out values of a loop's free variables
 
 
-def alarm_of(failures: Sequence[Failure]) -> Bool:
-    """The inputs that fail before they are ruled out."""
+def alarms_of(failures: Sequence[Failure]) -> list[Bool]:
+    """For each failure, the inputs that get to it before they are ruled out."""
     possible: Bool = True
     alarms = []
     for failure in failures:
@@ -41,7 +41,7 @@ def alarm_of(failures: Sequence[Failure]) -> Bool:
             possible = ops.and_(possible, ops.not_(failure.condition))
         else:
             alarms.append(ops.and_(possible, failure.condition))
-    return ops.or_(*alarms)
+    return alarms
 
 
 class SafetyRun(AbstractRun):
@@ -79,9 +79,10 @@ class SafetyRun(AbstractRun):
         if case:
             self.selected = Selected(case.selector, arguments, case.results[Side.OLD], case.through, True)
         outcome = self.start(call.function.old, call.widths, arguments)
-        self.alarm = alarm_of(
+        self.alarms = alarms_of(
             [*self.failures, *(Failure(Site(""), e.condition, True) for e in outcome.escapes)]
         )
+        self.alarm = ops.or_(*self.alarms)
         self.unexplored = ops.or_(*(doubt.condition for doubt in self.doubts))
         """The inputs of which `alarm` says nothing."""
 

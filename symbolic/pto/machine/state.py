@@ -12,6 +12,7 @@ from symbolic.asl.tokens import code_only
 from symbolic.terms import bits
 
 ASSERT_STATE, SAME = "AssertState", "AssertSame"
+WHOLE_STATE = ("CurrentState", ASSERT_STATE)
 _INDEX, _LARGEST = "_AnyIndex", (1 << 24) - 1
 _Leaf = tuple[str, int]  # the way to it from a global, and how many indices that takes
 

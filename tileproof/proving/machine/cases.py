@@ -86,9 +86,11 @@ def point(spec: Spec, obj: object) -> Point:
     test += arguments.assignments({local: case.inputs[name] for local, name in given.items()})
     own = suite.operations.by_name.get(case.op, [None])[0]
     step = own or spec.declarations[profile.STEP][0]
-    # A test may have few lines, so each declaration takes one.
+    # A test may have few lines, so each of our declarations takes one.
     needed = {e: None for name in (case.claim, *map(root, case.globals)) for e in suite.added_for(name)}
-    helpers = "\n".join(" ".join(code_only(each.text).split()) for each in needed)
+    helpers = "\n".join(
+        e.text if e.file in suite.own else " ".join(code_only(e.text).split()) for e in needed
+    )
     unit = unit_at(spec, step.file, step.line) or "asl/arch/machine.asl"
     summary = f"{case.op} {case.property}"
     return framed(

@@ -93,7 +93,7 @@ class ClaimChecker:
             return
         found.is_silent = (
             not any(run.steps or run.passed.keys() & self._sites(claim) for _, run in duty.runs)
-            and duty.alarm is False
+            and all(each is False for each in duty.alarms)
             and found.op is not None
             and self.assertions(claim) != {ENDS}
         )
@@ -142,21 +142,17 @@ class ClaimChecker:
                     seen |= {ENDS, *(each.line for each in run.passed & self._sites(claim))}
         return set(seen)
 
-    def failing_input(
-        self, function: str, formula: Bool, over: Globals, flags: Mapping[str, bool]
-    ) -> Input | None:
+    def _failing_input(self, duty: Obligation, over: Globals, flags: Mapping[str, bool]) -> Input | None:
         """One that replays, shrunk."""
-        rules = self.rules
+        rules, function = self.rules, duty.statement.claim
         excused = ops.and_(*(ops.eq(rules.state.free(name), truth) for name, truth in flags.items()))
-        given = self.replayer.satisfying(rules, function, ops.and_(formula, excused), over)
-        if not given:
-            return None
-        given = given._replace(globals=given.globals | dict(flags))
-        first = self.replayer.run(function, given, over, self._assumed)
-        if not (first and first.failure):
-            return None
-        fails = self._failing_like(function, first, flags)
-        return shrunk(given, lambda each: fails(each, over))
+        for alarm in duty.alarms:
+            given = self.replayer.satisfying(rules, function, self._kept(ops.and_(alarm, excused)), over)
+            given = given and given._replace(globals=given.globals | dict(flags))
+            if given and (first := self.replayer.run(function, given, over, self._assumed)) and first.failure:
+                fails = self._failing_like(function, first, flags)
+                return shrunk(given, lambda each: fails(each, over))
+        return None
 
     def _failing_like(
         self, function: str, first: Replay, flags: Mapping[str, bool]
@@ -182,7 +178,7 @@ class ClaimChecker:
         self, claim: Claim, op: str | None, duty: Obligation, flags: Mapping[str, bool]
     ) -> Result | None:
         function, reset, suite = claim.function, self.replayer.reset, self.suite
-        if not (given := self.failing_input(function, self._kept(duty.alarm), reset, flags)):
+        if not (given := self._failing_input(duty, reset, flags)):
             return None
         first = self.replayer.run(function, given, reset, self._assumed)
         assert first
@@ -193,7 +189,7 @@ class ClaimChecker:
                 from_there = Obligation(
                     self.rules, function, op, False, {name: state[name] for name in names}
                 )
-                return self.failing_input(function, from_there.alarm, state, flags)
+                return self._failing_input(from_there, state, flags)
             except (GivenUp, *CANNOT_FOLLOW):
                 return None
 

@@ -109,14 +109,14 @@ class BitEffects:
                     )
 
         at_random({})
-        checker, op = self._checker, encoding.mnemonic
+        checker, op, reset = self._checker, encoding.mnemonic, self._checker.replayer.reset
         while left:
             bit = left[0]
             duty = Obligation(checker.rules, BIT_IS_INERT, op, False, {_BIT: bit}, encoding.pattern)
-            given = checker.replayer.satisfying(
-                checker.rules, BIT_IS_INERT, duty.alarm, checker.replayer.reset
+            found = (
+                checker.replayer.satisfying(checker.rules, BIT_IS_INERT, each, reset) for each in duty.alarms
             )
-            if given:
+            if given := next(filter(None, found), None):
                 data = {p: d for p, d in given.globals.items() if self._stepper.runner.globals.has(p)}
                 word, size = given.arguments.values()
                 try_on(

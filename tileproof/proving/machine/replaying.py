@@ -17,6 +17,7 @@ from symbolic.equivalence.inputs import InputSpace
 from symbolic.kernel.machine.claim_run import ClaimRun
 from symbolic.kernel.machine.rules import Rules
 from symbolic.kernel.runs.abstract_run import GivenUp
+from symbolic.kernel.runs.attempt import query
 from symbolic.running.run import Run, Site, SpecError
 from symbolic.shrinking import few_smaller
 from symbolic.terms.dag import Bool, Unsupported, Value
@@ -113,6 +114,8 @@ class Replayer:
         self, rules: Rules, function: str, formula: Bool, over: Mapping[str, Value]
     ) -> Input | None:
         """By the solver's model. What that leaves open stays as it is in `over`."""
+        if query(formula) is False:
+            return None
         space = InputSpace(rules.state, rules.call(function), over.__getitem__)
         if not (found := space.satisfying(formula, rules.solver)):
             return None

@@ -21,7 +21,7 @@ from symbolic.kernel.machine.claim_run import Roles
 from symbolic.kernel.machine.rules import Invariant
 from symbolic.pto.machine.contracts import Contracts, claim_of
 from symbolic.pto.machine.encodings import FORM_OF, FORMALS, Encodings
-from symbolic.pto.machine.state import SAME, state_helpers
+from symbolic.pto.machine.state import SAME, WHOLE_STATE, state_helpers
 from symbolic.pto.spec.operations import NEEDS_DECODERS, Operations
 from symbolic.pto.spec.totality import tile_op_runner
 from tileproof.proving.systems import MACHINE
@@ -210,7 +210,14 @@ class Suite:
             e.name for e in of_arguments if re.fullmatch(profile.DECODER, e.name) or e.name == FORM_OF
         }
         arithmetic = {each.name for each in of_arguments if each.words & {"for", "while", "real"}}
-        return Roles(profile.STEP, decoders, summarised, arithmetic, tile_op_runner(self.operations, graph))
+        return Roles(
+            profile.STEP,
+            decoders,
+            summarised,
+            arithmetic,
+            WHOLE_STATE,
+            tile_op_runner(self.operations, graph),
+        )
 
 
 def invariant_of(name: str) -> Invariant:
