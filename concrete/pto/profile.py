@@ -173,3 +173,30 @@ HAS_DIMENSION = "_BundleDimensionPresent"
 
 CLOCK = "_SystemRegisters.cycle"
 TRAP_CONTEXTS = TRAP_GLOBALS[0]
+# Instructions whose purpose is to trap.
+TRAPS = dict.fromkeys(("EBREAK", "C.EBREAK"), "Fault_SoftwareBreakpoint") | {"ACRC": "Fault_ServiceRequest"}
+TILE_DECODER = "DecodeTileOperation"
+# By family: what a commit calls in place of the handlers that the records name.
+STAND_INS = {"CUBE": ("TMATMULShared", "TMATMULMXSharedWithOptionalScales")}
+HANDLER_KEY = "semantic_handler"  # of a form's record
+# Each is a mnemonic and then fields, in the order in which the search gives their values.
+SET_REGISTER = ("HL.LIU", "RegDst", "uimm32")
+STORE_WORD = ("SWI", "SrcL", "simm12")
+SET_ATTRIBUTES = ("B.DATR", "DataType", "Layout")
+SET_DIMENSION = ("C.B.DIMI", "LoopNest", "imm8")
+BIND_TILES = ("B.IOT", "PEMode", "L", "SizeCode", "DstTile", "SrcTile0", "SrcTile1")
+OPTIONS = ("B.FPATR", "B.IOR")  # header commands that some tile ops need
+COMMIT = "BSTOP"
+LOADER, MASKER = "TLOAD", "TCMPS"  # produce a numeric tile from no other, and a predicate from one
+TYPE_FIELD = "DataType"
+SELECTORS = {
+    "Mode": "mode",
+    "Function": "function",
+}  # fields of a bundle's start, and keys of the op's record
+REGISTER_SOURCE = r"Src[A-Z]\d?|RegSrc\d?"
+# Values of those fields.
+TYPE_CODES = (1, 25, 4, 27, 26)  # FP32, U32, FP16, U8, U16
+NO_TYPE, ALL_PES = 31, 7
+LAYOUTS_TRIED = (None, 22, 23)  # none, and loads of a matrix product's left and right operands
+SIZE_CODES = (1, 4)
+USUAL_FIELDS = {"PEMode": ALL_PES}

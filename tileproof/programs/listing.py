@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from concrete.pto import profile
 from symbolic.asl.machine import Globals
 from symbolic.pto.spec.operations import Operations, PtoOperation
-from symbolic.pto.spec.records import Form
+from symbolic.pto.spec.records import Form, instructions
 from tileproof.programs.running import Program, Stepper, Word, to_json
 
 _MOST_CHANGES = 6  # on one line
@@ -14,14 +15,17 @@ _TILE = re.compile(rf"{profile.TILES}\[\d+\]")
 _TILE_SHOWN = "{data_type} {valid_rows}x{valid_columns}"
 
 
+@lru_cache(maxsize=1 << 12)
 def form_of(operations: Operations, word: Word) -> PtoOperation | None:
     """Of the encodings that match, one that allows the fields, and then the one that fixes most bits."""
+    recorded = instructions(operations.original)
     matching = [
         each
         for each in operations
         if isinstance(each.record, Form)
         and each.record.length_bits == word.length
         and word.word & each.pattern[0] == each.pattern[1]
+        and not recorded[each.name].alias_of
     ]
     return max(matching, key=lambda each: (is_allowed(each, word), each.pattern[0].bit_count()), default=None)
 

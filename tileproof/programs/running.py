@@ -8,6 +8,7 @@ from concrete.pto import profile
 from concrete.pto.casefile.scalars import Word as Bits64
 from concrete.validation import record, validated
 from symbolic import effort, shrinking
+from symbolic.asl.executor import Executor
 from symbolic.asl.machine import Globals
 from symbolic.asl.routines import Hook
 from symbolic.pto.spec.operations import NEEDS_DECODERS
@@ -32,26 +33,46 @@ class Stepper:
 
     def __init__(self, runner: SpecRunner) -> None:
         self.runner = runner
+        self._steps: dict[tuple[int, Word], tuple[Globals, Globals | None]] = {}
         for function in (profile.RESET, profile.STEP):
             if function not in runner.operations.original.declarations:
                 raise InputError(f"the spec cannot run a program: it has no function {function}")
         if runner.operations.lacks_decoders:
             raise InputError(f"the spec cannot run a program: {NEEDS_DECODERS}")
 
-    def step(self, state: Globals, word: Word, hooks: Mapping[str, Hook] | None = None) -> Globals | None:
+    def step(
+        self,
+        state: Globals,
+        word: Word,
+        hooks: Mapping[str, Hook] | None = None,
+        executor: Executor | None = None,
+    ) -> Globals | None:
         """None if the spec trips one of its own checks."""
         args = [Bits(64, word.word), word.length]
         try:
-            return self.runner.executor.call(Run(), state, profile.STEP, args, hooks=hooks)[1]
+            return (executor or self.runner.executor).call(Run(), state, profile.STEP, args, hooks=hooks)[1]
         except SpecError:
             return None
 
+    def states(self, program: Program) -> Iterator[Globals | None]:
+        """After each word. A search's programs mostly share their beginnings, so steps are remembered."""
+        state: Globals | None = self.runner.reset
+        if len(self._steps) > effort.REMEMBERED_STEPS:
+            self._steps.clear()
+        for word in program:
+            if state is not None:
+                if (key := (id(state), word)) not in self._steps:
+                    self._steps[key] = state, self.step(state, word)  # kept, so that no other gets its id
+                state = self._steps[key][1]
+            yield state
+
     def run(self, program: Program) -> Globals | None:
         """The state after the reset and these words. A fault does not stop them."""
-        state: Globals | None = self.runner.reset
-        for word in program:
-            state = None if state is None else self.step(state, word)
-        return state
+        return [self.runner.reset, *self.states(program)][-1]
+
+    def is_clean(self, program: Program) -> bool:
+        """Whether no word faults or trips a check."""
+        return all(state is not None and not self.fault(state) for state in self.states(program))
 
     def fault(self, state: Globals) -> str | None:
         """The label of the fault that the last step raised."""
@@ -75,11 +96,13 @@ def statements(program: Program) -> list[str]:
     return [f"- = {profile.STEP}({points.word(each.word)}, {each.length});" for each in program]
 
 
-def shrunk_program(program: Program, keeps: Callable[[Program], object]) -> Program:
+def shrunk_program(
+    program: Program, keeps: Callable[[Program], object], longest: int = effort.LONGEST_DROPPED
+) -> Program:
     """Without the words that `keeps` can do without. Stretches go first, as a bundle can only go whole."""
 
     def shorter(words: Program) -> Iterator[Program]:
-        for size in range(min(len(words), effort.LONGEST_DROPPED), 0, -1):
+        for size in range(min(len(words), longest), 0, -1):
             yield from (words[:at] + words[at + size :] for at in range(len(words) - size + 1))
 
     return shrinking.shrunk(program, [shorter], shrinking.at_most(effort.SHRINKING_REPLAYS, keeps))[0]
