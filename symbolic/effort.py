@@ -190,7 +190,8 @@ LONGEST_DROPPED = 6  # consecutive words that shrinking drops at once
 REMEMBERED_STEPS = 4000  # of programs, each with its state
 PLANS_FOR_A_BUNDLE = 400
 REGISTER_VALUES = (1, 64, 4088, 0x7F7FFFFF)  # odd, an address, near the end of a small memory, a large float
-# Exploring: the words that are drawn, those that follow a state though they have run before, and what is kept.
+STORES_FOR_A_WORD = 16  # that give data to a generated program
+# Exploring: the words that are drawn, those that are run again after each state, and what is kept.
 WORDS_OF_A_COMMAND, FORMS_OF_A_HANDLER, WORDS_FOR_A_STATE = 16, 6, 4
 WRITERS_OF_A_PATH, REACHED_STATES = 8, 150
 # Completing an instruction: its words, the programs that they follow, and those run to find these.

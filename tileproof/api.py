@@ -97,20 +97,32 @@ def generate(
     count: int = 1,
     seed: int = 0,
     large: bool = False,
+    program: bool = False,
     spec: Location | None = None,
     solver: Names = None,
     timeout: float | None = None,
     smt2: Location | None = None,
     config: Config = None,
 ) -> list[dict[str, Any]]:
-    """Different cases of an operation that end in `outcome`: `count`, or fewer if no more are found."""
+    """Different cases of an operation that end in `outcome`: `count`, or fewer if no more are found.
+
+    With `program`, each is a list of instruction words that completes the instruction from the reset.
+    """
     if type(count) is not int or count < 1:
         raise InputError(f"count: expected a whole number from 1, got {count!r}")
+    if type(program) is not bool:
+        raise InputError(f"program: expected True or False, got {program!r}")
+    if program and (large or str(outcome).lower() != "ok"):
+        raise InputError("a program completes its instruction, so it takes no `outcome` or `large`")
     from tileproof.generating.outcomes import Generator
+    from tileproof.generating.programs import ProgramGenerator
 
     asker = make_solver(_names(solver, "solver"), timeout, smt2)
     loaded, settings = _spec(spec, config)
-    cases = Generator(loaded, asker).generate(str(op), str(outcome), count, seed, large)
+    if program:
+        cases = [each.to_json() for each in ProgramGenerator(loaded).generate(str(op), count, seed)]
+    else:
+        cases = Generator(loaded, asker).generate(str(op), str(outcome), count, seed, large)
     configs.note_in(cases, settings)
     return cases
 

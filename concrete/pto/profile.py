@@ -182,6 +182,7 @@ HANDLER_KEY = "semantic_handler"  # of a form's record
 # Each is a mnemonic and then fields, in the order in which the search gives their values.
 SET_REGISTER = ("HL.LIU", "RegDst", "uimm32")
 STORE_WORD = ("SWI", "SrcL", "simm12")
+SCRATCH = 23  # a register that the searches leave alone
 SET_ATTRIBUTES = ("B.DATR", "DataType", "Layout")
 SET_DIMENSION = ("C.B.DIMI", "LoopNest", "imm8")
 BIND_TILES = ("B.IOT", "PEMode", "L", "SizeCode", "DstTile", "SrcTile0", "SrcTile1")

@@ -1,8 +1,8 @@
 """Whether a program completes an instruction. The searches only suggest, and this decides."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from concrete.pto import profile
 from symbolic.asl.machine import Globals
@@ -12,6 +12,8 @@ from symbolic.pto.spec.records import TileRecord
 from symbolic.terms.dag import Bits, Value
 from tileproof.programs.listing import form_of
 from tileproof.programs.running import Program, Stepper, Word
+
+_OPENED: WeakKeyDictionary[Stepper, dict[Word, set[str]]] = WeakKeyDictionary()
 
 
 class TileOps(NamedTuple):
@@ -42,10 +44,11 @@ def completes(stepper: Stepper, op: str, program: Program) -> bool:
     return op in ran or any(map(is_own, [*openers][:1] if ran else ()))
 
 
-@lru_cache(maxsize=1 << 12)
 def opened_by(stepper: Stepper, word: Word) -> set[str]:
     """The tile op whose bundle this word opens, if any. Such a word has the spec decode the op at once."""
-    return _tile_ops(stepper, stepper.runner.reset, word).decoded
+    if word not in (known := _OPENED.setdefault(stepper, {})):
+        known[word] = _tile_ops(stepper, stepper.runner.reset, word).decoded
+    return known[word]
 
 
 def _tile_ops(stepper: Stepper, before: Globals, word: Word) -> TileOps:

@@ -18,7 +18,7 @@ from symbolic.asl.reads import Read, Watched, path_of
 from symbolic.asl.routines import Frame
 from symbolic.asl.typed_values import Datum
 from symbolic.pto.spec.records import Area, instructions
-from symbolic.terms.dag import Value
+from symbolic.terms.dag import Unsupported, Value
 from tileproof.programs import words
 from tileproof.programs.listing import form_of
 from tileproof.programs.running import Program, Stepper, Word
@@ -101,7 +101,7 @@ class Exploration:
                     self._try(extreme)
 
     def _go_on(self, vocabulary: Sequence[Word]) -> None:
-        """After each program: its last word again, a commit, and words that read what the last one changed."""
+        """After each program: its last word again, a commit, and words that read what it changed."""
         operations, tried = self._stepper.runner.operations, set[tuple[Word, object]]()
         commit = words.assembled(operations, profile.COMMIT, {})
         for (program, _), changed in zip(self.reached, self._changed, strict=False):  # both grow meanwhile
@@ -124,7 +124,10 @@ class Exploration:
     def _try(self, program: Program) -> Data:
         """Keeps it if it ends in a new kind of state. Gives what its last word changes."""
         stepper, word, variables = self._stepper, program[-1], self._stepper.runner.globals
-        before, after = stepper.run(program[:-1]), stepper.run(program)
+        try:
+            before, after = stepper.run(program[:-1]), stepper.run(program)
+        except Unsupported:  # by one instruction, which should cost no other its program
+            return {}
         if before is None or after is None:
             return {}
         fault, changes = stepper.fault(after), variables.changes(before, after, runs=False)

@@ -31,11 +31,7 @@ class ProgramSearch:
             return (not is_clean or stepper.is_clean(program)) and completes(stepper, op, program)
 
         # Each bundle has a use, and running one is slow, so the words of a long program go one at a time.
-        return (
-            shrunk_program(found, keeps, 1)
-            if len(found) > effort.LONGEST_DROPPED
-            else shrunk_program(found, keeps)
-        )
+        return shrunk_program(found, keeps, 1 if len(found) > effort.LONGEST_DROPPED else len(found))
 
     def reached(self) -> list[tuple[Program, Globals]]:
         """Short programs that end in states of different kinds, the empty one first."""

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from concrete.pto import profile
 from symbolic.asl.machine import Globals
@@ -10,12 +9,11 @@ from symbolic.pto.spec.operations import Operations, PtoOperation
 from symbolic.pto.spec.records import Form, instructions
 from tileproof.programs.running import Program, Stepper, Word, to_json
 
-_MOST_CHANGES = 6  # on one line
+_MOST_CHANGES = 4  # on one line
 _TILE = re.compile(rf"{profile.TILES}\[\d+\]")
 _TILE_SHOWN = "{data_type} {valid_rows}x{valid_columns}"
 
 
-@lru_cache(maxsize=1 << 12)
 def form_of(operations: Operations, word: Word) -> PtoOperation | None:
     """Of the encodings that match, one that allows the fields, and then the one that fixes most bits."""
     recorded = instructions(operations.original)
@@ -60,7 +58,7 @@ def listing(stepper: Stepper, program: Program) -> list[str]:
 
 
 def _changes(stepper: Stepper, before: Globals, after: Globals) -> Iterator[str]:
-    """The fault and the tiles come first, so that a long line keeps them."""
+    """A long line is cut, so the fault and the tiles come first, and what is only cleared comes late."""
     variables, fault = stepper.runner.globals, stepper.fault(after)
     changes = variables.changes(before, after)
     yield from [fault] if fault else []
@@ -69,7 +67,7 @@ def _changes(stepper: Stepper, before: Globals, after: Globals) -> Iterator[str]
         parts = {name: variables.read(after, f"{tile}.{name}") for name in names}
         yield f"{tile} = {_TILE_SHOWN.format_map(parts)}" if len(parts) == 3 else f"{tile} changes"
     hidden = (profile.CLOCK, profile.LAST_FAULT, f"{profile.TILES}[", profile.TRAP_CONTEXTS)
-    hidden += tuple(profile.TRAP_REGISTERS.values()) if fault else ()
-    for path in sorted(changes, key=lambda path: path == profile.PC):
+    hidden += tuple(each for each in profile.TRAP_GLOBALS if fault and each != profile.PC)
+    for path in sorted(changes, key=lambda path: (path == profile.PC, changes[path] in (False, "0x0"))):
         if not path.startswith(hidden):
             yield f"{path} = {changes[path]}"

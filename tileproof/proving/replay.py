@@ -16,6 +16,8 @@ from symbolic.claims.scenario import CaseData, Models
 from symbolic.terms.dag import Unsupported
 from tileproof.cases import function_cases
 from tileproof.cases.runner import SpecRunner
+from tileproof.programs import cases as programs
+from tileproof.programs.running import Stepper
 from tileproof.proving import engine, systems
 from tileproof.proving.any_op import tasks_of
 from tileproof.proving.own import Own
@@ -108,6 +110,8 @@ def _run_alike(
     model = resolve(model, MODELS, "model") if model else "symbolic" if spec else "concrete"
     if spec and model == "concrete":
         raise InputError("the concrete model does not read a spec; give the model or the spec, not both")
+    if any(programs.is_one(obj) for _, obj in objects):
+        return _with_programs(objects, model, spec, jobs, own)
     if any(function_cases.is_one(obj) for _, obj in objects):
         return _with_calls(objects, model, spec, jobs, own)
     runner = SpecRunner(spec) if spec else None
@@ -158,6 +162,30 @@ def _call(place: str, obj: Any, spec: "Spec | None") -> CaseResult:
     except Unsupported as error:
         return CaseResult(case.id, error=f"unsupported: {error}")
     return CaseResult(case.id, None if mismatch else obj["expect"], not mismatch, mismatch)
+
+
+def _with_programs(
+    objects: Sequence[tuple[str, Any]], model: str, spec: "Spec | None", jobs: int | None, own: Own | None
+) -> list[CaseResult]:
+    """Some of the objects are programs. They run in this process, which compiles the decoders once."""
+    cases = [programs.parse(obj, place) if programs.is_one(obj) else None for place, obj in objects]
+    if not spec:
+        raise InputError("a case with a program needs --spec")
+    stepper = Stepper(SpecRunner(spec))
+    others = [placed for placed, case in zip(objects, cases, strict=True) if not case]
+    rest = iter(_run_alike(others, model, spec, jobs, own) if others else ())
+    return [_program(stepper, case) if case else next(rest) for case in cases]
+
+
+def _program(stepper: Stepper, case: programs.ProgramCase) -> CaseResult:
+    try:
+        changed = programs.changed_by(stepper, case.program)
+    except Unsupported as error:
+        return CaseResult(case.id, error=f"unsupported: {error}")
+    if case.expect is None and changed is not None:
+        return CaseResult(case.id, changed)
+    mismatch = programs.mismatch(stepper, case)
+    return CaseResult(case.id, changed, not mismatch, mismatch)
 
 
 def _is_modelled(obj: Any) -> bool:
