@@ -193,6 +193,6 @@ REGISTER_VALUES = (1, 64, 4088, 0x7F7FFFFF)  # odd, an address, near the end of 
 STORES_FOR_A_WORD = 16  # that give data to a generated program
 # Exploring: the words that are drawn, those that are run again after each state, and what is kept.
 WORDS_OF_A_COMMAND, FORMS_OF_A_HANDLER, WORDS_FOR_A_STATE = 16, 6, 4
-WRITERS_OF_A_PATH, REACHED_STATES = 8, 150
+WRITERS_OF_A_PATH, WRITERS_OF_A_VALUE, REACHED_STATES = 16, 2, 150
 # Completing an instruction: its words, the programs that they follow, and those run to find these.
 WORDS_OF_A_FORM, CONTEXTS_TRIED, CONTEXTS_RUN = 10, 24, 1000

@@ -5,7 +5,7 @@ step has. A word is tried again only in a state that differs in what the word ha
 """
 
 import re
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from random import Random
@@ -24,6 +24,7 @@ from tileproof.programs.listing import form_of
 from tileproof.programs.running import Program, Stepper, Word
 
 _INDEX = re.compile(r"\[[^]]*\]")
+_SINGLE_BITS = [1 << n for n in range(6)]
 _EVER_CHANGING = (profile.PC, profile.CLOCK, profile.LAST_FAULT)
 _OF_A_TRAP = (*profile.TRAP_GLOBALS, profile.FAULT_ADDRESS)
 
@@ -55,7 +56,7 @@ class Exploration:
         """`seeds` are programs that single words would be slow to find."""
         self._stepper, self._rng = stepper, Random(0)
         self.reached: list[tuple[Program, Globals]] = [((), stepper.runner.reset)]
-        self.writers: dict[str, dict[Datum, Word]] = defaultdict(dict)  # by path, and by the value written
+        self._writers: dict[str, dict[Word, object]] = defaultdict(dict)  # by path
         self._changed: list[Data] = [{}]  # by the last step of each of `reached`
         self._kinds: set[object] = set()
         self._reads: dict[Word, set[str]] = defaultdict(set)
@@ -63,6 +64,34 @@ class Exploration:
         vocabulary = list(dict.fromkeys(self._vocabulary()))
         self._begin(seeds, vocabulary)
         self._go_on(vocabulary)
+        self._unblock(vocabulary)
+
+    def contexts(self, candidates: Sequence[Word]) -> Iterator[Program]:
+        """Programs after which these words may fare differently, as they differ in what the words read.
+
+        Each is a reached program, followed by words that are known to change that. If no word does, as with a
+        flag that nothing sets, they soon run out.
+        """
+        stepper, read = self._stepper, self._stepper.runner.globals.read
+        waiting, paths = deque(program for program, _ in self.reached), dict[str, None]()
+        states, seen = list[Globals](), set[str]()
+
+        def view(state: Globals) -> str:
+            return repr([read(state, path) for path in paths])
+
+        for _ in range(effort.CONTEXTS_RUN):
+            if not waiting or len(states) == effort.CONTEXTS_TRIED:
+                return
+            state = stepper.run(program := waiting.popleft())
+            if state is None or view(state) in seen:
+                continue
+            yield program
+            own = dict.fromkeys(path for word in candidates for path in reads(stepper, state, word))
+            paths |= own
+            states.append(state)
+            seen = set(map(view, states))
+            moves = dict.fromkeys(word for path in own for word in self._writers.get(path, ()))
+            waiting += [(*program, word) for word in moves]
 
     def _vocabulary(self) -> Iterator[Word]:
         """Words of each command, and of each handler that scalar instructions share, as those run slowly."""
@@ -97,7 +126,7 @@ class Exploration:
         for seed in seeds:
             for at in range(len(seed)):
                 self._try(seed[: at + 1])
-                for extreme in words.extremes(operations, seed, at) if seed is seeds[0] else ():
+                for extreme in words.with_field(operations, seed, at) if seed is seeds[0] else ():
                     self._try(extreme)
 
     def _go_on(self, vocabulary: Sequence[Word]) -> None:
@@ -117,11 +146,37 @@ class Exploration:
             # One field of a header command may be all that keeps its bundle from a commit.
             if self._stepper.is_clean(program[:-1] + commit) and not self._stepper.is_clean(program + commit):
                 for extreme in (
-                    words.extremes(operations, program + commit, len(program) - 1) if program else ()
+                    words.with_field(operations, program + commit, len(program) - 1) if program else ()
                 ):
                     self._try(extreme)
 
-    def _try(self, program: Program) -> Data:
+    def _unblock(self, vocabulary: Sequence[Word]) -> None:
+        """Scalar words that have only faulted may need several things at once. So may a system register."""
+        stepper, operations, hopeless = self._stepper, self._stepper.runner.operations, list[set[str]]()
+        loaded = words.setting(operations, 1, 2)
+        for word in vocabulary:
+            form = form_of(operations, word)
+            if (
+                not form
+                or form.area is Area.BLOCK
+                or (word, None) in self._endings
+                or self._reads[word] in hopeless
+            ):
+                continue
+            plain, faults = next(words.variants(form, self._rng)), set[object]()
+            for before in self.contexts([plain]):
+                state = stepper.run(program := (*before, plain))
+                self._try(program)
+                faults.add(None if state is None else stepper.fault(state) or "")
+                if "" in faults:
+                    self._try(before or program, keep=bool(before))
+                    for each in words.with_field(operations, loaded + program, -1, _SINGLE_BITS):
+                        self._try(each)
+                    break
+            # Nothing gets it any further, and nothing would get further a word that reads the same.
+            hopeless += [self._reads[word]] * (len(faults) == 1 and "" not in faults)
+
+    def _try(self, program: Program, keep: bool = False) -> Data:
         """Keeps it if it ends in a new kind of state. Gives what its last word changes."""
         stepper, word, variables = self._stepper, program[-1], self._stepper.runner.globals
         try:
@@ -136,14 +191,18 @@ class Exploration:
             self._reads[word].update(reads(stepper, before, word))
         changes = {path: datum for path, datum in changes.items() if path not in _EVER_CHANGING}
         for path, datum in changes.items():
-            if len(self.writers[path]) < effort.WRITERS_OF_A_PATH:
-                self.writers[path].setdefault(datum, word)
+            # A word that also runs from the reset is likely to run anywhere, so it has a place of its own.
+            effect = datum, stepper.is_clean((word,))
+            written = list(self._writers[path].values())
+            if len(written) < effort.WRITERS_OF_A_PATH and written.count(effect) < effort.WRITERS_OF_A_VALUE:
+                self._writers[path][word] = effect
         changes = {path: d for path, d in changes.items() if not path.startswith(_OF_A_TRAP)}
         # A part that goes back to its first value makes no new kind, but a whole variable does.
         news = (
             p for p in changes if p.isidentifier() or changes[p] != variables.read(stepper.runner.reset, p)
         )
-        kinds = {fault, *((fault, _kind(path, changes[path])) for path in news)}
+        kinds: set[object] = {fault, *((fault, _kind(path, changes[path])) for path in news)}
+        kinds |= {program} if keep else set()
         if not kinds <= self._kinds and len(self.reached) < effort.REACHED_STATES:
             self._kinds |= kinds
             self.reached.append((program, after))

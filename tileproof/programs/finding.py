@@ -1,6 +1,5 @@
 """The search for a program that completes an instruction. Its answers depend on no earlier question."""
 
-from collections import deque
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
@@ -13,7 +12,7 @@ from symbolic.pto.spec.records import Area, Form
 from tileproof.programs import words
 from tileproof.programs.bundles import BundleSearch
 from tileproof.programs.completion import completes, opened_by
-from tileproof.programs.exploring import Exploration, reads
+from tileproof.programs.exploring import Exploration
 from tileproof.programs.running import Program, Stepper, Word, shrunk_program
 
 
@@ -56,32 +55,8 @@ class ProgramSearch:
         return next((each for each in programs if completes(self.stepper, op, each)), None)
 
     def _contexts(self, candidates: list[Word]) -> Iterator[Program]:
-        """Programs after which these words may fare differently, as they differ in what the words read.
-
-        Each is a reached program, followed by words that are known to change that. If no word does, as with a
-        flag that nothing sets, they soon run out.
-        """
-        stepper, read = self.stepper, self.stepper.runner.globals.read
-        waiting, paths, states = deque[Program]([()]), dict[str, None](), list[Globals]()
-        seen = set[str]()
-
-        def view(state: Globals) -> str:
-            return repr([read(state, path) for path in paths])
-
-        for _ in range(effort.CONTEXTS_RUN):
-            if not waiting or len(states) == effort.CONTEXTS_TRIED:
-                return
-            state = stepper.run(program := waiting.popleft())
-            if state is None or view(state) in seen:
-                continue
-            yield program
-            own = dict.fromkeys(path for word in candidates for path in reads(stepper, state, word))
-            paths |= own
-            states.append(state)
-            seen = set(map(view, states))
-            moves = (word for path in own for word in self._exploration.writers.get(path, {}).values())
-            waiting += [each for each, _ in self.reached() if not program]
-            waiting += [(*program, word) for word in dict.fromkeys(moves)]
+        yield ()  # which serves most instructions, and needs no exploring
+        yield from self._exploration.contexts(candidates)
 
     @cached_property
     def _exploration(self) -> Exploration:

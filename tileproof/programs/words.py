@@ -1,6 +1,6 @@
 """Instruction words made from the records: with given fields, with plain ones, or with drawn ones."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import product
 from random import Random
@@ -42,13 +42,15 @@ def variants(form: PtoOperation, rng: Random) -> Iterator[Word]:
         yield encoded(form, {each.name: _drawn(form, each, rng) for each in form.fields})
 
 
-def extremes(operations: Operations, program: Program, at: int) -> Iterator[Program]:
-    """With one field of that word at its least value, or at its greatest."""
+def with_field(
+    operations: Operations, program: Program, at: int, values: Sequence[int] = (0, -1)
+) -> Iterator[Program]:
+    """With one field of that word at one of these values: by default its least, or its greatest."""
     form = form_of(operations, program[at])
-    for field, units in product(form.fields, (0, -1)) if form else ():
+    for field, units in product(form.fields, values) if form else ():
         assert form
         word = encoded(form, form.decode(program[at].word) | {field.name: _allowed(form, field, units)})
-        yield (*program[:at], word, *program[at + 1 :])
+        yield (*program[:at], word, *program[at:][1:])
 
 
 def _drawn(form: PtoOperation, field: Field, rng: Random) -> int:
