@@ -16,7 +16,7 @@ def configure(parser: ArgumentParser) -> None:
         "names",
         nargs="*",
         metavar="NAME",
-        help=f"an instruction; tile, scalar or block; machine; or, as by default, {', '.join(systems.SYSTEMS)}",
+        help=f"an instruction; tile, scalar, block or machine; or by default {', '.join(systems.SYSTEMS)}",
     )
     parser.add_argument("--property", action="append", metavar="ID", help="only this one; may be repeated")
     options.add_properties(parser)

@@ -43,7 +43,7 @@ def disassembled(operations: Operations, word: Word) -> str:
 
 def listing(stepper: Stepper, program: Program) -> list[str]:
     """It ends at a word that trips one of the spec's own checks."""
-    lines, before = [], stepper.runner.reset
+    lines, before = list[str](), stepper.runner.reset
     for word, spelt in zip(program, to_json(program), strict=True):
         head = f"{spelt['word']:<14}  {disassembled(stepper.runner.operations, word)}"
         if (after := stepper.step(before, word)) is None:
@@ -66,7 +66,7 @@ def _changes(stepper: Stepper, before: Globals, after: Globals) -> Iterator[str]
         names = [name for name in re.findall(r"{(\w+)}", _TILE_SHOWN) if variables.has(f"{tile}.{name}")]
         parts = {name: variables.read(after, f"{tile}.{name}") for name in names}
         yield f"{tile} = {_TILE_SHOWN.format_map(parts)}" if len(parts) == 3 else f"{tile} changes"
-    hidden = (profile.CLOCK, profile.LAST_FAULT, f"{profile.TILES}[", profile.TRAP_CONTEXTS)
+    hidden: tuple[str, ...] = (profile.CLOCK, profile.LAST_FAULT, f"{profile.TILES}[", profile.TRAP_CONTEXTS)
     hidden += tuple(each for each in profile.TRAP_GLOBALS if fault and each != profile.PC)
     for path in sorted(changes, key=lambda path: (path == profile.PC, changes[path] in (False, "0x0"))):
         if not path.startswith(hidden):

@@ -17,7 +17,7 @@ from symbolic.terms.dag import Bits
 from tileproof.cases import points
 from tileproof.cases.runner import SpecRunner
 
-_Words: Any = list[record({"word": Bits64, "length": Literal[16, 32, 48, 64]})]  # type: ignore[misc, valid-type]
+_Words: Any = list[record({"word": Bits64, "length": Literal[16, 32, 48, 64]})]  # type: ignore[misc]
 
 
 class Word(NamedTuple):

@@ -109,7 +109,7 @@ class Setting:
         if type(value) is Bits:
             return value.width, value.value
         if isinstance(value, int):
-            return type(value), int(value)
+            return type(value).__name__, int(value)
         if isinstance(value, Encoded):
             value = getattr(value, "term", value)
         if (held := self._keys.get(id(value))) is None:

@@ -205,7 +205,7 @@ class Obligation:
         assumed = self._rules.assumed
 
         def ask(names: Sequence[str]) -> Answer:
-            return self._rules.solver.check(query(ops.and_(formula, *map(assumed.get, names))))
+            return self._rules.solver.check(query(ops.and_(formula, *(assumed[each] for each in names))))
 
         if (answer := ask([])).status is not Status.SAT:
             return [], answer

@@ -17,7 +17,7 @@ from symbolic.kernel.runs.handles import without_arrays
 from symbolic.solving.answers import Status
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
-from symbolic.terms.dag import Bool, support
+from symbolic.terms.dag import Bool, Term, support
 
 
 class SettlingLoop:
@@ -67,7 +67,7 @@ class SettlingLoop:
                 p: without_arrays(self._differs(start, after, p)) for p in self._places if p not in loose
             }
             answer = solver.check(query(ops.and_(goes_on, ops.or_(*changes.values()))), changes.values())
-            shown = [p for p, change in changes.items() if change is True or answer.values.get(change)]
+            shown = [p for p, c in changes.items() if (answer.values.get(c) if type(c) is Term else c)]
             more = [] if answer.status is Status.UNSAT else shown or list(changes)
             if not more:
                 return self._m.resume(body.outcome(self._iteration(start)))

@@ -1,1 +1,1 @@
-"""ASL that is generated from a spec, for claims about its machine: helpers, and the claims of its contracts."""
+"""ASL that is generated from a spec for claims about its machine: helpers, and its contracts' claims."""

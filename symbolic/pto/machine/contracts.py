@@ -28,9 +28,9 @@ class Contracts:
         self.all: dict[str, list[Contract]] = {}
         """Those with parameters, by the identifier of their mnemonic."""
         for name, declared in spec.declarations.items():
-            if (parts := _NAME.fullmatch(name)) and declared[0].kind == "func":
-                if (signature := header(declared[0])).arguments:
-                    self.all.setdefault(parts[2], []).append(Contract(name, parts[1], signature))
+            parts = _NAME.fullmatch(name)
+            if parts and declared[0].kind == "func" and (signature := header(declared[0])).arguments:
+                self.all.setdefault(parts[2], []).append(Contract(name, parts[1], signature))
         self.claims = {
             op: text
             for op, own in encodings.of.items()
@@ -94,8 +94,9 @@ class _Operands:
             return self._word(name, contract)
         if (converter := self._contracts.get(profile.CONVERTERS.get(name, ""))) and converter is not contract:
             return self.call(converter)
-        field = self._field(name, of, contract)
-        return field and (value_of(field) if of.startswith("bits") else f"UInt({value_of(field)})")
+        if not (field := self._field(name, of, contract)):
+            return None
+        return value_of(field) if of.startswith("bits") else f"UInt({value_of(field)})"
 
     def _field(self, name: str, of: str, contract: Contract) -> Field | None:
         """By the parameter's name, or else the only field of its width."""

@@ -121,5 +121,6 @@ class Encodings:
             for n, each in enumerate(self.distinct):
                 own = (f for f in each.form.fields if re.fullmatch(names, f.name) and len(f.pieces) == 1)
                 for number, field in enumerate(own):
-                    yield f"    if form == {n} && number == {number} then return {field.pieces[0].instruction_lsb}; end;"
+                    lowest = field.pieces[0].instruction_lsb
+                    yield f"    if form == {n} && number == {number} then return {lowest}; end;"
             yield "    return -1;\nend;"

@@ -67,7 +67,7 @@ def failure(spec: Spec, obj: object) -> str | None:
     run = state and reacher.replayer.run(case.claim, Input(case.inputs, case.globals), state)
     if not run:
         raise InputError("the spec lacks a part of its state, or trips one of its own checks on it")
-    return run.failure and f"{run.failure.reason} in {run.failure.site.function}"
+    return f"{run.failure.reason} in {run.failure.site.function}" if run.failure else None
 
 
 def point(spec: Spec, obj: object) -> Point:

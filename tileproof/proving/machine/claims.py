@@ -28,7 +28,7 @@ from tileproof.proving.systems import MACHINE
 
 NOT_SHOWN_REACHABLE = "from a state not shown reachable"
 ENDS = 0
-"""In place of the line of an assertion, for a claim that has none of its own: that some input gets through."""
+"""In place of the line of an assertion, for a claim that has none: that some input gets through it."""
 
 
 @dataclass
@@ -55,7 +55,7 @@ class ClaimChecker:
         self.assertions = cache(self._assertions)
 
     def _assertions(self, claim: Claim) -> set[int]:
-        """The lines that some input must get to, or the claim is vacuous. `assert FALSE` is meant for none."""
+        """The lines that some input must get to, or the claim is vacuous. None is to reach `assert FALSE`."""
         [declared] = self.suite.spec.declarations[claim.function]
         found = {
             node.line
@@ -67,7 +67,7 @@ class ClaimChecker:
         return found or {ENDS}
 
     def check(self, claim: Claim, op: str | None, proves: bool = True) -> Found:
-        """Unless it `proves`, it only looks for a counterexample, and does not ask if the claim is vacuous."""
+        """Unless it `proves`, it does not ask if the claim is vacuous."""
         started, found = time.monotonic(), Found(claim, op, Result(MACHINE, op or MACHINE, claim.id, UNKNOWN))
         with_reason(found.result, lambda: self._decide(found, proves))
         found.result.seconds = round(time.monotonic() - started, 2)
@@ -150,8 +150,7 @@ class ClaimChecker:
             given = self.replayer.satisfying(rules, function, self._kept(ops.and_(alarm, excused)), over)
             given = given and given._replace(globals=given.globals | dict(flags))
             if given and (first := self.replayer.run(function, given, over, self._assumed)) and first.failure:
-                fails = self._failing_like(function, first, flags)
-                return shrunk(given, lambda each: fails(each, over))
+                return shrunk(given, over, self._failing_like(function, first, flags))
         return None
 
     def _failing_like(
@@ -210,7 +209,7 @@ class ClaimChecker:
         }
         case |= {"inputs": given.arguments} | ({"globals": given.globals} if given.globals else {})
         case |= {"claims": suite.own} if any(e.file in suite.own for e in suite.added_for(function)) else {}
-        detail = {
+        detail: dict[str, object] = {
             "check": run.failure.reason,
             "source": suite.spec.sources.get(site.file, "").split("\n")[site.line - 1 :][0].strip(),
         }

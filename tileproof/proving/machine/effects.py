@@ -17,7 +17,7 @@ from symbolic.terms import bits, values
 from symbolic.terms.dag import Value
 from tileproof.programs.running import Word
 from tileproof.proving.machine.claims import ClaimChecker, with_reason
-from tileproof.proving.machine.suite import BIT_IS_INERT, BITS_MATTER, MACHINE
+from tileproof.proving.machine.suite import BIT_IS_INERT, BITS_MATTER
 from tileproof.proving.results import REFUTED, UNKNOWN, Result
 from tileproof.proving.systems import MACHINE
 

@@ -48,7 +48,7 @@ class Reacher:
     def program_for(
         self, found: Input, fails: Callable[[Input, Globals], bool], solved: Callable[[Globals], Input | None]
     ) -> Reached | None:
-        """`found` fails over the reset. `solved` gives an input over a state, and changes only what is LOADED.
+        """`found` fails over the reset. `solved` gives an input over a state that sets only what is LOADED.
 
         Each start is first tried with the registers that were found, and then with the solver's.
         """

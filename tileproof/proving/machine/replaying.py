@@ -128,7 +128,7 @@ class Replayer:
         return Input(dict(zip(signature.parameter_names, arguments, strict=True)), changes | pinned)
 
 
-def shrunk(given: Input, keeps: Callable[[Input], bool]) -> Input:
+def shrunk(given: Input, over: Globals, fails: Callable[[Input, Globals], bool]) -> Input:
     """Fewer globals, whole ones first, and then smaller numbers."""
 
     def fewer_roots(each: Input) -> Any:
@@ -148,6 +148,5 @@ def shrunk(given: Input, keeps: Callable[[Input], bool]) -> Input:
                     each._replace(**{field: data | {path: less}}) for less in smaller_data(datum, few_smaller)
                 )
 
-    return shrinking.shrunk(
-        given, [fewer_roots, fewer, smaller], shrinking.at_most(effort.CLAIM_SHRINKING, keeps)
-    )[0]
+    keeps = shrinking.at_most(effort.CLAIM_SHRINKING, lambda each: fails(each, over))
+    return shrinking.shrunk(given, [fewer_roots, fewer, smaller], keeps)[0]

@@ -51,7 +51,7 @@ class Done:
     found: list[Found] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)
     blocked: dict[str, Proof] = field(default_factory=dict)
-    """Of an instruction with no program: each flag without which it cannot complete, or "" if it never can."""
+    """Of an instruction with no program: each flag without which it cannot complete. "" if it never can."""
 
 
 class MachineRun:
@@ -242,8 +242,7 @@ class MachineRun:
         for flag, proof in done.blocked.items() if result.property == COMPLETES else ():
             lemmas = [proof, *([always.get(flag)] if flag else [])]
             if all(
-                each and not each.bounds and {h.invariant for h in each.hypotheses} <= always.keys()
-                for each in lemmas
+                each and not each.bounds and each.hypotheses <= set(map(Always, always)) for each in lemmas
             ):
                 why = (
                     f"it needs {flag}, which the reset clears and no instruction can set"

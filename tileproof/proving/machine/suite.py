@@ -30,6 +30,7 @@ BUILT_IN, GENERATED = "<built-in claims>", "<claim helpers>"
 CONTRACTS, BITS_MATTER, COMPLETES = "contracts-agree", "bits-matter", "completes"
 CLAIM, INVARIANT, KNOWN = "Claim_", "Invariant_", "_Known_"
 NEVER_COMPLETES, BIT_IS_INERT = "NeverCompletes", "BitIsInert"
+_STEP = f"- = {profile.STEP}(word, length);"
 _CONTRACTS_SAY = (
     "The instruction does what its InstructionContract functions say. Clause: its own DECISION-BINDING."
 )
@@ -142,7 +143,7 @@ class Suite:
 
     def comment_on(self, each: Declaration) -> str:
         above = self.spec.sources[each.file][: each.start].rstrip(" ").split("\n")[:-1]
-        lines = []
+        lines = list[str]()
         while above and above[-1].lstrip().startswith("//"):
             lines.insert(0, above.pop().strip().removeprefix("//").strip())
         return " ".join(lines)
@@ -192,7 +193,7 @@ class Suite:
         every = [each for own in self.contracts.all.values() for each in own if name == CONTRACTS]
         subjects = Counter(each.subject for each in every if each.function not in tied)
         listed = ", ".join(f"{n} {subject}" for subject, n in subjects.most_common())
-        said = f"{subjects.total()} of {len(every)} contracts with parameters, which could not be tied to execution"
+        said = f"{subjects.total()} of {len(every)} contracts with parameters are not tied to execution"
         return [f"{said}: {listed}"] * bool(subjects)
 
     @cached_property
@@ -229,7 +230,7 @@ def _asserting(declared: Declaration) -> Iterator[str]:
     is_test = declared.kind == "func" and header(declared).result
     yield f"func {now}() begin {f'let holds = {name}(); assert holds' if is_test else f'{name}()'}; end;"
     yield f"func {after_reset}() begin {profile.RESET}(); {now}(); end;"
-    yield f"func {after_step}({FORMALS}) begin - = {profile.STEP}(word, length); {now}(); end;"
+    yield f"func {after_step}({FORMALS}) begin {_STEP} {now}(); end;"
 
 
 def _of_flag(flag: str) -> Iterator[str]:
@@ -237,5 +238,5 @@ def _of_flag(flag: str) -> Iterator[str]:
     _, _, after_reset, after_step = invariant_of(flag)
     unless = f"if {flag} then return; end;"
     yield f"func {after_reset}() begin {profile.RESET}(); assert !{flag}; end;"
-    yield f"func {after_step}({FORMALS}) begin {unless} - = {profile.STEP}(word, length); assert !{flag}; end;"
+    yield f"func {after_step}({FORMALS}) begin {unless} {_STEP} assert !{flag}; end;"
     yield f"func {NEVER_COMPLETES}{flag}({FORMALS}) begin {unless} {NEVER_COMPLETES}(word, length); end;"
