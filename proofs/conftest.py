@@ -9,14 +9,15 @@ import pytest
 
 from concrete.errors import InputError
 from symbolic.asl.spec import Spec
+from symbolic.pto.spec.operations import Operations
 from tileproof.proving import selection, systems
 from tileproof.proving.cache import Cache
-from tileproof.proving.deciding import decide, make_solver
+from tileproof.proving.deciding import decide, decide_all, make_solver
 from tileproof.proving.record import ProofRun
 from tileproof.proving.results import Result
 from tileproof.reports import counterexamples, proofs, terminal
 from tileproof.reports.outputs import Outputs
-from tileproof.specs import configs
+from tileproof.specs import building, configs
 from tileproof.statuses import HOLDS
 from tileproof.text import inert, plain
 from tileproof.workers import collect_seldom, cores
@@ -24,6 +25,7 @@ from tileproof.workers import collect_seldom, cores
 SPEC = pytest.StashKey()
 SOLVER = pytest.StashKey()
 OWN = pytest.StashKey()
+CLAIMS = pytest.StashKey()
 CONFIG = pytest.StashKey()
 OUTPUTS = pytest.StashKey()
 WITH_ASL = "both models and the ASL"
@@ -33,6 +35,8 @@ EXAMPLE_SPEC = Path(__file__).parents[1] / "examples" / "spec"
 def pytest_addoption(parser):
     group = parser.getgroup("tileproof")
     group.addoption("--spec", metavar="PATH", help="prove PTO on this pto-spec checkout or .asl file")
+    group.addoption("--build", action="store_true", help="with --spec, run its generator of decoders")
+    group.addoption("--claims", action="append", default=[], metavar="FILE", help="your claims, in ASL")
     group.addoption("--config", action="append", default=[], metavar="NAME=VALUE", help="set an ASL config")
     group.addoption("--properties", metavar="FILE", help="a Python file of your own properties and defects")
     group.addoption("--solver", action="append", help="z3, cvc5, bitwuzla or a command; if several, all")
@@ -74,14 +78,18 @@ def pytest_configure(config):
     try:
         if option.spec == "":
             raise InputError("--spec: the path is empty")
+        if (option.build or option.claims) and not option.spec:
+            raise InputError(f"{'--build' if option.build else '--claims'} needs --spec")
         if option.cases < 1:
             raise InputError(f"--cases: expected a whole number from 1, got {option.cases}")
         config.stash[OUTPUTS] = Outputs(folders={"--out": Path(option.out)})
-        spec = Spec.load(option.spec) if option.spec else None
+        spec = building.load_spec(option.spec, option.build, not option.no_cache) if option.spec else None
         if spec:
             config.stash[OUTPUTS].keep_spec(Path(option.spec))
         config.stash[SPEC], config.stash[CONFIG] = configs.set_in_one(spec, configs.parse(option.config))
         config.stash[OWN] = selection.load_own(option.properties)
+        config.stash[CLAIMS] = selection.read_claims(option.claims)
+        config.stash[OUTPUTS].keep(map(Path, option.claims))
         config.stash[SOLVER] = make_solver(option.solver, option.solver_timeout)
     except InputError as error:
         raise pytest.UsageError(plain(error)) from None
@@ -91,6 +99,8 @@ def pytest_configure(config):
 
 def pytest_ignore_collect(collection_path, config):
     # A spec concerns only PTO. Another system's file is still run if it is named.
+    if collection_path.name == "test_pto_machine.py" and not config.option.spec:
+        return True
     other = collection_path.name.startswith("test_") and not collection_path.name.startswith("test_pto")
     return True if other and config.option.spec else None
 
@@ -100,6 +110,8 @@ def pytest_generate_tests(metafunc):
         return
     system, stash = metafunc.module.SYSTEM, metafunc.config.stash
     try:
+        if system == systems.MACHINE:
+            return metafunc.parametrize("task", machine_tests(stash))
         spec = stash[SPEC] if system == systems.PTO else None
         plan = selection.select(() if spec else [system], (), spec, stash[OWN], metafunc.config.option.afresh)
     except InputError as error:
@@ -109,6 +121,24 @@ def pytest_generate_tests(metafunc):
         absent = pytest.mark.skip(reason=f"the spec has no {' and no '.join(missing)}")
         tests.append(pytest.param(None, id=prop.name, marks=absent))
     metafunc.parametrize("task", tests)
+
+
+def machine_tests(stash):
+    """One test for each claim. A spec that cannot run a word has none, unless claims were given for it."""
+    if not stash[CLAIMS] and (why := Operations(stash[SPEC]).cannot_step):
+        return [pytest.param(None, id=systems.MACHINE, marks=pytest.mark.skip(reason=why))]
+    plan = selection.select([systems.MACHINE], (), stash[SPEC], stash[OWN], claims=stash[CLAIMS])
+    return [pytest.param(task, id=task.prop.name) for task in plan.tasks]
+
+
+@pytest.fixture(scope="session")
+def together(request, solver, verdicts):
+    """The claims about the machine share each instruction's run, so the first test decides all that are chosen."""
+    given = (getattr(item, "callspec", None) for item in request.session.items)
+    tasks = [task for each in given if each and (task := each.params.get("task")) and task.together]
+    found = []
+    decide_all(tasks, solver, verdicts, done=found.append)
+    return {task.prop.name: results for task, results in zip(tasks, found, strict=True)}
 
 
 @pytest.fixture(scope="session")
@@ -143,7 +173,10 @@ def prove(request, solver, verdicts):
         for tally in (reader.counts, reader.inexpressible, reader.objections):
             tally.clear()
         try:
-            results = decide(task, solver, verdicts)
+            if task.together:
+                results = request.getfixturevalue("together")[task.prop.name]
+            else:
+                results = decide(task, solver, verdicts)
         except InputError as error:
             raise pytest.fail.Exception(plain(error), pytrace=False) from None
         send(request, "tileproof", [asdict(replace(result, proof=None)) for result in results])

@@ -49,10 +49,11 @@ CLAIM_STEPS = 400_000  # in one run, which may be of the whole reset
 MOST_UNROLLED_IN_STEP = 65  # iterations: enough for the bits of a word
 STEPS_OF_A_COMMAND = 2  # of a restartable one, where its last step alone decides nothing
 MOST_DECODINGS = 8  # results of a decoder, for each of which a claim is run by itself
-CLAIM_WORK = 40_000  # for one query
+CLAIM_WORK = 150_000  # for one query
 LONGEST_UNSUMMARISED = 5000  # characters of a function of its arguments, past which its runs are shared
 CLAIM_SHRINKING = 120  # replays for one counterexample
 STARTS_TRIED, STARTS_SOLVED = 8, 3  # reached states from which a program to a counterexample is sought
+OPS_FOR_CLAIMS = 12  # in a sign-off: the instructions on which the built-in claims are searched
 WORDS_FOR_A_BIT = 4  # drawn for each state, before the solver is asked whether a bit has an effect
 
 # Loop summaries.

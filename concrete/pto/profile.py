@@ -124,6 +124,7 @@ RECORD_PROSE = {
     "restart_contract",
 }
 PROSE_KINDS = {"REVIEW", "STATE"}
+CLAUSE = r"(?s)NDF-BEGIN: (\S+)(.*?)//\s*NDF-END"  # a normative one: its id, and its lines
 CATALOG, RESERVATIONS = "catalog_projection", "reservations"
 RESERVED_STATUS = "reserved"
 TAKES_PAD_VALUE = "pad-value"
@@ -138,8 +139,6 @@ NEWEST, PUSHES = "24", "31"  # the selectors that an encoding with no field for 
 REGISTERS = "_PEGPRs"
 DATA = (REGISTERS, MEMORY, "_TQueue", "_UQueue", "_TQueueValid", "_UQueueValid")
 COMMON = ("CompleteBundleAt", "ResetBundle")  # these start the names of what many instructions run alike
-# The fields that the spec calls hints, or says are ignored, as "MNEMONIC of field".
-HINTS = r"(?!)"
 
 CONTRACT = "InstructionContract"  # then its subject, an underscore and the mnemonic
 # What an instruction's contract may say that it needs, by the name that claims use.
@@ -164,6 +163,7 @@ CONTRACT_OPERANDS = {
 CONTRACT_FIELDS = {
     "encoded_modifier": MODIFIER,
     "shift_amount": SHIFT,
+    "data_layout": "Layout",
     "SourceTypeLegal": "SrcType",
     "DestinationTypeLegal": "DstType",
 }
@@ -228,7 +228,8 @@ CLOCK = "_SystemRegisters.cycle"
 TRAP_CONTEXTS = TRAP_GLOBALS[0]
 # With these a program gives a register or a byte any value. Each is a mnemonic and its fields.
 SHIFT_LEFT, ADD_IMMEDIATE = ("SLLI", "RegDst", "SrcL", "shamt"), ("HL.ADDI", "RegDst", "SrcL", "uimm24")
-STORE_BYTE, SCRATCH_REGISTERS = ("SBI", "SrcL", "SrcR"), (22, 23)
+STORE_BYTE = ("SBI", "SrcL", "SrcR")
+SCRATCH_REGISTERS = (22, 23)  # which the searches leave alone otherwise
 # Instructions whose purpose is to trap.
 TRAPS = dict.fromkeys(("EBREAK", "C.EBREAK"), "Fault_SoftwareBreakpoint") | {"ACRC": "Fault_ServiceRequest"}
 TILE_DECODER = "DecodeTileOperation"
@@ -238,7 +239,6 @@ HANDLER_KEY = "semantic_handler"  # of a form's record
 # Each is a mnemonic and then fields, in the order in which the search gives their values.
 SET_REGISTER = ("HL.LIU", "RegDst", "uimm32")
 STORE_WORD = ("SWI", "SrcL", "simm12")
-SCRATCH = 23  # a register that the searches leave alone
 SET_ATTRIBUTES = ("B.DATR", "DataType", "Layout")
 SET_DIMENSION = ("C.B.DIMI", "LoopNest", "imm8")
 BIND_TILES = ("B.IOT", "PEMode", "L", "SizeCode", "DstTile", "SrcTile0", "SrcTile1")
@@ -250,7 +250,6 @@ SELECTORS = {
     "Mode": "mode",
     "Function": "function",
 }  # fields of a bundle's start, and keys of the op's record
-REGISTER_SOURCE = r"Src[A-Z]\d?|RegSrc\d?"
 # Values of those fields.
 TYPE_CODES = (1, 25, 4, 27, 26)  # FP32, U32, FP16, U8, U16
 NO_TYPE, ALL_PES = 31, 7

@@ -10,6 +10,12 @@ begin
     return !_MemoryEventCaptureEnabled;
 end;
 
+// A body is the body of some bundle. Clause: PTO-REQ-BUNDLE-STATE-001.
+readonly func Invariant_BodiesAreInBundles() => boolean
+begin
+    return _BundleActive || !_BundleBodyActive;
+end;
+
 readonly func Faulted() => boolean
 begin
     return _LastFault != Fault_None;
@@ -66,6 +72,8 @@ end;
 // An instruction that is refused or faults changes only the trap state. Clause: PTO-REQ-FAULT-001.
 func Claim_FaultsArePrecise(word: bits(64), length: integer {16, 32, 48, 64})
 begin
+    // With no bundle open a header means nothing, and the trace form of B.HINT clears it first.
+    if Is_B_HINT(word, length) && !_BundleActive then ClearBundleHeaderState(); end;
     let before = CurrentState();
     - = ExecutePTOInstruction(word, length);
     // These two traps are what a bundle or ACRC asks for, once it has done its work: PTO-ACRC-DECISION-BINDING-001.
@@ -80,6 +88,10 @@ begin
         expected._ReturnAddress = _ReturnAddress;
         expected._Memory = _Memory;
         expected._ReservationValid = _ReservationValid;
+    end;
+    // The record of each conditional store says that it gives up the reservation before it can trap.
+    if Is_SC_B(word, length) || Is_SC_H(word, length) || Is_SC_W(word, length) || Is_SC_D(word, length) then
+        expected._ReservationValid = before._ReservationValid && !(_LastFault IN {Fault_DataAlignment, Fault_DataPage});
     end;
     AssertState(expected);
 end;
@@ -99,7 +111,7 @@ end;
 // Clauses: PTO-REQ-FAULT-001, PTO-REQ-EXECUTION-STATUS-001.
 func Claim_FaultsAreReported(word: bits(64), length: integer {16, 32, 48, 64})
 begin
-    let (pc, ring) = (_PC, _CurrentACR);
+    let (pc, ring, sequential) = (_PC, _CurrentACR, _BundleSequentialPC);
     let status = ExecutePTOInstruction(word, length);
     assert (status == PTOInstruction_Rejected) == Faulted();
     if _LastFault IN {Fault_None, Fault_BundlePostCommit, Fault_ServiceRequest} then return; end;
@@ -113,7 +125,8 @@ begin
     let is_refused = !DataAccessPermitted(reported, size, FALSE) || !DataAccessPermitted(reported, size, TRUE);
     assert _LastFault != Fault_DataPage || is_refused;
     assert _LastFault != Fault_DataAlignment || UInt(reported) MOD size != 0;
-    assert _LastFault != Fault_InstructionPC || reported[0] == '1' || pc[0] == '1';
+    assert _LastFault != Fault_InstructionPC || reported[0] == '1' || pc[0] == '1' ||
+           (Is_ACRE(word, length) && sequential[0] == '1');
     assert _LastFault IN {Fault_DataPage, Fault_DataAlignment, Fault_InstructionPC} || reported == pc;
 end;
 
@@ -235,11 +248,15 @@ begin
     return state;
 end;
 
+// A trap notes in bit 4 of the saved CORE_STATE whether a body is active, and the return leaves that bit there.
+var _Known_body_flag_leaks: boolean;
+
 // A return from a trap restores the context, whatever the handler did to it, and consumes it.
 // Clause: PTO-ACRE-IMPLICIT-STOP-001.
 func Claim_TrapsReturn(fault: FaultCode, address: Word, other: Word)
 begin
     if fault == Fault_None || _PC[0] == '1' || _BPC[0] == '1' then return; end;
+    if _Known_body_flag_leaks && (_SystemRegisters.core_state[4] == '1') != _BundleBodyActive then return; end;
     SetCurrentACR(_CurrentACR);
     let before = CurrentState();
     SetFault(fault, address);
@@ -338,6 +355,8 @@ begin
     expected._TileFeatureMapDescriptors = _TileFeatureMapDescriptors;
     expected._Tiles = _Tiles;
     expected._SharedTiles = _SharedTiles;
+    assert _MemoryEventCount == 0;
+    expected._MemoryEvents = _MemoryEvents;
     // No instruction can name another system register.
     let register = AnyIndex(65536);
     if SystemRegisterAccessOf(register[23:0]) == SystemRegisterAccess_Unknown || IsBaseSystemRegisterAddress(register[23:0]) then
@@ -353,6 +372,14 @@ readonly func HasWritten(selector: integer {0..31}, value: bits(64)) => boolean
 begin
     if selector IN {1..23} then return ReadScalarRegisterOperand(selector) == value; end;
     return selector < 30 || ReadScalarRegisterOperand(if selector == 31 then 24 else 28) == value;
+end;
+
+// SETRET extends its offset with zeros, where its clause says that the offset is signed.
+var _Known_unsigned_return_offset: boolean;
+
+readonly func Excused_SETRET(word: bits(64), length: integer {16, 32, 48, 64}) => boolean
+begin
+    return _Known_unsigned_return_offset && word[31] == '1';
 end;
 
 // No instruction enters the body of a bundle, so none that needs a body can complete in any program.

@@ -12,8 +12,9 @@ from tileproof.proving import shards
 from tileproof.proving.any_op import tasks_of
 from tileproof.proving.cache import Cache
 from tileproof.proving.deciding import make_solver
+from tileproof.proving.systems import MACHINE
 from tileproof.reports import signoff as report
-from tileproof.reports.counterexamples import save_case
+from tileproof.reports.counterexamples import save, save_case
 from tileproof.signoff import findings, overridden, waivers
 from tileproof.signoff.jobs import Settings
 from tileproof.signoff.reach import Reach
@@ -49,6 +50,7 @@ def configure(parser: ArgumentParser) -> None:
         help="once an op differs, go on to decide every other kind of change",
     )
     options.add_properties(parser)
+    options.add_claims(parser)
     add("--no-properties", action="store_true", help="only compare the ops")
     add("--shard", metavar="I/N", help="do the Ith of N equal parts; see `merge`")
     add("--no-cache", action="store_true", help="neither read nor keep builds and verdicts of properties")
@@ -61,14 +63,23 @@ def configure(parser: ArgumentParser) -> None:
 def main(args: Namespace) -> int:
     file = _waiver_file(args)
     accepting, config = args.accept is not None, configs.parse(args.config)
-    if args.properties and args.no_properties:
-        raise InputError("give --properties or --no-properties, not both")
-    own = options.load_own(args)
+    if (args.properties or args.claims) and args.no_properties:
+        raise InputError(
+            f"give {'--properties' if args.properties else '--claims'} or --no-properties, not both"
+        )
+    own, claims = options.load_own(args), options.load_claims(args)
     solver = make_solver(args.solver, args.timeout, args.smt2)
     choose = cache(partial(sources.choose, args.old, args.new, args.repo))
 
+    @cache
+    def built() -> sources.Chosen:
+        return sources.build(choose(), not args.no_cache, args.jobs) if args.build else choose()
+
     def of_specs() -> list[Property]:
-        return [task.prop for each in choose()[:2] for task in tasks_of(each.spec, own, earlier=True)]
+        from tileproof.proving.machine.tasks import waivable  # slow to import, and seldom needed
+
+        of_tiles = [task.prop for each in choose()[:2] for task in tasks_of(each.spec, own, earlier=True)]
+        return of_tiles + waivable(built().new.spec, claims)
 
     given = waivers.read(file, accepting, own, of_specs) if file and (file.exists() or not accepting) else []
     if file and accepting:
@@ -83,13 +94,14 @@ def main(args: Namespace) -> int:
         args.thorough,
         None if args.shard is None else shards.parse(args.shard),
         own,
+        claims,
     )
     chosen = choose()
     for revision in chosen[:2]:
         args.outputs.keep_spec(revision.location)
     for warning in chosen.warnings:
         warn(f"warning: {warning}")
-    declared = sources.build(chosen, not args.no_cache, args.jobs) if args.build else chosen
+    declared = built()
     specs, args.config = configs.set_in([each.spec for each in declared[:2]], config)
     old, new = (replace(each, spec=spec) for each, spec in zip(declared[:2], specs, strict=True))
     given = waivers.respelt(given, file, _names(old, new)) if given else []
@@ -151,7 +163,10 @@ def _save(signoff: Signoff, old: sources.Revision, new: sources.Revision, args: 
         return f"-{earlier + 1}" if earlier else ""
 
     for op, case in _cases(signoff):
-        save_case(case, args.out, args.outputs, mark(op))
+        if "claim" not in case:
+            save_case(case, args.out, args.outputs, mark(op))
+    for result in (each.result for each in signoff.properties if each.result.system == MACHINE):
+        save(result, args.out, new.spec, outputs=args.outputs)
     shared = {
         name: args.config[name]
         for name in sorted(args.config.keys() & configs.declared(old.spec) & configs.declared(new.spec))

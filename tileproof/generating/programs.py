@@ -73,7 +73,7 @@ class ProgramGenerator:
         program = self._first(op, program, ((*program[:-1], word) for word in drawn))
         fields = form.decode(program[-1].word)
         for register in sorted(
-            {n for name, n in fields.items() if re.fullmatch(profile.REGISTER_SOURCE, name)} - {0}
+            {n for name, n in fields.items() if re.fullmatch(profile.SOURCE_FIELD, name)} - {0}
         ):
             # Any value may do. If not, an aligned address may.
             values = (rng.getrandbits(32), 8 * rng.getrandbits(5))
@@ -84,16 +84,16 @@ class ProgramGenerator:
     def _with_data(self, op: str, program: Program, rng: Random) -> Program:
         """With stores to the memory that each word reads. Those for a tile op go before its bundle."""
         mnemonic, *fields = profile.STORE_WORD
-        at = len(program)
+        at, scratch = len(program), profile.SCRATCH_REGISTERS[-1]
         while (at := at - 1) >= 0:
             state = self.stepper.run(program[:at])
             assert state is not None
             read = (_BYTE.fullmatch(path) for path in reads(self.stepper, state, program[at]))
             stores: Program = ()
             for place in sorted({int(each[1]) // 4 for each in read if each})[: effort.STORES_FOR_A_WORD]:
-                stores += words.setting(self._operations, profile.SCRATCH, rng.getrandbits(32))
+                stores += words.setting(self._operations, scratch, rng.getrandbits(32))
                 stores += words.assembled(
-                    self._operations, mnemonic, dict(zip(fields, (profile.SCRATCH, place), strict=True))
+                    self._operations, mnemonic, dict(zip(fields, (scratch, place), strict=True))
                 )
             start = max((n for n in range(at) if opened_by(self.stepper, program[n])), default=0)
             if stores:

@@ -27,7 +27,7 @@ class ProgramCase(NamedTuple):
 
 
 def is_one(obj: object) -> bool:
-    return isinstance(obj, dict) and "program" in obj and "claim" not in obj
+    return isinstance(obj, dict) and "program" in obj
 
 
 def parse(obj: object, place: str) -> ProgramCase:

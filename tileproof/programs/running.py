@@ -11,7 +11,6 @@ from symbolic import effort, shrinking
 from symbolic.asl.executor import Executor
 from symbolic.asl.machine import Globals
 from symbolic.asl.routines import Hook
-from symbolic.pto.spec.operations import NEEDS_DECODERS
 from symbolic.running.run import Run, SpecError
 from symbolic.terms.dag import Bits
 from tileproof.cases import points
@@ -34,11 +33,8 @@ class Stepper:
     def __init__(self, runner: SpecRunner) -> None:
         self.runner = runner
         self._steps: dict[tuple[int, Word], tuple[Globals, Globals | None]] = {}
-        for function in (profile.RESET, profile.STEP):
-            if function not in runner.operations.original.declarations:
-                raise InputError(f"the spec cannot run a program: it has no function {function}")
-        if runner.operations.lacks_decoders:
-            raise InputError(f"the spec cannot run a program: {NEEDS_DECODERS}")
+        if why := runner.operations.cannot_step:
+            raise InputError(f"no program can run: {why}")
 
     def step(
         self,

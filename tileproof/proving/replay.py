@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from concrete.errors import InputError, resolve
@@ -110,10 +111,10 @@ def _run_alike(
     model = resolve(model, MODELS, "model") if model else "symbolic" if spec else "concrete"
     if spec and model == "concrete":
         raise InputError("the concrete model does not read a spec; give the model or the spec, not both")
-    if any(programs.is_one(obj) for _, obj in objects):
-        return _with_programs(objects, model, spec, jobs, own)
-    if any(function_cases.is_one(obj) for _, obj in objects):
-        return _with_calls(objects, model, spec, jobs, own)
+    if any(_runner_of(obj) for _, obj in objects):
+        others = [(place, obj) for place, obj in objects if not _runner_of(obj)]
+        rest = iter(_run_alike(others, model, spec, jobs, own) if others else ())
+        return [_run_here(place, obj, spec) if _runner_of(obj) else next(rest) for place, obj in objects]
     runner = SpecRunner(spec) if spec else None
     entries = [
         _entry(place, obj, runner.operations.callable if runner else (), own) for place, obj in objects
@@ -144,44 +145,47 @@ def _run_alike(
     return [result for _, result in sorted(stream, key=lambda pair: pair[0])]
 
 
-def _with_calls(
-    objects: Sequence[tuple[str, Any]], model: str, spec: "Spec | None", jobs: int | None, own: Own | None
-) -> list[CaseResult]:
-    """Some of the objects are calls of a function, as a sign-off saves them."""
-    others = [placed for placed in objects if not function_cases.is_one(placed[1])]
-    rest = iter(_run_alike(others, model, spec, jobs, own) if others else ())
-    return [_call(place, obj, spec) if function_cases.is_one(obj) else next(rest) for place, obj in objects]
+def _runner_of(obj: Any) -> Callable[[str, Any, "Spec"], CaseResult] | None:
+    """For a case that is not of one op. Those run in this process, which compiles the decoders once."""
+    if isinstance(obj, dict) and "claim" in obj:
+        return _claim
+    return _program if programs.is_one(obj) else _call if function_cases.is_one(obj) else None
 
 
-def _call(place: str, obj: Any, spec: "Spec | None") -> CaseResult:
-    case = function_cases.parse(obj, place)
-    if not spec:
-        raise InputError(f"{place}: a call of a function needs --spec")
+def _run_here(place: str, obj: Any, spec: "Spec | None") -> CaseResult:
+    runner = _runner_of(obj)
+    if not spec or not runner:
+        raise InputError(f"{place}: a case of a function, a claim or a program needs --spec")
     try:
-        mismatch = function_cases.mismatch(spec, case)
+        return runner(place, obj, spec)
     except Unsupported as error:
-        return CaseResult(case.id, error=f"unsupported: {error}")
+        return CaseResult(str(obj.get("id", place)), error=f"unsupported: {error}")
+
+
+def _call(place: str, obj: Any, spec: "Spec") -> CaseResult:
+    case = function_cases.parse(obj, place)
+    mismatch = function_cases.mismatch(spec, case)
     return CaseResult(case.id, None if mismatch else obj["expect"], not mismatch, mismatch)
 
 
-def _with_programs(
-    objects: Sequence[tuple[str, Any]], model: str, spec: "Spec | None", jobs: int | None, own: Own | None
-) -> list[CaseResult]:
-    """Some of the objects are programs. They run in this process, which compiles the decoders once."""
-    cases = [programs.parse(obj, place) if programs.is_one(obj) else None for place, obj in objects]
-    if not spec:
-        raise InputError("a case with a program needs --spec")
-    stepper = Stepper(SpecRunner(spec))
-    others = [placed for placed, case in zip(objects, cases, strict=True) if not case]
-    rest = iter(_run_alike(others, model, spec, jobs, own) if others else ())
-    return [_program(stepper, case) if case else next(rest) for case in cases]
+def _claim(place: str, obj: Any, spec: "Spec") -> CaseResult:
+    from tileproof.proving.machine import cases  # slow to import, and seldom needed
 
-
-def _program(stepper: Stepper, case: programs.ProgramCase) -> CaseResult:
     try:
-        changed = programs.changed_by(stepper, case.program)
-    except Unsupported as error:
-        return CaseResult(case.id, error=f"unsupported: {error}")
+        failure = cases.failure(spec, obj)
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+    return CaseResult(obj.get("id", place), property=obj["property"], refutes=bool(failure), reason=failure)
+
+
+@lru_cache(maxsize=1)
+def _stepper(spec: "Spec") -> Stepper:
+    return Stepper(SpecRunner(spec))
+
+
+def _program(place: str, obj: Any, spec: "Spec") -> CaseResult:
+    case, stepper = programs.parse(obj, place), _stepper(spec)
+    changed = programs.changed_by(stepper, case.program)
     if case.expect is None and changed is not None:
         return CaseResult(case.id, changed)
     mismatch = programs.mismatch(stepper, case)

@@ -1,6 +1,6 @@
 """What a sign-off was asked for, and running its slow parts on every core."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from typing import Any, NamedTuple, TypeVar
 
@@ -27,6 +27,7 @@ class Settings(NamedTuple):
     thorough: bool = False
     shard: tuple[int, int] | None = None  # its index, from 1, and their count
     own: Own | None = None
+    claims: Mapping[str, str] = {}  # the text of each of a user's files of claims about the machine
 
 
 class Job(NamedTuple):

@@ -4,8 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from concrete.pto import profile
 from concrete.pto.vocabulary import OPS
+from symbolic.asl.spec import Spec
 from symbolic.claims.properties import Property
+from symbolic.pto.spec.records import instructions, reservations
 from symbolic.solving.solver import Solver
 from tileproof.proving import systems
 from tileproof.proving.cache import source_digest
@@ -15,8 +18,17 @@ from tileproof.signoff.definitions import Changes
 from tileproof.signoff.jobs import Job, Settings, run_jobs
 from tileproof.signoff.proofs import Proofs
 from tileproof.signoff.reach import Reach
-from tileproof.signoff.record import GENERATED, ChangeVerdict, DefinitionKind, OpVerdict, Shard, Signoff
+from tileproof.signoff.record import (
+    GENERATED,
+    HIDDEN,
+    ChangeVerdict,
+    DefinitionKind,
+    OpVerdict,
+    Shard,
+    Signoff,
+)
 from tileproof.signoff.rows import Rows
+from tileproof.specs.hashing import digest
 from tileproof.specs.revisions import Revision
 from tileproof.version import VERSION
 
@@ -54,9 +66,33 @@ def sign_off(old: Revision, new: Revision, settings: Settings) -> Signoff:
             definition.verdict = (
                 definition.verdict if definition.verdict.is_change else ChangeVerdict.UNCHECKED
             )
+    if settings.properties:
+        _check_the_machine(signoff, reach, settings)
     signoff.conclude()
     waivers.apply(signoff, settings.waivers)
     return signoff
+
+
+def _check_the_machine(signoff: Signoff, reach: Reach, settings: Settings) -> None:
+    old, new = reach.specs
+    if reach.operations[1].cannot_step and not settings.claims:
+        if profile.STEP in new.declarations and signoff.definitions:
+            signoff.not_checked.append(f"the claims about the machine: {reach.operations[1].cannot_step}")
+        return
+    changed = [
+        each.name
+        for each in signoff.definitions
+        if each.verdict != ChangeVerdict.EQUIVALENT or each.reason == HIDDEN
+    ]
+    is_waived = any("property" in waiver for waiver in settings.waivers)
+    if changed or is_waived or settings.claims or _forms(old) != _forms(new):
+        from tileproof.signoff import machine_claims  # slow to import, and seldom needed
+
+        machine_claims.check(signoff, old, new, changed, settings)
+
+
+def _forms(spec: Spec) -> list[object]:
+    return [*(each.records for each in instructions(spec).values()), reservations(spec)]
 
 
 def row_of(op: str, old: Revision, new: Revision, solver: Solver) -> OpVerdict:
@@ -74,6 +110,7 @@ def _from_the_text(
 ) -> Signoff:
     tool = {"version": VERSION, "source": source_digest()}
     tool |= {"properties": settings.own.digest} if settings.own else {}
+    tool |= {"claims": digest(list(settings.claims.values()))} if settings.claims else {}
     signoff = Signoff(old.source(), new.source(), tool, settings.solver.versions())
     signoff.properties_checked, signoff.thorough = settings.properties, settings.thorough
     signoff.only = list(dict.fromkeys(map(reach.resolve, settings.ops)))

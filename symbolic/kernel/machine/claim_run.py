@@ -179,7 +179,9 @@ class ClaimRun(SafetyRun):
                     return settling.as_its_last_iteration(self._solver)
                 return settling.cut_short(min(loop.most, effort.STEPS_OF_A_COMMAND))
             m.globals, m.locals, self.doubts, self.havocs, self._uses_region = before
-        if loop.most <= effort.MOST_UNROLLED_IN_STEP or (is_counted and not in_step):
+        uses_state = self.revisions.graph.uses(loop.site.function)
+        most = effort.MOST_UNROLLED_IN_STEP if uses_state else effort.MOST_UNROLLED
+        if loop.most <= most or (is_counted and not in_step):
             return unrolled(self, m, loop, loop.most)
         return super()._last_iteration(m, loop, _)
 

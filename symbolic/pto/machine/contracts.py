@@ -5,14 +5,14 @@ parameters. One that fits no rule here, and that no tied one calls, is reported 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from concrete.pto import profile
 from symbolic.asl.operation import Header, header
 from symbolic.asl.spec import Spec
 from symbolic.pto.machine.encodings import FORMALS, Encoding, Encodings, accepts, identifier, value_of
-from symbolic.pto.spec.records import Field
+from symbolic.pto.spec.records import Field, instructions
 
 _NAME = re.compile(rf"{profile.CONTRACT}([A-Za-z0-9]+)_(\w+)")
 
@@ -24,7 +24,8 @@ class Contract(NamedTuple):
 
 
 class Contracts:
-    def __init__(self, spec: Spec, encodings: Encodings) -> None:
+    def __init__(self, spec: Spec, encodings: Encodings, added: Collection[str]) -> None:
+        """A function Excused_<mnemonic>, among the names `added` to the spec, says what a claim leaves out."""
         self.all: dict[str, list[Contract]] = {}
         """Those with parameters, by the identifier of their mnemonic."""
         for name, declared in spec.declarations.items():
@@ -34,7 +35,7 @@ class Contracts:
         self.claims = {
             op: text
             for op, own in encodings.of.items()
-            if (text := _claim(own, self.all.get(identifier(op), [])))
+            if (text := _claim(spec, own, self.all.get(identifier(op), []), added))
         }
         """The ASL of each instruction's claim."""
 
@@ -43,8 +44,12 @@ def claim_of(op: str) -> str:
     return f"ContractsAgree_{identifier(op)}"
 
 
-def _claim(encodings: list[Encoding], contracts: list[Contract]) -> str | None:
-    own, op = _Operands(encodings[0], {each.subject: each for each in contracts}), encodings[0].mnemonic
+def _claim(
+    spec: Spec, encodings: list[Encoding], contracts: list[Contract], added: Collection[str]
+) -> str | None:
+    op = encodings[0].mnemonic
+    clauses = re.findall(profile.CLAUSE, spec.sources[instructions(spec)[op].file])
+    own = _Operands(encodings[0], {each.subject: each for each in contracts}, str(clauses))
     before, stated, after = list[str](), list[str](), list[str]()
     for n, each in enumerate(contracts):
         if each.subject == profile.MATCHES:
@@ -70,14 +75,16 @@ def _claim(encodings: list[Encoding], contracts: list[Contract]) -> str | None:
     accepted = " || ".join(accepts(each.form, each.pattern) for each in encodings)
     head = [each for each in stated if "Legal" in each], [each for each in stated if "Legal" not in each]
     lines = [*head[0], f"if !({accepted}) then return; end;", *head[1], *(running if after else ())]
+    if (excused := f"Excused_{identifier(op)}") in added:
+        lines.insert(0, f"if {excused}(word, length) then return; end;")
     return "\n".join([f"func {claim_of(op)}({FORMALS})", "begin", *(f"    {each}" for each in lines), "end;"])
 
 
 class _Operands:
     """What the parameters of one encoding's contracts stand for, as ASL."""
 
-    def __init__(self, encoding: Encoding, contracts: dict[str, Contract]) -> None:
-        self._encoding, self._contracts = encoding, contracts
+    def __init__(self, encoding: Encoding, contracts: dict[str, Contract], clauses: str) -> None:
+        self._encoding, self._contracts, self._clauses = encoding, contracts, clauses
         registers = f"{profile.SOURCE_FIELD}|{profile.DESTINATION_FIELD}"
         self._others = [each for each in encoding.form.fields if not re.fullmatch(registers, each.name)]
         self.sources: dict[str, None] = {}
@@ -102,7 +109,9 @@ class _Operands:
         """By the parameter's name, or else the only field of its width."""
         spelt = profile.CONTRACT_FIELDS.get(name) or profile.CONTRACT_FIELDS.get(contract.subject)
         named = self._encoding.field(spelt or name.removeprefix("encoded_"))
-        fitting = [e for e in ([named] if named else self._others) if of == f"bits({e.width})"]
+        fitting = [
+            e for e in ([named] if named else [] if spelt else self._others) if of == f"bits({e.width})"
+        ]
         return fitting[0] if len(fitting) == 1 else named if of.startswith("integer") else None
 
     def _word(self, name: str, contract: Contract) -> str | None:
@@ -112,7 +121,7 @@ class _Operands:
             if origin == profile.PC:
                 return origin
             if origin == profile.IMMEDIATE:
-                return self._immediate(contract)
+                return self._immediate()
             if (field := self._encoding.field(origin)) or origin.isdecimal():
                 self.sources[selector := f"UInt({value_of(field)})" if field else origin] = None
                 modifier = self._encoding.field(profile.MODIFIER)
@@ -123,13 +132,14 @@ class _Operands:
                 return f"{profile.READ_SOURCE}({selector})"
         return None
 
-    def _immediate(self, contract: Contract) -> str | None:
+    def _immediate(self) -> str | None:
         fields = [each for each in self._others if re.fullmatch(profile.IMMEDIATE, each.name)]
         if len(fields) != 1:
             return None
-        is_signed = fields[0].signedness == "signed" or (
-            fields[0].signedness != "unsigned" and "offset" in str(contract.header.arguments)
-        )
+        is_signed = fields[0].signedness == "signed"
+        if fields[0].signedness not in ("signed", "unsigned"):  # then only a clause can say
+            is_signed = bool(re.search(r"\bsign(ed|-extend)", self._clauses))
+            self.unless |= {} if is_signed else {f"SInt({value_of(fields[0])}) < 0": None}
         value, shift = (
             f"{'Sign' if is_signed else 'Zero'}Extend{{64}}({value_of(fields[0])})",
             self._encoding.field(profile.SHIFT),

@@ -150,6 +150,16 @@ class Operations:
         """Whether the spec is one that upstream's generator has yet to complete."""
         return not all(each.runnable for each in self)
 
+    @property
+    def cannot_step(self) -> str | None:
+        """Why the spec cannot run instruction words from its reset, if it cannot."""
+        missing = [each for each in (profile.STEP, profile.RESET) if each not in self.original.declarations]
+        return (
+            f"the spec has no function {missing[0]}"
+            if missing
+            else NEEDS_DECODERS * self.lacks_decoders or None
+        )
+
     @cached_property
     def spec(self) -> Spec:
         """The spec with one more file, which has the ASL of every operation that it can run."""

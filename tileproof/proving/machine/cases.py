@@ -38,10 +38,6 @@ class ClaimCase(Struct, forbid_unknown_fields=True):
     config: Any = None
 
 
-def is_one(obj: object) -> bool:
-    return isinstance(obj, dict) and "claim" in obj
-
-
 @lru_cache(maxsize=2)
 def _reacher(spec: Spec, own: tuple[tuple[str, str], ...]) -> Reacher:
     return Reacher(Replayer(Suite(spec, dict(own))))

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from itertools import product
 from random import Random
 
 from concrete.pto import profile
+from properties.pto import inert_bits
 from symbolic import effort
 from symbolic.asl import types
 from symbolic.asl.machine import Globals
@@ -21,6 +23,8 @@ from tileproof.proving.machine.suite import BIT_IS_INERT, BITS_MATTER
 from tileproof.proving.results import REFUTED, UNKNOWN, Result
 from tileproof.proving.systems import MACHINE
 
+_Bit = tuple[Encoding, int]
+_Witnesses = dict[_Bit, tuple[Globals, Word, int]]
 _BIT = "_InertBit"
 _SAYS = "Every bit of an encoding is fixed or has an effect. Clause: PTO-ARCH-ENCODING-OWNERSHIP-001."
 
@@ -44,38 +48,34 @@ class BitEffects:
             for is_small in (True, False, False)
         ]
 
-    def of(self, op: str) -> Result | None:
+    def of(self, op: str) -> list[Result]:
+        """One result for each known defect that it has, and one for its other bits."""
         encodings = [each for each in self._checker.suite.encodings.of[op] if not each.form.is_reserved]
-        wanted = {(each, bit) for each in encodings for bit in _open_bits(each)}
-        if not wanted:
-            return None
-        result, shown, inert = (
-            Result(MACHINE, op, BITS_MATTER, UNKNOWN),
-            dict[object, tuple[Globals, Word, int]](),
-            list[str](),
+        if not (wanted := {(each, bit) for each in encodings for bit in _open_bits(each)}):
+            return []
+        result, shown, inert = Result(MACHINE, op, BITS_MATTER, UNKNOWN), _Witnesses(), list[_Bit]()
+        with_reason(
+            result, lambda: inert.extend((e, bit) for e in encodings for bit in self._settle(e, shown))
         )
 
-        def decide() -> None:
-            for encoding in encodings:
-                inert.extend(self._settle(encoding, shown))
+        def refuted(own: list[_Bit]) -> Result:
+            said = ", ".join(dict.fromkeys(f"bit {bit}{_field_at(each, bit)}" for each, bit in own))
+            detail = {"notes": [("proved to have no effect", said)]}
+            return Result(MACHINE, op, BITS_MATTER, REFUTED, reason=_SAYS, detail=detail)
 
-        with_reason(result, decide)
-        if inert:
-            return Result(
-                MACHINE,
-                op,
-                BITS_MATTER,
-                REFUTED,
-                reason=_SAYS,
-                detail={"notes": [("proved to have no effect", ", ".join(inert))]},
-            )
-        proof = by_replay(
-            (BITS_MATTER, op), [self._ends_apart(*shown[each]) if each in shown else False for each in wanted]
-        )
-        result.reason = result.reason or (
-            None if proof else "some bit was neither shown to have an effect, nor to have none"
-        )
-        return result.proved_by(proof) if proof else result
+        found = []
+        for defect in inert_bits.KNOWN:
+            if own := [each for each in inert if re.fullmatch(defect.bits, _name(*each))]:
+                found.append(replace(refuted(own), known=defect.id, description=defect.summary))
+                result.outside.append(defect.id)
+                wanted -= set(own)
+        if others := [each for each in inert if each in wanted]:
+            return [*found, refuted(others)]
+        replays = [each in shown and self._ends_apart(*shown[each]) for each in wanted]
+        if proof := by_replay((BITS_MATTER, op), replays):
+            return [*found, result.proved_by(proof)]
+        result.reason = result.reason or "some bit was neither shown to have an effect, nor to have none"
+        return [*found, result]
 
     def _ends_apart(self, state: Globals, word: Word, bit: int, plain: Globals | None = None) -> bool:
         plain, flipped = (
@@ -84,7 +84,7 @@ class BitEffects:
         )
         return plain is not None and flipped is not None and not values.same_constants(plain, flipped)
 
-    def _settle(self, encoding: Encoding, shown: dict[object, tuple[Globals, Word, int]]) -> Iterator[str]:
+    def _settle(self, encoding: Encoding, shown: _Witnesses) -> Iterator[int]:
         """Notes a witness for each bit that has one, and gives those that are proved to have no effect."""
         rng, (length, mask, match), left = (
             Random(encoding.form.form_id),
@@ -125,7 +125,7 @@ class BitEffects:
                 )
                 at_random({path: datum for path, datum in data.items() if not path.startswith(profile.DATA)})
             elif isinstance(proof := duty.prove(), Proof) and not proof.bounds:
-                yield f"bit {bit}{_field_at(encoding, bit)}"
+                yield bit
             left[:] = [each for each in left if each != bit]
 
 
@@ -134,12 +134,14 @@ def _field_at(encoding: Encoding, bit: int) -> str:
     return next((f" of {f.name}" for f, p in pieces if 0 <= bit - p.instruction_lsb < p.width), "")
 
 
+def _name(encoding: Encoding, bit: int) -> str:
+    return encoding.mnemonic + (_field_at(encoding, bit) or f" bit {bit}")
+
+
 def _open_bits(encoding: Encoding) -> list[int]:
-    """Without those of a field that the spec calls a hint."""
+    """Those that are not fixed, and that the spec does not mean to ignore."""
     free = (bit for bit in range(encoding.pattern.length) if not encoding.pattern.mask >> bit & 1)
-    return [
-        bit for bit in free if not re.fullmatch(profile.HINTS, encoding.mnemonic + _field_at(encoding, bit))
-    ]
+    return [bit for bit in free if not re.fullmatch("|".join(inert_bits.INTENDED), _name(encoding, bit))]
 
 
 def _filled(rng: Random, of: types.Type | None, is_small: bool) -> Value:

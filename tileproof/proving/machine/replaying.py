@@ -148,5 +148,8 @@ def shrunk(given: Input, over: Globals, fails: Callable[[Input, Globals], bool])
                     each._replace(**{field: data | {path: less}}) for less in smaller_data(datum, few_smaller)
                 )
 
-    keeps = shrinking.at_most(effort.CLAIM_SHRINKING, lambda each: fails(each, over))
-    return shrinking.shrunk(given, [fewer_roots, fewer, smaller], keeps)[0]
+    def keeps(each: Input) -> bool:
+        return fails(each, over)
+
+    limited = shrinking.at_most(effort.CLAIM_SHRINKING, keeps)
+    return shrinking.shrunk(given, [fewer_roots, fewer, smaller], limited)[0]

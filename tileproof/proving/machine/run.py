@@ -1,9 +1,10 @@
 """The whole suite: each instruction's claims in one worker, and then what needs all of their results."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
+from typing import NamedTuple
 
 from symbolic import effort
 from symbolic.kernel.machine.rules import Always, Invariant, by_induction, by_replay
@@ -12,6 +13,7 @@ from symbolic.kernel.proof import Proof, cut
 from symbolic.kernel.safety import by_one_run
 from symbolic.running.run import SpecError
 from symbolic.solving.solver import Solver
+from symbolic.terms.values import same_constants
 from tileproof.programs.completion import completes
 from tileproof.programs.running import to_json
 from tileproof.progress import Progress
@@ -32,13 +34,13 @@ from tileproof.proving.results import REFUTED, UNKNOWN, UNSUPPORTED, VACUOUS, Re
 from tileproof.proving.systems import MACHINE
 from tileproof.workers import map_tasks
 
+RESET = "RESET"  # stands for an op in the result that the reset establishes an invariant
 _COMPLETES_SAYS = (
     "The instruction can complete in some program from the reset. Clause: its own DECISION-BINDING."
 )
 
 
-@dataclass
-class Share:
+class Share(NamedTuple):
     """What one worker does for one instruction. With None for `op`, for the claims about none."""
 
     op: str | None
@@ -69,13 +71,16 @@ class MachineRun:
     def _effects(self) -> BitEffects:
         return BitEffects(ClaimChecker(self._suite, self._solver, []))
 
-    def shares(
-        self, claims: Sequence[Claim], others: Collection[str] = (), ops: Collection[str] | None = None
-    ) -> list[Share]:
-        subject, encoded = self._checker.rules.subject, self._suite.encodings.of
-        of_a_word = [each for each in claims if each.only or subject(each.function)]
+    def is_of_a_word(self, claim: Claim) -> bool:
+        """Such a claim has a result for each instruction."""
+        return bool(
+            claim.only or self._suite.lacks(claim.function) or self._checker.rules.subject(claim.function)
+        )
+
+    def shares(self, claims: Sequence[Claim], others: Collection[str] = ()) -> list[Share]:
+        of_a_word, encoded = list(filter(self.is_of_a_word, claims)), self._suite.encodings.of
         found = [Share(None, [each]) for each in claims if each not in of_a_word]
-        for op in [NO_INSTRUCTION, *self._suite.operations.by_name] if ops is None else ops:
+        for op in [NO_INSTRUCTION, *self._suite.operations.by_name]:
             own = [each for each in of_a_word if each.only in (None, op)] if op in encoded or not op else []
             found.append(
                 Share(op, own, [each for each in others if op and (op in encoded or each == COMPLETES)])
@@ -106,7 +111,7 @@ class MachineRun:
     def _work(self, share: Share) -> Done:
         done = Done([self._checker.check(each, share.op, self._proves) for each in share.claims])
         if share.op and BITS_MATTER in share.others:
-            done.results += filter(None, [self._effects.of(share.op)])
+            done.results += self._effects.of(share.op)
         if share.op and COMPLETES in share.others:
             self._complete(share.op, done)
         return done
@@ -115,17 +120,28 @@ class MachineRun:
         reacher, encodings = self._checker.reacher, self._suite.encodings.of.get(op)
         if encodings and all(each.form.is_reserved for each in encodings):
             return
-        result, program = (
-            Result(MACHINE, op, COMPLETES, UNKNOWN, reason="no program was found"),
-            reacher.search.completing(op),
-        )
+        result = Result(MACHINE, op, COMPLETES, UNKNOWN, reason="no program was found")
+        program = self._proves and reacher.search.completing(op)
         if program and (proof := by_replay((COMPLETES, op), [completes(reacher.stepper, op, program)])):
             result = replace(result.proved_by(proof), reason=None, detail={"program": to_json(program)})
         elif encodings:
-            for flag in ("", *self._never_set):
+            for flag in ("", *(self._never_set if self._proves else ())):
                 found = self._checker.check(Claim(COMPLETES, NEVER_COMPLETES + flag, "", is_lemma=True), op)
                 done.blocked |= {flag: found.proof} if found.proof else {}
+        elif idle := self._proves and self._never_changed(op):
+            result.reason = (
+                f"{result.reason}; its guard reads {idle}, which no program that was tried changes"
+            )
         done.results.append(result)
+
+    def _never_changed(self, tile_op: str) -> str:
+        graph, reacher = self._suite.revisions.graph, self._checker.reacher
+        guard = getattr(self._suite.operations.by_name[tile_op][0].record, "legality_handler", None)
+        reset, states = reacher.stepper.runner.reset, [state for _, state in reacher.search.reached()]
+        read = sorted(graph.uses(guard) & graph.variables) if guard in graph.mentions else []
+        return ", ".join(
+            name for name in read if all(same_constants(each[name], reset[name]) for each in states)
+        )
 
     @cached_property
     def _never_set(self) -> list[str]:
@@ -136,20 +152,51 @@ class MachineRun:
         ]
         return [flag for flag in self._suite.flags if not any(state[flag] for state in states)]
 
+    def _stated(self, is_wanted: Callable[[Claim], bool]) -> tuple[list[Claim], list[str], list[Result]]:
+        """The claims in ASL and the other checks that fit this spec, and results for the rest."""
+        every = [
+            *self._suite.claims,
+            Claim(BITS_MATTER, BIT_IS_INERT, ""),
+            Claim(COMPLETES, NEVER_COMPLETES, ""),
+        ]
+        lacks = {each: self._suite.lacks(each.function) for each in every if is_wanted(each)}
+        stated = [each for each, why in lacks.items() if not why]
+        return (
+            [each for each in stated if each.says],
+            [each.id for each in stated if not each.says],
+            [
+                Result(MACHINE, e.only or MACHINE, e.id, UNSUPPORTED, reason=why)
+                for e, why in lacks.items()
+                if why
+            ],
+        )
+
+    def search(self, wanted: Collection[tuple[str, str]]) -> list[Result]:
+        """What is refuted or undecided, among some pairs of an op and a claim's id."""
+        ids, invariants = {name for _, name in wanted}, self._suite.invariants
+        claims, others, results = self._stated(lambda e: (e.only, e.id) in wanted if e.only else e.id in ids)
+        shares = [
+            Share(
+                op,
+                [e for e in own if (op or MACHINE, e.id) in wanted],
+                [e for e in more if (op, e) in wanted],
+            )
+            for op, own, more in self.shares(
+                [*(e for e in invariants.values() if e.id in ids), *claims], others
+            )
+        ]
+        for done in self.done([each for each in shares if each.claims or each.others]):
+            results += (
+                r for each in done.found for r in (*each.known, *([] if each.proof else [each.result]))
+            )
+            settled = (self._blocked(result, done, None) for result in done.results)
+            results += (each for each in settled if each.verdict == REFUTED or each.timed_out)
+        at_reset = (self._at_reset(each) for each, claim in invariants.items() if (RESET, claim.id) in wanted)
+        return results + [each for each in at_reset if isinstance(each, Result)]
+
     def results(self, ids: Collection[str]) -> list[Result]:
         """Of the claims with these ids. The invariants are proved in any case, and reported if they fail."""
-        suite, others = self._suite, [each for each in (BITS_MATTER, COMPLETES) if each in ids]
-        lacking = {
-            each: why for each in suite.claims if each.id in ids and (why := suite.lacks(each.function))
-        }
-        results = [
-            Result(MACHINE, e.only or MACHINE, e.id, UNSUPPORTED, reason=why) for e, why in lacking.items()
-        ]
-        for name, function in ((BITS_MATTER, BIT_IS_INERT), (COMPLETES, NEVER_COMPLETES)):
-            if name in others and (why := suite.lacks(function)):
-                others.remove(name)
-                results.append(Result(MACHINE, MACHINE, name, UNSUPPORTED, reason=why))
-        claims = [each for each in suite.claims if each.id in ids and each not in lacking]
+        suite, (claims, others, results) = self._suite, self._stated(lambda each: each.id in ids)
         flags = (
             {f: Claim(f, invariant_of(f).after_step, "", is_lemma=True) for f in self._never_set}
             if COMPLETES in others
@@ -182,7 +229,7 @@ class MachineRun:
         for invariant, claim in suite.invariants.items():
             if claim.id in ids or invariant.name not in always:
                 first = at_reset[invariant]
-                blank = Result(MACHINE, "RESET", claim.id, UNKNOWN)
+                blank = Result(MACHINE, RESET, claim.id, UNKNOWN)
                 results += [
                     blank.proved_by(first) if isinstance(first, Proof) else first,
                     *self._of_claim(claim, found, always),
@@ -194,14 +241,14 @@ class MachineRun:
 
     def _at_reset(self, invariant: Invariant) -> Proof | Result:
         claim = self._suite.invariants.get(invariant, Claim("", "", ""))
-        result = Result(MACHINE, "RESET", claim.id, UNKNOWN, reason="the reset makes a free choice")
+        result = Result(MACHINE, RESET, claim.id, UNKNOWN, reason="the reset makes a free choice")
         try:
             return by_one_run(self._suite.revisions, invariant.after_reset) or result
         except SpecError as error:
             case = {
                 "format": 1,
                 "id": f"reset-{dashed(claim.id)}",
-                "op": "RESET",
+                "op": RESET,
                 "property": claim.id,
                 "claim": invariant.after_reset,
             }
@@ -238,12 +285,12 @@ class MachineRun:
             )
         ]
 
-    def _blocked(self, result: Result, done: Done, always: Mapping[str, Proof]) -> Result:
+    def _blocked(self, result: Result, done: Done, always: Mapping[str, Proof] | None) -> Result:
+        """With None for `always`, the invariants are taken for granted."""
         for flag, proof in done.blocked.items() if result.property == COMPLETES else ():
-            lemmas = [proof, *([always.get(flag)] if flag else [])]
-            if all(
-                each and not each.bounds and each.hypotheses <= set(map(Always, always)) for each in lemmas
-            ):
+            lemmas = [proof, *([(always or {}).get(flag)] if flag else [])]
+            proved = proof.hypotheses if always is None else set(map(Always, always))
+            if all(each and not each.bounds and each.hypotheses <= proved for each in lemmas):
                 why = (
                     f"it needs {flag}, which the reset clears and no instruction can set"
                     if flag

@@ -22,7 +22,7 @@ from symbolic.kernel.machine.rules import Invariant
 from symbolic.pto.machine.contracts import Contracts, claim_of
 from symbolic.pto.machine.encodings import FORM_OF, FORMALS, Encodings
 from symbolic.pto.machine.state import SAME, WHOLE_STATE, state_helpers
-from symbolic.pto.spec.operations import NEEDS_DECODERS, Operations
+from symbolic.pto.spec.operations import Operations
 from symbolic.pto.spec.totality import tile_op_runner
 from tileproof.proving.systems import MACHINE
 
@@ -57,15 +57,12 @@ class Suite:
     def __init__(self, spec: Spec, own: Mapping[str, str] | None = None) -> None:
         """`own` has the text of each of a user's files. Raises InputError if one is not valid."""
         self.original, self.operations, self.own = spec, Operations(spec), dict(own or {})
-        for function in (profile.STEP, profile.RESET):
-            if function not in spec.declarations:
-                raise InputError(f"{MACHINE}: the spec has no function {function}")
-        if self.operations.lacks_decoders:
-            raise InputError(f"{MACHINE}: {NEEDS_DECODERS}")
+        if why := self.operations.cannot_step:
+            raise InputError(f"{MACHINE}: {why}")
         self.encodings, built_in = Encodings(spec), built_in_text()
-        self.contracts = Contracts(spec, self.encodings)
         helpers = [*state_helpers(Executor(spec)), *self.encodings.helpers(re.findall(r"\bIs_\w+", built_in))]
         self.spec = spec.with_source(BUILT_IN, built_in)
+        self.contracts = Contracts(spec, self.encodings, {e.name for e in self.spec.declared_in(BUILT_IN)})
         for name, text in self.own.items():
             if name in self.spec.sources:
                 raise InputError(f"{name}: the spec has a file of this name too; rename yours")
@@ -102,9 +99,7 @@ class Suite:
                     )
                 if problem := self._misfit(each):
                     raise AslError(f"{each.name} {problem}", file, each.line)
-        if self.own and not any(
-            e.file in self.own for e in self._declared(CLAIM) + self._declared(INVARIANT)
-        ):
+        if self.own and not self.own_ids:
             raise InputError(f"{', '.join(self.own)}: no function here is called {CLAIM}… or {INVARIANT}…")
 
     def _misfit(self, each: Declaration) -> str | None:
@@ -179,6 +174,12 @@ class Suite:
     def ids(self) -> list[str]:
         named = (each.id for each in (*self.claims, *self.invariants.values()))
         return list(dict.fromkeys([*named, BITS_MATTER, COMPLETES]))
+
+    @cached_property
+    def own_ids(self) -> set[str]:
+        return {
+            each.name for each in self._declared(CLAIM) + self._declared(INVARIANT) if each.file in self.own
+        }
 
     @cached_property
     def defects(self) -> dict[str, tuple[str, str]]:

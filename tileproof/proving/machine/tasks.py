@@ -1,13 +1,15 @@
 """The suite as tasks of a `prove` run, one for each claim. They are decided together, on every core."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 
+from symbolic.asl.spec import Spec
 from symbolic.claims.properties import Property
 from symbolic.claims.scenario import Domain, Models
+from symbolic.pto.spec.operations import Operations
 from symbolic.solving.solver import Solver
 from tileproof.proving.cache import Cache
-from tileproof.proving.machine.run import MachineRun
+from tileproof.proving.machine.run import RESET, MachineRun
 from tileproof.proving.machine.suite import Suite
 from tileproof.proving.results import Result
 from tileproof.proving.systems import MACHINE, Task
@@ -17,6 +19,15 @@ from tileproof.specs.hashing import digest
 def tasks_of(suite: Suite) -> list[Task]:
     props = (Property(MACHINE, MACHINE, name, lambda _: (), Domain()) for name in suite.ids)
     return [Task(prop, Models(suite, suite), suite.original, stock=True, together=_decide) for prop in props]
+
+
+def waivable(spec: Spec, claims: Mapping[str, str]) -> list[Property]:
+    """Each pair of an op and a claim that a waiver may name."""
+    if Operations(spec).cannot_step:
+        return []
+    suite = Suite(spec, claims)
+    ops = [MACHINE, RESET, *suite.operations.by_name]
+    return [replace(task.prop, op=op) for task in tasks_of(suite) for op in ops]
 
 
 def _decide(

@@ -1,0 +1,5 @@
+SYSTEM = "machine"
+
+
+def test(task, prove):
+    prove(task)
