@@ -111,7 +111,7 @@ def pytest_generate_tests(metafunc):
     system, stash = metafunc.module.SYSTEM, metafunc.config.stash
     try:
         if system == systems.MACHINE:
-            return metafunc.parametrize("task", machine_tests(stash))
+            return metafunc.parametrize("task", machine_tests(stash, metafunc.config.option.build))
         spec = stash[SPEC] if system == systems.PTO else None
         plan = selection.select(() if spec else [system], (), spec, stash[OWN], metafunc.config.option.afresh)
     except InputError as error:
@@ -123,9 +123,9 @@ def pytest_generate_tests(metafunc):
     metafunc.parametrize("task", tests)
 
 
-def machine_tests(stash):
-    """One test for each claim. A spec that cannot run a word has none, unless claims were given for it."""
-    if not stash[CLAIMS] and (why := Operations(stash[SPEC]).cannot_step):
+def machine_tests(stash, is_built):
+    """One test for each claim. A spec that cannot run a word has none, unless it was meant to."""
+    if not (stash[CLAIMS] or is_built) and (why := Operations(stash[SPEC]).cannot_step):
         return [pytest.param(None, id=systems.MACHINE, marks=pytest.mark.skip(reason=why))]
     plan = selection.select([systems.MACHINE], (), stash[SPEC], stash[OWN], claims=stash[CLAIMS])
     return [pytest.param(task, id=task.prop.name) for task in plan.tasks]
@@ -133,7 +133,7 @@ def machine_tests(stash):
 
 @pytest.fixture(scope="session")
 def together(request, solver, verdicts):
-    """The claims about the machine share each instruction's run, so the first test decides all that are chosen."""
+    """The claims about the machine share each instruction's run, so the first test decides them all."""
     given = (getattr(item, "callspec", None) for item in request.session.items)
     tasks = [task for each in given if each and (task := each.params.get("task")) and task.together]
     found = []

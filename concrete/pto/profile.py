@@ -133,6 +133,7 @@ PADS_WITH_NULL = "runtime:TilePad_Null:physical-padding"
 # What the claims about the machine rely on, beside the names in properties/pto/machine.asl.
 
 SOURCE_FIELD, DESTINATION_FIELD = r"Src[LRDPA]1?|RegSrc\d?", r"RegDst\d?"  # those that name a register
+DESTINATION = "RegDst"  # of an instruction with one
 IMMEDIATE, MODIFIER, SHIFT = r"[su]?imm\d+", "SrcRType", "shamt"  # fields too
 WORD_TYPE, READ_SOURCE, SOURCE_IS_LEGAL = "Word", "ReadScalarRegisterOperand", "ScalarSourceSelectorLegal"
 NEWEST, PUSHES = "24", "31"  # the selectors that an encoding with no field for them reads and writes

@@ -19,12 +19,14 @@ from symbolic.kernel import proof
 from symbolic.kernel.changes import Change
 from symbolic.kernel.claims import Holds
 from symbolic.kernel.equivalence import NoProof, same_operation
+from symbolic.kernel.machine.rules import by_replay
 from symbolic.kernel.runs.abstract_run import Call, Guard
 from symbolic.terms.dag import Unsupported
 from tests.fuzzing import fuzzer
 from tests.fuzzing.pairs import KINDS, Pair, generate
 from tests.fuzzing.sabotage import sabotages, seeds
 from tests.session import SOLVER
+from tests.tileproof.machine.example import STEP, claim, is_proved
 from tests.tileproof.test_engine import number, result
 
 SABOTAGES = sabotages()
@@ -148,3 +150,29 @@ def failing_instruction(folder):
 
 def failing_reset(folder):
     return _is_total(folder, reset="if ARBITRARY: boolean then unreachable; end;")
+
+
+def false_of_one_word(_):
+    return is_proved(claim(f"{STEP} assert !(UInt(word) == 0x42300 && length == 32);"))
+
+
+def assumed_but_never_established(_):
+    never = "readonly func Invariant_Never() => boolean begin return _MemoryEventCount == 1; end;"
+    return is_proved(claim(f"{STEP} assert _MemoryEventCount == 1;") + never)
+
+
+def one_replay_of_two(_):
+    return bool(by_replay("both end well", [True, False]))
+
+
+def second_step_like_the_first(_):
+    return is_proved(claim(f"{STEP} let pc = _PC; {STEP} assert _PC == pc;"))
+
+
+def tiles_never_change(_):
+    return is_proved(claim(f"let was = _Tiles[[0]].element; {STEP} assert _Tiles[[0]].element == was;"))
+
+
+def a_copy_takes_one_step(_):
+    idle = "if _MemoryCopyTemplate.active || !Is_MCOPY(word, length) then return; end;"
+    return is_proved(claim(f"{idle} {STEP} assert _MemoryCopyTemplate.done <= 1;"))

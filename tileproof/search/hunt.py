@@ -136,6 +136,8 @@ class Hunt(Search):
             self._try_shared(self._ground.shared)
             self._try_changed_tests()
             if not self.found and self._go_on():
+                if not self.found and not any("solver" in each.used_for for each in self.leads):
+                    self._ask_solver()
                 self._try_long_shapes()
                 self._try_strays()
             if any(each.chose and each.has_arrived for each in self.leads):

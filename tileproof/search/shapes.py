@@ -192,8 +192,5 @@ class Shapes:
                 )
                 if long:
                     ramps = tile_moves.ramps(m, long, int(tile_moves.main_tile(long).valid[COLUMNS] == new))
-                    found += [
-                        self._first_legal([each, replace(each, args=long.args)])
-                        for each in islice(ramps, short)
-                    ]
+                    found += [self._first_legal([each, replace(each, args=long.args)]) for each in ramps]
         return list(filter(None, found))

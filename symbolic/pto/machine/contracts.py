@@ -25,7 +25,7 @@ class Contract(NamedTuple):
 
 class Contracts:
     def __init__(self, spec: Spec, encodings: Encodings, added: Collection[str]) -> None:
-        """A function Excused_<mnemonic>, among the names `added` to the spec, says what a claim leaves out."""
+        """A function Excused_<mnemonic>, among those `added` to the spec, says what a claim leaves out."""
         self.all: dict[str, list[Contract]] = {}
         """Those with parameters, by the identifier of their mnemonic."""
         for name, declared in spec.declarations.items():
@@ -163,10 +163,12 @@ class _Operands:
         if subject.endswith("LogicalValue") or contract.header.result == "boolean":
             truth = said if contract.header.result == "boolean" else f"!IsZero({said})"
             said = f"(if {truth} then 1 else 0)[63:0]"
-        if not place.startswith("RegDst"):
+        if not re.fullmatch(profile.DESTINATION_FIELD, place):
             return f"assert {place} == {said};"
         written = [e for e in self._encoding.form.fields if re.fullmatch(profile.DESTINATION_FIELD, e.name)]
-        selectors = {each.name: f"UInt({value_of(each)})" for each in written} or {"RegDst": profile.PUSHES}
+        selectors = {each.name: f"UInt({value_of(each)})" for each in written} or {
+            profile.DESTINATION: profile.PUSHES
+        }
         if place not in selectors:
             return None
         if len(selectors) == 2:  # the later write would hide the earlier

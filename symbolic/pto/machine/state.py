@@ -11,7 +11,7 @@ from symbolic.asl.executor import Executor
 from symbolic.asl.tokens import code_only
 from symbolic.terms import bits
 
-ASSERT_STATE, SAME = "AssertState", "AssertSame"
+ASSERT_STATE, ASSERT_SAME = "AssertState", "AssertSame"
 WHOLE_STATE = ("CurrentState", ASSERT_STATE)
 _INDEX, _LARGEST = "_AnyIndex", (1 << 24) - 1
 _Leaf = tuple[str, int]  # the way to it from a global, and how many indices that takes
@@ -26,7 +26,7 @@ def state_helpers(executor: Executor) -> Iterator[str]:
         written[each.name] = " ".join(text.partition(":")[2].strip("; \n").split()) or str(of)
         leaves = list(_leaves(of, "", 0))
         deepest = max([deepest, *(depth for _, depth in leaves)])
-        yield f"func {SAME}{each.name}(expected: {written[each.name]})\nbegin"
+        yield f"func {ASSERT_SAME}{each.name}(expected: {written[each.name]})\nbegin"
         yield from (f"    assert {each.name}{way} == expected{way};" for way, _ in leaves)
         yield "    pass;\nend;"
     yield from (f"var {_INDEX}{depth}: integer {{0..{_LARGEST}}};" for depth in range(deepest))
@@ -35,7 +35,7 @@ def state_helpers(executor: Executor) -> Iterator[str]:
     fields = ", ".join(f"{name} = {name}" for name in names)
     yield f"readonly func CurrentState() => MachineState begin return MachineState {{ {fields} }}; end;"
     yield f"func SetState(state: MachineState) begin {' '.join(f'{n} = state.{n};' for n in names)} end;"
-    checks = " ".join(f"{SAME}{name}(expected.{name});" for name in names)
+    checks = " ".join(f"{ASSERT_SAME}{name}(expected.{name});" for name in names)
     yield f"func {ASSERT_STATE}(expected: MachineState) begin {checks} end;"
 
 

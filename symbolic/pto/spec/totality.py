@@ -73,7 +73,15 @@ class FormDefect:
 
 
 def _declares_globals(spec: Spec, expression: str) -> bool:
-    return all(word in spec.declarations for word in WORD.findall(expression) if word.startswith("_"))
+    """With the fields that the expression takes of them."""
+    named = [word for word in WORD.findall(expression) if word.startswith("_")]
+    words = {
+        w
+        for name in spec.reachable(named)
+        for each in spec.declarations[name]
+        for w in WORD.findall(each.text)
+    }
+    return words.issuperset([*named, *re.findall(r"\.([a-z]\w*)", expression)])
 
 
 def tile_op_runner(operations: Operations, graph: CallGraph) -> str | None:

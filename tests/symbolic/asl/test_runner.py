@@ -68,7 +68,7 @@ def test_a_missing_or_empty_test_is_bad_input(tmp_path, text, message):
 
 def test_no_solver_is_imported(tmp_path):
     code = (
-        "import sys; from tileproof.asl_tests import Spec, run_test;"
+        "import sys; from tileproof.cases.asl_tests import Spec, run_test;"
         "assert run_test(Spec(), 't', 'func main() => integer begin return 0; end;').passed;"
         "assert 'z3' not in sys.modules"
     )

@@ -61,6 +61,7 @@ def test_no_other_file_spells_a_name_of_the_profile_or_of_the_example():
     own = set(
         re.findall(r"\w+", repr([values_of(each) for name, each in vars(profile).items() if name.isupper()]))
     )
+    own.remove("DataType")  # a field of some commands, and a class of ours
     assert strays(own | names_of(Spec.load(ROOT / "examples/spec"))) == {}
 
 

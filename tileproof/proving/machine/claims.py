@@ -7,12 +7,11 @@ from functools import cache
 
 from concrete.errors import InputError
 from symbolic.asl.machine import Globals
-from symbolic.asl.tokens import code_only
+from symbolic.kernel.machine.claim_run import ClaimRun
 from symbolic.kernel.machine.rules import Invariant, Obligation, Rules
 from symbolic.kernel.proof import Proof
 from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, AlignedState, GivenUp
 from symbolic.kernel.runs.alignment import Side
-from symbolic.pto.machine.state import ASSERT_STATE
 from symbolic.running.run import Site
 from symbolic.solving.answers import NoAnswer, Status, Undecided
 from symbolic.solving.solver import Solver
@@ -21,8 +20,8 @@ from symbolic.terms.dag import Bool
 from tileproof.programs.listing import disassembled, listing
 from tileproof.programs.running import to_json
 from tileproof.proving.machine.reaching import LOADED, Reacher
-from tileproof.proving.machine.replaying import Input, Replay, Replayer, shrunk, watcher
-from tileproof.proving.machine.suite import Claim, Suite, dashed
+from tileproof.proving.machine.replaying import Input, Replay, Replayer, is_assertion, shrunk, watcher
+from tileproof.proving.machine.suite import GENERATED, Claim, Suite, dashed
 from tileproof.proving.results import REFUTED, UNKNOWN, UNSUPPORTED, Result
 from tileproof.proving.systems import MACHINE
 
@@ -55,16 +54,16 @@ class ClaimChecker:
         self.assertions = cache(self._assertions)
 
     def _assertions(self, claim: Claim) -> set[int]:
-        """The lines that some input must get to, or the claim is vacuous. None is to reach `assert FALSE`."""
+        """The lines that some input must get to, or the claim is vacuous."""
         [declared] = self.suite.spec.declarations[claim.function]
-        found = {
-            node.line
-            for node in declared.tree.walk()
-            for text in [code_only(self.suite.spec.sources[declared.file].split("\n")[node.line - 1])]
-            if (node.kind == "assert_statement" and "assert FALSE;" not in text)
-            or text.strip().startswith(f"{ASSERT_STATE}(")
-        }
-        return found or {ENDS}
+        return {node.line for node in declared.tree.walk() if is_assertion(node)} or {ENDS}
+
+    def _through(self, claim: Claim, run: ClaimRun) -> Bool:
+        """The inputs on which a claim that has no assertion itself gets to one of its helpers', or else ends."""
+        helpers = (each for each in self.suite.added_for(claim.function) if each.file != GENERATED)
+        if any(is_assertion(node) for each in helpers for node in each.tree.walk()):
+            return ops.or_(*(each for ways in run.passed.values() for each in ways))
+        return ops.not_(run.failed)
 
     def check(self, claim: Claim, op: str | None, proves: bool = True) -> Found:
         """Unless it `proves`, it does not ask if the claim is vacuous."""
@@ -130,11 +129,10 @@ class ClaimChecker:
                 ops.and_(
                     within,
                     ops.not_(run.havocs),
-                    ops.not_(run.failed) if site.line == ENDS else ops.or_(*run.passed.get(site, ())),
+                    self._through(claim, run) if site.line == ENDS else ops.or_(*run.passed.get(site, ())),
                 )
                 for within, run in duty.runs
                 if site.line not in seen
-                and (site.line != ENDS or run.steps or duty.statement.instruction is None or run.passed)
             )
             if (formula := ops.or_(*ways)) is not False:
                 given = self.replayer.satisfying(self.rules, claim.function, self._kept(formula), reset)

@@ -18,6 +18,7 @@ from symbolic.kernel.machine.claim_run import ClaimRun
 from symbolic.kernel.machine.rules import Rules
 from symbolic.kernel.runs.abstract_run import GivenUp
 from symbolic.kernel.runs.attempt import query
+from symbolic.pto.machine.state import ASSERT_STATE
 from symbolic.running.run import Run, Site, SpecError
 from symbolic.shrinking import few_smaller
 from symbolic.terms.dag import Bool, Unsupported, Value
@@ -46,20 +47,27 @@ class _StepFailed(Exception):
     """That is for `total` to report, and says nothing of the claim."""
 
 
+def is_assertion(statement: Node) -> bool:
+    """`assert FALSE` is none, as no input is meant to get to it."""
+    if statement.kind not in ("assert_statement", "call_statement"):
+        return False
+    words = {each for node in statement.walk() for each in node.children if isinstance(each, str)}
+    return ASSERT_STATE in words or (statement.kind == "assert_statement" and words != {"assert", "FALSE"})
+
+
 def watcher(suite: Suite) -> Callable[[Site, Code, Node], Code]:
-    """Has runs note the statements of claims that they get to, and counts them, as a claim may never end."""
+    """Has runs note the assertions of claims that they get to, and count steps, as a claim may never end."""
 
     def watched(site: Site, code: Code, statement: Node) -> Code:
-        if site.file in suite.original.sources or (
-            site.file == GENERATED and statement.kind != "assert_statement"
-        ):
+        asserts = site.file not in suite.original.sources and is_assertion(statement)
+        if site.file in suite.original.sources or (site.file == GENERATED and not asserts):
             return code
 
         def noting(m: Machine) -> Any:
-            if isinstance(run := m.run, ClaimRun):
+            if isinstance(run := m.run, ClaimRun) and asserts:
                 run.note(site)
             elif isinstance(run, Replay):
-                run.passed.add(site)
+                run.passed.update([site] * asserts)
                 run.statements += 1
                 if run.statements > effort.REPLAY_STEPS:
                     raise GivenUp("the claim does not end")

@@ -222,6 +222,9 @@ class MachineRun:
             ]
             self._checker = ClaimChecker(suite, self._solver, invariants)
             kept = {Always(each.name) for each in invariants}
+            # That a step keeps an invariant which is not proved means nothing, so only its failures stand.
+            dropped = {claim for each, claim in suite.invariants.items() if each not in invariants}
+            found = [each for each in found if not (each.proof and each.claim in dropped)]
             again = [each for each in found if each.proof and not each.proof.hypotheses <= kept]
             redone = self.done([Share(each.op, [each.claim]) for each in again])
             newer = {(each.claim, each.op): each for done in redone for each in done.found}
@@ -266,7 +269,7 @@ class MachineRun:
     ) -> list[Result]:
         found = [each for each in everything if each.claim == claim]
         missed = self._checker.assertions(claim).difference(*(each.reached for each in found))
-        if missed and all(each.proof for each in found):
+        if missed and found and all(each.proof for each in found):
             file = self._suite.spec.declarations[claim.function][0].file
             why = "no input was found that gets " + ("through it" if ENDS in missed else "to this assertion")
             where = (
@@ -303,7 +306,7 @@ class MachineRun:
                     reason=_COMPLETES_SAYS,
                     known=name,
                     description=summary,
-                    detail={"notes": [("proved", why)]},
+                    detail={"notes": [("proved that", why)]},
                 )
         return result
 

@@ -21,7 +21,7 @@ from symbolic.kernel.machine.claim_run import Roles
 from symbolic.kernel.machine.rules import Invariant
 from symbolic.pto.machine.contracts import Contracts, claim_of
 from symbolic.pto.machine.encodings import FORM_OF, FORMALS, Encodings
-from symbolic.pto.machine.state import SAME, WHOLE_STATE, state_helpers
+from symbolic.pto.machine.state import ASSERT_SAME, WHOLE_STATE, state_helpers
 from symbolic.pto.spec.operations import Operations
 from symbolic.pto.spec.totality import tile_op_runner
 from tileproof.proving.systems import MACHINE
@@ -32,7 +32,7 @@ CLAIM, INVARIANT, KNOWN = "Claim_", "Invariant_", "_Known_"
 NEVER_COMPLETES, BIT_IS_INERT = "NeverCompletes", "BitIsInert"
 _STEP = f"- = {profile.STEP}(word, length);"
 _CONTRACTS_SAY = (
-    "The instruction does what its InstructionContract functions say. Clause: its own DECISION-BINDING."
+    f"The instruction does what its {profile.CONTRACT} functions say. Clause: its own DECISION-BINDING."
 )
 
 
@@ -45,8 +45,12 @@ class Claim:
     is_lemma: bool = False  # only a proof of it is of use
 
 
-def built_in_text() -> str:
-    return files("properties.pto").joinpath("machine.asl").read_text(encoding="utf-8")
+def built_in_text(spec: Spec) -> str:
+    """A claim makes no exception for a global that the spec does not have, so it still fits that spec."""
+    text = files("properties.pto").joinpath("machine.asl").read_text(encoding="utf-8")
+    return re.sub(
+        r"\b(?:state|expected)\.(_\w+).*;", lambda e: e[0] if e[1] in spec.declarations else "pass;", text
+    )
 
 
 def dashed(name: str) -> str:
@@ -59,7 +63,7 @@ class Suite:
         self.original, self.operations, self.own = spec, Operations(spec), dict(own or {})
         if why := self.operations.cannot_step:
             raise InputError(f"{MACHINE}: {why}")
-        self.encodings, built_in = Encodings(spec), built_in_text()
+        self.encodings, built_in = Encodings(spec), built_in_text(spec)
         helpers = [*state_helpers(Executor(spec)), *self.encodings.helpers(re.findall(r"\bIs_\w+", built_in))]
         self.spec = spec.with_source(BUILT_IN, built_in)
         self.contracts = Contracts(spec, self.encodings, {e.name for e in self.spec.declared_in(BUILT_IN)})
@@ -206,7 +210,7 @@ class Suite:
         summarised |= {
             e.name
             for e in functions
-            if e.name.startswith((SAME, profile.TRAP, profile.RESET, *profile.COMMON))
+            if e.name.startswith((ASSERT_SAME, profile.TRAP, profile.RESET, *profile.COMMON))
         }
         decoders = {
             e.name for e in of_arguments if re.fullmatch(profile.DECODER, e.name) or e.name == FORM_OF
