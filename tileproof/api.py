@@ -14,7 +14,7 @@ from tileproof.proving.deciding import decide, decide_all, empty_report, make_so
 from tileproof.proving.own import Own
 from tileproof.proving.record import ProofRun
 from tileproof.proving.replay import CaseResult, run_cases
-from tileproof.specs import configs
+from tileproof.specs import building, configs
 
 Location = str | os.PathLike[str]
 Names = str | Sequence[str] | None
@@ -43,6 +43,7 @@ def prove(
     config: Config = None,
     accept_bounds: bool = False,
     claims: Location | Sequence[Location] = (),
+    build: bool = False,
 ) -> Report:
     """Prove the properties of ops and systems, given by name, or your own from `property_of`.
 
@@ -51,7 +52,10 @@ def prove(
     """
     if type(accept_bounds) is not bool:
         raise InputError(f"accept_bounds: expected True or False, got {accept_bounds!r}")
-    (loaded, settings), asker = _spec(spec, config), make_solver(_names(solver, "solver"), timeout, smt2)
+    (loaded, settings), asker = (
+        _spec(spec, config, build),
+        make_solver(_names(solver, "solver"), timeout, smt2),
+    )
     for target in (target for target in targets if not isinstance(target, str | Suite)):
         if callable(target):
             raise InputError('to prove a function, first decorate it with @tileproof.property_of("OP")')
@@ -81,6 +85,7 @@ def run(
     jobs: int | None = None,
     properties: Location | None = None,
     config: Config = None,
+    build: bool = False,
 ) -> list[CaseResult]:
     """Run a case file, one case or several. A counterexample is also replayed against its property."""
     objects: Sequence[tuple[str, Any]]
@@ -93,7 +98,7 @@ def run(
         raise InputError(f"cases: expected a path, a case as a dict, or a list of cases, got {cases!r}")
     if not objects:
         raise InputError("cases: there are none to run")
-    loaded, settings = _spec(spec, config)
+    loaded, settings = _spec(spec, config, build)
     return run_cases(objects, None if model is None else str(model), loaded, jobs, _own(properties), settings)
 
 
@@ -110,6 +115,7 @@ def generate(
     timeout: float | None = None,
     smt2: Location | None = None,
     config: Config = None,
+    build: bool = False,
 ) -> list[dict[str, Any]]:
     """Different cases of an operation that end in `outcome`: `count`, or fewer if no more are found.
 
@@ -125,7 +131,7 @@ def generate(
     from tileproof.generating.programs import ProgramGenerator
 
     asker = make_solver(_names(solver, "solver"), timeout, smt2)
-    loaded, settings = _spec(spec, config)
+    loaded, settings = _spec(spec, config, build)
     if program:
         cases = [each.to_json() for each in ProgramGenerator(loaded).generate(str(op), count, seed)]
     else:
@@ -141,10 +147,13 @@ def _names(given: Names, what: str) -> list[str]:
     return list(names)
 
 
-def _spec(location: Location | None, config: Config) -> tuple[Spec | None, configs.Config]:
+def _spec(location: Location | None, config: Config, build: bool) -> tuple[Spec | None, configs.Config]:
     if location is not None and (not isinstance(location, str | os.PathLike) or location == ""):
         raise InputError(f"spec: expected the path of a checkout or of an .asl file, got {location!r}")
-    return configs.set_in_one(None if location is None else Spec.load(location), configs.of_values(config))
+    if type(build) is not bool or (build and location is None):
+        raise InputError(f"build: expected False, or True with a spec, got {build!r}")
+    spec = None if location is None else building.load_spec(location, build)
+    return configs.set_in_one(spec, configs.of_values(config))
 
 
 def _own(location: Location | None) -> Own | None:

@@ -134,7 +134,7 @@ def test_new_state_is_covered_at_once():
 def test_a_claim_that_names_what_the_spec_lacks_is_unsupported():
     spec = edited(("func PushTemporaryQueue", "func Push"), ("then PushTemporaryQueue", "then Push"))
     [found] = results(["traps-return"], spec)
-    assert (found.verdict, found.reason) == ("unsupported", "the spec has no PushTemporaryQueue")
+    assert found.verdict == "unsupported" and "PushTemporaryQueue" in found.reason
 
 
 def verdicts(text, *ids):

@@ -59,7 +59,7 @@ class ClaimChecker:
         return {node.line for node in declared.tree.walk() if is_assertion(node)} or {ENDS}
 
     def _through(self, claim: Claim, run: ClaimRun) -> Bool:
-        """The inputs on which a claim that has no assertion itself gets to one of its helpers', or else ends."""
+        """Where a claim with no assertion of its own gets to a helper's, or failing those ends."""
         helpers = (each for each in self.suite.added_for(claim.function) if each.file != GENERATED)
         if any(is_assertion(node) for each in helpers for node in each.tree.walk()):
             return ops.or_(*(each for ways in run.passed.values() for each in ways))
