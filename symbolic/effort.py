@@ -49,7 +49,7 @@ CLAIM_STEPS = 400_000  # in one run, which may be of the whole reset
 MOST_UNROLLED_IN_STEP = 65  # iterations: enough for the bits of a word
 STEPS_OF_A_COMMAND = 2  # of a restartable one, where its last step alone decides nothing
 MOST_DECODINGS = 8  # results of a decoder, for each of which a claim is run by itself
-CLAIM_WORK = 150_000  # for one query
+CLAIM_WORK, CLAIM_SEARCH_WORK = 150_000, 15_000  # for one query: of a proof, and of a sign-off
 LONGEST_UNSUMMARISED = 5000  # characters of a function of its arguments, past which its runs are shared
 CLAIM_SHRINKING = 120  # replays for one counterexample
 STARTS_TRIED, STARTS_SOLVED = 8, 3  # reached states from which a program to a counterexample is sought
@@ -195,6 +195,11 @@ MUTANT_CASES, MUTANT_DRAWS, EXAMINED_MUTANT_CASES, SCRAMBLED_CASES = 300, 6000, 
 WIDE_CHANGE = 12
 WORK_FOR_A_WHOLE_OP = 150_000
 SEARCHED_HARDER, EDITS_TRIED_HARDER, EDITS_TRIED_AGAIN = 4, 4, 60
+WORK_FOR_ALL_WORDS = 10_000  # for a query over all words of an instruction, to find a witness
+# The condition of a row: cases that pick among the guesses, with few rows and with many; proofs; characters.
+CASES_FOR_A_CONDITION, FEWER_CASES, CONDITIONS_TRIED = 32, 12, 3
+LONGEST_PREDICATE, LONGEST_CONJUNCTION = 400, 200
+CAUSES_ADDED = 3  # rounds in which more edited functions are taken for a row's cause
 FAR = 6  # calls between an instruction and an edit, past which a proof is not worth trying
 
 # Programs.

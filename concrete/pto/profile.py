@@ -140,6 +140,10 @@ NEWEST, PUSHES = "24", "31"  # the selectors that an encoding with no field for 
 REGISTERS = "_PEGPRs"
 DATA = (REGISTERS, MEMORY, "_TQueue", "_UQueue", "_TQueueValid", "_UQueueValid")
 COMMON = ("CompleteBundleAt", "ResetBundle")  # these start the names of what many instructions run alike
+# What takes the fields out of a word, and the label that names one.
+FIELD_READERS, FIELD_LABEL = r"(?!Execute)\w*Decoded\w+|Decode\w+OperandRaw", r"\w+Field_(\w+)"
+ATTEMPT = "BeginArchitecturalInstructionAttempt"  # which each dispatcher calls first
+COMMITS = "_BundleOperation.valid"  # unless this holds, no command runs a tile op
 
 CONTRACT = "InstructionContract"  # then its subject, an underscore and the mnemonic
 # What an instruction's contract may say that it needs, by the name that claims use.

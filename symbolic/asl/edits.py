@@ -56,7 +56,7 @@ def _parser() -> Lark:
 
 
 @lru_cache(maxsize=1024)
-def _parsed(function: Declaration) -> Part:
+def parsed(function: Declaration) -> Part:
     """A tree with punctuation and offsets, which the executor's trees leave out for speed."""
     parser = _parser().parse_interactive(start="declaration")
     spans = (m.span() for m in TOKEN.finditer(function.text) if not m[0].startswith(("\n", "//", "/*")))
@@ -67,13 +67,13 @@ def _parsed(function: Declaration) -> Part:
     return parser.feed_token(Token("$END", ""))
 
 
-def _leaf(part: Part, side: int) -> Part:
+def leaf(part: Part, side: int) -> Part:
     while isinstance(part, Tree):
         part = [child for child in part.children if not isinstance(child, Tree) or child.children][side]
     return part
 
 
-def _kind(part: Part) -> str:
+def kind_of(part: Part) -> str:
     return str(part.data) if isinstance(part, Tree) else ""
 
 
@@ -85,26 +85,26 @@ class _Editor:
     """Lists the edits of one function. A `run` is neighbouring parts of its tree, with the text between."""
 
     def __init__(self, spec: Spec, function: Declaration) -> None:
-        self._spec, self._function, self._tree = spec, function, _parsed(function)
+        self._spec, self._function, self._tree = spec, function, parsed(function)
         self._statement = range(0)
         returned = (node.children[1] for node in self._tree.find_data("return_statement"))
-        self._returned = sorted({str(each.children[0]) for each in returned if _kind(each) == "literal"})
+        self._returned = sorted({str(each.children[0]) for each in returned if kind_of(each) == "literal"})
 
     def all(self) -> Iterator[Edit]:
         return self._within(self._tree.children[2])
 
     def _text(self, run: Sequence[Part]) -> str:
-        return self._function.text[_leaf(run[0], 0).start_pos : _leaf(run[-1], -1).end_pos]
+        return self._function.text[leaf(run[0], 0).start_pos : leaf(run[-1], -1).end_pos]
 
     def _quote(self, *run: Part) -> str:
         text = " ".join(self._text(run).split())
         return f"`{text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + '...'}`"
 
     def _between(self, left: Part, right: Part) -> str:
-        return self._function.text[_leaf(left, -1).end_pos : _leaf(right, 0).start_pos]
+        return self._function.text[leaf(left, -1).end_pos : leaf(right, 0).start_pos]
 
     def _edit(self, kind: str, says: str, run: Sequence[Part], text: str, at: Part = None) -> Edit:
-        function, first, last = self._function, _leaf(run[0], 0), _leaf(run[-1], -1)
+        function, first, last = self._function, leaf(run[0], 0), leaf(run[-1], -1)
         span = function.start + first.start_pos, function.start + last.end_pos
         text += "\n" * (self._text(run).count("\n") - text.count("\n"))  # later lines keep their numbers
         return Edit(
@@ -112,7 +112,7 @@ class _Editor:
         )
 
     def _within(self, node: Part) -> Iterator[Edit]:
-        kind = _kind(node)
+        kind = kind_of(node)
         if not kind or kind in _LEFT_ALONE or kind.endswith("_type"):
             return
         parts = node.children
@@ -122,10 +122,10 @@ class _Editor:
             for bound, change in ((parts[3], "+ 1"), (parts[5], "- 1"), (parts[5], "+ 1")):
                 says = f"put `{change}` on the loop bound {self._quote(bound)}"
                 yield self._edit(BOUND, says, [bound], f"({self._text([bound])}) {change}")
-            yield from self._within(next(part for part in parts if _kind(part) == "block"))
+            yield from self._within(next(part for part in parts if kind_of(part) == "block"))
         elif kind in ("literal", "name"):
             yield from self._constant(node, self._other_constant(str(parts[0])))
-        elif kind == "return_statement" and _kind(parts[1]) == "literal" and len(self._returned) > 1:
+        elif kind == "return_statement" and kind_of(parts[1]) == "literal" and len(self._returned) > 1:
             # A look-up table's result type is often narrow, so use another of its results and not n + 1.
             position = self._returned.index(str(parts[1].children[0]))
             yield from self._constant(parts[1], self._returned[position - 1])
@@ -141,14 +141,14 @@ class _Editor:
     def _block(self, statements: Sequence[Part]) -> Iterator[Edit]:
         around = self._statement
         for statement, following in zip_longest(statements, statements[1:]):
-            self._statement = range(_leaf(statement, 0).line, _leaf(statement, -1).line + 1)
-            if _kind(statement) in _EFFECTS or (
+            self._statement = range(leaf(statement, 0).line, leaf(statement, -1).line + 1)
+            if kind_of(statement) in _EFFECTS or (
                 len(statement.children) == 2 and statement.children[0] == "return"
             ):
                 returns_a_value = any(len(n.children) > 2 for n in statement.find_data("return_statement"))
                 if not returns_a_value or following is not None:
                     yield self._edit(DROP, f"drop {self._quote(statement)}", [statement], "pass;")
-            if {_kind(statement), _kind(following)} <= _EFFECTS:
+            if {kind_of(statement), kind_of(following)} <= _EFFECTS:
                 text = self._text([following]) + self._between(statement, following) + self._text([statement])
                 says = f"move {self._quote(statement)} after the next statement"
                 yield self._edit(MOVE, says, [statement, following], text)
@@ -171,7 +171,7 @@ class _Editor:
 
     def _operators(self, chain: Sequence[Part]) -> Iterator[Edit]:
         """The chain is flat, so it is split at its loosest operators first. `as` is the loosest of all."""
-        if conversions := [n for n, part in enumerate(chain) if _kind(part) == "conversion"]:
+        if conversions := [n for n, part in enumerate(chain) if kind_of(part) == "conversion"]:
             yield from self._operators(chain[: conversions[0]])
             return
         levels = {n: PRECEDENCE[chain[n]] for n in range(1, len(chain), 2)}
@@ -193,12 +193,12 @@ class _Editor:
     def _arguments(self, callee: Token, arguments: Sequence[Part]) -> Iterator[Edit]:
         """Swaps neighbouring arguments of a call, where the callee declares the same type for both."""
         for overload in self._spec.declarations.get(callee, ()):
-            header = _parsed(overload).children[0] if overload.kind == "func" else Tree("", [])
+            header = parsed(overload).children[0] if overload.kind == "func" else Tree("", [])
             formals = [
                 typed.children[2]
                 for each in header.find_data("arguments")
                 for typed in each.children[1::2]
-                if _kind(typed)
+                if kind_of(typed)
             ]
             if len(formals) != len(arguments):
                 continue

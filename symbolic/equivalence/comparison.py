@@ -7,7 +7,7 @@ counterexamples. Nothing here can make a wrong proof.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -30,7 +30,7 @@ from symbolic.kernel.equivalence import Differs, Equivalence, Lemma, NoProof, Sa
 from symbolic.kernel.proof import Hypothesis, Proof, cut
 from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, Call, GivenUp, RunPlan
 from symbolic.kernel.runs.alignment import Alignment, FunctionPair
-from symbolic.kernel.runs.attempt import MetChange
+from symbolic.kernel.runs.attempt import SPEC_ERROR, MetChange
 from symbolic.kernel.runs.cases import SelectorCase
 from symbolic.running.run import Site
 from symbolic.solving.answers import OutOfWork, Status
@@ -86,6 +86,7 @@ class Comparison:
         self._found: dict[str | Call, Finding] = {}
         # Those now being decided, and whether each has called itself.
         self._supposed: dict[str | Call, bool] = {}
+        self._assumed: Collection[str] = ()
 
     def closer(self, effort: Effort) -> Comparison:
         """A comparison with another effort, which keeps this one's proofs and counterexamples."""
@@ -102,14 +103,22 @@ class Comparison:
         given._found |= {key: found for key, found in self._found.items() if found.same}
         return given
 
+    def assuming(self, names: Collection[str]) -> Comparison:
+        """A comparison whose proofs have as their hypotheses that these functions are the same."""
+        assuming = self.given({})
+        assuming._assumed = names
+        return assuming
+
     def of_name(self, name: str) -> Finding:
         """Compares a definition, with all its overloads."""
+        if name in self._assumed:
+            return Finding.of(Hypothesis(Same(name)))
         if proof := self.rules.untouched(name):
             return Finding.of(proof)
         return self._once(name, lambda: self._name(name))
 
     def of_call(self, call: Call) -> Finding:
-        if call.name not in self.revisions.affected:
+        if call.name not in self.revisions.affected or call.name in self._assumed:
             return self.of_name(call.name)
         general = Call.any(call.function, call.widths)
         if call != general and (found := self.of_call(general)).same:
@@ -222,8 +231,35 @@ class Comparison:
         distance = 0 if own else 1 + min((each.distance for each in below), default=0)
         return found if found.same else replace(found, causes=causes, distance=distance)
 
-    def _attempts(self, goal: Same, effort: Effort, lemma: Callable[[Call], Lemma]) -> Finding:
-        plan = RunPlan(effort.steps, glances=not effort.attempts, opens_guards=effort.opens_guards)
+    def _callee(self, call: Call) -> Lemma:
+        with self._solver.session.free_of_charge():
+            return self.of_call(call).proof
+
+    def within(self, goal: Same, effort: Effort, opened: Collection[str]) -> Finding:
+        """For a goal with an intent. The functions that are `opened` are entered from the first."""
+        return self._attempts(
+            goal, effort, self._callee, RunPlan(effort.steps, opened={*opened}, follows_changes=True)
+        )
+
+    def unequal_places(self, goal: Same, effort: Effort, opened: Collection[str]) -> list[str]:
+        """Those that it does not show to end alike. They are a guess at an intent's `changes_only`."""
+        plan = RunPlan(effort.steps, opened={*opened}, follows_changes=True)
+        solver, found = self._solver.limited(effort.work), list[str]()
+        for number in range(effort.attempts - 1):
+            with suppress(*([GivenUp, *CANNOT_FOLLOW] if number else [])):
+                attempt = self.rules.by_run(goal, plan, self._callee, solver)[1]
+                found = [
+                    p for p, each in attempt.places.items() if attempt.ask(each).status is not Status.UNSAT
+                ]
+                if SPEC_ERROR in found and not unmatched_loops(attempt) and refine(attempt):
+                    continue
+            break
+        return found
+
+    def _attempts(
+        self, goal: Same, effort: Effort, lemma: Callable[[Call], Lemma], first: RunPlan | None = None
+    ) -> Finding:
+        plan = first or RunPlan(effort.steps, glances=not effort.attempts, opens_guards=effort.opens_guards)
         solver, attempts, call = self._solver.limited(effort.work), count(1), goal.subject
         assert isinstance(call, Call)
         enough: float = solver.session.spent + QUERIES_PER_COMPARISON * effort.work

@@ -45,6 +45,9 @@ def refine(attempt: ProofAttempt) -> bool:
         plan.opens_guards, plan.keeps_fields = False, True
         plan.opened |= (one_sided | _tests_below(revisions, names, one_sided)) - plan.closed
         return True
+    if attempt.spared and not unmatched and (fresh := unshared - plan.opened - plan.closed):
+        plan.opened |= fresh  # what gets other values may still leave most places alike
+        return True
     steps = [
         (lopsided | {doubt.function for doubt in doubts if not doubt.call}, set()),
         (

@@ -20,7 +20,7 @@ from symbolic.kernel.claims import Holds
 from symbolic.kernel.proof import Bound, Hypothesis, Proof, conclude
 from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, AlignedState, Call, GivenUp, Guard, RunPlan
 from symbolic.kernel.runs.alignment import Alignment, FunctionPair, changed_names
-from symbolic.kernel.runs.attempt import ProofAttempt, always_fails
+from symbolic.kernel.runs.attempt import Intent, ProofAttempt, always_fails
 from symbolic.kernel.runs.cases import CaseSplit, SelectorCase
 from symbolic.kernel.runs.widths import widths_of
 from symbolic.running.run import Site
@@ -44,11 +44,13 @@ class Same:
     case: SelectorCase | None = None
     only: Change | None = None  # it speaks of this kind of change alone
     guard: Guard | None = None  # and only where this test passes
+    intent: Intent | None = None  # and not of what this leaves aside
 
 
 @dataclass(frozen=True)
 class SameInstruction:
     name: str
+    intent: Intent | None = None
 
 
 @dataclass(frozen=True)
@@ -104,18 +106,20 @@ class Equivalence:
         def is_same(callee: Call) -> bool | Guard:
             said = (found := lemma(callee)) and found.statement
             general = Call.any(callee.function, callee.widths)
-            if not isinstance(said, Same) or said.case or said.only:
+            if not isinstance(said, Same) or said.case or said.only or said.intent:
                 return False
             if not found or said.subject not in (callee, general, callee.name):
                 return False
             lemmas.append(found)
             return said.guard or True
 
-        attempt = ProofAttempt(self.state, call, plan, is_same, solver, statement.case, statement.only)
+        attempt = ProofAttempt(
+            self.state, call, plan, is_same, solver, statement.case, statement.only, statement.intent
+        )
         answer = attempt.ask(attempt.formula)
         if answer.status is not Status.UNSAT:
             return None, attempt, answer
-        if not statement.only:
+        if not statement.only and not statement.intent:
             self._refuse_if_vacuous(call, attempt)
         premises = [_CONFIGS] * (call.name in self._configured())
         bounds = [_AT_REST] * self.revisions.at_rest
@@ -196,6 +200,7 @@ class Equivalence:
         starts: Sequence[str],
         split: Callable[[str], CaseSplit | None],
         lemma: Callable[[Same], Lemma],
+        intent: Intent | None = None,
     ) -> Proof | None:
         """An instruction is the functions at which it starts, or of a dispatcher the cases that it owns."""
         if not starts:
@@ -203,14 +208,14 @@ class Equivalence:
         lemmas, bounds = list[Proof | Hypothesis](), list[Bound]()
         for start in (each for each in starts if each in self.revisions.affected):
             call, cases = Call.any(self.revisions.only_function(start)), split(start)
-            parts = [Same(call, each) for each in cases.of(name)] if cases else [Same(call)]
+            parts = [Same(call, each, intent=intent) for each in (cases.of(name) if cases else [None])]
             if cases and not cases.is_plain:  # then it has only the cases in which both decode alike
                 parts.append(Same(cases.selector))
             if (found := _all((each, lemma(each)) for each in parts)) is None:
                 return None
             lemmas += found
             bounds += [_ONLY_SHARED] * self.is_narrowed(call)
-        return conclude(SameInstruction(name), lemmas, bounds=bounds, reads=starts)
+        return conclude(SameInstruction(name, intent), lemmas, bounds=bounds, reads=starts)
 
     def supposing(self, op: str, handler: Call, guard: Guard) -> dict[Call, Proof]:
         """What follows if the operation is the same. `same_operation` discharges that.

@@ -83,7 +83,7 @@ def main(args: Namespace) -> int:
 
     given = waivers.read(file, accepting, own, of_specs) if file and (file.exists() or not accepting) else []
     if file and accepting:
-        waivers.appended(file, waivers.BOUNDS)  # a file that can take no more is refused before the work
+        waivers.appended(file, [waivers.BOUNDS])  # a file that can take no more is refused before the work
     settings = Settings(
         solver,
         args.op or (),
@@ -104,6 +104,7 @@ def main(args: Namespace) -> int:
     declared = built()
     specs, args.config = configs.set_in([each.spec for each in declared[:2]], config)
     old, new = (replace(each, spec=spec) for each, spec in zip(declared[:2], specs, strict=True))
+    given = waivers.without_history(given, chosen.earlier(file)) if file else []
     given = waivers.respelt(given, file, _names(old, new)) if given else []
     signoff = sign_off(old, new, settings._replace(waivers=given + [waivers.BOUNDS] * args.accept_bounds))
     signoff.warnings, signoff.config = list(chosen.warnings), args.config
@@ -139,10 +140,11 @@ def _names(old: sources.Revision, new: sources.Revision) -> dict[str, object]:
 
 
 def _accept(signoff: Signoff, file: Path, args: Namespace) -> None:
-    if waiver := waivers.draft(signoff, args.accept, args.reference, args.accept_unproved):
-        write(file, waivers.appended(file, waiver))
-        waivers.apply(signoff, [*signoff.given_waivers, waiver])
-    warn(f"added a waiver to {file}" if waiver else "nothing to accept")
+    if added := waivers.drafts(signoff, args.accept, args.reference, args.accept_unproved):
+        write(file, waivers.appended(file, added))
+        waivers.apply(signoff, [*signoff.given_waivers, *added])
+    many = f"{len(added)} waivers" if added[1:] else "a waiver"
+    warn(f"added {many} to {file}" if added else "nothing to accept")
     if left := waivers.unaccepted(signoff):
         warn(f"only --accept-unproved waives what is undecided: {some(left, 5)}")
 

@@ -7,8 +7,8 @@ from dataclasses import asdict
 from symbolic.asl.paths import flattened
 from tileproof.cases import function_cases
 from tileproof.proving.results import ShapeScope
+from tileproof.reports import causes, proofs
 from tileproof.reports import exhibits as pto
-from tileproof.reports import proofs
 from tileproof.reports.document import Check, Document, Exhibit, LineNote, Row, Section, Tone, grouped
 from tileproof.signoff import waivers
 from tileproof.signoff.overridden import WITHOUT_CONFIG
@@ -45,6 +45,8 @@ _IN_WORDS = {
 
 
 def _tone(found: Found) -> Tone:
+    if isinstance(found, OpVerdict) and found.follows:
+        return Tone.KNOWN
     if found.waiver or (isinstance(found, Regression) and found.result.counterexample and not found.status()):
         return Tone.KNOWN
     if isinstance(found, Definition) and not found.is_harmless:
@@ -65,6 +67,8 @@ def _label(found: Found) -> str:
 
 
 def _about(op: OpVerdict) -> str:
+    if op.follows:
+        return f"proved to be the same but for {some(op.follows, 6)}, which it can commit"
     if op.verdict == ChangeVerdict.EQUIVALENT and op.by == "solver":
         return "proved for all shapes" if op.is_same else f"proved only with: {'; '.join(op.bounds)}"
     if op.verdict == ChangeVerdict.EQUIVALENT:
@@ -76,7 +80,7 @@ def _about(op: OpVerdict) -> str:
     undecided = f"not ruled out: {others}" if op.findings and others else ""
     late = "a solver timed out" if op.timed_out and "timed out" not in (op.reason or "") else ""
     reason = None if undecided and op.reason == LEFT_OPEN else op.reason
-    return "; ".join(filter(None, [", ".join(op.changes), undecided, reason, late]))
+    return "; ".join(filter(None, [", ".join(op.changes), undecided, reason, late, *causes.condition(op)]))
 
 
 def _rows(ops: Iterable[OpVerdict]) -> Iterator[Row]:
@@ -170,6 +174,8 @@ def _places(places: Sequence[ChangedPlace]) -> str:
 def _witness(op: OpVerdict, finding: ShownChange) -> Exhibit:
     shown = Exhibit(f"{op.op} {_label(op)}: {_IN_WORDS.get(finding.change, finding.change)}", _tone(op))
     shown.facts = [("changed", _places(op.definitions))] if op.definitions else []
+    if finding.outside_waiver:
+        shown.facts.append(("waiver", "this case lies outside its `when` or its `changes_only`"))
     if finding.only_in:
         shown.facts.append(("permitted", f"only the {finding.only_in} revision can give its result below"))
     case = {key: value for key, value in finding.witness.items() if key not in ("expect", "inputs")}
@@ -275,13 +281,16 @@ def _notes(signoff: Signoff) -> Iterator[Section]:
     }
     for heading, lines in notes.items():
         yield Section(heading, lines=lines, verbose=heading in ("Assumptions", "Scope") or None)
-    if draft := waivers.draft(signoff):
-        unproved = draft["accepts"] != waivers.unaccepted(signoff, unproved=False)
+    if drafts := waivers.drafts(signoff):
+        left = waivers.unaccepted(signoff)
+        unproved = left != waivers.unaccepted(signoff, unproved=False)
         advice = "To accept this change, run again with --accept REASON" + " --accept-unproved" * unproved
-        if len(draft["accepts"]) > _MOST_ACCEPTED:
-            yield Section(advice, lines=[f"It writes one waiver for these {len(draft['accepts'])} findings."])
+        if len(left) + 5 * len(drafts[1:]) > _MOST_ACCEPTED:
+            yield Section(
+                advice, lines=[f"It writes {count(len(drafts), 'waiver')} for these {len(left)} findings."]
+            )
         else:
-            code = waivers.as_toml(draft).splitlines()
+            code = waivers.as_toml(drafts).splitlines()
             yield Section(f"{advice}, or fill this in for --waivers", code=code, language="toml")
 
 
@@ -290,8 +299,8 @@ def headline(signoff: Signoff) -> str:
     if not (signoff.ops or signoff.shard or signoff.binding_definitions()):
         return "Nothing ran"
     ops: dict[str, list[OpVerdict]] = {}
-    for op in sorted(signoff.ops, key=lambda op: op.verdict.rank):
-        ops.setdefault(_label(op), []).append(op)
+    for op in sorted(signoff.ops, key=lambda op: (ChangeVerdict.FOLLOWS if op.follows else op.verdict).rank):
+        ops.setdefault("only through those" if op.follows else _label(op), []).append(op)
     parts = [
         f"{len(found)} {label}" + ("" if found[0].is_same else f" ({some([op.op for op in found], 3)})")
         for label, found in ops.items()
@@ -314,6 +323,10 @@ def headline(signoff: Signoff) -> str:
     if signoff.shard:
         state = "leaves the sign-off to `merge`" if signoff.status() == HOLDS else f"is {verdict.lower()}"
         verdict = f"Shard {signoff.shard.index}/{signoff.shard.count} {state}"
+    if any(op.waiver for op in signoff.ops) and (
+        new := [op.op for op in signoff.ops if op.status() == FAILS]
+    ):
+        parts.insert(0, f"new since your waivers: {some(new, 8)}")
     limit = f" for {some(signoff.only, 5)} alone" if signoff.only else ""
     return f"{verdict}{limit}{proofs.under(signoff.config)}: {'; '.join(parts) or 'nothing to decide'}"
 
@@ -338,12 +351,12 @@ def document(signoff: Signoff) -> Document:
     refutations: list[tuple[Hashable, Exhibit]] = []
     for op in sorted(signoff.ops, key=lambda op: op.verdict.rank):
         drawn = [_witness(op, finding) for finding in op.telling]
-        causes = tuple(place.name for place in op.definitions)
-        witnesses += zip([(op.area, causes, finding.change) for finding in op.telling], drawn, strict=True)
+        behind = tuple(place.name for place in op.definitions)
+        witnesses += zip([(op.area, behind, finding.change) for finding in op.telling], drawn, strict=True)
         checks.append(
             Check(f"signoff.{op.op}", "verdict", _tone(op), f"{_label(op)}: {_about(op)}", drawn, op.seconds)
         )
-        if not op.is_same and (signoff.only or op.verdict != ChangeVerdict.UNCHECKED):
+        if not op.is_same and not op.follows and (signoff.only or op.verdict != ChangeVerdict.UNCHECKED):
             notes.append(
                 LineNote(_tone(op), f"{op.op} {_label(op)}", _about(op) or op.verdict, _where(op.definitions))
             )
@@ -365,6 +378,7 @@ def document(signoff: Signoff) -> Document:
     gaps += [(Tone.OPEN, "tileproof", "nothing ran")] * (headline(signoff) == "Nothing ran")
     checks += [Check("tileproof", name, tone, message) for tone, name, message in gaps]
     sections = [
+        causes.summary(signoff),
         *_what_changed(signoff),
         *_evidence("Inputs that show the change", witnesses),
         Section("Properties on the new revision", rows=_property_rows(signoff)),

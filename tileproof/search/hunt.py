@@ -18,16 +18,17 @@ from zlib import crc32
 from concrete.errors import InputError
 from concrete.pto import profile
 from concrete.pto.case import Case
-from symbolic import effort
+from symbolic import effort, shrinking
 from symbolic.asl.operation import COMPLETED, REFUSED
 from symbolic.asl.spec import Spec
 from symbolic.kernel.changes import Change
+from symbolic.kernel.runs.attempt import Intent
 from symbolic.pto.spec.operations import HANDLER, MODEL, WORD
 from symbolic.pto.spec.records import Area
 from symbolic.running.run import Site, SpecError
 from symbolic.solving.solver import Solver
 from symbolic.terms.dag import Unsupported
-from tileproof.search import state_moves
+from tileproof.search import state_moves, tile_moves
 from tileproof.search.bundles import by_field, carried, relatives
 from tileproof.search.engine import Lead, Search
 from tileproof.search.guards import ALLOCATED
@@ -40,6 +41,7 @@ from tileproof.search.solving import solved
 from tileproof.search.strays import Strays
 from tileproof.search.tracing import Meter, TooLong, TracedRunner, with_word
 from tileproof.search.trials import TracedPair, Trial
+from tileproof.search.whole_words import WholeWords
 from tileproof.search.witness import Witness, witness
 
 
@@ -81,6 +83,10 @@ class HuntingGround:
         self.exhausted: set[Snapshot] = set()  # a scout varied these in vain
         self.searched = Counter[Area | None]()  # how many instructions of each area share the effort
         self.passed_by_all = cache(self._passed_by_all)
+
+    @cached_property
+    def whole_words(self) -> WholeWords:
+        return WholeWords(self.pair, self.solver)
 
     @cached_property
     def strays(self) -> list[Strays]:
@@ -126,6 +132,8 @@ class Hunt(Search):
         self._attempts, self._seeded, self._unconfirmed, self._lengthened = 0, 0, 0, False
         self.found: dict[Change, Witness] = {}
         self.borrowed: set[Snapshot] = set()
+        self._counts: Callable[[Trial], bool] = lambda _: True  # of the trials that show a change
+        self._outside: Sequence[Intent] = [Intent()]  # the same, for the solver. It is asked once
 
     def run(self, words: Sequence[tuple[int, int]] = ()) -> list[Witness]:
         """`words` are instructions, each with its length, that the two decoders read differently."""
@@ -136,6 +144,7 @@ class Hunt(Search):
             self._try_shared(self._ground.shared)
             self._try_changed_tests()
             if not self.found and self._go_on():
+                self._try_all_words()
                 if not self.found and not any("solver" in each.used_for for each in self.leads):
                     self._ask_solver()
                 self._try_long_shapes()
@@ -143,6 +152,39 @@ class Hunt(Search):
             if any(each.chose and each.has_arrived for each in self.leads):
                 self._try_every_choice()
         return list(self.found.values())
+
+    def run_for(
+        self, counts: Callable[[Trial], bool], starts: Sequence[Case], outside: Sequence[Intent]
+    ) -> list[Witness]:
+        """Looks only for the changes that `counts` takes, which are those outside one of these intents."""
+        self._counts, self._outside = counts, outside
+        with suppress(InputError, Unsupported, SpecError):
+            for case in starts:
+                self._try(case)
+        return self.run()
+
+    def neighbours(self, cases: Sequence[Case], count: int) -> list[Trial]:
+        """Of these cases, of about so many variations of them, and of a few cases that are drawn afresh."""
+        trials = list[Trial]()
+
+        def noted(trial: Trial) -> bool:
+            trials.append(trial)
+            return False  # so that none is made a witness
+
+        self._counts, self._allowed = noted, self._steps.at_edit * self._scale
+        leads = [lead for lead in map(self.attempt, cases) if lead]
+        typed = (each for case in cases[:1] if case.tiles for each in tile_moves.each_type(self.mover, case))
+        drawn = () if self._area is Area.TILE else self._draws(self.pair.old, "neighbours")
+        # All that a shrunk witness sets matters, so each case with less is likely not to differ.
+        plainer = (
+            replace(e, globals=shrinking.without(e.globals, [path])) for e in cases for path in e.globals
+        )
+        for case in chain(islice(plainer, count), islice(typed, count), islice(drawn, count // 3)):
+            self.attempt(case)
+        end = self.meter.spent + self._steps.at_first * count // 8
+        for _ in takewhile(lambda _: self.meter.spent < end, range(count if leads else 0)):
+            self.vary([*leads, *self.leads])
+        return trials
 
     def among(self, cases: Sequence[Case]) -> list[Witness]:
         """Tries only the states of these cases."""
@@ -164,6 +206,8 @@ class Hunt(Search):
         for _ in self._rounds():
             if self.meter.spent >= min(self._allowed, self._most):
                 break
+            if not self.found and self.meter.spent >= min(patience, self._steps.at_first):
+                self._try_all_words()
             if not self.found and self.meter.spent >= patience:
                 if self._ground.is_proved(self._name):
                     return False
@@ -215,7 +259,7 @@ class Hunt(Search):
 
     def _confirm(self, trial: Trial, steps: int, kept_whole: re.Pattern[str] = ALLOCATED) -> None:
         """Makes a witness of a trial that shows a new kind of change, unless ARBITRARY could explain it."""
-        for change in trial.changes:
+        for change in trial.changes if self._counts(trial) else ():
             # A lost result may be all that has changed, so a gained one would say more.
             known = change in self.found and self.found[change].only_in != "old"
             if known or (trial.met_a_choice and self._unconfirmed >= effort.UNCONFIRMED_CASES * self._scale):
@@ -239,7 +283,7 @@ class Hunt(Search):
             if self.meter.spent + best.steps > end:
                 return None
             other = self.pair.trial(case, self.meter)
-            best = other if other and change in other.changes else best
+            best = other if other and change in other.changes and self._counts(other) else best
             return best is other
 
         shrunk_case(trial.case, keeps, kept_whole)
@@ -248,7 +292,7 @@ class Hunt(Search):
     def _lead(self, trial: Trial) -> Lead:
         old, new = trial.old.trace, trial.new.trace
         near, arrived = old.entered or new.entered, bool(old.edited or new.edited)
-        if near and not self.found:
+        if near and not self.found and self._allowed < self._steps.at_edit * self._scale:
             self._allowed = max(
                 self._allowed,
                 self._worth(old.on_the_way | new.on_the_way, old.edited | new.edited) * self._scale,
@@ -319,6 +363,14 @@ class Hunt(Search):
                 lambda _: not self.found, solved(self.pair, lead, self.mover.reads(lead.case), solver)
             ):
                 self._try(case)
+
+    def _try_all_words(self) -> None:
+        outside, self._outside = self._outside, ()
+        if outside and not self.found and self._area is not Area.TILE:
+            for case in self._ground.whole_words.cases(self._name, self._area, outside):
+                self._try(case)
+                if self.found:
+                    return
 
     def _try_long_shapes(self) -> None:
         """It has a budget of its own, and is only for a tile op that completes an edited statement."""

@@ -43,11 +43,18 @@ class Meter:
         self.spent, self.most_for_a_run = 0, most_for_a_run
 
 
+class Step(NamedTuple):
+    site: Site
+    depth: int  # of calls
+    locals: dict[str, Value]
+
+
 class Trace(Run):
     """A run, and what it went through."""
 
-    def __init__(self, most_steps: int, choices: Choices | None = None) -> None:
+    def __init__(self, most_steps: int, choices: Choices | None = None, keeps_steps: bool = False) -> None:
         super().__init__(choices=choices)
+        self.keeps_steps, self.kept = keeps_steps, list[Step]()  # up to the first edited statement
         self.steps, self.most_steps = 0, most_steps
         self.on_the_way: set[Site] = set()  # statements of the functions from which an edit can be reached
         self.edited: set[Site] = set()
@@ -117,6 +124,8 @@ class TracedRunner(SpecRunner):
                 trace.steps += 1
                 if trace.steps > trace.most_steps:
                     raise TooLong
+                if trace.keeps_steps and not trace.edited:
+                    trace.kept.append(Step(site, m.depth, dict(m.locals)))
                 if on_the_way:
                     trace.on_the_way.add(site)
                     if edited:

@@ -30,6 +30,10 @@ class Settings(NamedTuple):
     claims: Mapping[str, str] = {}  # the text of each of a user's files of claims about the machine
 
 
+class BadWaiver(InputError):
+    """Its condition or its state does not fit the instruction that it names."""
+
+
 class Job(NamedTuple):
     title: str
     group: str  # jobs of one group share what a process has built
@@ -41,7 +45,7 @@ def attempt(work: Callable[[], _T], without_answer: Callable[[Any, str], _T]) ->
     """Wrong ASL is bad input. A spec that only lacks what one job needs leaves the rest decidable."""
     try:
         return work()
-    except AslError:
+    except (AslError, BadWaiver):
         raise
     except InputError as error:
         return without_answer(UNSUPPORTED, str(error))

@@ -1,11 +1,12 @@
 """The search for proofs that an instruction, or a definition, is the same in both revisions."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from concrete.pto.profile import LEGAL
+from concrete.pto.profile import ATTEMPT, FIELD_READERS, LEGAL
 from concrete.pto.vocabulary import OPS
 from symbolic import effort
 from symbolic.asl.spec import Spec
@@ -15,13 +16,14 @@ from symbolic.equivalence.revisions import Revisions
 from symbolic.kernel.changes import Change
 from symbolic.kernel.equivalence import Lemma, Same
 from symbolic.kernel.proof import Proof
-from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, Call, Guard
+from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, Call, GivenUp, Guard
 from symbolic.kernel.runs.alignment import FunctionPair
+from symbolic.kernel.runs.attempt import OUTCOME, Intent
 from symbolic.kernel.runs.cases import NO_INSTRUCTION, CaseSplit
 from symbolic.pto.spec.entries import Dispatcher
 from symbolic.pto.spec.operations import DISPATCHERS, FILE, MODEL, Operations
 from symbolic.pto.spec.records import Area, TileRecord
-from symbolic.solving.answers import NoAnswer, Undecided
+from symbolic.solving.answers import NoAnswer, OutOfWork, Undecided
 from symbolic.solving.solver import Solver
 from symbolic.terms.dag import Value
 from tileproof.signoff.reach import Reach
@@ -29,6 +31,7 @@ from tileproof.signoff.reach import Reach
 # An instruction that commits a bundle can run any tile op, and is far too large to look into as a whole.
 _AT_AN_INSTRUCTION = DEEP._replace(steps=600, work=5000, replays=False, searches=False, opens_guards=True)
 _IN_A_WIDE_CHANGE = _AT_AN_INSTRUCTION._replace(attempts=3, attempts_at_loops=3, work=2000)
+_OF_AN_INTENT = _AT_AN_INSTRUCTION._replace(attempts=4, attempts_at_loops=3, steps=1500, work=2000)
 _AROUND_AN_OP = DEEP._replace(replays=False, searches=False)
 
 
@@ -64,7 +67,7 @@ class Proofs:
         self.first = Comparison(self.revisions, solver, LEAN if self.is_wide else QUICK)
         self.timed_out: set[str] = set()
         """The definitions at which the clock stopped a solver."""
-        self.of_undecoded = cache(self._of_undecoded)
+        self.of_undecoded, self._assuming = cache(self._of_undecoded), cache(self.first.assuming)
         self._dispatcher = cache(lambda area: Dispatcher(area, reach.operations, self.first, solver))
         for area in (each for each in Area if DISPATCHERS[each] in self.revisions.affected):
             with suppress(*CANNOT_FOLLOW):  # each row reports that for itself
@@ -197,6 +200,50 @@ class Proofs:
         closely = _IN_A_WIDE_CHANGE if self.is_wide else _AT_AN_INSTRUCTION
         return self._prove(name, self.starts(name), self.comparison(not edits_stand), GLANCE, closely)
 
+    def but_for(self, name: str, functions: frozenset[str]) -> Proved:
+        """Whether an instruction is the same on the hypothesis that these functions are."""
+        return self._prove(name, self.starts(name), self._assuming(functions), GLANCE)
+
+    @cached_property
+    def _opened(self) -> set[str]:
+        """A condition speaks of a word's fields, and of the state before the dispatcher has touched it."""
+        graph = self.revisions.graph
+        readers = filter(re.compile(FIELD_READERS).fullmatch, graph.mentions)
+        return {name for name in readers if not graph.writes(name)} | graph.below([ATTEMPT])
+
+    def within(self, name: str, start: str, intent: Intent) -> bool:
+        """Whether an instruction is proved the same, with no bound, but for what the intent leaves aside."""
+
+        def lemma(goal: Same) -> Lemma:
+            if isinstance(goal.subject, str):
+                return self.first.of_name(goal.subject).proof
+            return self.first.within(goal, _OF_AN_INTENT, self._opened).proof
+
+        with self._giving_up(name):
+            proof = self.first.rules.by_parts(name, [start], self._split, lemma, intent)
+            return bool(proof and not proof.closed().bounds)
+        return False
+
+    def unequal_places(self, name: str, start: str) -> list[str]:
+        with self._giving_up(name):
+            call, split = Call.any(self.revisions.only_function(start)), self._split(start)
+            goals = (
+                Same(call, each, intent=Intent(changes_only=(OUTCOME,)))
+                for each in (split.of(name) if split else [None])
+            )
+            found = {
+                e for goal in goals for e in self.first.unequal_places(goal, _OF_AN_INTENT, self._opened)
+            }
+            return sorted(_whole_records(found, self.revisions))
+        return []
+
+    @contextmanager
+    def _giving_up(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except (Undecided, OutOfWork, GivenUp, *CANNOT_FOLLOW) as error:
+            self.timed_out.update([name] * isinstance(error, NoAnswer))
+
     def around(self, op: str) -> Proved:
         """Whether a tile op is the same, on the hypothesis that its predicate and its handler are."""
         try:
@@ -260,3 +307,11 @@ class Proofs:
         except CANNOT_FOLLOW as error:
             return Proved(Standing.UNSUPPORTED, str(error))
         return Proved.of(Finding.of(proof) if proof else Finding(Standing.UNKNOWN) if found.same else found)
+
+
+def _whole_records(places: set[str], revisions: Revisions) -> set[str]:
+    """A global stands for its fields, if all of them are there."""
+    for name in {each.partition(".")[0] for each in places if "." in each}:
+        if (fields := {f"{name}.{path[0]}" for path, _ in revisions.global_layout(name).slots}) <= places:
+            places = places - fields | {name}
+    return places

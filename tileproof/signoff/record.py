@@ -13,6 +13,7 @@ from tileproof.statuses import FAILS, HOLDS, UNDECIDED, exit_status
 Json = dict[str, Any]
 GENERATED = "the generated decoders"  # where a change is exposed that they may use, if they are not at hand
 HIDDEN = "all that use it are proved the same"
+ALWAYS = "TRUE"  # the condition that leaves out nothing
 BUILD = "add --build, or give assembled files"
 
 
@@ -27,6 +28,7 @@ class ChangeVerdict(StrEnum):
     UNKNOWN = "unknown"
     VACUOUS = "vacuous"
     UNCHECKED = "unchecked"
+    FOLLOWS = "follows"
     EQUIVALENT = "equivalent"
 
     @classmethod
@@ -147,6 +149,7 @@ class ShownChange:
     state: dict[str, list[str]] = field(default_factory=dict)  # the old and new value of what differs
     only_in: str | None = None  # of an op with several results: the revision that alone permits this one
     fields: dict[str, str] = field(default_factory=dict)  # of an instruction word, as its record has them
+    outside_waiver: bool = False  # whether it lies outside a waiver's `when` or `changes_only`
     test: AslTest | None = None  # for `--out`, and no part of the JSON
 
 
@@ -171,6 +174,12 @@ class OpVerdict:
     fingerprint: str | None = None  # of what it may reach, before and after
     test: str | None = None  # the file of an ASL test that passes on the old revision and fails on the new
     reverse_test: str | None = None  # in its place, one that passes on the new and fails on the old
+    when: str | None = None  # ASL: it is proved the same wherever this does not hold
+    changes_only: list[str] | None = None  # all other state is proved to end the same
+    follows: list[str] = field(default_factory=list)  # tile ops: it is proved the same if they are
+    causes: list[str] = field(default_factory=list)  # changed definitions: it is proved the same without them
+    cause: str | None = None  # their fingerprint
+    intents: dict[str, bool] = field(default_factory=dict)  # of the waivers for it: whether each is proved
     waiver: Json | None = None
     timed_out: bool = False  # the clock stopped a solver, or it crashed
     seconds: float = 0
@@ -199,10 +208,18 @@ class OpVerdict:
     @property
     def telling(self) -> list[ShownChange]:
         """The findings, a changed result first: a program meets that one without any warning."""
-        return sorted(self.findings, key=lambda finding: finding.change != "result")
+        return sorted(self.findings, key=lambda each: (not each.outside_waiver, each.change != "result"))
+
+    def fold_under(self, open_rows: "list[OpVerdict]") -> None:
+        """It follows only ops that are not the same, and only if their waivers would cover all its causes."""
+        leaders = [row for row in open_rows if row.op in self.follows and not self.is_same]
+        is_covered = {*self.causes} <= {name for row in leaders for name in row.causes}
+        self.follows = [row.op for row in leaders if is_covered]
+        if self.follows and self.verdict == ChangeVerdict.UNKNOWN:
+            self.verdict, self.reason = ChangeVerdict.FOLLOWS, None
 
     def status(self) -> int:
-        if self.is_same or self.waiver:
+        if self.is_same or self.waiver or self.follows:  # the ops that it follows have rows of their own
             return HOLDS
         return FAILS if self.verdict.is_change else UNDECIDED
 
@@ -210,6 +227,8 @@ class OpVerdict:
         given = {key: value for key, value in asdict(replace(self, proof=None)).items() if value}
         for finding in given.get("findings", ()):
             del finding["test"]
+            if not finding["outside_waiver"]:
+                del finding["outside_waiver"]
         return given | {
             "changes": self.changes,
             "witness": self.telling[0].witness if self.findings else None,
@@ -288,6 +307,8 @@ class Signoff:
         self.not_checked.sort()  # so that a merge has the order of a whole run
         self.properties.sort(key=lambda each: (each.result.op, each.result.property))
         open_rows = [row for row in self.ops if not row.is_same]
+        for row in () if self.shard else self.ops:
+            row.fold_under(open_rows)
         all_same = not (open_rows or self.only or self.missing_shards)
         causes = {row.definitions[0].name for row in open_rows if row.findings and len(row.definitions) == 1}
         for definition in () if self.shard else self.definitions:

@@ -15,6 +15,7 @@ from dataclasses import replace
 from functools import cache, cached_property, partial
 
 from concrete.errors import InputError
+from concrete.pto import profile
 from concrete.pto.case import Case
 from concrete.pto.casefile import parse_case
 from concrete.pto.vocabulary import OPS
@@ -31,13 +32,23 @@ from symbolic.terms.dag import Bits, Unsupported
 from tileproof.proving.results import ShapeScope
 from tileproof.search.witness import Witness
 from tileproof.search.witnesses import WitnessSearch
-from tileproof.signoff import findings
+from tileproof.signoff import findings, waivers
 from tileproof.signoff.accounting import Accounting
+from tileproof.signoff.causes import Causes, Fold
+from tileproof.signoff.conditions.inferring import Conditions
 from tileproof.signoff.definitions import Changes, record_name
-from tileproof.signoff.jobs import Settings
+from tileproof.signoff.jobs import BadWaiver, Settings
 from tileproof.signoff.proofs import Proofs, Proved
 from tileproof.signoff.reach import Reach
-from tileproof.signoff.record import BUILD, ChangeVerdict, DefinitionKind, OpVerdict
+from tileproof.signoff.record import (
+    ALWAYS,
+    BUILD,
+    ChangeVerdict,
+    DefinitionKind,
+    Json,
+    OpVerdict,
+    ShownChange,
+)
 from tileproof.signoff.whole.ops import WholeOps
 from tileproof.workers import map_tasks
 
@@ -63,6 +74,8 @@ class Rows:
         """Whether that is known already. It is the same in every shard."""
         self._harder: Collection[str] = ()
         self._same_at_rest: dict[str, Proved] = {}
+        self._causes_of, self._waivers = Causes(reach, changes, proofs), settings.waivers
+        self._folded: dict[str, Fold] = {}
         self._look_closer = cache(proofs.look_closer)
 
     @cached_property
@@ -82,6 +95,7 @@ class Rows:
         }
         self._whole.open_ops = sum(rows[name].area is Area.TILE for name in self.open.keys() - OPS.keys())
         self._glance_at_rest(jobs)
+        self._folded = self._causes_of.folded({name: rows[name] for name in self.open})
         self._scout(rows)
         return list(rows.values())
 
@@ -271,6 +285,8 @@ class Rows:
         """A few searches before the workers start. Their states serve many rows, and say what to try next."""
         for area in Area:
             names = [name for name in self.open if rows[name].area is area and name not in self._same_at_rest]
+            if self.some_differ and not self._thorough:  # the others mostly differ from the same state
+                names = [name for name in names if name not in self._folded or name == profile.COMMIT]
             if not names:
                 continue
             with self._searching(*(rows[name] for name in names)):
@@ -295,10 +311,79 @@ class Rows:
             self._decide_function(row)
         else:
             self._decide_instruction(row)
+            self._explain(row)
         row.seconds = round(time.monotonic() - started, 2)
         return row
 
+    def _explain(self, row: OpVerdict) -> None:
+        """What it is that makes the row differ, when, and whether that is what its waivers intend."""
+        if row.is_same or self._needs_decoders(row.op):
+            return
+        fold = self._folded.get(row.op)
+        causes = fold.causes if fold else self._causes_of.row(row.op, self.open[row.op].causes)
+        row.causes = sorted(causes | self._undecoded(row.op) if causes else self._reached(row.op))
+        row.cause, row.follows = self._changes.fingerprint(row.causes), fold.ops if fold else []
+        row.when = ALWAYS if row.findings else None
+        if not self._search.area(row.op):
+            return
+        conditions, known = Conditions(row.op, self._search, self._proofs), self._cases(row.telling)
+        if fold and row.findings and conditions.is_same_outside(profile.COMMITS):
+            row.when = profile.COMMITS
+        elif row.findings and not fold and (self._thorough or not self._proofs.is_wide):
+            is_one_of_many = len(self.open) - len(self._folded) > effort.WIDE_CHANGE
+            row.when = conditions.when(
+                known, effort.FEWER_CASES if is_one_of_many else effort.CASES_FOR_A_CONDITION
+            )
+            row.changes_only = conditions.changes_only()
+        for waiver in waivers.to_be_proved(
+            self._waivers, row, self._changes.fingerprint(self._changes.definitions)
+        ):
+            self._hold_to(row, waiver, conditions, known)
+
+    def _hold_to(self, row: OpVerdict, waiver: Json, conditions: Conditions, known: Sequence[Case]) -> None:
+        when, places = waiver.get("when", ALWAYS), waiver.get("changes_only")
+        try:
+            conditions.check(when, places or ())
+        except InputError as error:
+            raise BadWaiver(f"the waiver for {row.op}: {error}") from None
+        holds = conditions.is_same_outside(when) and (places is None or conditions.keeps_to(places))
+        row.intents = row.intents | {waivers.intent_of(waiver): holds}
+        if holds:
+            return
+        row.reason, outside = (
+            "it was not proved to stay within its waiver, and no witness outside was found",
+            [],
+        )
+        with self._searching(row):
+            outside = [
+                findings.of_witness(e, self._search.pair)
+                for e in conditions.witnesses_outside(when, places, known)
+            ]
+        if outside:
+            row.verdict, row.reason = ChangeVerdict.DIFFERS, "it also differs outside what its waiver intends"
+            shown = [replace(each, outside_waiver=True) for each in outside]
+            row.findings = shown + [
+                each for each in row.findings if each.change not in {e.change for e in shown}
+            ]
+            row.undecided = [each for each in row.undecided if each not in row.changes]
+
+    def _cases(self, shown: Sequence[ShownChange]) -> list[Case]:
+        found = []
+        for finding in shown:
+            with self._searching():
+                pair = self._search.pair
+                case = parse_case(finding.witness, "witness", pair.old.operations.callable)
+                found.append(
+                    pair.portable(pair.old, replace(case, form=MODEL) if case.is_modelled() else case)
+                )
+        return found
+
     def _decide_instruction(self, row: OpVerdict) -> None:
+        if row.op in self._folded and self.some_differ and not self._thorough:
+            with self._searching(row):
+                self._shown(row, self._search.borrow(row.op, self._search.shared))
+            row.reason = None if row.findings else "it may reach a change; no witness was found, and no proof"
+            return
         at_rest = self._same_at_rest.get(row.op)
         witnesses = [] if at_rest else self._witnesses(row)
         # If tiles are built or read otherwise now, a proof about their elements comes first.
@@ -387,13 +472,8 @@ class Rows:
         """Those of the witnesses that the workers found, which no other worker could know of."""
         if not any(self.may_borrow(row) for row in decided):
             return []
-        found: dict[str, Case] = {}
-        for finding in (row.telling[0] for row in decided if row.area and row.findings):
-            with self._searching():
-                pair = self._search.pair
-                case = parse_case(finding.witness, "witness", pair.old.operations.callable)
-                case = replace(case, form=MODEL) if case.is_modelled() else case
-                found.setdefault(repr((case.tiles, case.globals)), pair.portable(pair.old, case))
+        shown = self._cases([row.telling[0] for row in decided if row.area and row.findings])
+        found = {repr((case.tiles, case.globals)): case for case in shown}
         for tried in self._search.shared if found else ():
             found.pop(repr((tried.tiles, tried.globals)), None)
         return list(found.values())
@@ -405,6 +485,8 @@ class Rows:
         row = replace(row)
         with self._searching(row):
             self._shown(row, self._search.borrow(row.op, states))
+        if row.findings:
+            self._explain(row)
         return row
 
     def _shown(self, row: OpVerdict, witnesses: Sequence[Witness]) -> None:

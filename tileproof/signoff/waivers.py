@@ -16,9 +16,11 @@ from concrete.validation import validated
 from symbolic.asl.folders import read_source
 from symbolic.claims.properties import Property
 from symbolic.kernel.changes import Change
+from symbolic.kernel.runs.attempt import is_spared
 from tileproof.proving import systems
 from tileproof.proving.own import Own
 from tileproof.signoff.record import (
+    ALWAYS,
     GENERATED,
     ChangeVerdict,
     Definition,
@@ -29,6 +31,7 @@ from tileproof.signoff.record import (
     Regression,
     Signoff,
 )
+from tileproof.specs.hashing import digest
 from tileproof.statuses import FAILS, HOLDS
 
 Found = OpVerdict | Definition | Regression
@@ -41,8 +44,13 @@ BOUNDS = {"accepts": ["what is equivalent within bounds"], "fingerprint": "any",
 _ENTRY = re.compile(r"(?i)((?:property |definition )(?=\S+ \S)|)(\S+)( .*)")
 
 
-class _OfAChange(Struct, forbid_unknown_fields=True):
-    """Accepts one whole change to the spec, with all that it was found to do."""
+class _WithIntent(Struct, forbid_unknown_fields=True, kw_only=True):
+    when: _Text | None = None
+    changes_only: list[_Text] | None = None
+
+
+class _OfAChange(_WithIntent):
+    """Accepts one cause, or a whole change, with what it was found to do."""
 
     fingerprint: _Text
     accepts: Annotated[list[_Text], Meta(min_length=1)]
@@ -50,7 +58,7 @@ class _OfAChange(Struct, forbid_unknown_fields=True):
     reference: _Text | None = None
 
 
-class _OfAnOp(Struct, forbid_unknown_fields=True):
+class _OfAnOp(_WithIntent):
     op: _Text
     verdict: _Text
     fingerprint: _Text
@@ -112,6 +120,7 @@ def checked(waivers: Sequence[Json], file: object, known: _Known | None = None) 
 def _check(waiver: Json, known: _Known | None) -> None:
     kinds = f"a list of some of: {', '.join(Change)}"
     expected = {"reason": "some text", "reference": "an issue or ADR", **dict.fromkeys(_KINDS, kinds)}
+    expected |= {"when": "an ASL condition", "changes_only": "a list of globals"}
     forms: dict[str, type[Struct]] = {
         "accepts": _OfAChange,
         "property": _OfADefect,
@@ -179,18 +188,62 @@ def _names(text: str, found: Found, before: str, subject: str, after: str) -> bo
     return text.lower() == f"{before}{subject}{after}".lower() and (is_record or text[at] == subject)
 
 
+def intent_of(waiver: Json) -> str:
+    return digest([waiver.get("when"), waiver.get("changes_only")])[:16]
+
+
+def is_intended(waiver: Json, row: OpVerdict) -> bool:
+    """Whether the row's own `when` and `changes_only` show that it stays within the waiver's."""
+    places = waiver.get("changes_only")
+    is_within = places is None or all(is_spared(each, places) for each in row.changes_only or [""])
+    return is_within and waiver.get("when", ALWAYS) in (ALWAYS, row.when)
+
+
+def to_be_proved(waivers: Sequence[Json], row: OpVerdict, whole: str) -> Iterator[Json]:
+    """Those that are for this row and this edit, and intend less than is known of it."""
+    for waiver in waivers:
+        is_named = waiver.get("op") == row.op or any(
+            _names(e, row, *_entry(row)) for e in waiver.get("accepts", ())
+        )
+        if (
+            is_named
+            and waiver.get("fingerprint") in (whole, row.cause, row.fingerprint)
+            and not is_intended(waiver, row)
+        ):
+            yield waiver
+
+
+def _cause(found: Found, signoff: Signoff) -> str:
+    """The fingerprint of as little of the change as is known to be behind it."""
+    if isinstance(found, Regression):
+        rows = (row for row in signoff.ops if row.op == found.result.op and not row.follows)
+        return next((row.cause for row in rows if row.cause), signoff.fingerprint)
+    return found.fingerprint if isinstance(found, Definition) else found.cause or signoff.fingerprint
+
+
 def _accepts(waiver: Json, found: Found, signoff: Signoff) -> bool:
     if waiver == BOUNDS:
         return isinstance(found, OpVerdict) and found.verdict == ChangeVerdict.EQUIVALENT
+    if isinstance(found, OpVerdict) and not (
+        is_intended(waiver, found) or found.intents.get(intent_of(waiver))
+    ):
+        return False
     if "accepts" in waiver:
-        same_edit, entry = waiver["fingerprint"] == signoff.fingerprint, _entry(found)
+        same_edit, entry = (
+            waiver["fingerprint"] in (signoff.fingerprint, _cause(found, signoff)),
+            _entry(found),
+        )
         return same_edit and any(_names(text, found, *entry) for text in waiver["accepts"])
     if isinstance(found, Regression):
         result = found.result
         stated = [waiver.get(key) for key in ("op", "property", "claim", "known")]
         refuted = found.state != PropertyState.UNDECIDED
         return refuted and stated == [result.op, result.property, result.reason, result.known]
-    if (waiver.get("verdict"), waiver.get("fingerprint")) != (found.verdict, found.fingerprint):
+    if waiver.get("fingerprint", "") not in (found.fingerprint, getattr(found, "cause", None)):
+        return False
+    if isinstance(found, OpVerdict) and found.follows:  # it needs no waiver, but one for it is not stale
+        return waiver.get("op") == found.op
+    if waiver.get("verdict") != found.verdict:
         return False
     if isinstance(found, Definition):
         return _names(waiver.get("definition", ""), found, "", found.name, "")
@@ -227,8 +280,11 @@ def _was_examined(waiver: Json, signoff: Signoff) -> bool:
     """A waiver that accepts nothing is stale, unless this run left its subject out."""
     if signoff.shard or signoff.missing_shards or waiver == BOUNDS:
         return False
+    if any(row.intents.get(intent_of(waiver)) is False for row in signoff.ops):  # then that row fails
+        return False
     if "accepts" in waiver:
-        if waiver["fingerprint"] == signoff.fingerprint:
+        of_properties = all(each.lower().startswith("property ") for each in waiver["accepts"])
+        if waiver["fingerprint"] == signoff.fingerprint or of_properties:
             return not signoff.only and signoff.properties_checked
         return not signoff.only or any(
             entry.startswith(f"{op} ") for entry in waiver["accepts"] for op in signoff.only
@@ -238,6 +294,10 @@ def _was_examined(waiver: Json, signoff: Signoff) -> bool:
 
 
 def unaccepted(signoff: Signoff, unproved: bool = True) -> list[str]:
+    return list(dict.fromkeys("".join(_entry(each)) for each in _unaccepted(signoff, unproved)))
+
+
+def _unaccepted(signoff: Signoff, unproved: bool) -> list[Found]:
     """What prevents status 0, or only what of that was shown.
 
     An `unchecked` op follows its definitions, unless it was asked for.
@@ -245,8 +305,7 @@ def unaccepted(signoff: Signoff, unproved: bool = True) -> list[str]:
     follow = not signoff.only and any(GENERATED in each.exposed for each in signoff.binding_definitions())
     ops = [op for op in signoff.ops if not follow or op.verdict != ChangeVerdict.UNCHECKED]
     found: list[Found] = [*ops, *signoff.binding_definitions(), *signoff.properties]
-    chosen = (each for each in found if each.status() != HOLDS and (unproved or _was_shown(each)))
-    return list(dict.fromkeys("".join(_entry(each)) for each in chosen))
+    return [each for each in found if each.status() != HOLDS and (unproved or _was_shown(each))]
 
 
 def _was_shown(found: Found) -> bool:
@@ -254,24 +313,45 @@ def _was_shown(found: Found) -> bool:
     return found.status() == FAILS and not (isinstance(found, Definition) and GENERATED in found.exposed)
 
 
-def draft(
+def drafts(
     signoff: Signoff, reason: str = "", reference: str | None = "", unproved: bool = True
-) -> Json | None:
-    """The waiver that would accept this change. With a blank reason or reference, it is refused."""
-    if signoff.shard or signoff.missing_shards or not (accepts := unaccepted(signoff, unproved)):
-        return None
-    given = {} if reference is None else {"reference": reference}
-    return {"fingerprint": signoff.fingerprint, "reason": reason, **given, "accepts": accepts}
+) -> list[Json]:
+    """One waiver for each cause and condition. With a blank reason or reference, it is refused."""
+    found, said = list[Json](), {"reason": reason} | ({} if reference is None else {"reference": reference})
+    for each in () if signoff.shard or signoff.missing_shards else _unaccepted(signoff, unproved):
+        wanted: Json = {"fingerprint": _cause(each, signoff)}
+        if isinstance(each, OpVerdict):
+            wanted |= {"when": None if each.when == ALWAYS else each.when, "changes_only": each.changes_only}
+        waiver = next((w for w in found if all(w.get(key) == value for key, value in wanted.items())), None)
+        if not waiver:
+            intent = {key: value for key, value in wanted.items() if value}
+            found.append(waiver := {"fingerprint": "", **said} | intent | {"accepts": []})
+        waiver["accepts"] = list(dict.fromkeys([*waiver["accepts"], "".join(_entry(each))]))
+    return found
 
 
-def as_toml(waiver: Json) -> str:
-    return f"[[waiver]]\n{tomli_w.dumps(waiver)}"
+def without_history(waivers: Sequence[Json], earlier: bytes | None) -> list[Json]:
+    """`earlier` is the file as the old revision has it. What that has was accepted for an earlier change."""
+    with suppress(tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError, InputError):
+        history = validated(tomllib.loads((earlier or b"").decode("utf-8-sig")), dict[str, list[Json]])
+        spelt = [_spelling(each) for each in history.get("waiver", [])]
+        return [each for each in waivers if _spelling(each) not in spelt]
+    return list(waivers)
 
 
-def appended(file: Path, waiver: Json) -> str:
-    """The text of the file with one more waiver. It keeps what it has, comments included."""
+def _spelling(waiver: Json) -> Json:
+    """Reading a waiver changes the letter case of some of its values."""
+    return {key: str(value).strip().lower() for key, value in waiver.items()}
+
+
+def as_toml(waivers: Sequence[Json]) -> str:
+    return "\n".join(f"[[waiver]]\n{tomli_w.dumps(each)}" for each in waivers)
+
+
+def appended(file: Path, waivers: Sequence[Json]) -> str:
+    """The text of the file with these waivers too. It keeps what it has, comments included."""
     before = read_source(file) if file.exists() else ""
-    added = ("" if not before.strip() else "\n" if before.endswith("\n") else "\n\n") + as_toml(waiver)
+    added = ("" if not before.strip() else "\n" if before.endswith("\n") else "\n\n") + as_toml(waivers)
     added = added.replace("\n", "\r\n") if "\r\n" in before else added
     try:
         tomllib.loads(before.removeprefix("\ufeff") + added)

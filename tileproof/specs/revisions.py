@@ -69,6 +69,14 @@ class Chosen(NamedTuple):
     new: Revision
     warnings: Sequence[str] = ()  # ways in which this may not be the comparison that was meant
 
+    def earlier(self, file: Path) -> bytes | None:
+        """What the old revision has in the place that this file has in the new."""
+        path, tree = Path(os.path.relpath(file.absolute(), self.new.root)).as_posix(), self.old.tree
+        if tree and self.new.tree and (isinstance(tree, Commit) or not path.startswith("../")):
+            with suppress(InputError, OSError):
+                return tree.read([path])[path]
+        return None
+
 
 def choose(first: str, second: str | None, repo: Path | None) -> Chosen:
     """For `OLD NEW`, `A...B` and `BASE`."""

@@ -20,6 +20,7 @@ from symbolic.asl.routines import Routine
 from symbolic.kernel.loops.unrolling import unrolled
 from symbolic.kernel.machine.settling import SettlingLoop
 from symbolic.kernel.runs.abstract_run import AlignedState, Call, RunPlan
+from symbolic.kernel.runs.alignment import Side
 from symbolic.kernel.runs.attempt import query
 from symbolic.kernel.runs.handles import HANDLE
 from symbolic.kernel.runs.safety_run import ASSUMED, SafetyRun, alarms_of
@@ -137,6 +138,7 @@ class ClaimRun(SafetyRun):
         region: Region | None,
         start: Mapping[str, Value],
         abstract: bool = False,
+        side: Side = Side.OLD,
     ) -> None:
         """`start` has the globals that are not free. With no region, it raises FirstStep at the step."""
         self._setting, self._roles, self._start, self._abstract = setting, setting.roles, start, abstract
@@ -151,7 +153,9 @@ class ClaimRun(SafetyRun):
         self.passed: dict[Site, list[Bool]] = defaultdict(list)
         """For each statement that is watched, the inputs that get to it."""
         plan = RunPlan(effort.CLAIM_STEPS)
-        super().__init__(setting.state, call, plan, setting.solver.limited(effort.SIDE_WORK), guesses=False)
+        super().__init__(
+            setting.state, call, plan, setting.solver.limited(effort.SIDE_WORK), guesses=False, side=side
+        )
 
     def start(self, routine: Routine, widths: Sequence[int], arguments: Sequence[Value]) -> Completion:
         self.machine.globals = Globals(self.state.free, self._start)

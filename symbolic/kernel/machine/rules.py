@@ -15,6 +15,7 @@ from symbolic.kernel.machine.claim_run import ClaimRun, FirstStep, Region, Roles
 from symbolic.kernel.machine.words import Pattern, Words, split
 from symbolic.kernel.proof import Bound, Hypothesis, Proof, conclude
 from symbolic.kernel.runs.abstract_run import AlignedState, Call
+from symbolic.kernel.runs.alignment import Side
 from symbolic.kernel.runs.attempt import query
 from symbolic.kernel.safety import NeverFails
 from symbolic.solving.answers import Answer, Status
@@ -113,7 +114,12 @@ class Rules(Setting):
         return Region(words.has(word, length), known)
 
     def runs(
-        self, claim: str, parts: Sequence[Words] | None, start: Mapping[str, Value], abstract: bool
+        self,
+        claim: str,
+        parts: Sequence[Words] | None,
+        start: Mapping[str, Value],
+        abstract: bool,
+        side: Side = Side.OLD,
     ) -> Iterator[tuple[Bool, ClaimRun]]:
         """Runs that cover these words, or with None all inputs, each with the inputs that it is about."""
         subject, waiting = self.subject(claim), [Region(True)]
@@ -126,7 +132,7 @@ class Rules(Setting):
             given = (region.known.get(each) if type(each) is Term else None for each in self.arguments(claim))
             try:
                 run = ClaimRun(
-                    self, self.call(claim)._replace(constants=tuple(given)), region, start, abstract
+                    self, self.call(claim)._replace(constants=tuple(given)), region, start, abstract, side
                 )
             except Split as again:
                 waiting += again.parts

@@ -57,6 +57,7 @@ class SafetyRun(AbstractRun):
         left_out: str | None = None,
         hints: Sequence[Routine] = (),
         guesses: bool = True,
+        side: Side = Side.OLD,
     ) -> None:
         """A loop of at most `short` iterations is unrolled. With a bound in the plan, all are.
 
@@ -65,7 +66,7 @@ class SafetyRun(AbstractRun):
         """
         self._left_out, self._hints, self._guesses = left_out, hints, guesses
         self.leaves_out: Bool = False
-        super().__init__(state, Side.OLD, plan, lambda _: True)
+        super().__init__(state, side, plan, lambda _: True)
         self._solver, self._short = solver, short
         self.machine.on_loop, self.machine.on_print = self._last_iteration, None
         self.machine.on_refuse = None  # ambiguous ASL is then unsupported, and is not left out as a bound
@@ -78,7 +79,7 @@ class SafetyRun(AbstractRun):
         arguments = state.revisions.signature(call.function, call.widths).free_arguments(call.constants)
         if case:
             self.selected = Selected(case.selector, arguments, case.results[Side.OLD], case.through, True)
-        outcome = self.start(call.function.old, call.widths, arguments)
+        self.outcome = outcome = self.start(call.function[side], call.widths, arguments)
         self.alarms = alarms_of(
             [*self.failures, *(Failure(Site(""), e.condition, True) for e in outcome.escapes)]
         )

@@ -28,13 +28,13 @@ def identifier(mnemonic: str) -> str:
     return re.sub(r"\W", "_", mnemonic)
 
 
-def value_of(field: Field) -> str:
-    """The field of `word`, as a vector of its width."""
+def value_of(field: Field, word: str = "word") -> str:
+    """The field of that variable, as a vector of its width."""
     parts, next_bit = [], field.width
     for piece in sorted(field.pieces, key=lambda each: -each.value_lsb):
         gap = next_bit - piece.value_lsb - piece.width
         parts += [f"Zeros{{{gap}}}"] * bool(gap)
-        parts.append(f"word[{piece.instruction_lsb} +: {piece.width}]")
+        parts.append(f"{word}[{piece.instruction_lsb} +: {piece.width}]")
         next_bit = piece.value_lsb
     return f"({' :: '.join([*parts, *[f'Zeros{{{next_bit}}}'] * bool(next_bit)])})"
 

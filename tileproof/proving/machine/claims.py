@@ -43,9 +43,11 @@ class Found:
 
 
 class ClaimChecker:
-    def __init__(self, suite: Suite, solver: Solver, invariants: Sequence[Invariant]) -> None:
+    def __init__(
+        self, suite: Suite, solver: Solver, invariants: Sequence[Invariant], explores: bool = True
+    ) -> None:
         self.suite, self.replayer = suite, Replayer(suite)
-        self.reacher = Reacher(self.replayer)
+        self.reacher = Reacher(self.replayer, explores)
         suite.revisions.programs[Side.OLD].observer = watcher(suite)
         patterns = {op: [each.pattern for each in own] for op, own in suite.encodings.of.items()}
         self.rules = Rules(AlignedState(suite.revisions), suite.roles, solver, patterns, invariants)

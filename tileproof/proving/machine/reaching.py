@@ -30,8 +30,9 @@ class Reached(NamedTuple):
 
 
 class Reacher:
-    def __init__(self, replayer: Replayer) -> None:
-        self.replayer, self._spec = replayer, replayer.suite.original
+    def __init__(self, replayer: Replayer, explores: bool = True) -> None:
+        """Unless it `explores`, which takes seconds, a program only sets registers and memory."""
+        self.replayer, self._spec, self._explores = replayer, replayer.suite.original, explores
 
     @cached_property
     def stepper(self) -> Stepper:
@@ -88,7 +89,10 @@ class Reacher:
                 (datum == wanted[p]) + 2 * (datum != variables.read(reset, p)) for p, datum in now.items()
             )
 
-        ranked = sorted(self.search.reached() if paths else (), key=lambda e: (-likeness(e[1]), len(e[0])))
+        ranked = sorted(
+            self.search.reached() if paths and self._explores else (),
+            key=lambda e: (-likeness(e[1]), len(e[0])),
+        )
         yield from (program for program, _ in ranked if program)
 
     def _loads(self, data: Data) -> Iterator[Program]:

@@ -61,11 +61,11 @@ class MachineRun:
         """Unless it `proves`, it only looks for counterexamples, and takes the invariants for granted."""
         self._suite, self._solver, self._jobs, self._proves = (
             suite,
-            solver.limited(effort.CLAIM_WORK),
+            solver.limited(effort.CLAIM_WORK if proves else effort.CLAIM_SEARCH_WORK),
             jobs,
             proves,
         )
-        self._checker = ClaimChecker(suite, self._solver, list(suite.invariants))
+        self._checker = ClaimChecker(suite, self._solver, list(suite.invariants), explores=proves)
 
     @cached_property
     def _effects(self) -> BitEffects:

@@ -9,7 +9,6 @@ from importlib.resources import files
 
 from concrete.errors import InputError
 from concrete.pto import profile
-from symbolic import effort
 from symbolic.asl.checking.checker import Checker
 from symbolic.asl.errors import AslError
 from symbolic.asl.executor import Executor
@@ -20,10 +19,10 @@ from symbolic.equivalence.revisions import Revisions
 from symbolic.kernel.machine.claim_run import Roles
 from symbolic.kernel.machine.rules import Invariant
 from symbolic.pto.machine.contracts import Contracts, claim_of
-from symbolic.pto.machine.encodings import FORM_OF, FORMALS, Encodings
-from symbolic.pto.machine.state import ASSERT_SAME, WHOLE_STATE, state_helpers
+from symbolic.pto.machine.encodings import FORMALS, Encodings
+from symbolic.pto.machine.roles import roles_of
+from symbolic.pto.machine.state import state_helpers
 from symbolic.pto.spec.operations import Operations
-from symbolic.pto.spec.totality import tile_op_runner
 from tileproof.proving.systems import MACHINE
 
 BUILT_IN, GENERATED = "<built-in claims>", "<claim helpers>"
@@ -203,27 +202,7 @@ class Suite:
 
     @cached_property
     def roles(self) -> Roles:
-        graph = self.revisions.graph
-        functions = [each for each in self.spec.all_declarations() if each.kind == "func"]
-        of_arguments = [each for each in functions if not graph.uses(each.name)]
-        summarised = {each.name for each in of_arguments if len(each.text) > effort.LONGEST_UNSUMMARISED}
-        summarised |= {
-            e.name
-            for e in functions
-            if e.name.startswith((ASSERT_SAME, profile.TRAP, profile.RESET, *profile.COMMON))
-        }
-        decoders = {
-            e.name for e in of_arguments if re.fullmatch(profile.DECODER, e.name) or e.name == FORM_OF
-        }
-        arithmetic = {each.name for each in of_arguments if each.words & {"for", "while", "real"}}
-        return Roles(
-            profile.STEP,
-            decoders,
-            summarised,
-            arithmetic,
-            WHOLE_STATE,
-            tile_op_runner(self.operations, graph),
-        )
+        return roles_of(self.revisions, self.operations, profile.STEP)
 
 
 def invariant_of(name: str) -> Invariant:

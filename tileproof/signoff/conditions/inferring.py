@@ -1,0 +1,162 @@
+"""When a row differs, and in what. Cases pick among guesses, and the kernel proves the pick."""
+
+import math
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from concrete.errors import InputError
+from concrete.pto.case import Case
+from symbolic import effort
+from symbolic.asl.checking.checker import Checker
+from symbolic.asl.errors import AslError
+from symbolic.asl.transitions import OUTCOME, RETURNED
+from symbolic.kernel.runs.attempt import CONDITION, SPEC_ERROR, Intent, is_spared
+from symbolic.pto.spec.operations import HANDLER, WORD
+from symbolic.running.run import Run, SpecError
+from symbolic.terms.dag import Unsupported
+from tileproof.search.bundles import by_field
+from tileproof.search.hunt import Hunt
+from tileproof.search.tracing import TooLong
+from tileproof.search.trials import Trial
+from tileproof.search.witness import Witness
+from tileproof.search.witnesses import WitnessSearch
+from tileproof.signoff.conditions.lifting import Lifter, operand
+from tileproof.signoff.conditions.scope import Scope
+from tileproof.signoff.proofs import Proofs
+from tileproof.signoff.record import ALWAYS
+
+_FILE = "<when>"
+
+
+class Conditions:
+    """For one instruction."""
+
+    def __init__(self, op: str, search: WitnessSearch, proofs: Proofs) -> None:
+        self._op, self._search, self._proofs, self._old = op, search, proofs, search.pair.old
+        self._scope = Scope(self._old.operations, op)
+
+    def _intent(self, when: str) -> Intent:
+        return Intent(when=self._scope.function(CONDITION, when, at_start=True))
+
+    def is_same_outside(self, when: str) -> bool:
+        return when == ALWAYS or self._proofs.within(self._op, self._scope.start, self._intent(when))
+
+    def keeps_to(self, places: Sequence[str]) -> bool:
+        return self._proofs.within(self._op, self._scope.start, Intent(changes_only=tuple(places)))
+
+    def changes_only(self) -> list[str] | None:
+        places = self._proofs.unequal_places(self._op, self._scope.start)
+        return places if places and self.keeps_to(places) else None
+
+    def when(self, witnesses: Sequence[Case], samples: int) -> str:
+        """A short conjunction that is true of each case seen to differ, and false of many that complete."""
+        try:
+            cases = [self._in_scope(each) for each in witnesses]
+            lifted = [Lifter(self._search.pair, self._scope).of(each) for each in cases]
+            trials = Hunt(self._search, self._op).neighbours(cases, samples)
+        except (InputError, Unsupported, SpecError, TooLong):
+            return ALWAYS
+        unequal = list(dict.fromkeys(each for own in lifted for each in own.unequal))
+        tests = dict.fromkeys(each for own in lifted for each in own.predicates)
+        guesses = [*tests, *map(_negated, tests), *unequal]
+        # With several edits, one expression or another differs.
+        guesses += [" || ".join(f"({each})" for each in unequal if self._is_valid(each))] * (len(unequal) > 1)
+        left_out = dict(self._left_out([each for each in dict.fromkeys(guesses) if each], trials))
+        chosen, gone = list[str](), set[int]()
+
+        def merit(guess: str) -> float:
+            """A further test must be worth its length."""
+            is_too_long = chosen and len(_conjunction([*chosen, guess])) > effort.LONGEST_CONJUNCTION
+            return 0 if is_too_long else len(left_out[guess] - gone) / math.sqrt(len(guess))
+
+        for _ in range(effort.CONDITIONS_TRIED):
+            if not left_out or not merit(best := max(left_out, key=merit)):
+                break
+            if self.is_same_outside(_conjunction([*chosen, best])):
+                chosen, gone = [*chosen, best], gone | left_out[best]
+            del left_out[best]
+        return _conjunction(chosen)
+
+    def _in_scope(self, case: Case) -> Case:
+        """A tile op's case with the operands of its record."""
+        return case if case.form == WORD else replace(case, args=by_field(self._old, case), form=HANDLER)
+
+    def _tester(self, condition: str) -> Callable[[Trial], bool]:
+        """A condition that trips a check does not hold."""
+        executor = self._old.executor.with_test(_FILE, self._scope.function(CONDITION, condition))
+
+        def holds(trial: Trial) -> bool:
+            args = self._old.arguments(self._scope.operation, self._in_scope(trial.case))
+            with suppress(SpecError):
+                return bool(executor.call(Run(), trial.old.transition.before, CONDITION, args)[0])
+            return False
+
+        return holds
+
+    def _left_out(self, guesses: Sequence[str], trials: Sequence[Trial]) -> Iterator[tuple[str, set[int]]]:
+        """Each guess that holds wherever they differ, with the completing trials that it leaves out."""
+        for guess in guesses if any(each.changes for each in trials) else ():
+            with suppress(InputError, Unsupported):
+                holds = self._tester(guess)
+                if all(holds(each) for each in trials if each.changes) and self._is_valid(guess):
+                    yield (
+                        guess,
+                        {
+                            n
+                            for n, each in enumerate(trials)
+                            if each.completes and not each.changes and not holds(each)
+                        },
+                    )
+
+    def _is_valid(self, when: str) -> bool:
+        with suppress(InputError):
+            self.check(when, ())
+            return True
+        return False
+
+    def check(self, when: str, places: Sequence[str]) -> None:
+        """Raises InputError unless `when` is one expression of the old revision, and the state exists."""
+        try:
+            spec = self._old.operations.original.with_source(_FILE, self._scope.function(CONDITION, when))
+            if ";" in when:
+                raise AslError("it must be one expression", _FILE, 1)
+            Checker(spec).check([CONDITION])
+        except AslError as error:
+            names = ", ".join(sorted(self._scope.names)) or "no operands"
+            raise InputError(f"when: {error.message}; {self._op} has {names}") from None
+        for place in set(places) - {OUTCOME, SPEC_ERROR}:
+            if "[" in place or not any(side.globals.has(place) for side in self._search.pair.sides):
+                raise InputError(
+                    f"changes_only: {place!r} is no global or field, nor {OUTCOME} or {SPEC_ERROR}"
+                )
+
+    def witnesses_outside(
+        self, when: str, places: Sequence[str] | None, known: Sequence[Case]
+    ) -> list[Witness]:
+        """Where the condition is false, or other state differs."""
+        holds = self._tester(when)
+
+        def is_outside(trial: Trial) -> bool:
+            errors = [bool(each.transition.error) for each in (trial.old, trial.new)]
+            paths = [SPEC_ERROR] if errors[0] != errors[1] else [each.path for each in trial.differences]
+            named = (OUTCOME if path.startswith(RETURNED) else path.partition("[")[0] for path in paths)
+            return not holds(trial) or (places is not None and not all(is_spared(e, places) for e in named))
+
+        intents = [self._intent(when), *([] if places is None else [Intent(changes_only=tuple(places))])]
+        return Hunt(self._search, self._op, scout=True).run_for(is_outside, known, intents)
+
+
+def _negated(test: str) -> str:
+    if test.startswith("!") and operand(test[1:]) == test[1:]:
+        return test[1:]
+    sides = re.fullmatch(r"([^=!&|]+) (==|!=) ([^=!&|]+)", test)
+    if sides and sides[1].count("(") == sides[1].count(")"):
+        return f"{sides[1]} {'!=' if sides[2] == '==' else '=='} {sides[3]}"
+    return f"!{operand(test)}"
+
+
+def _conjunction(tests: Sequence[str]) -> str:
+    needs_parentheses = re.compile(r"\|\||\bif\b|==>|<=>").search
+    return " && ".join(f"({e})" if tests[1:] and needs_parentheses(e) else e for e in tests) or ALWAYS
