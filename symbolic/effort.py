@@ -199,6 +199,7 @@ WORK_FOR_ALL_WORDS = 10_000  # for a query over all words of an instruction, to 
 # The condition of a row: cases that pick among the guesses, with few rows and with many; proofs; characters.
 CASES_FOR_A_CONDITION, FEWER_CASES, CONDITIONS_TRIED = 32, 12, 3
 LONGEST_PREDICATE, LONGEST_CONJUNCTION = 400, 200
+TESTS_OF_THE_SPEC = 60  # that a sign-off runs
 CAUSES_ADDED = 3  # rounds in which more edited functions are taken for a row's cause
 FAR = 6  # calls between an instruction and an edit, past which a proof is not worth trying
 

@@ -242,19 +242,20 @@ class Comparison:
         )
 
     def unequal_places(self, goal: Same, effort: Effort, opened: Collection[str]) -> list[str]:
-        """Those that it does not show to end alike. They are a guess at an intent's `changes_only`."""
+        """Those that two attempts do not show to end alike: a guess at an intent's `changes_only`."""
         plan = RunPlan(effort.steps, opened={*opened}, follows_changes=True)
-        solver, found = self._solver.limited(effort.work), list[str]()
-        for number in range(effort.attempts - 1):
-            with suppress(*([GivenUp, *CANNOT_FOLLOW] if number else [])):
+        solver = self._solver.limited(effort.work // 10)
+        attempt = self.rules.by_run(goal, plan, self._callee, solver)[1]
+        with suppress(GivenUp, *CANNOT_FOLLOW):
+            if (
+                attempt.places.get(SPEC_ERROR) is not False
+                and not unmatched_loops(attempt)
+                and refine(attempt)
+            ):
                 attempt = self.rules.by_run(goal, plan, self._callee, solver)[1]
-                found = [
-                    p for p, each in attempt.places.items() if attempt.ask(each).status is not Status.UNSAT
-                ]
-                if SPEC_ERROR in found and not unmatched_loops(attempt) and refine(attempt):
-                    continue
-            break
-        return found
+        return [
+            place for place, each in attempt.places.items() if attempt.ask(each).status is not Status.UNSAT
+        ]
 
     def _attempts(
         self, goal: Same, effort: Effort, lemma: Callable[[Call], Lemma], first: RunPlan | None = None

@@ -45,8 +45,14 @@ def refine(attempt: ProofAttempt) -> bool:
         plan.opens_guards, plan.keeps_fields = False, True
         plan.opened |= (one_sided | _tests_below(revisions, names, one_sided)) - plan.closed
         return True
+    # A condition speaks of the state before the call, so whatever may write that state is looked into.
+    read = {each for name in attempt.condition_calls for each in revisions.graph.uses(name)}
+    if writers := {n for n in names if revisions.graph.writes(n) & read} - plan.opened - plan.closed:
+        plan.opened |= writers
+        return True
     if attempt.spared and not unmatched and (fresh := unshared - plan.opened - plan.closed):
-        plan.opened |= fresh  # what gets other values may still leave most places alike
+        # What gets other values may still leave most places alike, and fail alike.
+        plan.opened |= fresh | set(filter(revisions.graph.writes, revisions.graph.below(fresh)))
         return True
     steps = [
         (lopsided | {doubt.function for doubt in doubts if not doubt.call}, set()),

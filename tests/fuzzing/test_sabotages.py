@@ -18,9 +18,10 @@ from symbolic.equivalence.revisions import Revisions
 from symbolic.kernel import proof
 from symbolic.kernel.changes import Change
 from symbolic.kernel.claims import Holds
-from symbolic.kernel.equivalence import NoProof, same_operation
+from symbolic.kernel.equivalence import Equivalence, NoProof, Same, same_operation
 from symbolic.kernel.machine.rules import by_replay
-from symbolic.kernel.runs.abstract_run import Call, Guard
+from symbolic.kernel.runs.abstract_run import Call, Guard, RunPlan
+from symbolic.kernel.runs.attempt import CONDITION, Intent
 from symbolic.terms.dag import Unsupported
 from tests.fuzzing import fuzzer
 from tests.fuzzing.pairs import KINDS, Pair, generate
@@ -176,3 +177,30 @@ def tiles_never_change(_):
 def a_copy_takes_one_step(_):
     idle = "if _MemoryCopyTemplate.active || !Is_MCOPY(word, length) then return; end;"
     return is_proved(claim(f"{idle} {STEP} assert _MemoryCopyTemplate.done <= 1;"))
+
+
+def _proof_within(intent, name="Set", lemma=lambda _: None):
+    text = """var _A: integer; var _AB: integer;
+        func Set(a: integer) begin _AB = {}; end;
+        func Caller(a: integer) begin Set(a); end;"""
+    revisions = Revisions(*(Spec.from_sources({"spec.asl": text.format(each)}) for each in ("a", "Abs(a)")))
+    call = Call.any(revisions.only_function(name))
+    rules, within = Equivalence(revisions, SOLVER), Intent(changes_only=("_AB",))
+
+    def callee(each):
+        return rules.by_run(Same(each, intent=within), RunPlan(100), lemma, SOLVER)[0]
+
+    return rules.by_run(Same(call, intent=intent), RunPlan(100), callee, SOLVER)[0]
+
+
+def outside_a_failing_condition(_):
+    when = f"func {CONDITION}(a: integer) => boolean begin assert a != -1; return a < 0; end;"
+    return bool(_proof_within(Intent(when)))
+
+
+def spared_by_a_prefix(_):
+    return bool(_proof_within(Intent(changes_only=("_A",))))
+
+
+def same_by_a_lemma_with_an_intent(_):
+    return bool(_proof_within(None, "Caller"))

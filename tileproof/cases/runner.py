@@ -294,7 +294,9 @@ class SpecRunner:
             return value or 0, value is not None
 
         tile = state[profile.TILES].get(number)
-        shape = [tile[name] for name in ("rows", "columns", "valid_rows", "valid_columns")]
+        shape = [tile.get(name) for name in ("rows", "columns", "valid_rows", "valid_columns")]
+        if None in shape or "payload" not in tile:  # then its changes stand among the globals
+            return {}
         # A solver's state may hold a descriptor that no allocation gives, of billions of elements.
         fits = max(shape[0], shape[2]) * max(shape[1], shape[3]) <= 16 * tile["payload"].length
         return results.tile_result(element, *shape) if fits else {}

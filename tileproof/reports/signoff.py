@@ -317,7 +317,11 @@ def headline(signoff: Signoff) -> str:
         _label(each) for each in signoff.properties if each.needs_waiver or each.state == PropertyState.FIXED
     )
     parts += [f"{n} {'property' if n == 1 else 'properties'} {state}" for state, n in states.items()]
-    gaps = {"stale waiver": len(signoff.stale_waivers), "missing shard": len(signoff.missing_shards)}
+    gaps = {
+        "broken test": len(signoff.broken_tests),
+        "stale waiver": len(signoff.stale_waivers),
+        "missing shard": len(signoff.missing_shards),
+    }
     parts += [count(number, name) for name, number in gaps.items() if number]
     verdict = {HOLDS: "Signed off", FAILS: "Not signed off", UNDECIDED: "Undecided"}[signoff.status()]
     if signoff.shard:
@@ -377,12 +381,16 @@ def document(signoff: Signoff) -> Document:
     gaps += [(Tone.OPEN, f"shard {index}", "it is missing") for index in signoff.missing_shards]
     gaps += [(Tone.OPEN, "tileproof", "nothing ran")] * (headline(signoff) == "Nothing ran")
     checks += [Check("tileproof", name, tone, message) for tone, name, message in gaps]
+    tests = [Row(e.file, e.result, Tone.of(e.status()), e.error) for e in signoff.broken_tests]
+    checks += [Check("signoff.tests", each.name, each.tone, each.more) for each in tests]
+    notes += [LineNote(e.tone, "This test passed before", e.more, {"file": e.name, "line": 1}) for e in tests]
     sections = [
         causes.summary(signoff),
         *_what_changed(signoff),
         *_evidence("Inputs that show the change", witnesses),
         Section("Properties on the new revision", rows=_property_rows(signoff)),
         *_evidence("Properties that do not hold", refutations),
+        Section("Tests of the spec that passed before", rows=tests),
         *_notes(signoff),
     ]
     head = "tileproof sign-off", headline(signoff), Tone.of(signoff.status()), _provenance(signoff)

@@ -12,6 +12,7 @@ from itertools import product
 from concrete.pto.case import Case
 from symbolic import effort
 from symbolic.equivalence.inputs import InputSpace
+from symbolic.equivalence.replay import Inputs
 from symbolic.equivalence.revisions import Revisions
 from symbolic.kernel.machine.claim_run import ClaimRun, Region
 from symbolic.kernel.machine.rules import Rules
@@ -43,35 +44,45 @@ class WholeWords:
 
     def cases(self, op: str, area: Area, outside: Sequence[Intent]) -> Iterator[Case]:
         """In which the revisions part otherwise than one of these intents allows."""
-        with suppress(GivenUp, OutOfWork, *CANNOT_FOLLOW), self._solver.budget(2 * effort.WORK_FOR_ALL_WORDS):
+        with suppress(GivenUp, OutOfWork, *CANNOT_FOLLOW), self._solver.budget(4 * effort.WORK_FOR_ALL_WORDS):
             rules, reset = self._rules(area), self._old.reset
             step = rules.roles.step
             space = InputSpace(self._state, rules.call(step), reset.__getitem__)
             for words, intent in product(rules.parts[op], outside):
                 runs = (list(rules.runs(step, [words], {}, False, side)) for side in Side)
                 for (here, old), (there, new) in product(*runs):
-                    formula = ops.and_(here, there, self._parting(rules, old, new, intent))
-                    if formula is not False and (found := space.satisfying(formula, self._solver)):
-                        operation = self._old.operations.indirect(op)
-                        assert operation
-                        word, length = found.arguments
-                        args = zip(
-                            (e.name for e in operation.parameters), (hex(word.value), length), strict=True
-                        )
-                        before = {name: reset[name] for name in found.globals}
-                        data = self._old.globals.changes(before, found.globals, runs=False)
-                        yield Case(op, op, dict(args), globals=data, form=WORD)
+                    formulas = (
+                        ops.and_(here, there, each) for each in self._parting(rules, old, new, intent)
+                    )
+                    found = (space.satisfying(each, self._solver) for each in formulas if each is not False)
+                    yield from (self._case(op, each) for each in found if each)
 
-    def _parting(self, rules: Rules, old: ClaimRun, new: ClaimRun, intent: Intent) -> Bool:
+    def _case(self, op: str, found: Inputs) -> Case:
+        operation, (word, length) = self._old.operations.indirect(op), found.arguments
+        assert operation
+        args = zip((each.name for each in operation.parameters), (hex(word.value), length), strict=True)
+        before = {name: self._old.reset[name] for name in found.globals}
+        return Case(
+            op,
+            op,
+            dict(args),
+            globals=self._old.globals.changes(before, found.globals, runs=False),
+            form=WORD,
+        )
+
+    def _parting(self, rules: Rules, old: ClaimRun, new: ClaimRun, intent: Intent) -> list[Bool]:
+        """One formula for each place, since a query about all of them is far harder."""
         ends = [each.outcome.through for each in (old, new)]
         places = unequal_places(self._state, ends[0][1], ends[1][1]) if ends[0] and ends[1] else {}
-        unequal = ops.or_(
-            *(each for name, each in places.items() if not is_spared(name, intent.changes_only))
-        )
-        differ = ops.or_(ops.not_(ops.eq(old.alarm, new.alarm)), ops.and_(ops.not_(old.failed), unequal))
+        unequal = [
+            ops.and_(ops.not_(old.failed), e)
+            for n, e in places.items()
+            if not is_spared(n, intent.changes_only)
+        ]
         left_out = [old.havocs, new.havocs, old.unexplored, new.unexplored]
         if intent.when:
             routine = condition_of(self._state.revisions, intent.when)
             test = ClaimRun(rules, Call.any(FunctionPair(routine, routine)), Region(True), {})
             left_out += [ops.and_(ops.not_(test.failed), each[0]) for each in [test.outcome.through] if each]
-        return ops.and_(differ, *map(ops.not_, left_out))
+        ways = [*unequal, ops.not_(ops.eq(old.alarm, new.alarm))]
+        return [ops.and_(each, *map(ops.not_, left_out)) for each in ways]

@@ -112,6 +112,10 @@ class Definition(ChangedPlace):
             ChangeVerdict.RETIRED,
         )
 
+    @property
+    def is_same_by_itself(self) -> bool:
+        return self.verdict == ChangeVerdict.EQUIVALENT and self.reason != HIDDEN
+
     def contained_by(self, proof: Proof, is_same: bool, reason: str | None = None) -> None:
         """The only way to be exposed nowhere. If it `is_same`, no row is left to speak for it either."""
         proof.closed()
@@ -260,6 +264,18 @@ class Regression:
 
 
 @dataclass
+class BrokenTest:
+    """One of the spec's own, which passed before the change. No waiver accepts it."""
+
+    file: str
+    error: str
+    result: str  # as `asl run` says it
+
+    def status(self) -> int:
+        return FAILS if self.result in ("failed", "invalid") else UNDECIDED
+
+
+@dataclass
 class Shard:
     index: int
     count: int
@@ -275,6 +291,7 @@ class Signoff:
     ops: list[OpVerdict] = field(default_factory=list)
     definitions: list[Definition] = field(default_factory=list)
     properties: list[Regression] = field(default_factory=list)
+    broken_tests: list[BrokenTest] = field(default_factory=list)
     fingerprint: str = ""  # of the whole change
     only: list[str] = field(default_factory=list)  # the ops that it is limited to
     properties_checked: bool = True
@@ -320,10 +337,11 @@ class Signoff:
                 definition.verdict, definition.reason = ChangeVerdict.EQUIVALENT, HIDDEN
 
     def status(self) -> int:
-        judged: list[OpVerdict | Definition | Regression] = [
+        judged: list[OpVerdict | Definition | Regression | BrokenTest] = [
             *self.ops,
             *self.binding_definitions(),
             *self.properties,
+            *self.broken_tests,
         ]
         statuses = [each.status() for each in judged]
         statuses += [HOLDS] * bool(self.shard and self.shard.plan)  # there may be more shards than rows
@@ -345,6 +363,7 @@ class Signoff:
             "definitions": [each.to_json() for each in self.definitions],
             "ops": [each.to_json() for each in self.ops],
             "properties": [each.to_json() for each in self.properties],
+            "broken_tests": [asdict(each) for each in self.broken_tests],
             "unreached": [asdict(each) for each in self.unreached],
             "stale_waivers": self.stale_waivers,
         }

@@ -12,7 +12,7 @@ from symbolic.pto.spec.records import instructions, reservations
 from symbolic.solving.solver import Solver
 from tileproof.proving import systems
 from tileproof.proving.cache import source_digest
-from tileproof.signoff import asl_properties, property_checks, validity, waivers
+from tileproof.signoff import asl_properties, property_checks, spec_tests, validity, waivers
 from tileproof.signoff.accounting import Accounting
 from tileproof.signoff.definitions import Changes
 from tileproof.signoff.jobs import Job, Settings, run_jobs
@@ -20,7 +20,6 @@ from tileproof.signoff.proofs import Proofs
 from tileproof.signoff.reach import Reach
 from tileproof.signoff.record import (
     GENERATED,
-    HIDDEN,
     ChangeVerdict,
     DefinitionKind,
     OpVerdict,
@@ -68,6 +67,8 @@ def sign_off(old: Revision, new: Revision, settings: Settings) -> Signoff:
             )
     if settings.properties:
         _check_the_machine(signoff, reach, settings)
+    if settings.properties and signoff.definitions and not signoff.only:
+        spec_tests.check(signoff, (old, new), proofs.revisions.graph, settings)
     signoff.conclude()
     waivers.apply(signoff, settings.waivers)
     return signoff
@@ -79,11 +80,7 @@ def _check_the_machine(signoff: Signoff, reach: Reach, settings: Settings) -> No
         if profile.STEP in new.declarations and signoff.definitions:
             signoff.not_checked.append(f"the claims about the machine: {reach.operations[1].cannot_step}")
         return
-    changed = [
-        each.name
-        for each in signoff.definitions
-        if each.verdict != ChangeVerdict.EQUIVALENT or each.reason == HIDDEN
-    ]
+    changed = [each.name for each in signoff.definitions if not each.is_same_by_itself]
     is_waived = any("property" in waiver for waiver in settings.waivers)
     if changed or is_waived or settings.claims or _forms(old) != _forms(new):
         from tileproof.signoff import machine_claims  # slow to import, and seldom needed

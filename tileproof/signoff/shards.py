@@ -28,7 +28,10 @@ def merge(stored: Sequence[Stored]) -> Signoff:
         ops=rows,
         definitions=judge.definitions,
         properties=[each for shard in shards.values() for each in shard.properties],
-        not_checked=[each for shard in shards.values() for each in shard.not_checked],
+        broken_tests=sorted(
+            {e.file: e for s in shards.values() for e in s.broken_tests}.values(), key=lambda e: e.file
+        ),
+        not_checked=list({each for shard in shards.values() for each in shard.not_checked}),
         shard=None,
         missing_shards=[index for index in range(1, count + 1) if index not in shards],
     )

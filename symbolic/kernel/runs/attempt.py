@@ -136,6 +136,9 @@ class ProofAttempt:
         self.places: dict[str, Bool] = {}
         """When each place differs."""
         self.spared = intent.changes_only if intent else ()
+        self.condition_calls: Iterable[
+            str
+        ] = ()  # the functions that the intent's condition leaves uninterpreted
         self._outside = self._is_false(intent.when, is_same) if intent and intent.when else True
         old = self._run(Side.OLD, is_same, case)
         # The same text runs in the same way until it makes a call that is in doubt.
@@ -162,6 +165,7 @@ class ProofAttempt:
         run = AbstractRun(self._state, Side.OLD, self.plan, is_same)
         Loops(run, None, self._is_impossible, [])
         outcome = run.start(condition_of(self._state.revisions, when), (), self.arguments)
+        self.condition_calls = run.opaque.values()
         if run.doubts or outcome.escapes or not outcome.through:
             return True
         return ops.or_(run.failed, ops.not_(outcome.through[0]))

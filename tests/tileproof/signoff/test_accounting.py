@@ -301,7 +301,7 @@ def test_what_is_unchecked_can_be_waived_by_its_fingerprint(signoff, checkouts):
     assert (status, len(record["stale_waivers"])) == (1, 1)
 
 
-def test_accept_adds_one_waiver_that_ends_with_its_change(signoff, checkouts, comparisons):
+def test_accept_adds_waivers_that_end_with_their_change(signoff, checkouts, comparisons):
     comparisons["TEXTRACT"] = {"verdict": ChangeVerdict.UNKNOWN}
     replace_in("new/asl/moves.asl", *IN_THE_HANDLER)
     replace_in("new/asl/scalar.asl", *LOGICAL_SHIFT)
@@ -310,9 +310,9 @@ def test_accept_adds_one_waiver_that_ends_with_its_change(signoff, checkouts, co
     for _ in range(2):
         assert signoff(*checkouts, "--waivers", "w.toml", "--accept", reason, "--accept-unproved")[0] == 0
     text = Path("w.toml").read_text()
-    [added] = tomllib.loads(text)["waiver"]
-    assert text.startswith("# ours\n") and added["reason"] == reason
-    assert added["accepts"] == ["TEXTRACT unknown", "definition Calculate differs"]
+    added = tomllib.loads(text)["waiver"]
+    assert text.startswith("# ours\n") and {each["reason"] for each in added} == {reason}
+    assert [each["accepts"] for each in added] == [["TEXTRACT unknown"], ["definition Calculate differs"]]
     assert signoff(*checkouts, "--waivers", "w.toml")[0] == 0
     assert signoff("new", "new", "--waivers", "w.toml")[0] == 1
     comparisons["TEXTRACT"] = {"verdict": ChangeVerdict.DIFFERS}

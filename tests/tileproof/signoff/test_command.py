@@ -261,7 +261,7 @@ def test_a_thorough_run_decides_the_kinds_of_change_and_so_does_one_with_its_wai
     waiver = {key: thorough[key] for key in ("op", "verdict", "changes", "fingerprint")}
     for allowed, stays_open in (([], False), (quick["undecided"], True)):
         Path("w.toml").write_text(
-            waivers.as_toml(waiver | {"may_change": allowed, "reason": "r", "reference": "1"})
+            waivers.as_toml([waiver | {"may_change": allowed, "reason": "r", "reference": "1"}])
         )
         waived = row("--waivers", "w.toml")
         assert waived["waiver"] and ("undecided" in waived) == stays_open

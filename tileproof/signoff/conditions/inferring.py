@@ -127,7 +127,9 @@ class Conditions:
             names = ", ".join(sorted(self._scope.names)) or "no operands"
             raise InputError(f"when: {error.message}; {self._op} has {names}") from None
         for place in set(places) - {OUTCOME, SPEC_ERROR}:
-            if "[" in place or not any(side.globals.has(place) for side in self._search.pair.sides):
+            name, _, field = place.partition(".")
+            found = filter(None, (side.globals.type_of(name) for side in self._search.pair.sides))
+            if not any(not field or field in getattr(each, "fields", ()) for each in found):
                 raise InputError(
                     f"changes_only: {place!r} is no global or field, nor {OUTCOME} or {SPEC_ERROR}"
                 )

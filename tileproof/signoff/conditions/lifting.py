@@ -69,8 +69,17 @@ class Frame:
             field := self._lifter.field(part.children[0], self.arguments(part))
         ):
             yield part, field
+        elif kind_of(part) == "conditional" and (truth := self._truth(part.children[1])) is not None:
+            yield part, self.text(part.children[3 if truth else 5])
         elif isinstance(part, Tree):
             yield from (each for child in part.children for each in self._replaced(child))
+
+    def _truth(self, test: Part) -> bool | None:
+        """If the text alone says it, as it does of two labels."""
+        text = self.text(test) or ""
+        if (sides := re.fullmatch(r"(\w+) == (\w+)", text)) and self._lifter.are_labels(sides.groups()):
+            return sides[1] == sides[2]
+        return {"TRUE": True, "FALSE": False}.get(text)
 
     def arguments(self, call: Part) -> list[str | None]:
         return [self.text(each) for each in call.children[-2].children if isinstance(each, Tree)]
@@ -129,6 +138,9 @@ class Lifter:
         return bool(words & self._scope.names) or any(
             map(self._graph.uses, words & self._graph.mentions.keys())
         )
+
+    def are_labels(self, words: Sequence[str]) -> bool:
+        return self._pair.old.operations.original.labels.keys() >= {*words}
 
     def field(self, function: str, arguments: Sequence[str | None]) -> str | None:
         """What a call that decodes one field comes to, by the type that it gives."""
