@@ -65,7 +65,7 @@ def test_what_needs_a_second_access_to_fault_has_a_witness(signoff):
 SLIPS = {
     "elsewhere": (SUM, "when 0 => WriteGPR(destination, if IsZero(right) then right else left OR right);"),
     "on one value": add_gives(
-        "if IsZero(right) || UInt(left) * 3 == 0x369d0369 then right else left + right"
+        "if IsZero(right) || UInt(left) * 3 == 0x369d0368 then right else left + right"
     ),
     "other state": (SUM, f"{ZERO_WINS[1]} if IsZero(right) then _TLBEpoch = Ones{{8}}; end;"),
     "a check": (SUM, f"{ZERO_WINS[1]} assert !IsZero(right) || destination != 7;"),
