@@ -76,17 +76,18 @@ def main() -> None:
     parser.add_argument("spec", type=Path, help="a pto-spec checkout, whose scripts build the decoders")
     parser.add_argument("--count", type=int, default=200, help="of mutants that change behaviour")
     parser.add_argument("--ops", type=int, default=80, help="how many instructions are drawn")
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
     args = parser.parse_args()
     spec, started, fates = load_spec(args.spec, True), time.monotonic(), Counter[str]()
     collect_seldom()
     statements = _statements(spec, Random(0).sample(sorted(Suite(spec).encodings.of), args.ops))
-    seeds = range(10 * args.count)
+    seeds = range(args.first, args.first + 10 * args.count)
     stream = map_tasks(lambda seed: _fate(spec, statements, seed), seeds, lost=lambda _, why: ("lost", why))
 
     def counted():
-        for seed, (fate, said) in stream:
+        for index, (fate, said) in stream:
             fates[fate] += 1
-            print(seed, fate, said, sep="\t", flush=True)
+            print(seeds[index], fate, said, sep="\t", flush=True)
             yield from [fate] * fate.startswith(("killed", "survived"))
 
     with closing(stream):

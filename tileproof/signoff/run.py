@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from concrete.errors import InputError
 from concrete.pto import profile
 from concrete.pto.vocabulary import OPS
 from symbolic.asl.spec import Spec
@@ -85,7 +86,12 @@ def _check_the_machine(signoff: Signoff, reach: Reach, settings: Settings) -> No
     if changed or is_waived or settings.claims or _forms(old) != _forms(new):
         from tileproof.signoff import machine_claims  # slow to import, and seldom needed
 
-        machine_claims.check(signoff, old, new, changed, settings)
+        try:
+            machine_claims.check(signoff, old, new, changed, settings)
+        except InputError as error:  # the built-in claims need not fit every spec
+            if settings.claims:
+                raise
+            signoff.not_checked.append(f"the claims about the machine: {error}")
 
 
 def _forms(spec: Spec) -> list[object]:

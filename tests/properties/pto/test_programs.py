@@ -32,7 +32,8 @@ def steps(text):
 
 def test_the_docs_say_of_each_defect_whether_a_program_reaches_it():
     ids = {each.id for prop in systems.properties_of(systems.PTO) for each in prop.defects}
-    rows = dict(re.findall(r"(?m)^\| `([\w-]+)`.*\| ([^|]+) \|$", (ROOT / "docs/defects.md").read_text()))
+    text = (ROOT / "docs/defects.md").read_text().partition("## The machine")[0]
+    rows = dict(re.findall(r"(?m)^\| `([\w-]+)`.*\| ([^|]+) \|$", text))
     assert rows.keys() == ids | {each.defect.id for each in KNOWN} | {each.id for each in invariants.DEFECTS}
     assert {id for id, said in rows.items() if f"(../examples/defects/{id}.asl)" in said} == PROGRAMS.keys()
     assert all(said.startswith("None found") for id, said in rows.items() if id not in PROGRAMS)

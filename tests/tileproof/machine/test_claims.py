@@ -1,8 +1,20 @@
 """The built-in claims hold of the example machine, and each has a broken machine that refutes it."""
 
+import re
+
 import pytest
 
-from tests.tileproof.machine.example import EARLY_WRITE, MACHINE, STEP, claim, edited, on_aslref, results
+from properties.pto import inert_bits
+from tests.tileproof.machine.example import (
+    EARLY_WRITE,
+    FOLDER,
+    MACHINE,
+    STEP,
+    claim,
+    edited,
+    on_aslref,
+    results,
+)
 from tileproof.cases.asl_tests import run_test
 from tileproof.proving.machine import cases
 from tileproof.proving.machine.suite import Suite
@@ -185,3 +197,19 @@ def test_a_known_defect_is_refuted_inside_its_condition_and_proved_outside():
     inside, outside = (each for each in results(["Claim_It"], own=text) if each.op == "TLB.IALL")
     assert (inside.verdict, inside.known, inside.description) == ("refuted", "flush", "It flushes.")
     assert (outside.verdict, outside.outside) == ("proved", ["flush"])
+
+
+def test_the_docs_list_each_known_defect_and_each_claim():
+    suite, docs = Suite(MACHINE), FOLDER.parents[1] / "docs"
+    known = {name for name, _ in suite.defects.values()} | {each.id for each in inert_bits.KNOWN}
+    listed = (docs / "defects.md").read_text().partition("## The machine")[2]
+    assert set(re.findall(r"(?m)^\| `([\w-]+)`", listed)) == known
+    assert all(f"`{each}`" in (docs / "machine.md").read_text() for each in suite.ids)
+
+
+def test_a_claim_that_cannot_be_followed_is_unsupported():
+    endless = (
+        "func Deep(n: integer) => integer recurselimit 9 begin return if n < 1 then 0 else Deep(n - 1); end;"
+    )
+    found = verdicts(endless + claim(f"let n = Deep(UInt(_PC)); {STEP} assert n == 0;"))
+    assert {verdict for _, verdict in found} <= {"unsupported", "unknown"} and found

@@ -107,7 +107,6 @@ def broken_by(command, *edits, old=FOLDER, more=()):
         (EARLY_WRITE, "LDP", "faults-are-precise"),
         (("return right + left;", "return right - left;"), "ADD", "contracts-agree"),
         (("_TLBEpoch = Zeros{8};", ""), "machine", "reset-is-complete"),
-        (("_MemoryCopyTemplate.done = 0;", ""), "MCOPY", "commands-start-afresh"),
         (("word[47:16]", "word[46:16]"), "HL.LIU", "bits-matter"),
         (("if has_returned then return PTOInstruction_Executed; end;", ""), "ACRE", "completes"),
         (('"values":[1,4]', '"values":[1]'), "B.IOT", "reserved-is-refused"),

@@ -150,7 +150,9 @@ def test_a_waiver_belongs_to_its_cause(signoff):
     assert "new since your waivers: BSTART.SYS, BSTART.TEPL" in " ".join(signoff.output.split())
     # A further edit, to a function that the instruction calls, is another cause.
     status, rows = signoff(
-        stride, ("value[8 * byte +: 8] = _Memory", "value[byte +: 8] = _Memory"), more=["--waivers", "w.toml"]
+        stride,
+        ("value[8 * byte +: 8] = _Memory", "value[byte +: 8] = _Memory"),
+        more=["--waivers", "w.toml", "--op", "LDP"],
     )
     assert status == 1 and "waiver" not in rows["LDP"]
 

@@ -16,7 +16,7 @@ from symbolic.running.run import Site
 from symbolic.solving.answers import NoAnswer, Status, Undecided
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
-from symbolic.terms.dag import Bool
+from symbolic.terms.dag import Bool, Unsupported
 from tileproof.programs.listing import disassembled, listing
 from tileproof.programs.running import to_json
 from tileproof.proving.machine.reaching import LOADED, Reacher
@@ -50,7 +50,10 @@ class ClaimChecker:
         self.reacher = Reacher(self.replayer, explores)
         suite.revisions.programs[Side.OLD].observer = watcher(suite)
         patterns = {op: [each.pattern for each in own] for op, own in suite.encodings.of.items()}
-        self.rules = Rules(AlignedState(suite.revisions), suite.roles, solver, patterns, invariants)
+        try:
+            self.rules = Rules(AlignedState(suite.revisions), suite.roles, solver, patterns, invariants)
+        except Unsupported as error:
+            raise InputError(f"{MACHINE}: {error}") from None
         self._assumed = [each.now for each in invariants]
         self._reached: dict[Claim, set[int]] = {}
         self.assertions = cache(self._assertions)

@@ -1,7 +1,7 @@
 """The whole suite: each instruction's claims in one worker, and then what needs all of their results."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from typing import NamedTuple
@@ -10,9 +10,11 @@ from symbolic import effort
 from symbolic.kernel.machine.rules import Always, Invariant, by_induction, by_replay
 from symbolic.kernel.machine.words import NO_INSTRUCTION
 from symbolic.kernel.proof import Proof, cut
+from symbolic.kernel.runs.abstract_run import GivenUp
 from symbolic.kernel.safety import by_one_run
 from symbolic.running.run import SpecError
 from symbolic.solving.solver import Solver
+from symbolic.terms.dag import Unsupported
 from symbolic.terms.values import same_constants
 from tileproof.programs.completion import completes
 from tileproof.programs.running import to_json
@@ -72,10 +74,12 @@ class MachineRun:
         return BitEffects(ClaimChecker(self._suite, self._solver, []))
 
     def is_of_a_word(self, claim: Claim) -> bool:
-        """Such a claim has a result for each instruction."""
-        return bool(
-            claim.only or self._suite.lacks(claim.function) or self._checker.rules.subject(claim.function)
-        )
+        """Such a claim has a result for each instruction. One that cannot be followed has a single one."""
+        with suppress(GivenUp, Unsupported):
+            return bool(
+                claim.only or self._suite.lacks(claim.function) or self._checker.rules.subject(claim.function)
+            )
+        return False
 
     def shares(self, claims: Sequence[Claim], others: Collection[str] = ()) -> list[Share]:
         of_a_word, encoded = list(filter(self.is_of_a_word, claims)), self._suite.encodings.of
