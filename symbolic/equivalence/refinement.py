@@ -47,7 +47,8 @@ def refine(attempt: ProofAttempt) -> bool:
         return True
     # A condition speaks of the state before the call, so whatever may write that state is looked into.
     read = {each for name in attempt.condition_calls for each in revisions.graph.uses(name)}
-    if writers := {n for n in names if revisions.graph.writes(n) & read} - plan.opened - plan.closed:
+    below = revisions.graph.below(names) if read else ()
+    if writers := {name for name in below if revisions.graph.writes(name) & read} - plan.opened - plan.closed:
         plan.opened |= writers
         return True
     if attempt.spared and not unmatched and (fresh := unshared - plan.opened - plan.closed):

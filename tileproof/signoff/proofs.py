@@ -31,7 +31,7 @@ from tileproof.signoff.reach import Reach
 # An instruction that commits a bundle can run any tile op, and is far too large to look into as a whole.
 _AT_AN_INSTRUCTION = DEEP._replace(steps=600, work=5000, replays=False, searches=False, opens_guards=True)
 _IN_A_WIDE_CHANGE = _AT_AN_INSTRUCTION._replace(attempts=3, attempts_at_loops=3, work=2000)
-_OF_AN_INTENT = _AT_AN_INSTRUCTION._replace(attempts=4, attempts_at_loops=3, steps=1500, work=20_000)
+_OF_AN_INTENT = _AT_AN_INSTRUCTION._replace(attempts=5, attempts_at_loops=3, steps=1500, work=20_000)
 _AROUND_AN_OP = DEEP._replace(replays=False, searches=False)
 
 

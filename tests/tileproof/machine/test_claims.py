@@ -208,8 +208,5 @@ def test_the_docs_list_each_known_defect_and_each_claim():
 
 
 def test_a_claim_that_cannot_be_followed_is_unsupported():
-    endless = (
-        "func Deep(n: integer) => integer recurselimit 9 begin return if n < 1 then 0 else Deep(n - 1); end;"
-    )
-    found = verdicts(endless + claim(f"let n = Deep(UInt(_PC)); {STEP} assert n == 0;"))
-    assert {verdict for _, verdict in found} <= {"unsupported", "unknown"} and found
+    found = verdicts(claim(f"let n = UInt(_PC[7:0]); let wide = Ones{{n}}; {STEP} assert IsOnes(wide);"))
+    assert list(found) == [("Claim_It", "unsupported")]

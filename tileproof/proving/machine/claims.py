@@ -13,7 +13,7 @@ from symbolic.kernel.proof import Proof
 from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, AlignedState, GivenUp
 from symbolic.kernel.runs.alignment import Side
 from symbolic.running.run import Site
-from symbolic.solving.answers import NoAnswer, Status, Undecided
+from symbolic.solving.answers import NoAnswer, OutOfWork, Status, Undecided
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.dag import Bool, Unsupported
@@ -245,6 +245,8 @@ def with_reason(result: Result, decide: Callable[[], object]) -> None:
         decide()
     except (Undecided, GivenUp) as error:
         result.reason, result.timed_out = str(error), isinstance(error, NoAnswer)
+    except OutOfWork:
+        result.reason = "it takes more than its budget"
     except InputError:
         raise
     except CANNOT_FOLLOW as error:

@@ -1,5 +1,6 @@
 """The whole suite: each instruction's claims in one worker, and then what needs all of their results."""
 
+import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
@@ -113,9 +114,13 @@ class MachineRun:
         return [found[index] for index in range(len(shares))]
 
     def _work(self, share: Share) -> Done:
-        done = Done([self._checker.check(each, share.op, self._proves) for each in share.claims])
+        done, work = Done(), math.inf if self._proves else effort.WORK_FOR_A_CLAIM
+        for claim in share.claims:
+            with self._solver.budget(work):
+                done.found.append(self._checker.check(claim, share.op, self._proves))
         if share.op and BITS_MATTER in share.others:
-            done.results += self._effects.of(share.op)
+            with self._solver.budget(work):
+                done.results += self._effects.of(share.op)
         if share.op and COMPLETES in share.others:
             self._complete(share.op, done)
         return done
