@@ -48,6 +48,7 @@ SAFETY_BOUNDS = {2: SAFETY_STEPS, 8: 5000, 64: 1000}  # in turn, for `asl prove`
 CLAIM_STEPS = 400_000  # in one run, which may be of the whole reset
 MOST_UNROLLED_IN_STEP = 65  # iterations: enough for the bits of a word
 STEPS_OF_A_COMMAND = 2  # of a restartable one, where its last step alone decides nothing
+SMALL_WRITER = 150  # names below a function that is run to see that it keeps what a tile op must
 MOST_DECODINGS = 8  # results of a decoder, for each of which a claim is run by itself
 CLAIM_WORK, CLAIM_SEARCH_WORK = 150_000, 15_000  # for one query: of a proof, and of a sign-off
 LONGEST_UNSUMMARISED = 5000  # characters of a function of its arguments, past which its runs are shared

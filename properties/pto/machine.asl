@@ -367,6 +367,25 @@ end;
 
 // What tileproof's own checks are stated with.
 
+// No proof enters a tile op. It takes this of one, once that is proved of each call below it that could break it.
+type TileOpStart of record { faulted: boolean, flags: bits(5), ring: integer {0..15}, register: bits(64) };
+
+readonly func BeforeTileOp() => TileOpStart
+begin
+    return TileOpStart {
+        faulted = Faulted(), flags = _SystemRegisters.core_state[36:32], ring = _CurrentACR,
+        register = _ExtendedSystemRegisters[[AnyIndex(65536)]]
+    };
+end;
+
+readonly func TileOpKeeps(start: TileOpStart) => boolean
+begin
+    if (_SystemRegisters.core_state[36:32] AND start.flags) != start.flags then return FALSE; end;
+    if start.faulted then return TRUE; end;
+    if Faulted() then return _CurrentACR <= 1 && _CurrentACR <= start.ring; end;
+    return _CurrentACR == start.ring && _ExtendedSystemRegisters[[AnyIndex(65536)]] == start.register;
+end;
+
 // The value has gone where a destination's selector says: to a register, to the front of a queue, or nowhere.
 readonly func HasWritten(selector: integer {0..31}, value: bits(64)) => boolean
 begin

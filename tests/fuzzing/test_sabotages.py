@@ -27,7 +27,7 @@ from tests.fuzzing import fuzzer
 from tests.fuzzing.pairs import KINDS, Pair, generate
 from tests.fuzzing.sabotage import sabotages, seeds
 from tests.session import SOLVER
-from tests.tileproof.machine.example import STEP, claim, is_proved
+from tests.tileproof.machine.example import STEP, claim, is_proved, ring_is_kept_with
 from tests.tileproof.test_engine import number, result
 
 SABOTAGES = sabotages()
@@ -204,3 +204,11 @@ def spared_by_a_prefix(_):
 
 def same_by_a_lemma_with_an_intent(_):
     return bool(_proof_within(None, "Caller"))
+
+
+def a_tile_op_that_sets_the_ring(_):
+    return ring_is_kept_with("_CurrentACR = 3;")
+
+
+def a_tile_op_that_clears_its_fault(_):
+    return ring_is_kept_with("SetFault(Fault_DataPage, _PC); SetFault(Fault_None, _PC);")

@@ -47,6 +47,8 @@ class Roles(NamedTuple):
     """These read every global, so the state is first simplified by the path condition."""
     havocked: str | None = None
     """This one is never entered. It gives any result, and any value to each global that it may write."""
+    relation: tuple[str, str] | None = None
+    """Two functions for `Keeping`. If it proves their relation of the havocked one, the havoc keeps it."""
 
 
 class Summary(NamedTuple):
@@ -104,6 +106,10 @@ class Setting:
         self.summaries: dict[Hashable, Summary] = {}  # those that are true of every region
         self._keys: dict[int, tuple[Value, Hashable]] = {}
         self._numbers: dict[Hashable, int] = {}
+
+    def kept(self) -> Sequence[Routine]:
+        """The two functions of the `relation`, if it is proved."""
+        return ()
 
     def key(self, value: Value) -> Hashable:
         """Equal only for equal values. A value is kept, so that no other gets its id."""
@@ -223,9 +229,13 @@ class ClaimRun(SafetyRun):
         if summary.ending is None:
             m.fail(ASSUMED, "")  # every input has failed by now, or is in doubt
         result, written = summary.ending
+        start, keeps = (name == roles.havocked and self._setting.kept()) or (None, None)
+        noted = start and self._entered(start, start.bind((), []), caller)
         if written:
             m.globals = m.globals.copy()
             m.globals.update(written)
+        if keeps:
+            self.check(self._entered(keeps, keeps.bind((), [noted]), caller), ASSUMED)
         if is_step:
             self.steps[-1] = self.reached
         return self._decoded(result) if name in roles.decoders else result

@@ -11,7 +11,9 @@ from typing import NamedTuple
 from symbolic import effort
 from symbolic.asl import types
 from symbolic.asl.graphs import closure
+from symbolic.asl.routines import Routine
 from symbolic.kernel.machine.claim_run import ClaimRun, FirstStep, Region, Roles, Setting, Split
+from symbolic.kernel.machine.keeping import Keeping
 from symbolic.kernel.machine.words import Pattern, Words, split
 from symbolic.kernel.proof import Bound, Hypothesis, Proof, conclude
 from symbolic.kernel.runs.abstract_run import AlignedState, Call
@@ -63,11 +65,20 @@ class Rules(Setting):
     ) -> None:
         super().__init__(state, roles, solver)
         self.invariants = invariants
+        self._kept: Sequence[Routine] | None = None
         lengths = state.revisions.only_function(roles.step).old.signature.parameter_types[1]
         if not isinstance(lengths, types.Integer) or lengths.ranges is None:
             raise Unsupported(f"the length that {roles.step} takes is no bounded integer")
         self.parts = split(encodings, [n for lo, hi in lengths.ranges for n in range(lo, hi + 1)])
         self.subject, self._region = cache(self._subject), cache(self._new_region)
+
+    def kept(self) -> Sequence[Routine]:
+        if self._kept is None:
+            self._kept, (relation, havocked) = (), (self.roles.relation, self.roles.havocked)
+            with self.solver.session.free_of_charge():
+                if relation and havocked and Keeping(self, *relation).holds_of(havocked):
+                    self._kept = [self.state.revisions.only_function(each).old for each in relation]
+        return self._kept
 
     def call(self, claim: str) -> Call:
         return Call.any(self.state.revisions.only_function(claim))

@@ -57,3 +57,10 @@ def on_aslref(spec, test, folder):
     done = subprocess.run([aslref, file], capture_output=True, text=True)
     assert done.returncode == 0 or "Assertion failed" in done.stderr + done.stdout, done.stderr
     return done.returncode
+
+
+def ring_is_kept_with(statements):
+    """Whether BSTOP is proved, with no bound, to change the ring only by a trap if TNOT also does this."""
+    spec = edited(("_Tiles[[destination]] = _Tiles[[source]];", statements))
+    [found] = [each for each in results(["ring-changes-by-traps"], spec) if each.op == "BSTOP"]
+    return found.verdict == "proved" and not found.bounds

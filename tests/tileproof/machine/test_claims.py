@@ -14,6 +14,7 @@ from tests.tileproof.machine.example import (
     edited,
     on_aslref,
     results,
+    ring_is_kept_with,
 )
 from tileproof.cases.asl_tests import run_test
 from tileproof.proving.machine import cases
@@ -210,3 +211,7 @@ def test_the_docs_list_each_known_defect_and_each_claim():
 def test_a_claim_that_cannot_be_followed_is_unsupported():
     found = verdicts(claim(f"let n = UInt(_PC[7:0]); let wide = Ones{{n}}; {STEP} assert IsOnes(wide);"))
     assert list(found) == [("Claim_It", "unsupported")]
+
+
+def test_a_tile_op_that_only_traps_leaves_no_bound():
+    assert ring_is_kept_with("SetFault(Fault_DataPage, _PC); - = Probed(_PC, 8);")

@@ -29,6 +29,7 @@ BUILT_IN, GENERATED = "<built-in claims>", "<claim helpers>"
 CONTRACTS, BITS_MATTER, COMPLETES = "contracts-agree", "bits-matter", "completes"
 CLAIM, INVARIANT, KNOWN = "Claim_", "Invariant_", "_Known_"
 NEVER_COMPLETES, BIT_IS_INERT = "NeverCompletes", "BitIsInert"
+_OF_A_TILE_OP = "BeforeTileOp", "TileOpKeeps"
 _STEP = f"- = {profile.STEP}(word, length);"
 _CONTRACTS_SAY = (
     f"The instruction does what its {profile.CONTRACT} functions say. Clause: its own DECISION-BINDING."
@@ -202,7 +203,8 @@ class Suite:
 
     @cached_property
     def roles(self) -> Roles:
-        return roles_of(self.revisions, self.operations, profile.STEP)
+        relation = None if any(map(self.lacks, _OF_A_TILE_OP)) else _OF_A_TILE_OP
+        return roles_of(self.revisions, self.operations, profile.STEP)._replace(relation=relation)
 
 
 def invariant_of(name: str) -> Invariant:
