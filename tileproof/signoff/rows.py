@@ -327,10 +327,12 @@ class Rows:
         if not self._search.area(row.op):
             return
         conditions, known = Conditions(row.op, self._search, self._proofs), self._cases(row.telling)
-        if fold and row.findings and conditions.is_same_outside(profile.COMMITS):
+        is_one_of_many = len(self.open) - len(self._folded) > effort.WIDE_CHANGE
+        # Dozens of commands can commit a bundle, and a closer look at each would say little more.
+        may_commit = fold or (is_one_of_many and row.area is Area.BLOCK and not self._thorough)
+        if may_commit and row.findings and conditions.is_same_outside(profile.COMMITS):
             row.when = profile.COMMITS
         elif row.findings and not fold and (self._thorough or not self._proofs.is_wide):
-            is_one_of_many = len(self.open) - len(self._folded) > effort.WIDE_CHANGE
             row.when = conditions.when(
                 known, effort.FEWER_CASES if is_one_of_many else effort.CASES_FOR_A_CONDITION
             )
