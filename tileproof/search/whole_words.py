@@ -26,7 +26,7 @@ from symbolic.pto.spec.records import Area
 from symbolic.solving.answers import OutOfWork
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
-from symbolic.terms.dag import Bool
+from symbolic.terms.dag import Bool, Value
 from tileproof.search.trials import TracedPair
 
 
@@ -45,9 +45,9 @@ class WholeWords:
     def cases(self, op: str, area: Area, outside: Sequence[Intent]) -> Iterator[Case]:
         """In which the revisions part otherwise than one of these intents allows."""
         with suppress(GivenUp, OutOfWork, *CANNOT_FOLLOW), self._solver.budget(4 * effort.WORK_FOR_ALL_WORDS):
-            rules, reset = self._rules(area), self._old.reset
+            rules = self._rules(area)
             step = rules.roles.step
-            space = InputSpace(self._state, rules.call(step), reset.__getitem__)
+            space = InputSpace(self._state, rules.call(step), self._plain)
             for words, intent in product(rules.parts[op], outside):
                 runs = (list(rules.runs(step, [words], {}, False, side)) for side in Side)
                 for (here, old), (there, new) in product(*runs):
@@ -57,16 +57,24 @@ class WholeWords:
                     found = (space.satisfying(each, self._solver) for each in formulas if each is not False)
                     yield from (self._case(op, each) for each in found if each)
 
+    def _plain(self, name: str) -> Value:
+        """A global may be one that only the new revision has."""
+        return (
+            self._old.reset[name] if self._old.globals.type_of(name) else self._state.revisions.initial(name)
+        )
+
     def _case(self, op: str, found: Inputs) -> Case:
         operation, (word, length) = self._old.operations.indirect(op), found.arguments
         assert operation
         args = zip((each.name for each in operation.parameters), (hex(word.value), length), strict=True)
-        before = {name: self._old.reset[name] for name in found.globals}
+        before = {name: self._old.reset[name] for name in found.globals if self._old.globals.type_of(name)}
         return Case(
             op,
             op,
             dict(args),
-            globals=self._old.globals.changes(before, found.globals, runs=False),
+            globals=self._old.globals.changes(
+                before, {name: found.globals[name] for name in before}, runs=False
+            ),
             form=WORD,
         )
 

@@ -185,3 +185,9 @@ def test_a_test_of_the_spec_that_a_waived_change_breaks_fails_the_signoff(comman
     found = {each["file"]: each["result"] for each in load("out.json")["broken_tests"]}
     assert found == {"tests/hl-liu-large.asl": "failed", "tests/reads.asl": "invalid"}
     assert status == 1 and "2 broken tests" in " ".join(out.split())
+
+
+def test_a_global_that_only_the_new_revision_has_stops_no_search(signoff):
+    added = "var _TLBEpoch", "var _Flushes: bits(8);\nvar _TLBEpoch"
+    status, rows = signoff(added, ("_TLBEpoch + 1;", "_TLBEpoch + 1; _Flushes = _Flushes + 1;"))
+    assert status in (1, 3) and "internal error" not in signoff.errors + str(rows) and "TLB.IALL" in rows
