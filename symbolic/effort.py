@@ -54,7 +54,7 @@ CLAIM_WORK, CLAIM_SEARCH_WORK = 150_000, 15_000  # for one query: of a proof, an
 LONGEST_UNSUMMARISED = 5000  # characters of a function of its arguments, past which its runs are shared
 CLAIM_SHRINKING = 120  # replays for one counterexample
 STARTS_TRIED, STARTS_SOLVED = 8, 3  # reached states from which a program to a counterexample is sought
-WORK_FOR_A_CLAIM = 100_000  # in a sign-off: for all the queries of one claim and one instruction
+WORK_FOR_A_CLAIM = 3000  # in a sign-off: for all the queries of one built-in claim and one instruction
 OPS_FOR_CLAIMS = 12  # in a sign-off: the instructions on which the built-in claims are searched
 WORDS_FOR_A_BIT = 4  # drawn for each state, before the solver is asked whether a bit has an effect
 
@@ -198,10 +198,11 @@ WIDE_CHANGE = 12
 WORK_FOR_A_WHOLE_OP = 150_000
 SEARCHED_HARDER, EDITS_TRIED_HARDER, EDITS_TRIED_AGAIN = 4, 4, 60
 WORK_FOR_ALL_WORDS = 10_000  # for a query over all words of an instruction, to find a witness
-# The condition of a row: cases that pick among the guesses, with few rows and with many; proofs; characters.
-CASES_FOR_A_CONDITION, FEWER_CASES, CONDITIONS_TRIED = 32, 12, 3
+# The condition of a row: the cases that pick among the guesses and the proofs, and its characters.
+FOR_A_CONDITION, FOR_ONE_OF_MANY = (32, 3), (12, 1)
 LONGEST_PREDICATE, LONGEST_CONJUNCTION = 400, 200
-TESTS_OF_THE_SPEC = 60  # that a sign-off runs
+TESTS_OF_THE_SPEC = 60  # that a sign-off runs if it is sure to fail
+TESTS_OF_A_NEW_OP = 3  # that `--out` writes
 CAUSES_ADDED = 3  # rounds in which more edited functions are taken for a row's cause
 FAR = 6  # calls between an instruction and an edit, past which a proof is not worth trying
 

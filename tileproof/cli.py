@@ -56,10 +56,14 @@ def _dispatch(argv: list[str], owns_process: bool) -> int:
             if owns_process:
                 runner.collect_seldom()
                 runner.unwind_on_signals()
+                import_module("tileproof.progress").keep_showing()
             parse = getattr(module, "parse", _Parser.parse_intermixed_args)
             args = parse(command, argv[1:])
             args.outputs = import_module("tileproof.commands.options").outputs(args)
-            return int(runner.with_room(partial(module.main, args)))
+            try:
+                return int(runner.with_room(partial(module.main, args)))
+            finally:
+                runner.raise_if_stopped()
     if argv and (close := get_close_matches(argv[0].lower(), COMMANDS, n=1)):
         raise InputError(f"unknown command {argv[0]!r}; did you mean {close[0]}?")
     parser.parse_args(argv)

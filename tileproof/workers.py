@@ -14,19 +14,22 @@ import threading
 import time
 import traceback
 from collections import deque
-from collections.abc import Callable, Generator, Hashable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import chain
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any, TypeVar
 
 from concrete.errors import InputError
+from tileproof.progress import Progress
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+INTERRUPTED = "the run was interrupted"
 _TICK_SECONDS = 0.25
 MOST_GROWTH = 1200 << 20  # bytes. Terms are never freed, so a worker that has grown by more is replaced
 
@@ -45,16 +48,31 @@ class Stopped(KeyboardInterrupt):
     """By the signal whose number it has."""
 
 
+received: list[int] = []
+"""The signals that have asked this process to stop."""
+_maps: list[Progress] = []  # those under way
+
+
 def unwind_on_signals() -> None:
-    """SIGTERM and SIGHUP then act like Ctrl-C, after which no child and no scratch folder is left."""
+    """SIGTERM and SIGHUP then act like Ctrl-C, after which no child and no scratch folder is left.
+
+    A map that is under way takes the first signal itself, so that its caller can report what was done.
+    """
 
     def stop(number: int, _: object) -> None:
-        if not isinstance(sys.exception(), KeyboardInterrupt):  # else it is clearing up
+        received.append(number)
+        is_clearing_up = isinstance(sys.exception(), KeyboardInterrupt)
+        if not is_clearing_up and (received[1:] or not _maps):
             raise Stopped(number)
 
     for number in STOPPING:
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, stop)
+
+
+def raise_if_stopped() -> None:
+    if received:
+        raise Stopped(received[0])
 
 
 def with_room(call: Callable[[], R]) -> R:
@@ -75,14 +93,16 @@ def map_tasks(
     lost: Callable[[T, str], R],
     jobs: int | None = None,
     group: Callable[[T], Hashable] | None = None,
-    tick: Callable[[], object] = lambda: None,
     seconds: float = math.inf,
+    what: str = "working",
+    told: Callable[[T, R], str] | None = None,
+    keep: bool = False,
 ) -> Generator[tuple[int, R], None, None]:
     """Each task's index and result, as they come. Closing the generator stops the workers.
 
-    If `work` crashes, dies or takes more than `seconds`, `lost(task, why)` stands for the result.
+    If `work` crashes, dies, is interrupted or takes more than `seconds`, `lost(task, why)` stands for it.
     An InputError or OSError ends the whole map. Tasks of one `group` go to one worker, unless others idle.
-    `tick` is called while waiting: a progress display needs no thread, which would be unsafe to fork.
+    The progress display says `what` the map does and what is `told` of each result, which it may `keep`.
     """
     if jobs is not None and (type(jobs) is not int or jobs < 1):
         raise InputError(f"jobs: expected a whole number from 1, got {jobs!r}")
@@ -99,31 +119,56 @@ def map_tasks(
             worker.queue = max(free or waiting, key=len)
         worker.take_next()
 
+    with Progress(what, len(tasks)) as progress:
+        _maps.append(progress)
+        try:
+            while not received:
+                while len(workers) < min(jobs or cores(), len(tasks)) and any(queues):
+                    workers.append(_Worker(lambda index: work(tasks[index])))
+                    start(workers[-1])
+                busy = {worker.pipe: worker for worker in workers if worker.task is not None}
+                if not busy:
+                    return
+                ready = wait(list(busy), _TICK_SECONDS)
+                for worker in [w for pipe, w in busy.items() if pipe in ready or w.elapsed() > seconds]:
+                    assert worker.task is not None
+                    index = worker.task
+                    kind, value = worker.receive() if worker.pipe.poll() else worker.give_up(seconds)
+                    if kind in ("died", "last"):
+                        worker.stop()
+                        workers.remove(worker)
+                    else:
+                        start(worker)
+                    result = value if kind in ("done", "last") else lost(tasks[index], value)
+                    progress.advance(told(tasks[index], result), keep) if told else progress.go_on()
+                    yield index, result
+        finally:
+            _maps.remove(progress)
+            for worker in workers:
+                worker.stop()
+    left = chain((worker.task for worker in workers if worker.task is not None), *queues)
+    yield from ((index, lost(tasks[index], INTERRUPTED)) for index in sorted(left))
+
+
+@contextmanager
+def aside(work: Callable[[], R], lost: Callable[[str], R], jobs: int | None) -> Iterator[Callable[[], R]]:
+    """Gives what waits for the result of work that goes on meanwhile. With one job, that does the work."""
+    if (jobs or cores()) == 1:
+        yield work
+        return
+    worker = _Worker(lambda _: work())
+
+    def result() -> R:
+        kind, value = worker.receive()
+        found: R = value if kind in ("done", "last") else lost(value)
+        return found
+
     try:
-        while True:
-            while len(workers) < min(jobs or cores(), len(tasks)) and any(queues):
-                workers.append(_Worker(lambda index: work(tasks[index])))
-                start(workers[-1])
-            busy = {worker.pipe: worker for worker in workers if worker.task is not None}
-            if not busy:
-                return
-            ready = wait(list(busy), _TICK_SECONDS)
-            tick()
-            for worker in [w for pipe, w in busy.items() if pipe in ready or w.elapsed() > seconds]:
-                assert worker.task is not None
-                index = worker.task
-                kind, value = worker.receive() if worker.pipe.poll() else worker.give_up(seconds)
-                if kind == "refused":
-                    raise InputError(value)
-                if kind in ("died", "last"):
-                    worker.stop()
-                    workers.remove(worker)
-                else:
-                    start(worker)
-                yield index, value if kind in ("done", "last") else lost(tasks[index], value)
+        worker.queue.append(0)
+        worker.take_next()
+        yield result
     finally:
-        for worker in workers:
-            worker.stop()
+        worker.stop()
 
 
 def describe_os_error(error: OSError) -> str:
@@ -171,6 +216,8 @@ class _Worker:
             code = self._process.exitcode or 0
             how = signal.strsignal(-code) if code < 0 else f"exit status {code}"
             return "died", f"the worker process died ({how})"
+        if kind == "refused":
+            raise InputError(value)
         return kind, value
 
     def stop(self) -> None:

@@ -93,6 +93,7 @@ TRAP_NEEDS = (TRAP_VECTOR, TRAP_RETURN, READ_BPC, IN_BUNDLE, IN_BODY)
 
 LEGAL = "TileOperandsLegal_"  # and the handler's name
 FOR_THE_CORE = "Core"  # after the name of an op that has operands for each PE
+VARIANTS = (FOR_THE_CORE, "Shared")  # after the name of a handler, for what a commit may call in its place
 PE_WORDS = "CorePEWords"
 SOURCE_DEFINED = "TileSourceContentsDefined"
 STEP = "ExecutePTOInstruction"  # of any instruction word, with its length
@@ -103,6 +104,7 @@ DECODER = r"Decode(\w+Form|TileOperation)"
 OPERANDS = "TileInstructionOperands"
 DEFAULT_OPERANDS = "DefaultTileInstructionOperands"
 OPERATION_ = "TileOperation_"
+OPERATION_LABEL = "Operation_"  # comes before the mnemonic in the label of any instruction
 FAMILY_ = "TileDecode_"
 # Upstream's generator, and no ASL, says which guards check their own sources: these and the CUBE family's.
 # The list serves only for a spec without the generated dispatcher, from which it is otherwise read.
@@ -125,6 +127,13 @@ RECORD_PROSE = {
 }
 PROSE_KINDS = {"REVIEW", "STATE"}
 CLAUSE = r"(?s)NDF-BEGIN: (\S+)(.*?)//\s*NDF-END"  # a normative one: its id, and its lines
+CLAUSE_HEAD = "ndf:"  # starts a line of a clause that classifies it
+# The keys that hold words for a reader, in a record or a catalogue entry. So do all those of the contract.
+SUMMARY, PROSE_CONTRACT = "summary", "contract"
+WORDING = (SUMMARY, "assembly", "block", "asm", "semantic_summary")
+OF_RESULTS = ("state_effects", "memory_effects")
+OF_FAULTS = ("exceptions", "ordering", "memory_effects")
+OF_LEGALITY = ("legality", "exceptions")
 CATALOG, RESERVATIONS = "catalog_projection", "reservations"
 RESERVED_STATUS = "reserved"
 TAKES_PAD_VALUE = "pad-value"

@@ -111,3 +111,5 @@ OPS: dict[str, dict[str, Operand]] = {
         "data_type": Operand.DATA_TYPE,
     },
 }
+
+VALUES = "placement"  # the id of the property that says what an op computes

@@ -21,9 +21,8 @@ def placed(
     """
     result, given = t.result, ops.and_(t.ok, t.result.is_valid(row, column), given)
     at = ("destination", row, column)
-    yield same(
-        "each element has the right value", result.value(row, column), expected, given=given, element=at
-    )
+    says, defined = "each element has the right value", (True, result.defined(row, column))
+    yield same(says, result.value(row, column), expected, given=given, element=at, defined=defined)
     complete = [
         result.contents_defined,
         ops.eq(result.defined_valid_elements, result.valid_rows * result.valid_columns),
@@ -53,7 +52,8 @@ def padded(
     stated = ops.or_(ops.among(pad, (Pad.Zero, Pad.Null)), ops.among(dtype, (*INTEGERS, *LARGEST_FLOAT)))
     actual = result.value(row, column)
     holds = [result.defined(row, column), ops.implies(stated, ops.eq(actual, expected))]
-    return Claim(says, holds, ops.and_(t.ok, given), expected, actual, ("destination", row, column))
+    at = "destination", row, column
+    return Claim(says, holds, ops.and_(t.ok, given), expected, actual, at, defined=(True, holds[0]))
 
 
 def undefined_padding(t: Transition, given: Bool = True) -> Claim:

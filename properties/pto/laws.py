@@ -26,7 +26,9 @@ def _recovers(t: Transition, second: Transition, says: str, at: Point, expected:
     holds = [
         ops.eq(*(bits.extract(word, n, width) for word in (actual, expected))) for n in range(0, 64, width)
     ]
-    return Claim(says, holds, given, expected, actual, ("result", *at))
+    return Claim(
+        says, holds, given, expected, actual, ("result", *at), defined=(True, second.result.defined(*at))
+    )
 
 
 @SUITE.property("extract-after-insert", "TINSERT", domain=Operands(partner="TEXTRACT", result_like="source"))

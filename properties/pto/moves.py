@@ -60,9 +60,9 @@ def insert_padding(t: Transition) -> Iterator[Claim]:
     row, column = t.position()
     old, new = t.tile("old_destination"), t.result
     expected, actual = old.value(row, column), new.value(row, column)
-    holds = [ops.eq(new.defined(row, column), old.defined(row, column)), ops.eq(actual, expected)]
-    given = ops.and_(t.ok, new.is_padding(row, column))
-    yield Claim("the padding is the old tile's", holds, given, expected, actual, ("destination", row, column))
+    defined, at = (old.defined(row, column), new.defined(row, column)), ("destination", row, column)
+    holds, given = [ops.eq(*defined), ops.eq(actual, expected)], ops.and_(t.ok, new.is_padding(row, column))
+    yield Claim("the padding is the old tile's", holds, given, expected, actual, at, defined=defined)
 
 
 @SUITE.property("padding", "TCONCAT", *CELL_OPS, domain=OPERANDS)

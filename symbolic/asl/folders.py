@@ -94,7 +94,7 @@ class Tree(ABC):
     def sources(self, folder: str) -> dict[str, str]:
         """The text of each ASL file below a folder."""
         found = self.read([path for path in self.files(folder) if is_asl(path)])
-        return {path: _decoded(data, path) for path, data in found.items()}
+        return {path: decoded(data, path) for path, data in found.items()}
 
 
 class Folder(Tree):
@@ -138,7 +138,7 @@ def read_source(path: str | os.PathLike[str]) -> str:
     """The text of one file."""
     if isinstance(data := _content(path), Unreadable):
         raise data
-    return _decoded(data, str(path))
+    return decoded(data, str(path))
 
 
 def _content(path: str | os.PathLike[str]) -> bytes | Unreadable:
@@ -154,7 +154,7 @@ def _content(path: str | os.PathLike[str]) -> bytes | Unreadable:
         return Unreadable(f"{path}: {error.strerror or error}")
 
 
-def _decoded(data: bytes, file: str) -> str:
+def decoded(data: bytes, file: str) -> str:
     try:
         return data.decode("utf-8")
     except UnicodeDecodeError as error:

@@ -24,6 +24,7 @@ class Claim:
     actual: Value = None
     element: tuple[Any, ...] | None = None  # operand, row, column
     address: Int | None = None
+    defined: tuple[Bool, Bool] = (True, True)  # whether `expected` and `actual` are, if they are elements
 
     @property
     def parts(self) -> list[Bool]:

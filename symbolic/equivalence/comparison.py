@@ -14,6 +14,8 @@ from enum import StrEnum
 from functools import cached_property
 from itertools import count
 
+from symbolic.asl.routines import Routine
+from symbolic.asl.tokens import significant
 from symbolic.effort import (
     BRIEF,
     GLANCE,
@@ -29,7 +31,7 @@ from symbolic.kernel.changes import Change
 from symbolic.kernel.equivalence import Differs, Equivalence, Lemma, NoProof, Same, Vacuous
 from symbolic.kernel.proof import Hypothesis, Proof, cut
 from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, Call, GivenUp, RunPlan
-from symbolic.kernel.runs.alignment import Alignment, FunctionPair
+from symbolic.kernel.runs.alignment import LOOPS, Alignment, FunctionPair
 from symbolic.kernel.runs.attempt import SPEC_ERROR, MetChange
 from symbolic.kernel.runs.cases import SelectorCase
 from symbolic.running.run import Site
@@ -212,13 +214,15 @@ class Comparison:
         below: list[Finding] = []
 
         def lemma(callee: Call) -> Lemma:
-            # A callee has its own budget, so the result does not depend on which caller asks first.
-            with self._solver.session.free_of_charge():
-                found = self.of_call(callee)
+            found = self._callee(callee)
             below.extend([] if found.same else [found])
             return found.proof
 
-        found = self._attempts(Same(call, case, only), effort, lemma)
+        goal, found = Same(call, case, only), Finding(Standing.UNKNOWN)
+        if effort.attempts and len({_loops_in(each) for each in call.function}) > 1:  # fused, or split
+            sliced = RunPlan(effort.steps, follows_changes=True, slices=True)
+            found = self._attempts(goal, effort._replace(attempts_at_loops=effort.attempts), lemma, sliced)
+        found = found if found.same or found.counterexample else self._attempts(goal, effort, lemma)
         general = all(each is None for each in call.constants)
         if effort.searches and general and not (case or found.same or found.counterexample):
             with suppress(OutOfWork), self._solver.budget(effort.work):
@@ -231,28 +235,32 @@ class Comparison:
         distance = 0 if own else 1 + min((each.distance for each in below), default=0)
         return found if found.same else replace(found, causes=causes, distance=distance)
 
-    def _callee(self, call: Call) -> Lemma:
+    def _callee(self, call: Call) -> Finding:
+        """It has its own budget, so the result does not depend on which caller asks first."""
         with self._solver.session.free_of_charge():
-            return self.of_call(call).proof
+            return self.of_call(call)
+
+    def _of_callee(self, call: Call) -> Lemma:
+        return self._callee(call).proof
 
     def within(self, goal: Same, effort: Effort, opened: Collection[str]) -> Finding:
         """For a goal with an intent. The functions that are `opened` are entered from the first."""
         return self._attempts(
-            goal, effort, self._callee, RunPlan(effort.steps, opened={*opened}, follows_changes=True)
+            goal, effort, self._of_callee, RunPlan(effort.steps, opened={*opened}, follows_changes=True)
         )
 
     def unequal_places(self, goal: Same, effort: Effort, opened: Collection[str]) -> list[str]:
         """Those that two attempts do not show to end alike: a guess at an intent's `changes_only`."""
         plan = RunPlan(effort.steps, opened={*opened}, follows_changes=True)
         solver = self._solver.limited(effort.work // 10)
-        attempt = self.rules.by_run(goal, plan, self._callee, solver)[1]
+        attempt = self.rules.by_run(goal, plan, self._of_callee, solver)[1]
         with suppress(GivenUp, *CANNOT_FOLLOW):
             if (
                 attempt.places.get(SPEC_ERROR) is not False
                 and not unmatched_loops(attempt)
                 and refine(attempt)
             ):
-                attempt = self.rules.by_run(goal, plan, self._callee, solver)[1]
+                attempt = self.rules.by_run(goal, plan, self._of_callee, solver)[1]
         return [
             place for place, each in attempt.places.items() if attempt.ask(each).status is not Status.UNSAT
         ]
@@ -303,3 +311,7 @@ class Comparison:
                     return found
                 plan.closed.add(culprit)
                 plan.unrolled.discard(culprit)
+
+
+def _loops_in(routine: Routine) -> int:
+    return sum(token in LOOPS for token in significant(routine.declaration.text))

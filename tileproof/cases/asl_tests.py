@@ -1,17 +1,19 @@
 """Runs ASL tests against a spec that is loaded once. A test passes if its `main` returns 0."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Literal
 
 from concrete.errors import InputError
+from concrete.pto import profile
 from symbolic.asl.checking.checker import Checker
 from symbolic.asl.coverage import Coverage
 from symbolic.asl.errors import AslError
 from symbolic.asl.executor import Executor
 from symbolic.asl.folders import checkout, read_source
+from symbolic.asl.routines import Frame, Hook
 from symbolic.asl.spec import Spec
 from symbolic.asl.tokens import significant
 from symbolic.running.run import Run, SpecError
@@ -80,12 +82,18 @@ def _failure(file: str, status: Status, error: str) -> TestResult:
 
 
 def _main(
-    base: Executor, file: str, text: str, output: Callable[[str], object] | None, check_spec: SpecCheck | None
+    base: Executor,
+    file: str,
+    text: str,
+    output: Callable[[str], object] | None,
+    check_spec: SpecCheck | None,
+    hooks: Mapping[str, Hook] | None,
 ) -> Value:
     # The test must not replace a file of the spec that happens to have its name.
     file = f"{file} (test)" if file in base.spec.sources else file
     executor = base.with_test(file, text)
-    own = {declaration.name for declaration in executor.spec.declared_in(file)}
+    added = executor.spec.declared_in(file)
+    own = {declaration.name for declaration in added}
     checker = Checker(executor.spec)
     checker.check(own)
     if "main" not in own:
@@ -93,12 +101,13 @@ def _main(
     if check_spec:
         check_spec(checker, file)
 
-    def call(executor: Executor) -> Value:
+    def call(executor: Executor, hooks: Mapping[str, Hook] | None = None) -> Value:
         executor.initialise()
-        return executor.call(Run(), {}, "main", output=output)[0]
+        return executor.call(Run(), {}, "main", output=output, hooks=hooks)[0]
 
     try:
-        return call(executor)
+        is_apart = all(each.kind == "func" and each.name not in base.spec.declarations for each in added)
+        return call(executor, hooks if is_apart else None)
     except AslError as error:
         if error.file == file:
             raise
@@ -111,13 +120,15 @@ def run_test(
     text: str,
     output: Callable[[str], object] | None = None,
     check_spec: SpecCheck | None = None,
+    hooks: Mapping[str, Hook] | None = None,
 ) -> TestResult:
     """Runs one test in this process, with no time limit. Give an `Executor` to reuse its compiled code.
 
     The test is first checked whole, and the spec by `check_spec`.
     """
     try:
-        returned = _main(Executor(spec) if isinstance(spec, Spec) else spec, file, text, output, check_spec)
+        base = Executor(spec) if isinstance(spec, Spec) else spec
+        returned = _main(base, file, text, output, check_spec, hooks)
     except SpecError as error:
         site = error.site
         return _failure(file, "failed", f"{site.file}:{site.line}: in {site.function}: {error.reason}")
@@ -134,6 +145,29 @@ def run_test(
             file, "failed", f"main returned {returned if abs(returned) < 1 << 256 else 'non-zero'}"
         )
     return TestResult(file, True, None, "passed")
+
+
+class TestRunner:
+    """For many tests of one spec. Most start with the reset, which from the first state is run only once."""
+
+    __test__ = False
+
+    def __init__(self, spec: Spec) -> None:
+        self._executor, self._after_reset = Executor(spec), dict[str, Value]()
+
+    def run(self, file: str, text: str) -> TestResult:
+        return run_test(self._executor, file, text, hooks={profile.RESET: self._reset})
+
+    def _reset(
+        self, frame: Frame, args: Sequence[Value], proceed: Callable[[Sequence[Value]], Value]
+    ) -> Value:
+        is_first = not args and not frame.globals and not frame.signature.result
+        if is_first and self._after_reset:
+            frame.globals = self._after_reset
+            return None
+        result = proceed(args)
+        self._after_reset = dict(frame.globals) if is_first else self._after_reset
+        return result
 
 
 def run_tests(
@@ -163,6 +197,7 @@ def run_tests(
         lost=lambda test, why: (_failure(test[0], "unknown", why), {}),
         jobs=jobs,
         seconds=time_limit,
+        what="running the tests",
     )
     with closing(stream):
         done = [each for _, each in sorted(stream)]

@@ -43,10 +43,11 @@ def configure(parser: ArgumentParser) -> None:
 def main(args: Namespace) -> int:
     solver = make_solver(args.solver, args.timeout, args.smt2)
     own = options.load_own(args)
-    spec = options.load_spec(args, args.spec)
-    plan = selection.select(
-        args.names, args.property or (), spec, own, args.afresh, options.load_claims(args)
-    )
+    with Progress("reading the spec", 2) as progress:
+        spec = options.load_spec(args, args.spec)
+        progress.go_on("choosing the properties")
+        claims = options.load_claims(args)
+        plan = selection.select(args.names, args.property or (), spec, own, args.afresh, claims)
     tasks, report = plan.tasks, empty_report(plan, solver, args.spec)
     report.accept_bounds, report.config = args.accept_bounds, args.config
     if args.shard is not None:
@@ -60,8 +61,9 @@ def main(args: Namespace) -> int:
         saved.update(
             {id(r): counterexamples.save(r, args.out, plan.spec, cache, args.outputs) for r in results}
         )
-        progress.advance(f"{results[0].op} {results[0].property}: {', '.join(map(label, results))}")
 
-    with Progress(len(tasks)) as progress:
-        report.results = decide_all(tasks, solver, cache, args.jobs, done, progress.refresh)
+    def told(task: systems.Task, results: list[Result]) -> str:
+        return f"{task.prop.op} {task.prop.id}: {', '.join(map(label, results))}"
+
+    report.results = decide_all(tasks, solver, cache, args.jobs, done, told)
     return publish.publish(report.to_json(), document(report, [saved[id(r)] for r in report.results]), args)

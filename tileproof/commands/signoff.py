@@ -8,6 +8,7 @@ from concrete.files import write
 from concrete.pto.vocabulary import OPS
 from symbolic.claims.properties import Property
 from tileproof.commands import options, publish
+from tileproof.progress import Progress
 from tileproof.proving import shards
 from tileproof.proving.any_op import tasks_of
 from tileproof.proving.cache import Cache
@@ -15,14 +16,15 @@ from tileproof.proving.deciding import make_solver
 from tileproof.proving.systems import MACHINE
 from tileproof.reports import signoff as report
 from tileproof.reports.counterexamples import save, save_case
-from tileproof.signoff import findings, overridden, waivers
+from tileproof.signoff import findings, overridden, run, waivers
 from tileproof.signoff.jobs import Settings
 from tileproof.signoff.reach import Reach
 from tileproof.signoff.record import Json, Signoff
-from tileproof.signoff.run import sign_off
 from tileproof.specs import configs
 from tileproof.specs import revisions as sources
+from tileproof.specs.revisions import Source
 from tileproof.text import some, warn
+from tileproof.workers import Stopped
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -95,25 +97,37 @@ def main(args: Namespace) -> int:
         None if args.shard is None else shards.parse(args.shard),
         own,
         claims,
+        accepting,
     )
-    chosen = choose()
-    for revision in chosen[:2]:
-        args.outputs.keep_spec(revision.location)
-    for warning in chosen.warnings:
-        warn(f"warning: {warning}")
-    declared = built()
-    specs, args.config = configs.set_in([each.spec for each in declared[:2]], config)
-    old, new = (replace(each, spec=spec) for each, spec in zip(declared[:2], specs, strict=True))
-    given = waivers.without_history(given, chosen.earlier(file)) if file else []
-    given = waivers.respelt(given, file, _names(old, new)) if given else []
-    signoff = sign_off(old, new, settings._replace(waivers=given + [waivers.BOUNDS] * args.accept_bounds))
-    signoff.warnings, signoff.config = list(chosen.warnings), args.config
-    overridden.add_edits(signoff, declared.old.spec, declared.new.spec)
-    if file and accepting:
-        _accept(signoff, file, args)
+    signoff = run.started(Source(args.old, "", None, ""), Source(args.new or "", "", None, ""), settings)
+    try:
+        with Progress("reading the revisions", 2) as progress:
+            chosen = choose()
+            for revision in chosen[:2]:
+                args.outputs.keep_spec(revision.location)
+            for warning in chosen.warnings:
+                warn(f"warning: {warning}")
+            progress.go_on()
+            declared = built()
+        specs, args.config = configs.set_in([each.spec for each in declared[:2]], config)
+        old, new = (replace(each, spec=spec) for each, spec in zip(declared[:2], specs, strict=True))
+        signoff.old, signoff.new = old.source(), new.source()
+        signoff.warnings, signoff.config = list(chosen.warnings), args.config
+        given = waivers.without_history(given, chosen.earlier(file)) if file else []
+        given = waivers.respelt(given, file, _names(old, new)) if given else []
+        settings = settings._replace(waivers=given + [waivers.BOUNDS] * args.accept_bounds)
+        run.sign_off(old, new, settings, signoff)
+    except Stopped:
+        signoff.interrupted, args.config = True, signoff.config
+    run.finish(signoff, settings)
+    if not signoff.interrupted:
+        overridden.add_edits(signoff, declared.old.spec, declared.new.spec)
+        if file and accepting:
+            _accept(signoff, file, args)
     configs.note_in((case for _, case in _cases(signoff)), args.config)
-    if args.out:
-        _save(signoff, old, new, args)
+    if args.out and signoff.ops:
+        with Progress("saving cases and tests", 1):
+            _save(signoff, old, new, args)
     return publish.publish(signoff.to_json(), report.document(signoff), args)
 
 
@@ -177,3 +191,6 @@ def _save(signoff: Signoff, old: sources.Revision, new: sources.Revision, args: 
         name = f"{test.name.removesuffix('.asl')}{mark(row.op)}.asl"
         path = str(args.outputs.save(args.out, name, configs.asserted_in(test.text, shared)))
         row.test, row.reverse_test = (path, None) if test.passes_on == "old" else (None, path)
+    for row, test in findings.new_tests(new.spec, signoff):
+        name = f"{test.name.removesuffix('.asl')}{mark(row.op)}.asl"
+        row.new_tests += [str(args.outputs.save(args.out, name, configs.asserted_in(test.text, shared)))]

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -16,7 +15,6 @@ from tileproof.mutation import originals
 from tileproof.mutation.judging import Judgement, MutantTrial
 from tileproof.mutation.originals import Original
 from tileproof.mutation.record import EQUIVALENT, INVALID, KILLED, OPEN, SURVIVED, Mutant
-from tileproof.progress import Progress
 from tileproof.proving.own import Own
 from tileproof.workers import map_tasks
 
@@ -50,21 +48,16 @@ def mutate(spec: Spec, op_names: Sequence[str], settings: Sampling) -> list[Muta
         judged = (judge(original, edit, settings.seconds) for edit in edits[slot :: shares[op]])
         return next(filter(None, judged), None)
 
-    found: dict[int, Mutant] = {}
-    with Progress(len(slots)) as progress:
-        stream = map_tasks(
-            fill,
-            slots,
-            lost=lambda task, why: Mutant(task[0], "none", OPEN, reason=why),
-            jobs=settings.jobs,
-            group=lambda task: task[0],
-            tick=progress.refresh,
-        )
-        with closing(stream):
-            for index, mutant in stream:
-                progress.advance(f"{mutant.op} {mutant.status}: {mutant.edit}" if mutant else "no more edits")
-                found |= {index: mutant} if mutant else {}
-    return [found[index] for index in sorted(found)]
+    stream = map_tasks(
+        fill,
+        slots,
+        lost=lambda task, why: Mutant(task[0], "none", OPEN, reason=why),
+        jobs=settings.jobs,
+        group=lambda task: task[0],
+        what="judging mutants",
+        told=lambda _, mutant: f"{mutant.op} {mutant.status}: {mutant.edit}" if mutant else "no more edits",
+    )
+    return [mutant for _, mutant in sorted(stream) if mutant]
 
 
 def judge(original: Original, edit: Edit, seconds: int) -> Mutant | None:

@@ -12,6 +12,7 @@ from functools import cache
 
 from concrete.pto import profile
 from concrete.pto.casefile import to_json
+from concrete.pto.vocabulary import VALUES
 from properties.pto.any_op import CATALOGUE, Traits
 from properties.pto.any_op.defects import defects_of
 from symbolic import effort
@@ -20,7 +21,10 @@ from symbolic.claims.properties import Property
 from symbolic.claims.scenario import Domain
 from symbolic.pto.spec.conformance import check_conformance
 from symbolic.pto.spec.functions import entry_points
-from symbolic.pto.spec.records import Area, TileRecord
+from symbolic.pto.spec.operation_binding import OperationBinding
+from symbolic.pto.spec.operations import PtoOperation
+from symbolic.pto.spec.records import Area, TileRecord, instructions
+from symbolic.pto.spec.siblings import nearest, shares_a_handler
 from symbolic.solving.answers import OutOfWork
 from symbolic.solving.solver import Solver
 from symbolic.terms.dag import Unsupported
@@ -50,18 +54,28 @@ def _properties_of(spec: Spec) -> list[Property]:
         prop for prop in systems.properties_of(systems.PTO) if entry_points(prop.op)[0] in spec.declarations
     )
     modelled = {(prop.op, prop.id) for prop in bound}
-    found = []
-    for op in (op for op in model.operations if op.area is Area.TILE):
-        parameters = frozenset(each.variable for each in op.parameters)
-        can_fault = "address" in parameters and model.may_write(op.name, profile.LAST_FAULT)
-        pads = isinstance(op.record, TileRecord) and (op.record.takes_pad_value or op.record.pads_with_null)
-        traits = Traits(op.name, parameters, can_fault, pads)
+    traits, found = {op.name: _traits(model, op) for op in model.operations if op.area is Area.TILE}, []
+    entries = {op: [each for each in CATALOGUE if each.applies(own)] for op, own in traits.items()}
+    familiar = {
+        op for op in instructions(spec).keys() & entries.keys() if any(e.id == VALUES for e in entries[op])
+    }
+    for op, own in entries.items():
+        # No list of defects names an op that no property knows by name. It may have those of its handler.
+        sibling = op in instructions(spec) and op not in familiar and nearest(spec, op, familiar)
+        like = [op, sibling] if sibling and shares_a_handler(spec, op, sibling) else [op]
         found += [
-            Property(systems.PTO, op.name, each.id, each.check, SOME_SHAPES, defects_of(op.name, each.id))
-            for each in CATALOGUE
-            if (op.name, each.id) not in modelled and each.applies(traits)
+            Property(systems.PTO, op, each.id, each.check, SOME_SHAPES, defects_of(like, each.id))
+            for each in own
+            if (op, each.id) not in modelled
         ]
     return found
+
+
+def _traits(model: OperationBinding, op: PtoOperation) -> Traits:
+    parameters = frozenset(each.variable for each in op.parameters)
+    can_fault = "address" in parameters and model.may_write(op.name, profile.LAST_FAULT)
+    pads = isinstance(op.record, TileRecord) and (op.record.takes_pad_value or op.record.pads_with_null)
+    return Traits(op.name, parameters, can_fault, pads)
 
 
 def _is_decided(result: Result) -> bool:
@@ -110,7 +124,7 @@ class AnyOpTask(systems.Task):
 
     def _refuted_by_a_long_case(self, solver: Solver) -> Result | None:
         prop = self.prop
-        cases = map(to_json, self.models.symbolic.shapes.long(prop.op) if prop.id == "placement" else ())
+        cases = map(to_json, self.models.symbolic.shapes.long(prop.op) if prop.id == VALUES else ())
         found = (engine.refutation_by(prop, self.models, solver, case, prop.defects) for case in cases)
         return next((self.with_source(each) for each in found if each), None)
 

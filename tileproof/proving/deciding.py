@@ -64,7 +64,7 @@ def decide_all(
     cache: Cache | None = None,
     jobs: int | None = None,
     done: Callable[[list[Result]], object] = lambda results: None,
-    tick: Callable[[], object] = lambda: None,
+    told: Callable[[Task, list[Result]], str] | None = None,
 ) -> list[Result]:
     """The results in the order of the tasks. `done` sees each property's as they come."""
     found: dict[int, list[Result]] = {}
@@ -80,7 +80,8 @@ def decide_all(
         lost=lambda task, why: undecided(task, UNKNOWN, why),
         jobs=jobs,
         group=lambda task: (task.prop.system, task.prop.op),  # a process keeps an op's transitions
-        tick=tick,
+        what="proving",
+        told=told,
     )
     with closing(stream):
         for index, results in stream:

@@ -73,7 +73,8 @@ def detail(claim: Claim) -> dict[str, Any]:
             hex(value.value) if type(value) is Bits else value if type(value) in (bool, str) else int(value)
         )
 
-    values = {"expected": claim.expected, "actual": claim.actual}
+    sides = zip(("expected", "actual"), (claim.expected, claim.actual), claim.defined, strict=True)
+    values = {name: value if is_defined else "undefined" for name, value, is_defined in sides}
     described = {name: shown(value) for name, value in values.items() if value is not None}
     if claim.element:
         described["element"] = list(claim.element)

@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import asdict
 
+from concrete.pto import profile
 from symbolic.asl.paths import flattened
+from symbolic.pto.spec.records import Area
 from tileproof.cases import function_cases
 from tileproof.proving.results import ShapeScope
-from tileproof.reports import causes, proofs
+from tileproof.reports import causes, proofs, prose
 from tileproof.reports import exhibits as pto
 from tileproof.reports.document import Check, Document, Exhibit, LineNote, Row, Section, Tone, grouped
 from tileproof.signoff import waivers
@@ -15,6 +17,7 @@ from tileproof.signoff.overridden import WITHOUT_CONFIG
 from tileproof.signoff.record import (
     BUILD,
     GENERATED,
+    BrokenTest,
     ChangedPlace,
     ChangeVerdict,
     Definition,
@@ -28,8 +31,10 @@ from tileproof.signoff.record import (
 )
 from tileproof.signoff.waivers import Found
 from tileproof.signoff.whole.verdicts import LEFT_OPEN
+from tileproof.specs.building import DECODERS
 from tileproof.statuses import FAILS, HOLDS, UNDECIDED
 from tileproof.text import brief, count, some
+from tileproof.workers import INTERRUPTED
 
 # A short report has this many of each. `--verbose`, the page and the JSON have them all.
 _MOST_DEFINITIONS, _MOST_WITNESSES, _MOST_ACCEPTED = 12, 12, 30
@@ -68,7 +73,10 @@ def _label(found: Found) -> str:
 
 def _about(op: OpVerdict) -> str:
     if op.follows:
-        return f"proved to be the same but for {some(op.follows, 6)}, which it can commit"
+        how = "which commits a bundle as it does" if op.follows == [profile.COMMIT] else "which it can commit"
+        return f"proved to be the same but for {some(op.follows, 6)}, {how}"
+    if op.verdict == ChangeVerdict.ADDED:
+        return "; ".join(causes.of_a_new_op(op))
     if op.verdict == ChangeVerdict.EQUIVALENT and op.by == "solver":
         return "proved for all shapes" if op.is_same else f"proved only with: {'; '.join(op.bounds)}"
     if op.verdict == ChangeVerdict.EQUIVALENT:
@@ -272,6 +280,7 @@ def _notes(signoff: Signoff) -> Iterator[Section]:
         "Waived": list(dict.fromkeys(_waiver_line(each.waiver) for each in found if each.waiver)),
         "Not checked": signoff.not_checked
         + ["any property: --no-properties"] * (not signoff.properties_checked),
+        "Tests of the new behaviour, to commit": [file for op in signoff.ops for file in op.new_tests],
         "Set-up": signoff.setup,
         "In neither revision": [", ".join(signoff.absent)] if signoff.absent and signoff.only else [],
         "Bounds": _shared(bounds),
@@ -296,7 +305,7 @@ def _notes(signoff: Signoff) -> Iterator[Section]:
 
 def headline(signoff: Signoff) -> str:
     """It names whatever was not proved, waived or not."""
-    if not (signoff.ops or signoff.shard or signoff.binding_definitions()):
+    if not (signoff.ops or signoff.is_partial or signoff.binding_definitions()):
         return "Nothing ran"
     ops: dict[str, list[OpVerdict]] = {}
     for op in sorted(signoff.ops, key=lambda op: (ChangeVerdict.FOLLOWS if op.follows else op.verdict).rank):
@@ -327,10 +336,9 @@ def headline(signoff: Signoff) -> str:
     if signoff.shard:
         state = "leaves the sign-off to `merge`" if signoff.status() == HOLDS else f"is {verdict.lower()}"
         verdict = f"Shard {signoff.shard.index}/{signoff.shard.count} {state}"
-    if any(op.waiver for op in signoff.ops) and (
-        new := [op.op for op in signoff.ops if op.status() == FAILS]
-    ):
+    if new := causes.new_since_waivers(signoff):
         parts.insert(0, f"new since your waivers: {some(new, 8)}")
+    parts = [INTERRUPTED] * signoff.interrupted + parts
     limit = f" for {some(signoff.only, 5)} alone" if signoff.only else ""
     return f"{verdict}{limit}{proofs.under(signoff.config)}: {'; '.join(parts) or 'nothing to decide'}"
 
@@ -348,6 +356,25 @@ def _where(places: Iterable[ChangedPlace]) -> Json | None:
     return next((asdict(each) for each in places if each.change != EditKind.REMOVED), None)
 
 
+def _broken(test: BrokenTest) -> str:
+    return test.error if test.error.startswith(test.file) else f"{test.file}: {test.error}"
+
+
+def _on_causes(signoff: Signoff) -> Iterator[LineNote]:
+    """One for the instructions that fare alike by one cause, at its line. The changed ones come first."""
+    places, alike = {each.name: each.place for each in signoff.definitions}, dict[Hashable, list[OpVerdict]]()
+    for op in sorted(signoff.ops, key=lambda op: (op.verdict.rank, op.area == Area.BLOCK)):
+        is_leading = op.status() != HOLDS or (op.waiver and not op.follows)
+        if is_leading and (signoff.only or op.verdict != ChangeVerdict.UNCHECKED):
+            alike.setdefault((_label(op), *(op.causes or [op.op])), []).append(op)
+    for first, *others in alike.values():
+        own = [places[name] for name in first.causes if name in places] or first.definitions
+        own = sorted(own, key=lambda place: place.file == DECODERS)  # no pull request shows that file
+        title = f"{some([op.op for op in (first, *others)], 6)} {_label(first)}"
+        about = f"{first.op}: " * bool(others) + (_about(first) or first.verdict)
+        yield LineNote(_tone(first), title, about, first.where if first.sibling else _where(own))
+
+
 def document(signoff: Signoff) -> Document:
     checks: list[Check] = []
     notes = [LineNote(Tone.GOOD, "tileproof", warning) for warning in signoff.warnings]
@@ -360,10 +387,7 @@ def document(signoff: Signoff) -> Document:
         checks.append(
             Check(f"signoff.{op.op}", "verdict", _tone(op), f"{_label(op)}: {_about(op)}", drawn, op.seconds)
         )
-        if not op.is_same and not op.follows and (signoff.only or op.verdict != ChangeVerdict.UNCHECKED):
-            notes.append(
-                LineNote(_tone(op), f"{op.op} {_label(op)}", _about(op) or op.verdict, _where(op.definitions))
-            )
+    notes += _on_causes(signoff)
     for each in signoff.properties:
         result, tone = each.result, _tone(each)
         drawn = [_counterexample(each)] if tone != Tone.GOOD else []
@@ -379,6 +403,7 @@ def document(signoff: Signoff) -> Document:
         checks.append(Check("signoff.definitions", one.name, _tone(one), f"{_label(one)}: {why}"))
     gaps = [(Tone.BAD, "Stale waiver", _waiver_line(waiver)) for waiver in signoff.stale_waivers]
     gaps += [(Tone.OPEN, f"shard {index}", "it is missing") for index in signoff.missing_shards]
+    gaps += [(Tone.OPEN, "tileproof", INTERRUPTED)] * signoff.interrupted
     gaps += [(Tone.OPEN, "tileproof", "nothing ran")] * (headline(signoff) == "Nothing ran")
     checks += [Check("tileproof", name, tone, message) for tone, name, message in gaps]
     tests = [Row(e.file, e.result, Tone.of(e.status()), e.error) for e in signoff.broken_tests]
@@ -386,11 +411,14 @@ def document(signoff: Signoff) -> Document:
     notes += [LineNote(e.tone, "This test passed before", e.more, {"file": e.name, "line": 1}) for e in tests]
     sections = [
         causes.summary(signoff),
+        Section(
+            "Tests of the spec that passed before", Tone.BAD, lines=list(map(_broken, signoff.broken_tests))
+        ),
+        *prose.sections(signoff),
         *_what_changed(signoff),
         *_evidence("Inputs that show the change", witnesses),
         Section("Properties on the new revision", rows=_property_rows(signoff)),
         *_evidence("Properties that do not hold", refutations),
-        Section("Tests of the spec that passed before", rows=tests),
         *_notes(signoff),
     ]
     head = "tileproof sign-off", headline(signoff), Tone.of(signoff.status()), _provenance(signoff)

@@ -6,112 +6,44 @@ it goes on for longer the nearer it comes to an edit.
 
 import math
 import re
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, cached_property, partial
+from functools import cached_property
 from itertools import chain, count, cycle, filterfalse, islice, takewhile
 from random import Random
-from zlib import crc32
+from typing import TYPE_CHECKING
 
 from concrete.errors import InputError
 from concrete.pto import profile
 from concrete.pto.case import Case
-from symbolic import effort, shrinking
+from symbolic import effort
 from symbolic.asl.operation import COMPLETED, REFUSED
-from symbolic.asl.spec import Spec
 from symbolic.kernel.changes import Change
 from symbolic.kernel.runs.attempt import Intent
 from symbolic.pto.spec.operations import HANDLER, MODEL, WORD
 from symbolic.pto.spec.records import Area
 from symbolic.running.run import Site, SpecError
-from symbolic.solving.solver import Solver
 from symbolic.terms.dag import Unsupported
-from tileproof.search import state_moves, tile_moves
+from tileproof.search import state_moves
 from tileproof.search.bundles import by_field, carried, relatives
 from tileproof.search.engine import Lead, Search
 from tileproof.search.guards import ALLOCATED
-from tileproof.search.hints import Hints
 from tileproof.search.mover import Mover
 from tileproof.search.shrinking import shrunk_case
 from tileproof.search.sketches import sketched
-from tileproof.search.snapshots import Snapshot, Tests, changed_tests
+from tileproof.search.snapshots import Snapshot
 from tileproof.search.solving import solved
-from tileproof.search.strays import Strays
 from tileproof.search.tracing import Meter, TooLong, TracedRunner, with_word
-from tileproof.search.trials import TracedPair, Trial
-from tileproof.search.whole_words import WholeWords
+from tileproof.search.trials import Trial
 from tileproof.search.witness import Witness, witness
 
-
-class HuntingGround:
-    """What the searches for all instructions have in common. None of them changes it."""
-
-    def __init__(
-        self,
-        old: Spec,
-        new: Spec,
-        suspects: Collection[str],
-        seeds: Iterable[int] = (),
-        tests: Callable[[], Mapping[str, str]] = dict,
-        thorough: bool = False,
-        solver: Solver | None = None,
-        operands: Sequence[list[int]] = (),
-        is_proved: Callable[[str], bool] = lambda name: False,
-        new_tests: Callable[[], Mapping[str, str]] = dict,
-    ) -> None:
-        """`suspects` are the changed definitions that may differ, and `seeds` are numbers worth trying.
-
-        Each list of `operands` holds bit-vectors on which, together, an edited function differs.
-        `tests` and `new_tests` give each revision's own ASL tests by name, if they are needed.
-        `is_proved` is asked of an instruction whose search has begun to drag, and may end it.
-        """
-        self.pair = TracedPair(old, new, suspects)
-        tests, new_tests = cache(tests), cache(new_tests)
-        self.hints = Hints(
-            self.pair.old, self.pair.old.tiles, [side.edits for side in self.pair.sides], seeds, operands
-        )
-        self.tests = Tests(self.pair, self.pair.old, tests)
-        self.changed_tests = [
-            Tests(self.pair, self.pair.old, partial(changed_tests, tests, new_tests)),
-            Tests(self.pair, self.pair.new, partial(changed_tests, new_tests, tests)),
-        ]
-        self.scale = effort.TIMES_THOROUGH if thorough else 1
-        self.solver, self.is_proved = solver or Solver(), is_proved
-        self.shared: list[Case] = []
-        self.exhausted: set[Snapshot] = set()  # a scout varied these in vain
-        self.searched = Counter[Area | None]()  # how many instructions of each area share the effort
-        self.passed_by_all = cache(self._passed_by_all)
-
-    @cached_property
-    def whole_words(self) -> WholeWords:
-        return WholeWords(self.pair, self.solver)
-
-    @cached_property
-    def strays(self) -> list[Strays]:
-        return [each for each in map(Strays, self.pair.sides) if each.writers]
-
-    def area(self, instruction: str) -> Area | None:
-        """None unless both revisions have the instruction and can run it."""
-        found = [side.operations.by_name.get(instruction) for side in self.pair.sides]
-        return found[0][0].area if found[0] and all(each and each[0].runnable for each in found) else None
-
-    def _passed_by_all(self, area: Area) -> set[Site]:
-        """The statements that most forms of an area run. An edit of one says little about any single form.
-
-        So only a scout takes it as a reason to go on for long, or each of hundreds of forms would.
-        """
-        names = [name for name in self.pair.old.operations.by_name if self.area(name) is area]
-        passed = Counter[Site]()
-        for name in sorted(names, key=shuffled)[: effort.SAMPLED_FORMS] if area is not Area.TILE else ():
-            if trial := Hunt(self, name).plain:
-                passed.update(trial.old.trace.on_the_way | trial.new.trace.on_the_way)
-        return {site for site, count in passed.items() if 2 * count > effort.SAMPLED_FORMS}
+if TYPE_CHECKING:
+    from tileproof.search.witnesses import WitnessSearch
 
 
 class Hunt(Search):
-    def __init__(self, ground: HuntingGround, name: str, scale: int = 1, scout: bool = False) -> None:
+    def __init__(self, ground: "WitnessSearch", name: str, scale: int = 1, scout: bool = False) -> None:
         """A `scout` spends all its effort even on an edit that every form passes."""
         self._ground, self.pair, self._name, self._scout = ground, ground.pair, name, scout
         self._area, self._scale = ground.area(name) or Area.TILE, scale * ground.scale
@@ -163,29 +95,6 @@ class Hunt(Search):
                 self._try(case)
         return self.run()
 
-    def neighbours(self, cases: Sequence[Case], count: int) -> list[Trial]:
-        """Of these cases, of about so many variations of them, and of a few cases that are drawn afresh."""
-        trials = list[Trial]()
-
-        def noted(trial: Trial) -> bool:
-            trials.append(trial)
-            return False  # so that none is made a witness
-
-        self._counts, self._allowed = noted, self._steps.at_edit * self._scale
-        leads = [lead for lead in map(self.attempt, cases) if lead]
-        typed = (each for case in cases[:1] if case.tiles for each in tile_moves.each_type(self.mover, case))
-        drawn = () if self._area is Area.TILE else self._draws(self.pair.old, "neighbours")
-        # All that a shrunk witness sets matters, so each case with less is likely not to differ.
-        plainer = (
-            replace(e, globals=shrinking.without(e.globals, [path])) for e in cases for path in e.globals
-        )
-        for case in chain(islice(plainer, count), islice(typed, count), islice(drawn, count // 3)):
-            self.attempt(case)
-        end = self.meter.spent + self._steps.at_first * count // 8
-        for _ in takewhile(lambda _: self.meter.spent < end, range(count if leads else 0)):
-            self.vary([*leads, *self.leads])
-        return trials
-
     def among(self, cases: Sequence[Case]) -> list[Witness]:
         """Tries only the states of these cases."""
         with suppress(InputError, Unsupported, SpecError):
@@ -206,7 +115,7 @@ class Hunt(Search):
         for _ in self._rounds():
             if self.meter.spent >= min(self._allowed, self._most):
                 break
-            if not self.found and self.meter.spent >= min(patience, self._steps.at_first):
+            if not self.found and self.meter.spent >= patience:
                 self._try_all_words()
             if not self.found and self.meter.spent >= patience:
                 if self._ground.is_proved(self._name):
@@ -432,9 +341,30 @@ class Hunt(Search):
         """A state that served another instruction is already shrunk, and is not worth varying."""
         areas = (self._area, Area.BLOCK) if self._area is Area.SCALAR else (self._area,)
         fitting = [case for case in cases if self._ground.area(case.op) in areas]
-        for case in fitting[: effort.SHARED_STATES * self._scale]:
-            if not self.found:
-                self._try(self._adopted(case), follow=False)
+        fitting, missed = fitting[: effort.SHARED_STATES * self._scale], list[Case]()
+        for case in takewhile(lambda _: not self.found, fitting):
+            trial = self._try(self._adopted(case), follow=False)
+            if trial and not trial.old.trace.entered and any(map(_is_of_a_bundle, case.globals)):
+                missed.append(case)
+        # It may commit a bundle only in one of its forms, or only from a state of its own kind.
+        for case in missed[:2]:
+            for own in takewhile(lambda _: not self.found, self._completing):
+                for data in (own.globals | case.globals, case.globals | own.globals):
+                    if not self.found:
+                        self._try(replace(own, tiles=case.tiles, globals=data), follow=False)
+
+    @cached_property
+    def _completing(self) -> list[Case]:
+        """Plain cases of each form, and those of its own tests, that complete. Each goes its own way."""
+        tests, forms = self._ground.tests, self.pair.old.operations.by_name[self._name]
+        own = islice(tests.about([self._name], self._area), effort.TESTS_FOR_A_STATE)
+        tested = (each.case() for test in own for each in tests.snapshots(test) if each.op == self._name)
+        drawn = islice(self._draws(self.pair.old, "completing"), effort.PLAIN_WORDS * len(forms))
+        found: dict[frozenset[Site], Case] = {}
+        for case in filter(None, chain(tested, (replace(each, globals={}) for each in drawn))):
+            if (trial := self.pair.trial(case, self.meter)) and trial.completes:
+                found.setdefault(frozenset(trial.old.trace.on_the_way), case)
+        return list(found.values())
 
     def _try_changed_tests(self) -> None:
         """Those named after this instruction. A scout tries others too, and shares what it finds."""
@@ -579,12 +509,12 @@ class Hunt(Search):
         return case and self._adopted(case)
 
 
-def shuffled(name: str) -> int:
-    return crc32(name.encode())
-
-
 def _writes_tiles_or_memory(trial: Trial) -> bool:
     t = trial.old.transition
     return any(
         name in t.after and t.after[name] is not t.before[name] for name in (profile.TILES, profile.MEMORY)
     )
+
+
+def _is_of_a_bundle(path: str) -> bool:
+    return path.startswith(f"{profile.BUNDLE_OPERATION}.")

@@ -99,10 +99,7 @@ class Tests:
 
     def about(self, instructions: Iterable[str], area: Area) -> Iterator[str]:
         """The tests that are named after one of some instructions and run something of an area."""
-        spelt = [re.sub("[^a-z0-9]+", "-", name.lower()) for name in instructions]
-        wanted = re.compile(f"(?<![a-z0-9])({'|'.join(spelt)})(?![a-z0-9])")
-        named = (name for name in self._parts if spelt and wanted.search(name.lower().replace(".", "-")))
-        yield from self._best(named, area)
+        return self._best(filter(named_after(instructions), self._parts), area)
 
     def nearest(self, area: Area) -> Iterator[str]:
         """The tests that run something of an area, by how near to an edit they seem."""
@@ -298,6 +295,13 @@ class Tests:
             return self._pair.portable(side, replace(side.case_of(operation, args, data), tiles=built))
         except (InputError, Unsupported):
             return None
+
+
+def named_after(instructions: Iterable[str]) -> Callable[[str], bool]:
+    """Whether a test's path or text has one of these names, in any case and with any punctuation."""
+    spelt = "|".join(re.sub("[^a-z0-9]+", "[-._ ]", name.lower()) for name in instructions) or "(?!)"
+    wanted = re.compile(f"(?<![a-z0-9])({spelt})(?![a-z0-9])")
+    return lambda text: bool(wanted.search(text.lower()))
 
 
 def changed_tests(

@@ -54,7 +54,7 @@ class Trace(Run):
 
     def __init__(self, most_steps: int, choices: Choices | None = None, keeps_steps: bool = False) -> None:
         super().__init__(choices=choices)
-        self.keeps_steps, self.kept = keeps_steps, list[Step]()  # up to the first edited statement
+        self.keeps_steps, self.kept = keeps_steps, list[Step]()  # then it ends at the first edited statement
         self.steps, self.most_steps = 0, most_steps
         self.on_the_way: set[Site] = set()  # statements of the functions from which an edit can be reached
         self.edited: set[Site] = set()
@@ -122,9 +122,9 @@ class TracedRunner(SpecRunner):
         def observed(m: Machine) -> Any:
             if isinstance(trace := m.run, Trace):
                 trace.steps += 1
-                if trace.steps > trace.most_steps:
+                if trace.steps > trace.most_steps or (trace.keeps_steps and trace.edited):
                     raise TooLong
-                if trace.keeps_steps and not trace.edited:
+                if trace.keeps_steps:
                     trace.kept.append(Step(site, m.depth, dict(m.locals)))
                 if on_the_way:
                     trace.on_the_way.add(site)

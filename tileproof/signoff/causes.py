@@ -3,7 +3,7 @@
 Either is a proof that the instruction is the same, on the hypothesis that certain functions are.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from concrete.pto import profile
@@ -11,6 +11,7 @@ from symbolic import effort
 from symbolic.kernel.equivalence import Same
 from symbolic.kernel.proof import Proof
 from symbolic.pto.spec.records import Area, TileRecord
+from symbolic.pto.spec.totality import tile_op_runner
 from tileproof.signoff.definitions import Changes
 from tileproof.signoff.proofs import Proofs
 from tileproof.signoff.reach import Reach
@@ -49,17 +50,33 @@ class Causes:
         return set()
 
     def folded(self, rows: Mapping[str, OpVerdict]) -> dict[str, Fold]:
-        """Of these open rows, those that can differ only in the handlers and guards of the tile ops."""
+        """Of these open rows, those that can differ only in the handlers and guards of the tile ops.
+
+        Failing that, those that can differ only in how a bundle runs its op follow the plain commit.
+        """
         own = {op: self._functions(op) for op, row in rows.items() if row.area is Area.TILE}
-        assumed = frozenset(self._proofs.revisions.affected.intersection(set().union(*own.values())))
-        found = {}
-        for op in (op for op, row in rows.items() if row.area in (Area.SCALAR, Area.BLOCK) and assumed):
+        commands = [op for op, row in rows.items() if row.area in (Area.SCALAR, Area.BLOCK)]
+        found = self._following(own, commands)
+        if profile.COMMIT in commands and profile.COMMIT not in found:
+            runner = tile_op_runner(self._reach.operations[0], self._proofs.revisions.graph)
+            others = [op for op in commands if op not in found and op != profile.COMMIT]
+            found |= self._following({profile.COMMIT: [runner] if runner else []}, others)
+        return found
+
+    def _following(self, leaders: Mapping[str, Collection[str]], ops: Sequence[str]) -> dict[str, Fold]:
+        """Each leader comes with the functions that it stands for."""
+        assumed, found = frozenset(self._proofs.revisions.affected & set().union(*leaders.values())), {}
+        for op in ops if assumed else ():
             if (proof := self._proofs.but_for(op, assumed).proof) and not proof.bounds:
-                ops = [name for name, functions in own.items() if {*map(Same, functions)} & proof.hypotheses]
-                found[op] = Fold(ops, self._changed_below(proof))
+                named = [name for name, own in leaders.items() if {*map(Same, own)} & proof.hypotheses]
+                found[op] = Fold(named, self._changed_below(proof))
         return found
 
     def _functions(self, op: str) -> Collection[str]:
-        records = (each.record for side in self._reach.operations for each in side.by_name.get(op, ()))
-        handlers = {each.semantic_handler for each in records if isinstance(each, TileRecord)}
+        """Its handler and its guard, and what a commit calls in their place, as for a shared tile."""
+        forms = (each.record for side in self._reach.operations for each in side.by_name.get(op, ()))
+        records = [each for each in forms if isinstance(each, TileRecord)]
+        handlers = {each.semantic_handler for each in records}
+        handlers |= {name + variant for name in handlers for variant in profile.VARIANTS}
+        handlers.update(*(profile.STAND_INS.get(each.family or "", ()) for each in records))
         return {*handlers, *(profile.LEGAL + each for each in handlers)}

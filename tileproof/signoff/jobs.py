@@ -1,13 +1,11 @@
 """What a sign-off was asked for, and running its slow parts on every core."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
 from typing import Any, NamedTuple, TypeVar
 
 from concrete.errors import InputError
 from symbolic.asl.errors import AslError
 from symbolic.solving.solver import Solver
-from tileproof.progress import Progress
 from tileproof.proving.cache import Cache
 from tileproof.proving.own import Own
 from tileproof.proving.results import UNKNOWN, UNSUPPORTED
@@ -28,6 +26,7 @@ class Settings(NamedTuple):
     shard: tuple[int, int] | None = None  # its index, from 1, and their count
     own: Own | None = None
     claims: Mapping[str, str] = {}  # the text of each of a user's files of claims about the machine
+    accepting: bool = False  # whether waivers are about to be written for it
 
 
 class BadWaiver(InputError):
@@ -52,22 +51,17 @@ def attempt(work: Callable[[], _T], without_answer: Callable[[Any, str], _T]) ->
 
 
 def run_jobs(
-    jobs: Sequence[Job], settings: Settings, told: Callable[[Any], str], keep: bool = False
+    what: str, jobs: Sequence[Job], settings: Settings, told: Callable[[Any], str], keep: bool = False
 ) -> list[Any]:
     """The answers in order. Each is `told` as it arrives, and with `keep` it stays on a terminal."""
-    if not jobs:
-        return []
-    answers = {}
-    with Progress(len(jobs)) as progress:
-        stream = map_tasks(
-            lambda job: attempt(job.work, job.without_answer),
-            jobs,
-            lost=lambda job, why: job.without_answer(UNKNOWN, why),
-            jobs=settings.jobs,
-            group=lambda job: job.group,
-            tick=progress.refresh,
-        )
-        with closing(stream):
-            for index, answers[index] in stream:
-                progress.advance(f"{jobs[index].title}: {told(answers[index])}", keep=keep)
-    return [answers[index] for index in range(len(jobs))]
+    stream = map_tasks(
+        lambda job: attempt(job.work, job.without_answer),
+        jobs,
+        lost=lambda job, why: job.without_answer(UNKNOWN, why),
+        jobs=settings.jobs,
+        group=lambda job: job.group,
+        what=what,
+        told=lambda job, answer: f"{job.title}: {told(answer)}",
+        keep=keep,
+    )
+    return [answer for _, answer in sorted(stream)]

@@ -4,7 +4,7 @@ A change that can break one fails the sign-off by its rows or its definitions al
 searched for a counterexample, on the instructions that the change touches, and `prove machine` proves them.
 """
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import product
 
 from concrete.errors import InputError
@@ -20,44 +20,56 @@ from tileproof.proving.machine.suite import BITS_MATTER, COMPLETES, Suite
 from tileproof.proving.results import REFUTED, UNSUPPORTED
 from tileproof.proving.systems import MACHINE
 from tileproof.signoff.jobs import Settings
-from tileproof.signoff.record import PropertyState, Regression, Signoff
+from tileproof.signoff.record import OpVerdict, PropertyState, Regression, Signoff
 from tileproof.text import some
 
 _Wanted = set[tuple[str, str]]  # each an op, as results name it, and a claim's id
+_WHY = {REFUTED: "refuted before the change too", UNSUPPORTED: "it cannot be stated of this spec"}
 
 
-def check(signoff: Signoff, old: Spec, new: Spec, changed: Collection[str], settings: Settings) -> None:
-    """`changed` are the definitions that are not proved the same, each by itself."""
+def search(
+    signoff: Signoff,
+    rows: Sequence[OpVerdict],
+    old: Spec,
+    new: Spec,
+    changed: Collection[str],
+    settings: Settings,
+) -> tuple[list[Regression], list[str]]:
+    """Those of this shard, and what is left unchecked.
+
+    `rows` are all of them, after a glance. `changed` are the definitions that are not proved the same.
+    """
     suite = Suite(new, settings.claims)
     run = MachineRun(suite, settings.solver, settings.jobs, proves=False)
-    is_first = not signoff.only and (not signoff.shard or signoff.shard.index == 1)
-    mine = {row.op for row in signoff.ops} | ({MACHINE, RESET} if is_first else set())
-    wanted = {each for each in _touched(signoff, old, suite, run, changed) if each[0] in mine}
-    ops = _most_telling(signoff, {op for op, _ in wanted})
+    wanted, notes = set(_touched(rows, old, suite, run, changed)), list[str]()
+    ops = _most_telling(rows, {op for op, _ in wanted})
     if not settings.thorough and (left := ops[effort.OPS_FOR_CLAIMS :]):
         wanted = {(op, claim) for op, claim in wanted if op not in left or claim in suite.own_ids}
-        signoff.not_checked.append(f"{some(left)}, the claims about the machine: --thorough decides")
-    waived = {(w["op"], w["property"]) for w in settings.waivers if "property" in w and w["op"] in mine}
-    found = run.search(wanted | waived)
-    before = _on_the_old(old, {(r.op, r.property) for r in found if r.verdict == REFUTED}, settings)
-    notes: dict[str, dict[str, None]] = {}
-    for result in found:
+        notes.append(f"{some(left)}, the claims about the machine: --thorough searches them")
+    notes += [
+        "the claims about the machine were searched for a counterexample; `prove machine` proves them"
+    ] * bool(wanted)
+    is_first = not signoff.only and (not signoff.shard or signoff.shard.index == 1)
+    mine = {row.op for row in signoff.ops} | ({MACHINE, RESET} if is_first else set())
+    waived = {(w["op"], w["property"]) for w in settings.waivers if "property" in w}
+    results, found = run.search({each for each in wanted | waived if each[0] in mine}), list[Regression]()
+    before = _on_the_old(old, {(r.op, r.property) for r in results if r.verdict == REFUTED}, settings)
+    for result in results:
         was, key = before.get((result.op, result.property, result.known)), (result.op, result.property)
         if result.verdict == REFUTED and was in (None, UNSUPPORTED):
-            signoff.properties.append(Regression(PropertyState.NEWLY_BROKEN, result))
+            found.append(Regression(PropertyState.NEWLY_BROKEN, result))
         elif result.verdict == REFUTED and (key in waived or was != REFUTED):
             state = PropertyState.ALREADY_BROKEN if was == REFUTED else PropertyState.BROKEN
-            signoff.properties.append(Regression(state, result))
+            found.append(Regression(state, result))
         elif result.verdict != REFUTED and (result.timed_out or result.property in suite.own_ids):
-            signoff.properties.append(Regression(PropertyState.UNDECIDED, result))
-        elif not result.known:
-            why = {REFUTED: "refuted before the change too", UNSUPPORTED: "it cannot be stated of this spec"}
-            notes.setdefault(why.get(result.verdict, "no answer"), {})[" ".join(key)] = None
-    signoff.not_checked += [f"{some(list(own))}: {why}; see `prove machine`" for why, own in notes.items()]
+            found.append(Regression(PropertyState.UNDECIDED, result))
+        elif not result.known and result.verdict in _WHY:
+            notes.append(f"{' '.join(key)}: {_WHY[result.verdict]}; see `prove machine`")
+    return found, notes
 
 
 def _touched(
-    signoff: Signoff, old: Spec, suite: Suite, run: MachineRun, changed: Collection[str]
+    rows: Sequence[OpVerdict], old: Spec, suite: Suite, run: MachineRun, changed: Collection[str]
 ) -> Iterator[tuple[str, str]]:
     graph, encoded, before = suite.revisions.graph, suite.encodings.of, Encodings(old).of
 
@@ -73,7 +85,7 @@ def _touched(
     recoded = {op for op in encoded if encoded[op] != before.get(op)}
     ops = recoded | {
         row.op
-        for row in signoff.ops
+        for row in rows
         if row.op in encoded and not row.is_same
         if seen and (not row.definitions or any(place.name in seen for place in row.definitions))
     }
@@ -97,13 +109,11 @@ def _touched(
             yield RESET, claim.id
 
 
-def _most_telling(signoff: Signoff, ops: Collection[str]) -> list[str]:
-    """Those that were shown to differ come first, and among them one for each cause."""
-    rows, causes = [row for row in signoff.ops if row.op in ops], dict[str, str]()
-    for row in sorted(rows, key=lambda row: not row.findings):
-        causes.setdefault(repr((row.definitions, row.changes)), row.op)
-    rows.sort(key=lambda row: (row.is_same, row.op not in causes.values(), not row.findings))
-    return [row.op for row in rows]
+def _most_telling(rows: Sequence[OpVerdict], ops: Collection[str]) -> list[str]:
+    """Those that may differ come first, and among them one for each cause."""
+    chosen = [row for row in rows if row.op in ops]
+    first = {repr(row.definitions): row.op for row in reversed(chosen)}
+    return [row.op for row in sorted(chosen, key=lambda row: (row.is_same, row.op not in first.values()))]
 
 
 def _on_the_old(old: Spec, wanted: _Wanted, settings: Settings) -> dict[tuple[str, str, str | None], str]:

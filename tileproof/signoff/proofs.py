@@ -17,7 +17,7 @@ from symbolic.kernel.changes import Change
 from symbolic.kernel.equivalence import Lemma, Same
 from symbolic.kernel.proof import Proof
 from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, Call, GivenUp, Guard
-from symbolic.kernel.runs.alignment import FunctionPair
+from symbolic.kernel.runs.alignment import Alignment, FunctionPair
 from symbolic.kernel.runs.attempt import OUTCOME, Intent
 from symbolic.kernel.runs.cases import NO_INSTRUCTION, CaseSplit
 from symbolic.pto.spec.entries import Dispatcher
@@ -26,6 +26,7 @@ from symbolic.pto.spec.records import Area, TileRecord
 from symbolic.solving.answers import NoAnswer, OutOfWork, Undecided
 from symbolic.solving.solver import Solver
 from symbolic.terms.dag import Value
+from tileproof.signoff.additions import Additions, Reaching
 from tileproof.signoff.reach import Reach
 
 # An instruction that commits a bundle can run any tile op, and is far too large to look into as a whole.
@@ -57,14 +58,25 @@ def _with_tile_ops(operations: Operations) -> Spec:
 
 
 class Proofs:
-    def __init__(self, reach: Reach, solver: Solver, thorough: bool, at_rest: bool = False) -> None:
+    def __init__(
+        self,
+        reach: Reach,
+        solver: Solver,
+        thorough: bool,
+        at_rest: bool = False,
+        first: Comparison | None = None,
+    ) -> None:
+        """Given a `first` comparison, it speaks of that one's revisions."""
         self._reach, self.solver, self._thorough = reach, solver, thorough
         old, new = map(_with_tile_ops, reach.operations)
-        self.revisions = Revisions(old, new, at_rest)
+        self.additions = None if first else Additions.of(reach.operations, new, solver)
+        new = self.additions.spec if self.additions else new
+        self.revisions: Alignment = first.revisions if first else Revisions(old, new, at_rest)
+        self.renumbered = self.additions.renumbered if self.additions else set()
         both = self.revisions.changed.intersection(*(spec.declarations for spec in reach.specs))
-        self.is_wide = not thorough and len(both) > effort.WIDE_CHANGE
+        self.is_wide = not thorough and len(both - self.renumbered) > effort.WIDE_CHANGE
         """Whether so much has changed that each part of it gets less effort."""
-        self.first = Comparison(self.revisions, solver, LEAN if self.is_wide else QUICK)
+        self.first = first or Comparison(self.revisions, solver, LEAN if self.is_wide else QUICK)
         self.timed_out: set[str] = set()
         """The definitions at which the clock stopped a solver."""
         self.of_undecoded, self._assuming = cache(self._of_undecoded), cache(self.first.assuming)
@@ -83,9 +95,26 @@ class Proofs:
         """Proofs that speak only of the states in which what one revision lacks has its first value."""
         return Proofs(self._reach, self.solver, self._thorough, at_rest=True)
 
+    def added_ops(self, name: str) -> list[str]:
+        """Those that an instruction may select. No proof here speaks of a run in which it does."""
+        if not self.additions:
+            return []
+        is_tile_op = self._reach.area(name) is Area.TILE
+        selects = (
+            name in self.additions.tile_ops_that_select if is_tile_op else not self._marked.glance(name).proof
+        )
+        return self.additions.ops * selects
+
+    @cached_property
+    def _marked(self) -> "Proofs":
+        assert self.additions
+        revisions = Revisions(self.additions.spec, self.additions.marked)
+        return Proofs(self._reach, self.solver, False, first=Reaching(revisions, self.solver))
+
     @cached_property
     def synthesised(self) -> set[str]:
-        return {each.name for spec in self.revisions.specs for each in spec.declared_in(FILE)}
+        written = {name for spec in self._reach.specs for name in spec.declarations}
+        return {name for spec in self.revisions.specs for name in spec.declarations} - written
 
     @cached_property
     def dispatchers(self) -> dict[str, Area]:
@@ -211,8 +240,8 @@ class Proofs:
         readers = filter(re.compile(FIELD_READERS).fullmatch, graph.mentions)
         return {name for name in readers if not graph.writes(name)} | graph.below([ATTEMPT])
 
-    def within(self, name: str, start: str, intent: Intent) -> bool:
-        """Whether an instruction is proved the same, with no bound, but for what the intent leaves aside."""
+    def within(self, name: str, start: str, intent: Intent) -> Proof | None:
+        """That an instruction is the same, with no bound, but for what the intent leaves aside."""
 
         def lemma(goal: Same) -> Lemma:
             if isinstance(goal.subject, str):
@@ -221,8 +250,8 @@ class Proofs:
 
         with self._giving_up(name):
             proof = self.first.rules.by_parts(name, [start], self._split, lemma, intent)
-            return bool(proof and not proof.closed().bounds)
-        return False
+            return proof if proof and not proof.closed().bounds else None
+        return None
 
     def unequal_places(self, name: str, start: str) -> list[str]:
         with self._giving_up(name):
@@ -309,7 +338,7 @@ class Proofs:
         return Proved.of(Finding.of(proof) if proof else Finding(Standing.UNKNOWN) if found.same else found)
 
 
-def _whole_records(places: set[str], revisions: Revisions) -> set[str]:
+def _whole_records(places: set[str], revisions: Alignment) -> set[str]:
     """A global stands for its fields, if all of them are there."""
     for name in {each.partition(".")[0] for each in places if "." in each}:
         if (fields := {f"{name}.{path[0]}" for path, _ in revisions.global_layout(name).slots}) <= places:

@@ -98,7 +98,7 @@ def check(signoff: Signoff, text: TextChanges, props: Sequence[Property], settin
     jobs += [_search(text, rows[op], own, settings) for op, own in searched.items()]
     outcomes = run(jobs, settings)
     signoff.properties = [each for outcome in outcomes for each in outcome.found]
-    signoff.not_checked = [
+    signoff.not_checked += [
         *plan.not_checked,
         *[f"{_STORAGE} {', '.join(put_off)}: --thorough decides"] * bool(put_off),
         *(f"{op} {', '.join(ids)}: the op is equivalent" for op, ids in spared.items()),
@@ -111,7 +111,10 @@ def check(signoff: Signoff, text: TextChanges, props: Sequence[Property], settin
 
 
 def run(jobs: Sequence[Job], settings: Settings) -> list[Checked]:
-    return run_jobs(jobs, settings, lambda each: ", ".join(r.state for r in each.found) or "none refuted")
+    def told(checked: Checked) -> str:
+        return ", ".join(each.state for each in checked.found) or "none refuted"
+
+    return run_jobs("checking properties", jobs, settings, told)
 
 
 def proof(task: systems.Task, old: systems.Task | None, changed: list[str], settings: Settings) -> Job:

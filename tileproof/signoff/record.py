@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
-from concrete.pto.vocabulary import OPS
+from concrete.pto.vocabulary import OPS, VALUES
 from symbolic.kernel.proof import Proof
 from tileproof.proving.results import Result, ShapeScope
 from tileproof.specs.revisions import Source
@@ -158,6 +158,26 @@ class ShownChange:
 
 
 @dataclass
+class Sibling:
+    """The instruction that an added one is most like."""
+
+    op: str
+    differences: list[str]
+
+
+@dataclass
+class Rewording:
+    """A part of a record's prose or assembly syntax, or a clause, that is not what it was."""
+
+    subject: str  # an instruction, or a clause's id
+    part: str
+    file: str
+    line: int
+    removed: list[str]
+    added: list[str]
+
+
+@dataclass
 class OpVerdict:
     """The row of one instruction, or of a definition that `--op` names."""
 
@@ -180,10 +200,14 @@ class OpVerdict:
     reverse_test: str | None = None  # in its place, one that passes on the new and fails on the old
     when: str | None = None  # ASL: it is proved the same wherever this does not hold
     changes_only: list[str] | None = None  # all other state is proved to end the same
-    follows: list[str] = field(default_factory=list)  # tile ops: it is proved the same if they are
+    follows: list[str] = field(default_factory=list)  # tile ops, or the commit: it is the same if they are
     causes: list[str] = field(default_factory=list)  # changed definitions: it is proved the same without them
     cause: str | None = None  # their fingerprint
     intents: dict[str, bool] = field(default_factory=dict)  # of the waivers for it: whether each is proved
+    prose: dict[str, list[str]] = field(default_factory=dict)  # what its record and clauses still say
+    sibling: Sibling | None = None  # of an added instruction
+    proved: list[str] = field(default_factory=list)  # the properties of an added instruction that hold
+    new_tests: list[str] = field(default_factory=list)  # files that test an accepted change's behaviour
     waiver: Json | None = None
     timed_out: bool = False  # the clock stopped a solver, or it crashed
     seconds: float = 0
@@ -201,6 +225,15 @@ class OpVerdict:
         self.scope = ShapeScope.within(self.bounds)
         return self
 
+    def but_for(self, added: list[str]) -> None:
+        """Its proofs say nothing of a run that selects one of these added ops."""
+        if added and self.is_same:
+            self.verdict, self.follows, self.proof = ChangeVerdict.FOLLOWS, added, None
+        elif added:
+            self.assumptions = list(
+                dict.fromkeys([*self.assumptions, f"it does not select {', '.join(added)}"])
+            )
+
     @property
     def changes(self) -> list[str]:
         return [finding.change for finding in self.findings]
@@ -217,13 +250,14 @@ class OpVerdict:
     def fold_under(self, open_rows: "list[OpVerdict]") -> None:
         """It follows only ops that are not the same, and only if their waivers would cover all its causes."""
         leaders = [row for row in open_rows if row.op in self.follows and not self.is_same]
-        is_covered = {*self.causes} <= {name for row in leaders for name in row.causes}
-        self.follows = [row.op for row in leaders if is_covered]
+        is_covered = self.causes and {*self.causes} <= {name for row in leaders for name in row.causes}
+        self.follows = [row.op for row in leaders if is_covered or row.verdict == ChangeVerdict.ADDED]
         if self.follows and self.verdict == ChangeVerdict.UNKNOWN:
             self.verdict, self.reason = ChangeVerdict.FOLLOWS, None
 
     def status(self) -> int:
-        if self.is_same or self.waiver or self.follows:  # the ops that it follows have rows of their own
+        # The ops that it follows have rows of their own. A waiver of its own that it exceeds still fails it.
+        if self.is_same or self.waiver or (self.follows and all(self.intents.values())):
             return HOLDS
         return FAILS if self.verdict.is_change else UNDECIDED
 
@@ -233,6 +267,7 @@ class OpVerdict:
             del finding["test"]
             if not finding["outside_waiver"]:
                 del finding["outside_waiver"]
+        given |= {"values_checked": VALUES in self.proved} if self.verdict == ChangeVerdict.ADDED else {}
         return given | {
             "changes": self.changes,
             "witness": self.telling[0].witness if self.findings else None,
@@ -292,6 +327,8 @@ class Signoff:
     definitions: list[Definition] = field(default_factory=list)
     properties: list[Regression] = field(default_factory=list)
     broken_tests: list[BrokenTest] = field(default_factory=list)
+    reworded: list[Rewording] = field(default_factory=list)
+    interrupted: bool = False  # then whatever it does not decide is undecided
     fingerprint: str = ""  # of the whole change
     only: list[str] = field(default_factory=list)  # the ops that it is limited to
     properties_checked: bool = True
@@ -307,6 +344,10 @@ class Signoff:
     missing_shards: list[int] = field(default_factory=list)
     config: dict[str, str] = field(default_factory=dict)  # the ASL configs that were set from outside
 
+    @property
+    def is_partial(self) -> bool:
+        return bool(self.shard or self.missing_shards or self.interrupted)
+
     def binding_definitions(self) -> list[Definition]:
         """Those whose own status counts.
 
@@ -321,12 +362,16 @@ class Signoff:
 
     def conclude(self) -> None:
         """What the rows say of the definitions that got no verdict by themselves. No status depends on it."""
-        self.not_checked.sort()  # so that a merge has the order of a whole run
+        self.not_checked = sorted({*self.not_checked})  # so that a merge has the order of a whole run
         self.properties.sort(key=lambda each: (each.result.op, each.result.property))
         open_rows = [row for row in self.ops if not row.is_same]
-        for row in () if self.shard else self.ops:
-            row.fold_under(open_rows)
-        all_same = not (open_rows or self.only or self.missing_shards)
+        for row in self.ops:
+            if not self.shard:
+                row.fold_under(open_rows)
+            held = (each.result for each in self.properties if each.state == PropertyState.HOLDS)
+            if row.verdict == ChangeVerdict.ADDED:
+                row.proved = list(dict.fromkeys(each.property for each in held if each.op == row.op))
+        all_same = not (open_rows or self.only or self.missing_shards or self.interrupted)
         causes = {row.definitions[0].name for row in open_rows if row.findings and len(row.definitions) == 1}
         for definition in () if self.shard else self.definitions:
             if definition.verdict.is_change or definition.verdict == ChangeVerdict.EQUIVALENT:
@@ -345,12 +390,14 @@ class Signoff:
         ]
         statuses = [each.status() for each in judged]
         statuses += [HOLDS] * bool(self.shard and self.shard.plan)  # there may be more shards than rows
-        statuses += [FAILS] * len(self.stale_waivers) + [UNDECIDED] * len(self.missing_shards)
+        statuses += [FAILS] * len(self.stale_waivers) + [UNDECIDED] * (
+            len(self.missing_shards) + self.interrupted
+        )
         return exit_status(statuses)
 
     def to_json(self) -> Json:
         always = ("tool", "solvers", "fingerprint", "properties_checked", "not_checked", "absent", "setup")
-        optional = ("only", "thorough", "warnings", "missing_shards", "config")
+        optional = ("only", "thorough", "warnings", "missing_shards", "config", "interrupted")
         return {
             "format": 1,
             "status": self.status(),
@@ -364,6 +411,7 @@ class Signoff:
             "ops": [each.to_json() for each in self.ops],
             "properties": [each.to_json() for each in self.properties],
             "broken_tests": [asdict(each) for each in self.broken_tests],
+            "reworded": [asdict(each) for each in self.reworded],
             "unreached": [asdict(each) for each in self.unreached],
             "stale_waivers": self.stale_waivers,
         }

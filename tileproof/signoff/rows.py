@@ -36,6 +36,7 @@ from tileproof.signoff import findings, waivers
 from tileproof.signoff.accounting import Accounting
 from tileproof.signoff.causes import Causes, Fold
 from tileproof.signoff.conditions.inferring import Conditions
+from tileproof.signoff.conditions.intents import hold_to
 from tileproof.signoff.definitions import Changes, record_name
 from tileproof.signoff.jobs import BadWaiver, Settings
 from tileproof.signoff.proofs import Proofs, Proved
@@ -45,12 +46,11 @@ from tileproof.signoff.record import (
     BUILD,
     ChangeVerdict,
     DefinitionKind,
-    Json,
     OpVerdict,
     ShownChange,
 )
 from tileproof.signoff.whole.ops import WholeOps
-from tileproof.workers import map_tasks
+from tileproof.workers import map_tasks, raise_if_stopped
 
 _GLANCES_IN_A_TASK = 60
 
@@ -74,8 +74,8 @@ class Rows:
         """Whether that is known already. It is the same in every shard."""
         self._harder: Collection[str] = ()
         self._same_at_rest: dict[str, Proved] = {}
-        self._causes_of, self._waivers = Causes(reach, changes, proofs), settings.waivers
-        self._folded: dict[str, Fold] = {}
+        self._causes_of, self._settings = Causes(reach, changes, proofs), settings
+        self.folded: dict[str, Fold] = {}
         self._look_closer = cache(proofs.look_closer)
 
     @cached_property
@@ -83,21 +83,23 @@ class Rows:
         """The instructions. A program that has none has a row for each function at which it can start."""
         return self._reach.instructions or self._accounting.entry_functions()
 
-    def at_first_sight(self, names: Sequence[str], jobs: int | None) -> list[OpVerdict]:
+    def from_the_text(self, names: Sequence[str]) -> dict[str, OpVerdict]:
+        return {name: self._from_the_text(name) for name in names}
+
+    def glance(self, rows: Mapping[str, OpVerdict]) -> None:
         """The rows that stay open are `unknown`."""
-        rows = {name: self._from_the_text(name) for name in names}
         reached = [name for name, row in rows.items() if row.verdict == ChangeVerdict.UNKNOWN]
         self._proofs.prepare()
-        self.open = {
-            name: found
-            for name, found in self._glances(reached, jobs, self._proofs)
-            if not self._settles(rows[name], found)
-        }
+        found = self._glances(reached, self._proofs)
+        raise_if_stopped()
+        self.open = {name: each for name, each in found if not self._settles(rows[name], each)}
         self._whole.open_ops = sum(rows[name].area is Area.TILE for name in self.open.keys() - OPS.keys())
-        self._glance_at_rest(jobs)
-        self._folded = self._causes_of.folded({name: rows[name] for name in self.open})
-        self._scout(rows)
-        return list(rows.values())
+        self._glance_at_rest()
+
+    def leading(self, rows: Mapping[str, OpVerdict]) -> list[str]:
+        """Those that may differ by themselves. They are the same in every shard."""
+        gone = (name for name, row in rows.items() if row.verdict == ChangeVerdict.RETIRED)
+        return [*gone, *(name for name in self.open if name not in self.folded)]
 
     # What the text says.
 
@@ -164,18 +166,18 @@ class Rows:
         return {name for name, each in self._changes.definitions.items() if each.kind != DefinitionKind.ASL}
 
     @cached_property
-    def _suspects(self) -> set[str]:
+    def suspects(self) -> set[str]:
         """The changed definitions that are not proved the same."""
         names = self._revisions.changed - self._proofs.synthesised
         return {name for name in names if not self._proofs.of_definition(name).same}
 
     # The first look.
 
-    def _glances(self, names: Sequence[str], jobs: int | None, proofs: Proofs) -> list[tuple[str, Proved]]:
+    def _glances(self, names: Sequence[str], proofs: Proofs) -> list[tuple[str, Proved]]:
         def glances(some: Sequence[str]) -> list[Proved]:
             return [self._glance(name, proofs) for name in some]
 
-        if not self._suspects or self._reach.decoders_missing or len(names) <= _GLANCES_IN_A_TASK:
+        if not self.suspects or self._reach.decoders_missing or len(names) <= _GLANCES_IN_A_TASK:
             return list(zip(names, glances(names), strict=True))
         ordered = sorted(names, key=lambda name: str(self._reach.area(name)))
         tasks = [ordered[at : at + _GLANCES_IN_A_TASK] for at in range(0, len(ordered), _GLANCES_IN_A_TASK)]
@@ -183,7 +185,11 @@ class Rows:
             proofs.of_undecoded(area)  # which splits the dispatcher, once for all workers
         done = dict(
             map_tasks(
-                glances, tasks, lost=lambda some, why: [Proved(Standing.UNKNOWN, why)] * len(some), jobs=jobs
+                glances,
+                tasks,
+                lost=lambda some, why: [Proved(Standing.UNKNOWN, why)] * len(some),
+                jobs=self._settings.jobs,
+                what="proving what the change cannot touch",
             )
         )
         found = {
@@ -206,14 +212,14 @@ class Rows:
         found = (self._accounting.of_defaults(name) if found.same else None) or found
         return Proved.of(found, name in self._proofs.timed_out)
 
-    def _glance_at_rest(self, jobs: int | None) -> None:
+    def _glance_at_rest(self) -> None:
         """A row that only meets new or retired state has no witness, so it is spared the search."""
         names = [name for name in self.open if self._reach.area(name) and not self._needs_decoders(name)]
         if not names or not self._revisions.has_lone_state:
             return
         proofs = self._proofs.at_rest
-        if [name for name in sorted(self._suspects) if proofs.of_definition(name).same]:
-            found = self._glances(names, jobs, proofs)
+        if [name for name in sorted(self.suspects) if proofs.of_definition(name).same]:
+            found = self._glances(names, proofs)
             self._same_at_rest = {name: each for name, each in found if each.proof}
 
     def _settles(self, row: OpVerdict, found: Proved) -> bool:
@@ -230,7 +236,7 @@ class Rows:
             row.verdict = _short_of_a_witness(found.standing)
             return False
         if proof and not undecoded:
-            row.proved_by(proof)
+            row.proved_by(proof).but_for(self._proofs.added_ops(row.op))
         else:
             row.verdict, row.reason = ChangeVerdict.UNCHECKED, f"it needs the generated decoders: {BUILD}"
         return True
@@ -242,18 +248,18 @@ class Rows:
             each for name in edited for each in graph.mentions[name] if not self._revisions.is_routine(each)
         }
         values = {each for each in graph.below(named) if not self._revisions.is_routine(each)}
-        return changed & ({*edited} | (values & self._suspects))
+        return changed & ({*edited} | (values & self.suspects))
 
     # Witnesses.
 
     @cached_property
     def _search(self) -> WitnessSearch:
-        found = (self._proofs.of_definition(name).counterexample for name in sorted(self._suspects))
+        found = (self._proofs.of_definition(name).counterexample for name in sorted(self.suspects))
         shown = [each for each in found if each]
         seeds = [n for each in shown for n in numbers(described(self._revisions, each))]
         operands = [[value.value for value in each.arguments if type(value) is Bits] for each in shown]
-        suspects = self._suspects | {
-            new for new, old in self._revisions.renames.items() if old in self._suspects
+        suspects = self.suspects | {
+            new for new, old in self._revisions.renames.items() if old in self.suspects
         }
         return WitnessSearch(
             *self._reach.specs,
@@ -277,16 +283,19 @@ class Rows:
         """A search that cannot go on has found nothing, which proves nothing."""
         try:
             yield
+        except BadWaiver:
+            raise
         except (InputError, Unsupported, Undecided) as error:
             for row in rows:
                 row.timed_out |= isinstance(error, NoAnswer)
 
-    def _scout(self, rows: Mapping[str, OpVerdict]) -> None:
+    def scout(self, rows: Mapping[str, OpVerdict]) -> None:
         """A few searches before the workers start. Their states serve many rows, and say what to try next."""
+        self.folded = self._causes_of.folded({name: rows[name] for name in self.open})
         for area in Area:
             names = [name for name in self.open if rows[name].area is area and name not in self._same_at_rest]
             if self.some_differ and not self._thorough:  # the others mostly differ from the same state
-                names = [name for name in names if name not in self._folded or name == profile.COMMIT]
+                names = [name for name in names if name not in self.folded or name == profile.COMMIT]
             if not names:
                 continue
             with self._searching(*(rows[name] for name in names)):
@@ -298,9 +307,9 @@ class Rows:
 
     def _try_the_edits_harder(self, rows: Mapping[str, OpVerdict]) -> None:
         """With no witness so far, an edit may be a rephrasing, and one proof then settles every row."""
-        if len(self._suspects) > effort.EDITS_TRIED_HARDER:
+        if len(self.suspects) > effort.EDITS_TRIED_HARDER:
             return
-        if [name for name in sorted(self._suspects) if self._proofs.of_definition(name, closer=True).same]:
+        if [name for name in sorted(self.suspects) if self._proofs.of_definition(name, closer=True).same]:
             for name in [name for name in self.open if self._whole.means_the_same(name, self._proofs)]:
                 if self._settles(rows[name], self._proofs.glance(name, closer=True)):
                     del self.open[name]
@@ -317,57 +326,24 @@ class Rows:
 
     def _explain(self, row: OpVerdict) -> None:
         """What it is that makes the row differ, when, and whether that is what its waivers intend."""
-        if row.is_same or self._needs_decoders(row.op):
+        if row.is_same or row.verdict == ChangeVerdict.FOLLOWS or self._needs_decoders(row.op):
             return
-        fold = self._folded.get(row.op)
+        row.but_for(self._proofs.added_ops(row.op))
+        fold = self.folded.get(row.op)
         causes = fold.causes if fold else self._causes_of.row(row.op, self.open[row.op].causes)
         row.causes = sorted(causes | self._undecoded(row.op) if causes else self._reached(row.op))
         row.cause, row.follows = self._changes.fingerprint(row.causes), fold.ops if fold else []
         row.when = ALWAYS if row.findings else None
         if not self._search.area(row.op):
             return
-        conditions, known = Conditions(row.op, self._search, self._proofs), self._cases(row.telling)
-        is_one_of_many = len(self.open) - len(self._folded) > effort.WIDE_CHANGE
-        # Dozens of commands can commit a bundle, and a closer look at each would say little more.
-        may_commit = fold or (is_one_of_many and row.area is Area.BLOCK and not self._thorough)
-        if may_commit and row.findings and conditions.is_same_outside(profile.COMMITS):
-            row.when = profile.COMMITS
-        elif row.findings and not fold and (self._thorough or not self._proofs.is_wide):
-            row.when = conditions.when(
-                known, effort.FEWER_CASES if is_one_of_many else effort.CASES_FOR_A_CONDITION
-            )
-            row.changes_only = conditions.changes_only()
-        for waiver in waivers.to_be_proved(
-            self._waivers, row, self._changes.fingerprint(self._changes.definitions)
-        ):
-            self._hold_to(row, waiver, conditions, known)
-
-    def _hold_to(self, row: OpVerdict, waiver: Json, conditions: Conditions, known: Sequence[Case]) -> None:
-        when, places = waiver.get("when", ALWAYS), waiver.get("changes_only")
-        try:
-            conditions.check(when, places or ())
-        except InputError as error:
-            raise BadWaiver(f"the waiver for {row.op}: {error}") from None
-        holds = conditions.is_same_outside(when) and (places is None or conditions.keeps_to(places))
-        row.intents = row.intents | {waivers.intent_of(waiver): holds}
-        if holds:
-            return
-        row.reason, outside = (
-            "it was not proved to stay within its waiver, and no witness outside was found",
-            [],
-        )
-        with self._searching(row):
-            outside = [
-                findings.of_witness(e, self._search.pair)
-                for e in conditions.witnesses_outside(when, places, known)
-            ]
-        if outside:
-            row.verdict, row.reason = ChangeVerdict.DIFFERS, "it also differs outside what its waiver intends"
-            shown = [replace(each, outside_waiver=True) for each in outside]
-            row.findings = shown + [
-                each for each in row.findings if each.change not in {e.change for e in shown}
-            ]
-            row.undecided = [each for each in row.undecided if each not in row.changes]
+        conditions = Conditions(row, self._search, self._proofs, self._cases(row.telling))
+        is_one_of_many = len(self.open) - len(self.folded) > effort.WIDE_CHANGE and not self._thorough
+        if row.findings:
+            conditions.infer(bool(fold), is_one_of_many)
+        whole = self._changes.fingerprint(self._changes.definitions)
+        for waiver in waivers.to_be_proved(self._settings.waivers, row, whole):
+            with self._searching(row):
+                hold_to(row, waiver, conditions)
 
     def _cases(self, shown: Sequence[ShownChange]) -> list[Case]:
         found = []
@@ -381,7 +357,7 @@ class Rows:
         return found
 
     def _decide_instruction(self, row: OpVerdict) -> None:
-        if row.op in self._folded and self.some_differ and not self._thorough:
+        if row.op in self.folded and self.some_differ and not self._thorough:
             with self._searching(row):
                 self._shown(row, self._search.borrow(row.op, self._search.shared))
             row.reason = None if row.findings else "it may reach a change; no witness was found, and no proof"
@@ -392,7 +368,9 @@ class Rows:
         steps = [partial(self._prove_closer, row), partial(self._compare_whole, row, witnesses)]
         for step in steps if self._whole.means_the_same(row.op, self._proofs) else steps[::-1]:
             if not (
-                row.is_same or row.verdict == ChangeVerdict.UNCHECKED or (at_rest and self._proofs.is_wide)
+                row.is_same
+                or row.verdict in (ChangeVerdict.UNCHECKED, ChangeVerdict.FOLLOWS)
+                or (at_rest and self._proofs.is_wide)
             ):
                 step()
         if row.verdict != ChangeVerdict.UNKNOWN:
@@ -410,7 +388,7 @@ class Rows:
     @property
     def _edits_stand(self) -> bool:
         """Whether to spare the edits a second try: they are no mere rephrasing, or there are too many."""
-        return self.some_differ or len(self._suspects) > effort.EDITS_TRIED_AGAIN
+        return self.some_differ or len(self.suspects) > effort.EDITS_TRIED_AGAIN
 
     def _prove_closer(self, row: OpVerdict) -> None:
         """What commits a bundle lies far above a tile op that differs, and no proof is to be had there."""
@@ -472,8 +450,6 @@ class Rows:
 
     def states_to_borrow(self, decided: Sequence[OpVerdict]) -> list[Case]:
         """Those of the witnesses that the workers found, which no other worker could know of."""
-        if not any(self.may_borrow(row) for row in decided):
-            return []
         shown = self._cases([row.telling[0] for row in decided if row.area and row.findings])
         found = {repr((case.tiles, case.globals)): case for case in shown}
         for tried in self._search.shared if found else ():
@@ -481,7 +457,7 @@ class Rows:
         return list(found.values())
 
     def may_borrow(self, row: OpVerdict) -> bool:
-        return row.verdict == ChangeVerdict.UNKNOWN and bool(row.area)
+        return row.verdict == ChangeVerdict.UNKNOWN and bool(row.area) and row.op not in self.folded
 
     def borrowing(self, row: OpVerdict, states: Sequence[Case]) -> OpVerdict:
         row = replace(row)

@@ -31,7 +31,8 @@ def merge(stored: Sequence[Stored]) -> Signoff:
         broken_tests=sorted(
             {e.file: e for s in shards.values() for e in s.broken_tests}.values(), key=lambda e: e.file
         ),
-        not_checked=list({each for shard in shards.values() for each in shard.not_checked}),
+        not_checked=[each for shard in shards.values() for each in shard.not_checked],
+        interrupted=any(shard.interrupted for shard in shards.values()),
         shard=None,
         missing_shards=[index for index in range(1, count + 1) if index not in shards],
     )

@@ -4,82 +4,116 @@ import re
 from collections.abc import Collection, Mapping
 from functools import cache
 
+from concrete.errors import InputError
 from concrete.pto import profile
 from symbolic import effort
-from symbolic.asl.call_graph import CallGraph
-from symbolic.asl.executor import Executor
 from symbolic.asl.graphs import closure
+from symbolic.asl.spec import Spec
 from symbolic.asl.tokens import WORD, code_only
 from symbolic.pto.spec.operations import DISPATCHERS
-from tileproof.cases.asl_tests import TIME_LIMIT, TestResult, run_test
-from tileproof.progress import Progress
+from symbolic.pto.spec.records import Area, Form, instructions
+from tileproof.cases.asl_tests import TIME_LIMIT, TestResult, TestRunner
+from tileproof.search.snapshots import named_after
 from tileproof.signoff.jobs import Settings
-from tileproof.signoff.record import BrokenTest, ChangeVerdict, Signoff
+from tileproof.signoff.proofs import Proofs
+from tileproof.signoff.record import BrokenTest, Signoff
 from tileproof.specs.revisions import Revision
 from tileproof.text import count
-from tileproof.workers import map_tasks
+from tileproof.workers import INTERRUPTED, map_tasks
+
+_NUMBER = re.compile(r"0x[0-9a-fA-F_]+|'[01 ]{16,}'")
 
 
 def check(
-    signoff: Signoff, revisions: tuple[Revision, Revision], graph: CallGraph, settings: Settings
+    signoff: Signoff,
+    revisions: tuple[Revision, Revision],
+    ops: Collection[str],
+    proofs: Proofs,
+    settings: Settings,
+    may_pass: bool,
 ) -> None:
-    before, after = (each.tests() for each in revisions)
-    chosen = _nearest_first(
-        signoff, revisions, graph, {name: after[name] for name in after if name in before}
-    )
-    if left := chosen[effort.TESTS_OF_THE_SPEC :] * (not settings.thorough):
+    """`ops` may differ. A sign-off that is sure to fail runs only the nearest tests."""
+    (before, after), shard = (each.tests() for each in revisions), signoff.shard
+    chosen = _nearest_first(revisions, ops, proofs, {name: after[name] for name in after if name in before})
+    if left := chosen[effort.TESTS_OF_THE_SPEC :] * (not may_pass and not settings.thorough):
         signoff.not_checked.append(f"{count(len(left), 'more test')} of the spec's own: --thorough runs them")
         chosen = chosen[: -len(left)]
-    executor = cache(lambda side: Executor(revisions[side].spec))
+    runner = cache(lambda side: TestRunner(revisions[side].spec))
 
     def work(name: str) -> tuple[TestResult, bool]:
         """Its result now, and whether it passed before."""
-        now = run_test(executor(1), name, after[name])
-        return now, now.passed or run_test(executor(0), name, before[name]).passed
+        now = runner(1).run(name, after[name])
+        return now, now.passed or runner(0).run(name, before[name]).passed
 
-    def lost(name: str, why: str) -> tuple[TestResult, bool]:
-        return TestResult(name, False, why, "unknown"), True
-
-    done = []
-    with Progress(len(chosen)) as progress:
-        for _, each in map_tasks(work, chosen, lost=lost, jobs=settings.jobs, seconds=TIME_LIMIT):
-            done.append(each)
-            progress.advance(f"{each[0].file}: {each[0].status}")
-    broken = sorted((now for now, passed in done if passed and not now.passed), key=lambda each: each.file)
-    signoff.broken_tests = [BrokenTest(each.file, str(each.error), each.status) for each in broken]
-    if never := sum(not passed for _, passed in done):
-        signoff.not_checked.append(
-            f"{count(never, 'test')} of the spec's own that did not pass before either"
-        )
+    stream = map_tasks(
+        work,
+        chosen[shard.index - 1 :: shard.count] if shard else chosen,
+        lost=lambda name, why: (TestResult(name, False, why, "unknown"), True),
+        jobs=settings.jobs,
+        seconds=TIME_LIMIT,
+        what="running the spec's tests",
+    )
+    for _, (now, passed) in sorted(stream):
+        if not passed:
+            signoff.not_checked.append(f"{now.file}, a test that did not pass before either")
+        elif not now.passed and now.error != INTERRUPTED:
+            signoff.broken_tests.append(BrokenTest(now.file, str(now.error), now.status))
+    for name, error in revisions[1].test_files.items():
+        if isinstance(error, InputError) and isinstance(revisions[0].test_files.get(name), InputError):
+            signoff.not_checked.append(f"{name}, which could not be read before either: {error}")
+        elif isinstance(error, InputError):
+            signoff.broken_tests.append(BrokenTest(name, str(error), "unknown"))
+    signoff.broken_tests.sort(key=lambda each: each.file)
 
 
 def _nearest_first(
-    signoff: Signoff, revisions: tuple[Revision, Revision], graph: CallGraph, tests: Mapping[str, str]
+    revisions: tuple[Revision, Revision], ops: Collection[str], proofs: Proofs, tests: Mapping[str, str]
 ) -> list[str]:
-    """Those that name what is gone or changed, are named after a changed instruction, or call what changed.
+    """Those that name what is gone or changed, are about a changed instruction, or call what changed.
 
-    Nearly every test calls the reset and a dispatcher, so those two do not count as callers.
+    Nearly every test calls a dispatcher, so that counts only with a word or the name of such an instruction.
     """
-    old, new = (each.spec for each in revisions)
+    (old, new), graph = (each.spec for each in revisions), proofs.revisions.graph
     gone = {*old.declarations, *old.labels} - {*new.declarations, *new.labels}
-    changed = {
-        each.name for each in signoff.definitions if not each.is_same_by_itself
-    } & graph.mentions.keys()
-    callers = closure(changed, lambda name: graph.mentioned_by[name] - {*DISPATCHERS.values(), profile.RESET})
-    ops = [
-        op.op for op in signoff.ops if not (op.is_same or op.follows or op.verdict == ChangeVerdict.UNCHECKED)
-    ]
+    edited = proofs.revisions.changed - proofs.synthesised
+    changed = {name for name in edited if not proofs.of_definition(name).same} | proofs.renumbered
+    # A function with another header may be the same, and yet no longer fit a call in a test.
+    gone |= {name for name in edited - changed if not proofs.revisions.is_called_alike(name)}
+    callers = changed | closure(
+        changed - proofs.renumbered, lambda name: graph.mentioned_by[name] - {*DISPATCHERS.values()}
+    )
+    dispatching = graph.above(DISPATCHERS.values()) if ops else set()
+    is_about, patterns = named_after(ops), _patterns(old, ops)
+    spelt = "|".join(re.sub(r"\W", ".", op) for op in ops)
+    names_one = re.compile(rf"(?<![A-Za-z0-9])({spelt})(?![A-Za-z0-9])").search
 
     def nearness(name: str) -> tuple[bool, ...]:
-        words = set(WORD.findall(tests[name]))
-        words = set(WORD.findall(code_only(tests[name]))) if words & (gone | callers) else set()
-        return bool(words & gone), _is_named_after(name, ops), bool(words & changed), bool(words & callers)
+        text, found = tests[name], (gone | callers).intersection(WORD.findall(tests[name]))
+        words = found.intersection(WORD.findall(code_only(text))) if found else found
+        runs = not dispatching.isdisjoint(WORD.findall(text)) and (
+            bool(names_one(text))
+            or any(n & mask == match for n in _numbers(text) for mask, match in patterns)
+        )
+        nearest = bool(words & gone), is_about(name), bool(words & changed), runs
+        return *nearest, bool(words - {profile.RESET}), bool(words)
 
     ranks = {name: nearness(name) for name in sorted(tests)} if gone or changed or ops else {}
     return sorted((name for name in ranks if any(ranks[name])), key=ranks.__getitem__, reverse=True)
 
 
-def _is_named_after(test: str, ops: Collection[str]) -> bool:
-    """As upstream names a folder or a file after its instruction."""
-    path = re.sub(r"[^a-z0-9]+", "-", f"/{test.lower()}")
-    return any(re.sub(r"[^a-z0-9]+", "-", f"/{op.lower()}/") in path for op in ops)
+def _numbers(text: str) -> set[int]:
+    spelt = (each.strip("'").replace(" ", "").replace("_", "") for each in _NUMBER.findall(text))
+    return {int(each, 16 if each.startswith("0x") else 2) for each in spelt if each not in ("", "0x")}
+
+
+def _patterns(spec: Spec, ops: Collection[str]) -> set[tuple[int, int]]:
+    """The mask and the match of each encoding. Any word that starts a bundle may be a tile op's."""
+    known = instructions(spec)
+    has_tile_op = any(known[op].area is Area.TILE for op in ops if op in known)
+    forms = ((name, each) for name, own in known.items() for each in own.records if isinstance(each, Form))
+    return {
+        pattern
+        for name, form in forms
+        if name in ops or (has_tile_op and any(each.name == profile.TYPE_FIELD for each in form.fields))
+        for pattern in form.patterns
+    }

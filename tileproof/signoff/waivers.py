@@ -278,7 +278,7 @@ def apply(signoff: Signoff, waivers: Sequence[Json]) -> None:
 
 def _was_examined(waiver: Json, signoff: Signoff) -> bool:
     """A waiver that accepts nothing is stale, unless this run left its subject out."""
-    if signoff.shard or signoff.missing_shards or waiver == BOUNDS:
+    if signoff.is_partial or waiver == BOUNDS:
         return False
     if any(row.intents.get(intent_of(waiver)) is False for row in signoff.ops):  # then that row fails
         return False
@@ -318,7 +318,7 @@ def drafts(
 ) -> list[Json]:
     """One waiver for each cause and condition. With a blank reason or reference, it is refused."""
     found, said = list[Json](), {"reason": reason} | ({} if reference is None else {"reference": reference})
-    for each in () if signoff.shard or signoff.missing_shards else _unaccepted(signoff, unproved):
+    for each in () if signoff.is_partial else _unaccepted(signoff, unproved):
         wanted: Json = {"fingerprint": _cause(each, signoff)}
         if isinstance(each, OpVerdict):
             wanted |= {"when": None if each.when == ALWAYS else each.when, "changes_only": each.changes_only}

@@ -18,7 +18,7 @@ from symbolic.asl.spec import Spec
 from symbolic.asl.tokens import significant
 from tileproof.specs.generator_inputs import MAKEFILES, build_files
 from tileproof.specs.hashing import digest
-from tileproof.workers import map_tasks
+from tileproof.workers import map_tasks, raise_if_stopped
 
 ASSEMBLED, DECODERS = "build/pto-spec.asl", "build/decoders.asl"
 _SHOWN_LINES = 3  # of a failed build's output
@@ -55,12 +55,17 @@ def with_decoders(checkouts: Sequence[Checkout], cache: bool = True, jobs: int |
     wanted = [keys.index(key) for key in dict.fromkeys(keys) if key not in texts]
 
     def lost(n: int, why: str) -> str:
+        raise_if_stopped()
         raise InputError(f"cannot build {checkouts[n].name}: {why}")
 
     # A worker leads a process group, so stopping it stops `make` and all that `make` has started.
     with tempfile.TemporaryDirectory(prefix="tileproof-") as scratch:
         built = map_tasks(
-            lambda n: _build(checkouts[n], copies[n], Path(scratch, str(n))), wanted, lost=lost, jobs=jobs
+            lambda n: _build(checkouts[n], copies[n], Path(scratch, str(n))),
+            wanted,
+            lost=lost,
+            jobs=jobs,
+            what="generating the decoders",
         )
         with closing(built):
             for index, text in built:

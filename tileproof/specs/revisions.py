@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from concrete.errors import InputError
 from symbolic.asl.errors import AslError
-from symbolic.asl.folders import Folder, Tree, checkout, is_asl
+from symbolic.asl.folders import Folder, Tree, checkout, decoded, is_asl
 from symbolic.asl.spec import Spec
 from tileproof.specs.building import Checkout, with_decoders
 from tileproof.specs.generator_inputs import generator_inputs
@@ -54,14 +54,29 @@ class Revision:
         return Path(self.root, "asl" if isinstance(self.tree, Commit) else "")
 
     def tests(self) -> dict[str, str]:
-        """Its own ASL tests. They only suggest where to look for a witness, so none need be readable."""
-        with suppress(InputError):
-            if self.tree and "tests" in self.tree.names(""):
-                return self.tree.sources("tests")
-        return {}
+        """Its own ASL tests, less those that cannot be read."""
+        return {path: text for path, text in self.test_files.items() if isinstance(text, str)}
+
+    @cached_property
+    def test_files(self) -> dict[str, str | InputError]:
+        """The text of each test, or why it or the whole folder has none."""
+        if not self.tree or "tests" not in self.tree.names(""):
+            return {}
+        try:
+            found = self.tree.contents([path for path in self.tree.files("tests") if is_asl(path)])
+        except InputError as error:
+            return {"tests": error}
+        return {path: _text_of(path, data) for path, data in found.items()}
 
     def source(self) -> Source:
         return Source(self.name, self.root, self.commit, digest(self.spec.sources), self.built)
+
+
+def _text_of(path: str, data: bytes | InputError) -> str | InputError:
+    try:
+        return decoded(data, path) if isinstance(data, bytes) else data
+    except InputError as error:
+        return error
 
 
 class Chosen(NamedTuple):

@@ -103,6 +103,5 @@ def placed(t: AnyOp, expected: Callable[[Int, Int], Word]) -> Iterator[Claim]:
     result, role = t.result, t.destinations[0]
     for at in t.positions(*result.valid):
         where, wanted = ops.and_(t.ok, result.is_valid(*at)), low_bits(expected(*at), result.bits)
-        yield same(
-            "each element has the right value", result.value(*at), wanted, given=where, element=(role, *at)
-        )
+        says, defined = "each element has the right value", (True, result.defined(*at))
+        yield same(says, result.value(*at), wanted, given=where, element=(role, *at), defined=defined)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import wraps
 from typing import NamedTuple
 
+from concrete.pto.vocabulary import VALUES
 from symbolic.claims.claim import Claim
 from symbolic.claims.properties import Check
 from symbolic.pto.any_op import AnyOp
@@ -56,7 +57,7 @@ def placement(mnemonic: str, parameters: str) -> Callable[[Family], Family]:
             assert parts
             return iter(()) if t.ok is False else family(t, *parts.groups())
 
-        CATALOGUE.append(Entry("placement", applies, check))
+        CATALOGUE.append(Entry(VALUES, applies, check))
         return family
 
     return register

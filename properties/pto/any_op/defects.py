@@ -1,7 +1,7 @@
 """The known defects that the properties of any tile op find. docs/defects.md has a case of each."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from concrete.pto import profile
@@ -27,9 +27,10 @@ class Known(NamedTuple):
 KNOWN = [Known(defects.s4_pad, {"TCVT": "padding"})]
 
 
-def defects_of(op: str, id: str) -> tuple[Defect, ...]:
+def defects_of(mnemonics: Sequence[str], id: str) -> tuple[Defect, ...]:
     def breaks(known: Known) -> bool:
-        return any(re.fullmatch(names, op) and id in ids.split() for names, ids in known.breaks.items())
+        patterns = (names for names, ids in known.breaks.items() if id in ids.split())
+        return any(re.fullmatch(names, op) for names in patterns for op in mnemonics)
 
     return tuple(each.defect for each in KNOWN if breaks(each))
 

@@ -123,8 +123,9 @@ def _same_results(t: AnyOp, other: AnyOp, says: str, given: Bool) -> Iterator[Cl
         for at in t.positions(*ours.valid):
             where = ops.and_(given, ours.is_valid(*at), ops.or_(ours.defined(*at), theirs.defined(*at)))
             actual, expected = ours.value(*at), theirs.value(*at)
-            holds = [ops.eq(actual, expected), ops.eq(ours.defined(*at), theirs.defined(*at))]
-            yield Claim(says, holds, where, expected, actual, (role, *at))
+            defined = theirs.defined(*at), ours.defined(*at)
+            holds = [ops.eq(actual, expected), ops.eq(*defined)]
+            yield Claim(says, holds, where, expected, actual, (role, *at), defined=defined)
 
 
 @of_ops("no-stale-input", lambda op: op.has("destination") or op.has("source"))

@@ -146,19 +146,27 @@ class Iteration:
 
 
 Rule = Callable[[Iteration, Iteration, Callable[[Bool], bool]], bool]
+Slicer = Callable[[Iteration, list[Bool], list[Term]], tuple[list[Bool], Callable[[str], Value]]]
 
 
 class Loops:
     """Replaces each loop of a run by its outcome. Given the old revision's loops, it tries to match them."""
 
     def __init__(
-        self, run: AbstractRun, old: Loops | None, impossible: Callable[[Bool], bool], rules: list[Rule]
+        self,
+        run: AbstractRun,
+        old: Loops | None,
+        impossible: Callable[[Bool], bool],
+        rules: list[Rule],
+        sliced: Slicer | None = None,
     ) -> None:
+        """Loops that are `sliced` are not matched."""
+        self._sliced = sliced
         self._run, self._old, self._impossible, self._rules = run, old, impossible, rules
         self.found: list[Iteration] = []
         self._enclosing: list[Term] = []  # the variables of the loops around this point
         self._depth = 0
-        self._matching = old is not None
+        self._matching = old is not None and not sliced
         self._parted = False  # once one loop has no match, those after it seldom have one
         self._varying: dict[tuple[int, int], dict[tuple[str, str, Path], None]] = {}
         self._local_names: dict[tuple[Any, ...], list[str]] = {}
@@ -188,8 +196,12 @@ class Loops:
             self._match(iteration, parted)
         if not self._depth:
             self._varying.clear()
-        run.check(ops.not_(ops.and_(iteration.ran, iteration.failed)), loop.site)
-        after = iteration.after_in_place if run.plan.keeps_fields else iteration.after
+        failures = [ops.and_(iteration.ran, iteration.failed)]
+        after: Callable[[str], Value] = iteration.after_in_place if run.plan.keeps_fields else iteration.after
+        if self._sliced:
+            failures, after = self._sliced(iteration, [e.condition for e in body.failures], self._enclosing)
+        for failure in failures:
+            run.check(ops.not_(failure), loop.site)
         state = body.with_scalars({place: after(name) for name, place in places.items()})
         return m.resume(body.outcome(state))
 
@@ -240,6 +252,8 @@ class Loops:
         Locals of one form are numbered in the order of their declarations, so their names do not matter.
         Those whose names the old revision has take its order, so that order does not matter either.
         """
+        if self._sliced:  # a place must have one name, whatever else its loop carries
+            return {f"{depth} {each.kind} {each.name} {each.path}": each for each in places}
         alike: dict[tuple[Any, ...], list[Place]] = {}
         for place in places:
             name = "" if place.kind == "local" else place.name

@@ -20,7 +20,7 @@ from symbolic.kernel.runs.abstract_run import AlignedState, Call
 from symbolic.kernel.runs.alignment import Side
 from symbolic.kernel.runs.attempt import query
 from symbolic.kernel.safety import NeverFails
-from symbolic.solving.answers import Answer, Status
+from symbolic.solving.answers import Answer, Status, Undecided
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.dag import Bool, Term, Unsupported, Value
@@ -75,9 +75,13 @@ class Rules(Setting):
     def kept(self) -> Sequence[Routine]:
         if self._kept is None:
             self._kept, (relation, havocked) = (), (self.roles.relation, self.roles.havocked)
-            with self.solver.session.free_of_charge():
-                if relation and havocked and Keeping(self, *relation).holds_of(havocked):
-                    self._kept = [self.state.revisions.only_function(each).old for each in relation]
+            try:
+                with self.solver.session.free_of_charge():
+                    if relation and havocked and Keeping(self, *relation).holds_of(havocked):
+                        self._kept = [self.state.revisions.only_function(each).old for each in relation]
+            except Undecided:  # the clock must not decide what later claims may assume
+                self._kept = None
+                raise
         return self._kept
 
     def call(self, claim: str) -> Call:

@@ -93,6 +93,7 @@ class RunPlan:
     closed: set[str] = field(default_factory=set)  # functions never to enter
     opens_guards: bool = False  # whether to enter every Boolean callee once a loop has no match
     keeps_fields: bool = False  # whether a loop keeps the fields of a record that it does not write
+    slices: bool = False  # whether loops are taken apart into slices, and not matched
     unrolled: set[str] = field(default_factory=set)  # functions whose short loops are unrolled
     reordered: set[Site | None] = field(default_factory=set)  # loops that seem to run in another order
     bound: int = 0  # if set, every call and loop is run, up to so many iterations and levels of recursion

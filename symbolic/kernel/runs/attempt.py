@@ -14,6 +14,7 @@ from symbolic.effort import MOST_CONDITIONS_TRIED, SMALL_RUN_STEPS, VACUITY_BOUN
 from symbolic.kernel.changes import Change
 from symbolic.kernel.loops.iterations import Loops
 from symbolic.kernel.loops.loop_matching import Rules
+from symbolic.kernel.loops.slicing import Slices
 from symbolic.kernel.loops.unrolling import unrolled
 from symbolic.kernel.runs.abstract_run import (
     AbstractRun,
@@ -136,9 +137,8 @@ class ProofAttempt:
         self.places: dict[str, Bool] = {}
         """When each place differs."""
         self.spared = intent.changes_only if intent else ()
-        self.condition_calls: Iterable[
-            str
-        ] = ()  # the functions that the intent's condition leaves uninterpreted
+        self.condition_calls: Iterable[str] = ()
+        """The functions that the intent's condition leaves uninterpreted."""
         self._outside = self._is_false(intent.when, is_same) if intent and intent.when else True
         old = self._run(Side.OLD, is_same, case)
         # The same text runs in the same way until it makes a call that is in doubt.
@@ -177,8 +177,8 @@ class ProofAttempt:
         run.path = self._outside
         self.runs.append(run)
         self.rules = Rules(run, self.solver, self._is_impossible)
-        self.loops.append(Loops(run, self.loops[0] if side else None, self._is_impossible, self.rules.all))
-
+        old, sliced = self.loops[0] if side else None, Slices().of if self.plan.slices else None
+        self.loops.append(Loops(run, old, self._is_impossible, self.rules.all, sliced))
         if case:
             run.selected = Selected(
                 case.selector, self.arguments, case.results[side], case.through, case.is_plain

@@ -183,6 +183,8 @@ class Instruction(Comment):
     area: Area
     records: tuple[TileRecord, ...] | tuple[Form, ...]
     """A tile op has one. An alias has the forms of the instruction that it stands for."""
+    data: dict[str, Any]
+    """The whole record, with its prose."""
     alias_of: str | None = None
 
 
@@ -240,7 +242,9 @@ def _instruction(file: str, line: int, data: dict[str, Any]) -> Instruction:
     except msgspec.ValidationError as error:
         raise AslError(f"bad PTO-INSTRUCTION record: {error}", file, line) from None
     records = body.catalog_records
-    return Instruction(file, line, _behaviour(data), head.mnemonic, head.surface, records, head.alias_of)
+    return Instruction(
+        file, line, _behaviour(data), head.mnemonic, head.surface, records, data, head.alias_of
+    )
 
 
 def _is_foreign(data: dict[str, Any]) -> bool:

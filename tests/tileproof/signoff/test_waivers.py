@@ -99,6 +99,6 @@ def test_accept_bounds_accepts_a_bounded_proof_and_nothing_else(signoff, compari
 
 
 def test_a_file_that_can_take_no_more_is_refused_before_the_work(signoff, twins, monkeypatch):
-    monkeypatch.setattr("tileproof.commands.signoff.sign_off", None)
+    monkeypatch.setattr("tileproof.signoff.run.sign_off", None)
     write("w.toml", "waiver = []")
     assert signoff(*PAIR, "--accept", "meant")[0] == 2 and "cannot add to it" in signoff.errors

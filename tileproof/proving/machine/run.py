@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from typing import NamedTuple
@@ -19,7 +19,6 @@ from symbolic.terms.dag import Unsupported
 from symbolic.terms.values import same_constants
 from tileproof.programs.completion import completes
 from tileproof.programs.running import to_json
-from tileproof.progress import Progress
 from tileproof.proving.machine.claims import ENDS, ClaimChecker, Found
 from tileproof.proving.machine.effects import BitEffects
 from tileproof.proving.machine.suite import (
@@ -102,21 +101,17 @@ class MachineRun:
                 list(map(unknown, share.others)),
             )
 
-        found = {}
-        with Progress(len(shares)) as progress:
-            stream = map_tasks(self._work, shares, lost=lost, jobs=self._jobs, tick=progress.refresh)
-            with closing(stream):
-                for index, found[index] in stream:
-                    refuted = [e.claim.id for e in found[index].found if e.result.verdict == REFUTED]
-                    progress.advance(
-                        f"{shares[index].op or MACHINE}: {', '.join(refuted) or 'no claim'} refuted"
-                    )
-        return [found[index] for index in range(len(shares))]
+        def told(share: Share, done: Done) -> str:
+            refuted = [each.claim.id for each in done.found if each.result.verdict == REFUTED]
+            return f"{share.op or MACHINE}: {', '.join(refuted) or 'no claim'} refuted"
+
+        stream = map_tasks(self._work, shares, lost=lost, jobs=self._jobs, what="checking claims", told=told)
+        return [done for _, done in sorted(stream)]
 
     def _work(self, share: Share) -> Done:
         done, work = Done(), math.inf if self._proves else effort.WORK_FOR_A_CLAIM
         for claim in share.claims:
-            with self._solver.budget(work):
+            with self._solver.budget(math.inf if claim.id in self._suite.own_ids else work):
                 done.found.append(self._checker.check(claim, share.op, self._proves))
         if share.op and BITS_MATTER in share.others:
             with self._solver.budget(work):

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from concrete.errors import InputError
+from concrete.pto import profile
 from concrete.pto.case import Case
 from symbolic import effort
 from symbolic.asl.checking.checker import Checker
@@ -14,53 +15,74 @@ from symbolic.asl.errors import AslError
 from symbolic.asl.transitions import OUTCOME, RETURNED
 from symbolic.kernel.runs.attempt import CONDITION, SPEC_ERROR, Intent, is_spared
 from symbolic.pto.spec.operations import HANDLER, WORD
+from symbolic.pto.spec.records import Area
 from symbolic.running.run import Run, SpecError
 from symbolic.terms.dag import Unsupported
 from tileproof.search.bundles import by_field
 from tileproof.search.hunt import Hunt
+from tileproof.search.neighbours import Neighbourhood
 from tileproof.search.tracing import TooLong
 from tileproof.search.trials import Trial
 from tileproof.search.witness import Witness
 from tileproof.search.witnesses import WitnessSearch
+from tileproof.signoff.conditions.descriptors import of_descriptors
 from tileproof.signoff.conditions.lifting import Lifter, operand
 from tileproof.signoff.conditions.scope import Scope
 from tileproof.signoff.proofs import Proofs
-from tileproof.signoff.record import ALWAYS
+from tileproof.signoff.record import ALWAYS, OpVerdict
 
 _FILE = "<when>"
 
 
 class Conditions:
-    """For one instruction."""
+    """For one row, whose witnesses are the `known` cases."""
 
-    def __init__(self, op: str, search: WitnessSearch, proofs: Proofs) -> None:
-        self._op, self._search, self._proofs, self._old = op, search, proofs, search.pair.old
-        self._scope = Scope(self._old.operations, op)
+    def __init__(self, row: OpVerdict, search: WitnessSearch, proofs: Proofs, known: Sequence[Case]) -> None:
+        self._row, self._op, self._search, self._proofs, self._known = row, row.op, search, proofs, known
+        self.pair, self._old = search.pair, search.pair.old
+        self._scope = Scope(self._old.operations, row.op)
+
+    def infer(self, is_folded: bool, is_one_of_many: bool) -> None:
+        """Gives the row its `when` and its `changes_only`."""
+        row, commits = self._row, profile.COMMITS
+        # Dozens of commands can commit a bundle, and a closer look at each would say little more.
+        may_commit = (is_folded or row.area is Area.BLOCK) and self._is_valid(commits)
+        if may_commit and self.is_same_outside(commits):
+            row.when = commits
+        elif not is_folded and not (is_one_of_many and self._proofs.is_wide):
+            row.when, row.changes_only = self._when(is_one_of_many), self._changes_only()
 
     def _intent(self, when: str) -> Intent:
         return Intent(when=self._scope.function(CONDITION, when, at_start=True))
 
+    def _is_within(self, intent: Intent) -> bool:
+        """What the proof assumes, the row does."""
+        proof, row = self._proofs.within(self._op, self._scope.start, intent), self._row
+        row.assumptions = list(dict.fromkeys([*row.assumptions, *(proof.premises if proof else ())]))
+        return proof is not None
+
     def is_same_outside(self, when: str) -> bool:
-        return when == ALWAYS or self._proofs.within(self._op, self._scope.start, self._intent(when))
+        return when == ALWAYS or self._is_within(self._intent(when))
 
     def keeps_to(self, places: Sequence[str]) -> bool:
-        return self._proofs.within(self._op, self._scope.start, Intent(changes_only=tuple(places)))
+        return self._is_within(Intent(changes_only=tuple(places)))
 
-    def changes_only(self) -> list[str] | None:
+    def _changes_only(self) -> list[str] | None:
         places = self._proofs.unequal_places(self._op, self._scope.start)
         return places if places and self.keeps_to(places) else None
 
-    def when(self, witnesses: Sequence[Case], samples: int) -> str:
+    def _when(self, is_one_of_many: bool) -> str:
         """A short conjunction that is true of each case seen to differ, and false of many that complete."""
+        samples, tries = effort.FOR_ONE_OF_MANY if is_one_of_many else effort.FOR_A_CONDITION
         try:
-            cases = [self._in_scope(each) for each in witnesses]
+            cases = [self._in_scope(each) for each in self._known]
             lifted = [Lifter(self._search.pair, self._scope).of(each) for each in cases]
-            trials = Hunt(self._search, self._op).neighbours(cases, samples)
+            trials = Neighbourhood(self._search, self._op).of(cases, samples)
         except (InputError, Unsupported, SpecError, TooLong):
             return ALWAYS
         unequal = list(dict.fromkeys(each for own in lifted for each in own.unequal))
         tests = dict.fromkeys(each for own in lifted for each in own.predicates)
-        guesses = [*tests, *map(_negated, tests), *unequal]
+        guesses = [*tests, *map(_negated, tests), *unequal, *of_descriptors(self._old, self._scope, trials)]
         # With several edits, one expression or another differs.
         guesses += [" || ".join(f"({each})" for each in unequal if self._is_valid(each))] * (len(unequal) > 1)
         left_out = dict(self._left_out([each for each in dict.fromkeys(guesses) if each], trials))
@@ -71,7 +93,7 @@ class Conditions:
             is_too_long = chosen and len(_conjunction([*chosen, guess])) > effort.LONGEST_CONJUNCTION
             return 0 if is_too_long else len(left_out[guess] - gone) / math.sqrt(len(guess))
 
-        for _ in range(effort.CONDITIONS_TRIED):
+        for _ in range(tries):
             if not left_out or not merit(best := max(left_out, key=merit)):
                 break
             if self.is_same_outside(_conjunction([*chosen, best])):
@@ -134,9 +156,7 @@ class Conditions:
                     f"changes_only: {place!r} is no global or field, nor {OUTCOME} or {SPEC_ERROR}"
                 )
 
-    def witnesses_outside(
-        self, when: str, places: Sequence[str] | None, known: Sequence[Case]
-    ) -> list[Witness]:
+    def witnesses_outside(self, when: str, places: Sequence[str] | None) -> list[Witness]:
         """Where the condition is false, or other state differs."""
         holds = self._tester(when)
 
@@ -147,7 +167,7 @@ class Conditions:
             return not holds(trial) or (places is not None and not all(is_spared(e, places) for e in named))
 
         intents = [self._intent(when), *([] if places is None else [Intent(changes_only=tuple(places))])]
-        return Hunt(self._search, self._op, scout=True).run_for(is_outside, known, intents)
+        return Hunt(self._search, self._op, scout=True).run_for(is_outside, self._known, intents)
 
 
 def _negated(test: str) -> str:

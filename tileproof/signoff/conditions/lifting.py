@@ -6,6 +6,7 @@ are only guesses, and the kernel checks any that is used.
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ from symbolic.asl.operation import header
 from symbolic.asl.tokens import WORD
 from symbolic.asl.types import Label
 from symbolic.terms.dag import Bits, Value
-from tileproof.search.tracing import Step, Trace, TracedRunner
+from tileproof.search.tracing import Step, TooLong, Trace, TracedRunner
 from tileproof.search.trials import TracedPair
 from tileproof.signoff.conditions.scope import Scope
 
@@ -181,7 +182,8 @@ class Lifter:
 def _stack(side: TracedRunner, case: Case) -> list[list[Step]]:
     """What each open call has run when the case first gets to an edit. Empty if it does not."""
     trace, stack = Trace(effort.FOR_A_SOLVED_CASE, keeps_steps=True), list[list[Step]]()
-    side.traced(case, trace)
+    with suppress(TooLong):
+        side.traced(case, trace)
     for step in trace.kept if trace.edited else ():
         while stack and (stack[-1][0].depth > step.depth or _is_sibling(stack[-1][0], step)):
             stack.pop()
