@@ -178,6 +178,8 @@ FOR_SHRINKING, FOR_SHRINKING_AGAIN, SHRINKING_REPLAYS = 400_000, 10_000, 400
 
 # Covering sets, in steps: a run, and one on large tiles; the variations since the last gain, and all of them.
 FOR_A_COVERING_RUN, FOR_A_LARGE_RUN, PATIENCE, ALL_VARIATIONS = 200_000, 3_000_000, 250_000, 2_000_000
+ALL_COVERING, WORK_FOR_DEAD_BRANCHES = 12_000_000, 25_000  # steps of all its sweeps, and work of all queries
+WORK_FOR_DEAD_BRANCHES_OF_A_FORM = 2500
 
 # `generate`: cases tried for each that is asked for, and a solver's shapes for each split.
 TRIES_FOR_A_CASE, SHAPES_OF_A_SPLIT = 8, 3
@@ -211,7 +213,6 @@ LONGEST_DROPPED = 6  # consecutive words that shrinking drops at once
 REMEMBERED_STEPS = 4000  # of programs, each with its state
 PLANS_FOR_A_BUNDLE = 400
 REGISTER_VALUES = (1, 64, 4088, 0x7F7FFFFF)  # odd, an address, near the end of a small memory, a large float
-STORES_FOR_A_WORD = 16  # that give data to a generated program
 # Exploring: the words that are drawn, those that are run again after each state, and what is kept.
 WORDS_OF_A_COMMAND, FORMS_OF_A_HANDLER, WORDS_FOR_A_STATE = 16, 6, 4
 WRITERS_OF_A_PATH, WRITERS_OF_A_VALUE, REACHED_STATES = 16, 2, 150

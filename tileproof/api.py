@@ -110,6 +110,8 @@ def generate(
     seed: int = 0,
     large: bool = False,
     program: bool = False,
+    dtype: Names = None,
+    raw: bool = False,
     spec: Location | None = None,
     solver: Names = None,
     timeout: float | None = None,
@@ -123,19 +125,22 @@ def generate(
     """
     if type(count) is not int or count < 1:
         raise InputError(f"count: expected a whole number from 1, got {count!r}")
-    if type(program) is not bool:
-        raise InputError(f"program: expected True or False, got {program!r}")
+    for name, flag in (("program", program), ("raw", raw)):
+        if type(flag) is not bool:
+            raise InputError(f"{name}: expected True or False, got {flag!r}")
     if program and (large or str(outcome).lower() != "ok"):
         raise InputError("a program completes its instruction, so it takes no `outcome` or `large`")
+    from tileproof.generating.hardware import Wishes
     from tileproof.generating.outcomes import Generator
     from tileproof.generating.programs import ProgramGenerator
 
     asker = make_solver(_names(solver, "solver"), timeout, smt2)
     loaded, settings = _spec(spec, config, build)
+    wishes = Wishes.of(_names(dtype, "dtype"), raw, loaded)
     if program:
-        cases = [each.to_json() for each in ProgramGenerator(loaded).generate(str(op), count, seed)]
+        cases = [each.to_json() for each in ProgramGenerator(loaded, wishes).generate(str(op), count, seed)]
     else:
-        cases = Generator(loaded, asker).generate(str(op), str(outcome), count, seed, large)
+        cases = list(Generator(loaded, asker, wishes).generate(str(op), str(outcome), count, seed, large))
     configs.note_in(cases, settings)
     return cases
 

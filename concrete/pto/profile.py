@@ -4,6 +4,8 @@
 and of parameters are also our own vocabulary, in cases and in models, so they may be spelt anywhere.
 """
 
+import re
+
 # Tiles, and what builds and reads them. A family is a way to allocate.
 
 TILES = "_Tiles"
@@ -227,6 +229,37 @@ TYPE_CODE_VALID = "TileDataTypeEncodingValid"
 LAYOUT_CODE_VALID = "TileDataLayoutCodeAccepted"
 LAYOUT_CODE_CONVERTS = "TileDataLayoutIsCubeConversion"
 
+# What stands in for floating-point arithmetic, with integer arithmetic on the bits. A call does not if its
+# data types are all integers, or if it has one of the EXACT labels.
+
+PLACEHOLDERS = (
+    *(f"ScalarFP{kind}Profile" for kind in ("Binary", "Unary", "Fused", "ToInteger", "Convert")),
+    "ScalarIntegerToFPProfile",
+    *(
+        f"Tile{kind}"
+        for kind in ("SquareRoot", "Logarithm", "Reciprocal", "ReciprocalSquareRoot", "Exponential")
+    ),
+    *(f"TileProfile{kind}" for kind in ("FloatingModulo", "Convert", "OrderLeft", "Unary")),
+    ACCUMULATE,
+    SCALED_ACCUMULATE,
+    BIAS,
+)
+INTEGER_TYPE = re.compile(rf"{DATA_TYPE_}[SU]\d.*")
+EXACT = {"FloatingUnary_ABS", *(UNARY_ + each for each in ("ABS", "NEG", "NOT", "RELU"))}
+
+# What a test bench sees, by the names that a program's case gives them.
+
+VISIBLE = {
+    "pc": PC,
+    **{f"r{n}": f"{REGISTERS}[0][{n}]" for n in range(24)},
+    **{f"{queue.lower()}{n + 1}": f"_{queue}Queue[{n}]" for queue in "TU" for n in range(4)},
+    "bpc": "_BPC",
+    "return_address": "_ReturnAddress",
+    "commit_argument": "_CommitArgument",
+    "core_state": f"{SYSTEM_REGISTERS}.core_state",
+}
+WORDS = (f"{REGISTERS}[", "_TQueue[", "_UQueue[")  # these start the path of what an instruction computes with
+
 # Hints to the searches for cases. A wrong one wastes a case, and decides nothing.
 
 SHARED_TILES = "_SharedTiles"
@@ -252,13 +285,14 @@ STAND_INS = {"CUBE": ("TMATMULShared", "TMATMULMXSharedWithOptionalScales")}
 HANDLER_KEY = "semantic_handler"  # of a form's record
 # Each is a mnemonic and then fields, in the order in which the search gives their values.
 SET_REGISTER = ("HL.LIU", "RegDst", "uimm32")
-STORE_WORD = ("SWI", "SrcL", "simm12")
+BIND_REGISTERS = ("B.IOR", "RegSrc0", "RegSrc1")  # an address and a stride
 SET_ATTRIBUTES = ("B.DATR", "DataType", "Layout")
 SET_DIMENSION = ("C.B.DIMI", "LoopNest", "imm8")
 BIND_TILES = ("B.IOT", "PEMode", "L", "SizeCode", "DstTile", "SrcTile0", "SrcTile1")
 OPTIONS = ("B.FPATR", "B.IOR")  # header commands that some tile ops need
 COMMIT = "BSTOP"
 LOADER, MASKER = "TLOAD", "TCMPS"  # produce a numeric tile from no other, and a predicate from one
+STORER, STORED = "TSTORE", ("data_type", "valid_columns", "valid_rows", "columns")  # what its bundle repeats
 TYPE_FIELD = "DataType"
 SELECTORS = {
     "Mode": "mode",
@@ -266,6 +300,7 @@ SELECTORS = {
 }  # fields of a bundle's start, and keys of the op's record
 # Values of those fields.
 TYPE_CODES = (1, 25, 4, 27, 26)  # FP32, U32, FP16, U8, U16
+INTEGERS_FIRST = (25, 27, 26, 1, 4)
 NO_TYPE, ALL_PES = 31, 7
 LAYOUTS_TRIED = (None, 22, 23)  # none, and loads of a matrix product's left and right operands
 SIZE_CODES = (1, 4)

@@ -21,7 +21,7 @@ from symbolic.running import loop_summary
 from symbolic.running.choices import Choices
 from symbolic.running.run import Body, Run, Site, Span, Step
 from symbolic.safety.dead_branches import Conditions
-from symbolic.solving.answers import Answer, NoAnswer, Status
+from symbolic.solving.answers import Answer, NoAnswer, OutOfWork, Status
 from symbolic.solving.prover import Prover
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
@@ -121,7 +121,7 @@ class TileBranches:
     def _ask(self, conditions: Collection[Bool]) -> Answer:
         try:
             return self._solver.limited(TILE_BRANCH_WORK).check(ops.or_(*conditions), conditions)
-        except NoAnswer:
+        except (NoAnswer, OutOfWork):
             return Answer(Status.UNKNOWN)
 
 

@@ -19,9 +19,10 @@ from symbolic.kernel.loops.abstraction import Abstraction
 from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, AlignedState, Call, GivenUp, RunPlan
 from symbolic.kernel.runs.alignment import Side
 from symbolic.kernel.runs.attempt import query
+from symbolic.kernel.runs.cases import SelectorCase
 from symbolic.kernel.runs.safety_run import SafetyRun
 from symbolic.running.run import Site
-from symbolic.solving.answers import NoAnswer, Status
+from symbolic.solving.answers import NoAnswer, OutOfWork, Status
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.dag import Bool, Term, is_bounded
@@ -69,25 +70,38 @@ class Conditions:
 class DeadBranches:
     """The dead branches of one function. If its run cannot be followed to the end, none counts as dead."""
 
-    def __init__(self, spec: Spec, function: str, branches: Collection[Branch], solver: Solver) -> None:
+    def __init__(
+        self,
+        spec: Spec,
+        function: str,
+        branches: Collection[Branch],
+        solver: Solver,
+        case: SelectorCase | None = None,
+        closed: str | None = None,
+    ) -> None:
+        """For the calls in one `case`, if it is given. The function that is `closed` is not looked into."""
         revisions, self._conditions = Revisions(spec, spec), Conditions(branches)
         revisions.programs[Side.OLD].observer = self._conditions.observe
         (called,) = filter(None, set(revisions.functions(function).values()))
-        self._solver, plan = (
-            solver.limited(FUNCTION_BRANCH_WORK),
-            RunPlan(DEAD_BRANCH_STEPS, opened=revisions.graph.below([function])),
-        )
-        self._followed, self._abstracted = False, Abstraction(_is_slow)
+        self._solver, self._abstracted = solver.limited(FUNCTION_BRANCH_WORK), Abstraction(_is_slow)
+        self.reached, self._unseen = revisions.graph.below([function]), revisions.graph.below([function])
+        """The functions that it may call, other than through the closed one."""
+        plan = RunPlan(DEAD_BRANCH_STEPS, opened=self.reached - {closed})
         with suppress(GivenUp, *CANNOT_FOLLOW):
-            run = SafetyRun(AlignedState(revisions), Call.any(called), plan, self._solver, guesses=False)
-            self._followed = not run.opaque and not run.doubts  # else a recursive call was not looked into
+            run = SafetyRun(
+                AlignedState(revisions), Call.any(called), plan, self._solver, 1, case, guesses=False
+            )
+            if {*run.opaque.values()} <= {closed} and not run.doubts:  # else a recursive call was left out
+                self.reached = {each.name for each in run.called} - {closed}
+                self._unseen = revisions.graph.below(run.opaque.values())
 
     def is_dead(self, branch: Branch, solving: bool) -> bool:
-        if not self._followed or not solving:
-            return self._followed and self._conditions.of(branch) is False
-        weaker = self._abstracted(query(self._conditions.of(branch)))
-        with suppress(NoAnswer):
-            return self._solver.check(weaker).status is Status.UNSAT
+        if branch.site.function in self._unseen:
+            return False
+        if (condition := self._conditions.of(branch)) is False or not solving:
+            return condition is False
+        with suppress(NoAnswer, OutOfWork):
+            return self._solver.check(self._abstracted(query(condition))).status is Status.UNSAT
         return False
 
 

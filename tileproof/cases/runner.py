@@ -216,11 +216,11 @@ class SpecRunner:
     def load(self, case: Case) -> Globals:
         return self._with_globals(self.with_tiles(case), case, case.globals)
 
-    def run(self, case: Case) -> ConstantTransition:
+    def run(self, case: Case, hooks: Mapping[str, Hook] = {}) -> ConstantTransition:
         """Raises InputError if the case does not fit this spec, and Unsupported if it cannot be executed."""
         operation = self.operation(case)
         args, before = self.arguments(operation, case), self.load(case)
-        hooks: dict[str, Hook] = {profile.LEGAL + case.op: lambda *_: True} if case.bypass_legality else {}
+        hooks = {**hooks, profile.LEGAL + case.op: lambda *_: True} if case.bypass_legality else hooks
         try:
             return perform(self.executor, operation, args, before, case.choices, hooks)
         except AslError as error:

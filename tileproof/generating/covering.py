@@ -1,25 +1,35 @@
 """A small set of cases that takes the branches of an operation, and an account of the others."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import partial
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from concrete.pto.case import Case
+from symbolic import effort
 from symbolic.asl.coverage import Branch
 from symbolic.asl.spec import Spec
+from symbolic.equivalence.comparison import Comparison
+from symbolic.equivalence.revisions import Revisions
 from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW
+from symbolic.pto.spec.entries import Dispatcher
 from symbolic.pto.spec.operation_binding import OperationBinding
+from symbolic.pto.spec.operations import DISPATCHERS
 from symbolic.pto.spec.records import Area
+from symbolic.pto.spec.totality import tile_op_runner
 from symbolic.pto.tile_branches import TileBranches
 from symbolic.running.run import NoSummary
 from symbolic.safety.dead_branches import DeadBranches
 from symbolic.solving.answers import Undecided
 from symbolic.solving.solver import Solver
+from tileproof.progress import Progress
 from tileproof.search.covering import Covering
 from tileproof.search.engine import Lead
 from tileproof.specs.building import DECODERS
+from tileproof.workers import Stopped, aside
+
+_Run = Callable[[Collection[Branch]], DeadBranches]
 
 
 class Covered(NamedTuple):
@@ -54,53 +64,85 @@ class Covered(NamedTuple):
         yield f"The cases take {len(self.taken)} of {live} branches; {len(self.dead)} more are proved dead"
 
 
-def covering(model: OperationBinding, op: str, seed: int, solver: Solver) -> tuple[list[Case], Covered]:
-    """The branches are those of the functions that the op can reach, but for generated ones."""
-    operations, spec = model.operations, model.operations.original
-    reached = (
-        operations.spec.reachable(each.entry for each in operations.callable[op]) & spec.declarations.keys()
-    )
-    search = Covering(
-        spec, op, {name for name in reached if spec.declarations[name][0].file != DECODERS}, seed
-    )
-    search.start()
-    proofs = _proofs(model, op, search.branches, solver)
-    dead = proofs(search.left(), False)
-    search.go_on(dead)
-    dead |= proofs(search.left(dead), True)
-    search.finish(dead)
+def covering(
+    model: OperationBinding,
+    op: str,
+    seed: int,
+    solver: Solver,
+    fitted: Callable[[Case], Case | None],
+    types: Sequence[str],
+) -> tuple[list[Case], Covered]:
+    """The branches are those of the functions that the op can reach, but for generated ones.
+
+    If the run is interrupted, this gives the cases found so far.
+    """
+    spec, is_tile_op = model.operations.original, model.operation(op).area is Area.TILE
+    dead, search = set[Branch](), None
+    with suppress(Stopped), Progress(f"covering {op}: finding its branches", 4) as progress:
+        runs = _runs(model, op, solver)
+        if is_tile_op:
+            reached = model.spec.reachable(each.entry for each in model.operations.callable[op])
+        else:
+            reached = set().union(*(run([]).reached for run in runs))
+        written = {
+            name for name in reached & spec.declarations.keys() if spec.declarations[name][0].file != DECODERS
+        }
+        search = Covering(spec, op, written, seed, fitted, types)
+        progress.go_on(f"covering {op}: each data type and boundary value")
+        search.start()
+        proving = partial(_dead, model, op, runs, search.branches, search.left(), solver)
+        with aside(proving, lambda why: set(), None) as proved:
+            progress.go_on(f"covering {op}: each layout, shape and setting")
+            search.go_on()
+            dead = proved()
+        progress.go_on(f"covering {op}: the branches that are left")
+        search.finish(dead)
+    covered = Covered(spec, [], [], [], search.obstacle if search else None)
+    if not search:
+        return [], covered
     assert dead.isdisjoint(search.taken), "a case takes a branch that was proved dead"
-    covered = Covered(spec, [], [], [], search.obstacle)
     for each in search.branches:
-        account = (
+        (
             covered.taken if each in search.taken else covered.dead if each in dead else covered.undecided
-        )
-        account.append(each)
+        ).append(each)
     return _fewest(search.leads), covered
 
 
-def _proofs(
-    model: OperationBinding, op: str, branches: Collection[Branch], solver: Solver
-) -> Callable[[Collection[Branch], bool], set[Branch]]:
-    """What gives the dead ones among some branches: at a glance, or with the solver."""
+def _runs(model: OperationBinding, op: str, solver: Solver) -> list[_Run]:
+    """Between them they cover every call. A command is not followed into the tile op that it commits."""
+    operations, area = model.operations, model.operation(op).area
+    with suppress(Undecided, *CANNOT_FOLLOW):
+        if area is not Area.TILE and operations.indirect(op):
+            comparison = Comparison(Revisions(model.spec, model.spec), solver)
+            runner = tile_op_runner(operations, comparison.revisions.graph)
+            return [
+                partial(DeadBranches, model.spec, DISPATCHERS[area], solver=solver, case=case, closed=runner)
+                for case in Dispatcher(area, [operations] * 2, comparison, solver).split.of(op)
+            ]
+    return [partial(DeadBranches, model.spec, each.entry, solver=solver) for each in operations.callable[op]]
 
-    @cache
-    def forms() -> list[DeadBranches]:
-        return [
-            DeadBranches(model.spec, each.entry, branches, solver) for each in model.operations.callable[op]
-        ]
 
-    def from_any_state(asked: Iterable[Branch], solving: bool) -> set[Branch]:
-        return {each for each in asked if all(form.is_dead(each, solving) for form in forms())}
-
+def _dead(
+    model: OperationBinding,
+    op: str,
+    runs: Sequence[_Run],
+    branches: Collection[Branch],
+    asked: Sequence[Branch],
+    solver: Solver,
+) -> set[Branch]:
+    """Of the branches that are `asked` about. Those that need no solver come first."""
+    dead, work = set[Branch](), effort.WORK_FOR_DEAD_BRANCHES_OF_A_FORM
     if model.operation(op).area is Area.TILE:
+        work = effort.WORK_FOR_DEAD_BRANCHES
         with suppress(Undecided, NoSummary, *CANNOT_FOLLOW):
             tiles = TileBranches(model, op, branches, solver)
-            return lambda asked, solving: (
-                tiles.dead(asked, solving)
-                | from_any_state(filter(tiles.misses, asked if solving else ()), solving)
-            )
-    return from_any_state
+            dead = tiles.dead(asked, False)
+            with solver.budget(work):
+                dead |= tiles.dead([each for each in asked if each not in dead], True)
+            asked, work = list(filter(tiles.misses, asked)), effort.WORK_FOR_DEAD_BRANCHES_OF_A_FORM
+    proofs = [run(branches) for run in runs if asked]
+    with solver.budget(work):
+        return dead | {each for each in asked if all(proof.is_dead(each, True) for proof in proofs)}
 
 
 def _fewest(found: Sequence[Lead]) -> list[Case]:

@@ -80,6 +80,16 @@ class BundleSearch:
                 heapq.heappush(leads, (-progress, len(seen), self._neighbours(plan)))
         return None
 
+    def stores(self, tile: int, data_type: int, dimensions: tuple[int, ...]) -> Iterator[Program]:
+        """Bundles that may store a tile: as it is, and then from each layout."""
+        for layout in (None, *range(1, profile.NO_TYPE + 1)) if self.starts(profile.STORER) else ():
+            attributes = (profile.NO_TYPE, layout) if layout else None
+            plan = Plan(
+                profile.STORER, data_type, (), dimensions[: 2 if layout else 3], attributes=attributes
+            )
+            header = (words.assembled(self._operations, *each) for each in self._commands(plan, [tile]))
+            yield (self.start(self.starts(plan.op)[0], plan.op, data_type), *sum(header, ()))
+
     def _neighbours(self, plan: Plan) -> Iterator[Plan]:
         (columns, rows), sources, types = plan.shape, plan.sources, profile.TYPE_CODES
         kinds = [

@@ -10,10 +10,11 @@ from symbolic.asl.routines import Frame
 from symbolic.asl.typed_values import to_datum
 from symbolic.pto.spec.records import TileRecord
 from symbolic.terms.dag import Bits, Value
+from tileproof.cases.runner import SpecRunner
 from tileproof.programs.listing import form_of
 from tileproof.programs.running import Program, Stepper, Word
 
-_OPENED: WeakKeyDictionary[Stepper, dict[Word, set[str]]] = WeakKeyDictionary()
+_OPENED: WeakKeyDictionary[SpecRunner, dict[Word, set[str]]] = WeakKeyDictionary()
 
 
 class TileOps(NamedTuple):
@@ -46,7 +47,7 @@ def completes(stepper: Stepper, op: str, program: Program) -> bool:
 
 def opened_by(stepper: Stepper, word: Word) -> set[str]:
     """The tile op whose bundle this word opens, if any. Such a word has the spec decode the op at once."""
-    if word not in (known := _OPENED.setdefault(stepper, {})):
+    if word not in (known := _OPENED.setdefault(stepper.runner, {})):
         known[word] = _tile_ops(stepper, stepper.runner.reset, word).decoded
     return known[word]
 

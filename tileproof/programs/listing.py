@@ -14,7 +14,7 @@ _TILE = re.compile(rf"{profile.TILES}\[\d+\]")
 _TILE_SHOWN = "{data_type} {valid_rows}x{valid_columns}"
 
 
-def form_of(operations: Operations, word: Word) -> PtoOperation | None:
+def form_of(operations: Operations, word: Word, op: str | None = None) -> PtoOperation | None:
     """Of the encodings that match, one that allows the fields, and then the one that fixes most bits."""
     recorded = instructions(operations.original)
     matching = [
@@ -23,7 +23,7 @@ def form_of(operations: Operations, word: Word) -> PtoOperation | None:
         if isinstance(each.record, Form)
         and each.record.length_bits == word.length
         and word.word & each.pattern[0] == each.pattern[1]
-        and not recorded[each.name].alias_of
+        and (each.name == op if op else not recorded[each.name].alias_of)
     ]
     return max(matching, key=lambda each: (is_allowed(each, word), each.pattern[0].bit_count()), default=None)
 
@@ -43,7 +43,7 @@ def disassembled(operations: Operations, word: Word) -> str:
 
 def listing(stepper: Stepper, program: Program) -> list[str]:
     """It ends at a word that trips one of the spec's own checks."""
-    lines, before = list[str](), stepper.runner.reset
+    lines, before = list[str](), stepper.start
     for word, spelt in zip(program, to_json(program), strict=True):
         head = f"{spelt['word']:<14}  {disassembled(stepper.runner.operations, word)}"
         if (after := stepper.step(before, word)) is None:

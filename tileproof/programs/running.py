@@ -30,11 +30,19 @@ Program = tuple[Word, ...]
 class Stepper:
     """Raises InputError for a spec that cannot run programs."""
 
-    def __init__(self, runner: SpecRunner) -> None:
-        self.runner = runner
+    def __init__(self, runner: SpecRunner, start: Globals | None = None) -> None:
+        self.runner, self._start = runner, start
         self._steps: dict[tuple[int, Word], tuple[Globals, Globals | None]] = {}
-        if why := runner.operations.cannot_step:
+        if not start and (why := runner.operations.cannot_step):
             raise InputError(f"no program can run: {why}")
+
+    @property
+    def start(self) -> Globals:
+        return self._start or self.runner.reset
+
+    def starting(self, state: Globals) -> "Stepper":
+        """One whose programs start from this state, and not from the reset."""
+        return Stepper(self.runner, state)
 
     def step(
         self,
@@ -52,7 +60,7 @@ class Stepper:
 
     def states(self, program: Program) -> Iterator[Globals | None]:
         """After each word. A search's programs mostly share their beginnings, so steps are remembered."""
-        state: Globals | None = self.runner.reset
+        state: Globals | None = self.start
         if len(self._steps) > effort.REMEMBERED_STEPS:
             self._steps.clear()
         for word in program:
@@ -64,7 +72,7 @@ class Stepper:
 
     def run(self, program: Program) -> Globals | None:
         """The state after the reset and these words. A fault does not stop them."""
-        return [self.runner.reset, *self.states(program)][-1]
+        return [self.start, *self.states(program)][-1]
 
     def is_clean(self, program: Program) -> bool:
         """Whether no word faults or trips a check."""

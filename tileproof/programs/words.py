@@ -1,5 +1,6 @@
 """Instruction words made from the records: with given fields, with plain ones, or with drawn ones."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import product
@@ -29,8 +30,25 @@ def assembled(operations: Operations, mnemonic: str, given: Mapping[str, int]) -
 
 
 def setting(operations: Operations, register: int, value: int) -> Program:
-    mnemonic, *fields = profile.SET_REGISTER
-    return assembled(operations, mnemonic, dict(zip(fields, (register, value), strict=True)))
+    """A value of more than 32 bits has its upper half shifted into place, and the rest added in two parts."""
+
+    def word(hint: tuple[str, ...], *values: int) -> Program:
+        return assembled(operations, hint[0], dict(zip(hint[1:], (register, *values), strict=True)))
+
+    if not value >> 32:
+        return word(profile.SET_REGISTER, value)
+    halves = (value >> shift & 0xFFFF for shift in (16, 0))
+    rest = (word(profile.SHIFT_LEFT, register, 16) + word(profile.ADD_IMMEDIATE, register, e) for e in halves)
+    return sum(rest, word(profile.SET_REGISTER, value >> 32))
+
+
+def with_registers(form: PtoOperation, word: Word, rng: Random) -> Word:
+    """Each source and destination is a register of its own, where its field allows one."""
+    is_one = re.compile(f"{profile.SOURCE_FIELD}|{profile.DESTINATION_FIELD}").fullmatch
+    fields = [each for each in form.fields if is_one(each.name)]
+    numbers = rng.sample(range(1, min(profile.SCRATCH_REGISTERS)), len(fields))
+    given = {each.name: _allowed(form, each, n) for each, n in zip(fields, numbers, strict=True)}
+    return encoded(form, form.decode(word.word) | given)
 
 
 def variants(form: PtoOperation, rng: Random) -> Iterator[Word]:

@@ -185,11 +185,11 @@ def _stepper(spec: "Spec") -> Stepper:
 
 def _program(place: str, obj: Any, spec: "Spec") -> CaseResult:
     case, stepper = programs.parse(obj, place), _stepper(spec)
-    changed = programs.changed_by(stepper, case.program)
-    if case.expect is None and changed is not None:
-        return CaseResult(case.id, changed)
-    mismatch = programs.mismatch(stepper, case)
-    return CaseResult(case.id, changed, not mismatch, mismatch)
+    ended = programs.recorded(stepper, case)
+    if ended and case.registers_after is None and case.memory_after is None:
+        return CaseResult(case.id, ended.expect)
+    mismatch = programs.mismatch(case, ended)
+    return CaseResult(case.id, ended.expect if ended else None, not mismatch, mismatch)
 
 
 def _is_modelled(obj: Any) -> bool:

@@ -51,6 +51,11 @@ def filled_like(tile: TileCase, example: TileCase) -> TileCase:
     return tile.holding(lambda row, column: given.get((row % rows, column % columns)))
 
 
+def boundary_values(width: int) -> list[int]:
+    """Zero, one, and the extremes of a signed and of an unsigned number."""
+    return list(dict.fromkeys(n % (1 << width) for n in (0, 1 << width - 1, -1, 1, (1 << width - 1) - 1)))
+
+
 def float_classes(width: int, exponent: int) -> list[int]:
     """Zero, a subnormal, one, infinity and both kinds of NaN. Low bits stay clear, as some formats ask."""
     sign, unit = 1 << width - 1, 1 << width - 1 - exponent

@@ -2,9 +2,9 @@
 
 import re
 from collections import deque
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, combinations, islice, product
+from itertools import chain, combinations, islice, product, takewhile
 from random import Random
 
 from concrete.errors import InputError
@@ -19,9 +19,10 @@ from symbolic.asl.errors import AslError
 from symbolic.asl.machine import Code
 from symbolic.asl.parser import Node
 from symbolic.asl.spec import Spec
+from symbolic.pto.spec.operations import WORD
 from symbolic.running.run import Site
 from symbolic.terms.dag import Unsupported
-from tileproof.search import state_moves, tile_moves
+from tileproof.search import boundaries, state_moves, tile_moves
 from tileproof.search.edits import Edits
 from tileproof.search.engine import Lead, Search
 from tileproof.search.hints import Hints
@@ -46,9 +47,19 @@ class _CoveringRunner(TracedRunner):
 class Covering(Search):
     """A lead's features are the branches that it takes, and traits that make it worth running anyway."""
 
-    def __init__(self, spec: Spec, op: str, functions: set[str], seed: int) -> None:
+    def __init__(
+        self,
+        spec: Spec,
+        op: str,
+        functions: set[str],
+        seed: int,
+        fitted: Callable[[Case], Case | None],
+        types: Sequence[str] = (),
+    ) -> None:
+        """Each case is `fitted` before it is run, or dropped. `types` are labels to start from."""
         self._coverage = Coverage(spec, sorted(functions))
         self._side = side = _CoveringRunner(spec, functions, self._coverage)
+        self._fitted, side.random.types = fitted, types
         hints = Hints(side, side.tiles, [side.edits])
         super().__init__(
             Mover(side, side.tiles, hints, Random(f"{op} {seed}")), Meter(effort.FOR_A_COVERING_RUN)
@@ -75,12 +86,27 @@ class Covering(Search):
         if tiled := [each for each in self.leads if each.completes and each.case.tiles]:
             best = max(tiled, key=lambda each: (len(each.case.tiles), each.steps))
             first, *self._stages = self.sweep(replace(best, steps=0))
-            deque(first, maxlen=0)
+            deque(self._affordable(first), maxlen=0)
+        for form in side.operations.callable[self._op]:
+            own = (
+                e.case
+                for e in self.leads
+                if e.completes and e.case.form == WORD and side.encoding(e.case) is form
+            )
+            plain = (boundaries.with_own_registers(self.mover, case) for case in list(own))
+            for case in islice(filter(self.completes, plain), 1):
+                for label, each in boundaries.each_boundary(self.mover, case):
+                    self.attempt(each, f"{form.form}: {label}")
 
-    def go_on(self, dead: Collection[Branch]) -> None:
+    def _affordable(self, stage: Iterable[None]) -> Iterator[None]:
+        """A stage gets a share of what is left, so that a costly op still has some of each."""
+        end = self.meter.spent + max(effort.ALL_COVERING - self.meter.spent, 0) // 3
+        yield from takewhile(lambda _: self.meter.spent < end, stage)
+
+    def go_on(self) -> None:
         """Through the rest of the sweep, and through the globals that have few values, one by one."""
-        wanted = set(self.left(dead))
-        for _ in chain(*self._stages, self.limited(self._settings(wanted))):
+        wanted = set(self.left())
+        for _ in chain(*map(self._affordable, [*self._stages, self._settings(wanted)])):
             if wanted <= self.taken:
                 break
 
@@ -107,6 +133,8 @@ class Covering(Search):
         for case in self.by_width(each for each in self.typed if tile_moves.main_tile(each).columns):
             # A large tile takes seconds, so this stops at one that adds nothing.
             for large in tile_moves.outgrowing_the_payload(self.mover, self.widened(case)):
+                if self.meter.spent > effort.ALL_COVERING + effort.ALL_VARIATIONS:
+                    return
                 if not (left := self.left(dead)) or (self.completes(large) and self.left(dead) == left):
                     break
 
@@ -120,7 +148,9 @@ class Covering(Search):
             Trace(self.meter.most_for_a_run),
         )
         try:
-            case = self._with_memory(case) if self._loads else case
+            if not (fitted := self._fitted(case)) or (case.form == WORD and not self._side.encoding(case)):
+                return None
+            case = self._with_memory(fitted) if self._loads and " in memory" not in label else fitted
             before = self._side.load(case)
             self._coverage.taken_out()  # what building the tiles ran is not the op's doing
             transition = self._side.traced(case, trace, before).transition
@@ -137,7 +167,7 @@ class Covering(Search):
         self._last_gain = self._last_gain if branches <= self.taken else self.meter.spent
         self.taken |= branches
         completes = transition.outcome == Outcome.ok
-        traits = _traits(case, label) if completes and case.tiles else ()
+        traits = () if not completes else _traits(case, label) if case.tiles else [label]
         # A fault that comes late shows what was done before it.
         ending = (
             "outcome",

@@ -179,7 +179,8 @@ class Search(ABC):
             tried = map(self.attempt, [typed, *[tile_moves.constant(typed, suits)] * is_picky])
             if (lead := next((each for each in tried if each and each.completes), None)) and lead.has_arrived:
                 self.typed.append(lead.case)
-                self.attempt(tile_moves.cornered(m, typed), "corners")
+                for label, cornered in tile_moves.each_corner(m, typed):
+                    self.attempt(cornered, label)
                 later.append(self._arguments(lead.case))
                 yield from later[0]
             yield

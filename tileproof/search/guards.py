@@ -11,7 +11,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -73,6 +73,8 @@ class RandomCases:
 
     def __init__(self, runner: SpecRunner) -> None:
         self.runner, self.tiles = runner, TileMaker(runner)
+        self.types: Sequence[str] = ()
+        """If there are any, a climb starts with one of these labels, and tries to keep it."""
 
     @cached_property
     def progress(self) -> GuardProgress:
@@ -170,7 +172,7 @@ class _Climb:
         if self.roles:
             labels = self.source.tiles.choices
             shared: dict[str, Any] = {name: each[0] for name, each in labels.items()}
-            shared["data_type"] = rng.choice(labels["data_type"])
+            shared["data_type"] = rng.choice(self.source.types or labels["data_type"])
             shared |= {
                 "valid_rows": rng.randint(1, 3),
                 "valid_columns": rng.randint(1, 4),
@@ -378,7 +380,9 @@ class _Climb:
         for key in [*(self.any_key(choices) for _ in range(effort.WANDER if self.roles else 0)), *keys]:
             repair = effort.REPAIR if key not in keys and self.rng.random() < 0.1 else 0
             candidate, attempt = self.climb(self.changed(choices, key), repair)
-            choices = candidate if attempt and attempt.verdict and self.size(candidate) <= limit else choices
+            strays = self.source.types and key[1] == "data_type" and candidate[key] not in self.source.types
+            if attempt and attempt.verdict and self.size(candidate) <= limit and not strays:
+                choices = candidate
         return choices
 
     def grown(self, choices: Choices) -> Choices:

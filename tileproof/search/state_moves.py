@@ -92,12 +92,12 @@ def other_choices(m: Mover, case: Case) -> Iterator[Case]:
 # The fields of an instruction word.
 
 
-def _fields(m: Mover, case: Case) -> Sequence[Field]:
+def fields_of(m: Mover, case: Case) -> Sequence[Field]:
     encoding = case.form == WORD and isinstance(m.runner, TracedRunner) and m.runner.encoding(case)
     return encoding.fields if encoding else ()
 
 
-def _with_fields(case: Case, fields: Sequence[Field], value: int) -> Case:
+def with_fields(case: Case, fields: Sequence[Field], value: int) -> Case:
     word, length = word_of(case)
     for piece in (piece for field in fields for piece in field.pieces):
         mask = (1 << piece.width) - 1
@@ -110,16 +110,16 @@ def _with_fields(case: Case, fields: Sequence[Field], value: int) -> Case:
 
 def other_field(m: Mover, case: Case) -> Iterator[Case]:
     """One field gets any value, that of another field, or one from the hints."""
-    for field in (fields := m.options(_fields(m, case))):
+    for field in (fields := m.options(fields_of(m, case))):
         alike, word = m.rng.choice([each for each in fields if each.width == field.width]), word_of(case)[0]
         copied = sum((word >> p.instruction_lsb) % (1 << p.width) << p.value_lsb for p in alike.pieces)
         [value] = m.rng.choices([m.rng.getrandbits(field.width), copied, m.bits(field.width)], [2, 1, 4])
-        yield _with_fields(case, [field], value)
+        yield with_fields(case, [field], value)
 
 
 def each_field(m: Mover, case: Case) -> Iterator[Case]:
     """Each number of the hints in all the fields of one width, and in each field."""
-    fields = _fields(m, case)
+    fields = fields_of(m, case)
     groups = [
         [each for each in fields if each.width == width] for width in dict.fromkeys(f.width for f in fields)
     ]
@@ -127,7 +127,7 @@ def each_field(m: Mover, case: Case) -> Iterator[Case]:
     yield (case := next(flooded(m, case)))
     for number, group in product([n for found in m.hints.constants for n in found][:4], groups):
         if not number >> group[0].width:
-            yield _with_fields(case, group, number)
+            yield with_fields(case, group, number)
 
 
 # Globals.

@@ -16,7 +16,7 @@ from concrete.pto.vocabulary import DataType, Layout
 from symbolic import effort
 from symbolic.asl import types
 from symbolic.asl.typed_values import number_of
-from tileproof.search.contents import filled_like, float_classes
+from tileproof.search.contents import boundary_values, filled_like, float_classes
 from tileproof.search.mover import Mover
 from tileproof.search.tiles import EXTENTS, Traits
 
@@ -27,7 +27,7 @@ _SHAPES = (
     (1, 256),
 )  # between them they cross a word of lanes, and a cell in each direction
 _EXPONENTS = {4: (2,), 8: (3, 4, 5), 16: (5, 8), 32: (8,), 64: (11,)}  # by the width of a float
-_WORD_BITS = 64
+_WORD_BITS, _MOST_CORNERS = 64, 5
 
 
 def main_tile(case: Case) -> TileCase:
@@ -64,9 +64,25 @@ def constant(case: Case, value: int) -> Case:
     return case.with_tiles({n: tile.filled_with(value) for n, tile in case.tiles.items() if tile.writes()})
 
 
-def cornered(m: Mover, case: Case) -> Case:
-    """With zero, the sign bit alone, all ones and one, so that two tiles hold them in every pairing."""
-    return refilled(m, case, lambda turn, width, at: (0, 1 << width - 1, -1, 1)[at // 4 ** (turn % 2) % 4])
+def cornered(m: Mover, case: Case, start: int = 0) -> Case:
+    """With the boundary values, so that two tiles hold them in every pairing, from that one on."""
+
+    def element(turn: int, width: int, at: int) -> int:
+        values = boundary_values(width)
+        return values[(start + at) // (len(values) if turn % 2 else 1) % len(values)]
+
+    return refilled(m, case, element)
+
+
+def each_corner(m: Mover, case: Case) -> Iterator[tuple[str, Case]]:
+    """Enough cases for all those pairings, and for each such value in a scalar operand. Each has a name."""
+    main, scalars = main_tile(case), [name for name in m.parameters(case)[0] if name.startswith("scalar")]
+    values, size = boundary_values(m.tiles.bits(main)), max(len(main.writes()), 1)
+    is_binary = sum(bool(tile.writes()) for tile in case.tiles.values()) > 1
+    for start in range(0, len(values) ** (1 + is_binary), size)[:_MOST_CORNERS]:
+        yield f"corners from {start}", cornered(m, case, start)
+    for name, (number, value) in product(scalars[:1] * ("address" not in case.args), enumerate(values)):
+        yield f"corners, scalar {number}", cornered(m, case).with_args({name: hex(value)})
 
 
 def other_elements(m: Mover, case: Case) -> Iterator[Case]:

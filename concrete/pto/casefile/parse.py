@@ -165,7 +165,7 @@ def _tile_keys(element: Any, any_label: bool) -> Any:
 def _case_keys(tile_count: int, any_label: bool, expect: _Json) -> Any:
     return record(
         {"op": Any, "args": _Json},
-        **dict.fromkeys(["format", "note", "config"], Any),
+        **dict.fromkeys(["format", "note", "config", "placeholder"], Any),
         **dict.fromkeys(["id", "property", "form"], Text),
         **dict.fromkeys(["capture", "acquire", "release", "bypass_legality", "racy"], bool),
         tiles=mapping(key_below(tile_count), reader(partial(_tile, any_label=any_label), _Json)),

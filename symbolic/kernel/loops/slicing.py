@@ -28,7 +28,7 @@ class Slices:
         """When the loop fails, by each of its `checks`, and the value of each place after it."""
         times = loop.times is None or loop.times
         elements = self._elements.setdefault(group(loop.number, times), {})
-        known = Substitution(elements) if elements else lambda value: value
+        known = Substitution(dict(elements))
         steps, stops = {name: known(each.next) for name, each in loop.carried.items()}, known(loop.stops)
 
         def handle(wanted: Value) -> Term:

@@ -1,29 +1,22 @@
-"""Guesses at a tile op's condition from its operands' descriptors. They hold of all its elements at once."""
+"""Guesses at a tile op's condition from its operands' extents. They hold of all its elements at once."""
 
 from collections.abc import Iterator, Sequence
 from itertools import product
 
 from concrete.pto import profile
+from tileproof.search.tile_moves import COLUMNS, ROWS
+from tileproof.search.tiles import EXTENTS
 from tileproof.search.tracing import TracedRunner
 from tileproof.search.trials import Trial
 from tileproof.signoff.conditions.scope import Scope
 
 
 def of_descriptors(side: TracedRunner, scope: Scope, trials: Sequence[Trial]) -> Iterator[str]:
-    """The least extents of the trials that differ, and the labels that they have or that only others do."""
+    """That an operand is as long as in the least of the trials that differ."""
     operands = side.operations.tile_operands(scope.operation) if scope.is_tile_op else []
-    fields = ("valid_rows", "valid_columns", "data_type", "layout")
     # A source comes first, as a reader expects it to decide.
-    for operand, field in product(sorted(operands, key=lambda name: "source" not in name), fields):
-        if not side.globals.has(f"{profile.TILES}[0].{field}"):
-            continue
-        place, differing, alike = f"{profile.TILES}[[{operand}]].{field}", set[object](), set[object]()
-        for each in (each for each in trials if each.changes or each.completes):
-            path = f"{profile.TILES}[{each.case.args[operand]}].{field}"
-            (differing if each.changes else alike).add(side.globals.read(each.old.transition.before, path))
-        if numbers := [each for each in differing if isinstance(each, int)]:
-            least = min(numbers)  # which shrinking may not have found, so a rounder one is tried too
-            yield from (f"{place} >= {n}" for n in (least, 1 << max(least.bit_length() - 1, 0), 2))
-        elif differing and (others := alike - differing):
-            yield f"{place} IN {{{', '.join(sorted(map(str, differing)))}}}"
-            yield f"!({place} IN {{{', '.join(sorted(map(str, others)))}}})"
+    for operand, axis in product(sorted(operands, key=lambda name: "source" not in name), (ROWS, COLUMNS)):
+        tiles = (each.case.tiles.get(each.case.args[operand]) for each in trials if each.changes)
+        least = min((tile.valid[axis] if tile else 0 for tile in tiles), default=0)
+        for extent in (1 << least.bit_length() - 1, least) if least > 1 else ():  # shrinking may stop short
+            yield f"{profile.TILES}[[{operand}]].{EXTENTS[axis]} >= {extent}"
