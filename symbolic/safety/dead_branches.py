@@ -22,7 +22,7 @@ from symbolic.kernel.runs.attempt import query
 from symbolic.kernel.runs.cases import SelectorCase
 from symbolic.kernel.runs.safety_run import SafetyRun
 from symbolic.running.run import Site
-from symbolic.solving.answers import NoAnswer, OutOfWork, Status
+from symbolic.solving.answers import NoAnswer, Status
 from symbolic.solving.solver import Solver
 from symbolic.terms import ops
 from symbolic.terms.dag import Bool, Term, is_bounded
@@ -96,11 +96,12 @@ class DeadBranches:
                 self._unseen = revisions.graph.below(run.opaque.values())
 
     def is_dead(self, branch: Branch, solving: bool) -> bool:
+        """Raises OutOfWork when the solver's budget is spent."""
         if branch.site.function in self._unseen:
             return False
         if (condition := self._conditions.of(branch)) is False or not solving:
             return condition is False
-        with suppress(NoAnswer, OutOfWork):
+        with suppress(NoAnswer):
             return self._solver.check(self._abstracted(query(condition))).status is Status.UNSAT
         return False
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import groupby
+from itertools import groupby, product
 from typing import Any, NamedTuple
 
 from concrete.pto.case import Case
@@ -21,7 +21,7 @@ from symbolic.pto.spec.totality import tile_op_runner
 from symbolic.pto.tile_branches import TileBranches
 from symbolic.running.run import NoSummary
 from symbolic.safety.dead_branches import DeadBranches
-from symbolic.solving.answers import Undecided
+from symbolic.solving.answers import OutOfWork, Undecided
 from symbolic.solving.solver import Solver
 from tileproof.progress import Progress
 from tileproof.search.covering import Covering
@@ -141,8 +141,11 @@ def _dead(
                 dead |= tiles.dead([each for each in asked if each not in dead], True)
             asked, work = list(filter(tiles.misses, asked)), effort.WORK_FOR_DEAD_BRANCHES_OF_A_FORM
     proofs = [run(branches) for run in runs if asked]
-    with solver.budget(work):
-        return dead | {each for each in asked if all(proof.is_dead(each, True) for proof in proofs)}
+    with suppress(OutOfWork), solver.budget(work):
+        for solving, each in product((False, True), asked):
+            if each not in dead and all(proof.is_dead(each, solving) for proof in proofs):
+                dead.add(each)
+    return dead
 
 
 def _fewest(found: Sequence[Lead]) -> list[Case]:
