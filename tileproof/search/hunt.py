@@ -12,7 +12,6 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import chain, count, cycle, filterfalse, islice, takewhile
 from random import Random
-from typing import TYPE_CHECKING
 
 from concrete.errors import InputError
 from concrete.pto import profile
@@ -28,6 +27,7 @@ from symbolic.terms.dag import Unsupported
 from tileproof.search import state_moves
 from tileproof.search.bundles import by_field, carried, relatives
 from tileproof.search.engine import Lead, Search
+from tileproof.search.ground import HuntingGround
 from tileproof.search.guards import ALLOCATED
 from tileproof.search.mover import Mover
 from tileproof.search.shrinking import shrunk_case
@@ -38,12 +38,9 @@ from tileproof.search.tracing import Meter, TooLong, TracedRunner, with_word
 from tileproof.search.trials import Trial
 from tileproof.search.witness import Witness, witness
 
-if TYPE_CHECKING:
-    from tileproof.search.witnesses import WitnessSearch
-
 
 class Hunt(Search):
-    def __init__(self, ground: "WitnessSearch", name: str, scale: int = 1, scout: bool = False) -> None:
+    def __init__(self, ground: HuntingGround, name: str, scale: int = 1, scout: bool = False) -> None:
         """A `scout` spends all its effort even on an edit that every form passes."""
         self._ground, self.pair, self._name, self._scout = ground, ground.pair, name, scout
         self._area, self._scale = ground.area(name) or Area.TILE, scale * ground.scale

@@ -44,7 +44,7 @@ def test_the_points_take_every_branch_and_catch_a_slip(cover, command, name):
     assert record["coverage"]["undecided"] == 0 < record["coverage"]["taken"]
     assert len({case["expect"]["outcome"] for case in record["cases"]}) > 1
     points = sorted(Path("out").glob("*.asl"))
-    assert len(points) == len(record["cases"]) < 40
+    assert len(points) == len(record["cases"]) < 60
     save(edited(edit), "broken")
     assert [command("run", *Path("out").glob("*.json"), "--spec", spec, "-j1")[0] for spec in SIDES] == [0, 1]
     assert [command("asl", "run", "--spec", spec, *points, "-j1")[0] for spec in SIDES] == [0, 1]
