@@ -112,7 +112,8 @@ def _settle_definitions(
 ) -> None:
     differs = rows.some_differ or any(row.findings for row in signoff.ops)
     # A closer look at a wide change is slow, and cannot rescue a sign-off that a row has failed.
-    hopeless = differs or (proofs.is_wide and not all(row.is_same for row in signoff.ops))
+    has_failed = differs or (proofs.is_wide and not all(row.is_same for row in signoff.ops))
+    hopeless = has_failed and not (settings.waivers or settings.accepting)
     starts = proofs.synthesised.union(*map(proofs.starts, rows.names))
     for definition in signoff.definitions:
         accounting.settle(definition, starts, closer=settings.thorough or not hopeless)
