@@ -17,6 +17,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("action", choices=["run"], help="run each file's `main`; see also `asl prove --help`")
     parser.add_argument("tests", nargs="+", type=options.path, metavar="TEST.asl")
     options.add_spec(parser, required=True)
+    options.add_build(parser)
     parser.add_argument(
         "--coverage", type=options.path, metavar="FILE", help="write what of the spec ran, as LCOV"
     )
