@@ -31,6 +31,7 @@ R = TypeVar("R")
 STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 INTERRUPTED = "the run was interrupted"
 _TICK_SECONDS = 0.25
+_ECHO_SECONDS = 0.5  # `timeout` signals a process and then its group, which is one request
 MOST_GROWTH = 1200 << 20  # bytes. Terms are never freed, so a worker that has grown by more is replaced
 
 
@@ -58,8 +59,13 @@ def unwind_on_signals() -> None:
 
     A map that is under way takes the first signal itself, so that its caller can report what was done.
     """
+    last = -math.inf
 
     def stop(number: int, _: object) -> None:
+        nonlocal last
+        if time.monotonic() < last + _ECHO_SECONDS:
+            return
+        last = time.monotonic()
         received.append(number)
         is_clearing_up = isinstance(sys.exception(), KeyboardInterrupt)
         if not is_clearing_up and (received[1:] or not _maps):

@@ -1,4 +1,5 @@
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 
 from tileproof.commands import options, publish
 from tileproof.progress import Progress
@@ -9,6 +10,7 @@ from tileproof.proving.results import Result
 from tileproof.reports import counterexamples
 from tileproof.reports.proofs import document, label
 from tileproof.specs import configs
+from tileproof.workers import Stopped
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -43,7 +45,8 @@ def configure(parser: ArgumentParser) -> None:
 def main(args: Namespace) -> int:
     solver = make_solver(args.solver, args.timeout, args.smt2)
     own = options.load_own(args)
-    with Progress("reading the spec", 2) as progress:
+    plan = systems.TaskList([])  # which is what an interrupted run reports, if it has no other yet
+    with suppress(Stopped), Progress("reading the spec", 2) as progress:
         spec = options.load_spec(args, args.spec)
         progress.go_on("choosing the properties")
         claims = options.load_claims(args)
