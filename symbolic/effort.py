@@ -54,7 +54,7 @@ CLAIM_WORK, CLAIM_SEARCH_WORK = 150_000, 15_000  # for one query: of a proof, an
 LONGEST_UNSUMMARISED = 5000  # characters of a function of its arguments, past which its runs are shared
 CLAIM_SHRINKING = 120  # replays for one counterexample
 STARTS_TRIED, STARTS_SOLVED = 8, 3  # reached states from which a program to a counterexample is sought
-WORK_FOR_A_CLAIM = 3000  # in a sign-off: for all the queries of one built-in claim and one instruction
+WORK_FOR_THE_BITS = 3000  # in a sign-off: for all the queries of `bits-matter` about one instruction
 OPS_FOR_CLAIMS = 12  # in a sign-off: the instructions on which the built-in claims are searched
 WORDS_FOR_A_BIT = 4  # drawn for each state, before the solver is asked whether a bit has an effect
 

@@ -1,3 +1,4 @@
+import json
 import multiprocessing
 import os
 import signal
@@ -101,3 +102,15 @@ def test_a_stopped_run_leaves_no_process_and_loses_no_verdict(copy, sent, status
     again = copy.prove()
     assert [name for name, result in again.items() if result.get("cached")] == ["DOUBLE-sum"]
     assert copy.status == 0
+
+
+def test_a_terminated_run_shows_progress_and_writes_its_report(copy):
+    process = copy.start("prove", "DOUBLE", "-j1", "--json", "out.json", TOY="hang")
+    wait_until(Path("hanging").exists)
+    assert process.stderr.readline().startswith("[")
+    process.terminate()
+    process.communicate()
+    assert process.returncode == 128 + signal.SIGTERM
+    record = json.loads(Path("out.json").read_text())
+    verdicts = {each["property"]: each["verdict"] for each in record["results"]}
+    assert verdicts["sum"] == "proved" and "unknown" in verdicts.values() and record["status"] == 3

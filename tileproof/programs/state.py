@@ -11,7 +11,10 @@ FAULTED = "faulted"  # among the registers: 1 if the last word raised a fault
 
 
 def register_paths(stepper: Stepper) -> dict[str, str]:
-    return {name: path for name, path in profile.VISIBLE.items() if stepper.runner.globals.has(path)}
+    """An index into a word picks one bit, which is no register."""
+    variables = stepper.runner.globals
+    held = {name: path for name, path in profile.VISIBLE.items() if variables.has(path)}
+    return {name: path for name, path in held.items() if getattr(variables.place(path).type, "width", 0) > 1}
 
 
 def registers(stepper: Stepper, state: Globals, left_out: Collection[str] = ()) -> dict[str, int]:

@@ -79,8 +79,9 @@ def _nearest_first(
     changed = {name for name in edited if not proofs.of_definition(name).same} | proofs.renumbered
     # A function with another header may be the same, and yet no longer fit a call in a test.
     gone |= {name for name in edited - changed if not proofs.revisions.is_called_alike(name)}
+    passed_over = {*DISPATCHERS.values(), *(edited - changed)}
     callers = changed | closure(
-        changed - proofs.renumbered, lambda name: graph.mentioned_by[name] - {*DISPATCHERS.values()}
+        changed - proofs.renumbered, lambda name: graph.mentioned_by[name] - passed_over
     )
     dispatching = graph.above(DISPATCHERS.values()) if ops else set()
     is_about, patterns = named_after(ops), _patterns(old, ops)

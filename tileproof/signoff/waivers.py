@@ -203,7 +203,7 @@ def to_be_proved(waivers: Sequence[Json], row: OpVerdict, whole: str) -> Iterato
     """Those that are for this row and this edit, and intend less than is known of it."""
     for waiver in waivers:
         is_named = waiver.get("op") == row.op or any(
-            _names(e, row, *_entry(row)) for e in waiver.get("accepts", ())
+            e.startswith(f"{row.op} ") for e in waiver.get("accepts", ())
         )
         if (
             is_named

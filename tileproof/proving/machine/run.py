@@ -109,12 +109,9 @@ class MachineRun:
         return [done for _, done in sorted(stream)]
 
     def _work(self, share: Share) -> Done:
-        done, work = Done(), math.inf if self._proves else effort.WORK_FOR_A_CLAIM
-        for claim in share.claims:
-            with self._solver.budget(math.inf if claim.id in self._suite.own_ids else work):
-                done.found.append(self._checker.check(claim, share.op, self._proves))
+        done = Done([self._checker.check(claim, share.op, self._proves) for claim in share.claims])
         if share.op and BITS_MATTER in share.others:
-            with self._solver.budget(work):
+            with self._solver.budget(math.inf if self._proves else effort.WORK_FOR_THE_BITS):
                 done.results += self._effects.of(share.op)
         if share.op and COMPLETES in share.others:
             self._complete(share.op, done)
