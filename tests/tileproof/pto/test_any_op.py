@@ -154,6 +154,12 @@ def test_a_broken_spec_refutes_it_with_a_case_that_replays(name):
         assert run_test(SPEC, "point.asl", text).passed != name.startswith("record-")
 
 
+def test_an_undefined_element_is_shown_as_undefined():
+    op, _, *edit = BROKEN["skips-a-column"]
+    result = task_of(edited(edit), op, "placement").check(SOLVER)[-1]
+    assert result.verdict == "refuted" and result.detail["actual"] == "undefined" != result.detail["expected"]
+
+
 def test_only_total_takes_a_profile_function_not_to_fail_and_says_so():
     rounded = """impdef func Rounded(x: Word) => Word begin
         let half = RoundTowardsZero(Real(UInt(x)) / 2.0); return half[63:0]; end;"""
