@@ -34,9 +34,12 @@ from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, Call, GivenUp, RunP
 from symbolic.kernel.runs.alignment import LOOPS, Alignment, FunctionPair
 from symbolic.kernel.runs.attempt import SPEC_ERROR, MetChange
 from symbolic.kernel.runs.cases import SelectorCase
+from symbolic.kernel.runs.handles import without_arrays
 from symbolic.running.run import Site
 from symbolic.solving.answers import OutOfWork, Status
 from symbolic.solving.solver import Solver
+from symbolic.terms import ops
+from symbolic.terms.dag import Term
 
 
 class Standing(StrEnum):
@@ -261,9 +264,19 @@ class Comparison:
                 and refine(attempt)
             ):
                 attempt = self.rules.by_run(goal, plan, self._of_callee, solver)[1]
-        return [
-            place for place, each in attempt.places.items() if attempt.ask(each).status is not Status.UNSAT
-        ]
+        # One model mostly shows many places at once.
+        left = {place: without_arrays(each) for place, each in attempt.places.items() if each is not False}
+        shown = [place for place, each in left.items() if each is True]
+        while left := {place: each for place, each in left.items() if place not in shown}:
+            answer = attempt.ask(ops.or_(*left.values()), list(left.values()))
+            if not (
+                more := [
+                    place for place, each in left.items() if type(each) is Term and answer.values.get(each)
+                ]
+            ):
+                break
+            shown += more
+        return shown + [place for place, each in left.items() if attempt.ask(each).status is not Status.UNSAT]
 
     def _attempts(
         self, goal: Same, effort: Effort, lemma: Callable[[Call], Lemma], first: RunPlan | None = None

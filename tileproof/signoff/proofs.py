@@ -9,6 +9,7 @@ from typing import NamedTuple
 from concrete.pto.profile import ATTEMPT, FIELD_READERS, LEGAL
 from concrete.pto.vocabulary import OPS
 from symbolic import effort
+from symbolic.asl.graphs import closure
 from symbolic.asl.spec import Spec
 from symbolic.effort import DEEP, GLANCE, LEAN, QUICK, THOROUGH, Effort
 from symbolic.equivalence.comparison import Comparison, Finding, Standing
@@ -23,6 +24,7 @@ from symbolic.kernel.runs.cases import NO_INSTRUCTION, CaseSplit
 from symbolic.pto.spec.entries import Dispatcher
 from symbolic.pto.spec.operations import DISPATCHERS, FILE, MODEL, Operations
 from symbolic.pto.spec.records import Area, TileRecord
+from symbolic.pto.spec.totality import tile_op_runner
 from symbolic.solving.answers import NoAnswer, OutOfWork, Undecided
 from symbolic.solving.solver import Solver
 from symbolic.terms.dag import Value
@@ -32,7 +34,7 @@ from tileproof.signoff.reach import Reach
 # An instruction that commits a bundle can run any tile op, and is far too large to look into as a whole.
 _AT_AN_INSTRUCTION = DEEP._replace(steps=600, work=5000, replays=False, searches=False, opens_guards=True)
 _IN_A_WIDE_CHANGE = _AT_AN_INSTRUCTION._replace(attempts=3, attempts_at_loops=3, work=2000)
-_OF_AN_INTENT = _AT_AN_INSTRUCTION._replace(attempts=5, attempts_at_loops=3, steps=1500, work=20_000)
+_OF_AN_INTENT = _AT_AN_INSTRUCTION._replace(attempts=5, attempts_at_loops=3, steps=4000, work=20_000)
 _AROUND_AN_OP = DEEP._replace(replays=False, searches=False)
 
 
@@ -80,6 +82,7 @@ class Proofs:
         self.timed_out: set[str] = set()
         """The definitions at which the clock stopped a solver."""
         self.of_undecoded, self._assuming = cache(self._of_undecoded), cache(self.first.assuming)
+        self._opened = cache(self._opened_below)
         self._dispatcher = cache(lambda area: Dispatcher(area, reach.operations, self.first, solver))
         for area in (each for each in Area if DISPATCHERS[each] in self.revisions.affected):
             with suppress(*CANNOT_FOLLOW):  # each row reports that for itself
@@ -227,26 +230,43 @@ class Proofs:
         if self._thorough:
             return self._prove(name, self.starts(name), self.closer, GLANCE, _AT_AN_INSTRUCTION, THOROUGH)
         closely = _IN_A_WIDE_CHANGE if self.is_wide else _AT_AN_INSTRUCTION
-        return self._prove(name, self.starts(name), self.comparison(not edits_stand), GLANCE, closely)
+        found = self._prove(name, self.starts(name), self.comparison(not edits_stand), GLANCE, closely)
+        if (
+            found.proof
+            or found.timed_out
+            or self._reach.area(name) is Area.TILE
+            or not self.is_dispatched(name)
+        ):
+            return found
+        proof = self.within(name, self.starts(name)[0], None)
+        return Proved.of(Finding.of(proof)) if proof else found._replace(timed_out=name in self.timed_out)
 
     def but_for(self, name: str, functions: frozenset[str]) -> Proved:
         """Whether an instruction is the same on the hypothesis that these functions are."""
         return self._prove(name, self.starts(name), self._assuming(functions), GLANCE)
 
-    @cached_property
-    def _opened(self) -> set[str]:
-        """A condition speaks of a word's fields, and of the state before the dispatcher has touched it."""
+    def _opened_below(self, start: str, in_full: bool) -> set[str]:
+        """An encoded instruction is small enough to run in full, but for the tile op that it may commit.
+
+        Otherwise a condition needs a word's fields, and the state before the dispatcher has touched it.
+        """
         graph = self.revisions.graph
+        if in_full and self.dispatchers.get(start, Area.TILE) is not Area.TILE:
+            runner = tile_op_runner(self._reach.operations[0], graph)
+            return closure([start], lambda name: graph.mentions[name] - {runner})
         readers = filter(re.compile(FIELD_READERS).fullmatch, graph.mentions)
         return {name for name in readers if not graph.writes(name)} | graph.below([ATTEMPT])
 
-    def within(self, name: str, start: str, intent: Intent) -> Proof | None:
+    def within(self, name: str, start: str, intent: Intent | None) -> Proof | None:
         """That an instruction is the same, with no bound, but for what the intent leaves aside."""
+        opened = self._opened(start, not (intent and intent.changes_only) or start == DISPATCHERS[Area.BLOCK])
 
         def lemma(goal: Same) -> Lemma:
             if isinstance(goal.subject, str):
                 return self.first.of_name(goal.subject).proof
-            return self.first.within(goal, _OF_AN_INTENT, self._opened).proof
+            if not (intent or goal.case):
+                return self.first.of_call(goal.subject).proof
+            return self.first.within(goal, _OF_AN_INTENT, opened).proof
 
         with self._giving_up(name):
             proof = self.first.rules.by_parts(name, [start], self._split, lemma, intent)
@@ -260,9 +280,8 @@ class Proofs:
                 Same(call, each, intent=Intent(changes_only=(OUTCOME,)))
                 for each in (split.of(name) if split else [None])
             )
-            found = {
-                e for goal in goals for e in self.first.unequal_places(goal, _OF_AN_INTENT, self._opened)
-            }
+            opened = self._opened(start, start == DISPATCHERS[Area.BLOCK])
+            found = {e for goal in goals for e in self.first.unequal_places(goal, _OF_AN_INTENT, opened)}
             return sorted(_whole_records(found, self.revisions))
         return []
 
