@@ -54,7 +54,7 @@ class Causes:
 
         Failing that, those that can differ only in how a bundle runs its op follow the plain commit.
         """
-        own = {op: self._functions(op) for op, row in rows.items() if row.area is Area.TILE}
+        own = {op: self.functions(op) for op, row in rows.items() if row.area is Area.TILE}
         commands = [op for op, row in rows.items() if row.area in (Area.SCALAR, Area.BLOCK)]
         found = self._following(own, commands)
         if profile.COMMIT in commands and profile.COMMIT not in found:
@@ -72,7 +72,7 @@ class Causes:
                 found[op] = Fold(named, self._changed_below(proof))
         return found
 
-    def _functions(self, op: str) -> Collection[str]:
+    def functions(self, op: str) -> Collection[str]:
         """Its handler and its guard, and what a commit calls in their place, as for a shared tile."""
         forms = (each.record for side in self._reach.operations for each in side.by_name.get(op, ()))
         records = [each for each in forms if isinstance(each, TileRecord)]

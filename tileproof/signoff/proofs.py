@@ -82,7 +82,7 @@ class Proofs:
         self.timed_out: set[str] = set()
         """The definitions at which the clock stopped a solver."""
         self.of_undecoded, self._assuming = cache(self._of_undecoded), cache(self.first.assuming)
-        self._opened = cache(self._opened_below)
+        self._opened, self.unequal_places = cache(self._opened_below), cache(self._unequal_places)
         self._dispatcher = cache(lambda area: Dispatcher(area, reach.operations, self.first, solver))
         for area in (each for each in Area if DISPATCHERS[each] in self.revisions.affected):
             with suppress(*CANNOT_FOLLOW):  # each row reports that for itself
@@ -182,6 +182,16 @@ class Proofs:
                 return self.closer.given({call: found.proof}).of_name(name)
         return found
 
+    def learn(self, name: str) -> bool:
+        """Whether a function is proved the same with an instruction's effort. `closer` then has the proof."""
+        with self._giving_up(name):
+            call = Call.any(self.revisions.only_function(name))
+            if not self.closer.of_call(call).same:
+                if isinstance(proof := self.closer.compare(call, _AT_AN_INSTRUCTION).proof, Proof):
+                    self.closer = self.closer.given({call: proof})
+                    return True
+        return False
+
     def of_overload(self, function: FunctionPair, closer: bool) -> Finding:
         """For one that has no proof, and may have a counterexample."""
         found = self.guarded(function.old.name, lambda: self.comparison(closer).of_function(function))
@@ -273,7 +283,7 @@ class Proofs:
             return proof if proof and not proof.closed().bounds else None
         return None
 
-    def unequal_places(self, name: str, start: str) -> list[str]:
+    def _unequal_places(self, name: str, start: str) -> list[str]:
         with self._giving_up(name):
             call, split = Call.any(self.revisions.only_function(start)), self._split(start)
             goals = (

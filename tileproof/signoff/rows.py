@@ -306,10 +306,19 @@ class Rows:
                 self._try_the_edits_harder(rows)
 
     def _try_the_edits_harder(self, rows: Mapping[str, OpVerdict]) -> None:
-        """With no witness so far, an edit may be a rephrasing, and one proof then settles every row."""
+        """With no witness so far, an edit may be a rephrasing, or one that a handler's own checks hide.
+
+        One proof then settles every row.
+        """
         if len(self.suspects) > effort.EDITS_TRIED_HARDER:
             return
-        if [name for name in sorted(self.suspects) if self._proofs.of_definition(name, closer=True).same]:
+        handlers = {each for name in self._harder for each in self._causes_of.functions(name)}
+        proved = [
+            name for name in sorted(self.suspects) if self._proofs.of_definition(name, closer=True).same
+        ]
+        if proved or [
+            name for name in sorted(handlers & self._revisions.affected) if self._proofs.learn(name)
+        ]:
             for name in [name for name in self.open if self._whole.means_the_same(name, self._proofs)]:
                 if self._settles(rows[name], self._proofs.glance(name, closer=True)):
                     del self.open[name]
@@ -339,11 +348,21 @@ class Rows:
         conditions = Conditions(row, self._search, self._proofs, self._cases(row.telling))
         is_one_of_many = len(self.open) - len(self.folded) > effort.WIDE_CHANGE and not self._thorough
         if row.findings:
-            conditions.infer(bool(fold), is_one_of_many)
+            conditions.infer(
+                bool(fold), is_one_of_many, self._first_like(row.op) if is_one_of_many else row.op
+            )
         whole = self._changes.fingerprint(self._changes.definitions)
         for waiver in waivers.to_be_proved(self._settings.waivers, row, whole):
             with self._searching(row):
                 hold_to(row, waiver, conditions)
+
+    def _first_like(self, name: str) -> str:
+        """The first open instruction that the same dispatcher runs into the same edits."""
+        area, causes = self._reach.area(name), self.open[name].causes
+        alike = (
+            op for op, each in self.open.items() if self._reach.area(op) is area and each.causes == causes
+        )
+        return name if area is Area.TILE else next(alike)
 
     def _cases(self, shown: Sequence[ShownChange]) -> list[Case]:
         found = []

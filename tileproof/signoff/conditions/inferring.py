@@ -42,15 +42,15 @@ class Conditions:
         self.pair, self._old = search.pair, search.pair.old
         self._scope = Scope(self._old.operations, row.op)
 
-    def infer(self, is_folded: bool, is_one_of_many: bool) -> None:
-        """Gives the row its `when` and its `changes_only`."""
+    def infer(self, is_folded: bool, is_one_of_many: bool, like: str) -> None:
+        """Gives the row its `when` and its `changes_only`. The places of an op `like` it are tried first."""
         row, commits = self._row, profile.COMMITS
         # Dozens of commands can commit a bundle, and a closer look at each would say little more.
         may_commit = (is_folded or row.area is Area.BLOCK) and self._is_valid(commits)
         if may_commit and self.is_same_outside(commits):
             row.when = commits
         elif not is_folded and not (is_one_of_many and self._proofs.is_wide):
-            row.when, row.changes_only = self._when(is_one_of_many), self._changes_only()
+            row.when, row.changes_only = self._when(is_one_of_many), self._changes_only(like)
 
     def _intent(self, when: str) -> Intent:
         return Intent(when=self._scope.function(CONDITION, when, at_start=True))
@@ -67,9 +67,11 @@ class Conditions:
     def keeps_to(self, places: Sequence[str]) -> bool:
         return self._is_within(Intent(changes_only=tuple(places)))
 
-    def _changes_only(self) -> list[str] | None:
-        places = self._proofs.unequal_places(self._op, self._scope.start)
-        return places if places and self.keeps_to(places) else None
+    def _changes_only(self, like: str) -> list[str] | None:
+        guesses = (
+            self._proofs.unequal_places(op, self._scope.start) for op in dict.fromkeys([like, self._op])
+        )
+        return next((places for places in guesses if places and self.keeps_to(places)), None)
 
     def _when(self, is_one_of_many: bool) -> str:
         """A short conjunction that is true of each case seen to differ, and false of many that complete."""
