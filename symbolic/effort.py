@@ -142,6 +142,7 @@ A_DRAW, A_RUN_OF_A_GUARD, A_TEST = 4000, 300, 10_000
 SWEPT_IN_A_ROUND, VARIED_IN_A_ROUND, FOR_A_STAGE = 40, 16, 6_000_000
 COSTLY_CASE = 30_000  # steps, past which a case is not enlarged or given more contents
 WAYS_TO_RESIZE = 10
+RESULT_TYPES_IN_A_BUNDLE = 2  # for each of which the attributes of an op's own bundle are swept
 LONGEST_DRIFT = 40  # variations of variations, before a lead returns to its first case
 
 # Witnesses of a change.

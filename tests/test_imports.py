@@ -14,8 +14,8 @@ STAGES = [
     for name in (
         "specs",
         "cases",
-        "search",
         "programs",
+        "search",
         "proving",
         "generating",
         "signoff",

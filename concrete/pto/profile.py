@@ -225,6 +225,7 @@ FEATURE_MAP = "ReadTileFeatureMapDescriptor"
 SORTS_BEFORE = "TileSortLeftBefore"
 POST_PROCESSING = "_BundleFixedPointAttributes"
 BUNDLE_OPERATION = "_BundleOperation"
+OF_A_BUNDLE = "_Bundle"  # starts the name of each global that a bundle's header sets
 TYPE_CODE_VALID = "TileDataTypeEncodingValid"
 LAYOUT_CODE_VALID = "TileDataLayoutCodeAccepted"
 LAYOUT_CODE_CONVERTS = "TileDataLayoutIsCubeConversion"

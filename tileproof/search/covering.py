@@ -22,7 +22,7 @@ from symbolic.asl.spec import Spec
 from symbolic.pto.spec.operations import WORD
 from symbolic.running.run import Site
 from symbolic.terms.dag import Unsupported
-from tileproof.search import boundaries, state_moves, tile_moves
+from tileproof.search import boundaries, own_bundle, state_moves, tile_moves
 from tileproof.search.edits import Edits
 from tileproof.search.engine import Lead, Search
 from tileproof.search.hints import Hints
@@ -106,7 +106,9 @@ class Covering(Search):
     def go_on(self) -> None:
         """Through the rest of the sweep, and through the globals that have few values, one by one."""
         wanted = set(self.left())
-        for _ in chain(*map(self._affordable, [*self._stages, self._settings(wanted)])):
+        bundle = own_bundle.opened(self._side, self._op) if self.typed else {}
+        stages = map(self._affordable, [*self._stages, self._settings(wanted)])
+        for _ in chain(*stages, self.limited(own_bundle.each_attribute(self, self.typed, bundle))):
             if wanted <= self.taken:
                 break
 

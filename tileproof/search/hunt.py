@@ -24,7 +24,7 @@ from symbolic.pto.spec.operations import HANDLER, MODEL, WORD
 from symbolic.pto.spec.records import Area
 from symbolic.running.run import Site, SpecError
 from symbolic.terms.dag import Unsupported
-from tileproof.search import state_moves
+from tileproof.search import own_bundle, state_moves, tile_moves
 from tileproof.search.bundles import by_field, carried, relatives
 from tileproof.search.engine import Lead, Search
 from tileproof.search.ground import HuntingGround
@@ -58,7 +58,8 @@ class Hunt(Search):
         share = self._steps.for_all * self._scale // (1 if scout else ground.searched[self._area] or 1)
         self._most = max(share, self._allowed)
         self._sweep: Iterator[None] | None = None
-        self._attempts, self._seeded, self._unconfirmed, self._lengthened = 0, 0, 0, False
+        self._attempts, self._seeded, self._unconfirmed = 0, 0, 0
+        self._lengthened, self._retyped, self._bundled = False, False, False
         self.found: dict[Change, Witness] = {}
         self.borrowed: set[Snapshot] = set()
         self._counts: Callable[[Trial], bool] = lambda _: True  # of the trials that show a change
@@ -76,6 +77,7 @@ class Hunt(Search):
                 self._try_all_words()
                 if not self.found and not any("solver" in each.used_for for each in self.leads):
                     self._ask_solver()
+                self._try_own_bundle()
                 self._try_long_shapes()
                 self._try_strays()
             if any(each.chose and each.has_arrived for each in self.leads):
@@ -127,6 +129,7 @@ class Hunt(Search):
             yield from self._start_afresh(number)
             yield from takewhile(lambda _: not self.found, self._sweeps())
             if self.meter.spent > self._steps.at_edit // 2:
+                self._try_own_bundle()
                 self._try_long_shapes()
             if number in effort.SOLVING_ROUNDS and not self.found:
                 self._ask_solver()
@@ -233,6 +236,10 @@ class Hunt(Search):
     # Moves that are not left to chance.
 
     def _sweeps(self) -> Iterator[None]:
+        # A costly op gets few runs once its tiles have grown, so the data types go first.
+        if not self._retyped and (lead := self._most_telling()) and lead.steps > effort.COSTLY_CASE // 3:
+            self._retyped = True
+            yield from self.each(tile_moves.each_type(self.mover, lead.case))
         if self._seeded < effort.SEEDED_LEADS and (
             lead := self.take("seeds", lambda e: e.completes and e.is_near)
         ):
@@ -290,6 +297,15 @@ class Hunt(Search):
                 ):
                     break
             self._allowed += 0 if self.found else self.meter.spent - started
+
+    def _try_own_bundle(self) -> None:
+        cases = self.typed or [each.case for each in self.leads if each.completes]
+        if cases and not (self.found or self._bundled) and self._area is Area.TILE:
+            self._bundled, bundle = True, own_bundle.opened(self.pair.old, self._name)
+            end = self.meter.spent + self._steps.at_edit * self._scale
+            for _ in own_bundle.each_attribute(self, cases, bundle):
+                if self.found or self.meter.spent > end:
+                    return
 
     def _try_every_choice(self) -> None:
         """Of small cases, until one shows a result that the old revision cannot give.

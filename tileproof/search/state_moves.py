@@ -19,7 +19,7 @@ from tileproof.search.mover import Mover
 from tileproof.search.tracing import TracedRunner, with_word, word_of
 
 _BYTE = types.BitVector(8)
-_FEW_VALUES, _MOST_REGISTERS, _MOST_OPERANDS = 32, 64, 3
+_FEW_VALUES, _MOST_REGISTERS, _MOST_OPERANDS = 64, 64, 3
 
 
 def root(path: str) -> str:

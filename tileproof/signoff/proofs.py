@@ -186,10 +186,10 @@ class Proofs:
         """Whether a function is proved the same with an instruction's effort. `closer` then has the proof."""
         with self._giving_up(name):
             call = Call.any(self.revisions.only_function(name))
-            if not self.closer.of_call(call).same:
-                if isinstance(proof := self.closer.compare(call, _AT_AN_INSTRUCTION).proof, Proof):
-                    self.closer = self.closer.given({call: proof})
-                    return True
+            is_new = not self.closer.of_call(call).same
+            if isinstance(proof := is_new and self.closer.compare(call, _AT_AN_INSTRUCTION).proof, Proof):
+                self.closer = self.closer.given({call: proof})
+                return True
         return False
 
     def of_overload(self, function: FunctionPair, closer: bool) -> Finding:

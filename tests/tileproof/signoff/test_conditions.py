@@ -191,3 +191,14 @@ def test_a_global_that_only_the_new_revision_has_stops_no_search(signoff):
     added = "var _TLBEpoch", "var _Flushes: bits(8);\nvar _TLBEpoch"
     status, rows = signoff(added, ("_TLBEpoch + 1;", "_TLBEpoch + 1; _Flushes = _Flushes + 1;"))
     assert status in (1, 3) and "internal error" not in signoff.errors + str(rows) and "TLB.IALL" in rows
+
+
+def test_an_instruction_is_run_in_full_before_it_is_left_unknown(signoff):
+    """The edit lies a dozen calls below a test that rules it out."""
+    chain = "".join(f"func Pass{n}(x: Word) => Word begin return Pass{n + 1}(x); end;\n" for n in range(12))
+    chain += "func Pass12(x: Word) => Word begin return x AND 0xff[63:0]; end;\n"
+    chain += "func Scaled(x: Word) => Word begin return if UInt(x) < 256 then x else x + 1; end;\n"
+    edits = add_gives("Scaled(Pass0(left))"), ("func LoadPair", f"{chain}func LoadPair")
+    old = saved("old", *edits)
+    assert signoff(*edits, ("else x + 1", "else x + 2"), old=old) == (0, {})
+    assert signoff(*edits, ("UInt(x) < 256", "UInt(x) < 255"), old=old)[1]["ADD"]["verdict"] == "differs"
