@@ -18,10 +18,10 @@ from tileproof.search.engine import Search
 
 
 def opened(runner: SpecRunner, op: str) -> Data:
-    """The bundle's globals once a command has opened one for the op. None, unless the op reads them."""
+    """The bundle's globals once a command has opened one for the op. None, unless the op decodes it."""
     spec, entries = runner.operations.spec, (each.entry for each in runner.operations.callable[op])
     with suppress(InputError, Unsupported):
-        if profile.BUNDLE_OPERATION in spec.reachable(entries):
+        if profile.TILE_DECODER in spec.reachable(entries):
             search = BundleSearch(stepper := Stepper(SpecRunner(runner.operations.original)))
             for form in search.starts(op):
                 if (state := stepper.run((search.start(form, op, profile.TYPE_CODES[0]),))) is not None:
@@ -36,7 +36,7 @@ def each_attribute(search: Search, cases: Sequence[Case], bundle: Data) -> Itera
     After that, each case that went a new way gets corner values.
     """
     by_result: dict[object, Case] = {}
-    for case in cases:
+    for case in filter(_destinations, cases):
         by_result.setdefault(tuple(case.tiles[n].dtype for n in _destinations(case)), case)
     m, first = search.mover, len(search.leads)
     for case in islice(by_result.values(), effort.RESULT_TYPES_IN_A_BUNDLE if bundle else 0):

@@ -8,6 +8,7 @@ from functools import partial
 from concrete.errors import InputError
 from concrete.pto import profile
 from concrete.pto.vocabulary import OPS
+from symbolic import effort
 from symbolic.asl.spec import Spec
 from symbolic.claims.properties import Property
 from symbolic.pto.spec.records import instructions, reservations
@@ -111,8 +112,10 @@ def _settle_definitions(
     settings: Settings,
 ) -> None:
     differs = rows.some_differ or any(row.findings for row in signoff.ops)
-    # A closer look at a wide change is slow, and cannot rescue a sign-off that a row has failed.
-    has_failed = differs or (proofs.is_wide and not all(row.is_same for row in signoff.ops))
+    # A closer look at many edits is slow, and cannot rescue a sign-off that a row has failed.
+    has_failed = differs or (
+        len(rows.suspects) > effort.EDITS_TRIED_HARDER and not all(row.is_same for row in signoff.ops)
+    )
     hopeless = has_failed and not (settings.waivers or settings.accepting)
     starts = proofs.synthesised.union(*map(proofs.starts, rows.names))
     for definition in signoff.definitions:

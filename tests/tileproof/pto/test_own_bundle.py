@@ -12,7 +12,7 @@ STATE = """type Opened of record { key: bits(64) };
 var _BundleOperation: Opened; var _BundleScales: boolean; var _BundleMode: bits(6);
 func Scaled(x: Word) => Word begin
     if !_BundleScales then return x; end;
-    assert UInt(_BundleOperation.key) * 3 MOD 1000003 == 9 * 7;
+    assert (UInt(_BundleOperation.key) * 5) MOD 1000003 == 617285;
     if _BundleMode[5:3] == '101' && _BundleMode[2:0] == '011' then return x + 1; end;
     return x;
 end;"""
@@ -20,7 +20,7 @@ SCALING = declaring(STATE), ("y, x) - taken)", "y, x) - Scaled(taken))")
 
 
 def test_the_bundle_is_the_one_that_a_command_opens():
-    reading = "&& source != destination", "&& source != destination && _BundleOperation.data_type_valid"
+    reading = "source != destination", "DecodeTileOperation(TileDecode_TEPL, _BundleOperation.code) == 1"
     runner = SpecRunner(machine.edited(reading))
     assert own_bundle.opened(runner, "TNOT")["_BundleOperation.code"] == "0x1"
     assert own_bundle.opened(runner, "TLOAD") == {}
@@ -29,7 +29,7 @@ def test_the_bundle_is_the_one_that_a_command_opens():
 @pytest.mark.parametrize("is_opened", [True, False])
 def test_a_covering_set_takes_the_branches_behind_its_attributes(command, monkeypatch, is_opened):
     monkeypatch.setattr(
-        own_bundle, "opened", lambda *_: {"_BundleOperation.key": hex(21)} if is_opened else {}
+        own_bundle, "opened", lambda *_: {"_BundleOperation.key": hex(123457)} if is_opened else {}
     )
     command("generate", "TSUB", "--cover", "--spec", save(edited(*SCALING), "spec"), "--json", "out.json")
     assert (load("out.json")["coverage"]["undecided"] == 0) == is_opened

@@ -116,13 +116,13 @@ def test_an_interrupted_signoff_reports_what_was_done_and_accepts_nothing(signof
 
 
 def test_an_edit_that_a_handler_hides_leaves_no_command_unknown(signoff):
-    helper = "func Seed(of: TileDataType) => Word begin return if of == TileDataType_S8 then Ones{64} else "
+    helper = "func Seed(t: TileDataType) => Word begin return if t == TileDataType_S16 then Ones{64} else "
     edits = (
         ("var sum = Zeros{64};", "var sum = Seed(folded.data_type);"),
         ("type Fold of", helper + "Zeros{64}; end;\ntype Fold of"),
     )
     check = "var folded = _Tiles[[destination]];"
     old = edited_tiles(*edits, (check, f"{check} assert folded.data_type == TileDataType_U32;"), spec=BUILT)
-    for seed, changed in (("S8 then Ones{64} - 1", set()), ("U32 then Ones{64}", {"TROWOR", "BSTOP"})):
-        status, record = signoff(old, edited_tiles(("S8 then Ones{64}", seed), spec=old), "--no-properties")
+    for seed, changed in (("S16 then Ones{64} - 1", set()), ("U32 then Ones{64}", {"TROWOR", "BSTOP"})):
+        status, record = signoff(old, edited_tiles(("S16 then Ones{64}", seed), spec=old), "--no-properties")
         assert changed <= verdicts(record).keys() and status == bool(changed)
