@@ -200,6 +200,7 @@ MUTANT_CASES, MUTANT_DRAWS, EXAMINED_MUTANT_CASES, SCRAMBLED_CASES = 300, 6000, 
 WIDE_CHANGE = 12
 WORK_FOR_A_WHOLE_OP = 150_000
 SEARCHED_HARDER, EDITS_TRIED_HARDER, EDITS_TRIED_AGAIN = 4, 4, 60
+CALLERS_TRIED_HARDER = 6  # above the edits that a tile op reaches, before it is left `unknown`
 WORK_FOR_ALL_WORDS = 10_000  # for a query over all words of an instruction, to find a witness
 # The condition of a row: the cases that pick among the guesses and the proofs, and its characters.
 FOR_A_CONDITION, FOR_ONE_OF_MANY = (32, 3), (12, 1)

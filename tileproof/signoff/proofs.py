@@ -1,7 +1,7 @@
 """The search for proofs that an instruction, or a definition, is the same in both revisions."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -83,6 +83,7 @@ class Proofs:
         """The definitions at which the clock stopped a solver."""
         self.of_undecoded, self._assuming = cache(self._of_undecoded), cache(self.first.assuming)
         self._opened, self.unequal_places = cache(self._opened_below), cache(self._unequal_places)
+        self._lemma = cache(self._hard_lemma)
         self._dispatcher = cache(lambda area: Dispatcher(area, reach.operations, self.first, solver))
         for area in (each for each in Area if DISPATCHERS[each] in self.revisions.affected):
             with suppress(*CANNOT_FOLLOW):  # each row reports that for itself
@@ -182,15 +183,32 @@ class Proofs:
                 return self.closer.given({call: found.proof}).of_name(name)
         return found
 
-    def learn(self, name: str) -> bool:
-        """Whether a function is proved the same with an instruction's effort. `closer` then has the proof."""
-        with self._giving_up(name):
+    def _hard_lemma(self, name: str) -> dict[Call, Proof]:
+        """That a function is the same, if it takes an instruction's effort to prove that."""
+        with self._giving_up(name), self.solver.session.free_of_charge():
             call = Call.any(self.revisions.only_function(name))
-            is_new = not self.closer.of_call(call).same
-            if isinstance(proof := is_new and self.closer.compare(call, _AT_AN_INSTRUCTION).proof, Proof):
-                self.closer = self.closer.given({call: proof})
-                return True
-        return False
+            is_new = not self.first.of_call(call).same
+            if isinstance(proof := is_new and self.first.compare(call, _AT_AN_INSTRUCTION).proof, Proof):
+                return {call: proof}
+        return {}
+
+    def _lemmas(self, functions: Iterable[str]) -> dict[Call, Proof]:
+        return {call: proof for each in sorted(functions) for call, proof in self._lemma(each).items()}
+
+    def learn(self, functions: Iterable[str]) -> bool:
+        """Whether `closer` has gained a proof of one. Call it before forking, so that all workers agree."""
+        if lemmas := self._lemmas(functions):
+            self.closer = self.closer.given(lemmas)
+        return bool(lemmas)
+
+    def _above_its_causes(self, name: str) -> set[str]:
+        """An instruction's functions that are one or two calls above its edits, unless there are many."""
+        graph, causes, found = self.revisions.graph, self.glance(name).causes, set[str]()
+        own = graph.below(self.starts(name)[:1]) - self.synthesised - self.dispatchers.keys()
+        for _ in range(2):
+            more = found | {each for one in (*causes, *found) for each in graph.mentioned_by[one] & own}
+            found = more if len(more) <= effort.CALLERS_TRIED_HARDER else found
+        return found
 
     def of_overload(self, function: FunctionPair, closer: bool) -> Finding:
         """For one that has no proof, and may have a counterexample."""
@@ -239,16 +257,18 @@ class Proofs:
         """Unless the `edits_stand`, those that were not proved the same are tried again, harder."""
         if self._thorough:
             return self._prove(name, self.starts(name), self.closer, GLANCE, _AT_AN_INSTRUCTION, THOROUGH)
-        closely = _IN_A_WIDE_CHANGE if self.is_wide else _AT_AN_INSTRUCTION
-        found = self._prove(name, self.starts(name), self.comparison(not edits_stand), GLANCE, closely)
-        if (
-            found.proof
-            or found.timed_out
-            or self._reach.area(name) is Area.TILE
-            or not self.is_dispatched(name)
-        ):
+        starts, is_encoded = (
+            self.starts(name),
+            self._reach.area(name) is not Area.TILE and self.is_dispatched(name),
+        )
+        lemmas = {} if is_encoded else self._lemmas(self._above_its_causes(name))
+        if lemmas and (found := self._prove(name, starts, self.first.given(lemmas), GLANCE)).proof:
             return found
-        proof = self.within(name, self.starts(name)[0], None)
+        closely = _IN_A_WIDE_CHANGE if self.is_wide else _AT_AN_INSTRUCTION
+        found = self._prove(name, starts, self.comparison(not edits_stand), GLANCE, closely)
+        if found.proof or found.timed_out or not is_encoded:
+            return found
+        proof = self.within(name, starts[0], None)
         return Proved.of(Finding.of(proof)) if proof else found._replace(timed_out=name in self.timed_out)
 
     def but_for(self, name: str, functions: frozenset[str]) -> Proved:

@@ -316,9 +316,7 @@ class Rows:
         proved = [
             name for name in sorted(self.suspects) if self._proofs.of_definition(name, closer=True).same
         ]
-        if proved or [
-            name for name in sorted(handlers & self._revisions.affected) if self._proofs.learn(name)
-        ]:
+        if proved or self._proofs.learn(handlers & self._revisions.affected):
             for name in [name for name in self.open if self._whole.means_the_same(name, self._proofs)]:
                 if self._settles(rows[name], self._proofs.glance(name, closer=True)):
                     del self.open[name]

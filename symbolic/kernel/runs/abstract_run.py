@@ -58,7 +58,7 @@ class Doubt(NamedTuple):
 class Selected(NamedTuple):
     """Restricts a run to the inputs for which `function`, on the leading `arguments`, gives `result`.
 
-    The functions in `through` lie between the start of the run and that call, and are always entered.
+    The functions in `through` may lie between the start of the run and that call.
     """
 
     function: str
@@ -66,6 +66,10 @@ class Selected(NamedTuple):
     result: Value
     through: frozenset[str]
     is_plain: bool  # whether it is known never to fail, and to use no global
+
+    def may_be_made_by(self, function: str, variables: Locals) -> bool:
+        """Such a callee is entered even if it is the same. One that gets none of the arguments is not."""
+        return function in self.through and any(a is b for a in self.arguments for b in variables.values())
 
 
 class Guard(NamedTuple):
@@ -221,7 +225,7 @@ class AbstractRun(Run):
         if selected := self._selects(routine, variables):
             if selected.is_plain:
                 return selected.result
-        elif self.selected and name in self.selected.through:
+        elif self.selected and self.selected.may_be_made_by(name, variables):
             return self._entered(routine, variables, caller)
         uses = revisions.graph.uses(name)
         if not uses and all(map(_is_constant, variables.values())):
