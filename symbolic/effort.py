@@ -205,6 +205,7 @@ WORK_FOR_ALL_WORDS = 10_000  # for a query over all words of an instruction, to 
 # The condition of a row: the cases that pick among the guesses and the proofs, and its characters.
 FOR_A_CONDITION, FOR_ONE_OF_MANY = (32, 3), (12, 1)
 LONGEST_PREDICATE, LONGEST_CONJUNCTION = 400, 200
+TESTS_OF_CALLEES, LONGEST_CALLEE = 20, 2000  # guesses from below an edited function, and its characters
 TESTS_OF_THE_SPEC = 60  # that a sign-off runs if it is sure to fail
 TESTS_OF_A_NEW_OP = 3  # that `--out` writes
 CAUSES_ADDED = 3  # rounds in which more edited functions are taken for a row's cause

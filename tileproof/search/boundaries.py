@@ -7,6 +7,7 @@ from itertools import product
 
 from concrete.pto import profile
 from concrete.pto.case import Case
+from symbolic.pto.spec.records import Field
 from tileproof.search.contents import boundary_values
 from tileproof.search.mover import Mover
 from tileproof.search.state_moves import fields_of, with_fields
@@ -38,7 +39,7 @@ def each_boundary(m: Mover, case: Case) -> Iterator[tuple[str, Case]]:
             yield f"{pair}", _holding(case, registers, pair)
         for (n, path), value in product(enumerate(registers), values):
             yield f"{value} in register {n}", case.having({path: hex(value)})
-    for field in (each for each in fields_of(m, case) if not re.match("Src[LRDPA]$|Reg", each.name)):
+    for field in _immediates(m, case):
         for value, held in product(boundary_values(field.width), (1, (1 << _WORD) - 1, 1 << _WORD - 1)):
             yield (
                 f"{value} in {field.name}, {held}",
@@ -56,6 +57,17 @@ def each_boundary(m: Mover, case: Case) -> Iterator[tuple[str, Case]]:
                 f"{value} in memory, {other}",
                 filled.having({path: hex(other % (1 << _WORD))} if other else {}),
             )
+
+
+def of_fields(m: Mover, case: Case) -> Iterator[Case]:
+    """With one field at a time on a boundary value."""
+    return (
+        with_fields(case, [each], n) for each in _immediates(m, case) for n in boundary_values(each.width)
+    )
+
+
+def _immediates(m: Mover, case: Case) -> list[Field]:
+    return [each for each in fields_of(m, case) if not re.match("Src[LRDPA]$|Reg", each.name)]
 
 
 def _holding(case: Case, registers: Sequence[str], values: Sequence[int]) -> Case:

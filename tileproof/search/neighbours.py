@@ -8,7 +8,7 @@ from typing import TypeVar
 from concrete.pto.case import Case
 from symbolic import effort, shrinking
 from symbolic.pto.spec.records import Area
-from tileproof.search import tile_moves
+from tileproof.search import boundaries, tile_moves
 from tileproof.search.hunt import Hunt
 from tileproof.search.trials import Trial
 
@@ -40,6 +40,9 @@ class Neighbourhood(Hunt):
         )
         if self._area is not Area.TILE:
             self._attempt_each(self._draws(self.pair.old, "neighbours"), count // 3)
+            self._attempt_each(
+                (e for case in cases[:1] for e in boundaries.of_fields(self.mover, case)), count
+            )
         cheap = [each for each in (*leads, *self.leads) if each.steps <= effort.COSTLY_CASE]
         for _ in self._while_affordable(range(count if cheap else 0), count):
             self.vary(cheap)

@@ -202,3 +202,12 @@ def test_an_instruction_is_run_in_full_before_it_is_left_unknown(signoff):
     old = saved("old", *edits)
     assert signoff(*edits, ("else x + 1", "else x + 2"), old=old) == (0, {})
     assert signoff(*edits, ("UInt(x) < 256", "UInt(x) < 255"), old=old)[1]["ADD"]["verdict"] == "differs"
+
+
+def test_a_condition_may_come_from_a_test_in_a_callee(signoff):
+    checking = """func Check(x: Word) begin if x[2] == '1' then SetFault(Fault_IllegalInstruction, _PC); end;
+        end; func Checked(x: Word) begin
+        Check(x); if _LastFault == Fault_None then _TLBEpoch = Ones{8}; end; end;"""
+    edits = (SUM, "when 0 => Checked(left);"), ("func LoadPair", f"{checking}\nfunc LoadPair")
+    slip = "_LastFault == Fault_None then _TLBEpoch", "_LastFault != Fault_BundleControl then _TLBEpoch"
+    assert signoff(*edits, slip, old=saved("old", *edits))[1]["ADD"]["when"].endswith("[2] == '1'")

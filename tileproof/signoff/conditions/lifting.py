@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from difflib import SequenceMatcher
+from itertools import islice
 from typing import NamedTuple
 
 from lark import Tree
@@ -169,6 +170,7 @@ class Lifter:
                 if callee:
                     arguments = _passed(frame, steps[-1].site.line, callee[0].site.function)
                     continue
+                found += islice(self._of_callees(side, frame, steps[-1]), effort.TESTS_OF_CALLEES)
                 for twin in other.operations.spec.declarations.get(frame.function.name, ()):
                     theirs = Frame(self, twin, arguments, steps)
                     found += theirs.predicates(None)
@@ -177,6 +179,19 @@ class Lifter:
                         unequal += [" != ".join(map(operand, sides))] * (len(sides) == 2)
                         found += (*_top_bits(frame, ours), *_top_bits(theirs, others))
         return Lifted(*([e for e in dict.fromkeys(own) if e and self.varies(e)] for own in (found, unequal)))
+
+    def _of_callees(self, side: TracedRunner, edited: Frame, step: Step) -> Iterator[str]:
+        """The tests one and two calls below an edited function, whose outcome it may depend on."""
+        frames, blank = [edited], [step._replace(locals={})]
+        for _ in range(2):
+            frames = [
+                Frame(self, callee, frame.arguments(call), blank)
+                for frame in frames
+                for call in frame.tree.find_data("plain_call")
+                for callee in side.operations.spec.declarations.get(call.children[0], ())[:1]
+                if callee.kind == "func" and len(callee.text) < effort.LONGEST_CALLEE
+            ][: effort.TESTS_OF_CALLEES]
+            yield from filter(None, [each for frame in frames for each in frame.predicates(None)])
 
 
 def _stack(side: TracedRunner, case: Case) -> list[list[Step]]:
