@@ -106,7 +106,7 @@ DECODER = r"Decode(\w+Form|TileOperation)"
 OPERANDS = "TileInstructionOperands"
 DEFAULT_OPERANDS = "DefaultTileInstructionOperands"
 OPERATION_ = "TileOperation_"
-OPERATION_LABEL = "Operation_"  # comes before the mnemonic in the label of any instruction
+OPERATION_LABELS = (OPERATION_, "ScalarOperation_", "CommandOperation_")  # each comes before a mnemonic
 FAMILY_ = "TileDecode_"
 # Upstream's generator, and no ASL, says which guards check their own sources: these and the CUBE family's.
 # The list serves only for a spec without the generated dispatcher, from which it is otherwise read.

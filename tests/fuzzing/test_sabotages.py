@@ -22,12 +22,14 @@ from symbolic.kernel.equivalence import Equivalence, NoProof, Same, same_operati
 from symbolic.kernel.machine.rules import by_replay
 from symbolic.kernel.runs.abstract_run import Call, Guard, RunPlan
 from symbolic.kernel.runs.attempt import CONDITION, Intent
+from symbolic.kernel.runs.numbering import Numbering
 from symbolic.terms.dag import Unsupported
 from tests.fuzzing import fuzzer
 from tests.fuzzing.pairs import KINDS, Pair, generate
 from tests.fuzzing.sabotage import sabotages, seeds
 from tests.session import SOLVER
 from tests.tileproof.machine.example import STEP, claim, is_proved, ring_is_kept_with
+from tests.tileproof.signoff.test_additions import small
 from tests.tileproof.test_engine import number, result
 
 SABOTAGES = sabotages()
@@ -212,3 +214,17 @@ def a_tile_op_that_sets_the_ring(_):
 
 def a_tile_op_that_clears_its_fault(_):
     return ring_is_kept_with("SetFault(Fault_DataPage, _PC); SetFault(Fault_None, _PC);")
+
+
+def a_split_loop_with_another_feed(_):
+    """`u` feeds `t`, which feeds the result. The new revision also has one more loop."""
+    text = """func F(n: integer {{0..999}}, x: bits(8)) => bits(8) begin var s = x; var t = x; var u = x;
+        for i = 0 to n do s = s + t; t = t + u; u = u + {}; end; {} return s; end;"""
+    texts = text.format(1, ""), text.format(2, "for i = 0 to n do u = u + 1; end;")
+    return Comparison(Revisions(*(Spec.from_sources({"f.asl": e}) for e in texts)), SOLVER).of_name("F").same
+
+
+def renumbered_although_a_number_is_tested(_):
+    with suppress(Unsupported):
+        return bool(Numbering(small("if index == 1 then total = 1; end;"), "Decode"))
+    return False

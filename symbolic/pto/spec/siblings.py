@@ -55,8 +55,8 @@ def differences(spec: Spec, op: str, other: str) -> list[str]:
 
 def _naming(spec: Spec, op: str) -> set[str]:
     """The definitions outside its own file that mention its label."""
-    own, suffix = instructions(spec)[op].file, f"{profile.OPERATION_LABEL}{identifier(op)}"
-    users = {name for label in spec.labels if label.endswith(suffix) for name in spec.mentioning(label)}
+    own, labels = instructions(spec)[op].file, (each + identifier(op) for each in profile.OPERATION_LABELS)
+    users = {name for label in labels for name in spec.mentioning(label)}
     return {name for name in users if spec.declarations[name][0].file != own}
 
 
