@@ -181,7 +181,10 @@ class _Model:
 
     def _value(self, layout: ValueLayout, term: Callable[[str, Scalar], Term], base: Value) -> Value:
         for path, slot in layout.slots:
-            old = values.at(base, path)
+            try:
+                old = values.at(base, path)
+            except KeyError:  # `base` is of the old revision, and the field is new
+                continue
             if (new := self._leaf(slot, term(named(path), slot), old)) is not old:
                 base = values.replace(base, path, new)
         return base

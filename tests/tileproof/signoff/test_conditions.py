@@ -211,3 +211,10 @@ def test_a_condition_may_come_from_a_test_in_a_callee(signoff):
     edits = (SUM, "when 0 => Checked(left);"), ("func LoadPair", f"{checking}\nfunc LoadPair")
     slip = "_LastFault == Fault_None then _TLBEpoch", "_LastFault != Fault_BundleControl then _TLBEpoch"
     assert signoff(*edits, slip, old=saved("old", *edits))[1]["ADD"]["when"].endswith("[2] == '1'")
+
+
+def test_a_field_that_only_the_new_revision_has_stops_no_search(signoff):
+    added = "record { block_type: BundleKind }", "record { block_type: BundleKind, is_spare: boolean }"
+    rare = add_gives("if UInt(left) * 3 == 0x369d0368 then right else left + right")
+    assert signoff(added, rare, EARLY_WRITE)[1]["LDP"]["verdict"] == "differs"
+    assert "internal error" not in signoff.errors + signoff.output
