@@ -133,11 +133,11 @@ def _dead(
     """Of the branches that are `asked` about. Those that need no solver come first."""
     dead, work = set[Branch](), effort.WORK_FOR_DEAD_BRANCHES_OF_A_FORM
     if model.operation(op).area is Area.TILE:
-        work = effort.WORK_FOR_DEAD_BRANCHES
+        work = effort.WORK_FOR_DEAD_BRANCHES // 4  # from any state, the run alone takes most of the time
         with suppress(Undecided, NoSummary, *CANNOT_FOLLOW):
             tiles = TileBranches(model, op, branches, solver)
             dead = tiles.dead(asked, False)
-            with solver.budget(work):
+            with solver.budget(effort.WORK_FOR_DEAD_BRANCHES):
                 dead |= tiles.dead([each for each in asked if each not in dead], True)
             asked, work = list(filter(tiles.misses, asked)), effort.WORK_FOR_DEAD_BRANCHES_OF_A_FORM
     proofs = [run(branches) for run in runs if asked]
