@@ -208,11 +208,16 @@ class Comparison:
         return found if found.same or call.name not in self._near else self.compare(call, BRIEF)
 
     def compare(
-        self, call: Call, effort: Effort, case: SelectorCase | None = None, only: Change | None = None
+        self,
+        call: Call,
+        effort: Effort,
+        case: SelectorCase | None = None,
+        only: Change | None = None,
+        opened: Collection[str] = (),
     ) -> Finding:
         """Runs both revisions, entering more callees each time, while the effort lasts.
 
-        It is not memoised.
+        Those that are `opened` are entered from the first. It is not memoised.
         """
         below: list[Finding] = []
 
@@ -225,7 +230,8 @@ class Comparison:
         if effort.attempts and len({_loops_in(each) for each in call.function}) > 1:  # fused, or split
             sliced = RunPlan(effort.steps, follows_changes=True, slices=True)
             found = self._attempts(goal, effort._replace(attempts_at_loops=effort.attempts), lemma, sliced)
-        found = found if found.same or found.counterexample else self._attempts(goal, effort, lemma)
+        if not (found.same or found.counterexample):
+            found = self._attempts(goal, effort, lemma, _plan(effort, opened))
         general = all(each is None for each in call.constants)
         if effort.searches and general and not (case or found.same or found.counterexample):
             with suppress(OutOfWork), self._solver.budget(effort.work):
@@ -278,10 +284,7 @@ class Comparison:
             shown += more
         return shown + [place for place, each in left.items() if attempt.ask(each).status is not Status.UNSAT]
 
-    def _attempts(
-        self, goal: Same, effort: Effort, lemma: Callable[[Call], Lemma], first: RunPlan | None = None
-    ) -> Finding:
-        plan = first or RunPlan(effort.steps, glances=not effort.attempts, opens_guards=effort.opens_guards)
+    def _attempts(self, goal: Same, effort: Effort, lemma: Callable[[Call], Lemma], plan: RunPlan) -> Finding:
         solver, attempts, call = self._solver.limited(effort.work), count(1), goal.subject
         assert isinstance(call, Call)
         enough: float = solver.session.spent + QUERIES_PER_COMPARISON * effort.work
@@ -308,7 +311,8 @@ class Comparison:
             except Vacuous as error:
                 return Finding.refused(error)
             except MetChange:
-                return self._attempts(goal, BRIEF._replace(steps=QUICK.steps), lemma)
+                brief = BRIEF._replace(steps=QUICK.steps)
+                return self._attempts(goal, brief, lemma, _plan(brief, plan.opened))
             except OutOfWork:
                 return Finding(Standing.UNKNOWN, "no proof was found within the work allowed for it")
             except GivenUp as error:
@@ -324,6 +328,11 @@ class Comparison:
                     return found
                 plan.closed.add(culprit)
                 plan.unrolled.discard(culprit)
+
+
+def _plan(effort: Effort, opened: Collection[str]) -> RunPlan:
+    glances = not effort.attempts
+    return RunPlan(effort.steps, opened={*opened}, glances=glances, opens_guards=effort.opens_guards)
 
 
 def _loops_in(routine: Routine) -> int:

@@ -6,7 +6,7 @@ it goes on for longer the nearer it comes to an edit.
 
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -18,6 +18,7 @@ from concrete.pto import profile
 from concrete.pto.case import Case
 from symbolic import effort
 from symbolic.asl.operation import COMPLETED, REFUSED
+from symbolic.asl.paths import Data, Datum
 from symbolic.kernel.changes import Change
 from symbolic.kernel.runs.attempt import Intent
 from symbolic.pto.spec.operations import HANDLER, MODEL, WORD
@@ -357,12 +358,12 @@ class Hunt(Search):
         fitting, missed = fitting[: effort.SHARED_STATES * self._scale], list[Case]()
         for case in takewhile(lambda _: not self.found, fitting):
             trial = self._try(self._adopted(case), follow=False)
-            if trial and not trial.old.trace.entered and any(map(_is_of_a_bundle, case.globals)):
+            if trial and any(map(_is_of_a_bundle, case.globals)):
                 missed.append(case)
         # It may commit a bundle only in one of its forms, or only from a state of its own kind.
         for case in missed[:2]:
             for own in takewhile(lambda _: not self.found, self._completing):
-                for data in (own.globals | case.globals, case.globals | own.globals):
+                for data in _merged(case.globals, own.globals):
                     if not self.found:
                         self._try(replace(own, tiles=case.tiles, globals=data), follow=False)
 
@@ -531,3 +532,11 @@ def _writes_tiles_or_memory(trial: Trial) -> bool:
 
 def _is_of_a_bundle(path: str) -> bool:
     return path.startswith(f"{profile.BUNDLE_OPERATION}.")
+
+
+def _merged(borrowed: Mapping[str, Datum], own: Mapping[str, Datum]) -> Iterator[Data]:
+    """Each state over the other, and then with its own records whole, but for the op that is committed."""
+    yield {**own, **borrowed}
+    yield {**borrowed, **own}
+    whole = {path.partition(".")[0] for path in own} - {profile.BUNDLE_OPERATION}
+    yield {**own, **{path: datum for path, datum in borrowed.items() if path.partition(".")[0] not in whole}}

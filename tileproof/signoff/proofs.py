@@ -1,7 +1,7 @@
 """The search for proofs that an instruction, or a definition, is the same in both revisions."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -328,8 +328,8 @@ class Proofs:
             calls = self._calls_of(op)
         except CANNOT_FOLLOW as error:
             return Proved(Standing.UNSUPPORTED, str(error))
-        given = self.first.rules.supposing(op, *calls) if calls else {}
-        return self._prove(op, self.starts(op), self.first.given(given), GLANCE, _AROUND_AN_OP)
+        given = self.first.given(self.first.rules.supposing(op, *calls) if calls else {})
+        return self._prove(op, self.starts(op), given, GLANCE, _AROUND_AN_OP, opened=self.synthesised)
 
     def _calls_of(self, op: str) -> tuple[Call, Guard] | None:
         """What the comparison of a whole op runs. None unless both revisions make just the same two calls."""
@@ -364,7 +364,14 @@ class Proofs:
         """The encodings that belong to no instruction."""
         return self._prove(NO_INSTRUCTION, [DISPATCHERS[area]], self.first, GLANCE)
 
-    def _prove(self, name: str, starts: Sequence[str], comparison: Comparison, *efforts: Effort) -> Proved:
+    def _prove(
+        self,
+        name: str,
+        starts: Sequence[str],
+        comparison: Comparison,
+        *efforts: Effort,
+        opened: Collection[str] = (),
+    ) -> Proved:
         found = Finding(Standing.UNKNOWN)
 
         def lemma(goal: Same) -> Lemma:
@@ -374,7 +381,7 @@ class Proofs:
             if not goal.case and goal.subject.name in self.dispatchers:
                 return (found := comparison.of_call(goal.subject)).proof
             for each in efforts:
-                if (found := comparison.compare(goal.subject, each, goal.case)).same:
+                if (found := comparison.compare(goal.subject, each, goal.case, opened=opened)).same:
                     break
             return found.proof
 

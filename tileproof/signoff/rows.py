@@ -53,6 +53,7 @@ from tileproof.signoff.whole.ops import WholeOps
 from tileproof.workers import map_tasks, raise_if_stopped
 
 _GLANCES_IN_A_TASK = 60
+_SAME_INSIDE = "its predicate and its handler were proved the same, but not the dispatcher's own checks"
 
 
 class Rows:
@@ -93,7 +94,6 @@ class Rows:
         found = self._glances(reached, self._proofs)
         raise_if_stopped()
         self.open = {name: each for name, each in found if not self._settles(rows[name], each)}
-        self._whole.open_ops = sum(rows[name].area is Area.TILE for name in self.open.keys() - OPS.keys())
         self._glance_at_rest()
 
     def leading(self, rows: Mapping[str, OpVerdict]) -> list[str]:
@@ -398,7 +398,7 @@ class Rows:
             witnesses = self._witnesses(row, harder=True)
             if witnesses:
                 self._compare_whole(row, witnesses)
-        if row.verdict == ChangeVerdict.UNKNOWN:
+        if row.verdict == ChangeVerdict.UNKNOWN and row.reason != _SAME_INSIDE:
             why = "a solver timed out" if row.timed_out else "no witness was found, and no proof"
             row.reason = f"it may reach a change; {why}"
 
@@ -437,6 +437,8 @@ class Rows:
             ):
                 setattr(row, name, getattr(whole, name))
             row.proof, row.timed_out = None, row.timed_out or whole.timed_out
+        elif whole.proof and row.verdict == ChangeVerdict.UNKNOWN:
+            row.reason = _SAME_INSIDE
 
     def _decide_function(self, row: OpVerdict) -> None:
         found = self._proofs.of_function(row.op)

@@ -1,13 +1,12 @@
 """Which tile ops are compared as a whole, and how hard."""
 
 import math
-from functools import cached_property
+from functools import cache
 
 from concrete.pto import profile
 from concrete.pto.vocabulary import OPS
 from symbolic import effort
 from symbolic.pto.spec.records import Area
-from symbolic.terms.dag import Unsupported
 from tileproof.search.hunt import Hunt
 from tileproof.signoff.definitions import Changes
 from tileproof.signoff.jobs import Settings
@@ -23,18 +22,14 @@ class WholeOps:
 
     def __init__(self, reach: Reach, changes: Changes, proofs: Proofs, settings: Settings) -> None:
         self._reach, self._changes, self._proofs, self._settings = reach, changes, proofs, settings
-        self.open_ops = 0
-        """How many tile ops with no models a glance has left open."""
+        self._pair = cache(self._paired)
 
     def means_the_same(self, op: str, proofs: Proofs) -> bool:
         """The row of an op with models also speaks for the functions that build and read its tiles."""
         return op not in OPS or all(proofs.of_definition(each).same for each in profile.BUILDERS)
 
-    @cached_property
-    def _of_models(self) -> SidePair:
-        return self._paired(*map(ModelledSide, self._reach.operations))
-
-    def _paired(self, old: ModelledSide, new: ModelledSide) -> SidePair:
+    def _paired(self, side: type[ModelledSide]) -> SidePair:
+        old, new = map(side, self._reach.operations)
         if self._settings.cache:
             self._settings.cache.lend(old, new)
         return SidePair(old, new)
@@ -48,16 +43,11 @@ class WholeOps:
         may_refine = bool(hunt.found) and all(each.only_in == "old" for each in hunt.found.values())
         if row.area is not Area.TILE or not (thorough or may_refine or self._pays(op, bool(hunt.found))):
             return None
-        try:
-            pair = (
-                self._of_models
-                if op in OPS
-                else self._paired(*(BareSide(each, op) for each in self._reach.operations))
-            )
-        except Unsupported:
+        pair = self._pair(ModelledSide if op in OPS else BareSide)
+        if not (op in OPS or all(side.find(op) for side in pair.sides)) or not pair.changed_for(op):
             return None
         around = self._proofs.around(op)
-        if not pair.changed_for(op) or not (op in OPS or around.proof or may_refine):
+        if not (op in OPS or around.proof or may_refine or pair.readers_changed):
             return None
         if around.proof and op in OPS and self._changes.text.changed_for(op):
             # so a waiver need be tied to no more than was compared
@@ -78,7 +68,7 @@ class WholeOps:
         if differs:
             is_waived = any(each.get("op") == op and "changes" in each for each in self._settings.waivers)
             return is_waived or (op in OPS and not self._proofs.is_wide)
-        return op in OPS or (self.open_ops <= effort.WIDE_CHANGE and self._changes.text.readers_changed)
+        return op in OPS or self._changes.text.readers_changed
 
     def _needs_more(self, row: OpVerdict, found: OpVerdict) -> bool:
         """A waiver that was written after a fuller run still holds, so it gets one."""

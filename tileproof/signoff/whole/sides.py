@@ -24,7 +24,7 @@ from symbolic.solving.answers import Validity
 from symbolic.solving.prover import Prover
 from symbolic.solving.solver import Solver, shared_fact
 from symbolic.terms import ops, values
-from symbolic.terms.dag import INT, Bool, Int, Unsupported, Value, variable
+from symbolic.terms.dag import INT, Bool, Int, Value, variable
 from symbolic.terms.values import Path
 
 STORAGE = ("payload", "defined_elements", "packed_defined_elements")
@@ -100,16 +100,15 @@ class ModelledSide(Binding):
 
 
 class BareSide(ModelledSide, OperationBinding):
-    """The same for an op that has no models. Its record says how its predicate and its handler are called."""
+    """The same for the ops that have no models. A record says how a predicate and a handler are called."""
 
-    def __init__(self, operations: Operations, op: str) -> None:
-        if op not in operations.bare or operations.bare[op].result:
-            raise Unsupported(f"{op}'s handler returns a value, or its predicate has other parameters")
-        spec = operations.spec.with_source("<bare operation>", operations.bare[op].source)
-        super().__init__(operations, Executor(spec))
+    def __init__(self, operations: Operations) -> None:
+        self._bare = {op: each for op, each in operations.bare.items() if not each.result}
+        text = "".join(each.source for each in self._bare.values())
+        super().__init__(operations, Executor(operations.spec.with_source("<bare operations>", text)))
 
     def find(self, op: str) -> PtoOperation | None:
-        return self.operations.bare.get(op)
+        return self._bare.get(op)
 
 
 class SidePair(TextChanges):
