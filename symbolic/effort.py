@@ -208,6 +208,7 @@ LONGEST_PREDICATE, LONGEST_CONJUNCTION = 400, 200
 TESTS_OF_CALLEES, LONGEST_CALLEE = 20, 2000  # guesses from below an edited function, and its characters
 TESTS_OF_THE_SPEC = 60  # that a sign-off runs if it is sure to fail
 TESTS_OF_A_NEW_OP = 3  # that `--out` writes
+FAILED_FOLDS = 3  # commands with the same causes that follow no tile op, before the rest are left
 CAUSES_ADDED = 3  # rounds in which more edited functions are taken for a row's cause
 FAR = 6  # calls between an instruction and an edit, past which a proof is not worth trying
 

@@ -92,6 +92,8 @@ class Comparison:
         # Those now being decided, and whether each has called itself.
         self._supposed: dict[str | Call, bool] = {}
         self._assumed: Collection[str] = ()
+        self._base: Comparison | None = None  # it answers for all but the names that are `_own`
+        self._own: Collection[str] = ()
 
     def closer(self, effort: Effort) -> Comparison:
         """A comparison with another effort, which keeps this one's proofs and counterexamples."""
@@ -101,23 +103,24 @@ class Comparison:
         }
         return closer
 
-    def given(self, lemmas: Mapping[Call, Proof]) -> Comparison:
-        """A comparison that also has these proofs. Those that it finds inherit their hypotheses."""
+    def given(self, lemmas: Mapping[Call, Proof], assumed: Collection[str] = ()) -> Comparison:
+        """A comparison that also has these proofs, and the hypotheses that these functions are the same.
+
+        The proofs that it finds inherit their hypotheses. What reaches neither is not compared again.
+        """
         given = Comparison(self.revisions, self._solver, self._effort, self.rules)
         given._found = {call: Finding.of(proof) for call, proof in lemmas.items()}
         given._found |= {key: found for key, found in self._found.items() if found.same}
+        given._assumed, given._base = assumed, self
+        given._own = self.revisions.graph.above([*assumed, *(call.name for call in lemmas)])
         return given
-
-    def assuming(self, names: Collection[str]) -> Comparison:
-        """A comparison whose proofs have as their hypotheses that these functions are the same."""
-        assuming = self.given({})
-        assuming._assumed = names
-        return assuming
 
     def of_name(self, name: str) -> Finding:
         """Compares a definition, with all its overloads."""
         if name in self._assumed:
             return Finding.of(Hypothesis(Same(name)))
+        if self._base and name not in self._own:
+            return self._base.of_name(name)
         if proof := self.rules.untouched(name):
             return Finding.of(proof)
         return self._once(name, lambda: self._name(name))
@@ -125,6 +128,8 @@ class Comparison:
     def of_call(self, call: Call) -> Finding:
         if call.name not in self.revisions.affected or call.name in self._assumed:
             return self.of_name(call.name)
+        if self._base and call.name not in self._own:
+            return self._base.of_call(call)
         general = Call.any(call.function, call.widths)
         if call != general and (found := self.of_call(general)).same:
             return found

@@ -199,7 +199,11 @@ def _known_bits(word: Word) -> tuple[int, int]:
 
 @cache
 def _arms_equal(choice: Term, constant: Value) -> Bool:
-    return ite(choice.args[0], eq(choice.args[1], constant), eq(choice.args[2], constant))
+    """A word that is read through many writes is a long chain, and spelling that out takes quadratic time."""
+    arms = eq(choice.args[1], constant), eq(choice.args[2], constant)
+    if type(constant) is Bits and any(len(conjuncts(e)) + len(conjuncts(not_(e))) > 16 for e in arms):
+        return node("eq", (choice, constant), BOOL)
+    return ite(choice.args[0], *arms)
 
 
 @builds("lt")

@@ -50,6 +50,8 @@ class Lead:
     """Whether it ran a statement that the goal is about."""
     chose: bool = False
     """Whether it met an ARBITRARY."""
+    trips: bool = False
+    """Whether it tripped a check."""
     varied: int = 0
     drifted: "Lead | None" = None
     """A variation of it that is as good. Some goals take several variations, none of which goes a new way."""

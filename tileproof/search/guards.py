@@ -11,10 +11,10 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from random import Random
 from typing import Any, NoReturn
 
@@ -26,6 +26,7 @@ from symbolic import effort
 from symbolic.asl import types
 from symbolic.asl.errors import AslError
 from symbolic.asl.guard_progress import Attempt, GuardProgress
+from symbolic.asl.paths import Data, flattened
 from symbolic.asl.reads import Read, Watched, path_of
 from symbolic.asl.transitions import ConstantTransition, parameter_types, perform
 from symbolic.asl.typed_values import random_value, to_datum
@@ -36,7 +37,10 @@ from symbolic.terms import bits, values
 from symbolic.terms.dag import Unsupported, Value
 from symbolic.terms.values import Array
 from tileproof.cases.runner import SpecRunner
+from tileproof.programs.bundles import BundleSearch
+from tileproof.programs.running import Stepper
 from tileproof.search.contents import CONTENTS
+from tileproof.search.hints import Hints
 from tileproof.search.tiles import EXTENTS, Built, TileMaker
 
 # One choice that makes up a case: a tile operand and one of its traits, or one of these and a name or a path.
@@ -75,6 +79,31 @@ class RandomCases:
         self.runner, self.tiles = runner, TileMaker(runner)
         self.types: Sequence[str] = ()
         """If there are any, a climb starts with one of these labels, and tries to keep it."""
+        self.own_bundle = cache(self._own_bundle)
+
+    @cached_property
+    def _stepper(self) -> Stepper:
+        return Stepper(SpecRunner(self.runner.operations.original))
+
+    @cached_property
+    def type_codes(self) -> Mapping[str, Any]:
+        return next(iter(Hints(self.runner, self.tiles).type_codes), {})
+
+    def _own_bundle(self, op: str) -> Data:
+        """The bundle's globals once a command has opened one for a tile op. None, unless it decodes them."""
+        operations, forms = self.runner.operations, self.runner.operations.callable[op]
+        with suppress(InputError, Unsupported):
+            if forms[0].area is Area.TILE and profile.TILE_DECODER in operations.spec.reachable(
+                each.entry for each in forms
+            ):
+                search, runner = BundleSearch(self._stepper), self._stepper.runner
+                for word in (search.start(form, op, profile.TYPE_CODES[0]) for form in search.starts(op)):
+                    if (state := self._stepper.run((word,))) is not None:
+                        name = profile.BUNDLE_OPERATION
+                        own = flattened({name: to_datum(state[name], runner.executor.global_type(name))})
+                        changes = runner.globals.changes(runner.reset, state)
+                        return {p: d for p, d in changes.items() if p.startswith(profile.OF_A_BUNDLE)} | own
+        return {}
 
     @cached_property
     def progress(self) -> GuardProgress:
@@ -111,6 +140,7 @@ class _Climb:
         self.roles = self.runner.operations.tile_operands(operation)
         self.guarded = operation.guard != "TRUE" or operation.area is Area.TILE
         self.guard = self.runner.operations.callable[operation.name][0].guard_function
+        self.bundle = source.own_bundle(operation.name)  # its handler may fail in any other
         self.most_elements, self.attempts = _MOST_ELEMENTS, 0
         self.climbs_body = False  # with no guard to climb, the checks in the body can take its place
         self.on_attempt: Callable[[], None] = lambda: None
@@ -179,6 +209,8 @@ class _Climb:
                 "rows": 1,
                 "columns": 1,
             }
+            for path in (each for each in self.bundle if each.endswith(".data_type")):
+                choices[GLOBAL, path] = self.source.type_codes.get(shared["data_type"], self.bundle[path])
             numbers = rng.sample(range(self.runner.executor.initial(profile.TILES).length), len(self.roles))
             for role, number in zip(self.roles, numbers, strict=True):
                 way = "unwritten" if role.startswith("destination") else "edges"
@@ -315,6 +347,9 @@ class _Climb:
             for name in self.formals
         ]
 
+    def data(self, choices: Choices) -> Data:
+        return self.bundle | {path: datum for (owner, path), datum in choices.items() if owner == GLOBAL}
+
     def attempt(self, choices: Choices) -> Attempt | None:
         """None if the spec cannot build the tiles. Each is built alone and remembered, for speed."""
         self.attempts += 1
@@ -329,8 +364,7 @@ class _Climb:
             for name, value in built.state.items():
                 if value is not reset[name] and type(value) is Array and number < value.length:
                     state = values.replace(state, (name, number), value.get(0))
-        data = {path: datum for (owner, path), datum in choices.items() if owner == GLOBAL}
-        args, state = self.args(choices), self.runner.globals.with_data(state, data)
+        args, state = self.args(choices), self.runner.globals.with_data(state, self.data(choices))
         if self.guarded:
             return self.source.progress.attempt(self.guard, args, state)
         reads: list[Read] = []
@@ -417,7 +451,7 @@ class _Climb:
     # Cases.
 
     def case(self, choices: Choices) -> tuple[Case, list[Value]]:
-        args, data = self.args(choices), {path: d for (owner, path), d in choices.items() if owner == GLOBAL}
+        args, data = self.args(choices), self.data(choices)
         numbers = dict(zip(self.formals, args, strict=True))
         tiles = {numbers[role]: built.tile for role in self.roles if (built := self.tile(choices, role))}
         return replace(self.runner.case_of(self.operation, args, data), tiles=tiles), args

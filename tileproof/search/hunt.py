@@ -78,7 +78,6 @@ class Hunt(Search):
                 self._try_all_words()
                 if not self.found and not any("solver" in each.used_for for each in self.leads):
                     self._ask_solver()
-                self._try_own_bundle()
                 self._try_long_shapes()
                 self._try_strays()
             if any(each.chose and each.has_arrived for each in self.leads):
@@ -128,9 +127,9 @@ class Hunt(Search):
         for number in count():
             self.meter.spent += effort.A_CASE  # so that rounds with nothing to try end too
             yield from self._start_afresh(number)
+            self._try_own_bundle()
             yield from takewhile(lambda _: not self.found, self._sweeps())
             if self.meter.spent > self._steps.at_edit // 2:
-                self._try_own_bundle()
                 self._try_long_shapes()
             if number in effort.SOLVING_ROUNDS and not self.found:
                 self._ask_solver()
@@ -218,9 +217,8 @@ class Hunt(Search):
         tiles = trial.case.tiles.values() if trial.completes else ()
         kinds = ((rank, tile.dtype, tile.layout, min(tile.valid) > 1) for tile in tiles)
         features = {*old.on_the_way, *new.on_the_way, rank, *kinds}
-        return Lead(
-            trial.case, trial.steps, trial.completes, features, rank, near, arrived, trial.met_a_choice
-        )
+        chose, trips = trial.met_a_choice, bool(trial.old.transition.error)
+        return Lead(trial.case, trial.steps, trial.completes, features, rank, near, arrived, chose, trips)
 
     def _worth(self, passed: set[Site], edited: set[Site]) -> int:
         """The steps that an instruction gets, once a case has passed these statements."""
@@ -300,13 +298,16 @@ class Hunt(Search):
             self._allowed += 0 if self.found else self.meter.spent - started
 
     def _try_own_bundle(self) -> None:
-        cases = self.typed or [each.case for each in self.leads if each.completes]
-        if cases and not (self.found or self._bundled) and self._area is Area.TILE:
-            self._bundled, bundle = True, own_bundle.opened(self.pair.old, self._name)
-            end = self.meter.spent + self._steps.at_edit * self._scale
-            for _ in own_bundle.each_attribute(self, cases, bundle):
-                if self.found or self.meter.spent > end:
-                    return
+        """It has a budget of its own."""
+        cases = [each.case for each in self.leads if each.completes]
+        is_due = self.meter.spent > self._steps.at_edit // 2 or not any(e.has_arrived for e in self.leads)
+        if cases and is_due and not (self.found or self._bundled):
+            self._bundled, started = True, self.meter.spent
+            for _ in own_bundle.each_attribute(self, cases, self.pair.old.random.own_bundle(self._name)):
+                if self.found or self.meter.spent - started > self._steps.at_edit * self._scale:
+                    break
+            cost = 0 if self.found else self.meter.spent - started
+            self._allowed, self._most = self._allowed + cost, self._most + cost
 
     def _try_every_choice(self) -> None:
         """Of small cases, until one shows a result that the old revision cannot give.

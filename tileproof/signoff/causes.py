@@ -3,6 +3,7 @@
 Either is a proof that the instruction is the same, on the hypothesis that certain functions are.
 """
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
@@ -55,21 +56,27 @@ class Causes:
         Failing that, those that can differ only in how a bundle runs its op follow the plain commit.
         """
         own = {op: self.functions(op) for op, row in rows.items() if row.area is Area.TILE}
-        commands = [op for op, row in rows.items() if row.area in (Area.SCALAR, Area.BLOCK)]
+        commands = [row for row in rows.values() if row.area in (Area.SCALAR, Area.BLOCK)]
         found = self._following(own, commands)
-        if profile.COMMIT in commands and profile.COMMIT not in found:
+        if profile.COMMIT in rows and profile.COMMIT not in found:
             runner = tile_op_runner(self._reach.operations[0], self._proofs.revisions.graph)
-            others = [op for op in commands if op not in found and op != profile.COMMIT]
+            others = [row for row in commands if row.op not in found and row.op != profile.COMMIT]
             found |= self._following({profile.COMMIT: [runner] if runner else []}, others)
         return found
 
-    def _following(self, leaders: Mapping[str, Collection[str]], ops: Sequence[str]) -> dict[str, Fold]:
-        """Each leader comes with the functions that it stands for."""
+    def _following(
+        self, leaders: Mapping[str, Collection[str]], rows: Sequence[OpVerdict]
+    ) -> dict[str, Fold]:
+        """Each leader comes with the functions that it stands for. Like causes mostly fare alike."""
         assumed, found = frozenset(self._proofs.revisions.affected & set().union(*leaders.values())), {}
-        for op in ops if assumed else ():
-            if (proof := self._proofs.but_for(op, assumed).proof) and not proof.bounds:
+        failures = Counter[str]()  # by causes, until one with those has folded
+        for row in rows if assumed else ():
+            if failures[causes := repr(row.definitions)] >= effort.FAILED_FOLDS:
+                continue
+            failures[causes] += 1
+            if (proof := self._proofs.but_for(row.op, assumed).proof) and not proof.bounds:
                 named = [name for name, own in leaders.items() if {*map(Same, own)} & proof.hypotheses]
-                found[op] = Fold(named, self._changed_below(proof))
+                found[row.op], failures[causes] = Fold(named, self._changed_below(proof)), -len(rows)
         return found
 
     def functions(self, op: str) -> Collection[str]:

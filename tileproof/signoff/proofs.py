@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from concrete.pto.profile import ATTEMPT, FIELD_READERS, LEGAL
@@ -81,7 +81,7 @@ class Proofs:
         self.first = first or Comparison(self.revisions, solver, LEAN if self.is_wide else QUICK)
         self.timed_out: set[str] = set()
         """The definitions at which the clock stopped a solver."""
-        self.of_undecoded, self._assuming = cache(self._of_undecoded), cache(self.first.assuming)
+        self.of_undecoded, self._assuming = cache(self._of_undecoded), cache(partial(self.first.given, {}))
         self._opened, self.unequal_places = cache(self._opened_below), cache(self._unequal_places)
         self._lemma = cache(self._hard_lemma)
         self._dispatcher = cache(lambda area: Dispatcher(area, reach.operations, self.first, solver))
