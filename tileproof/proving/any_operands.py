@@ -21,6 +21,7 @@ from symbolic.pto import pre_states
 from symbolic.pto.any_op import AnyOp
 from symbolic.pto.interface import Record
 from symbolic.pto.legal_kinds import legal_splits
+from symbolic.pto.spec.binding import Binding
 from symbolic.pto.spec.conformance import check_conformance
 from symbolic.pto.spec.operation_binding import OperationBinding
 from symbolic.pto.spec.operations import HANDLER
@@ -112,7 +113,7 @@ class _AnyShape(AnyOp):
             yield to_json(self.model.runner.portable(replace(case, form=HANDLER, inputs=inputs)))
 
 
-def _may_post_process(model: OnSpec, op: str) -> bool:
+def may_post_process(model: Binding, op: str) -> bool:
     """An op with an address touches those attributes too, but only as its trap saves them."""
     return profile.POST_PROCESSING in model.touched([op]) and not any(
         "address" in each for each in model.formals(op)
@@ -124,7 +125,7 @@ def _of_any_shape(model: OnSpec, op: str, split: Split, solver: Solver) -> AnyOp
     prover = Summarising(solver)
     state = pre_states.pre_state(prover, model, split, (op,))
     args = pre_states.typed_arguments(prover, model.formals(op), split)
-    if _may_post_process(model, op):
+    if may_post_process(model, op):
         state[profile.POST_PROCESSING] = model.reset()[profile.POST_PROCESSING]
         prover.bound(True, "the bundle asks for no post-processing of a matrix")
     return _AnyShape(op, model, Picks(), prover, split).start(state, args, Choices())
@@ -138,7 +139,7 @@ class AllShapes(_OfAnyOp):
 
     def splits(self, op: str, models: Models) -> Sequence[Split]:
         found = legal_splits(models.symbolic, op, self._solver)
-        if _may_post_process(models.symbolic, op):  # the code that is left out is what names tiles by number
+        if may_post_process(models.symbolic, op):  # the code that is left out is what names tiles by number
             return found
         return list(renumbered(found, partial(models.symbolic.numberings, (op,))))
 

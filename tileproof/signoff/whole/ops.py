@@ -6,7 +6,7 @@ from functools import cache
 from concrete.pto import profile
 from concrete.pto.vocabulary import OPS
 from symbolic import effort
-from symbolic.pto.spec.records import Area
+from tileproof.proving.any_operands import may_post_process
 from tileproof.search.hunt import Hunt
 from tileproof.signoff.definitions import Changes
 from tileproof.signoff.jobs import Settings
@@ -41,10 +41,10 @@ class WholeOps:
         """
         op, thorough, is_wide = row.op, self._settings.thorough, self._proofs.is_wide
         may_refine = bool(hunt.found) and all(each.only_in == "old" for each in hunt.found.values())
-        if row.area is not Area.TILE or not (thorough or may_refine or self._pays(op, bool(hunt.found))):
+        is_bare = all(op in each.bare and not each.bare[op].result for each in self._reach.operations)
+        if not (op in OPS or is_bare) or not (thorough or may_refine or self._pays(op, bool(hunt.found))):
             return None
-        pair = self._pair(ModelledSide if op in OPS else BareSide)
-        if not (op in OPS or all(side.find(op) for side in pair.sides)) or not pair.changed_for(op):
+        if not (pair := self._pair(ModelledSide if op in OPS else BareSide)).changed_for(op):
             return None
         around = self._proofs.around(op)
         if not (op in OPS or around.proof or may_refine or pair.readers_changed):
@@ -63,12 +63,12 @@ class WholeOps:
     def _pays(self, op: str, differs: bool) -> bool:
         """Of an op that differs, a waiver may want the kinds of change.
 
-        An op with no models takes long, so it waits for what no other step can do: a change to the readers.
+        The comparison leaves out a matrix op's post-processing, and takes long over the rest.
         """
         if differs:
             is_waived = any(each.get("op") == op and "changes" in each for each in self._settings.waivers)
             return is_waived or (op in OPS and not self._proofs.is_wide)
-        return op in OPS or self._changes.text.readers_changed
+        return op in OPS or not may_post_process(self._pair(BareSide).sides[0], op)
 
     def _needs_more(self, row: OpVerdict, found: OpVerdict) -> bool:
         """A waiver that was written after a fuller run still holds, so it gets one."""
