@@ -461,6 +461,7 @@ class _Climb:
         state, runner = self.runner.load(case), self.runner
         seen: set[Read] = set()
         data, given = dict[str, Any](), case.globals
+        kept = (profile.OF_A_BUNDLE,) * (bool(self.bundle) and share < 0.9)  # hardly any other is valid
         for _ in range(effort.READING_ROUNDS):
             reads: list[Read] = []
             with suppress(AslError):  # the run of the finished case will say so
@@ -477,7 +478,9 @@ class _Climb:
                 path for path in paths if path.startswith(f"{profile.MEMORY}[") or self.rng.random() < share
             ]
             new = {
-                path: self.global_datum(path) for path in chosen if path not in given and self.is_free(path)
+                path: self.global_datum(path)
+                for path in chosen
+                if path not in given and self.is_free(path) and not path.startswith(kept)
             }
             if not new:
                 break

@@ -78,6 +78,7 @@ class Hunt(Search):
                 self._try_all_words()
                 if not self.found and not any("solver" in each.used_for for each in self.leads):
                     self._ask_solver()
+                self._try_own_bundle()
                 self._try_long_shapes()
                 self._try_strays()
             if any(each.chose and each.has_arrived for each in self.leads):
@@ -112,7 +113,8 @@ class Hunt(Search):
         """Until the effort is spent. False if the instruction was proved the same meanwhile."""
         patience: float = self._steps.before_a_proof * self._scale
         for _ in self._rounds():
-            if self.meter.spent >= min(self._allowed, self._most):
+            is_shut_out = self._area is Area.TILE and not (self.found or any(e.completes for e in self.leads))
+            if self.meter.spent >= max(min(self._allowed, self._most), self._steps.at_edit * is_shut_out):
                 break
             if not self.found and self.meter.spent >= patience:
                 self._try_all_words()
@@ -127,7 +129,6 @@ class Hunt(Search):
         for number in count():
             self.meter.spent += effort.A_CASE  # so that rounds with nothing to try end too
             yield from self._start_afresh(number)
-            self._try_own_bundle()
             yield from takewhile(lambda _: not self.found, self._sweeps())
             if self.meter.spent > self._steps.at_edit // 2:
                 self._try_long_shapes()
@@ -136,6 +137,7 @@ class Hunt(Search):
             for _ in range(effort.VARIED_IN_A_ROUND * min(number + 1, 3) if self.leads else 0):
                 self.vary(self.leads)
                 yield
+            self._try_own_bundle()
             yield
 
     # Judging a case.
@@ -300,8 +302,7 @@ class Hunt(Search):
     def _try_own_bundle(self) -> None:
         """It has a budget of its own."""
         cases = [each.case for each in self.leads if each.completes]
-        is_due = self.meter.spent > self._steps.at_edit // 2 or not any(e.has_arrived for e in self.leads)
-        if cases and is_due and not (self.found or self._bundled):
+        if cases and not (self.found or self._bundled):
             self._bundled, started = True, self.meter.spent
             for _ in own_bundle.each_attribute(self, cases, self.pair.old.random.own_bundle(self._name)):
                 if self.found or self.meter.spent - started > self._steps.at_edit * self._scale:

@@ -13,14 +13,19 @@ from tileproof.search.engine import Search
 
 def each_attribute(search: Search, cases: Sequence[Case], bundle: Data) -> Iterator[None]:
     """For each type of result: the attributes of the examples, then every value of each that is read."""
-    by_result: dict[object, Case] = {}
-    for case in filter(_destinations, cases):
+    m, by_result = search.mover, dict[object, Case]()
+    fullest = sorted(
+        filter(_destinations, cases), key=lambda each: -sum(map(m.tiles.bits, each.tiles.values()))
+    )
+    for case in fullest:
         by_result.setdefault(tuple(case.tiles[n].dtype for n in _destinations(case)), case)
     for case in islice(by_result.values(), effort.RESULT_TYPES_IN_A_BUNDLE if bundle else 0):
         for axis in (tile_moves.ROWS, tile_moves.COLUMNS):  # a small one runs sooner
             case = search.resized(case, axis, 2)
-        case = case.having({**bundle, **case.globals})
-        for other in search.mover.examples[: effort.SHARED_STATES]:
+        # A tile that no binding names is number 0, so that gets one like the result.
+        spare = {0: case.tiles[_destinations(case)[0]].filled_with(1)}
+        case = case.with_tiles(spare | case.tiles).having({**bundle, **case.globals})
+        for other in m.examples[: effort.SHARED_STATES]:
             paths = (e for e in other.globals if e.startswith(profile.OF_A_BUNDLE) and e not in bundle)
             yield from _tried(search, case.having({path: other.globals[path] for path in paths}), None)
         yield from _swept(search, case, {*bundle})

@@ -58,7 +58,7 @@ class Trace(Run):
         self.steps, self.most_steps = 0, most_steps
         self.on_the_way: set[Site] = set()  # statements of the functions from which an edit can be reached
         self.edited: set[Site] = set()
-        self.returned: list[Value] = []  # by the edited functions; None for all but scalars
+        self.returned: list[str] = []  # the scalars that edited functions gave, as text: their types vary
         self.entered = False  # an edited function
         self.met_a_choice = False
 
@@ -185,7 +185,7 @@ def _noting_result(frame: Frame, args: Sequence[Value], proceed: Callable[[Seque
         return proceed(args)
     trace.entered = True
     result = proceed(args)
-    trace.returned.append(result if isinstance(result, int | Bits) else None)
+    trace.returned.append(repr(result) if isinstance(result, int | Bits) else "")
     return result
 
 

@@ -218,3 +218,15 @@ def test_a_field_that_only_the_new_revision_has_stops_no_search(signoff):
     rare = add_gives("if UInt(left) * 3 == 0x369d0368 then right else left + right")
     assert signoff(added, rare, EARLY_WRITE)[1]["LDP"]["verdict"] == "differs"
     assert "internal error" not in signoff.errors + signoff.output
+
+
+def test_edited_functions_may_be_called_in_another_order(signoff):
+    """The search compares what they return, call by call, and the types then differ."""
+    helpers = """func Kept(x: bits(64)) => bits(64) begin return x{}; end;
+        func IsRare(x: bits(64)) => boolean begin return x == {}{{64}}; end;
+        func LoadPair"""
+    before = "when 0 => let l = Kept(left); if !IsRare(right) then WriteGPR(destination, l + right); end;"
+    after = "when 0 => let r = IsRare(right); if !r then WriteGPR(destination, Kept(left) + right); end;"
+    old = saved("old", (SUM, before), ("func LoadPair", helpers.format("", "Ones")))
+    rows = signoff((SUM, after), ("func LoadPair", helpers.format(" OR 1[63:0]", "Zeros")), old=old)[1]
+    assert rows["ADD"]["verdict"] == "differs"
