@@ -1,5 +1,7 @@
 """The data types' widths, signs and pad values."""
 
+from functools import cache
+
 from concrete.pto.vocabulary import DataType, Pad
 from symbolic.terms import bits, ops
 from symbolic.terms.dag import Bool, Int, Word
@@ -32,6 +34,7 @@ LARGEST_FLOAT = {
 }
 
 
+@cache
 def element_bits(dtype: Int) -> Int:
     return one_of(dtype, [BITS[each] for each in DataType])
 
@@ -40,6 +43,7 @@ def element_bytes(dtype: Int) -> Int:
     return (element_bits(dtype) + 7) // 8
 
 
+@cache
 def is_four_bit(dtype: Int) -> Bool:
     return ops.eq(element_bits(dtype), 4)
 
@@ -74,6 +78,7 @@ def _extremes(dtype: DataType) -> tuple[int, int]:
     return -1, 0 if dtype == DataType.U4X2 else 1 << 63
 
 
+@cache
 def pad_word(pad: Int, dtype: Int) -> Word:
     most, least = (one_of(dtype, [bits.const(64, _extremes(each)[n]) for each in DataType]) for n in (0, 1))
     return ops.ite(ops.eq(pad, Pad.Max), most, ops.ite(ops.eq(pad, Pad.Min), least, bits.zeros(64)))

@@ -1,5 +1,7 @@
 """The geometry of the layouts."""
 
+from functools import cache
+
 from concrete.pto.vocabulary import DataType, Layout
 from symbolic.pto.interface import PAYLOAD_WORDS, Record
 from symbolic.pto.model.datatypes import element_bits, is_four_bit
@@ -10,6 +12,7 @@ CUBE_LAYOUTS = (Layout.CUBE_M16, Layout.CUBE_M32, Layout.CUBE_N8)
 CELL_BYTES, LARGEST_CAPACITY, FRACTAL_ROWS = 128, 65536, 16
 
 
+@cache
 def is_cube(layout: Int) -> Bool:
     return ops.among(layout, CUBE_LAYOUTS)
 
@@ -63,10 +66,12 @@ def is_packed(tile: Record) -> Bool:
     return ops.and_(ops.not_(is_cube(tile.layout)), dense)
 
 
+@cache
 def cube_supports(dtype: Int) -> Bool:
     return ops.and_(ops.not_(ops.eq(dtype, DataType.HiF4X2)), element_bits(dtype) < 64)
 
 
+@cache
 def cell_shape(layout: Int, dtype: Int) -> tuple[Int, Int]:
     """The rows and columns of a 128-byte CUBE cell."""
     width = element_bits(dtype)
