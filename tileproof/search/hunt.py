@@ -363,7 +363,7 @@ class Hunt(Search):
             if trial and any(map(_is_of_a_bundle, case.globals)):
                 missed.append(case)
         # It may commit a bundle only in one of its forms, or only from a state of its own kind.
-        for case in missed[:2]:
+        for case in () if self.found else missed[:2]:
             for own in takewhile(lambda _: not self.found, self._completing):
                 for data in _merged(case.globals, own.globals):
                     if not self.found:
