@@ -4,7 +4,9 @@ A kill takes a case outside the property's known defects that refutes a claim on
 original. Replays find most such cases in a moment, so the solver comes second.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from itertools import groupby, islice
 from typing import NamedTuple
 
@@ -24,6 +26,7 @@ from symbolic.solving.answers import OutOfWork
 from tileproof.mutation.originals import STORAGE, Original, Runs
 from tileproof.mutation.record import EQUIVALENT, KILLED, OPEN, SURVIVED, Fate
 from tileproof.proving import broken_by_change, engine, systems
+from tileproof.proving.any_operands import AllShapes
 from tileproof.proving.operands import OPERANDS, parsed
 from tileproof.proving.results import PROVED, REFUTED
 from tileproof.signoff.run import row_of
@@ -109,7 +112,17 @@ class MutantTrial:
             return found
         under_lemmas = self._text.changed_under([*profile.SETUP, *entry_points(STORAGE)])
         props = [prop for prop in self._original.properties if prop.op != STORAGE or under_lemmas]
-        return self._prove(sorted(props, key=lambda prop: (prop.op != STORAGE, prop.op == self._op)))
+        found = self._prove(sorted(props, key=lambda prop: (prop.op != STORAGE, prop.op == self._op)))
+        is_bounded = found.status == SURVIVED and self._original.domain is not OPERANDS
+        return next(self._kills_on_any_shape(props), found) if is_bounded else found
+
+    def _kills_on_any_shape(self, props: Iterable[Property]) -> Iterator[Judgement]:
+        """With the budget that `prove` has, so that a mutant survives only if `prove` would pass it."""
+        solver = self._original.solver
+        for prop in props:
+            with suppress(OutOfWork), solver.budget(effort.WORK_FOR_ALL_SHAPES):
+                found = self._prove([replace(prop, domain=AllShapes(solver))])
+                yield from [found] * (found.status == KILLED or found.timed_out)
 
     def _prove(self, props: Iterable[Property]) -> Judgement:
         found, original = Judgement(SURVIVED), self._original

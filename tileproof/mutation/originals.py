@@ -155,7 +155,7 @@ def _without_assertions(_: Site, code: Code, statement: Node) -> Code:
 
 
 class _WithoutModels(Original):
-    """Its properties speak of its handler. The solver sees the shapes of some cases, and not all shapes."""
+    """Its properties speak of its handler. The solver sees the shapes of some cases first."""
 
     domain = SOME_SHAPES
 

@@ -24,11 +24,11 @@ def original(op):
     return originals.original(SPEC, op, SOLVER)
 
 
-def judged(old, new, seconds=600):
+def judged(old, new, seconds=600, op="TEXTRACT"):
     file, line = line_of(SPEC, old)
     start = SPEC.sources[file].index(old)
     edit = Edit("constant", "an edit", "F", file, line, range(0), start, start + len(old), new)
-    return run.judge(original("TEXTRACT"), edit, seconds)
+    return run.judge(original(op), edit, seconds)
 
 
 def test_a_kill_has_a_case_that_refutes_only_the_mutant():
@@ -45,6 +45,13 @@ def test_the_solver_kills_what_no_random_case_shows():
     old = "    Deliver(destination, result);\nend;\n\n// TINSERT"
     mutant = judged(old, f"if _Memory[[77]] == '01010101' then _ReservationValid = FALSE; end; {old}")
     assert (mutant.status, mutant.killed_by) == ("killed", "frame")
+
+
+def test_an_op_with_no_model_is_judged_on_all_shapes_as_prove_would():
+    old = "PadWord(border, flooded.data_type), "
+    rare = f"if y * 7 + x == 40 && flooded.valid_rows == 5 then Ones{{64}} else {old}"
+    mutant = judged(old, rare, op="TEXPANDS")
+    assert (mutant.status, mutant.killed_by) == ("killed", "padding")
 
 
 def test_a_rephrasing_is_equivalent():
