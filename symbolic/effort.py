@@ -181,6 +181,7 @@ FOR_SHRINKING, FOR_SHRINKING_AGAIN, SHRINKING_REPLAYS = 400_000, 10_000, 400
 FOR_A_COVERING_RUN, FOR_A_LARGE_RUN, PATIENCE, ALL_VARIATIONS = 200_000, 3_000_000, 250_000, 2_000_000
 ALL_COVERING, WORK_FOR_DEAD_BRANCHES = 12_000_000, 140_000  # steps of all its sweeps, and work of all queries
 WORK_FOR_DEAD_BRANCHES_OF_A_FORM = 2500
+BESIDE_THE_PROOFS = 6_000_000  # steps of variations, for an op that reads its bundle's attributes
 
 # `generate`: cases tried for each that is asked for, and a solver's shapes for each split.
 TRIES_FOR_A_CASE, SHAPES_OF_A_SPLIT = 8, 3

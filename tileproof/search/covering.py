@@ -111,6 +111,9 @@ class Covering(Search):
         for _ in chain(*stages, self.limited(own_bundle.each_attribute(self, self.typed, bundle))):
             if wanted <= self.taken:
                 break
+        # The dead branches of such an op take long to prove, and its attributes matter in combination.
+        steps = effort.BESIDE_THE_PROOFS * bool(bundle)
+        self._vary((), steps, steps)
 
     def _settings(self, wanted: set[Branch]) -> Iterator[None]:
         """Each global once for a case that completes and once for one that does not."""
@@ -121,16 +124,17 @@ class Covering(Search):
                     swept.add(key)
                     yield from self.each(state_moves.each_setting(self.mover, lead.case, path))
 
-    def finish(self, dead: Collection[Branch]) -> None:
-        """With random variations, until nothing new has come for long, and then with large tiles."""
-        self._last_gain, end = self.meter.spent, self.meter.spent + effort.ALL_VARIATIONS
-        while (
-            (left := self.left(dead))
-            and self.leads
-            and self.meter.spent < min(end, self._last_gain + effort.PATIENCE)
-        ):
+    def _vary(self, dead: Collection[Branch], steps: int, patience: int) -> None:
+        self._last_gain, end = self.meter.spent, self.meter.spent + steps
+        while (left := self.left(dead)) and self.leads:
+            if self.meter.spent >= min(end, self._last_gain + patience):
+                return
             wanted = [self.rng.choice(left)]
             self.vary([each for each in self.leads if _comes_to(each, wanted)] or self.leads)
+
+    def finish(self, dead: Collection[Branch]) -> None:
+        """With random variations, until nothing new has come for long, and then with large tiles."""
+        self._vary(dead, effort.ALL_VARIATIONS, effort.PATIENCE)
         self.meter.most_for_a_run = effort.FOR_A_LARGE_RUN
         for case in self.by_width(each for each in self.typed if tile_moves.main_tile(each).columns):
             # A large tile takes seconds, so this stops at one that adds nothing.
