@@ -137,6 +137,7 @@ class Compared(Domain):
             yield Claim(_SAYS[change], not self.is_shown(change), completes or change is not Change.RESULT)
             return
         given, breaks = _breaks(change, t.endings[OLD], t.endings[NEW], self._events)
+        breaks = [each for each in breaks if ops.and_(given, each) is not False]
         # Matching tiles through their readers is costly, and needless for a failure that cannot happen.
         if (
             self._pair.readers_changed
