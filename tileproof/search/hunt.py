@@ -96,9 +96,15 @@ class Hunt(Search):
         return self.run()
 
     def among(self, cases: Sequence[Case]) -> list[Witness]:
-        """Tries only the states of these cases."""
+        """Tries only the states of these cases, or failing that their attributes in its own bundle."""
         with suppress(InputError, Unsupported, SpecError):
             self._try_shared(cases)
+            bundle_of = self.pair.old.random.own_bundle
+            if not self.found and bundle_of(self._name):
+                self.mover = replace(self.mover, examples=[each for each in cases if bundle_of(each.op)])
+                for case in islice(self._draws(self.pair.old, "borrowing"), effort.PLAIN_WORDS):
+                    self._try(case)
+                self._try_own_bundle()
         return list(self.found.values())
 
     def of_solver(self, case: Case) -> Trial | None:
@@ -301,10 +307,12 @@ class Hunt(Search):
 
     def _try_own_bundle(self) -> None:
         """It has a budget of its own."""
+        bundle = self.pair.old.random.own_bundle(self._name)
         cases = [each.case for each in self.leads if each.completes]
-        if cases and not (self.found or self._bundled):
+        if bundle and cases and not (self.found or self._bundled):
             self._bundled, started = True, self.meter.spent
-            for _ in own_bundle.each_attribute(self, cases, self.pair.old.random.own_bundle(self._name)):
+            cases += filter(self.completes, tile_moves.each_type(self.mover, cases[0]))
+            for _ in own_bundle.each_attribute(self, cases, bundle):
                 if self.found or self.meter.spent - started > self._steps.at_edit * self._scale:
                     break
             cost = 0 if self.found else self.meter.spent - started
