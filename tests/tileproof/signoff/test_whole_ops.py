@@ -41,3 +41,11 @@ def test_a_sibling_with_another_constant_is_not_supposed_the_same(verdict):
     """TROWOR and TROWXOR share a handler, and only the one fold changes."""
     new = edited(TRANSPOSED, ("else sum XOR next", "else sum AND next"))
     assert [verdict(op, SPEC, new)["verdict"] for op in ("TROWOR", "TROWXOR")] == ["equivalent", "differs"]
+
+
+def test_what_only_an_allocated_tile_rules_out_is_no_change(verdict):
+    """No search finds a case, and from any state the two handlers do differ."""
+    never = "if _Tiles[[source]].capacity_bytes == 1 then"
+    found = verdict("TROWXOR", SPEC, edited((READS, f"{READS} {never} _ReservationValid = FALSE; end;")))
+    assert (found["verdict"], found["scope"]) == ("equivalent", "all-shapes")
+    assert "pre-states are those that both revisions can build" in found["assumptions"]
