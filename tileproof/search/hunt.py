@@ -18,7 +18,8 @@ from concrete.pto import profile
 from concrete.pto.case import Case
 from symbolic import effort
 from symbolic.asl.operation import COMPLETED, REFUSED
-from symbolic.asl.paths import Data, Datum
+from symbolic.asl.paths import Data
+from symbolic.asl.typed_values import Datum
 from symbolic.kernel.changes import Change
 from symbolic.kernel.runs.attempt import Intent
 from symbolic.pto.spec.operations import HANDLER, MODEL, WORD
