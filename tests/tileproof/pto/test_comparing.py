@@ -84,13 +84,13 @@ def test_a_kind_that_stays_unknown_is_never_proved_away(monkeypatch):
     refute = Obligations.refute
 
     def doubting(goals, *asked):
-        return (
-            Answer(Status.UNKNOWN, reason="too hard") if goals._prop.id == "fault" else refute(goals, *asked)
-        )
+        is_hard = goals._prop.id == "result"
+        return Answer(Status.UNKNOWN, reason="too hard") if is_hard else refute(goals, *asked)
 
     monkeypatch.setattr(Obligations, "refute", doubting)
-    found = compare(SPEC, edited(after_extract("pass;")), "TEXTRACT", thorough=True)
-    assert (found.verdict, found.undecided) == ("unknown", ["fault"]) and "too hard" in found.reason
+    never = after_extract("if row_offset * row_offset == 2 then _ReservationValid = FALSE; end;")
+    found = compare(SPEC, edited(never), "TEXTRACT", thorough=True)
+    assert (found.verdict, found.undecided) == ("unknown", ["result"]) and "too hard" in found.reason
 
 
 def test_a_new_assertion():
@@ -173,7 +173,7 @@ def test_a_fixed_order_refines_any_order():
 
 
 def test_a_refinement_that_is_too_slow_to_prove_differs(monkeypatch):
-    monkeypatch.setattr(Obligations, "refute", lambda *_: Answer(Status.UNKNOWN, reason="too hard"))
+    monkeypatch.setattr(Obligations, "prove", lambda goals, _: setattr(goals, "doubt", "too hard"))
     found = compare(SPEC, edited(NO_SHUFFLE), "MSCATTER", searches=True)
     assert (found.verdict, found.changes) == ("differs", ["result"]) and "not proved" in found.reason
 
