@@ -20,7 +20,7 @@ class CallGraph:
     def __init__(self, *specs: Spec) -> None:
         """Given several revisions, the graph has every edge that any of them has."""
         self.mentions: dict[str, set[str]] = {}
-        self._declarations = [each for spec in specs for each in spec.all_declarations()]
+        self._declarations = dict.fromkeys(each for spec in specs for each in spec.all_declarations())
         self.variables = frozenset(each.name for each in self._declarations if each.kind == "var")
         self.configs = frozenset(each.name for each in self._declarations if each.kind == "config")
         declared = {each.name for each in self._declarations}

@@ -54,7 +54,7 @@ class Declaration:
         """Every identifier and keyword in the text."""
         return frozenset(WORD.findall(code_only(self.text)))
 
-    @property
+    @cached_property
     def has_initialiser(self) -> bool:
         """Whether it is a global whose value is computed when the program starts. A `constant`'s is not."""
         return self.kind in ("var", "let", "config") and "=" in self.text

@@ -6,6 +6,7 @@ import hashlib
 import os
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +22,11 @@ from symbolic.asl.tokens import significant
 _RECORD = re.compile(r"//[ \t]*[\w-]+:[ \t]*\{.*")
 
 
-def _normalised(text: str) -> str:
+@lru_cache(maxsize=2048)  # two revisions have most of their files in common
+def _indexed(file: str, text: str) -> tuple[str, list[Declaration]]:
     """Drops a byte-order mark and turns CRLF into LF. A lone CR stays, since it does not end a comment."""
-    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+    return text, list(declarations(file, text))
 
 
 class _Declarations(dict[str, list[Declaration]]):
@@ -146,8 +149,7 @@ class Spec:
                 _ = declaration.tree
 
     def _add_file(self, name: str, text: str) -> None:
-        text = _normalised(text)
-        self._add_declarations(name, text, list(declarations(name, text)))
+        self._add_declarations(name, *_indexed(name, text))
 
     def _add_declarations(self, file: str, text: str, found: list[Declaration]) -> None:
         self.sources[file], self._by_file[file] = text, found

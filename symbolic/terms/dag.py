@@ -331,9 +331,14 @@ class Substitution:
         self._done: dict[Term, Value] = dict(mapping)
         self._mask = support(mapping) if all(key.support for key in mapping) else -1
         self._incoming = support(mapping.values())
+        self._lowest = min((key.order for key in mapping), default=0)  # a term sorts after all of its parts
 
     def __call__(self, value: Value) -> Value:
-        if type(value) is not Term or (self._mask != -1 and not value.support & self._mask):
+        if (
+            type(value) is not Term
+            or value.order < self._lowest
+            or (self._mask != -1 and not value.support & self._mask)
+        ):
             return value
         if value not in self._done:
             rewrite = self._under(value) if value.op in BINDERS else self

@@ -67,9 +67,9 @@ class Reach:
 
     @staticmethod
     def _lacks_decoders(revision: Revision, areas: Mapping[str, Area]) -> bool:
-        spec, scripts = revision.spec, _has_scripts(revision)
         if revision.built:
             return False
+        spec, scripts = revision.spec, _has_scripts(revision)
         # A tile op's record says what it runs. Only a dispatcher says that of any other instruction.
         if any(
             area is not Area.TILE and DISPATCHERS[area] not in spec.declarations for area in areas.values()
