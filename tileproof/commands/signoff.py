@@ -55,7 +55,7 @@ def configure(parser: ArgumentParser) -> None:
     options.add_claims(parser)
     add("--no-properties", action="store_true", help="only compare the ops")
     add("--shard", metavar="I/N", help="do the Ith of N equal parts; see `merge`")
-    add("--no-cache", action="store_true", help="neither read nor keep builds and verdicts of properties")
+    add("--no-cache", action="store_true", help="neither read nor keep builds and earlier results")
     add("--out", type=options.path, metavar="DIR", help="save each witness as a case and an ASL test")
     options.add_solver(parser)
     options.add_jobs(parser)

@@ -86,7 +86,7 @@ class Cache:
                 return None
             kept = [Result(**fields) for fields in entry["results"]]
             return [
-                replace(result, where=_placed(task, result.where), cached=True) for result in kept
+                replace(result, where=placed(task.spec, result.where), cached=True) for result in kept
             ] or None
         except (OSError, ValueError, TypeError, LookupError, RecursionError):
             return None
@@ -105,7 +105,7 @@ class Cache:
         ):
             return
         with suppress(OSError, LookupError):
-            kept = [asdict(replace(r, where=_anchored(task, r.where), proof=None)) for r in results]
+            kept = [asdict(replace(r, where=anchored(task.spec, r.where), proof=None)) for r in results]
             reads = {kind: sorted({each.name for each in found if each.kind is kind}) for kind in ReadKind}
             self._write(key, {"checksum": _checksum(task, key, reads, kept), "reads": reads, "results": kept})
 
@@ -158,18 +158,18 @@ _fingerprint, _mentioning = lru_cache(maxsize=1 << 15)(Spec.fingerprint), lru_ca
 # an offset into the exact text of its declaration. Both functions raise LookupError if there is none.
 
 
-def _anchored(task: Task, where: Where) -> Where:
-    if not task.spec or not where or not where["file"]:
+def anchored(spec: Spec | None, where: Where) -> Where:
+    if not spec or not where or not where["file"]:
         return where
-    for declaration in task.spec.declarations[where["function"]]:
+    for declaration in spec.declarations[where["function"]]:
         offset = where["line"] - declaration.line
         if declaration.file == where["file"] and 0 <= offset <= declaration.text.count("\n"):
             return {"function": where["function"], "text": digest(declaration.text), "offset": offset}
     raise LookupError(where)
 
 
-def _placed(task: Task, where: Where) -> Where:
-    if not task.spec or not where or "offset" not in where:
+def placed(spec: Spec | None, where: Where) -> Where:
+    if not spec or not where or "offset" not in where:
         return where
-    found = {digest(one.text): one for one in task.spec.declarations[where["function"]]}[where["text"]]
+    found = {digest(one.text): one for one in spec.declarations[where["function"]]}[where["text"]]
     return {"function": where["function"], "file": found.file, "line": found.line + where["offset"]}

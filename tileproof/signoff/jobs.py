@@ -9,7 +9,7 @@ from symbolic.solving.solver import Solver
 from tileproof.proving.cache import Cache
 from tileproof.proving.own import Own
 from tileproof.proving.results import UNKNOWN, UNSUPPORTED
-from tileproof.signoff.record import Json
+from tileproof.signoff.record import Json, Regression
 from tileproof.workers import map_tasks
 
 _T = TypeVar("_T")
@@ -31,6 +31,11 @@ class Settings(NamedTuple):
 
 class BadWaiver(InputError):
     """Its condition or its state does not fit the instruction that it names."""
+
+
+class Checked(NamedTuple):
+    found: list[Regression]
+    open: Sequence[str] = ()  # what was neither refuted nor proved
 
 
 class Job(NamedTuple):

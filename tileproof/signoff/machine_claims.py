@@ -19,7 +19,7 @@ from tileproof.proving.machine.run import RESET, MachineRun
 from tileproof.proving.machine.suite import BITS_MATTER, COMPLETES, Suite
 from tileproof.proving.results import REFUTED, UNSUPPORTED
 from tileproof.proving.systems import MACHINE
-from tileproof.signoff.jobs import Settings
+from tileproof.signoff.jobs import Checked, Settings
 from tileproof.signoff.record import OpVerdict, PropertyState, Regression, Signoff
 from tileproof.text import some
 
@@ -34,7 +34,7 @@ def search(
     new: Spec,
     changed: Collection[str],
     settings: Settings,
-) -> tuple[list[Regression], list[str]]:
+) -> Checked:
     """Those of this shard, and what is left unchecked.
 
     `rows` are all of them, after a glance. `changed` are the definitions that are not proved the same.
@@ -65,7 +65,7 @@ def search(
             found.append(Regression(PropertyState.UNDECIDED, result))
         elif not result.known and result.verdict in _WHY:
             notes.append(f"{' '.join(key)}: {_WHY[result.verdict]}; see `prove machine`")
-    return found, notes
+    return Checked(found, notes)
 
 
 def _touched(

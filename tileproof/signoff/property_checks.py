@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 from random import Random
-from typing import Any, NamedTuple
+from typing import Any
 
 from concrete.errors import InputError
 from concrete.pto.case import Case
@@ -30,18 +30,14 @@ from tileproof.proving.operands import OPERANDS
 from tileproof.proving.results import REFUTED, Result
 from tileproof.search.sketches import sketched
 from tileproof.signoff import regressions
-from tileproof.signoff.jobs import Job, Settings, attempt, run_jobs
+from tileproof.signoff.earlier import Earlier
+from tileproof.signoff.jobs import Checked, Job, Settings, attempt, run_jobs
 from tileproof.signoff.record import ChangeVerdict, OpVerdict, PropertyState, Regression, Signoff
 
 _STORAGE = "STORAGE"
 _LEFT_OUT = "models-agree"  # an intended change always breaks it
 # These look at more than an op's results: at writes that leave no trace, and at the return from a trap.
 _SEE_MORE = ("validate-before-write", "trap-entry")
-
-
-class Checked(NamedTuple):
-    found: list[Regression]
-    open: Sequence[str] = ()  # the properties that were neither refuted nor proved
 
 
 def affected(text: TextChanges, signoff: Signoff, settings: Settings) -> list[Property]:
@@ -69,7 +65,9 @@ def _is_failing(row: OpVerdict) -> bool:
     return not row.is_same and row.verdict not in (ChangeVerdict.ADDED, ChangeVerdict.RETIRED)
 
 
-def check(signoff: Signoff, text: TextChanges, props: Sequence[Property], settings: Settings) -> None:
+def check(
+    signoff: Signoff, text: TextChanges, props: Sequence[Property], settings: Settings, earlier: Earlier
+) -> None:
     plan = systems.plan(props, text.new)
     before = {task.prop.name: task for task in systems.plan(props, text.old).tasks}
     rows = {row.op: row for row in signoff.ops}
@@ -95,7 +93,7 @@ def check(signoff: Signoff, text: TextChanges, props: Sequence[Property], settin
             spared.setdefault(prop.op, []).append(prop.id)
         else:
             jobs.append(proof(task, before.get(prop.name), changed, settings))
-    jobs += [_search(text, rows[op], own, settings) for op, own in searched.items()]
+    jobs += [_search(text, rows[op], own, settings, earlier) for op, own in searched.items()]
     outcomes = run(jobs, settings)
     signoff.properties = [each for outcome in outcomes for each in outcome.found]
     signoff.not_checked += [
@@ -136,7 +134,9 @@ def proof(task: systems.Task, old: systems.Task | None, changed: list[str], sett
     return Job(f"{prop.op} {prop.id}", prop.op, work, without_answer)
 
 
-def _search(text: TextChanges, row: OpVerdict, props: Sequence[Property], settings: Settings) -> Job:
+def _search(
+    text: TextChanges, row: OpVerdict, props: Sequence[Property], settings: Settings, earlier: Earlier
+) -> Job:
     def outcome(found: Sequence[Result]) -> Checked:
         refuted = {(each.op, each.property) for each in found}
         rest = [f"{prop.op} {prop.id}" for prop in props if (prop.op, prop.id) not in refuted]
@@ -153,7 +153,10 @@ def _search(text: TextChanges, row: OpVerdict, props: Sequence[Property], settin
     def without_answer(verdict: Any, why: str) -> Checked:
         return outcome([Result(prop.system, prop.op, prop.id, verdict, reason=why) for prop in props])
 
-    return Job(f"the properties of {row.op}", row.op, work, without_answer)
+    # A user's property may read any file, which only its proof takes note of.
+    question = [row.op, [prop.name for prop in props], [each.witness for each in row.findings]]
+    recalled = work if settings.own else partial(earlier.searched, question, work)
+    return Job(f"the properties of {row.op}", row.op, recalled, without_answer)
 
 
 def _by_replay(

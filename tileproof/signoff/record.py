@@ -211,6 +211,7 @@ class OpVerdict:
     waiver: Json | None = None
     timed_out: bool = False  # the clock stopped a solver, or it crashed
     seconds: float = 0
+    cached: bool = False  # whether an earlier run found it. This is no part of the JSON
     proof: Proof | None = field(default=None, compare=False, repr=False)  # no stored row has one
 
     def proved_by(self, proof: Proof) -> "OpVerdict":
@@ -262,7 +263,9 @@ class OpVerdict:
         return FAILS if self.verdict.is_change else UNDECIDED
 
     def to_json(self) -> Json:
-        given = {key: value for key, value in asdict(replace(self, proof=None)).items() if value}
+        given = {
+            key: value for key, value in asdict(replace(self, proof=None, cached=False)).items() if value
+        }
         for finding in given.get("findings", ()):
             del finding["test"]
             if not finding["outside_waiver"]:

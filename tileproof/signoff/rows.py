@@ -38,6 +38,7 @@ from tileproof.signoff.causes import Causes, Fold
 from tileproof.signoff.conditions.inferring import Conditions
 from tileproof.signoff.conditions.intents import hold_to
 from tileproof.signoff.definitions import Changes, record_name
+from tileproof.signoff.earlier import Earlier
 from tileproof.signoff.jobs import BadWaiver, Settings
 from tileproof.signoff.proofs import Proofs, Proved
 from tileproof.signoff.reach import Reach
@@ -46,6 +47,7 @@ from tileproof.signoff.record import (
     BUILD,
     ChangeVerdict,
     DefinitionKind,
+    Json,
     OpVerdict,
     ShownChange,
 )
@@ -77,6 +79,7 @@ class Rows:
         self._same_at_rest: dict[str, Proved] = {}
         self._causes_of, self._settings = Causes(reach, changes, proofs), settings
         self.folded: dict[str, Fold] = {}
+        self._recalled: dict[str, OpVerdict] = {}
         self._look_closer = cache(proofs.look_closer)
 
     @cached_property
@@ -289,21 +292,39 @@ class Rows:
             for row in rows:
                 row.timed_out |= isinstance(error, NoAnswer)
 
-    def scout(self, rows: Mapping[str, OpVerdict]) -> None:
+    def scout(self, rows: Mapping[str, OpVerdict], earlier: Earlier) -> None:
         """A few searches before the workers start. Their states serve many rows, and say what to try next."""
         self.folded = self._causes_of.folded({name: rows[name] for name in self.open})
+        self._recall(rows, earlier)
         for area in Area:
-            names = [name for name in self.open if rows[name].area is area and name not in self._same_at_rest]
+            self.some_differ |= any(row.findings for row in self._recalled.values() if row.area == area)
+            names = [name for name in self.open if rows[name].area is area and name not in self._recalled]
+            names = [name for name in names if name not in self._same_at_rest]
             if self.some_differ and not self._thorough:  # the others mostly differ from the same state
                 names = [name for name in names if name not in self.folded or name == profile.COMMIT]
             if not names:
                 continue
             with self._searching(*(rows[name] for name in names)):
                 self._search.prepare(names)
-                self.some_differ = bool(self._search.shared)
+                self.some_differ |= bool(self._search.shared)
             if not self.some_differ and not self._harder:
                 self._harder = names[: effort.SEARCHED_HARDER]
                 self._try_the_edits_harder(rows)
+
+    def _recall(self, rows: Mapping[str, OpVerdict], earlier: Earlier) -> None:
+        """A row that had no witness beside these was mostly proved the same, so that is tried first."""
+        for name in self.open:
+            kept = earlier.row(rows[name], partial(self._all_causes, name))
+            if kept and kept.follows == self._leaders(name) and not self._waivers_to_prove(kept):
+                self._recalled[name] = kept
+        met = {self.open[name].causes for name, row in self._recalled.items() if row.findings}
+        for name in [
+            name for name in self.open if name not in self._recalled and self.open[name].causes in met
+        ]:
+            if self._is_proved(name) and self._settles(
+                row := replace(rows[name]), self._look_closer(name, True)
+            ):
+                self._recalled |= {name: row} if row.is_same else {}
 
     def _try_the_edits_harder(self, rows: Mapping[str, OpVerdict]) -> None:
         """With no witness so far, an edit may be a rephrasing, or one that a handler's own checks hide.
@@ -322,6 +343,8 @@ class Rows:
                     del self.open[name]
 
     def decide(self, row: OpVerdict) -> OpVerdict:
+        if row.op in self._recalled:
+            return replace(self._recalled[row.op], area=row.area)
         started, row = time.monotonic(), replace(row)
         if row.area is None:
             self._decide_function(row)
@@ -336,10 +359,8 @@ class Rows:
         if row.is_same or row.verdict == ChangeVerdict.FOLLOWS or self._needs_decoders(row.op):
             return
         row.but_for(self._proofs.added_ops(row.op))
-        fold = self.folded.get(row.op)
-        causes = fold.causes if fold else self._causes_of.row(row.op, self.open[row.op].causes)
-        row.causes = sorted(causes | self._undecoded(row.op) if causes else self._reached(row.op))
-        row.cause, row.follows = self._changes.fingerprint(row.causes), fold.ops if fold else []
+        row.causes, row.follows = self._all_causes(row.op), self._leaders(row.op)
+        row.cause = self._changes.fingerprint(row.causes)
         row.when = ALWAYS if row.findings else None
         if not self._search.area(row.op):
             return
@@ -347,12 +368,24 @@ class Rows:
         is_one_of_many = len(self.open) - len(self.folded) > effort.WIDE_CHANGE and not self._thorough
         if row.findings:
             conditions.infer(
-                bool(fold), is_one_of_many, self._first_like(row.op) if is_one_of_many else row.op
+                row.op in self.folded, is_one_of_many, self._first_like(row.op) if is_one_of_many else row.op
             )
-        whole = self._changes.fingerprint(self._changes.definitions)
-        for waiver in waivers.to_be_proved(self._settings.waivers, row, whole):
+        for waiver in self._waivers_to_prove(row):
             with self._searching(row):
                 hold_to(row, waiver, conditions)
+
+    def _all_causes(self, name: str) -> list[str]:
+        """The changed definitions without which it is the same."""
+        fold = self.folded.get(name)
+        causes = fold.causes if fold else self._causes_of.row(name, self.open[name].causes)
+        return sorted(causes | self._undecoded(name) if causes else self._reached(name))
+
+    def _leaders(self, name: str) -> list[str]:
+        return self.folded[name].ops if name in self.folded else []
+
+    def _waivers_to_prove(self, row: OpVerdict) -> list[Json]:
+        whole = self._changes.fingerprint(self._changes.definitions)
+        return list(waivers.to_be_proved(self._settings.waivers, row, whole))
 
     def _first_like(self, name: str) -> str:
         """The first open instruction that the same dispatcher runs into the same edits."""

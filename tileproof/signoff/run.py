@@ -21,7 +21,8 @@ from tileproof.proving.systems import MACHINE
 from tileproof.signoff import asl_properties, property_checks, prose, spec_tests, validity, waivers
 from tileproof.signoff.accounting import Accounting
 from tileproof.signoff.definitions import Changes
-from tileproof.signoff.jobs import Job, Settings, run_jobs
+from tileproof.signoff.earlier import Earlier
+from tileproof.signoff.jobs import Checked, Job, Settings, run_jobs
 from tileproof.signoff.proofs import Proofs
 from tileproof.signoff.reach import Reach
 from tileproof.signoff.record import (
@@ -56,7 +57,7 @@ def sign_off(old: Revision, new: Revision, settings: Settings, signoff: Signoff)
         unchecked = validity.check(old, new, changes.text.changed, reach)
         _from_the_text(signoff, changes, reach, settings)
         proofs = Proofs(reach, settings.solver, settings.thorough)
-        accounting = Accounting(reach, proofs)
+        accounting, earlier = Accounting(reach, proofs), Earlier(reach, changes, proofs, settings)
         rows = Rows(reach, changes, proofs, accounting, (old.tests, new.tests), settings)
         signoff.absent = [name for name in signoff.only or OPS if not any(reach.has(name))]
         every = rows.from_the_text([name for name in signoff.only or rows.names if any(reach.has(name))])
@@ -65,23 +66,33 @@ def sign_off(old: Revision, new: Revision, settings: Settings, signoff: Signoff)
         rows.glance(every)
         props = property_checks.affected(changes.text, signoff, settings)
         props = _keep_share(signoff, props, settings) if settings.shard else props
-        claims = _machine_claims(signoff, list(every.values()), reach, rows.suspects, settings, stack)
+        claims = _machine_claims(
+            signoff, list(every.values()), reach, rows.suspects, settings, earlier, stack
+        )
         stage("looking for a first witness")
-        rows.scout(every)
+        rows.scout(every, earlier)
+        tests = None
+        if settings.properties and signoff.definitions and not signoff.only:
+            may_pass = bool(settings.waivers) or settings.accepting or not rows.some_differ
+            run_tests = partial(
+                spec_tests.run, (old, new), rows.leading(every), proofs, settings, earlier, may_pass
+            )
+            tests = stack.enter_context(aside(run_tests, spec_tests.lost, settings.jobs))
         stage("comparing instructions")
         _decide_open_rows(signoff, every, rows, settings)
+        earlier.keep_rows(signoff.ops)
         stage("checking properties")
         if props:
-            property_checks.check(signoff, changes.text, props, settings)
+            property_checks.check(signoff, changes.text, props, settings, earlier)
         if settings.properties:
             asl_properties.check(signoff, old.spec, new.spec, settings)
         stage("accounting for the changed definitions")
         _settle_definitions(signoff, unchecked, rows, proofs, accounting, settings)
         prose.add(signoff, reach)
         stage("running the spec's tests")
-        if settings.properties and signoff.definitions and not signoff.only:
-            may_pass = bool(settings.waivers) or settings.accepting or not rows.some_differ
-            spec_tests.check(signoff, (old, new), rows.leading(every), proofs, settings, may_pass)
+        if tests:
+            signoff.broken_tests, notes = tests()
+            signoff.not_checked += notes
         stage("checking the claims about the machine")
         claims()
         raise_if_stopped()
@@ -135,6 +146,7 @@ def _machine_claims(
     reach: Reach,
     suspects: Collection[str],
     settings: Settings,
+    earlier: Earlier,
     stack: ExitStack,
 ) -> Callable[[], None]:
     """The search needs no witness, so it starts now, beside the rest. This gives what enters its results."""
@@ -148,11 +160,11 @@ def _machine_claims(
     if not settings.properties or not (suspects or is_asked):
         return lambda: None
 
-    def without_answer(why: str) -> tuple[list[Regression], list[str]]:
+    def without_answer(why: str) -> Checked:
         lost = Result(MACHINE, MACHINE, "claims", UNKNOWN, reason=why, timed_out=True)
-        return [Regression(PropertyState.UNDECIDED, lost)], []
+        return Checked([Regression(PropertyState.UNDECIDED, lost)])
 
-    def search() -> tuple[list[Regression], list[str]]:
+    def search() -> Checked:
         from tileproof.signoff import machine_claims  # slow to import, and seldom needed
 
         try:
@@ -160,10 +172,15 @@ def _machine_claims(
         except InputError as error:  # the built-in claims need not fit every spec
             if settings.claims:
                 raise
-            return [], [f"the claims about the machine: {error}"]
+            return Checked([], [f"the claims about the machine: {error}"])
 
     every = [replace(row) for row in every]  # as they are now, however late the search runs
-    result = stack.enter_context(aside(search, without_answer, settings.jobs))
+    waived = [[each["op"], each["property"]] for each in settings.waivers if "property" in each]
+    ops = [(row.op, row.is_same) for row in every], [row.op for row in signoff.ops]
+    question = [MACHINE, ops, signoff.only, settings.shard, dict(settings.claims), waived]
+    result = stack.enter_context(
+        aside(partial(earlier.searched, question, search), without_answer, settings.jobs)
+    )
 
     def enter() -> None:
         if is_asked or not all(each.is_same_by_itself for each in signoff.definitions):
@@ -183,11 +200,10 @@ def row_of(op: str, old: Revision, new: Revision, solver: Solver) -> OpVerdict:
     reach = Reach(old, new)
     changes, proofs = Changes(old, new, reach.has_decoders), Proofs(reach, solver, thorough=False)
     validity.check(old, new, changes.text.changed, reach)
-    rows = Rows(
-        reach, changes, proofs, Accounting(reach, proofs), (old.tests, new.tests), Settings(solver, jobs=1)
-    )
+    settings = Settings(solver, jobs=1)
+    rows = Rows(reach, changes, proofs, Accounting(reach, proofs), (old.tests, new.tests), settings)
     rows.glance(only := rows.from_the_text([op]))
-    rows.scout(only)
+    rows.scout(only, Earlier(reach, changes, proofs, settings))
     return rows.decide(only[op]) if op in rows.open else only[op]
 
 
@@ -223,7 +239,8 @@ def _decide_open_rows(
     signoff: Signoff, every: Mapping[str, OpVerdict], rows: Rows, settings: Settings
 ) -> None:
     def told(row: OpVerdict) -> str:
-        return row.verdict + (f" ({', '.join(row.changes)})" if row.changes else "")
+        kinds = f" ({', '.join(row.changes)})" if row.changes else ""
+        return row.verdict + kinds + ", as in an earlier run" * row.cached
 
     def run(work: Callable[[OpVerdict], OpVerdict], chosen: Iterable[OpVerdict]) -> None:
         jobs = [_job(row, partial(work, row)) for row in chosen]

@@ -14,9 +14,10 @@ from symbolic.pto.spec.operations import DISPATCHERS
 from symbolic.pto.spec.records import Area, Form, instructions
 from tileproof.cases.asl_tests import TIME_LIMIT, TestResult, TestRunner
 from tileproof.search.snapshots import named_after
+from tileproof.signoff.earlier import Earlier
 from tileproof.signoff.jobs import Settings
 from tileproof.signoff.proofs import Proofs
-from tileproof.signoff.record import BrokenTest, Signoff
+from tileproof.signoff.record import BrokenTest
 from tileproof.specs.revisions import Revision
 from tileproof.text import count
 from tileproof.workers import INTERRUPTED, map_tasks
@@ -24,20 +25,26 @@ from tileproof.workers import INTERRUPTED, map_tasks
 _NUMBER = re.compile(r"0x[0-9a-fA-F_]+|'[01 ]{16,}'")
 
 
-def check(
-    signoff: Signoff,
+def run(
     revisions: tuple[Revision, Revision],
     ops: Collection[str],
     proofs: Proofs,
     settings: Settings,
+    earlier: Earlier,
     may_pass: bool,
-) -> None:
-    """`ops` may differ. A sign-off that is sure to fail runs only the nearest tests."""
-    (before, after), shard = (each.tests() for each in revisions), signoff.shard
+) -> tuple[list[BrokenTest], list[str]]:
+    """Those that broke, and what is left unchecked.
+
+    `ops` may differ. A sign-off that is sure to fail runs only the nearest tests.
+    """
+    (before, after), broken, notes = (each.tests() for each in revisions), list[BrokenTest](), list[str]()
     chosen = _nearest_first(revisions, ops, proofs, {name: after[name] for name in after if name in before})
     if left := chosen[effort.TESTS_OF_THE_SPEC :] * (not may_pass and not settings.thorough):
-        signoff.not_checked.append(f"{count(len(left), 'more test')} of the spec's own: --thorough runs them")
+        notes.append(f"{count(len(left), 'more test')} of the spec's own: --thorough runs them")
         chosen = chosen[: -len(left)]
+    index, shards = settings.shard or (1, 1)
+    texts = {name: (before[name], after[name]) for name in chosen[index - 1 :: shards]}
+    unbroken = {name: known for name in texts if (known := earlier.passed(texts[name])) is not None}
     runner = cache(lambda side: TestRunner(revisions[side].spec))
 
     def work(name: str) -> tuple[TestResult, bool]:
@@ -47,23 +54,34 @@ def check(
 
     stream = map_tasks(
         work,
-        chosen[shard.index - 1 :: shard.count] if shard else chosen,
+        [name for name in texts if name not in unbroken],
         lost=lambda name, why: (TestResult(name, False, why, "unknown"), True),
         jobs=settings.jobs,
         seconds=TIME_LIMIT,
         what="running the spec's tests",
     )
-    for _, (now, passed) in sorted(stream):
-        if not passed:
-            signoff.not_checked.append(f"{now.file}, a test that did not pass before either")
-        elif not now.passed and now.error != INTERRUPTED:
-            signoff.broken_tests.append(BrokenTest(now.file, str(now.error), now.status))
+    fresh = {}
+    for _, (now, passed_before) in stream:
+        if now.passed or not passed_before:
+            fresh[now.file] = now.passed
+        elif now.error != INTERRUPTED:
+            broken.append(BrokenTest(now.file, str(now.error), now.status))
+    earlier.keep_tests({texts[name]: each for name, each in fresh.items()})
+    notes += (
+        f"{name}, a test that did not pass before either"
+        for name, each in (unbroken | fresh).items()
+        if not each
+    )
     for name, error in revisions[1].test_files.items():
         if isinstance(error, InputError) and isinstance(revisions[0].test_files.get(name), InputError):
-            signoff.not_checked.append(f"{name}, which could not be read before either: {error}")
+            notes.append(f"{name}, which could not be read before either: {error}")
         elif isinstance(error, InputError):
-            signoff.broken_tests.append(BrokenTest(name, str(error), "unknown"))
-    signoff.broken_tests.sort(key=lambda each: each.file)
+            broken.append(BrokenTest(name, str(error), "unknown"))
+    return sorted(broken, key=lambda each: each.file), notes
+
+
+def lost(why: str) -> tuple[list[BrokenTest], list[str]]:
+    return [BrokenTest("tests", why, "unknown")], []
 
 
 def _nearest_first(
