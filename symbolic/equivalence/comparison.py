@@ -91,6 +91,7 @@ class Comparison:
         self._found: dict[str | Call, Finding] = {}
         # Those now being decided, and whether each has called itself.
         self._supposed: dict[str | Call, bool] = {}
+        self._lemmas: dict[Call, Finding] = {}  # these come first, as one may speak of a guard too
         self._assumed: Collection[str] = ()
         self._base: Comparison | None = None  # it answers for all but the names that are `_own`
         self._own: Collection[str] = ()
@@ -98,6 +99,7 @@ class Comparison:
     def closer(self, effort: Effort) -> Comparison:
         """A comparison with another effort, which keeps this one's proofs and counterexamples."""
         closer = Comparison(self.revisions, self._solver, effort, self.rules)
+        closer._lemmas = self._lemmas
         closer._found = {
             key: found for key, found in self._found.items() if found.same or found.counterexample
         }
@@ -109,8 +111,8 @@ class Comparison:
         The proofs that it finds inherit their hypotheses. What reaches neither is not compared again.
         """
         given = Comparison(self.revisions, self._solver, self._effort, self.rules)
-        given._found = {call: Finding.of(proof) for call, proof in lemmas.items()}
-        given._found |= {key: found for key, found in self._found.items() if found.same}
+        given._lemmas = self._lemmas | {call: Finding.of(proof) for call, proof in lemmas.items()}
+        given._found = {key: found for key, found in self._found.items() if found.same}
         given._assumed, given._base = assumed, self
         given._own = self.revisions.graph.above([*assumed, *(call.name for call in lemmas)])
         return given
@@ -126,6 +128,8 @@ class Comparison:
         return self._once(name, lambda: self._name(name))
 
     def of_call(self, call: Call) -> Finding:
+        if call in self._lemmas:
+            return self._lemmas[call]
         if call.name not in self.revisions.affected or call.name in self._assumed:
             return self.of_name(call.name)
         if self._base and call.name not in self._own:

@@ -24,6 +24,9 @@ def refine(attempt: ProofAttempt) -> bool:
     """Changes the plan in the way that is most likely to give a proof. False if nothing is left to try."""
     plan, revisions = attempt.plan, attempt.runs[0].revisions
     doubts = [doubt for run in attempt.runs for doubt in run.doubts if doubt.function not in plan.closed]
+    if checks := attempt.runs[0].checks - plan.apart:  # a lemma says all that is needed of these
+        plan.apart |= checks
+        return True
     if not plan.follows_changes and any(doubt.call for doubt in doubts):
         plan.follows_changes = True
         return True

@@ -43,7 +43,7 @@ class Same:
     subject: str | Call
     case: SelectorCase | None = None
     only: Change | None = None  # it speaks of this kind of change alone
-    guard: Guard | None = None  # and only where this test passes
+    guard: Guard | None = None  # and only where this passes, which is the same too
     intent: Intent | None = None  # and not of what this leaves aside
 
 
@@ -220,16 +220,11 @@ class Equivalence:
     def supposing(self, op: str, handler: Call, guard: Guard) -> dict[Call, Proof]:
         """What follows if the operation is the same. `same_operation` discharges that.
 
-        The operation is that call of its handler. The guard gets the same constants.
+        The operation is that call of its handler, behind that guard.
         """
-        if self.revisions.graph.writes(guard.function.old.name):
+        if any(self.revisions.graph.writes(each.function.old.name) for each in guard.checks):
             return {}
-        constants = tuple(None if place is None else handler.constants[place] for place in guard.places)
-        given, calls = [Hypothesis(SameOperation(op))], (Call(guard.function, (), constants), handler)
-        return {
-            calls[0]: conclude(Same(calls[0]), given),
-            calls[1]: conclude(Same(calls[1], guard=guard), given),
-        }
+        return {handler: conclude(Same(handler, guard=guard), [Hypothesis(SameOperation(op))])}
 
 
 def same_operation(op: str, old: Spec, new: Spec, handler: str, guard: str, proofs: Sequence[Proof]) -> Proof:

@@ -20,7 +20,7 @@ from symbolic.kernel.changes import Change
 from symbolic.kernel.claims import Holds
 from symbolic.kernel.equivalence import Equivalence, NoProof, Same, same_operation
 from symbolic.kernel.machine.rules import by_replay
-from symbolic.kernel.runs.abstract_run import Call, Guard, RunPlan
+from symbolic.kernel.runs.abstract_run import Call, Check, Guard, RunPlan
 from symbolic.kernel.runs.attempt import CONDITION, Intent
 from symbolic.kernel.runs.numbering import Numbering
 from symbolic.terms.dag import Unsupported
@@ -113,8 +113,21 @@ def unguarded(_):
     revisions = Revisions(*(Spec.from_sources({"spec.asl": text.format(each)}) for each in ("a", "Abs(a)")))
     legal, handle, careless = map(revisions.only_function, ("Legal", "Handle", "Careless"))
     comparison = Comparison(revisions, SOLVER)
-    given = comparison.rules.supposing("OP", Call.any(handle), Guard(legal, (0,)))
+    given = comparison.rules.supposing("OP", Call.any(handle), Guard((Check(legal, (0,)),)))
     return comparison.given(given).of_call(Call.any(careless)).same
+
+
+def one_check_of_two(_):
+    text = """func Wide(a: integer) => boolean begin return a >= {}; end;
+        func Narrow(a: integer) => boolean begin return a >= 5; end;
+        func Handle(a: integer) begin print a; end;
+        func Step(a: integer) => boolean
+        begin if Wide(a) && Narrow(a) then Handle(a); end; return Wide(a); end;"""
+    revisions = Revisions(*(Spec.from_sources({"spec.asl": text.format(each)}) for each in (0, 1)))
+    *checks, handle, step = map(revisions.only_function, ("Wide", "Narrow", "Handle", "Step"))
+    comparison, guard = Comparison(revisions, SOLVER), Guard(tuple(Check(each, (0,)) for each in checks))
+    given = comparison.rules.supposing("OP", Call.any(handle), guard)
+    return comparison.given(given).of_call(Call.any(step)).same
 
 
 def supposed(_):

@@ -17,7 +17,7 @@ from symbolic.equivalence.revisions import Revisions
 from symbolic.kernel.changes import Change
 from symbolic.kernel.equivalence import Lemma, Same
 from symbolic.kernel.proof import Proof
-from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, Call, GivenUp, Guard
+from symbolic.kernel.runs.abstract_run import CANNOT_FOLLOW, Call, Check, GivenUp, Guard
 from symbolic.kernel.runs.alignment import Alignment, FunctionPair
 from symbolic.kernel.runs.attempt import OUTCOME, Intent
 from symbolic.kernel.runs.cases import NO_INSTRUCTION, CaseSplit
@@ -323,7 +323,7 @@ class Proofs:
             self.timed_out.update([name] * isinstance(error, NoAnswer))
 
     def around(self, op: str) -> Proved:
-        """Whether a tile op is the same, on the hypothesis that its predicate and its handler are."""
+        """Whether a tile op is the same, on the hypothesis that its guard and its handler are."""
         try:
             calls = self._calls_of(op)
         except CANNOT_FOLLOW as error:
@@ -332,29 +332,32 @@ class Proofs:
         return self._prove(op, self.starts(op), given, GLANCE, _AROUND_AN_OP, opened=self.synthesised)
 
     def _calls_of(self, op: str) -> tuple[Call, Guard] | None:
-        """What the comparison of a whole op runs. None unless both revisions make just the same two calls."""
+        """What the comparison of a whole op runs. None unless both revisions make just the same calls."""
         old, new = (
             side.modelled.get(op) if op in OPS else side.bare.get(op) for side in self._reach.operations
         )
         if not (old and new and old.source == new.source):
             return None
-        (_, passed), (_, tested) = old.calls
-        handler, guard = (self._only_overload(name, len(arguments)) for name, arguments in old.calls)
-        labels, free = self.revisions.specs[0].labels, {each.variable for each in old.parameters}
-        if not (handler and guard and {*passed} <= {*free, *labels, "TRUE", "FALSE"}):
+        passed, labels, free = (
+            old.calls[0].arguments,
+            self.revisions.specs[0].labels,
+            {e.variable for e in old.parameters},
+        )
+        found = [self._only_overload(name, len(arguments)) for name, arguments in old.calls]
+        if not (all(found) and {*passed} <= {*free, *labels, "TRUE", "FALSE"}):
             return None
-        # A model's ranges are checked against both functions. A bare operation has only its handler's.
-        if old.form != MODEL and any(
-            each.signature.parameter_types != handler.old.signature.parameter_types
-            for each in (*handler, *guard)
-        ):
+        handler, *tests = filter(None, found)
+        # A model's ranges are checked against its functions. A bare operation has its handler's.
+        if old.form != MODEL and len({each.signature.parameter_types for each in handler}) > 1:
             return None
         label = self.revisions.programs[0].label
         constants = (
             None if each in free else label(each)[0] if each in labels else each == "TRUE" for each in passed
         )
-        places = (passed.index(each) if each in passed else None for each in tested)
-        return Call(handler, (), tuple(constants)), Guard(guard, tuple(places))
+        places = (
+            tuple(passed.index(e) if e in passed else None for e in each.arguments) for each in old.calls[1:]
+        )
+        return Call(handler, (), tuple(constants)), Guard(tuple(map(Check, tests, places)))
 
     def _only_overload(self, name: str, arguments: int) -> FunctionPair | None:
         found = {each for one, each in self.revisions.functions(name).items() if len(one.names) == arguments}

@@ -55,7 +55,6 @@ from tileproof.signoff.whole.ops import WholeOps
 from tileproof.workers import map_tasks, raise_if_stopped
 
 _GLANCES_IN_A_TASK = 60
-_SAME_INSIDE = "its predicate and its handler were proved the same, but not the dispatcher's own checks"
 
 
 class Rows:
@@ -431,7 +430,7 @@ class Rows:
             witnesses = self._witnesses(row, harder=True)
             if witnesses:
                 self._compare_whole(row, witnesses)
-        if row.verdict == ChangeVerdict.UNKNOWN and row.reason != _SAME_INSIDE:
+        if row.verdict == ChangeVerdict.UNKNOWN:
             why = "a solver timed out" if row.timed_out else "no witness was found, and no proof"
             row.reason = f"it may reach a change; {why}"
 
@@ -450,7 +449,7 @@ class Rows:
                 self._settles(row, found)
 
     def _compare_whole(self, row: OpVerdict, witnesses: Sequence[Witness]) -> None:
-        """That comparison runs the op's predicate and handler, and not what leads to them or wraps them."""
+        """That comparison runs the op's guard and handler, and not what leads to them or wraps them."""
         if not (found := self._whole.compare(row, self._search.resumed(row.op, witnesses))):
             return
         whole, around = found
@@ -470,8 +469,6 @@ class Rows:
             ):
                 setattr(row, name, getattr(whole, name))
             row.proof, row.timed_out = None, row.timed_out or whole.timed_out
-        elif whole.proof and row.verdict == ChangeVerdict.UNKNOWN:
-            row.reason = _SAME_INSIDE
 
     def _decide_function(self, row: OpVerdict) -> None:
         found = self._proofs.of_function(row.op)

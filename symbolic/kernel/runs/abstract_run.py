@@ -72,7 +72,7 @@ class Selected(NamedTuple):
         return function in self.through and any(a is b for a in self.arguments for b in variables.values())
 
 
-class Guard(NamedTuple):
+class Check(NamedTuple):
     """A Boolean function of a call's arguments.
 
     `places` says, for each of its own arguments, which of the call's it is given, or None for any value.
@@ -80,6 +80,12 @@ class Guard(NamedTuple):
 
     function: FunctionPair
     places: tuple[int | None, ...]
+
+
+class Guard(NamedTuple):
+    """Checks that are made in turn until one gives FALSE. As a whole they end alike in both revisions."""
+
+    checks: tuple[Check, ...]
 
 
 class GivenUp(Exception):
@@ -95,6 +101,7 @@ class RunPlan:
     opened: set[str] = field(default_factory=set)  # functions to enter, although they are the same
     follows_changes: bool = False  # whether to enter functions that are not proved the same
     closed: set[str] = field(default_factory=set)  # functions never to enter
+    apart: set[str] = field(default_factory=set)  # changed functions that each revision has a symbol for
     opens_guards: bool = False  # whether to enter every Boolean callee once a loop has no match
     keeps_fields: bool = False  # whether a loop keeps the fields of a record that it does not write
     slices: bool = False  # whether loops are taken apart into slices, and not matched
@@ -144,6 +151,8 @@ class AbstractRun(Run):
         self.refused: list[tuple[Bool, UnsupportedAsl]] = []  # doubts that no refinement removes
         self.selected: Selected | None = None
         self.doubts: list[Doubt] = []
+        self.facts: list[Bool] = []  # what the lemmas say of its uninterpreted calls
+        self.checks: set[str] = set()  # the functions of those lemmas' guards
         self.cut_short: list[tuple[Site, str]] = []  # where a bound left a doubt
         self.called: set[Routine] = set()  # every callee, entered or not
         self.opaque: dict[Term, str] = {}  # the uninterpreted calls, each with its function's name
@@ -243,12 +252,15 @@ class AbstractRun(Run):
             return self._entered(routine, variables, caller)
         recurs = routine in self._running  # its constants are dropped, or each level would need a new lemma
         call = Call(function, widths, tuple(a if _is_constant(a) and not recurs else None for a in arguments))
-        if not (known := shared is not False and self._is_same(call)):
+        known = shared is not False and self._is_same(call)
+        whose = self.side.name if not known and name in self.plan.apart and not self.plan.glances else ""
+        self.met_change |= bool(whose)
+        if not known and not whose:
             if can_run and self.plan.follows_changes:
                 return self._entered(routine, variables, caller)
             self.doubt(True, name, call)
         elif isinstance(known, Guard):
-            self.doubt(ops.not_(self._passes(known, arguments, caller)), name, call)
+            self.doubt(ops.not_(self._passes(known, call, arguments, caller)), name, call)
         self.doubt(ops.not_(shared), name)
         used, written = self.state.effects(name)
         if self.plan.glances:  # any outcome will do, and the next run can reuse these terms
@@ -256,9 +268,7 @@ class AbstractRun(Run):
         else:
             pairs = zip(signature.arguments, arguments, strict=True)
             given = [scalar for layout, argument in pairs for scalar in layout.scalars(argument)]
-            symbol = uninterpreted(
-                f"call {function.old.site} {function.old.declaration.start} {routine.half} {widths}", HANDLE
-            )
+            symbol = uninterpreted(f"call{whose} {_identity(call)}", HANDLE)
             handle = self._stand_in(name, symbol, given, used)
             self.check(ops.not_(self._fails(call, handle)), caller)
         if written:
@@ -279,13 +289,38 @@ class AbstractRun(Run):
         used = self.state.effects(routine.name)[0]
         return chosen if all(self.machine.globals[each] is self.state.free(each) for each in used) else None
 
-    def _passes(self, guard: Guard, arguments: Sequence[Value], caller: Site) -> Bool:
-        test, layouts = guard.function[self.side], self.revisions.signature(guard.function, ()).arguments
-        given = [
-            layout.free(f"any for the guard {n}") if place is None else arguments[place]
-            for n, (layout, place) in enumerate(zip(layouts, guard.places, strict=True))
-        ]
-        return self._is_true(lambda m: self._call(m, test, test.bind((), given), caller))
+    def _passes(self, guard: Guard, call: Call, arguments: Sequence[Value], caller: Site) -> Bool:
+        """It is run on no path, as the other revision may not get here. A fact says that both end alike."""
+        outer, scalars = (self.around, self.path, self.failures, self.doubts), list[Value]()
+        self.around, self.path, self.failures, self.doubts = True, True, [], []
+        try:
+            for number, (function, places) in enumerate(guard.checks):
+                test, layouts = function[self.side], self.revisions.signature(function, ()).arguments
+                given = [
+                    layout.free(f"any for check {number}, {n}") if place is None else arguments[place]
+                    for n, (layout, place) in enumerate(zip(layouts, places, strict=True))
+                ]
+                scalars += (
+                    e for layout, each in zip(layouts, given, strict=True) for e in layout.scalars(each)
+                )
+                run = partial(self._call, routine=test, variables=test.bind((), given), caller=caller)
+                through = self.machine.explore(self.path, run, False).through
+                self.path = ops.and_(self.path, through[0]) if through else False
+            names = {each.function.old.name for each in guard.checks}
+            used = sorted({each for name in names for each in self.state.effects(name)[0]})
+            whole = self._stand_in(
+                call.name, uninterpreted(f"guard {_identity(call)}", HANDLE), scalars, used
+            )
+            passes, fails = ops.and_(ops.not_(self.failed), self.path), self.failed
+            unsure = ops.or_(*(each.condition for each in self.doubts))
+        finally:
+            self.around, self.path, self.failures, self.doubts = outer
+        del self.opaque[whole]
+        self.checks |= names
+        if self.around is True:  # outside any loop
+            ends = (uninterpreted(each, BOOL)(whole) for each in ("passes", "fails"))
+            self.facts.append(ops.or_(unsure, ops.and_(*map(ops.eq, ends, (passes, fails)))))
+        return ops.and_(passes, ops.not_(unsure))
 
     def _is_true(self, test: Code) -> Bool:
         """Whether a test gives TRUE and does not fail. Running it leaves no trace in the state."""
@@ -343,6 +378,11 @@ class AbstractRun(Run):
         if isinstance(result, SpecError):
             self.machine.fail(result.site, result.reason)
         return result
+
+
+def _identity(call: Call) -> str:
+    old = call.function.old
+    return f"{old.site} {old.declaration.start} {old.half} {call.widths}"
 
 
 def _is_constant(value: Value) -> bool:

@@ -149,7 +149,8 @@ class ProofAttempt:
                 raise MetChange
             differ = self._differ(old, self._run(Side.NEW, is_same, case), only)
         doubted = ops.or_(*(doubt.condition for run in self.runs for doubt in run.doubts))
-        self.formula = ops.and_(self._outside, ops.or_(differ, doubted))
+        facts = (each for run in self.runs for each in run.facts)
+        self.formula = ops.and_(self._outside, *facts, ops.or_(differ, doubted))
         """Holds of every input on which the revisions may differ, or of which a run says nothing."""
         self.beyond_doubt = ops.and_(self._outside, differ, ops.not_(doubted))
 

@@ -73,7 +73,7 @@ class PtoOperation(Operation):
     runnable: bool = True
     """False if it needs the generated decoders and the spec lacks them."""
     calls: tuple[Invocation, ...] = ()
-    """Of a bare operation and of a model's: its handler, and its predicate."""
+    """Of a bare operation and of a model's: its handler, and then each check of its guard."""
 
     def encode(self, values: Mapping[str, int]) -> int:
         """The instruction word with these fields. Where a field overlaps the fixed bits, those win."""
@@ -103,7 +103,7 @@ class Operations:
         """Handlers that have a guard but are no instruction. They run by name, and are not listed."""
         self._indirect: dict[str, PtoOperation] = {}
         self.bare: dict[str, PtoOperation] = {}
-        """Of a tile op: its predicate and its handler alone, with a parameter for all but the constants."""
+        """Of a tile op: its guard and its handler alone, with a parameter for all but the constants."""
         recorded = instructions(spec)
         for each in recorded.values():
             if isinstance(record := each.records[0], TileRecord):
@@ -221,11 +221,21 @@ class Operations:
             self._add_bare(name, name, LEGAL + name, handler, [None] * len(checked))
         return replace(operation, file=declaration.file, line=declaration.line)
 
-    def _add_bare(self, name: str, handler: str, guard: str, of: Header, constants: list[str | None]) -> None:
+    def _add_bare(
+        self,
+        name: str,
+        handler: str,
+        guard: str,
+        of: Header,
+        constants: list[str | None],
+        sources: Sequence[int] = (),
+    ) -> None:
+        """`sources` are the places of the arguments that the dispatcher first checks to be defined."""
         passed = dict(zip(of.arguments, constants, strict=True))
         actuals = tuple(constant or formal for formal, constant in passed.items())
         typed = {each: of.arguments[each] for each in passed if not passed[each]}
-        calls = [Invocation(handler, actuals), Invocation(guard, actuals)]
+        defined = (Invocation(profile.SOURCE_DEFINED, (actuals[place],)) for place in sources)
+        calls = [Invocation(handler, actuals), *defined, Invocation(guard, actuals)]
         self.bare[name] = self._calling(name, "bare", typed, calls, of.result)
 
     def _calling(
@@ -234,7 +244,7 @@ class Operations:
         """It leaves a pending fault as it is."""
         parameters = [Parameter(each, of, each) for each, of in typed.items()]
         direct, handler = (
-            self._direct(name, parameters, str(calls[1]), str(calls[0]), result),
+            self._direct(name, parameters, " && ".join(map(str, calls[1:])), str(calls[0]), result),
             self.original.declarations[calls[0].function][0],
         )
         return replace(
@@ -328,7 +338,9 @@ class Operations:
         ordered = [parameters[field] for field in sorted(parameters)]
         operation = self._direct(instruction.mnemonic, ordered, guard, f"{name}({actuals})", handler.result)
         operation = replace(operation, record=record, file=instruction.file, line=instruction.line)
-        self._add_bare(operation.name, name, legal, handler, [each.constant for each in record.arguments])
+        operands, constants = [e.operand for e in record.arguments], [e.constant for e in record.arguments]
+        sources = [operands.index(field) for field in defined if field in operands]
+        self._add_bare(operation.name, name, legal, handler, constants, sources)
         if record.family and self._declares(DISPATCHERS[Area.TILE]):
             self._indirect[operation.name] = self._dispatched(operation, record)
         return operation

@@ -14,7 +14,7 @@ from tileproof.signoff.proofs import Proofs, Proved
 from tileproof.signoff.reach import Reach
 from tileproof.signoff.record import OpVerdict
 from tileproof.signoff.whole import verdicts
-from tileproof.signoff.whole.sides import BareSide, ModelledSide, SidePair
+from tileproof.signoff.whole.sides import BareSide, ModelledSide, SidePair, bare_ops
 
 
 class WholeOps:
@@ -35,13 +35,13 @@ class WholeOps:
         return SidePair(old, new)
 
     def compare(self, row: OpVerdict, hunt: Hunt) -> tuple[OpVerdict, Proved] | None:
-        """The verdict on the op's predicate and handler, and a proof of the rest that supposes them alike.
+        """The verdict on the op's guard and handler, and a proof of the rest that supposes them alike.
 
         None if that is not worth trying, or is not possible.
         """
         op, thorough, is_wide = row.op, self._settings.thorough, self._proofs.is_wide
         may_refine = bool(hunt.found) and all(each.only_in == "old" for each in hunt.found.values())
-        is_bare = all(op in each.bare and not each.bare[op].result for each in self._reach.operations)
+        is_bare = all(op in bare_ops(each) for each in self._reach.operations)
         if not (op in OPS or is_bare) or not (thorough or may_refine or self._pays(op, bool(hunt.found))):
             return None
         if not (pair := self._pair(ModelledSide if op in OPS else BareSide)).changed_for(op):

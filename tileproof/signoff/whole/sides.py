@@ -99,11 +99,16 @@ class ModelledSide(Binding):
         return self.executor.global_type(name) if is_global else None
 
 
+def bare_ops(operations: Operations) -> dict[str, PtoOperation]:
+    """Those that can be compared with no models. What a handler returns is not."""
+    return {op: each for op, each in operations.bare.items() if not each.result}
+
+
 class BareSide(ModelledSide, OperationBinding):
-    """The same for the ops that have no models. A record says how a predicate and a handler are called."""
+    """The same for the ops that have no models. A record says how a guard and a handler are called."""
 
     def __init__(self, operations: Operations) -> None:
-        self._bare = {op: each for op, each in operations.bare.items() if not each.result}
+        self._bare = bare_ops(operations)
         text = "".join(each.source for each in self._bare.values())
         super().__init__(operations, Executor(operations.spec.with_source("<bare operations>", text)))
 
