@@ -51,11 +51,13 @@ def test_what_only_an_allocated_tile_rules_out_is_no_change(verdict):
     assert "pre-states are those that both revisions can build" in found["assumptions"]
 
 
-@pytest.mark.parametrize(("also", "expected"), [("U8", "equivalent"), ("U32", "differs")])
+@pytest.mark.parametrize(("also", "expected"), [("S32", "equivalent"), ("U32", "differs")])
 def test_the_dispatchers_test_of_a_source_is_part_of_the_guard(verdict, also, expected):
     """The test refuses one more data type, which matters only if the op's predicate accepts that type."""
     test = "readonly func TileSourceContentsDefined(index: TileNumber) => boolean begin return {}; end;"
     more = f"Readable(index) && _Tiles[[index]].data_type != TileDataType_{also}"
-    old = edited(declaring(test.format("Readable(index)")))
-    new = edited(declaring(test.format(more)), TRANSPOSED)
+    name = '"name":"TROWXOR",'
+    has_source = name, name + '"operands":[{"field":"source0","role":"source"}],'
+    old = edited(has_source, declaring(test.format("Readable(index)")))
+    new = edited(has_source, declaring(test.format(more)), TRANSPOSED)
     assert verdict("TROWXOR", old, new)["verdict"] == expected
