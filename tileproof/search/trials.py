@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -24,7 +24,7 @@ from symbolic.pto.spec.operations import DISPATCHED, WORD, PtoOperation
 from symbolic.running.choices import Recorded
 from symbolic.running.run import Run, SpecError
 from symbolic.terms.dag import Unsupported, Value
-from symbolic.terms.values import Array, at, same_constants
+from symbolic.terms.values import Array, Path, at, same_constants
 from tileproof.cases.runner import STORAGE
 from tileproof.search.choices import every_run
 from tileproof.search.edits import Edits
@@ -270,10 +270,24 @@ def _blank(side: TracedRunner, name: str) -> object:
     return types.base_value(of)
 
 
-def _alike(a: Value, b: Value, where_shared: bool) -> bool:
+def _alike(a: Value, b: Value, may_lack: Callable[[str], bool]) -> bool:
+    """`may_lack` says which fields need not be in both."""
     if isinstance(a, dict) and a.keys() != b.keys():
-        return where_shared and all(_alike(a[key], b[key], True) for key in a.keys() & b.keys())
+        shared = (_alike(a[key], b[key], may_lack) for key in a.keys() & b.keys())
+        return all(map(may_lack, a.keys() ^ b.keys())) and all(shared)
     return same_constants(a, b)
+
+
+def _ends_alike(old: ConstantTransition, new: ConstantTransition, place: Path) -> bool:
+    """A field that only one revision has counts only if a tile op changes it."""
+
+    def is_idle(field: str) -> bool:
+        t = old if field in at(old.after, place) else new
+        return same_constants(at(t.before, (*place, field)), at(t.after, (*place, field)))
+
+    return _alike(
+        at(old.after, place), at(new.after, place), lambda field: _is_encoded(old) or is_idle(field)
+    )
 
 
 def _same_values(old: ConstantTransition, new: ConstantTransition) -> bool:
@@ -284,7 +298,7 @@ def _same_values(old: ConstantTransition, new: ConstantTransition) -> bool:
             before, after = t.before[name], t.after[name]
             if after is not before:
                 places = [(name, n) for n in before.differences(after)] if type(after) is Array else [(name,)]
-                if not all(_alike(at(old.after, p), at(new.after, p), _is_encoded(old)) for p in places):
+                if not all(_ends_alike(old, new, place) for place in places):
                     return False
     except (LookupError, ValueError, TypeError, AttributeError):
         return False
