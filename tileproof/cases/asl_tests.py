@@ -109,9 +109,10 @@ def _main(
         is_apart = all(each.kind == "func" and each.name not in base.spec.declarations for each in added)
         return call(executor, hooks if is_apart else None)
     except AslError as error:
-        if error.file == file:
+        names = (name for each in added for name in (each.name, *each.labels))
+        if error.file == file or not any(map(base.spec.mentioning, names)):
             raise
-    return call(Executor(executor.spec, base.observer))  # The spec may leave a name for the test to define.
+    return call(Executor(executor.spec, base.observer))  # The spec leaves a name for the test to define.
 
 
 def run_test(

@@ -21,7 +21,7 @@ from symbolic.terms.dag import Unsupported
 from tileproof.search.bundles import by_field
 from tileproof.search.hunt import Hunt
 from tileproof.search.neighbours import Neighbourhood
-from tileproof.search.tracing import TooLong
+from tileproof.search.tracing import Meter, TooLong
 from tileproof.search.trials import Trial
 from tileproof.search.witness import Witness
 from tileproof.search.witnesses import WitnessSearch
@@ -47,10 +47,17 @@ class Conditions:
         row, commits = self._row, profile.COMMITS
         # Dozens of commands can commit a bundle, and a closer look at each would say little more.
         may_commit = (is_folded or row.area is Area.BLOCK) and self._is_valid(commits)
-        if may_commit and self.is_same_outside(commits):
+        if may_commit and (is_folded or self._fits_the_witnesses(commits)) and self.is_same_outside(commits):
             row.when = commits
         elif not is_folded and not (is_one_of_many and self._proofs.is_wide):
             row.when, row.changes_only = self._when(is_one_of_many), self._changes_only(like)
+
+    def _fits_the_witnesses(self, when: str) -> bool:
+        """If not, a proof would be sought in vain."""
+        trials = (self.pair.trial(each, Meter(effort.FOR_A_SOLVED_CASE)) for each in self._known)
+        with suppress(InputError, Unsupported):
+            return all(map(self._tester(when), filter(None, trials)))
+        return True
 
     def _intent(self, when: str) -> Intent:
         return Intent(when=self._scope.function(CONDITION, when, at_start=True))
