@@ -1,6 +1,7 @@
 """Time `tileproof signoff` with its default options, on edited checkouts or on upstream's commits.
 
-Each sign-off starts with no cached verdict. The decoders are generated beforehand, and that is not timed.
+Unless `--warm` is given, each sign-off starts with an empty cache.
+The decoders are generated beforehand, and that is not timed.
 """
 
 import argparse
@@ -25,7 +26,7 @@ def measure(name: str, old: str, new: str, repo: Path | None, args: argparse.Nam
     if args.build:
         sources.build(sources.choose(old, new, repo), True, None)
     for kept in cache.iterdir():
-        if kept.name != "builds":
+        if kept.name != "builds" and not args.warm:
             shutil.rmtree(kept) if kept.is_dir() else kept.unlink()
     record = args.records / f"{name}.json"
     command = [sys.executable, "-m", "tileproof", "signoff", old, new, "--json", str(record), *args.flag]
@@ -49,6 +50,7 @@ def main() -> None:
     parser.add_argument("base", help="a checkout, or a git repository if the others are commits")
     parser.add_argument("changed", nargs="+", help="edited copies of that checkout, or commits")
     parser.add_argument("--no-build", dest="build", action="store_false")
+    parser.add_argument("--warm", action="store_true", help="each run may reuse what those before it found")
     parser.add_argument("--flag", action="append", default=[], help="for signoff, as in --flag=--thorough")
     parser.add_argument("--records", type=Path, default=Path("build/signoffs"), help="where the reports go")
     args = parser.parse_args()

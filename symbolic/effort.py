@@ -66,6 +66,7 @@ MOST_GUESSES = 16  # iterations guessed for one index expression
 
 # Simplifying and splitting a query.
 PROPAGATION_ROUNDS = 5  # in which each conjunct simplifies the others
+LONGEST_CHAIN = 16  # tests into which the comparison of an `ite` with a constant is spelt out
 MOST_CONDITIONS_TRIED = 3  # `ite` conditions that are each assumed, to see if the query folds away
 MOST_ARITHMETIC_CASES = 256  # values of data types and layouts, for each of which a product is constant
 MOST_ADDRESS_CASES = 128  # distinct formulas that such values give, when loops are reordered

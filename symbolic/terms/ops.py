@@ -9,6 +9,7 @@ from functools import cache, lru_cache
 from math import gcd
 from typing import Any, Never, TypeGuard, TypeVar, cast, overload
 
+from symbolic.effort import LONGEST_CHAIN
 from symbolic.terms.dag import (
     BOOL,
     HUGE,
@@ -201,7 +202,9 @@ def _known_bits(word: Word) -> tuple[int, int]:
 def _arms_equal(choice: Term, constant: Value) -> Bool:
     """A word that is read through many writes is a long chain, and spelling that out takes quadratic time."""
     arms = eq(choice.args[1], constant), eq(choice.args[2], constant)
-    if type(constant) is Bits and any(len(conjuncts(e)) + len(conjuncts(not_(e))) > 16 for e in arms):
+    if type(constant) is Bits and any(
+        len(conjuncts(e)) + len(conjuncts(not_(e))) > LONGEST_CHAIN for e in arms
+    ):
         return node("eq", (choice, constant), BOOL)
     return ite(choice.args[0], *arms)
 

@@ -117,7 +117,7 @@ class MutantTrial:
         return next(self._kills_on_any_shape(props), found) if is_bounded else found
 
     def _kills_on_any_shape(self, props: Iterable[Property]) -> Iterator[Judgement]:
-        """With the budget that `prove` has, so that a mutant survives only if `prove` would pass it."""
+        """With the budget that `prove` has, so that a mutant which `prove` refutes is killed."""
         solver = self._original.solver
         for prop in props:
             with suppress(OutOfWork), solver.budget(effort.WORK_FOR_ALL_SHAPES):

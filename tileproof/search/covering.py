@@ -106,7 +106,7 @@ class Covering(Search):
     def go_on(self) -> None:
         """Through the rest of the sweep, and through the globals that have few values, one by one."""
         wanted = set(self.left())
-        bundle = self._side.random.own_bundle(self._op)
+        bundle = self._side.random.bundles.of(self._op)
         stages = map(self._affordable, [*self._stages, self._settings(wanted)])
         for _ in chain(*stages, self.limited(own_bundle.each_attribute(self, self.typed, bundle))):
             if wanted <= self.taken:

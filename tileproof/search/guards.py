@@ -11,10 +11,10 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 from random import Random
 from typing import Any, NoReturn
 
@@ -26,7 +26,7 @@ from symbolic import effort
 from symbolic.asl import types
 from symbolic.asl.errors import AslError
 from symbolic.asl.guard_progress import Attempt, GuardProgress
-from symbolic.asl.paths import Data, flattened
+from symbolic.asl.paths import Data
 from symbolic.asl.reads import Read, Watched, path_of
 from symbolic.asl.transitions import ConstantTransition, parameter_types, perform
 from symbolic.asl.typed_values import random_value, to_datum
@@ -37,10 +37,8 @@ from symbolic.terms import bits, values
 from symbolic.terms.dag import Unsupported, Value
 from symbolic.terms.values import Array
 from tileproof.cases.runner import SpecRunner
-from tileproof.programs.bundles import BundleSearch
-from tileproof.programs.running import Stepper
 from tileproof.search.contents import CONTENTS
-from tileproof.search.hints import Hints
+from tileproof.search.opened_bundles import OpenedBundles
 from tileproof.search.tiles import EXTENTS, Built, TileMaker
 
 # One choice that makes up a case: a tile operand and one of its traits, or one of these and a name or a path.
@@ -61,6 +59,7 @@ ALLOCATED = re.compile(
 )
 _LARGE = (17, 32, 33, 64, 65, 129, 256, 257, 300, 1025)
 _MOST_ELEMENTS, _MOST_LARGE_ELEMENTS = 40, 5000
+_NEARLY_ALL = 0.9  # of the globals that are given random values
 _BYTES_PER_VALUE, _SMALL, _ROOMY = 32, 768, 2048
 
 
@@ -79,31 +78,7 @@ class RandomCases:
         self.runner, self.tiles = runner, TileMaker(runner)
         self.types: Sequence[str] = ()
         """If there are any, a climb starts with one of these labels, and tries to keep it."""
-        self.own_bundle = cache(self._own_bundle)
-
-    @cached_property
-    def _stepper(self) -> Stepper:
-        return Stepper(SpecRunner(self.runner.operations.original))
-
-    @cached_property
-    def type_codes(self) -> Mapping[str, Any]:
-        return next(iter(Hints(self.runner, self.tiles).type_codes), {})
-
-    def _own_bundle(self, op: str) -> Data:
-        """The bundle's globals once a command has opened one for a tile op. None, unless it decodes them."""
-        operations, forms = self.runner.operations, self.runner.operations.callable[op]
-        with suppress(InputError, Unsupported):
-            if forms[0].area is Area.TILE and profile.TILE_DECODER in operations.spec.reachable(
-                each.entry for each in forms
-            ):
-                search, runner = BundleSearch(self._stepper), self._stepper.runner
-                for word in (search.start(form, op, profile.TYPE_CODES[0]) for form in search.starts(op)):
-                    if (state := self._stepper.run((word,))) is not None:
-                        name = profile.BUNDLE_OPERATION
-                        own = flattened({name: to_datum(state[name], runner.executor.global_type(name))})
-                        changes = runner.globals.changes(runner.reset, state)
-                        return {p: d for p, d in changes.items() if p.startswith(profile.OF_A_BUNDLE)} | own
-        return {}
+        self.bundles = OpenedBundles(runner, self.tiles)
 
     @cached_property
     def progress(self) -> GuardProgress:
@@ -140,7 +115,7 @@ class _Climb:
         self.roles = self.runner.operations.tile_operands(operation)
         self.guarded = operation.guard != "TRUE" or operation.area is Area.TILE
         self.guard = self.runner.operations.callable[operation.name][0].guard_function
-        self.bundle = source.own_bundle(operation.name)  # its handler may fail in any other
+        self.bundle = source.bundles.of(operation.name)  # its handler may fail in any other
         self.most_elements, self.attempts = _MOST_ELEMENTS, 0
         self.climbs_body = False  # with no guard to climb, the checks in the body can take its place
         self.on_attempt: Callable[[], None] = lambda: None
@@ -179,7 +154,7 @@ class _Climb:
             misses += 1
             try:
                 case, args = self.case(self.spoilt(choices, wanted is Outcome.illegal) if spoil else choices)
-                shares = [0.1, 0.5, 0.9] if self.guarded or self.climbs_body else [0.3, 0.9, 1, 1]
+                shares = [0.1, 0.5, _NEARLY_ALL] if self.guarded or self.climbs_body else [0.3, 0.9, 1, 1]
                 case = self.dressed(case, args, rng.choice(shares))
                 transition = self.runner.run(case)
             except (InputError, Unsupported) as error:
@@ -210,7 +185,9 @@ class _Climb:
                 "columns": 1,
             }
             for path in (each for each in self.bundle if each.endswith(".data_type")):
-                choices[GLOBAL, path] = self.source.type_codes.get(shared["data_type"], self.bundle[path])
+                choices[GLOBAL, path] = self.source.bundles.type_codes.get(
+                    shared["data_type"], self.bundle[path]
+                )
             numbers = rng.sample(range(self.runner.executor.initial(profile.TILES).length), len(self.roles))
             for role, number in zip(self.roles, numbers, strict=True):
                 way = "unwritten" if role.startswith("destination") else "edges"
@@ -461,7 +438,9 @@ class _Climb:
         state, runner = self.runner.load(case), self.runner
         seen: set[Read] = set()
         data, given = dict[str, Any](), case.globals
-        kept = (profile.OF_A_BUNDLE,) * (bool(self.bundle) and share < 0.9)  # hardly any other is valid
+        kept = (profile.OF_A_BUNDLE,) * (
+            bool(self.bundle) and share < _NEARLY_ALL
+        )  # hardly any other is valid
         for _ in range(effort.READING_ROUNDS):
             reads: list[Read] = []
             with suppress(AslError):  # the run of the finished case will say so

@@ -6,11 +6,11 @@ it goes on for longer the nearer it comes to an edit.
 
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain, count, cycle, filterfalse, islice, takewhile
+from itertools import chain, count, filterfalse, islice, takewhile
 from random import Random
 
 from concrete.errors import InputError
@@ -18,25 +18,23 @@ from concrete.pto import profile
 from concrete.pto.case import Case
 from symbolic import effort
 from symbolic.asl.operation import COMPLETED, REFUSED
-from symbolic.asl.paths import Data
-from symbolic.asl.typed_values import Datum
 from symbolic.kernel.changes import Change
 from symbolic.kernel.runs.attempt import Intent
-from symbolic.pto.spec.operations import HANDLER, MODEL, WORD
+from symbolic.pto.spec.operations import WORD
 from symbolic.pto.spec.records import Area
 from symbolic.running.run import Site, SpecError
 from symbolic.terms.dag import Unsupported
 from tileproof.search import own_bundle, state_moves, tile_moves
-from tileproof.search.bundles import by_field, carried, relatives
+from tileproof.search.bundles import carried, relatives
 from tileproof.search.engine import Lead, Search
 from tileproof.search.ground import HuntingGround
 from tileproof.search.guards import ALLOCATED
 from tileproof.search.mover import Mover
 from tileproof.search.shrinking import shrunk_case
-from tileproof.search.sketches import sketched
 from tileproof.search.snapshots import Snapshot
 from tileproof.search.solving import solved
-from tileproof.search.tracing import Meter, TooLong, TracedRunner, with_word
+from tileproof.search.starts import Starts
+from tileproof.search.tracing import Meter, TooLong
 from tileproof.search.trials import Trial
 from tileproof.search.witness import Witness, witness
 
@@ -56,6 +54,7 @@ class Hunt(Search):
             examples=[c for c in ground.shared if c.tiles],
         )
         super().__init__(mover, Meter(self._steps.for_a_run * self._scale))
+        self.starts = Starts(ground, name, self.meter, self._count_attempt)
         self._allowed = self._steps.at_first * self._scale
         share = self._steps.for_all * self._scale // (1 if scout else ground.searched[self._area] or 1)
         self._most = max(share, self._allowed)
@@ -72,7 +71,7 @@ class Hunt(Search):
         # A revision whose reset or allocators cannot run gives no case. That is for a proof to report.
         with suppress(InputError, Unsupported, SpecError):
             for word, length in words:
-                self._try(self._of_word(word, length), trusted=True)
+                self._try(self.starts.of_word(word, length), trusted=True)
             self._try_shared(self._ground.shared)
             self._try_changed_tests()
             if not self.found and self._go_on():
@@ -100,10 +99,10 @@ class Hunt(Search):
         """Tries only the states of these cases, or failing that their attributes in its own bundle."""
         with suppress(InputError, Unsupported, SpecError):
             self._try_shared(cases)
-            bundle_of = self.pair.old.random.own_bundle
+            bundle_of = self.pair.old.random.bundles.of
             if not self.found and bundle_of(self._name):
                 self.mover = replace(self.mover, examples=[each for each in cases if bundle_of(each.op)])
-                for case in islice(self._draws(self.pair.old, "borrowing"), effort.PLAIN_WORDS):
+                for case in islice(self.starts.draws(self.pair.old, "borrowing"), effort.PLAIN_WORDS):
                     self._try(case)
                 self._try_own_bundle()
         return list(self.found.values())
@@ -308,7 +307,7 @@ class Hunt(Search):
 
     def _try_own_bundle(self) -> None:
         """It has a budget of its own."""
-        bundle = self.pair.old.random.own_bundle(self._name)
+        bundle = self.pair.old.random.bundles.of(self._name)
         cases = [each.case for each in self.leads if each.completes]
         if bundle and cases and not (self.found or self._bundled):
             self._bundled, started = True, self.meter.spent
@@ -324,7 +323,10 @@ class Hunt(Search):
 
         A change to what ARBITRARY decides seldom shows under one set of choices that is drawn at random.
         """
-        drawn = chain(self._sketches(), islice(self._draws(self.pair.old, "choices"), effort.PLAIN_WORDS))
+        drawn = chain(
+            self.starts.sketches(self.rng),
+            islice(self.starts.draws(self.pair.old, "choices"), effort.PLAIN_WORDS),
+        )
         small = (
             each for each in drawn if all(2 <= t.valid[0] * t.valid[1] <= 4 for t in each.tiles.values())
         )
@@ -342,7 +344,7 @@ class Hunt(Search):
         if not lead or not (strays := self._ground.strays):
             return
         draws, end = (
-            self._draws(self.pair.old, "strays"),
+            self.starts.draws(self.pair.old, "strays"),
             self.meter.spent + self._steps.at_edit * self._scale,
         )
         self._attempts, case = 0, lead.case
@@ -355,41 +357,19 @@ class Hunt(Search):
 
     # Where cases start from.
 
-    def _of_word(self, word: int, length: int) -> Case | None:
-        operation = self.pair.old.operations.indirect(self._name)
-        if operation is None or operation.form != WORD:
-            return None
-        args = dict.fromkeys(each.name for each in operation.parameters)
-        return with_word(Case(self._name, self._name, args, form=WORD), word, length)
-
     def _try_shared(self, cases: Sequence[Case]) -> None:
         """A state that served another instruction is already shrunk, and is not worth varying."""
         areas = (self._area, Area.BLOCK) if self._area is Area.SCALAR else (self._area,)
         fitting = [case for case in cases if self._ground.area(case.op) in areas]
         fitting, missed = fitting[: effort.SHARED_STATES * self._scale], list[Case]()
         for case in takewhile(lambda _: not self.found, fitting):
-            trial = self._try(self._adopted(case), follow=False)
+            trial = self._try(self.starts.adopted(case), follow=False)
             if trial and any(map(_is_of_a_bundle, case.globals)):
                 missed.append(case)
-        # It may commit a bundle only in one of its forms, or only from a state of its own kind.
-        for case in () if self.found else missed[:2]:
-            for own in takewhile(lambda _: not self.found, self._completing):
-                for data in _merged(case.globals, own.globals):
-                    if not self.found:
-                        self._try(replace(own, tiles=case.tiles, globals=data), follow=False)
-
-    @cached_property
-    def _completing(self) -> list[Case]:
-        """Plain cases of each form, and those of its own tests, that complete. Each goes its own way."""
-        tests, forms = self._ground.tests, self.pair.old.operations.by_name[self._name]
-        own = islice(tests.about([self._name], self._area), effort.TESTS_FOR_A_STATE)
-        tested = (each.case() for test in own for each in tests.snapshots(test) if each.op == self._name)
-        drawn = islice(self._draws(self.pair.old, "completing"), effort.PLAIN_WORDS * len(forms))
-        found: dict[frozenset[Site], Case] = {}
-        for case in filter(None, chain(tested, (replace(each, globals={}) for each in drawn))):
-            if (trial := self.pair.trial(case, self.meter)) and trial.completes:
-                found.setdefault(frozenset(trial.old.trace.on_the_way), case)
-        return list(found.values())
+        for case in () if self.found else chain.from_iterable(map(self.starts.merged_with, missed[:2])):
+            self._try(case, follow=False)
+            if self.found:
+                return
 
     def _try_changed_tests(self) -> None:
         """Those named after this instruction. A scout tries others too, and shares what it finds."""
@@ -402,34 +382,8 @@ class Hunt(Search):
             for test in chain(own, others):
                 for snapshot in () if self.found else tests.snapshots(test):
                     if snapshot.area is self._area and snapshot.reaches_edit and not self.found:
-                        self._try(self._taken(snapshot), follow=False)
+                        self._try(self.starts.taken(snapshot), follow=False)
         self.meter.spent = started  # they have a limit of their own
-
-    def _adopted(self, case: Case) -> Case | None:
-        """Another instruction's case, with the same state and as many of its operands as fit."""
-        if case.op == self._name:
-            return case
-        if self._area is not Area.TILE:
-            return replace(self.plain.case, tiles=case.tiles, globals=case.globals) if self.plain else None
-        fields = {each.variable for each in self.pair.old.operations.by_name[self._name][0].parameters}
-        args = {name: datum for name, datum in by_field(self.pair.old, case).items() if name in fields}
-        if args.keys() != fields:
-            return None
-        with suppress(InputError, Unsupported):
-            own = replace(case, op=self._name, args=args, form=HANDLER)
-            return self.pair.portable(self.pair.old, own)
-        return None
-
-    @cached_property
-    def plain(self) -> Trial | None:
-        """Of a word of this instruction after a reset. It is not refused, if such a word is soon found."""
-        best = None
-        for case in islice(self._draws(self.pair.old, "plain"), effort.PLAIN_WORDS):
-            if self.pair.belongs(case):
-                best = self.pair.trial(replace(case, globals={}), self.meter) or best
-            if best and best.old.transition.outcome != REFUSED:
-                break
-        return best
 
     def _count_attempt(self) -> None:
         """The way to a first legal case may be long, and has a limit of its own."""
@@ -439,41 +393,15 @@ class Hunt(Search):
         if self._attempts > effort.RUNS_OF_A_GUARD * self._scale:
             raise TooLong
 
-    def _draws(self, side: TracedRunner, seed: str) -> Iterator[Case]:
-        """Of each encoding in turn."""
-        streams = [
-            side.random.draw(each, seed, on_attempt=self._count_attempt)
-            for each in side.operations.by_name[self._name]
-        ]
-        with suppress(InputError, Unsupported, TooLong):
-            for stream in cycle(streams):
-                self.meter.spent += effort.A_DRAW
-                if (drawn := next(stream, None)) is None:
-                    return
-                yield self.pair.portable(side, drawn[0])
-
-    def _sketches(self) -> Iterator[Case]:
-        """Of an op that has models: those whose data types and layouts the spec has."""
-        side, draws = self.pair.old, effort.SKETCHES_IN_A_ROUND * effort.DRAWS_FOR_A_SKETCH
-        for _ in range(draws if self._name in side.operations.modelled else 0):
-            case, labels = sketched(self.rng, self._name), side.operations.original.labels
-            kinds = (
-                (profile.DATA_TYPE_ + t.dtype.name, profile.LAYOUT_ + t.layout.name)
-                for t in case.tiles.values()
-            )
-            if all(label in labels for kind in kinds for label in kind):
-                with suppress(InputError):
-                    yield self.pair.portable(side, replace(case, form=MODEL))
-
     @cached_property
     def _sources(self) -> tuple[Iterator[Case], Iterator[Case], Iterator[str]]:
-        old, new = (self._draws(side, "") for side in self.pair.sides)
+        old, new = (self.starts.draws(side, "") for side in self.pair.sides)
         return old, new, self._ground.tests.about([self._name], self._area)
 
     def _start_afresh(self, number: int) -> Iterator[None]:
         old, new, own_tests = self._sources
         tile = self._area is Area.TILE
-        for case in islice(self._sketches(), effort.SKETCHES_IN_A_ROUND):
+        for case in islice(self.starts.sketches(self.rng), effort.SKETCHES_IN_A_ROUND):
             self._try(case)
             yield
         for case in islice(old, 0 if tile else 2):
@@ -483,7 +411,7 @@ class Hunt(Search):
             self.meter.spent += effort.A_TEST
             for snapshot in self._ground.tests.snapshots(test):
                 if snapshot.op == self._name or (snapshot.op is None and snapshot.area is self._area):
-                    self._try(self._taken(snapshot))
+                    self._try(self.starts.taken(snapshot))
         arrived = any(each.has_arrived for each in self.leads)
         if not tile and not self.found and (number == effort.LATE_ROUND or (number == 0 and not arrived)):
             self._try_bundles()
@@ -502,7 +430,7 @@ class Hunt(Search):
         tests = effort.NEAREST_TESTS[self._area] * self._scale
         for snapshot in self._ground.tests.common(self._area, tests) if not self.found else ():
             if not self.found and snapshot not in self.borrowed:
-                trial = self._try(self._taken(snapshot), follow=snapshot not in self._ground.exhausted)
+                trial = self._try(self.starts.taken(snapshot), follow=snapshot not in self._ground.exhausted)
                 self.borrowed |= {snapshot} if trial and trial.old.trace.edited else set()
 
     def _try_bundles(self) -> None:
@@ -522,16 +450,12 @@ class Hunt(Search):
             for snapshot in islice(templates, effort.CARRIED_WITNESSES):
                 if self.found or snapshot in search.exhausted or snapshot in self.borrowed:
                     continue
-                template = self._try(self._taken(snapshot))
+                template = self._try(self.starts.taken(snapshot))
                 if template and snapshot.runs and _writes_tiles_or_memory(template):
                     self.borrowed.add(snapshot)
                     for each in carried(self.pair, search.hints, case, template.case, snapshot.runs):
                         if not self.found:
                             self._try(each)
-
-    def _taken(self, snapshot: Snapshot) -> Case | None:
-        case = snapshot.case()
-        return case and self._adopted(case)
 
 
 def _writes_tiles_or_memory(trial: Trial) -> bool:
@@ -543,11 +467,3 @@ def _writes_tiles_or_memory(trial: Trial) -> bool:
 
 def _is_of_a_bundle(path: str) -> bool:
     return path.startswith(f"{profile.BUNDLE_OPERATION}.")
-
-
-def _merged(borrowed: Mapping[str, Datum], own: Mapping[str, Datum]) -> Iterator[Data]:
-    """Each state over the other, and then with its own records whole, but for the op that is committed."""
-    yield {**own, **borrowed}
-    yield {**borrowed, **own}
-    whole = {path.partition(".")[0] for path in own} - {profile.BUNDLE_OPERATION}
-    yield {**own, **{path: datum for path, datum in borrowed.items() if path.partition(".")[0] not in whole}}

@@ -39,7 +39,7 @@ class Neighbourhood(Hunt):
             count,
         )
         if self._area is not Area.TILE:
-            self._attempt_each(self._draws(self.pair.old, "neighbours"), count // 3)
+            self._attempt_each(self.starts.draws(self.pair.old, "neighbours"), count // 3)
             self._attempt_each(
                 (e for case in cases[:1] for e in boundaries.of_fields(self.mover, case)), count
             )

@@ -25,7 +25,7 @@ class WitnessSearch(HuntingGround):
         names = [name for name in self.pair.old.operations.by_name if self.area(name) is area]
         passed = Counter[Site]()
         for name in sorted(names, key=shuffled)[: effort.SAMPLED_FORMS] if area is not Area.TILE else ():
-            if trial := Hunt(self, name).plain:
+            if trial := Hunt(self, name).starts.plain:
                 passed.update(trial.old.trace.on_the_way | trial.new.trace.on_the_way)
         return {site for site, count in passed.items() if 2 * count > effort.SAMPLED_FORMS}
 

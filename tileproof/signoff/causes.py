@@ -69,14 +69,15 @@ class Causes:
     ) -> dict[str, Fold]:
         """Each leader comes with the functions that it stands for. Like causes mostly fare alike."""
         assumed, found = frozenset(self._proofs.revisions.affected & set().union(*leaders.values())), {}
-        failures = Counter[str]()  # by causes, until one with those has folded
+        tries, has_folded = Counter[str](), set[str]()  # by causes
         for row in rows if assumed else ():
-            if failures[causes := repr(row.definitions)] >= effort.FAILED_FOLDS:
+            tries[causes := repr(row.definitions)] += 1
+            if tries[causes] > effort.FAILED_FOLDS and causes not in has_folded:
                 continue
-            failures[causes] += 1
             if (proof := self._proofs.but_for(row.op, assumed).proof) and not proof.bounds:
                 named = [name for name, own in leaders.items() if {*map(Same, own)} & proof.hypotheses]
-                found[row.op], failures[causes] = Fold(named, self._changed_below(proof)), -len(rows)
+                found[row.op] = Fold(named, self._changed_below(proof))
+                has_folded.add(causes)
         return found
 
     def functions(self, op: str) -> Collection[str]:

@@ -8,7 +8,6 @@
 """
 
 import time
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -34,6 +33,7 @@ from tileproof.search.witness import Witness
 from tileproof.search.witnesses import WitnessSearch
 from tileproof.signoff import findings, waivers
 from tileproof.signoff.accounting import Accounting
+from tileproof.signoff.by_text import ByText
 from tileproof.signoff.causes import Causes, Fold
 from tileproof.signoff.conditions.inferring import Conditions
 from tileproof.signoff.conditions.intents import hold_to
@@ -46,7 +46,6 @@ from tileproof.signoff.record import (
     ALWAYS,
     BUILD,
     ChangeVerdict,
-    DefinitionKind,
     Json,
     OpVerdict,
     ShownChange,
@@ -69,7 +68,7 @@ class Rows:
     ) -> None:
         self._reach, self._changes, self._proofs, self._accounting = reach, changes, proofs, accounting
         self._tests, self._thorough, self._revisions = tests, settings.thorough, proofs.revisions
-        self._whole = WholeOps(reach, changes, proofs, settings)
+        self._text, self._whole = ByText(reach, changes, proofs), WholeOps(reach, changes, proofs, settings)
         self.open: dict[str, Proved] = {}
         """The rows that `decide` has still to see."""
         self.some_differ = False
@@ -107,7 +106,7 @@ class Rows:
 
     def _from_the_text(self, name: str) -> OpVerdict:
         was, stays = self._reach.has(name)
-        reached = self._reached(name) if self._changes.definitions else set()
+        reached = self._text.reached(name) if self._changes.definitions else set()
         row = OpVerdict(
             name,
             ChangeVerdict.UNKNOWN if was and stays else ChangeVerdict.RETIRED if was else ChangeVerdict.ADDED,
@@ -121,51 +120,8 @@ class Rows:
             row.definitions = [self._changes.definitions[each].place for each in sorted(reached)]
         return row
 
-    def _reached(self, name: str) -> set[str]:
-        """The changed definitions that may bear on it, by their text."""
-        changed, text = self._changes.definitions.keys(), self._changes.text
-        if self._needs_decoders(name):
-            return set(changed)
-        found = text.changed_for(name) if name in OPS else set()
-        below = (self._changes_below.get(start, ()) for start in self._proofs.starts(name))
-        return found.union(*below, self._undecoded(name))
-
-    @cached_property
-    def _changes_below(self) -> dict[str, set[str]]:
-        found = defaultdict[str, set[str]](set)
-        for changed in self._changes.definitions:
-            for name in self._revisions.graph.above([changed, self._revisions.renames.get(changed, changed)]):
-                found[name].add(changed)
-        return found
-
     def _unseen(self, name: str) -> Proof | None:
-        return self._accounting.of_generated(name) if self._needs_decoders(name) else None
-
-    def _needs_decoders(self, name: str) -> bool:
-        """Whether it runs through generated code that is not at hand. A tile op's record says enough."""
-        area = self._reach.area(name)
-        if area is None:
-            return self._reach.decoders_missing and self._reach.uses_undeclared(
-                self._revisions.graph.below([name])
-            )
-        return area is not Area.TILE and (
-            self._reach.decoders_missing or not self._proofs.is_dispatched(name)
-        )
-
-    def _undecoded(self, name: str) -> set[str]:
-        """The changed records and scripts that decode it. Another form's may take its encodings."""
-        if self._reach.area(name) is None and not self._needs_decoders(name):
-            return set()
-        others = self._records - {record_name(name)} if self._reach.area(name) is Area.TILE else set()
-        return self._generator_inputs - others
-
-    @cached_property
-    def _records(self) -> set[str]:
-        return self._generator_inputs.intersection(map(record_name, self._reach.instructions))
-
-    @cached_property
-    def _generator_inputs(self) -> set[str]:
-        return {name for name, each in self._changes.definitions.items() if each.kind != DefinitionKind.ASL}
+        return self._accounting.of_generated(name) if self._text.needs_decoders(name) else None
 
     @cached_property
     def suspects(self) -> set[str]:
@@ -204,7 +160,7 @@ class Rows:
     def _glance(self, name: str, proofs: Proofs) -> Proved:
         if self._reach.area(name) is None:
             return self._of_function(name, proofs.of_definition(name))
-        if self._needs_decoders(name):
+        if self._text.needs_decoders(name):
             return Proved(Standing.UNKNOWN)
         if not self._whole.means_the_same(name, proofs):
             return Proved(Standing.UNKNOWN)
@@ -216,7 +172,7 @@ class Rows:
 
     def _glance_at_rest(self) -> None:
         """A row that only meets new or retired state has no witness, so it is spared the search."""
-        names = [name for name in self.open if self._reach.area(name) and not self._needs_decoders(name)]
+        names = [name for name in self.open if self._reach.area(name) and not self._text.needs_decoders(name)]
         if not names or not self._revisions.has_lone_state:
             return
         proofs = self._proofs.at_rest
@@ -227,11 +183,11 @@ class Rows:
     def _settles(self, row: OpVerdict, found: Proved) -> bool:
         """Enters what a proof found. False if the row stays open."""
         row.by, row.reason, row.timed_out = "solver", found.reason or None, row.timed_out or found.timed_out
-        undecoded, proof = self._undecoded(row.op), found.proof
+        undecoded, proof = self._text.undecoded(row.op), found.proof
         if row.op not in OPS:  # whose waivers are tied to all that their text reaches
             causes = self._causes(found.causes) | (undecoded & {record_name(row.op)})
             row.definitions = [self._changes.definitions[each].place for each in sorted(causes)]
-        if self._needs_decoders(row.op) and (proof or row.area):
+        if self._text.needs_decoders(row.op) and (proof or row.area):
             unseen = self._unseen(row.op)
             proof = unseen and cut(proof or unseen, unseen)
         elif not proof:
@@ -355,7 +311,7 @@ class Rows:
 
     def _explain(self, row: OpVerdict) -> None:
         """What it is that makes the row differ, when, and whether that is what its waivers intend."""
-        if row.is_same or row.verdict == ChangeVerdict.FOLLOWS or self._needs_decoders(row.op):
+        if row.is_same or row.verdict == ChangeVerdict.FOLLOWS or self._text.needs_decoders(row.op):
             return
         row.but_for(self._proofs.added_ops(row.op))
         row.causes, row.follows = self._all_causes(row.op), self._leaders(row.op)
@@ -377,7 +333,7 @@ class Rows:
         """The changed definitions without which it is the same."""
         fold = self.folded.get(name)
         causes = fold.causes if fold else self._causes_of.row(name, self.open[name].causes)
-        return sorted(causes | self._undecoded(name) if causes else self._reached(name))
+        return sorted(causes | self._text.undecoded(name) if causes else self._text.reached(name))
 
     def _leaders(self, name: str) -> list[str]:
         return self.folded[name].ops if name in self.folded else []

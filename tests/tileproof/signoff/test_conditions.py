@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from symbolic import effort
 from tests.tileproof.conftest import load
 from tests.tileproof.machine.example import EARLY_WRITE, FOLDER, saved
 from tileproof.signoff import waivers
@@ -135,6 +136,12 @@ def test_a_command_that_only_commits_a_changed_op_follows_it_and_needs_no_waiver
 def test_a_command_that_follows_an_undecided_op_is_no_success(signoff):
     status, rows = signoff(NO_NEGATION)
     assert status == 3 and (rows["TNOT"]["verdict"], rows["BSTOP"]["verdict"]) == ("unknown", "follows")
+
+
+def test_a_command_whose_fold_is_not_tried_needs_a_verdict_of_its_own(signoff, monkeypatch):
+    monkeypatch.setattr(effort, "FAILED_FOLDS", 0)
+    status, rows = signoff(NO_NEGATION)
+    assert status != 0 and "follows" not in rows["BSTOP"]
 
 
 def test_a_command_with_a_change_of_its_own_does_not_follow(signoff):

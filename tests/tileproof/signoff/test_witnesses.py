@@ -8,9 +8,10 @@ from concrete.pto.casefile import parse_case
 from symbolic import effort
 from symbolic.kernel.runs.alignment import changed_names
 from tests.tileproof.pto.decoded import BUILT, UNBUILT
-from tests.tileproof.pto.example import edited
+from tests.tileproof.pto.example import after_extract, edited
 from tileproof.cases.asl_tests import run_test
 from tileproof.cases.runner import SpecRunner
+from tileproof.search.starts import merged
 from tileproof.search.witnesses import WitnessSearch
 
 LOGICAL_SHIFT = ("return ASR(left,", "return LSR(left,")
@@ -242,3 +243,17 @@ def test_a_test_that_only_the_new_revision_has_is_run_on_that_one():
 def test_the_solver_finds_elements_that_no_number_in_the_edit_gives():
     rare = "else if across == 1 && (sum - ROR(next, 3))[15:0] == 0x5A3C[15:0] then sum else sum XOR next"
     assert "result" in shown(search(("else sum XOR next", rare)), "TROWXOR")
+
+
+def test_a_borrowed_state_is_also_tried_with_the_borrowers_records_whole():
+    borrowed = {"_Args.taken": True, "_BundleOperation.code": "0x1", "_Other": 1}
+    own = {"_Args.kind": "Plain", "_BundleOperation.valid": True}
+    assert list(merged(borrowed, own))[-1] == own | {"_BundleOperation.code": "0x1", "_Other": 1}
+
+
+@pytest.mark.parametrize("is_set", [True, False])
+def test_a_field_that_one_revision_lacks_is_a_change_only_where_a_tile_op_sets_it(is_set):
+    field = "    allocated: boolean,", "    allocated: boolean, spare: boolean,"
+    built = "allocated = TRUE,", "allocated = TRUE, spare = FALSE,"
+    found = search(field, built, after_extract(f"_Tiles[[destination]].spare = {str(is_set).upper()};"))
+    assert bool(found.find("TEXTRACT")) == is_set
