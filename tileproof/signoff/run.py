@@ -71,13 +71,6 @@ def sign_off(old: Revision, new: Revision, settings: Settings, signoff: Signoff)
         )
         stage("looking for a first witness")
         rows.scout(every, earlier)
-        tests = None
-        if settings.properties and signoff.definitions and not signoff.only:
-            may_pass = bool(settings.waivers) or settings.accepting or not rows.some_differ
-            run_tests = partial(
-                spec_tests.run, (old, new), rows.leading(every), proofs, settings, earlier, may_pass
-            )
-            tests = stack.enter_context(aside(run_tests, spec_tests.lost, settings.jobs))
         stage("comparing instructions")
         _decide_open_rows(signoff, every, rows, settings)
         earlier.keep_rows(signoff.ops)
@@ -90,8 +83,10 @@ def sign_off(old: Revision, new: Revision, settings: Settings, signoff: Signoff)
         _settle_definitions(signoff, unchecked, rows, proofs, accounting, settings)
         prose.add(signoff, reach)
         stage("running the spec's tests")
-        if tests:
-            signoff.broken_tests, notes = tests()
+        if settings.properties and signoff.definitions and not signoff.only:
+            may_pass = bool(settings.waivers) or settings.accepting or not rows.some_differ
+            ops = rows.leading(every)
+            signoff.broken_tests, notes = spec_tests.run((old, new), ops, proofs, settings, earlier, may_pass)
             signoff.not_checked += notes
         stage("checking the claims about the machine")
         claims()

@@ -80,10 +80,6 @@ def run(
     return sorted(broken, key=lambda each: each.file), notes
 
 
-def lost(why: str) -> tuple[list[BrokenTest], list[str]]:
-    return [BrokenTest("tests", why, "unknown")], []
-
-
 def _nearest_first(
     revisions: tuple[Revision, Revision], ops: Collection[str], proofs: Proofs, tests: Mapping[str, str]
 ) -> list[str]:
