@@ -97,6 +97,10 @@ def pytest_configure(config):
         config.pluginmanager.register(Findings(config))
 
 
+def pytest_sessionfinish():
+    collect_seldom()  # pytest scans all objects several times as it ends
+
+
 def pytest_ignore_collect(collection_path, config):
     # A spec concerns only PTO. Another system's file is still run if it is named.
     if collection_path.name == "test_pto_machine.py" and not config.option.spec:
@@ -201,6 +205,7 @@ def cross_check(request):
 
     def check(op, asl=None):
         option = request.config.option
+        collect_seldom()  # Hypothesis scans all objects as it starts
         try:
             if asl and not asl.has(op):
                 pytest.skip(f"the spec has no {op}")

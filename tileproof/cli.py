@@ -63,6 +63,8 @@ def _dispatch(argv: list[str], owns_process: bool) -> int:
             try:
                 return int(runner.with_room(partial(module.main, args)))
             finally:
+                if owns_process:
+                    runner.collect_seldom()  # or Python scans all the terms and trees as it exits
                 runner.raise_if_stopped()
     if argv and (close := get_close_matches(argv[0].lower(), COMMANDS, n=1)):
         raise InputError(f"unknown command {argv[0]!r}; did you mean {close[0]}?")

@@ -42,7 +42,7 @@ def cores() -> int:
 def collect_seldom() -> None:
     """Terms and parse trees live as long as the process, so scanning them again and again is wasted."""
     gc.freeze()
-    gc.set_threshold(200_000, 20, 100)
+    gc.set_threshold(5_000_000, 20, 100)  # new objects, which take some hundreds of megabytes
 
 
 class Stopped(KeyboardInterrupt):
