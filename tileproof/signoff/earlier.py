@@ -1,6 +1,6 @@
 """What earlier sign-offs against the same old revision found, where the edits since cannot have altered it.
 
-Only the results of searches and tests are kept. Every `equivalent` is proved afresh in each run.
+A row that differs is kept with what was proved of it. Every `equivalent` is proved afresh in each run.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -12,6 +12,7 @@ from typing import Any
 from concrete.pto.profile import SETUP
 from concrete.pto.vocabulary import OPS
 from concrete.validation import validated
+from symbolic.kernel.changes import Change
 from symbolic.pto.spec.records import instructions, shared_records
 from tileproof.proving.cache import anchored, placed
 from tileproof.proving.results import REFUTED
@@ -54,19 +55,26 @@ class Earlier:
         """A witness starts from the reset, and builds and reads tiles."""
         return self._changes.text.changed_under(SETUP)
 
-    def _stamp(self, op: str, causes: Iterable[str]) -> str:
-        """The row of an op with models speaks of all its text. A waiver of kinds asks for a fuller search."""
-        own = self._changes.text.changed_for(op) if op in OPS else ()
-        waivers = [each for each in self._settings.waivers if each.get("op") == op and "changes" in each]
+    def _stamp(self, row: OpVerdict, causes: Iterable[str]) -> str:
+        """The row of an op with models speaks of all its text. A waiver of kinds asks for a fuller search.
+
+        A kind of change is ruled out only on the tiles that allocation builds, and any op may leave others.
+        """
+        own = self._changes.text.changed_for(row.op) if row.op in OPS else ()
+        waivers = [each for each in self._settings.waivers if each.get("op") == row.op and "changes" in each]
         kinds = [[each.get(key) for key in ("fingerprint", "changes", "may_change")] for each in waivers]
-        return digest([self._changes.fingerprint({*causes, *own, *self._setup}), kinds])
+        rules_out = row.findings and {*Change} - {*row.changes, *row.undecided}
+        others = self._behaviour if rules_out else None
+        return digest([self._changes.fingerprint({*causes, *own, *self._setup}), kinds, others])
 
     def row(self, fresh: OpVerdict, causes: Callable[[], Iterable[str]]) -> OpVerdict | None:
         """With the places, and the fingerprint of all that it may reach, as they are now."""
         op, changes = fresh.op, self._changes
-        if op not in self._rows or self._rows[op]["stamp"] != self._stamp(op, causes()):
+        if op not in self._rows:
             return None
         row = validated(self._rows[op]["row"], OpVerdict)
+        if self._rows[op]["stamp"] != self._stamp(row, causes()):
+            return None
         if op not in OPS or row.fingerprint != changes.fingerprint(changes.text.changed_for(op)):
             row.fingerprint = fresh.fingerprint
         return replace(row, definitions=fresh.definitions, cached=True)
@@ -74,7 +82,7 @@ class Earlier:
     def keep_rows(self, rows: Iterable[OpVerdict]) -> None:
         """An `unknown` row may get more effort beside other edits, unless it only follows another."""
         found = {
-            row.op: {"stamp": self._stamp(row.op, row.causes), "row": asdict(row)}
+            row.op: {"stamp": self._stamp(row, row.causes), "row": asdict(row)}
             for row in rows
             if row.area and row.causes and (row.findings or row.follows)
             if not (row.proof or row.cached or row.timed_out or row.intents)

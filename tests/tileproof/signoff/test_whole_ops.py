@@ -61,3 +61,16 @@ def test_the_dispatchers_test_of_a_source_is_part_of_the_guard(verdict, also, ex
     old = edited(has_source, declaring(test.format("Readable(index)")))
     new = edited(has_source, declaring(test.format(more)), TRANSPOSED)
     assert verdict("TROWXOR", old, new)["verdict"] == expected
+
+
+def test_what_was_proved_on_allocated_tiles_is_not_reused_once_another_op_has_changed(signoff):
+    """Any op may now leave a tile that allocation does not build, which would bound that proof."""
+    either = edited((SUBTRACTS, EITHER))
+
+    def is_reused(new):
+        record = signoff(either, new, "--op", "TSUB", "--no-properties")[1]
+        assert row(record, "TSUB")["verdict"] == "refines"
+        return "as in an earlier run" in signoff.errors
+
+    other = edited(("else sum XOR next", "else sum AND next"))
+    assert [is_reused(SPEC), is_reused(SPEC), is_reused(other)] == [False, True, False]
