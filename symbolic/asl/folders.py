@@ -100,18 +100,17 @@ class Tree(ABC):
 class Folder(Tree):
     def __init__(self, root: str | os.PathLike[str]) -> None:
         self.root = Path(root)
-        self._prefix = os.path.join(self.root, "")  # a `Path` for each of thousands of files is slow
 
     def names(self, folder: str) -> list[str]:
         try:
-            with os.scandir(os.path.join(self._prefix, folder)) as entries:
+            with os.scandir(os.path.join(self.root, folder)) as entries:
                 return [entry.name for entry in entries]
         except OSError as error:
             raise Unreadable(f"{self.shown(folder)}: {error.strerror or error}") from None
 
     def target(self, path: str) -> Target:
         try:
-            found = os.stat(os.path.join(self._prefix, path))
+            found = os.stat(os.path.join(self.root, path))
         except OSError as error:
             dangles = error.errno == errno.ENOENT and os.path.islink(self.root / path)
             why = "a link to nothing" if dangles else error.strerror or error
@@ -119,7 +118,7 @@ class Folder(Tree):
         return Target(stat.S_ISDIR(found.st_mode), (found.st_dev, found.st_ino))
 
     def contents(self, paths: Sequence[str]) -> Contents:
-        return {path: _content(os.path.join(self._prefix, path)) for path in paths}
+        return {path: _content(os.path.join(self.root, path)) for path in paths}
 
     def shown(self, path: str) -> str:
         return str(self.root / path)
